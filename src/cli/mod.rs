@@ -1,0 +1,80 @@
+//! Arguments, commands, prompts, progress and error display. Nothing else prints or asks.
+
+mod args;
+mod audit;
+mod bootstrap;
+mod bundle;
+mod doctor;
+mod env;
+mod gc;
+mod guided;
+mod info;
+mod install;
+mod list;
+mod lock;
+mod manifest;
+mod output;
+mod path;
+mod prompt;
+mod remove;
+mod request;
+mod run;
+mod sbom;
+mod session;
+mod verify;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+
+use self::args::{Cli, Command};
+use self::session::Session;
+use crate::error::{Kind, Result};
+
+/// Runs the command line.
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    crate::host::process::survive_file_size_limit();
+    dispatch(cli).unwrap_or_else(|error| {
+        output::show_error(&error);
+        ExitCode::from(match error.kind() {
+            Kind::Failure | Kind::DiskFull => 1,
+            Kind::Usage => 2,
+            Kind::Interrupted => 130,
+        })
+    })
+}
+
+fn dispatch(cli: Cli) -> Result<ExitCode> {
+    let session = || Session::new(cli.global.clone());
+    match cli.command {
+        None if prompt::has_terminal() && !cli.global.yes => guided::run(&session()?)?,
+        None => output::print(Cli::command().render_help())?,
+        Some(Command::Install(args)) => install::run(&session()?, &args)?,
+        Some(Command::Remove(args)) => remove::run(&session()?, &args)?,
+        Some(Command::Lock(args)) => lock::run(&session()?, &args)?,
+        Some(Command::List(args)) => list::run(&session()?, &args)?,
+        Some(Command::Info(args)) => info::run(&session()?, &args)?,
+        Some(Command::Path(args)) => path::run(&session()?, &args)?,
+        Some(Command::Env(args)) => env::run(&session()?, &args)?,
+        Some(Command::Run(args)) => return run::run(&session()?, &args),
+        Some(Command::Verify(args)) => return verify::run(&session()?, &args).map(verdict),
+        Some(Command::Audit(args)) => return audit::run(&session()?, &args).map(verdict),
+        Some(Command::Doctor) => return doctor::run(&session()?).map(verdict),
+        Some(Command::Bundle(args)) => bundle::run(&session()?, &args)?,
+        Some(Command::Gc(args)) => gc::run(&session()?, &args)?,
+        Some(Command::Manifest(command)) => return manifest::run(&session()?, &command).map(verdict),
+        Some(Command::Sbom) => sbom::run(&session()?)?,
+        Some(Command::Bootstrap) => bootstrap::run(&session()?)?,
+        Some(Command::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "kitpin", &mut script);
+            output::print(String::from_utf8_lossy(&script))?;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn verdict(clean: bool) -> ExitCode {
+    if clean { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}

@@ -1,0 +1,202 @@
+//! Data to stdout; progress, messages and errors to stderr.
+
+use std::collections::HashMap;
+use std::fmt::Display;
+use std::io::{self, IsTerminal, Write};
+use std::sync::{Mutex, OnceLock};
+use std::time::{Duration, Instant};
+
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use console::Style;
+use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
+
+use crate::error::{Error, Kind, Result};
+use crate::host;
+use crate::report::{Progress, Report, locked, size};
+
+/// Without a terminal, a long job says this often that it is alive.
+const PLAIN_LINE_EVERY: Duration = Duration::from_secs(15);
+
+/// A closed pipe is the reader's way to say that it has enough.
+pub fn print(text: impl Display) -> Result<()> {
+    match write!(io::stdout().lock(), "{text}").and_then(|()| io::stdout().flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Error::new("cannot write to standard output").cause(error))
+        }
+        _ => Ok(()),
+    }
+}
+
+pub fn print_json(value: &serde_json::Value) -> Result<()> {
+    print(format_args!("{value:#}\n"))
+}
+
+/// Rows with their columns aligned.
+pub fn table(rows: &[Vec<String>], indent: &str) -> String {
+    let width = |column: usize| {
+        rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max().unwrap_or(0)
+    };
+    let line = |row: &Vec<String>| {
+        let cells: Vec<String> =
+            row.iter().enumerate().map(|(column, cell)| format!("{cell:0$}", width(column))).collect();
+        format!("{indent}{}\n", cells.join("  ").trim_end())
+    };
+    rows.iter().map(line).collect()
+}
+
+/// Breaks text between words so that it fits 80 columns. `first` starts it, and the other lines are indented as far.
+pub fn wrap(first: &str, text: &str) -> String {
+    let indent = " ".repeat(first.chars().count());
+    let mut lines = vec![first.to_owned()];
+    for word in text.split_whitespace() {
+        match lines.last_mut() {
+            Some(line) if line.chars().count() == indent.len() => *line += word,
+            Some(line) if line.chars().count() + word.chars().count() < 79 => *line += &format!(" {word}"),
+            _ => lines.push(format!("{indent}{word}")),
+        }
+    }
+    lines.join("\n")
+}
+
+/// Whether stderr is a terminal that can move its cursor.
+pub fn is_smart() -> bool {
+    io::stderr().is_terminal() && host::var("TERM").as_deref() != Some("dumb")
+}
+
+fn has_colour() -> bool {
+    is_smart() && host::var("NO_COLOR").is_none() && console::colors_enabled_stderr()
+}
+
+pub fn paint(text: &str, style: Style) -> String {
+    style.force_styling(has_colour()).apply_to(text).to_string()
+}
+
+pub fn say(text: impl Display) {
+    let _ = writeln!(io::stderr(), "{text}");
+}
+
+pub fn show_error(error: &Error) {
+    let details = error.details();
+    if details.kind == Kind::Interrupted {
+        return say("Interrupted; the project is as it was.");
+    }
+    let mut text = match &details.place {
+        Some(place) => {
+            let here = std::env::current_dir().unwrap_or_default();
+            let path = place.path.strip_prefix(&here).unwrap_or(&place.path).to_string_lossy();
+            let span = place.text.floor_char_boundary(place.span.start)
+                ..place.text.ceil_char_boundary(place.span.end.max(place.span.start));
+            let snippet = Snippet::source(&place.text).path(&*path).annotation(AnnotationKind::Primary.span(span));
+            let renderer = if has_colour() { Renderer::styled() } else { Renderer::plain() };
+            renderer.render(&[Level::ERROR.primary_title(&details.message).element(snippet)])
+        }
+        None => format!("{}: {}", paint("error", Style::new().red().bold()), details.message),
+    };
+    for cause in &details.causes {
+        text += &format!("\n  cause: {}", cause.replace('\n', "\n    "));
+    }
+    for (index, hint) in details.hints.iter().enumerate() {
+        text +=
+            &format!("{}\n{}: {hint}", if index == 0 { "\n" } else { "" }, paint("hint", Style::new().cyan().bold()));
+    }
+    say(text);
+}
+
+pub struct Console {
+    quiet: bool,
+    verbose: bool,
+    bars: OnceLock<MultiProgress>,
+    jobs: Mutex<HashMap<String, Job>>,
+}
+
+struct Job {
+    bar: Option<ProgressBar>,
+    last_line: Instant,
+}
+
+impl Console {
+    pub fn new(quiet: bool, verbose: bool) -> Self {
+        Self { quiet, verbose, bars: OnceLock::new(), jobs: Mutex::default() }
+    }
+
+    /// A line for the user that `--quiet` drops.
+    pub fn status(&self, text: impl Display) {
+        if !self.quiet {
+            self.line(text);
+        }
+    }
+
+    fn line(&self, text: impl Display) {
+        match self.bars.get() {
+            Some(bars) => bars.suspend(|| say(text)),
+            None => say(text),
+        }
+    }
+
+    fn start(&self, label: &str, progress: Progress) -> Job {
+        let bar = is_smart().then(|| {
+            self.bars.get_or_init(MultiProgress::new).add(ProgressBar::no_length().with_prefix(label.to_owned()))
+        });
+        if bar.is_none() && matches!(progress, Progress::Steps { .. }) {
+            say(label);
+        }
+        Job { bar, last_line: Instant::now() }
+    }
+}
+
+impl Report for Console {
+    fn warn(&self, message: &str) {
+        self.line(format_args!("{}: {message}", paint("warning", Style::new().yellow().bold())));
+    }
+
+    fn note(&self, message: &str) {
+        self.status(format_args!("{}: {message}", paint("note", Style::new().bold())));
+    }
+
+    fn detail(&self, message: &str) {
+        if self.verbose {
+            self.line(message);
+        }
+    }
+
+    fn progress(&self, label: &str, progress: Progress) {
+        if self.quiet {
+            return;
+        }
+        let mut jobs = locked(&self.jobs);
+        let (done, total, template) = match progress {
+            Progress::Finished => {
+                return jobs.remove(label).and_then(|job| job.bar).iter().for_each(ProgressBar::finish_and_clear);
+            }
+            Progress::Bytes { done, total: None } => (done, None, "{prefix:16} {bytes}  {bytes_per_sec}"),
+            Progress::Bytes { done, total: Some(total) } if done >= total => {
+                (done, Some(total), "{prefix:16} {total_bytes}, unpacking")
+            }
+            Progress::Bytes { done, total } => {
+                (done, total, "{prefix:16} [{wide_bar}] {bytes}/{total_bytes}  {bytes_per_sec}  {eta} left")
+            }
+            Progress::Steps { total: 0, .. } => (0, None, "{prefix}"),
+            Progress::Steps { done, total } => (done, Some(total), "{prefix} [{wide_bar}] {pos}/{len}  {eta} left"),
+        };
+        let job = jobs.entry(label.to_owned()).or_insert_with(|| self.start(label, progress));
+        if let Some(bar) = &job.bar {
+            bar.set_style(
+                ProgressStyle::with_template(template)
+                    .unwrap_or_else(|_| ProgressStyle::default_bar())
+                    .progress_chars("=> "),
+            );
+            total.into_iter().for_each(|total| bar.set_length(total));
+            bar.set_position(done);
+        } else if job.last_line.elapsed() >= PLAIN_LINE_EVERY && Some(done) != total {
+            let amount = |number: u64| {
+                if matches!(progress, Progress::Bytes { .. }) { size(number) } else { number.to_string() }
+            };
+            say(format_args!(
+                "{label}: {}{}",
+                amount(done),
+                total.map(|total| format!(" of {}", amount(total))).unwrap_or_default()
+            ));
+            job.last_line = Instant::now();
+        }
+    }
+}

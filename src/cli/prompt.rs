@@ -1,0 +1,153 @@
+//! Questions, as menus where the terminal can draw them and as numbered lists where it cannot. Also Ctrl-C.
+
+use std::io::{self, IsTerminal, Write};
+use std::sync::Once;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use console::Term;
+use dialoguer::{Confirm, FuzzySelect, Input, MultiSelect, Select};
+
+use super::output::{is_smart, say};
+use crate::error::{Error, Result};
+
+static ASKING: AtomicBool = AtomicBool::new(false);
+
+pub fn has_terminal() -> bool {
+    io::stdin().is_terminal() && io::stderr().is_terminal()
+}
+
+/// From here on, Ctrl-C lets the work tidy up before kitpin exits with 130.
+pub fn catch_interrupt() {
+    static INSTALLED: Once = Once::new();
+    INSTALLED.call_once(|| {
+        let restore = crate::host::process::terminal_restorer();
+        // Without a handler Ctrl-C still ends kitpin, and the next run clears the remains.
+        let _ = ctrlc::set_handler(move || {
+            crate::report::interrupt();
+            if ASKING.load(Ordering::Relaxed) {
+                restore();
+                show_cursor();
+                say("");
+            } else {
+                std::thread::sleep(Duration::from_secs(3));
+            }
+            std::process::exit(130);
+        });
+    });
+}
+
+fn show_cursor() {
+    if is_smart() {
+        let _ = Term::stderr().show_cursor();
+    }
+}
+
+/// Escape and the end of input count as Ctrl-C.
+fn ask<T>(question: impl FnOnce() -> io::Result<Option<T>>) -> Result<T> {
+    catch_interrupt();
+    if crate::host::var("NO_COLOR").is_some() {
+        console::set_colors_enabled_stderr(false);
+    }
+    ASKING.store(true, Ordering::Relaxed);
+    let answer = question();
+    ASKING.store(false, Ordering::Relaxed);
+    show_cursor();
+    answer.ok().flatten().ok_or_else(Error::interrupted)
+}
+
+/// Asks until `read` makes sense of a line.
+fn ask_line<T>(question: &str, read: impl Fn(&str) -> Option<T>) -> io::Result<Option<T>> {
+    loop {
+        write!(io::stderr(), "{question} ")?;
+        let mut line = String::new();
+        if io::stdin().read_line(&mut line)? == 0 || line.contains('\x1b') {
+            return Ok(None);
+        }
+        if let Some(answer) = read(line.trim()) {
+            return Ok(Some(answer));
+        }
+    }
+}
+
+fn list(question: &str, items: &[String]) {
+    say(format_args!("{question}:"));
+    items.iter().enumerate().for_each(|(index, item)| say(format_args!("  {:2}) {item}", index + 1)));
+}
+
+/// An item's number, or a part of its text that no other item has.
+fn pick(word: &str, items: &[String]) -> Option<usize> {
+    let by_number =
+        word.parse::<usize>().ok().filter(|number| (1..=items.len()).contains(number)).map(|number| number - 1);
+    let mut matching = (0..items.len()).filter(|index| items[*index].to_lowercase().contains(&word.to_lowercase()));
+    by_number.or_else(|| matching.next().filter(|_| matching.next().is_none()))
+}
+
+/// Fails at once where nobody can answer.
+pub fn confirm(question: &str, needed_for: &str, default: bool) -> Result<()> {
+    if !has_terminal() {
+        return Err(Error::new(format!("{needed_for} needs a confirmation, and there is no terminal to ask on"))
+            .hint("add `--yes`"));
+    }
+    let agreed = ask(|| match is_smart() {
+        true => Ok(Confirm::new().with_prompt(question).default(default).wait_for_newline(true).interact_opt()?),
+        false => ask_line(&format!("{question} [{}]", if default { "Y/n" } else { "y/N" }), |line| {
+            match line.to_lowercase().as_str() {
+                "" => Some(default),
+                "y" | "yes" => Some(true),
+                "n" | "no" => Some(false),
+                _ => None,
+            }
+        }),
+    })?;
+    if agreed { Ok(()) } else { Err(Error::new("stopped at your request; nothing has changed")) }
+}
+
+/// With `searchable`, typing narrows the list.
+pub fn select(question: &str, items: &[String], default: usize, searchable: bool) -> Result<usize> {
+    ask(|| match (is_smart(), searchable) {
+        (true, true) => Ok(FuzzySelect::new()
+            .with_prompt(question)
+            .items(items)
+            .default(default)
+            .max_length(10)
+            .report(false)
+            .interact_opt()?),
+        (true, false) => Ok(Select::new().with_prompt(question).items(items).default(default).interact_opt()?),
+        (false, _) => {
+            list(question, items);
+            ask_line(&format!("Number or name [{}]:", default + 1), |line| {
+                if line.is_empty() { Some(default) } else { pick(line, items) }
+            })
+        }
+    })
+}
+
+pub fn select_many(question: &str, items: &[String], defaults: &[bool]) -> Result<Vec<usize>> {
+    ask(|| {
+        if is_smart() {
+            let question = format!("{question} (space selects, enter goes on)");
+            return Ok(MultiSelect::new()
+                .with_prompt(question)
+                .items(items)
+                .defaults(defaults)
+                .report(false)
+                .interact_opt()?);
+        }
+        list(question, items);
+        let usual: Vec<usize> = (0..items.len()).filter(|index| defaults[*index]).collect();
+        let shown = crate::error::join_with(usual.iter().map(|index| index + 1), " ");
+        ask_line(&format!("Numbers [{shown}]:"), |line| match line {
+            "" => Some(usual.clone()),
+            _ => line.split([' ', ',']).filter(|word| !word.is_empty()).map(|word| pick(word, items)).collect(),
+        })
+    })
+}
+
+/// An empty answer is allowed.
+pub fn text(question: &str) -> Result<String> {
+    ask(|| match is_smart() {
+        true => Ok(Some(Input::new().with_prompt(question).allow_empty(true).interact_text()?)),
+        false => ask_line(&format!("{question}:"), |line| Some(line.to_owned())),
+    })
+}

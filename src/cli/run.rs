@@ -1,0 +1,37 @@
+use std::ffi::OsString;
+use std::process::{Command, ExitCode};
+
+use super::Session;
+use crate::error::{Error, Result};
+use crate::host::process;
+use crate::kit::Environment;
+use crate::model::package;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[arg(value_name = "CMD", required = true, trailing_var_arg = true)]
+    command: Vec<OsString>,
+}
+
+pub fn run(session: &Session, args: &Args) -> Result<ExitCode> {
+    let (kit, folder) = session.installed_kit()?;
+    let Some((program, arguments)) = args.command.split_first() else { return Ok(ExitCode::SUCCESS) };
+    let mut command = Command::new(program);
+    Environment::of(&kit, &folder).apply(command.args(arguments))?;
+    // Windows has exit codes of 32 bits, which `ExitCode` cannot hold.
+    let failure = match process::hand_over(&mut command) {
+        Ok(code) => std::process::exit(code),
+        Err(failure) => failure,
+    };
+    let name = program.to_string_lossy();
+    let error = Error::new(format!("cannot run `{name}`"));
+    Err(match failure.kind() {
+        std::io::ErrorKind::NotFound if [package::CMAKE, package::NINJA].contains(&&*name) => error
+            .cause("it is neither in the kit nor on `PATH`")
+            .hint(format!("add it: `kitpin install{} {name}`", kit.plan.kit_flag())),
+        std::io::ErrorKind::NotFound => error
+            .cause("it was not found in the kit or on `PATH`")
+            .hint("check its name; `kitpin env` shows the kit's folders"),
+        _ => error.cause(failure).hint("`kitpin doctor` checks that the kit's programs start"),
+    })
+}

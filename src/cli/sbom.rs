@@ -1,0 +1,11 @@
+use super::Session;
+use super::output::print_json;
+use crate::error::Result;
+use crate::inspect::sbom::cyclonedx;
+
+/// Covers every host, and every kit unless `--kit` names one.
+pub fn run(session: &Session) -> Result<()> {
+    let project = session.project()?;
+    let lock = session.current_lock(&project, false)?;
+    print_json(&cyclonedx(lock, &session.selected_kits(lock)?))
+}

@@ -1,0 +1,119 @@
+//! Addresses and tokens, which mask their secrets when printed.
+
+use std::{fmt, path::PathBuf, str::FromStr};
+
+use serde::Deserialize;
+use url::Url;
+
+use crate::error::{Error, Result};
+
+#[derive(Clone, Deserialize)]
+#[serde(transparent)]
+pub struct Secret(String);
+
+impl Secret {
+    pub fn reveal(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Debug for Secret {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("***")
+    }
+}
+
+/// A web address. Its user name, password and query are never printed.
+#[derive(Clone, Eq, PartialEq)]
+pub struct Address(pub Url);
+
+impl fmt::Display for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let url = &self.0;
+        let user = if url.username().is_empty() && url.password().is_none() { "" } else { "***@" };
+        let query = if url.query().is_some() { "?***" } else { "" };
+        // conda channels carry their token in the path, after `/t/`.
+        let mut parts: Vec<&str> = url.path().split('/').collect();
+        if let ["", "t", token, _, ..] = parts.as_mut_slice() {
+            *token = "***";
+        }
+        write!(
+            f,
+            "{}://{user}{}{}{query}",
+            url.scheme(),
+            &url[url::Position::BeforeHost..url::Position::AfterPort],
+            parts.join("/")
+        )
+    }
+}
+
+impl fmt::Debug for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+/// A place on the web or on this machine.
+#[derive(Clone, Debug, Deserialize, Eq, PartialEq)]
+#[serde(try_from = "String")]
+pub enum Location {
+    Web(Address),
+    Path(PathBuf),
+}
+
+impl Location {
+    /// A place below this one. A query, such as a bucket's signature, stays on.
+    pub fn join(&self, path: &str) -> Self {
+        match self {
+            Self::Path(folder) => Self::Path(folder.join(path)),
+            Self::Web(Address(base)) => {
+                let mut url = base.clone();
+                if let Ok(mut parts) = url.path_segments_mut() {
+                    parts.pop_if_empty().extend(path.split('/'));
+                }
+                Self::Web(Address(url))
+            }
+        }
+    }
+}
+
+impl FromStr for Location {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let text = text.trim();
+        if !text.contains("://") {
+            return Ok(Self::Path(text.into()));
+        }
+        let unusable = |why: String| {
+            Error::new("an address cannot be used")
+                .cause(why)
+                .hint("write an http or https address, or a folder's path")
+        };
+        let url = Url::parse(text).map_err(|error| unusable(error.to_string()))?;
+        match url.scheme() {
+            "http" | "https" => Ok(Self::Web(Address(url))),
+            "file" => {
+                url.to_file_path().map(Self::Path).map_err(|()| unusable("it names no path on this machine".into()))
+            }
+            other => Err(unusable(format!("kitpin does not speak `{other}`"))),
+        }
+    }
+}
+
+impl TryFrom<String> for Location {
+    type Error = Error;
+
+    fn try_from(text: String) -> Result<Self> {
+        text.parse()
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Web(address) => address.fmt(f),
+            Self::Path(path) => path.display().fmt(f),
+        }
+    }
+}

@@ -1,0 +1,185 @@
+//! The one error type: what failed, why, and what to do next.
+
+use std::{fmt, io, ops::Range, path::PathBuf};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Clone, Debug)]
+pub struct Error(Box<Details>);
+
+#[derive(Clone, Debug, Default)]
+pub struct Details {
+    pub message: String,
+    pub causes: Vec<String>,
+    pub hints: Vec<String>,
+    pub place: Option<Place>,
+    /// The key or value at fault, so that a caller who has the file can point at it.
+    pub subject: Option<String>,
+    pub kind: Kind,
+}
+
+#[derive(Clone, Copy, Debug, Default, Eq, PartialEq)]
+pub enum Kind {
+    #[default]
+    Failure,
+    Usage,
+    Interrupted,
+    DiskFull,
+}
+
+/// A spot in a file that the user wrote.
+#[derive(Clone, Debug)]
+pub struct Place {
+    pub path: PathBuf,
+    pub text: String,
+    pub span: Range<usize>,
+}
+
+impl Error {
+    pub fn new(message: impl Into<String>) -> Self {
+        Self(Box::new(Details { message: message.into(), ..Details::default() }))
+    }
+
+    pub fn interrupted() -> Self {
+        Self::new("interrupted").with_kind(Kind::Interrupted)
+    }
+
+    pub fn cause(mut self, cause: impl ToString) -> Self {
+        self.0.causes.push(cause.to_string());
+        self
+    }
+
+    pub fn hint(mut self, hint: impl Into<String>) -> Self {
+        let hint = hint.into();
+        if !self.0.hints.contains(&hint) {
+            self.0.hints.push(hint);
+        }
+        self
+    }
+
+    /// Adds a hint unless a more exact one is there already.
+    pub fn or_hint(self, hint: impl Into<String>) -> Self {
+        if self.0.hints.is_empty() { self.hint(hint) } else { self }
+    }
+
+    /// Hints at the candidate that was probably meant, or else lists them all as `what`.
+    pub fn suggest<S: AsRef<str>>(self, typed: &str, what: &str, known: impl IntoIterator<Item = S>) -> Self {
+        let known: Vec<S> = known.into_iter().collect();
+        match closest(typed, known.iter().map(AsRef::as_ref)) {
+            Some(meant) => self.hint(format!("did you mean `{meant}`?")),
+            None if known.is_empty() => self.hint(format!("there are no {what}")),
+            None => self.hint(format!("the {what} are {}", join(known.iter().map(AsRef::as_ref)))),
+        }
+    }
+
+    /// Names the larger job that failed; the present message becomes its cause.
+    pub fn context(mut self, message: impl Into<String>) -> Self {
+        let inner = std::mem::replace(&mut self.0.message, message.into());
+        self.0.causes.insert(0, inner);
+        self
+    }
+
+    pub fn about(mut self, subject: impl ToString) -> Self {
+        self.0.subject = Some(subject.to_string());
+        self
+    }
+
+    pub fn at(mut self, place: Place) -> Self {
+        self.0.place = Some(place);
+        self
+    }
+
+    pub fn with_kind(mut self, kind: Kind) -> Self {
+        self.0.kind = kind;
+        self
+    }
+
+    pub fn kind(&self) -> Kind {
+        self.0.kind
+    }
+
+    pub fn details(&self) -> &Details {
+        &self.0
+    }
+}
+
+/// The message with its causes, then one hint a line. `toml_file` takes this form apart again after serde.
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.message)?;
+        self.0.causes.iter().try_for_each(|cause| write!(f, ": {cause}"))?;
+        self.0.hints.iter().try_for_each(|hint| write!(f, "\n{hint}"))
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// `fs_err` has put the path and the operation into the text.
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        use io::ErrorKind::*;
+        let kind = error.kind();
+        let error = match error.downcast::<Error>() {
+            Ok(ours) => return ours,
+            Err(error) => Self::new(error.to_string()),
+        };
+        match kind {
+            StorageFull | QuotaExceeded | FileTooLarge => error
+                .with_kind(Kind::DiskFull)
+                .hint("free some space (`kitpin gc`), or set `KITPIN_HOME` to a larger disk"),
+            PermissionDenied | ReadOnlyFilesystem => {
+                error.hint("check that path's permissions; `KITPIN_HOME` chooses where kitpin keeps packages")
+            }
+            _ => error,
+        }
+    }
+}
+
+/// Lets an error pass through a `Read` or `Write` adapter whole.
+impl From<Error> for io::Error {
+    fn from(error: Error) -> Self {
+        Self::other(error)
+    }
+}
+
+pub trait Context<T> {
+    fn context<S: Into<String>>(self, message: impl FnOnce() -> S) -> Result<T>;
+}
+
+impl<T, E: Into<Error>> Context<T> for Result<T, E> {
+    fn context<S: Into<String>>(self, message: impl FnOnce() -> S) -> Result<T> {
+        self.map_err(|error| error.into().context(message()))
+    }
+}
+
+/// Turns "no such file" into `None`.
+pub fn if_found<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+/// The candidate that `typed` is a likely misspelling of.
+pub fn closest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let typed = typed.to_lowercase();
+    known
+        .into_iter()
+        .map(|name| {
+            let lower = name.to_lowercase();
+            let starts = typed.len() >= 3 && lower.starts_with(&typed);
+            (strsim::damerau_levenshtein(&typed, &lower), !starts, name)
+        })
+        .filter(|(distance, other_start, _)| !other_start || *distance <= typed.len().div_ceil(4).min(3))
+        .min_by_key(|(distance, other_start, _)| (*distance, *other_start))
+        .map(|(.., name)| name)
+}
+
+/// `a, b, c`
+pub fn join<T: fmt::Display>(items: impl IntoIterator<Item = T>) -> String {
+    join_with(items, ", ")
+}
+
+pub fn join_with<T: fmt::Display>(items: impl IntoIterator<Item = T>, separator: &str) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
+}

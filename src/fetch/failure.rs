@@ -1,0 +1,132 @@
+//! Why a place did not deliver, and the error that sums up all places.
+
+use std::{fmt, time::Duration};
+
+use reqwest::StatusCode;
+
+use super::Context;
+use crate::config::Config;
+use crate::error::{Error, Result};
+use crate::model::{Artifact, Digest};
+
+#[derive(Debug)]
+pub enum Failure {
+    NoFile,
+    Offline,
+    NoNugetFeed,
+    Status(StatusCode, Option<Duration>),
+    Unreachable(String),
+    Certificate(String),
+    Stalled(Duration),
+    Cut(String),
+    WebPage,
+    TooLarge(u64),
+    WrongDigest {
+        expected: Digest,
+        found: Digest,
+        size: u64,
+    },
+    Other(String),
+    /// Trouble on this machine, which no other source would mend.
+    Local(Error),
+}
+
+impl Failure {
+    /// A bucket answers 403 for a file that it lacks.
+    pub fn means_absent(&self) -> bool {
+        matches!(self, Self::NoFile | Self::Status(StatusCode::NOT_FOUND | StatusCode::FORBIDDEN | StatusCode::GONE, _))
+    }
+
+    /// How many tries in a row may end like this.
+    pub fn tries(&self) -> u32 {
+        match self {
+            Self::Status(status, _) if status.is_server_error() || matches!(status.as_u16(), 408 | 429) => 7,
+            Self::Cut(_) => 7,
+            Self::Stalled(_) | Self::Unreachable(_) => 4,
+            _ => 1,
+        }
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::Local(error)
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NoFile => f.write_str("no such file"),
+            Self::Offline => f.write_str("not asked, because of `--offline`"),
+            Self::NoNugetFeed => f.write_str("no NuGet feed is configured"),
+            Self::Status(status, Some(wait)) => {
+                write!(f, "HTTP {status}; the server asks to wait {} s", wait.as_secs())
+            }
+            Self::Status(status, None) => write!(f, "HTTP {status}"),
+            Self::Unreachable(why) => write!(f, "cannot connect: {why}"),
+            Self::Certificate(why) => write!(f, "the TLS certificate is not trusted: {why}"),
+            Self::Stalled(timeout) => write!(f, "stalled: timed out after {} s without a byte", timeout.as_secs_f32()),
+            Self::Cut(why) => write!(f, "the connection broke: {why}"),
+            Self::WebPage => f.write_str("a web page (HTML) came back, not the archive"),
+            Self::TooLarge(limit) => {
+                write!(f, "it is larger than the limit of {} for this artifact", crate::report::size(*limit))
+            }
+            Self::WrongDigest { expected, found, size } => {
+                write!(f, "it has the wrong SHA-256\n  expected {expected}\n  found    {found} ({size} bytes)")
+            }
+            Self::Other(why) => f.write_str(why),
+            Self::Local(error) => error.fmt(f),
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Tried(Vec<(String, Failure)>);
+
+impl Tried {
+    /// Fails if going on makes no sense.
+    pub fn add(&mut self, place: String, failure: Failure) -> Result<()> {
+        match failure {
+            Failure::Local(error) => return Err(error),
+            other => self.0.push((place, other)),
+        }
+        Ok(())
+    }
+
+    pub(super) fn into_error(self, artifact: &Artifact, context: &Context) -> Error {
+        let mut error = Error::new(format!("cannot get `{}`", artifact.file_name()));
+        let config = Config::path(context.store.root()).display().to_string();
+        let mirror = context.config.mirror.is_some();
+        let all_absent = self.0.iter().all(|(_, failure)| failure.means_absent());
+        for (place, failure) in &self.0 {
+            error = error.cause(format!("{place}: {failure}"));
+            let hint = match failure {
+                Failure::Offline => "drop `--offline`, or name a folder that has the file with `--mirror`".into(),
+                Failure::NoNugetFeed => format!("add your NuGet feed to `{config}`:\n  [registries]\n  nuget = \"https://FEED/v3/index.json\""),
+                Failure::Certificate(_) => format!(
+                    "if a proxy or mirror has its own CA, add that CA to the system's store, or name its file in `SSL_CERT_FILE` or under `ca-files` in `{config}`"
+                ),
+                Failure::Status(StatusCode::UNAUTHORIZED, _) => format!("add credentials for that host to your netrc file, or to `[tokens]` in `{config}`"),
+                Failure::Status(StatusCode::PROXY_AUTHENTICATION_REQUIRED, _) => "check the user name and password in `HTTPS_PROXY` and `HTTP_PROXY`".into(),
+                Failure::WebPage => "use the address that serves the files themselves, and log in to the network or proxy if it asks".into(),
+                Failure::Stalled(_) | Failure::Cut(_) | Failure::Unreachable(_) => {
+                    "check the network and `HTTPS_PROXY`, then run the command again; it resumes (`KITPIN_HTTP_TIMEOUT` sets the wait)".into()
+                }
+                Failure::Status(..) if failure.tries() > 1 => "the server is in trouble; try again later".into(),
+                _ if failure.means_absent() && !all_absent => continue,
+                _ if mirror => "check the mirror's address, or refresh it with `kitpin bundle DIR` on a connected machine".into(),
+                _ => "check the manifest's source and digest, or name a mirror that has the file with `--mirror`".into(),
+            };
+            error = error.hint(hint);
+        }
+        if all_absent && artifact.debian.is_some() {
+            error = error.hint(format!(
+                "Debian drops a file when a newer upload replaces it. The ways on: a mirror that has it (`--mirror`); Debian's snapshot \
+                 archive, which keeps every file (set `debian` under `[registries]` in `{config}` to a dated snapshot); or another \
+                 release of the package (`kitpin list`)"
+            ));
+        }
+        error
+    }
+}

@@ -1,0 +1,211 @@
+//! Gets archives into the cache, from a mirror or from their sources, while others read what has arrived.
+
+mod failure;
+mod http;
+mod ranges;
+mod sources;
+mod spool;
+mod transfer;
+
+use std::collections::{HashMap, VecDeque};
+use std::io::Read;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+pub use sources::upstream_address;
+pub use spool::Spool;
+
+use self::failure::{Failure, Tried};
+use self::http::Http;
+use crate::config::{Config, Location};
+use crate::error::{Error, Result, if_found};
+use crate::model::{Artifact, Digest};
+use crate::report::{Reporter, check_interrupt, locked};
+use crate::store::Store;
+
+const DOWNLOADS_AT_ONCE: usize = 6;
+/// How long an artifact's sources may, between them, fail to deliver anything.
+const PATIENCE: Duration = Duration::from_secs(100);
+
+/// Dropping it stops the downloads.
+pub struct Fetcher {
+    context: Arc<Context>,
+    spools: Mutex<HashMap<Digest, Arc<Spool>>>,
+}
+
+struct Context {
+    store: Store,
+    config: Config,
+    offline: bool,
+    http: Http,
+    report: Reporter,
+    stopped: AtomicBool,
+}
+
+impl Fetcher {
+    pub fn new(store: &Store, config: &Config, offline: bool, report: &Reporter) -> Result<Self> {
+        let context = Context {
+            store: store.clone(),
+            config: config.clone(),
+            offline,
+            http: Http::new(config)?,
+            report: report.clone(),
+            stopped: AtomicBool::new(false),
+        };
+        Ok(Self { context: Arc::new(context), spools: Mutex::default() })
+    }
+
+    /// Starts on the artifacts, largest first, and returns a spool for each. One digest is fetched once.
+    ///
+    /// The threads are not joined: one that waits on a dead connection must not hold up an error.
+    pub fn start(&self, artifacts: &[&Artifact]) -> Vec<Arc<Spool>> {
+        let (mut known, mut new) = (locked(&self.spools), Vec::new());
+        let spool = |artifact: &&Artifact| {
+            let start = || {
+                let spool = Arc::new(Spool::new(self.context.store.cached(&artifact.sha256), artifact.size));
+                new.push(((*artifact).clone(), spool.clone()));
+                spool
+            };
+            known.entry(artifact.sha256).or_insert_with(start).clone()
+        };
+        let spools = artifacts.iter().map(spool).collect();
+        new.sort_by_key(|(artifact, _)| std::cmp::Reverse(artifact.size.unwrap_or(u64::MAX)));
+        let threads = new.len().min(DOWNLOADS_AT_ONCE);
+        let queue = Arc::new(Mutex::new(VecDeque::from(new)));
+        for _ in 0..threads {
+            let (context, queue) = (self.context.clone(), queue.clone());
+            std::thread::spawn(move || {
+                while let Some((artifact, spool)) = { locked(&queue).pop_front() } {
+                    spool.end(context.obtain(&artifact, &spool));
+                }
+            });
+        }
+        spools
+    }
+
+    /// Ends all downloads, and wakes all who wait for them.
+    pub fn stop(&self) {
+        self.context.stopped.store(true, Ordering::Relaxed);
+        locked(&self.spools).values().for_each(|spool| spool.end(Err(Error::interrupted())));
+    }
+
+    /// Opens the first of an artifact's places that answers, for reading from the start. The digest is not used
+    /// unless `by_digest`, nor checked.
+    pub fn open(&self, artifact: &Artifact, by_digest: bool) -> Result<Box<dyn Read>> {
+        let mut tried = Tried::default();
+        for place in sources::places(&self.context, artifact, by_digest) {
+            match place.and_then(|place| self.context.open(&place).map_err(|failure| (place.to_string(), failure))) {
+                Ok(reader) => return Ok(reader),
+                Err((place, failure)) => tried.add(place, failure)?,
+            }
+        }
+        Err(tried.into_error(artifact, &self.context))
+    }
+
+    /// What is wrong with each of an artifact's sources. No mirror is asked.
+    pub fn dead_sources(&self, artifact: &Artifact) -> Vec<String> {
+        let verdict = |source| {
+            let places = sources::resolve(&self.context, source).map_err(|failure| failure.to_string())?;
+            let failures: Option<Vec<_>> =
+                places.iter().map(|at| Some(format!("{at}: {}", self.context.open(at).err()?))).collect();
+            failures.map_or(Ok(()), |failures| Err(failures.join("; ")))
+        };
+        artifact.sources().iter().filter_map(|source| verdict(source).err()).collect()
+    }
+
+    /// Opens a small file such as a repository's index. `None` if it is not there.
+    pub fn open_index(&self, place: &Location) -> Result<Option<Box<dyn Read>>> {
+        match self.context.open(place) {
+            Ok(reader) => Ok(Some(reader)),
+            Err(failure) if failure.means_absent() => Ok(None),
+            Err(failure) => Err(Error::new(format!("cannot get `{place}`")).cause(failure).hint("check the address")),
+        }
+    }
+}
+
+impl Drop for Fetcher {
+    fn drop(&mut self) {
+        self.stop();
+    }
+}
+
+impl Context {
+    fn check_running(&self) -> Result<()> {
+        if self.stopped.load(Ordering::Relaxed) { Err(Error::interrupted()) } else { check_interrupt() }
+    }
+
+    fn open(&self, place: &Location) -> Result<Box<dyn Read>, Failure> {
+        match place {
+            Location::Path(path) => match if_found(std::fs::File::open(path)) {
+                Ok(Some(file)) if !path.is_dir() => Ok(Box::new(file)),
+                Ok(_) => Err(Failure::NoFile),
+                Err(error) => Err(Failure::Other(error.to_string())),
+            },
+            Location::Web(_) if self.offline => Err(Failure::Offline),
+            Location::Web(address) => Ok(Box::new(self.http.get(address, None)?)),
+        }
+    }
+
+    fn obtain(self: &Arc<Self>, artifact: &Artifact, spool: &Arc<Spool>) -> Result<()> {
+        self.check_running()?;
+        if spool.use_cached(&artifact.sha256)? {
+            return Ok(());
+        }
+        let name = artifact.file_name();
+        let _lock = self.store.lock(&artifact.sha256.to_string(), &format!("download `{name}`"), &*self.report)?;
+        if spool.use_cached(&artifact.sha256)? {
+            return Ok(());
+        }
+        spool.open_partial()?;
+        let patience = PATIENCE / if self.config.mirror.is_some() { 1 } else { sources::count(artifact) };
+        let mut tried = Tried::default();
+        for place in sources::places(self, artifact, true) {
+            let outcome = place.and_then(|place| {
+                self.report.detail(&format!("fetching {place}"));
+                self.download(artifact, spool, &place, patience).map_err(|failure| (place.to_string(), failure))
+            });
+            let Err((place, failure)) = outcome else { return spool.keep() };
+            // A mirror is asked for the name only when it lacks the digest.
+            let last = self.config.mirror.is_some() && !failure.means_absent();
+            tried.add(place, failure).inspect_err(|_| spool.abandon())?;
+            if last {
+                break;
+            }
+        }
+        spool.abandon();
+        Err(tried.into_error(artifact, self))
+    }
+
+    fn download(
+        self: &Arc<Self>,
+        artifact: &Artifact,
+        spool: &Arc<Spool>,
+        place: &Location,
+        patience: Duration,
+    ) -> Result<(), Failure> {
+        for again in [false, true] {
+            let pieced = match place {
+                Location::Web(address) if !self.offline => transfer::over_http(self, spool, address, patience)?,
+                _ => {
+                    let length = if let Location::Path(path) = place {
+                        path.metadata().ok().map(|found| found.len())
+                    } else {
+                        None
+                    };
+                    transfer::whole(self, spool, &mut self.open(place)?, length).map(|()| false)?
+                }
+            };
+            let (found, size) = spool.digest()?;
+            if found == artifact.sha256 {
+                break;
+            }
+            spool.restart()?;
+            // The pieces may be of two versions of the file, so one more try is fair.
+            if again || !pieced {
+                return Err(Failure::WrongDigest { expected: artifact.sha256, found, size });
+            }
+        }
+        Ok(())
+    }
+}

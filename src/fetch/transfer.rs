@@ -1,0 +1,241 @@
+//! Fills a spool from one place: resuming, retrying, and with several connections for a large file.
+
+use std::io::Read;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use reqwest::blocking::Response;
+use reqwest::{StatusCode, header};
+
+use super::http::header_text;
+use super::spool::{Claim, Spool};
+use super::{Context, Failure};
+use crate::config::Address;
+
+/// From this size on, a file is fetched in pieces, by several connections.
+const LARGE: u64 = 64 << 20;
+const CONNECTIONS: usize = 6;
+const SMALLEST_PIECE: u64 = 8 << 20;
+const LARGEST_PIECE: u64 = 64 << 20;
+const LARGEST_FILE: u64 = 128 << 30;
+
+#[derive(Clone)]
+struct Transfer {
+    context: Arc<Context>,
+    spool: Arc<Spool>,
+    address: Address,
+    /// Tells the extra connections to stop.
+    over: Arc<AtomicBool>,
+}
+
+/// True if the file was put together across a break, during which it may have changed.
+pub fn over_http(
+    context: &Arc<Context>,
+    spool: &Arc<Spool>,
+    address: &Address,
+    patience: Duration,
+) -> Result<bool, Failure> {
+    let transfer =
+        Transfer { context: context.clone(), spool: spool.clone(), address: address.clone(), over: Arc::default() };
+    let outcome = transfer.lead(patience);
+    transfer.over.store(true, Ordering::Relaxed);
+    outcome
+}
+
+/// Takes the file from its first byte to its last, in place of whatever the spool has.
+pub fn whole(context: &Context, spool: &Spool, body: &mut dyn Read, length: Option<u64>) -> Result<(), Failure> {
+    // Before the restart, so that a login page does not cost what has been fetched.
+    let start = first_bytes(context, body)?;
+    spool.restart()?;
+    length.map(|length| accept_size(context, spool, length)).transpose()?;
+    let copied = copy(context, spool, &mut start.chain(body), spool.generation(), 0..size_limit(spool) + 1)?;
+    match length {
+        _ if copied > size_limit(spool) => Err(Failure::TooLarge(size_limit(spool))),
+        // Without a stated length, a cut looks like the end.
+        None if spool.expected_size().is_some_and(|size| copied < size) => {
+            Err(Failure::Cut(format!("it ended after {copied} bytes")))
+        }
+        _ => Ok(spool.set_total(copied)?),
+    }
+}
+
+impl Transfer {
+    /// The first connection. It alone retries, restarts and gives up.
+    fn lead(&self, patience: Duration) -> Result<bool, Failure> {
+        let mut most = self.spool.progress().0;
+        let (mut pieced, mut helped, mut ranges_work) = (most > 0, false, true);
+        let (mut failures, mut last_progress) = (0, Instant::now());
+        while !self.spool.is_complete() {
+            self.context.check_running()?;
+            let Some(claim) = self.spool.claim(self.piece()) else {
+                std::thread::sleep(Duration::from_millis(2));
+                continue;
+            };
+            let outcome = self.request(&claim, ranges_work).and_then(|response| {
+                if response.status() != StatusCode::PARTIAL_CONTENT {
+                    drop(claim);
+                    let (length, mut body) = (response.content_length(), response);
+                    pieced = false;
+                    return whole(&self.context, &self.spool, &mut body, length);
+                }
+                self.take_piece(&claim, response, true, || {
+                    if !helped && self.spool.total().is_some_and(|total| total >= LARGE) {
+                        helped = true;
+                        (1..CONNECTIONS)
+                            .map(|_| self.clone())
+                            .for_each(|helper| drop(std::thread::spawn(move || helper.help())));
+                    }
+                })
+            });
+            // Only new ground is progress: a server without ranges may send the same start for ever.
+            if self.spool.progress().0 > most {
+                (most, failures, last_progress) = (self.spool.progress().0, 0, Instant::now());
+            }
+            let failure = match outcome {
+                Ok(()) => continue,
+                // The file is shorter than what is here.
+                Err(Failure::Status(StatusCode::RANGE_NOT_SATISFIABLE, _)) if ranges_work => {
+                    ranges_work = false;
+                    continue;
+                }
+                Err(failure) => failure,
+            };
+            (failures, pieced, ranges_work) = (failures + 1, self.spool.progress().0 > 0, true);
+            let backoff = Duration::from_millis(if failures == 1 { 20 } else { 50 << failures });
+            let (wait, next_try) = match &failure {
+                Failure::Status(_, asked) => (asked.unwrap_or_default().max(backoff), Duration::ZERO),
+                Failure::Stalled(timeout) => (backoff, *timeout),
+                _ => (backoff, Duration::ZERO),
+            };
+            let first_stall = failures == 1 && most > 0 && !next_try.is_zero();
+            if failures >= failure.tries() || last_progress.elapsed() + wait + next_try > patience && !first_stall {
+                return Err(failure);
+            }
+            let message = format!("{}: {failure}; trying again", self.address);
+            if wait + next_try > Duration::from_secs(2) {
+                self.context.report.note(&message)
+            } else {
+                self.context.report.detail(&message)
+            }
+            let until = Instant::now() + wait;
+            while Instant::now() < until {
+                self.context.check_running()?;
+                std::thread::sleep(Duration::from_millis(10));
+            }
+        }
+        Ok(pieced)
+    }
+
+    /// An extra connection. It leaves at the first trouble, which may be the server's limit on connections.
+    fn help(&self) -> Option<()> {
+        while !self.over.load(Ordering::Relaxed) {
+            let claim = self.spool.claim(self.piece())?;
+            let response =
+                self.request(&claim, true).ok().filter(|response| response.status() == StatusCode::PARTIAL_CONTENT)?;
+            self.take_piece(&claim, response, false, || ()).ok()?;
+        }
+        None
+    }
+
+    /// Pieces are taken in order, so that unpacking can follow. The answer to the first tells an unknown size.
+    fn piece(&self) -> u64 {
+        match self.spool.progress().1 {
+            Some(size) if size < LARGE => u64::MAX,
+            size => (size.unwrap_or(0) / 64).clamp(SMALLEST_PIECE, LARGEST_PIECE),
+        }
+    }
+
+    fn request(&self, claim: &Claim, ranges_work: bool) -> Result<Response, Failure> {
+        let to_the_end = claim.range.end >= self.spool.total().unwrap_or(u64::MAX);
+        let range = match claim.range.start {
+            _ if !ranges_work => None,
+            0 if to_the_end => None,
+            start if to_the_end => Some(format!("bytes={start}-")),
+            start => Some(format!("bytes={start}-{}", claim.range.end - 1)),
+        };
+        self.context.http.get(&self.address, range.as_deref())
+    }
+
+    fn take_piece(
+        &self,
+        claim: &Claim,
+        mut response: Response,
+        leads: bool,
+        size_known: impl FnOnce(),
+    ) -> Result<(), Failure> {
+        let stated = header_text(&response, header::CONTENT_RANGE).and_then(content_range);
+        let Some((end, total)) =
+            stated.filter(|(range, _)| range.start == claim.range.start).map(|(range, total)| (range.end, total))
+        else {
+            if leads {
+                self.spool.restart()?;
+            }
+            return Err(Failure::Cut("the server sent another range than the one asked for".into()));
+        };
+        let start =
+            if claim.range.start == 0 { first_bytes(&self.context, &mut response)? } else { Default::default() };
+        match self.spool.total() {
+            None if leads => accept_size(&self.context, &self.spool, total)?,
+            Some(known) if known == total => {}
+            _ => {
+                if leads {
+                    self.spool.restart()?;
+                }
+                return Err(Failure::Cut("the file changed on the server".into()));
+            }
+        }
+        size_known();
+        let range = claim.range.start..claim.range.end.min(end);
+        let copied = copy(&self.context, &self.spool, &mut start.chain(response), claim.generation, range.clone())?;
+        if copied < range.end - range.start { Err(Failure::Cut("it ended early".into())) } else { Ok(()) }
+    }
+}
+
+/// `bytes 0-99/1000`
+fn content_range(text: &str) -> Option<(std::ops::Range<u64>, u64)> {
+    let (range, total) = text.trim().strip_prefix("bytes ")?.split_once('/')?;
+    let (first, last) = range.split_once('-')?;
+    let (first, last, total): (u64, u64, u64) = (first.parse().ok()?, last.parse().ok()?, total.parse().ok()?);
+    (first <= last && last < total).then(|| (first..last + 1, total))
+}
+
+/// A file of somewhat another size is still fetched, so that the error can give its digest.
+fn size_limit(spool: &Spool) -> u64 {
+    spool.expected_size().map_or(LARGEST_FILE, |size| size.saturating_mul(2).saturating_add(16 << 20).min(LARGEST_FILE))
+}
+
+fn accept_size(context: &Context, spool: &Spool, total: u64) -> Result<(), Failure> {
+    context.store.check_space(total)?;
+    if total > size_limit(spool) { Err(Failure::TooLarge(size_limit(spool))) } else { Ok(spool.set_total(total)?) }
+}
+
+/// Reads enough to tell a web page, whatever its `Content-Type`, and hands those bytes back.
+fn first_bytes(context: &Context, body: &mut dyn Read) -> Result<std::io::Cursor<Vec<u8>>, Failure> {
+    let mut start = Vec::new();
+    body.take(64).read_to_end(&mut start).map_err(|error| context.http.classify_read(error))?;
+    let text = String::from_utf8_lossy(&start).trim_start_matches('\u{feff}').trim_start().to_lowercase();
+    if ["<!doctype", "<html", "<head", "<body", "<!--", "<?xml"].iter().any(|tag| text.starts_with(tag)) {
+        return Err(Failure::WebPage);
+    }
+    Ok(std::io::Cursor::new(start))
+}
+
+/// Returns how many bytes of the range were written.
+fn copy(
+    context: &Context,
+    spool: &Spool,
+    body: &mut dyn Read,
+    generation: u32,
+    range: std::ops::Range<u64>,
+) -> Result<u64, Failure> {
+    let (mut body, mut buffer, mut copied) = (body.take(range.end - range.start), vec![0; 256 << 10], 0);
+    loop {
+        context.check_running()?;
+        let count = body.read(&mut buffer).map_err(|error| context.http.classify_read(error))?;
+        if count == 0 || !spool.write(generation, range.start + copied, &buffer[..count])? {
+            return Ok(copied);
+        }
+        copied += count as u64;
+    }
+}

@@ -1,0 +1,269 @@
+//! File operations that each operating system spells differently.
+
+use std::fs::{File, Metadata};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use crate::error::{Error, Result, if_found};
+
+/// The absolute path with links resolved, as far as it exists.
+pub fn real_path(path: &Path) -> Result<PathBuf> {
+    let path = std::path::absolute(path)?;
+    let found =
+        path.ancestors().find_map(|start| Some((dunce::canonicalize(start).ok()?, path.strip_prefix(start).ok()?)));
+    Ok(match found {
+        Some((real, rest)) => real.components().chain(rest.components()).collect(),
+        None => path,
+    })
+}
+
+/// The entries of a folder, sorted. A missing folder has none.
+pub fn children(folder: &Path) -> Result<Vec<PathBuf>> {
+    let entries = if_found(fs_err::read_dir(folder))?.into_iter().flatten();
+    let mut paths = entries.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+    paths.sort();
+    Ok(paths)
+}
+
+pub fn name_of(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// Renames, and on Windows waits for a virus scanner or indexer to let go of a file.
+pub fn rename(from: &Path, to: &Path) -> Result<()> {
+    const SHARING_VIOLATION: i32 = 32;
+    let held = |error: &io::Error| {
+        cfg!(windows)
+            && (error.kind() == io::ErrorKind::PermissionDenied || error.raw_os_error() == Some(SHARING_VIOLATION))
+    };
+    let start = Instant::now();
+    loop {
+        match std::fs::rename(from, to) {
+            Ok(()) => return Ok(()),
+            Err(error) if held(&error) && start.elapsed() < Duration::from_secs(20) => {
+                std::thread::sleep(Duration::from_millis(10) + start.elapsed() / 8);
+            }
+            Err(error) => {
+                let held = held(&error);
+                let error =
+                    Error::from(error).context(format!("cannot rename `{}` to `{}`", from.display(), to.display()));
+                let scanner = "a virus scanner or another program holds a file there; close it, or exclude that folder from scans";
+                return Err(if held { error.hint(scanner) } else { error });
+            }
+        }
+    }
+}
+
+pub fn remove(path: &Path) -> Result<()> {
+    match if_found(fs_err::symlink_metadata(path))? {
+        Some(found) if found.is_dir() => if_found(fs_err::remove_dir_all(path))?,
+        _ => if_found(fs_err::remove_file(path))?,
+    };
+    Ok(())
+}
+
+/// The start of the name of a file that is about to replace another.
+pub const PENDING: &str = ".kitpin-new-";
+
+/// New content that waits beside its destination. Dropping it leaves the destination as it was.
+pub struct Pending {
+    temporary: tempfile::TempPath,
+    destination: PathBuf,
+}
+
+impl Pending {
+    pub fn new(path: &Path, content: &[u8]) -> Result<Self> {
+        // Through a link, as an editor would save.
+        let destination = real_path(path)?;
+        let folder = destination.parent().unwrap_or(&destination);
+        let write = || -> io::Result<tempfile::TempPath> {
+            fs_err::create_dir_all(folder)?;
+            let mut file = tempfile::Builder::new().prefix(PENDING).make_in(folder, |path| File::create_new(path))?;
+            if let Ok(old) = destination.metadata() {
+                file.as_file().set_permissions(old.permissions())?;
+            }
+            file.write_all(content)?;
+            Ok(file.into_temp_path())
+        };
+        let temporary =
+            write().map_err(|error| Error::from(error).context(format!("cannot write `{}`", path.display())))?;
+        Ok(Self { temporary, destination })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.temporary
+    }
+
+    pub fn commit(self) -> Result<()> {
+        rename(&self.temporary, &self.destination)
+    }
+}
+
+/// Replaces a file in one step.
+pub fn replace(path: &Path, content: &[u8]) -> Result<()> {
+    Pending::new(path, content)?.commit()
+}
+
+/// Writes a file's or folder's data to the disk.
+pub fn flush(path: &Path) -> io::Result<()> {
+    if cfg!(windows) && path.is_dir() {
+        return Ok(());
+    }
+    match fs_err::OpenOptions::new().read(true).write(cfg!(windows)).open(path)?.sync_all() {
+        // Some network file systems cannot flush a folder.
+        Err(error) if matches!(error.kind(), io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported) => Ok(()),
+        other => other,
+    }
+}
+
+/// Flushes the whole file system that holds `folder`. False where that cannot be done.
+#[cfg(target_os = "linux")]
+pub fn flush_file_system(folder: &Path) -> io::Result<bool> {
+    rustix::fs::syncfs(File::open(folder)?)?;
+    Ok(true)
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn flush_file_system(_: &Path) -> io::Result<bool> {
+    Ok(false)
+}
+
+/// Has the disk start on what has been written so far, so that the final flush finds little to do.
+#[cfg(target_os = "linux")]
+pub fn start_write_back(file: &File) {
+    use std::os::fd::AsRawFd;
+    // SAFETY: the call takes no pointer and the descriptor is open. std and rustix have no wrapper for it.
+    unsafe { libc::sync_file_range(file.as_raw_fd(), 0, 0, libc::SYNC_FILE_RANGE_WRITE) };
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn start_write_back(_: &File) {}
+
+/// Reserves a large file's blocks at once. A failure shows again when the data is written.
+#[cfg(target_os = "linux")]
+pub fn reserve(file: &File, size: u64) {
+    let _ = rustix::fs::fallocate(file, rustix::fs::FallocateFlags::KEEP_SIZE, 0, size);
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn reserve(_: &File, _: u64) {}
+
+pub fn write_all_at(file: &File, mut bytes: &[u8], mut offset: u64) -> io::Result<()> {
+    while !bytes.is_empty() {
+        let written = write_at(file, bytes, offset)?;
+        if written == 0 {
+            return Err(io::ErrorKind::WriteZero.into());
+        }
+        bytes = &bytes[written..];
+        offset += written as u64;
+    }
+    Ok(())
+}
+
+use system::write_at;
+pub use system::{identity, is_executable, new_file_options, read_at, symlink};
+
+#[cfg(unix)]
+mod system {
+    use std::os::unix::fs::{FileExt, MetadataExt};
+
+    use cap_std::fs::{Dir, OpenOptions, OpenOptionsExt};
+
+    use super::*;
+
+    pub fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
+        file.read_at(buffer, offset)
+    }
+
+    pub fn write_at(file: &File, bytes: &[u8], offset: u64) -> io::Result<usize> {
+        file.write_at(bytes, offset)
+    }
+
+    /// `None` where files have no run bit.
+    pub fn is_executable(metadata: &Metadata) -> Option<bool> {
+        Some(metadata.mode() & 0o100 != 0)
+    }
+
+    /// A file's inode, and how many names it has.
+    pub fn identity(metadata: &Metadata) -> Option<(u64, u64)> {
+        Some((metadata.ino(), metadata.nlink()))
+    }
+
+    pub fn new_file_options(executable: bool) -> OpenOptions {
+        OpenOptions::new().write(true).create_new(true).mode(if executable { 0o777 } else { 0o666 }).clone()
+    }
+
+    /// Makes a symbolic link. False where the caller has to stand something else in for it.
+    pub fn symlink(folder: &Dir, target: &str, path: &str) -> io::Result<bool> {
+        folder.symlink(target, path).map(|()| true)
+    }
+}
+
+#[cfg(windows)]
+mod system {
+    use std::os::windows::fs::FileExt;
+
+    use cap_std::fs::{Dir, OpenOptions};
+
+    use super::*;
+
+    pub fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
+        file.seek_read(buffer, offset)
+    }
+
+    pub fn write_at(file: &File, bytes: &[u8], offset: u64) -> io::Result<usize> {
+        file.seek_write(bytes, offset)
+    }
+
+    pub fn is_executable(_: &Metadata) -> Option<bool> {
+        None
+    }
+
+    pub fn identity(_: &Metadata) -> Option<(u64, u64)> {
+        None
+    }
+
+    pub fn new_file_options(_: bool) -> OpenOptions {
+        OpenOptions::new().write(true).create_new(true).clone()
+    }
+
+    /// Never: links need a right that most users lack, and a prefix should not depend on who installed it.
+    pub fn symlink(_: &Dir, _: &str, _: &str) -> io::Result<bool> {
+        Ok(false)
+    }
+}
+
+/// A file that several threads read at once, each from its own position.
+#[derive(Clone)]
+pub struct SharedFile {
+    file: std::sync::Arc<File>,
+    position: u64,
+    length: u64,
+}
+
+impl SharedFile {
+    pub fn new(file: std::sync::Arc<File>) -> io::Result<Self> {
+        Ok(Self { length: file.metadata()?.len(), position: 0, file })
+    }
+}
+
+impl io::Read for SharedFile {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = read_at(&self.file, buffer, self.position)?;
+        self.position += count as u64;
+        Ok(count)
+    }
+}
+
+impl io::Seek for SharedFile {
+    fn seek(&mut self, to: io::SeekFrom) -> io::Result<u64> {
+        let position = match to {
+            io::SeekFrom::Start(offset) => Some(offset),
+            io::SeekFrom::End(offset) => self.length.checked_add_signed(offset),
+            io::SeekFrom::Current(offset) => self.position.checked_add_signed(offset),
+        };
+        self.position = position.ok_or(io::ErrorKind::InvalidInput)?;
+        Ok(self.position)
+    }
+}

@@ -1,0 +1,72 @@
+//! All that differs by operating system.
+
+pub mod files;
+pub mod gpu;
+pub mod msvc;
+pub mod process;
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use crate::error::{Error, Result};
+use crate::model::Platform;
+
+pub fn platform() -> Result<Platform> {
+    format!("{}-{}", env::consts::OS, env::consts::ARCH)
+        .parse()
+        .map_err(|error: Error| error.context("kitpin does not run here"))
+}
+
+pub fn machine_name() -> String {
+    gethostname::gethostname().to_string_lossy().into_owned()
+}
+
+/// An environment variable. An empty one counts as unset.
+pub fn var(name: &str) -> Option<String> {
+    env::var_os(name).filter(|value| !value.is_empty()).map(|value| value.to_string_lossy().into_owned())
+}
+
+pub fn switch(name: &str) -> bool {
+    var(name).is_some_and(|value| !matches!(value.to_lowercase().as_str(), "0" | "false" | "no" | "off"))
+}
+
+/// The folder that holds everything kitpin keeps.
+pub fn home() -> Result<PathBuf> {
+    match env::var_os("KITPIN_HOME").filter(|home| !home.is_empty()) {
+        Some(home) => files::real_path(Path::new(&home)),
+        None => match directories::BaseDirs::new() {
+            Some(folders) => files::real_path(&folders.data_local_dir().join("kitpin")),
+            None => Err(Error::new("this user has no home folder").hint("set `KITPIN_HOME` to a folder for packages")),
+        },
+    }
+}
+
+/// The configuration that an administrator writes for all users.
+pub fn site_config() -> PathBuf {
+    var("KITPIN_SITE_CONFIG").map(PathBuf::from).unwrap_or_else(|| match var("ProgramData") {
+        Some(data) if cfg!(windows) => Path::new(&data).join("kitpin").join("config.toml"),
+        _ => PathBuf::from("/etc/kitpin/config.toml"),
+    })
+}
+
+/// The user's own NuGet configuration files.
+pub fn nuget_configs() -> Vec<PathBuf> {
+    let Some(folders) = directories::BaseDirs::new() else { return Vec::new() };
+    [folders.config_dir().join("NuGet/NuGet.Config"), folders.home_dir().join(".nuget/NuGet/NuGet.Config")].into()
+}
+
+/// Whether a compiler will find the C library's headers here. Only Linux keeps them in a package of their own.
+pub fn has_libc_headers() -> bool {
+    !cfg!(target_os = "linux") || system_path("usr/include/stdio.h").exists()
+}
+
+/// A path under `/` at which kitpin looks to learn about the machine. `KITPIN_SYSTEM_ROOT` stands another tree in.
+pub fn system_path(path: &str) -> PathBuf {
+    Path::new(&var("KITPIN_SYSTEM_ROOT").unwrap_or_else(|| "/".into())).join(path)
+}
+
+/// A path with `/` between its parts, as CMake wants it.
+pub fn slashed(path: &Path) -> String {
+    let text = path.to_string_lossy();
+    if cfg!(windows) { text.replace('\\', "/") } else { text.into_owned() }
+}

@@ -1,0 +1,77 @@
+//! Finding and starting other programs.
+
+use std::ffi::OsStr;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use crate::error::{Error, Result};
+
+/// Looks a program up on `PATH`, with `PATHEXT` on Windows.
+pub fn find(program: impl AsRef<OsStr>) -> Option<PathBuf> {
+    which::which(program).ok()
+}
+
+/// Runs a program and returns all that it printed. A failure's cause is the end of that.
+pub fn output(command: &mut Command) -> Result<String> {
+    let program = Path::new(command.get_program()).display().to_string();
+    let output = command
+        .stdin(Stdio::null())
+        .output()
+        .map_err(|error| Error::new(format!("cannot start `{program}`")).cause(error))?;
+    let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    if !output.status.success() {
+        return Err(Error::new(format!("`{program}` failed ({})", output.status)).cause(last_lines(&text, 12)));
+    }
+    Ok(text)
+}
+
+pub fn last_lines(text: &str, count: usize) -> String {
+    let lines: Vec<&str> = text.trim_end().lines().collect();
+    lines[lines.len().saturating_sub(count)..].join("\n")
+}
+
+/// Becomes the command, so that its exit code and signals are this process's own.
+#[cfg(unix)]
+pub fn hand_over(command: &mut Command) -> io::Result<i32> {
+    Err(std::os::unix::process::CommandExt::exec(command))
+}
+
+/// Runs the command and returns its exit code. Ctrl-C reaches it through the console, so kitpin only waits.
+#[cfg(windows)]
+pub fn hand_over(command: &mut Command) -> io::Result<i32> {
+    let path = command.get_envs().find(|(name, _)| name.eq_ignore_ascii_case("PATH")).and_then(|(_, value)| value);
+    let path = path.map(OsStr::to_owned).or_else(|| std::env::var_os("PATH"));
+    let folder = command.get_current_dir().map_or_else(std::env::current_dir, |folder| Ok(folder.to_owned()))?;
+    // `Command` alone tries only `.exe`.
+    let program = which::which_in(command.get_program(), path, &folder).map_err(|_| io::ErrorKind::NotFound)?;
+    let mut found = Command::new(program);
+    found.args(command.get_args()).current_dir(folder);
+    found.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    let _ = ctrlc::set_handler(|| ());
+    Ok(found.status()?.code().unwrap_or(1))
+}
+
+/// Notes the terminal's modes, and returns what puts them back.
+#[cfg(unix)]
+pub fn terminal_restorer() -> impl Fn() + Send + 'static {
+    use rustix::termios::{OptionalActions, tcgetattr, tcsetattr};
+    let saved = tcgetattr(io::stdin()).ok();
+    move || _ = saved.as_ref().map(|modes| tcsetattr(io::stdin(), OptionalActions::Now, modes))
+}
+
+/// The console's modes are left alone on Windows.
+#[cfg(windows)]
+pub fn terminal_restorer() -> impl Fn() + Send + 'static {
+    || ()
+}
+
+/// Makes a write past `ulimit -f` an error that kitpin can report, where it would be a fatal signal.
+pub fn survive_file_size_limit() {
+    #[cfg(unix)]
+    {
+        extern "C" fn ignore(_: libc::c_int) {}
+        // SAFETY: the handler does nothing. Unlike `SIG_IGN`, it is not passed on to the programs that kitpin starts.
+        unsafe { libc::signal(libc::SIGXFSZ, ignore as *const () as libc::sighandler_t) };
+    }
+}

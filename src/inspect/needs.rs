@@ -1,0 +1,62 @@
+//! What a folder's `CMakeLists.txt` asks for, as far as reading it tells.
+
+use std::{fmt, path::Path};
+
+use crate::host::process;
+use crate::model::{Platform, package};
+use crate::toml_file::read_text;
+
+#[derive(Debug, Default)]
+pub struct Needs {
+    has_file: bool,
+    hip: bool,
+    protobuf: bool,
+}
+
+impl Needs {
+    pub fn of(folder: &Path) -> Self {
+        let Ok(Some(text)) = read_text(&folder.join("CMakeLists.txt")) else { return Self::default() };
+        let code: String = text
+            .lines()
+            .map(|line| format!("{}\n", line.split('#').next().unwrap_or_default().to_lowercase()))
+            .collect();
+        let mut needs = Self { has_file: true, ..Self::default() };
+        for (before, arguments) in code.split(')').filter_map(|call| call.split_once('(')) {
+            let words: Vec<&str> = arguments.split_whitespace().map(|word| word.trim_matches('"')).collect();
+            match (before.split_whitespace().last(), words.as_slice()) {
+                (Some("project"), [_, languages @ ..]) | (Some("enable_language"), languages) => {
+                    needs.hip |= languages.contains(&"hip")
+                }
+                (Some("find_package"), ["protobuf", ..]) => needs.protobuf = true,
+                (Some("find_package"), [name, ..]) => {
+                    needs.hip |= ["hip", "roc", "miopen", "rccl"].iter().any(|start| name.starts_with(start))
+                }
+                _ => {}
+            }
+        }
+        needs
+    }
+
+    /// Whether a new project should start with this package.
+    pub fn suggests(&self, name: &str, host: Platform) -> bool {
+        match name {
+            package::ROCM => self.hip || !self.has_file,
+            package::PROTOBUF => self.protobuf,
+            package::CLANG_CL => host.is_windows() && self.has_file && !self.hip,
+            package::CMAKE | package::NINJA => host.is_windows() || process::find(name).is_none(),
+            _ => false,
+        }
+    }
+}
+
+impl fmt::Display for Needs {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match (self.has_file, self.hip, self.protobuf) {
+            (false, ..) => "none in this folder",
+            (_, true, true) => "asks for HIP and protobuf",
+            (_, true, false) => "asks for HIP",
+            (_, false, true) => "asks for protobuf",
+            (_, false, false) => "asks for neither HIP nor protobuf",
+        })
+    }
+}

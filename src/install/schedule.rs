@@ -1,0 +1,217 @@
+//! Unpacks many archives on all cores while they download.
+
+use std::collections::{BTreeMap, HashMap};
+use std::io::Read;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, Mutex};
+use std::thread;
+use std::time::Duration;
+
+use super::Installer;
+use crate::error::{Error, Kind, Result};
+use crate::fetch::{Fetcher, Spool};
+use crate::host::files::SharedFile;
+use crate::model::Artifact;
+use crate::parallel::cores;
+use crate::report::{Progress, check_interrupt, locked};
+use crate::store::{PrefixId, Staging};
+use crate::unpack::{self, Input, Job, Selection, Tree, Wrapper};
+
+/// Archives that go into one folder.
+pub struct Load {
+    pub id: PrefixId,
+    pub artifacts: Vec<Artifact>,
+    pub flush: bool,
+}
+
+impl Load {
+    fn label(&self) -> String {
+        format!("{} {}", self.id.name, self.id.version)
+    }
+
+    fn failed(&self, error: Error) -> Error {
+        match error.kind() {
+            Kind::Interrupted => error,
+            _ => error.context(format!("cannot install `{}` {}", self.id.name, self.id.version)),
+        }
+    }
+}
+
+/// A load's position, and an artifact's position in it.
+type Slot = (usize, usize);
+
+struct Task<'a> {
+    slot: Slot,
+    load: &'a Load,
+    artifact: &'a Artifact,
+    spool: Arc<Spool>,
+    tree: &'a Tree,
+    selection: Selection,
+}
+
+/// Why a folder has to be filled again.
+enum Redo {
+    /// It got bytes that later proved wrong.
+    Tainted,
+    NoWrapper,
+}
+
+impl Installer {
+    /// Fills a staging folder for each load. On return every archive has been verified.
+    ///
+    /// A tree comes before its folder so that it is dropped first: Windows cannot delete a folder that is open.
+    pub(super) fn unpack(&self, fetcher: &Fetcher, loads: &[Load]) -> Result<Vec<(Tree, Staging)>> {
+        let mut wrappers: HashMap<Slot, Wrapper> = HashMap::new();
+        let mut filled: BTreeMap<usize, (Tree, Staging)> = BTreeMap::new();
+        while filled.len() < loads.len() {
+            let open: Vec<usize> = (0..loads.len()).filter(|index| !filled.contains_key(index)).collect();
+            let slots: Vec<Slot> = open
+                .iter()
+                .flat_map(|load| (0..loads[*load].artifacts.len()).map(|artifact| (*load, artifact)))
+                .collect();
+            let artifacts: Vec<&Artifact> =
+                slots.iter().map(|(load, artifact)| &loads[*load].artifacts[*artifact]).collect();
+            let selection = |(slot, artifact): (&Slot, &&Artifact)| {
+                Selection::new(artifact, wrappers.get(slot).copied().unwrap_or_default())
+            };
+            let selections = slots.iter().zip(&artifacts).map(selection).collect::<Result<Vec<_>>>()?;
+            let spools = fetcher.start(&artifacts);
+            for index in open {
+                let staging = self.store.stage(&loads[index].id)?;
+                let tree = Tree::new(staging.path(), loads[index].flush)?;
+                filled.insert(index, (tree, staging));
+            }
+            let task = |(((slot, artifact), spool), selection): (((Slot, _), _), _)| Task {
+                slot,
+                load: &loads[slot.0],
+                artifact,
+                spool,
+                tree: &filled[&slot.0].0,
+                selection,
+            };
+            let tasks: Vec<Task> = slots.into_iter().zip(artifacts).zip(spools).zip(selections).map(task).collect();
+            let outcome = self.run(fetcher, &tasks);
+            drop(tasks);
+            for (slot, why) in outcome? {
+                filled.remove(&slot.0);
+                if matches!(why, Redo::NoWrapper) {
+                    wrappers.insert(slot, Wrapper::Absent);
+                }
+            }
+        }
+        Ok(filled.into_values().collect())
+    }
+
+    fn run(&self, fetcher: &Fetcher, tasks: &[Task]) -> Result<Vec<(Slot, Redo)>> {
+        let mut waiting: Vec<&Task> = tasks.iter().collect();
+        waiting
+            .sort_by_key(|task| std::cmp::Reverse(task.artifact.unpacked.max(task.artifact.size).unwrap_or(u64::MAX)));
+        let waiting = Mutex::new(waiting);
+        let (sender, results) = mpsc::channel();
+        let outcome = thread::scope(|scope| {
+            // One more than there are cores, since a stream may wait for the network.
+            for _ in 0..tasks.len().min(cores().min(16) + 1) {
+                let (sender, waiting) = (sender.clone(), &waiting);
+                scope.spawn(move || {
+                    while let Some(task) = next_task(waiting) {
+                        let _ = sender.send((task.slot, task.run().map_err(|error| task.load.failed(error))));
+                    }
+                });
+            }
+            drop(sender);
+            self.watch(tasks, &results).inspect_err(|_| {
+                locked(&waiting).clear();
+                tasks.iter().for_each(|task| task.tree.stop());
+                fetcher.stop();
+            })
+        });
+        by_label(tasks).keys().for_each(|label| self.report.progress(label, Progress::Finished));
+        outcome
+    }
+
+    /// Shows progress until all tasks are done, or one fails.
+    fn watch(
+        &self,
+        tasks: &[Task],
+        results: &mpsc::Receiver<(Slot, Result<Option<Redo>>)>,
+    ) -> Result<Vec<(Slot, Redo)>> {
+        let (groups, mut redo) = (by_label(tasks), Vec::new());
+        loop {
+            match results.recv_timeout(Duration::from_millis(50)) {
+                Ok((slot, result)) => redo.extend(result?.map(|why| (slot, why))),
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => return Ok(redo),
+            }
+            check_interrupt()?;
+            tasks
+                .iter()
+                .try_for_each(|task| task.spool.outcome().unwrap_or(Ok(())).map_err(|error| task.load.failed(error)))?;
+            for (label, spools) in &groups {
+                let (done, totals): (Vec<u64>, Vec<Option<u64>>) = spools.iter().map(|spool| spool.progress()).unzip();
+                self.report
+                    .progress(label, Progress::Bytes { done: done.iter().sum(), total: totals.into_iter().sum() });
+            }
+        }
+    }
+}
+
+fn by_label<'a>(tasks: &'a [Task]) -> BTreeMap<String, Vec<&'a Spool>> {
+    let mut groups: BTreeMap<String, Vec<&Spool>> = BTreeMap::new();
+    tasks.iter().for_each(|task| groups.entry(task.load.label()).or_default().push(&task.spool));
+    groups
+}
+
+/// The largest archive that is all there, else the largest that can be followed as it arrives.
+fn next_task<'a>(waiting: &Mutex<Vec<&'a Task<'a>>>) -> Option<&'a Task<'a>> {
+    loop {
+        let mut tasks = locked(waiting);
+        let arriving =
+            |task: &&Task| task.artifact.archive_format().is_ok_and(unpack::streams) && task.spool.progress().0 > 0;
+        match tasks.iter().position(|task| task.spool.outcome().is_some()).or_else(|| tasks.iter().position(arriving)) {
+            Some(index) => return Some(tasks.remove(index)),
+            None if tasks.is_empty() => return None,
+            None => drop(tasks),
+        }
+        thread::sleep(Duration::from_millis(2));
+    }
+}
+
+impl Task<'_> {
+    fn run(&self) -> Result<Option<Redo>> {
+        let input = Generation { spool: &self.spool, number: self.spool.generation() };
+        let job = Job {
+            artifact: self.artifact,
+            selection: &self.selection,
+            tree: self.tree,
+            rank: self.slot.1 as u32 + 1,
+            input: &input,
+        };
+        let outcome = match job.run() {
+            Err(error) if error.kind() != Kind::Failure => return Err(error),
+            Err(_) if self.selection.guessed_wrong() => return Ok(Some(Redo::NoWrapper)),
+            other => other,
+        };
+        // A wrong digest explains any decoding error, so it is reported first.
+        self.spool.wait()?;
+        if self.spool.generation() == input.number { outcome.map(|()| None) } else { Ok(Some(Redo::Tainted)) }
+    }
+}
+
+struct Generation<'a> {
+    spool: &'a Spool,
+    number: u32,
+}
+
+impl Input for Generation<'_> {
+    fn stream(&self) -> Box<dyn Read + Send + '_> {
+        Box::new(self.spool.follow(self.number))
+    }
+
+    fn whole(&self) -> Result<SharedFile> {
+        self.spool.wait()
+    }
+
+    fn size(&self) -> Option<u64> {
+        self.spool.progress().1
+    }
+}

@@ -1,0 +1,257 @@
+//! One archive: where it comes from, and which of its files go where.
+
+use std::collections::BTreeMap;
+use std::{fmt, str::FromStr};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Digest, List, Name, Platform, RelPath, is_default};
+use crate::error::{Error, Result, join};
+
+/// One archive, identified by its SHA-256.
+#[derive(Clone, Debug, Deserialize, JsonSchema, PartialEq, Serialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Artifact {
+    /// Use it only on these hosts.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub host: List<Platform>,
+    /// Use it only when building for these platforms.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub target: List<Platform>,
+    /// Use it only when one of these components is wanted.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub component: List<Name>,
+    /// Use it only for this entry of `[families]`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub family: Option<String>,
+    /// `prebuilt` (the default), `source` (input of the source build) or `tool` (installed beside what that builds).
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub stage: Stage,
+
+    /// A conda source: `channel/subdir/file`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub conda: Option<RelPath>,
+    /// A Debian source: `pool/.../file`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub debian: Option<RelPath>,
+    /// A NuGet source: `id/version`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub nuget: Option<RelPath>,
+    /// One or more full addresses of the same bytes.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub url: List<String>,
+    /// The file's name, if the first source does not end in it. Mirrors are asked for this name.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub file: Option<String>,
+    /// The format, if the file's name does not tell.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub format: Option<Format>,
+    pub sha256: Digest,
+    /// The archive's size in bytes.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub size: Option<u64>,
+    /// The bytes that its selected files take, for the check of free space.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unpacked: Option<u64>,
+    /// Its licence as an SPDX expression, if that is not the package's.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub license: Option<String>,
+    /// `built` (hashed, and built with, by the manifest's authors), `hashed`, or `record` (a digest from a public record).
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub evidence: Option<Evidence>,
+
+    /// How many leading folders to drop; `"auto"` drops one wrapper folder, if there is one.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub strip: Strip,
+    /// Keep only what these globs match, after `strip`. A folder stands for all that is in it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub include: List<String>,
+    /// Leave out what these globs match.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub exclude: List<String>,
+    /// Give the run bit to what these globs match.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub executable: List<String>,
+    /// The folder of the prefix that receives the files, after `move`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub into: RelPath,
+    /// Renames files or folders: `{ "from" = "to" }`. The longest match wins.
+    #[serde(default, rename = "move", skip_serializing_if = "is_default")]
+    pub moves: BTreeMap<RelPath, RelPath>,
+    /// Text to put in place of conda's placeholder, by glob: `{ "lib/cmake" = "${_IMPORT_PREFIX}" }`.
+    /// Elsewhere the prefix's path takes its place.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub placeholder: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Debug, Eq, PartialEq)]
+pub enum Source {
+    Conda(RelPath),
+    Debian(RelPath),
+    Nuget(RelPath),
+    Url(String),
+}
+
+impl Artifact {
+    /// In the order in which they are tried.
+    pub fn sources(&self) -> Vec<Source> {
+        let registries = [
+            self.conda.clone().map(Source::Conda),
+            self.debian.clone().map(Source::Debian),
+            self.nuget.clone().map(Source::Nuget),
+        ];
+        registries.into_iter().flatten().chain(self.url.iter().cloned().map(Source::Url)).collect()
+    }
+
+    /// The name that upstream gives the file.
+    pub fn file_name(&self) -> String {
+        let last = |path: &str| path.rsplit('/').next().unwrap_or_default().to_owned();
+        self.file.clone().unwrap_or_else(|| match self.sources().first() {
+            Some(Source::Conda(path) | Source::Debian(path)) => last(path),
+            Some(Source::Nuget(package)) => format!("{}.nupkg", package.replace('/', ".").to_lowercase()),
+            Some(Source::Url(url)) => {
+                let name = last(url.split(['?', '#']).next().unwrap_or_default());
+                percent_encoding::percent_decode_str(&name).decode_utf8_lossy().into_owned()
+            }
+            None => String::new(),
+        })
+    }
+
+    pub fn archive_format(&self) -> Result<Format> {
+        let name = self.file_name();
+        let lower = name.to_lowercase();
+        let by_name = lower.match_indices('.').find_map(|(dot, _)| lower[dot + 1..].parse().ok());
+        match self.format.or(by_name) {
+            Some(Format::TarBz2) if self.conda.is_some() => Ok(Format::CondaTarBz2),
+            Some(format) => Ok(format),
+            None => Err(Error::new(format!("cannot tell the format of `{name}` from its name"))
+                .hint(format!("set `file` to a name that tells, or `format` to one of {}", join(Format::WORDS)))),
+        }
+    }
+
+    /// Checks what the types alone do not.
+    pub fn validate(&self) -> Result<()> {
+        for address in self.url.iter() {
+            let url = url::Url::parse(address).ok().filter(|url| matches!(url.scheme(), "http" | "https" | "file"));
+            let Some(url) = url else {
+                let error = Error::new(format!("`{address}` is not an http, https or file address")).about(address);
+                return Err(error.hint("write the archive's full address"));
+            };
+            if !url.username().is_empty() || url.password().is_some() {
+                return Err(Error::new(
+                    "an artifact's `url` holds a user name or password, which would end up in the lock",
+                )
+                .hint("move it to your netrc file, or to `[tokens]` in `config.toml`"));
+            }
+        }
+        for (path, parts, form) in [(&self.conda, 3, "channel/subdir/file"), (&self.nuget, 2, "id/version")] {
+            if let Some(path) = path.as_ref().filter(|path| path.parts().count() != parts) {
+                return Err(Error::new(format!("`{path}` is not of the form `{form}`"))
+                    .about(path)
+                    .hint("correct the source"));
+            }
+        }
+        let name = self.file_name();
+        if self.sources().is_empty() {
+            let error = Error::new("an artifact has no source").about(self.sha256);
+            return Err(error.hint("give it a `url`, `conda`, `debian` or `nuget` key"));
+        }
+        if matches!(name.as_str(), "" | "." | "..")
+            || name.contains(['/', '\\', ':'])
+            || name.contains(char::is_control)
+        {
+            let error = Error::new(format!("`{}` is not a file name", name.escape_debug())).about(self.sha256);
+            return Err(error.hint("set `file` to the archive's name, without folders"));
+        }
+        self.archive_format().map(drop).map_err(|error| error.about(self.sha256))
+    }
+}
+
+word_enum!(Format, "an archive format" {
+    Tar = "tar",
+    TarGz = "tar.gz" | "tgz" | "crate",
+    TarXz = "tar.xz" | "txz",
+    TarZst = "tar.zst" | "tzst",
+    TarBz2 = "tar.bz2" | "tbz2" | "tbz",
+    Zip = "zip" | "whl",
+    /// A zip whose entry names are percent-encoded.
+    Nupkg = "nupkg" | "vsix",
+    Conda = "conda",
+    CondaTarBz2 = "conda-tar.bz2",
+    Deb = "deb",
+});
+
+word_enum!(#[derive(Default)] Stage, "a stage" {
+    #[default]
+    Prebuilt = "prebuilt",
+    Source = "source",
+    Tool = "tool",
+});
+
+word_enum!(Evidence, "a kind of evidence" {
+    Built = "built",
+    Hashed = "hashed",
+    Record = "record",
+});
+
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub enum Strip {
+    Count(u8),
+    Auto,
+}
+
+impl Default for Strip {
+    fn default() -> Self {
+        Self::Count(0)
+    }
+}
+
+impl FromStr for Strip {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        if text.eq_ignore_ascii_case("auto") {
+            return Ok(Self::Auto);
+        }
+        text.parse().map(Self::Count).map_err(|_| {
+            Error::new(format!("`{text}` is no value for `strip`")).hint("write a number of folders, or \"auto\"")
+        })
+    }
+}
+
+impl Serialize for Strip {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Count(count) => serializer.serialize_u8(*count),
+            Self::Auto => serializer.serialize_str("auto"),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Strip {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(super::text::Text::new("a number, or `auto`"))
+    }
+}
+
+impl JsonSchema for Strip {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        "Strip".into()
+    }
+
+    fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        schemars::json_schema!({ "anyOf": [{ "type": "integer", "minimum": 0 }, { "const": "auto" }] })
+    }
+}
+
+impl fmt::Display for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Conda(path) => write!(f, "conda:{path}"),
+            Self::Debian(path) => write!(f, "debian:{path}"),
+            Self::Nuget(package) => write!(f, "nuget:{package}"),
+            Self::Url(url) => f.write_str(url),
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! What is done to a prefix after unpacking, and what the prefix offers to a kit.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{List, Name, Platform, RelPath, is_default};
+use crate::error::{Error, Result};
+
+/// File operations, and what the prefix offers. All layouts whose conditions hold are merged, in order.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema, PartialEq, Serialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Layout {
+    /// Use it only on these hosts.
+    #[serde(skip_serializing_if = "is_default")]
+    pub host: List<Platform>,
+    /// Use it only when building for these platforms.
+    #[serde(skip_serializing_if = "is_default")]
+    pub target: List<Platform>,
+    /// Use it only when one of these components is wanted.
+    #[serde(skip_serializing_if = "is_default")]
+    pub component: List<Name>,
+    /// Use it only when none of these components is wanted.
+    #[serde(skip_serializing_if = "is_default")]
+    pub without: List<Name>,
+    /// Use it only for a source build (`true`), or only for prebuilt archives (`false`).
+    #[serde(skip_serializing_if = "is_default")]
+    pub from_source: Option<bool>,
+
+    /// Paths that must exist after unpacking, besides those under `tools`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub expect: List<RelPath>,
+    /// Folders that join `PATH`. The default is `bin`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub path: Option<List<RelPath>>,
+    /// The package is only run, never linked with: keep it out of CMake's searches and of programs' search paths.
+    #[serde(skip_serializing_if = "is_default")]
+    pub tool_only: bool,
+    /// Folders that the linker searches first, for a C++ library newer than the host's.
+    #[serde(skip_serializing_if = "is_default")]
+    pub link_dirs: List<RelPath>,
+    /// Flags that clang needs, in C++ and HIP, to use the package's libraries.
+    #[serde(skip_serializing_if = "is_default")]
+    pub clang_flags: List<String>,
+    /// Licence files and folders that ship with the package's libraries.
+    #[serde(skip_serializing_if = "is_default")]
+    pub licenses: List<RelPath>,
+    /// Programs and folders by role: `{ clang = "bin/clang" }`. `docs/manifests.md` lists the roles.
+    #[serde(skip_serializing_if = "is_default")]
+    pub tools: BTreeMap<Name, RelPath>,
+    /// Environment variables that activation sets. `{prefix}` stands for the prefix.
+    #[serde(skip_serializing_if = "is_default")]
+    pub env: BTreeMap<String, String>,
+    /// CMake variables that the toolchain file sets, unless the user has. `{prefix}` stands for the prefix.
+    #[serde(skip_serializing_if = "is_default")]
+    pub cmake: BTreeMap<String, String>,
+    /// Data that a library reads at run time, by the library's name: `{ rocblas = "lib/rocblas" }`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub runtime_data: BTreeMap<Name, List<RelPath>>,
+    /// Symbolic links: `{ "bin/clang" = "clang-19" }`. A target is relative to the link's folder.
+    #[serde(skip_serializing_if = "is_default")]
+    pub links: BTreeMap<RelPath, String>,
+    /// Small generated files.
+    #[serde(skip_serializing_if = "is_default")]
+    pub file: Vec<TextFile>,
+    /// Changes to unpacked text files.
+    #[serde(skip_serializing_if = "is_default")]
+    pub edit: Vec<Edit>,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema, PartialEq, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct TextFile {
+    /// One or more paths that get this text. It replaces an archive's file.
+    pub path: List<RelPath>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub executable: bool,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema, PartialEq, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Edit {
+    /// One or more files to change.
+    pub path: List<RelPath>,
+    /// Literal text. It is an error if a file lacks it.
+    pub find: String,
+    /// What takes its place, every time it occurs.
+    pub replace: String,
+}
+
+impl Layout {
+    /// Adds another layout's content, but not its conditions.
+    pub fn merge(&mut self, other: &Self) {
+        let other = other.clone();
+        self.expect.extend(other.expect.0);
+        self.path = other.path.or(self.path.take());
+        self.tool_only |= other.tool_only;
+        self.link_dirs.extend(other.link_dirs.0);
+        self.clang_flags.extend(other.clang_flags.0);
+        self.licenses.extend(other.licenses.0);
+        self.tools.extend(other.tools);
+        self.env.extend(other.env);
+        self.cmake.extend(other.cmake);
+        self.runtime_data.extend(other.runtime_data);
+        self.links.extend(other.links);
+        self.file.extend(other.file);
+        self.edit.extend(other.edit);
+    }
+
+    /// Every path that the prefix must have.
+    pub fn promised(&self) -> impl Iterator<Item = &RelPath> {
+        self.expect.iter().chain(self.tools.values())
+    }
+
+    pub fn validate(&self) -> Result<()> {
+        let identifier = |name: &&String| {
+            name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+                && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+        };
+        if let Some(name) = self.env.keys().chain(self.cmake.keys()).find(|name| !identifier(name)) {
+            let error = Error::new(format!("`{}` is not a variable's name", name.escape_debug())).about(name);
+            return Err(error.hint("use letters, digits and `_`"));
+        }
+        if self.edit.iter().any(|edit| edit.find.is_empty()) {
+            return Err(Error::new("an edit's `find` is empty").about("find").hint("give the text to replace"));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,58 @@
+//! Value types. Each checks its text once, where the value enters.
+
+#[macro_use]
+mod text;
+
+mod artifact;
+mod digest;
+pub mod gpu;
+mod layout;
+mod list;
+mod name;
+mod platform;
+mod recipe;
+mod settings;
+mod version;
+
+use std::path::Path;
+
+pub use artifact::{Artifact, Evidence, Format, Source, Stage, Strip};
+pub use digest::Digest;
+pub use gpu::{GpuList, GpuTarget};
+pub use layout::Layout;
+pub use list::{List, unique_map};
+pub use name::{Name, RelPath};
+pub use platform::{Arch, Os, Platform, Target};
+pub use recipe::{BuildStep, GpuSupport, Licence, Recipe, Rule};
+pub use settings::{Driver, HostCompiler, Request, Runtime, Settings};
+pub use version::{Version, VersionReq};
+
+use crate::error::{Error, Result};
+
+/// Packages that kitpin gives a part to play in a kit.
+pub mod package {
+    pub const ROCM: &str = "rocm";
+    pub const CLANG_CL: &str = "clang-cl";
+    pub const MSVC: &str = "msvc";
+    pub const GLIBC: &str = "glibc";
+    pub const PROTOBUF: &str = "protobuf";
+    pub const CMAKE: &str = "cmake";
+    pub const NINJA: &str = "ninja";
+}
+
+/// Refuses a stored format that this release does not know.
+pub fn check_schema(path: &Path, found: u64, newest: u32) -> Result<()> {
+    let error = || Error::new(format!("cannot read `{}`", path.display()));
+    match found {
+        0 => Err(error().cause("its `schema` is no format version").hint(format!("write `schema = {newest}`"))),
+        _ if found > u64::from(newest) => Err(error()
+            .cause(format!("it has schema {found}, which is newer than this kitpin reads (schema {newest})"))
+            .hint("upgrade kitpin")),
+        _ => Ok(()),
+    }
+}
+
+/// For `skip_serializing_if`: stored forms leave defaults out, so a new field changes no lock and no key.
+pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

@@ -1,0 +1,169 @@
+//! What a manifest comes to for one host and one choice of components.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::{Artifact, Digest, Driver, Layout, List, Name, Platform, RelPath, Version, is_default};
+use crate::error::Result;
+
+/// All that is needed to install one package and use it in a kit. The lock holds these whole.
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Recipe {
+    pub name: Name,
+    pub version: Version,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub aliases: List<Version>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub license: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub components: List<Name>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub family: Option<String>,
+    /// The components that it lacks and could have.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub offers: List<Name>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub gpu: Option<GpuSupport>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub accept: Vec<Licence>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub rule: Vec<Rule>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub layout: Layout,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub build: Vec<BuildStep>,
+    #[serde(default)]
+    pub artifact: Vec<Artifact>,
+}
+
+impl Recipe {
+    /// A recipe with nothing to install, which describes a folder that is there already.
+    pub fn of_layout(name: Name, version: Version, layout: Layout) -> Self {
+        let (aliases, license, components, family, offers, gpu, accept, rule, build, artifact) = Default::default();
+        Self { name, version, aliases, license, components, family, offers, gpu, accept, rule, layout, build, artifact }
+    }
+
+    pub fn is_source_build(&self) -> bool {
+        !self.build.is_empty()
+    }
+
+    /// A hash of all in the recipe that decides the prefix's files. Sources, sizes and tools are no part of it.
+    pub fn content(&self) -> Digest {
+        let artifacts: Vec<_> = self
+            .artifact
+            .iter()
+            .map(|a| {
+                let format = a.archive_format().ok();
+                json!([
+                    a.sha256,
+                    format,
+                    a.stage,
+                    a.strip,
+                    a.include,
+                    a.exclude,
+                    a.executable,
+                    a.into,
+                    a.moves,
+                    a.placeholder
+                ])
+            })
+            .collect();
+        // A cross build takes the paths under `tools` from a second build.
+        let built_tools = self.is_source_build().then_some(&self.layout.tools);
+        Digest::of(&(artifacts, &self.layout.links, &self.layout.file, &self.layout.edit, &self.build, built_tools))
+    }
+
+    pub fn validate(&self) -> Result<()> {
+        self.artifact.iter().try_for_each(Artifact::validate)?;
+        self.layout.validate()
+    }
+}
+
+impl fmt::Display for Recipe {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.name, self.version)
+    }
+}
+
+/// The GPU targets of a ROCm release.
+#[derive(Clone, Debug, Deserialize, JsonSchema, PartialEq, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct GpuSupport {
+    /// The processors that its compiler and device libraries accept.
+    pub targets: List<String>,
+    /// Those of them that AMD supports in this release. Others get a warning. Left out: all.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub supported: List<String>,
+}
+
+/// Terms that the user must accept before anything is downloaded.
+#[derive(Clone, Debug, Deserialize, Eq, JsonSchema, Ord, PartialEq, PartialOrd, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Licence {
+    /// The word for `--accept-license`. Several licences may share one.
+    pub name: Name,
+    pub title: String,
+    pub url: String,
+}
+
+/// A limit on the version of another package in the same kit.
+#[derive(Clone, Debug, Deserialize, JsonSchema, PartialEq, Serialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Rule {
+    /// It holds only when building for these platforms.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub target: List<Platform>,
+    /// It holds only with this driver style.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub driver: Option<Driver>,
+    /// The other package. A rule on `msvc` also binds Visual Studio and `--winsysroot`; one on `cmake`, any CMake.
+    pub package: Name,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub at_least: Option<Version>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub below: Option<Version>,
+    /// What goes wrong otherwise.
+    pub reason: String,
+}
+
+impl Rule {
+    pub fn applies(&self, target: Platform, driver: Driver) -> bool {
+        self.target.admits(&target) && self.driver.is_none_or(|only| only == driver)
+    }
+
+    pub fn allows(&self, version: &Version) -> bool {
+        self.at_least.as_ref().is_none_or(|least| version >= least)
+            && self.below.as_ref().is_none_or(|end| version < end)
+    }
+
+    /// The versions allowed, in words.
+    pub fn range(&self) -> String {
+        match (&self.at_least, &self.below) {
+            (Some(least), Some(end)) => format!("{least} or later, and before {end}"),
+            (Some(least), None) => format!("{least} or later"),
+            (None, Some(end)) => format!("before {end}"),
+            (None, None) => "of any version".to_owned(),
+        }
+    }
+}
+
+/// One CMake project of a source build. Steps run in order and install into the same prefix.
+#[derive(Clone, Debug, Deserialize, JsonSchema, PartialEq, Serialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct BuildStep {
+    pub name: Name,
+    /// The folder of its `CMakeLists.txt`, among the unpacked `source` artifacts.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub dir: RelPath,
+    /// CMake cache variables.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub options: BTreeMap<String, String>,
+    /// Further variables that make it build the package's `tools`, where no `tool` artifact serves the host.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub tool_options: BTreeMap<String, String>,
+}

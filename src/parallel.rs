@@ -1,0 +1,48 @@
+//! A parallel map over a slice.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
+
+use crate::error::Result;
+use crate::report::check_interrupt;
+
+pub fn cores() -> usize {
+    thread::available_parallelism().map_or(1, usize::from)
+}
+
+/// Applies `work` to every item on up to `threads` threads, each with its own `State`. Results keep the items'
+/// order; the first error stops the rest.
+pub fn map<T: Sync, State, R: Send>(
+    items: &[T],
+    threads: usize,
+    state: impl Fn() -> State + Sync,
+    work: impl Fn(&mut State, &T) -> Result<R> + Sync,
+) -> Result<Vec<R>> {
+    let threads = threads.min(items.len()).max(1);
+    // Neighbours share a folder, and threads that write to one folder wait for each other.
+    let batch = (items.len() / (threads * 64)).clamp(1, 128);
+    let next = AtomicUsize::new(0);
+    let worker = || -> Result<Vec<(usize, R)>> {
+        let (mut state, mut results) = (state(), Vec::new());
+        loop {
+            let start = next.fetch_add(batch, Ordering::Relaxed);
+            if start >= items.len() {
+                return Ok(results);
+            }
+            for (index, item) in items.iter().enumerate().skip(start).take(batch) {
+                let result = check_interrupt().and_then(|()| work(&mut state, item));
+                results.push((index, result.inspect_err(|_| next.store(items.len(), Ordering::Relaxed))?));
+            }
+        }
+    };
+    let mut results = thread::scope(|scope| -> Result<_> {
+        let others: Vec<_> = (1..threads).map(|_| scope.spawn(worker)).collect();
+        let mut results = worker()?;
+        for other in others {
+            results.extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
+        }
+        Ok(results)
+    })?;
+    results.sort_unstable_by_key(|(index, _)| *index);
+    Ok(results.into_iter().map(|(_, result)| result).collect())
+}

@@ -1,0 +1,271 @@
+//! Request + lock + catalog -> a new lock, and from it one kit's plan. Every refusal that needs no download is here.
+
+mod checks;
+mod lock;
+mod refusal;
+
+use std::collections::BTreeMap;
+
+pub use lock::{Lock, LockedKit, SCHEMA};
+
+use crate::error::{Error, Result, join};
+use crate::manifest::{self, Catalog, Choice, Manifest, Misfit};
+use crate::model::{Driver, Name, Platform, Recipe, Request, Settings, Version, VersionReq, package};
+
+/// The kit that `[packages]` and `[settings]` describe.
+pub const DEFAULT_KIT: &str = "default";
+
+/// What a project wants of one kit.
+#[derive(Clone, Debug, Default)]
+pub struct Wish {
+    /// Normalised, with what it inherits.
+    pub settings: Settings,
+    pub packages: BTreeMap<Name, Request>,
+}
+
+/// Which packages may leave their locked version.
+#[derive(Clone, Debug)]
+pub enum Update {
+    All,
+    Only(Vec<Name>),
+}
+
+impl Update {
+    pub const NONE: Self = Self::Only(Vec::new());
+
+    fn covers(&self, name: &Name) -> bool {
+        match self {
+            Self::All => true,
+            Self::Only(names) => names.contains(name),
+        }
+    }
+}
+
+/// One kit on one host.
+#[derive(Clone, Debug)]
+pub struct Plan {
+    pub kit: Name,
+    pub host: Platform,
+    pub settings: Settings,
+    pub packages: BTreeMap<Name, Request>,
+    /// The packages' recipes, and those of the tools that a source build needs.
+    pub recipes: Vec<Recipe>,
+}
+
+impl Plan {
+    pub fn target(&self) -> Platform {
+        self.settings.target_on(self.host)
+    }
+
+    pub fn driver(&self) -> Driver {
+        if self.target().is_windows() { self.settings.driver.unwrap_or_default() } else { Driver::Gnu }
+    }
+
+    pub fn recipe(&self, name: &str) -> Option<&Recipe> {
+        self.recipes.iter().find(|recipe| recipe.name == *name)
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.packages.contains_key(name) || name == package::GLIBC && self.settings.glibc.is_some()
+    }
+
+    pub fn external_rocm(&self) -> Option<&Request> {
+        self.packages.get(package::ROCM).filter(|request| request.external)
+    }
+
+    /// ` --kit NAME`, for the commands in hints.
+    pub fn kit_flag(&self) -> String {
+        if self.kit == *DEFAULT_KIT { String::new() } else { format!(" --kit {}", self.kit) }
+    }
+}
+
+pub struct Planner<'a> {
+    pub catalog: &'a Catalog,
+    pub old: &'a Lock,
+    pub update: &'a Update,
+    pub this_host: Platform,
+}
+
+/// One package of one kit, about to be resolved.
+struct Want<'a> {
+    name: &'a Name,
+    request: &'a Request,
+    settings: &'a Settings,
+    hosts: &'a [Platform],
+    old: Option<&'a LockedKit>,
+}
+
+impl Want<'_> {
+    fn choice(&self, host: Platform) -> Choice<'_> {
+        Choice {
+            host,
+            target: self.settings.target_on(host),
+            components: &self.request.components,
+            gpus: self.settings.gpus(),
+            family: self.settings.gpu_family.as_deref(),
+            from_source: self.settings.wants_source(self.name),
+        }
+    }
+}
+
+impl Planner<'_> {
+    /// Touches the catalog only for what the old lock cannot answer.
+    pub fn lock(&self, wishes: &BTreeMap<Name, Wish>) -> Result<Lock> {
+        let mut lock = Lock::EMPTY;
+        for (name, wish) in wishes {
+            let plans = self.kit(name, wish).map_err(|error| match &**name {
+                DEFAULT_KIT => error,
+                _ => error.context(format!("cannot lock the kit `{name}`")),
+            })?;
+            lock.add_kit(name, wish, plans, self.old);
+        }
+        Ok(lock)
+    }
+
+    fn kit(&self, kit: &Name, wish: &Wish) -> Result<Vec<Plan>> {
+        let old = self.old.kits.get(kit);
+        let hosts = wish.settings.hosts.clone().unwrap_or_else(|| {
+            let kept = old.into_iter().flat_map(|old| old.hosts.keys().copied());
+            kept.chain([self.this_host]).collect::<crate::model::List<_>>().sorted()
+        });
+        let plan = |host: &Platform| Plan {
+            kit: kit.clone(),
+            host: *host,
+            settings: wish.settings.clone(),
+            packages: wish.packages.clone(),
+            recipes: Vec::new(),
+        };
+        let mut plans: Vec<Plan> = hosts.iter().map(plan).collect();
+        plans.iter().try_for_each(Plan::check_settings)?;
+
+        let add = |plans: &mut [Plan], name: &Name, request: &Request, needed: fn(&Plan) -> bool| -> Result<()> {
+            let hosts: Vec<Platform> = plans.iter().filter(|plan| needed(plan)).map(|plan| plan.host).collect();
+            if !hosts.is_empty() {
+                let recipes = self.package(&Want { name, request, settings: &wish.settings, hosts: &hosts, old })?;
+                plans
+                    .iter_mut()
+                    .filter(|plan| hosts.contains(&plan.host))
+                    .zip(recipes)
+                    .for_each(|(plan, recipe)| plan.recipes.push(recipe));
+            }
+            Ok(())
+        };
+        for (name, request) in wish.packages.iter().filter(|(_, request)| !request.external) {
+            add(&mut plans, name, request, |_| true)?;
+        }
+        if let Some(version) = wish.settings.glibc.clone().filter(|_| !wish.packages.contains_key(package::GLIBC)) {
+            add(&mut plans, &Name::known(package::GLIBC), &version.into(), |plan| {
+                plan.target().os == crate::model::Os::Linux
+            })?;
+        }
+        for tool in [package::CMAKE, package::NINJA].into_iter().filter(|tool| !wish.packages.contains_key(*tool)) {
+            add(&mut plans, &Name::known(tool), &Request::default(), |plan| {
+                plan.recipes.iter().any(Recipe::is_source_build)
+            })?;
+        }
+        plans.iter().try_for_each(Plan::check_recipes)?;
+        Ok(plans)
+    }
+
+    /// One version for all hosts: the locked one while the request stands, else the newest that fits.
+    fn package(&self, want: &Want) -> Result<Vec<Recipe>> {
+        let request = &want.request.version;
+        let locked = (want.hosts.iter().chain(want.old.into_iter().flat_map(|old| old.hosts.keys())))
+            .find_map(|host| self.locked(want, *host))
+            .filter(|recipe| manifest::answers(request, &recipe.version, &recipe.aliases))
+            .map(|recipe| &recipe.version);
+        let same_request =
+            want.old.is_some_and(|old| old.packages.get(want.name).is_none_or(|was| was.version == *request));
+        let keep = !self.update.covers(want.name);
+        let alone = |host| Want { hosts: std::slice::from_ref(host), ..*want };
+        let versions: Option<Vec<_>> =
+            want.hosts.iter().map(|host| self.locked(want, *host).map(|recipe| &recipe.version)).collect();
+        let was_split = versions.is_some_and(|versions| versions.iter().any(|version| *version != versions[0]));
+        let host_by_host = || {
+            want.hosts
+                .iter()
+                .map(|host| self.package(&alone(host)))
+                .collect::<Result<Vec<_>>>()
+                .map(|each| each.concat())
+        };
+        if was_split && same_request && keep {
+            return host_by_host();
+        }
+        if let Some(version) = locked.filter(|_| same_request && keep)
+            && let Some(recipes) = self.at_version(want, version, true)?
+        {
+            return Ok(recipes);
+        }
+        let releases = self.catalog.releases(want.name)?;
+        let offered =
+            |manifest: &&Manifest| manifest.answers(request) && !(manifest.on_request && *request == VersionReq::Any);
+        let candidates: Vec<&Manifest> = releases.iter().filter(offered).collect();
+        // The locked version comes last too: its manifest may be gone.
+        for (version, keep) in
+            candidates.iter().map(|manifest| (&manifest.version, keep)).chain(locked.map(|version| (version, true)))
+        {
+            if let Some(recipes) = self.at_version(want, version, keep)? {
+                return Ok(recipes);
+            }
+        }
+        // A tool leaves no trace in what is built, so hosts may differ in it where no release serves them all.
+        if want.hosts.len() > 1
+            && let Some(recipes) =
+                host_by_host().ok().filter(|recipes| recipes.iter().all(|recipe| recipe.layout.tool_only))
+        {
+            return Ok(recipes);
+        }
+        Err(refusal::explain(want, &self.catalog.package(want.name)?, &candidates))
+    }
+
+    fn locked(&self, want: &Want, host: Platform) -> Option<&Recipe> {
+        self.old.recipes.get(want.old?.hosts.get(&host)?.get(want.name)?)
+    }
+
+    fn at_version(&self, want: &Want, version: &Version, keep: bool) -> Result<Option<Vec<Recipe>>> {
+        let mut recipes = Vec::new();
+        for host in want.hosts {
+            let choice = want.choice(*host);
+            let locked = self
+                .locked(want, *host)
+                .filter(|recipe| keep && recipe.version == *version && still_serves(want, recipe, &choice));
+            let same_gpus = want.old.is_some_and(|old| {
+                old.settings.gpus() == choice.gpus && old.settings.gpu_family.as_deref() == choice.family
+            });
+            if let Some(recipe) = locked.filter(|recipe| recipe.family.is_none() || same_gpus) {
+                recipes.push(recipe.clone());
+                continue;
+            }
+            let releases = self.catalog.releases(want.name)?;
+            let fresh = releases
+                .iter()
+                .find(|manifest| manifest.version == *version)
+                .ok_or(Misfit::Host)
+                .and_then(|manifest| manifest.recipe(&choice));
+            let Ok(fresh) = fresh else { return Ok(None) };
+            recipes.push(locked.filter(|recipe| recipe.family == fresh.family).cloned().unwrap_or(fresh));
+        }
+        Ok(Some(recipes))
+    }
+}
+
+/// Whether a locked recipe was made for this choice, the GPU family aside.
+fn still_serves(want: &Want, recipe: &Recipe, choice: &Choice) -> bool {
+    want.old.is_some_and(|old| {
+        let components = old.packages.get(want.name).map_or(&[][..], |request| &request.components);
+        components == choice.components
+            && old.settings.target_on(choice.host) == choice.target
+            && old.settings.wants_source(want.name) == choice.from_source
+            && recipe.gpu.as_ref().is_none_or(|support| manifest::refused_target(support, choice.gpus).is_none())
+    })
+}
+
+pub fn unknown_kit<'a>(kit: &Name, known: impl IntoIterator<Item = &'a Name>) -> Error {
+    let known: Vec<&Name> = known.into_iter().collect();
+    match &**kit {
+        DEFAULT_KIT => {
+            Error::new("this project has only named kits").hint(format!("choose one with `--kit`: {}", join(known)))
+        }
+        _ => Error::new(format!("this project has no kit named `{kit}`")).suggest(kit, "kits", known),
+    }
+}

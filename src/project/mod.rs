@@ -1,0 +1,156 @@
+//! Reads and writes `kitpin.toml`, `kitpin.lock` and `.kitpin/`.
+
+mod edit;
+mod save;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+pub use edit::Change;
+pub use save::stale;
+use serde::Deserialize;
+
+use crate::error::{Error, Result};
+use crate::model::{List, Name, Platform, Request, Settings, unique_map};
+use crate::plan::{self, DEFAULT_KIT, Lock, Wish};
+use crate::toml_file::TomlFile;
+
+pub const FILE: &str = "kitpin.toml";
+pub const LOCK_FILE: &str = "kitpin.lock";
+const SCHEMA: u32 = 1;
+
+#[derive(Clone, Debug)]
+pub struct Project {
+    pub dir: PathBuf,
+    /// With the edits so far.
+    file: TomlFile,
+    content: Content,
+    /// As it is on disk.
+    saved_text: Option<String>,
+    /// As it is on disk.
+    pub lock: Option<Lock>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, PartialEq)]
+#[serde(default, deny_unknown_fields)]
+struct Content {
+    schema: u32,
+    hosts: Option<List<Platform>>,
+    manifests: List<PathBuf>,
+    presets: Option<bool>,
+    #[serde(deserialize_with = "unique_map")]
+    packages: BTreeMap<Name, Request>,
+    settings: Settings,
+    #[serde(deserialize_with = "unique_map")]
+    kits: BTreeMap<Name, Settings>,
+}
+
+impl Project {
+    /// The project at or above `start`.
+    pub fn find(start: &Path) -> Result<Option<Self>> {
+        for dir in start.ancestors() {
+            if let Some(file) = TomlFile::read(&dir.join(FILE))? {
+                let content = parse(&file)?;
+                return Ok(Some(Self {
+                    dir: dir.to_owned(),
+                    saved_text: Some(file.text.clone()),
+                    file,
+                    content,
+                    lock: read_lock(dir)?,
+                }));
+            }
+        }
+        Ok(None)
+    }
+
+    /// A project that exists only in memory until it is saved.
+    pub fn new(dir: &Path) -> Result<Self> {
+        let file = TomlFile::new(dir.join(FILE), &format!("schema = {SCHEMA}\n\n[packages]\n"));
+        Ok(Self { dir: dir.to_owned(), content: parse(&file)?, file, saved_text: None, lock: read_lock(dir)? })
+    }
+
+    pub fn not_found(start: &Path) -> Error {
+        Error::new(format!("there is no `{FILE}` in `{}` or above it", start.display()))
+            .hint("start a project with `kitpin install PACKAGE`; `kitpin list` shows the packages")
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.file.path
+    }
+
+    pub fn is_edited(&self) -> bool {
+        self.saved_text.as_ref() != Some(&self.file.text)
+    }
+
+    pub fn wants_presets(&self) -> bool {
+        self.content.presets != Some(false)
+    }
+
+    pub fn manifest_folders(&self) -> impl Iterator<Item = PathBuf> {
+        self.content.manifests.iter().map(|folder| self.dir.join(folder))
+    }
+
+    pub fn kit_folder(&self, kit: &Name) -> PathBuf {
+        let top = self.dir.join(".kitpin");
+        if *kit == *DEFAULT_KIT { top } else { top.join(&**kit) }
+    }
+
+    /// Every kit, with what it inherits. Without packages, the top level only serves the named kits.
+    pub fn wishes(&self) -> BTreeMap<Name, Wish> {
+        let Content { hosts, packages, settings, kits, .. } = &self.content;
+        let base = Settings { hosts: settings.hosts.clone().or(hosts.clone()), ..settings.clone() };
+        let default = (!packages.is_empty() || kits.is_empty()).then(|| (Name::known(DEFAULT_KIT), base.clone()));
+        let wish = |own: Settings| Wish {
+            packages: own.packages.clone().unwrap_or(packages.clone()),
+            settings: own.inheriting(&base).normalised(),
+        };
+        default.into_iter().chain(kits.clone()).map(|(name, own)| (name, wish(own))).collect()
+    }
+
+    /// Points an error at the line of `kitpin.toml` that caused it, if the user wrote that line.
+    pub fn locate(&self, error: Error) -> Error {
+        match &self.saved_text {
+            Some(text) => TomlFile::new(self.path(), text).locate(error),
+            None => error,
+        }
+    }
+}
+
+fn parse(file: &TomlFile) -> Result<Content> {
+    let content: Content =
+        file.parse(SCHEMA).map_err(|error| match error.details().message.strip_prefix("unknown key `") {
+            // A setting at the top, where a table's header was forgotten.
+            Some(rest)
+                if toml::from_str::<Settings>(&format!("{} = 0", rest.trim_end_matches('`')))
+                    .is_err_and(|why| !why.message().starts_with("unknown field")) =>
+            {
+                error.hint("this key belongs under `[settings]`")
+            }
+            _ => error,
+        })?;
+    if content.settings.packages.is_some() {
+        return Err(file.locate(
+            Error::new("`packages` is not a setting")
+                .about("settings")
+                .hint("make it a table of its own: `[packages]`"),
+        ));
+    }
+    if let Some(name) = content.kits.keys().find(|name| [DEFAULT_KIT, "bazelrc"].contains(&&***name)) {
+        return Err(
+            file.locate(Error::new(format!("a kit cannot be named `{name}`")).about(name).hint("choose another name"))
+        );
+    }
+    Ok(content)
+}
+
+fn read_lock(dir: &Path) -> Result<Option<Lock>> {
+    let Some(file) = TomlFile::read(&dir.join(LOCK_FILE))? else { return Ok(None) };
+    let lock: Result<Lock> = file.parse(plan::SCHEMA);
+    let checked = lock.and_then(|lock| lock.validate().map(|()| lock).map_err(|error| file.locate(error)));
+    checked.map(Some).map_err(|error| match error.details().place {
+        Some(_) => {
+            error.hint("kitpin writes this file; restore it from version control, or delete it and run `kitpin lock`")
+        }
+        None => error,
+    })
+}

@@ -1,0 +1,114 @@
+//! Finds and removes what no project uses.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use super::roots::{Root, anchor};
+use super::{Lock, Store, staging};
+use crate::error::{Context, Result};
+use crate::host::{self, files};
+use crate::report::{Report, check_interrupt};
+
+/// What `gc` would remove. While this lives, no install runs.
+pub struct Garbage {
+    pub items: Vec<Item>,
+    /// Roots of projects that are gone, and lock files.
+    records: Vec<PathBuf>,
+    _lock: Option<Lock>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Item {
+    pub kind: &'static str,
+    pub path: PathBuf,
+    pub bytes: u64,
+}
+
+impl Store {
+    /// Without `exclusive` it only looks, and writes nothing.
+    pub fn garbage(&self, exclusive: bool, report: &dyn Report) -> Result<Garbage> {
+        let lock = (exclusive && self.root.exists()).then(|| self.exclude_work(report)).transpose()?;
+        let (live, mut records) = self.live_roots().map_err(|error| {
+            error
+                .context("removed nothing, since a project's record is unreadable")
+                .or_hint("delete that file, and run `kitpin install` in its project")
+        })?;
+        let uses = || live.iter().flat_map(|root| root.kits.values());
+        let prefixes: BTreeSet<String> = uses().flat_map(|uses| uses.prefixes.iter().cloned()).collect();
+        let archives: BTreeSet<String> =
+            uses().flat_map(|uses| uses.archives.iter().map(ToString::to_string)).collect();
+
+        let mut items = Vec::new();
+        for (kind, folder, kept) in
+            [("prefix", "prefixes", &prefixes), ("archive", "cache", &archives), ("log", "logs", &prefixes)]
+        {
+            for path in files::children(&self.root.join(folder))? {
+                // A download in progress and a log have an extension on the name of what they belong to.
+                let owner = if kind == "prefix" { path.clone() } else { path.with_extension("") };
+                if !kept.contains(&files::name_of(&owner)) {
+                    items.push(Item { kind, bytes: bytes_in(&path), path });
+                }
+            }
+        }
+        records.extend(files::children(&self.root.join("locks"))?.into_iter().filter(|path| !path.ends_with("store")));
+        Ok(Garbage { items, records, _lock: lock })
+    }
+
+    /// The roots to honour, and the files of the others.
+    fn live_roots(&self) -> Result<(Vec<Root>, Vec<PathBuf>)> {
+        let (mut roots, mut dead) = (Vec::new(), Vec::new());
+        for path in files::children(&self.root.join("roots"))? {
+            if files::name_of(&path).starts_with(files::PENDING) {
+                dead.push(path);
+            } else if path.extension().is_none_or(|extension| extension != "anchor") {
+                let Some(root) = Root::read(&path)? else { continue };
+                // If the project cannot be looked at, it may well be there.
+                let present = root.machine != host::machine_name() || root.project.try_exists().unwrap_or(true);
+                let identity = anchor(&path).metadata().ok().and_then(|found| files::identity(&found));
+                roots.push((path, root, present, identity));
+            }
+        }
+        let anchors: Vec<(u64, bool)> =
+            roots.iter().filter_map(|(_, _, present, identity)| Some(((*identity)?.0, *present))).collect();
+        let mut live = Vec::new();
+        for (path, root, present, identity) in roots {
+            let moved = identity.is_some_and(|(inode, names)| {
+                let same = || anchors.iter().filter(|(other, _)| *other == inode);
+                names > same().count() as u64 && !same().any(|(_, has_new_root)| *has_new_root)
+            });
+            // A folder that is still there without its `kitpin.toml` has not moved.
+            if present || moved && !root.project.with_file_name(".kitpin").exists() {
+                live.push(root);
+            } else {
+                dead.extend([anchor(&path), path]);
+            }
+        }
+        Ok((live, dead))
+    }
+}
+
+impl Garbage {
+    pub fn bytes(&self) -> u64 {
+        self.items.iter().map(|item| item.bytes).sum()
+    }
+
+    pub fn remove(&self) -> Result<()> {
+        self.records.iter().try_for_each(|path| files::remove(path))?;
+        for item in &self.items {
+            check_interrupt()?;
+            let remove = || match item.kind == "prefix" && !staging::is_leftover(&item.path) {
+                true => files::remove(staging::retire(&item.path)?.path()),
+                false => files::remove(&item.path),
+            };
+            remove().context(|| format!("cannot remove `{}`", item.path.display()))?;
+        }
+        Ok(())
+    }
+}
+
+fn bytes_in(path: &Path) -> u64 {
+    let items = walkdir::WalkDir::new(path).into_iter().flatten().filter(|item| item.file_type().is_file());
+    items.filter_map(|item| item.metadata().ok()).map(|found| found.len()).sum()
+}

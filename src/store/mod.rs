@@ -1,0 +1,173 @@
+//! `KITPIN_HOME`: prefixes, cached archives, locks and the record of who uses them.
+
+mod gc;
+mod lock;
+mod receipt;
+mod roots;
+mod staging;
+mod verify;
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+pub use lock::Lock;
+pub use receipt::{Entry, FileRecord, Header, Receipt, Relocation, hash_file};
+pub use roots::Uses;
+use serde::Deserialize;
+pub use staging::Staging;
+pub use verify::verify;
+
+use crate::error::{Context, Error, Kind, Result};
+use crate::host::{self, files};
+use crate::model::{Digest, Name, Version};
+use crate::report::size;
+use crate::toml_file::TomlFile;
+
+/// The version of the store's layout, receipts and roots. It is part of every key.
+pub const SCHEMA: u32 = 1;
+
+#[derive(Clone, Debug)]
+pub struct Store {
+    root: PathBuf,
+    shared: Vec<PathBuf>,
+    /// Whether a prefix is flushed to disk before it is published.
+    pub flush: bool,
+}
+
+#[derive(Clone, Debug, Eq, Ord, PartialEq, PartialOrd)]
+pub struct PrefixId {
+    pub name: Name,
+    pub version: Version,
+    pub key: Digest,
+}
+
+/// The prefix's folder name. The receipt holds the whole key.
+impl fmt::Display for PrefixId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}-{}-{}", self.name, self.version, self.key.short(12))
+    }
+}
+
+#[derive(Clone, Debug, Eq, PartialEq)]
+pub enum Presence {
+    Ready,
+    /// Absent, or a folder without a receipt.
+    Absent,
+    /// Installed under another path, which some of its files still name.
+    Moved(String),
+}
+
+impl Store {
+    pub fn open(root: PathBuf, shared: &[PathBuf]) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Marker {}
+
+        if let Some(marker) = TomlFile::read(&root.join("store.toml"))? {
+            marker.parse::<Marker>(SCHEMA)?;
+        }
+        let shared = shared.iter().map(|store| files::real_path(store)).collect::<Result<_>>()?;
+        Ok(Self { root, shared, flush: !host::switch("KITPIN_NO_SYNC") })
+    }
+
+    /// Makes the store's folders. Nothing calls this when all is installed.
+    fn create(&self) -> Result<()> {
+        let create = || -> Result<()> {
+            ["prefixes", "cache", "locks", "roots"]
+                .iter()
+                .try_for_each(|folder| fs_err::create_dir_all(self.root.join(folder)))?;
+            let marker = self.root.join("store.toml");
+            if marker.exists() { Ok(()) } else { files::replace(&marker, format!("schema = {SCHEMA}\n").as_bytes()) }
+        };
+        create().context(|| format!("cannot write to the store `{}`", self.root.display()))
+    }
+
+    /// False for a store that has been made read-only, even if this user could override that.
+    pub fn is_writable(&self) -> bool {
+        !self.root.metadata().is_ok_and(|found| found.permissions().readonly() && cfg!(unix))
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// Where this store keeps, or would keep, a prefix.
+    pub fn prefix(&self, id: &PrefixId) -> PathBuf {
+        self.root.join("prefixes").join(id.to_string())
+    }
+
+    /// The folders that hold prefixes: this store's, then the shared ones'.
+    pub fn prefix_folders(&self) -> impl Iterator<Item = PathBuf> {
+        std::iter::once(&self.root).chain(&self.shared).map(|store| store.join("prefixes"))
+    }
+
+    /// Where a kit finds a prefix: in this store, else in a shared one that has it ready.
+    pub fn locate(&self, id: &PrefixId) -> Result<(PathBuf, Presence)> {
+        let own = self.prefix(id);
+        let presence = Self::presence(&own, id)?;
+        if presence != Presence::Ready {
+            let mut shared = self.prefix_folders().skip(1).map(|folder| folder.join(id.to_string()));
+            if let Some(path) = shared.find(|path| Self::presence(path, id).is_ok_and(|found| found == Presence::Ready))
+            {
+                return Ok((path, Presence::Ready));
+            }
+        }
+        Ok((own, presence))
+    }
+
+    fn presence(path: &Path, id: &PrefixId) -> Result<Presence> {
+        Ok(match Header::read(path)? {
+            None => Presence::Absent,
+            Some(header) if header.key != id.key => {
+                return Err(Error::new(format!("`{}` holds another recipe than its name says", path.display()))
+                    .hint("delete that folder, then run `kitpin install`"));
+            }
+            Some(header) => match header.relocated_to {
+                Some(old) if old != host::slashed(path) => Presence::Moved(old),
+                _ => Presence::Ready,
+            },
+        })
+    }
+
+    /// Every prefix of this store and the shared ones.
+    pub fn installed(&self) -> Result<Vec<(PathBuf, Header)>> {
+        let mut found = Vec::new();
+        for folder in self.prefix_folders() {
+            for path in files::children(&folder)? {
+                if !staging::is_leftover(&path) {
+                    found.extend(Header::read(&path)?.map(|header| (path, header)));
+                }
+            }
+        }
+        Ok(found)
+    }
+
+    pub fn cached(&self, digest: &Digest) -> PathBuf {
+        self.root.join("cache").join(digest.to_string())
+    }
+
+    pub fn log(&self, id: &PrefixId) -> PathBuf {
+        self.root.join("logs").join(format!("{id}.log"))
+    }
+
+    pub fn has_accepted(&self, licence: &Name) -> bool {
+        self.root.join("licenses").join(&**licence).exists()
+    }
+
+    pub fn accept(&self, licence: &Name) -> Result<()> {
+        let record = format!("schema = {SCHEMA}\naccepted = \"{licence}\"\n");
+        files::replace(&self.root.join("licenses").join(&**licence), record.as_bytes())
+    }
+
+    /// Refuses to start on `needed` more bytes if the disk cannot hold them.
+    pub fn check_space(&self, needed: u64) -> Result<()> {
+        match self.root.ancestors().find_map(|folder| fs4::available_space(folder).ok()) {
+            Some(free) if free < needed => {
+                Err(Error::new(format!("not enough free space in `{}`", self.root.display()))
+                    .cause(format!("{} is needed, and {} is free", size(needed), size(free)))
+                    .hint("free some space (`kitpin gc`), or set `KITPIN_HOME` to a larger disk")
+                    .with_kind(Kind::DiskFull))
+            }
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! What a prefix held when it was published: a line of JSON about the whole, then one for each file.
+
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::{PrefixId, SCHEMA};
+use crate::error::{Error, Result, if_found};
+use crate::host::files;
+use crate::model::{Digest, Name, RelPath, Version, check_schema, is_default};
+
+#[derive(Clone, Debug)]
+pub struct Receipt {
+    pub header: Header,
+    /// Sorted by path.
+    pub entries: Vec<Entry>,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct Header {
+    schema: u32,
+    pub name: Name,
+    pub version: Version,
+    pub key: Digest,
+    pub entries: usize,
+    pub bytes: u64,
+    /// The path that relocated files name, if there are any.
+    pub relocated_to: Option<String>,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Entry {
+    File(#[serde(deserialize_with = "posix_path")] RelPath, FileRecord),
+    Link(#[serde(deserialize_with = "posix_path")] RelPath, String),
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
+pub struct FileRecord {
+    pub size: u64,
+    pub blake3: Digest,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub executable: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub relocated: Option<Relocation>,
+}
+
+/// How a file names its prefix.
+#[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Relocation {
+    Text,
+    /// In C strings, with room for a path of this many bytes.
+    Binary(usize),
+}
+
+/// On Linux a backslash can be part of a name.
+fn posix_path<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<RelPath, D::Error> {
+    RelPath::posix(&String::deserialize(deserializer)?).map_err(serde::de::Error::custom)
+}
+
+impl Entry {
+    pub fn path(&self) -> &RelPath {
+        let (Self::File(path, _) | Self::Link(path, _)) = self;
+        path
+    }
+
+    pub fn file(&self) -> Option<&FileRecord> {
+        match self {
+            Self::File(_, record) => Some(record),
+            Self::Link(..) => None,
+        }
+    }
+}
+
+impl Header {
+    /// `None` if there is no receipt, or only a broken one.
+    pub fn read(prefix: &Path) -> Result<Option<Self>> {
+        Ok(Self::open(prefix)?.map(|(header, _)| header))
+    }
+
+    fn open(prefix: &Path) -> Result<Option<(Self, impl BufRead + use<>)>> {
+        let path = prefix.join(Receipt::FILE);
+        let Some(file) = if_found(fs_err::File::open(&path))? else { return Ok(None) };
+        let (mut reader, mut line) = (BufReader::new(file), Vec::new());
+        reader.read_until(b'\n', &mut line)?;
+        let Ok(value) = serde_json::from_slice::<serde_json::Value>(&line) else { return Ok(None) };
+        check_schema(&path, value["schema"].as_u64().unwrap_or(SCHEMA.into()), SCHEMA)?;
+        Ok(Self::deserialize(value).ok().map(|header| (header, reader)))
+    }
+}
+
+impl Receipt {
+    pub const FILE: &str = ".kitpin-receipt";
+
+    /// `path` is where the prefix will stand.
+    pub fn new(id: &PrefixId, path: &str, mut entries: Vec<Entry>) -> Self {
+        entries.sort_by(|a, b| a.path().cmp(b.path()));
+        let files = || entries.iter().filter_map(Entry::file);
+        let header = Header {
+            schema: SCHEMA,
+            name: id.name.clone(),
+            version: id.version.clone(),
+            key: id.key,
+            entries: entries.len(),
+            bytes: files().map(|file| file.size).sum(),
+            relocated_to: files().any(|file| file.relocated.is_some()).then(|| path.to_owned()),
+        };
+        Self { header, entries }
+    }
+
+    /// `None` if there is no receipt, or only a broken one.
+    pub fn read(prefix: &Path) -> Result<Option<Self>> {
+        let Some((header, mut reader)) = Header::open(prefix)? else { return Ok(None) };
+        let mut rest = Vec::new();
+        reader.read_to_end(&mut rest)?;
+        let entries: Option<Vec<Entry>> =
+            serde_json::Deserializer::from_slice(&rest).into_iter().map(Result::ok).collect();
+        Ok(entries.filter(|entries| entries.len() == header.entries).map(|entries| Self { header, entries }))
+    }
+
+    pub fn write(&self, prefix: &Path) -> Result<()> {
+        let pending = files::Pending::new(&prefix.join(Self::FILE), b"")?;
+        let mut file = BufWriter::with_capacity(1 << 16, fs_err::File::create(pending.path())?);
+        write_line(&mut file, &self.header)?;
+        self.entries.iter().try_for_each(|entry| write_line(&mut file, entry))?;
+        file.into_inner().map_err(|error| Error::from(error.into_error()))?;
+        pending.commit()
+    }
+}
+
+fn write_line(file: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
+    serde_json::to_writer(&mut *file, value)?;
+    file.write_all(b"\n")
+}
+
+/// A file's size and hash, as a receipt has them.
+pub fn hash_file(path: &Path) -> io::Result<(u64, Digest)> {
+    let mut hasher = blake3::Hasher::new();
+    hasher.update_reader(fs_err::File::open(path)?)?;
+    Ok((hasher.count(), Digest(hasher.finalize().into())))
+}

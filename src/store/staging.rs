@@ -1,0 +1,112 @@
+//! A prefix is put together in a hidden folder, and one rename publishes it.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use tempfile::TempDir;
+
+use super::{Entry, Lock, PrefixId, Receipt, Store};
+use crate::error::Result;
+use crate::host::{self, files};
+use crate::parallel;
+use crate::report::{Report, check_interrupt};
+
+/// Hidden folders are named `.<prefix>~<random>`, so a leftover shows whose lock covers it.
+fn owner(path: &Path) -> Option<String> {
+    Some(files::name_of(path).strip_prefix('.')?.rsplit_once('~')?.0.to_owned())
+}
+
+pub(super) fn is_leftover(path: &Path) -> bool {
+    owner(path).is_some()
+}
+
+/// A folder that is deleted on drop, unless it is published.
+pub struct Staging {
+    folder: TempDir,
+}
+
+impl Staging {
+    /// Beside the prefix: a rename is atomic only within one file system.
+    pub(super) fn beside(prefix: &Path) -> Result<Self> {
+        let name = format!(".{}~", files::name_of(prefix));
+        Ok(Self { folder: tempfile::Builder::new().prefix(&name).tempdir_in(prefix.parent().unwrap_or(prefix))? })
+    }
+
+    pub fn path(&self) -> &Path {
+        self.folder.path()
+    }
+}
+
+impl Store {
+    /// Takes the right to install a prefix, and clears what a killed holder left.
+    pub fn lock_prefix(&self, id: &PrefixId, report: &dyn Report) -> Result<Lock> {
+        let lock = self.lock(&id.to_string(), &format!("install {} {}", id.name, id.version), report)?;
+        self.leftovers()?
+            .iter()
+            .filter(|(name, _)| *name == id.to_string())
+            .try_for_each(|(_, path)| files::remove(path))?;
+        Ok(lock)
+    }
+
+    /// Clears what killed installs left of any prefix.
+    pub fn sweep(&self) -> Result<()> {
+        for (name, path) in self.leftovers()? {
+            if let Some(_lock) = self.try_lock(&name)? {
+                files::remove(&path)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn leftovers(&self) -> Result<Vec<(String, PathBuf)>> {
+        Ok(files::children(&self.root.join("prefixes"))?
+            .into_iter()
+            .filter_map(|path| Some((owner(&path)?, path)))
+            .collect())
+    }
+
+    /// The caller holds the prefix's lock.
+    pub fn stage(&self, id: &PrefixId) -> Result<Staging> {
+        Staging::beside(&self.prefix(id))
+    }
+
+    /// Writes the receipt, flushes, and renames. A folder that is in the way is damaged, and goes.
+    pub fn publish(&self, id: &PrefixId, staging: Staging, entries: Vec<Entry>) -> Result<()> {
+        let prefix = self.prefix(id);
+        let receipt = Receipt::new(id, &host::slashed(&prefix), entries);
+        receipt.write(staging.path())?;
+        if self.flush {
+            flush(staging.path(), &receipt.entries)?;
+        }
+        check_interrupt()?;
+        let _old = prefix.symlink_metadata().is_ok().then(|| retire(&prefix)).transpose()?;
+        files::rename(staging.path(), &prefix)?;
+        if self.flush {
+            files::flush(&self.root.join("prefixes"))?;
+        }
+        Ok(())
+    }
+}
+
+/// Takes a prefix out of sight in one step. Its files go when the result is dropped.
+pub(super) fn retire(prefix: &Path) -> Result<Staging> {
+    let bin = Staging::beside(prefix)?;
+    files::rename(prefix, &bin.path().join("old"))?;
+    Ok(bin)
+}
+
+fn flush(root: &Path, entries: &[Entry]) -> Result<()> {
+    // One `syncfs` beats thousands of `fsync`s, but it also waits for other programs' data.
+    const MANY: usize = 8000;
+    if entries.len() > MANY && files::flush_file_system(root)? {
+        return Ok(());
+    }
+    let mut paths: Vec<PathBuf> =
+        entries.iter().filter(|entry| entry.file().is_some()).map(|entry| entry.path().under(root)).collect();
+    let folders: BTreeSet<&str> =
+        entries.iter().flat_map(|entry| entry.path().match_indices('/').map(|(end, _)| &entry.path()[..end])).collect();
+    paths.extend(folders.into_iter().map(|folder| root.join(folder)));
+    paths.extend([root.join(Receipt::FILE), root.to_owned()]);
+    // The disk merges the flushes that wait at the same time.
+    parallel::map(&paths, 32, || (), |(), path| Ok(files::flush(path)?)).map(drop)
+}

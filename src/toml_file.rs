@@ -1,0 +1,148 @@
+//! Reads the TOML files that people write, with errors that point at the place.
+
+use std::io::Read;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use serde::de::DeserializeOwned;
+use toml::de::{DeTable, DeValue};
+
+use crate::error::{Error, Place, Result, if_found};
+use crate::model::check_schema;
+
+const LARGEST: u64 = 8 << 20;
+
+#[derive(Clone, Debug)]
+pub struct TomlFile {
+    pub path: PathBuf,
+    /// With LF line ends, so that a checkout with CRLF means the same.
+    pub text: String,
+    pub crlf: bool,
+}
+
+/// Reads UTF-8, or UTF-16 with a byte order mark. `None` if there is no such file.
+pub fn read_text(path: &Path) -> Result<Option<String>> {
+    let Some(file) = if_found(fs_err::File::open(path))? else { return Ok(None) };
+    let mut bytes = Vec::with_capacity(1 << 16);
+    file.take(LARGEST + 1).read_to_end(&mut bytes)?;
+    let unreadable = || Error::new(format!("cannot read `{}`", path.display()));
+    if bytes.len() as u64 > LARGEST {
+        return Err(unreadable()
+            .cause("it is larger than the limit of 8 MiB")
+            .hint("check that this is the right file"));
+    }
+    let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+    if malformed || text.contains('\0') {
+        let line = text.lines().position(|line| line.contains(['\u{fffd}', '\0'])).map_or(1, |index| index + 1);
+        return Err(unreadable()
+            .cause(format!("line {line} is in an encoding other than UTF-8, or UTF-16 with a byte order mark"))
+            .hint("save the file as UTF-8"));
+    }
+    Ok(Some(text.into_owned()))
+}
+
+impl TomlFile {
+    pub fn read(path: &Path) -> Result<Option<Self>> {
+        Ok(read_text(path)?.map(|text| Self::new(path, &text)))
+    }
+
+    pub fn new(path: impl Into<PathBuf>, text: &str) -> Self {
+        Self { path: path.into(), text: text.replace("\r\n", "\n"), crlf: text.contains("\r\n") }
+    }
+
+    /// The text with the line ends that the file had.
+    pub fn saved_form(&self) -> String {
+        if self.crlf { self.text.replace('\n', "\r\n") } else { self.text.clone() }
+    }
+
+    pub fn editable(&self) -> Result<toml_edit::DocumentMut> {
+        self.text.parse().map_err(|error| Error::new(format!("cannot edit `{}`", self.path.display())).cause(error))
+    }
+
+    /// Parses the file, after making sure that its `schema` is not newer than `newest`.
+    pub fn parse<T: DeserializeOwned>(&self, newest: u32) -> Result<T> {
+        let table = DeTable::parse(&self.text).map_err(|error| self.syntax_error(&error))?;
+        if let Some(DeValue::Integer(number)) = table.get_ref().get("schema").map(|value| value.get_ref()) {
+            let found = u64::from_str_radix(number.as_str(), number.radix()).unwrap_or(0);
+            check_schema(&self.path, found, newest)?;
+        }
+        T::deserialize(toml::Deserializer::from(table)).map_err(|error| self.value_error(&error))
+    }
+
+    /// Points an error at the first key or string that spells its subject.
+    pub fn locate(&self, error: Error) -> Error {
+        let span = error
+            .details()
+            .subject
+            .as_deref()
+            .and_then(|subject| find_in_table(DeTable::parse(&self.text).ok()?.get_ref(), &subject.to_lowercase()));
+        match span {
+            Some(span) if error.details().place.is_none() => error.at(self.place(span)),
+            _ => error,
+        }
+    }
+
+    fn place(&self, span: Range<usize>) -> Place {
+        Place { path: self.path.clone(), text: self.text.clone(), span }
+    }
+
+    fn syntax_error(&self, error: &toml::de::Error) -> Error {
+        let name = self.path.file_name().unwrap_or_default().to_string_lossy();
+        let mut starts = std::iter::once(0).chain(self.text.match_indices('\n').map(|(at, _)| at + 1));
+        if let Some(start) = starts.find(|start| self.text[*start..].starts_with("<<<<<<<")) {
+            let error = Error::new(format!("`{name}` holds merge-conflict marks")).at(self.place(start..start + 7));
+            return error.hint(match &*name {
+                "kitpin.lock" => "keep either side (`git checkout --theirs kitpin.lock`), then run `kitpin lock`",
+                _ => "finish the merge: keep one side and delete the marks",
+            });
+        }
+        let span = error.span().unwrap_or(0..0);
+        let line_start = self.text.get(..span.start).and_then(|before| before.rfind('\n')).map_or(0, |at| at + 1);
+        let line = self.text[line_start..].lines().next().unwrap_or_default();
+        let hint = if line.contains('\\') && line.contains('"') {
+            r"a backslash in double quotes is an escape; write a Windows path in single quotes: 'C:\sdk'"
+        } else if line.contains(['“', '”', '‘', '’']) {
+            "replace the typographic quotes with straight ones"
+        } else if line.contains('=') && !line.contains(['"', '\'']) {
+            "text and versions need quotes, as in `rocm = \"6.3.3\"`"
+        } else {
+            "correct the TOML there"
+        };
+        Error::new(format!("`{name}` is not valid TOML")).cause(error.message()).at(self.place(span)).hint(hint)
+    }
+
+    fn value_error(&self, error: &toml::de::Error) -> Error {
+        let mut lines = error.message().lines();
+        let message = lines.next().unwrap_or_default();
+        // serde: "unknown field `x`, expected one of `a`, `b`"
+        let mut quoted = message.split('`').skip(1).step_by(2);
+        let ours = match quoted.next() {
+            Some(key) if message.starts_with("unknown field") => {
+                Error::new(format!("unknown key `{key}`")).suggest(key, "keys here", quoted)
+            }
+            Some(key) if message.starts_with("missing field") => {
+                Error::new(format!("the key `{key}` is missing")).hint(format!("add `{key} = ...` to this table"))
+            }
+            _ => lines.fold(Error::new(message), Error::hint).or_hint("correct the value there"),
+        };
+        ours.at(self.place(error.span().unwrap_or(0..0)))
+    }
+}
+
+fn find_in_table(table: &DeTable, subject: &str) -> Option<Range<usize>> {
+    table.iter().find_map(|(key, value)| {
+        if key.get_ref().to_lowercase() == subject { Some(key.span()) } else { find_in_value(value, subject) }
+    })
+}
+
+fn find_in_value(value: &toml::Spanned<DeValue>, subject: &str) -> Option<Range<usize>> {
+    match value.get_ref() {
+        DeValue::String(text) => {
+            let text = text.to_lowercase();
+            (text == subject || text.split([',', ';', ' ']).any(|word| word == subject)).then(|| value.span())
+        }
+        DeValue::Array(items) => items.iter().find_map(|item| find_in_value(item, subject)),
+        DeValue::Table(table) => find_in_table(table, subject),
+        _ => None,
+    }
+}

@@ -1,0 +1,67 @@
+//! Replaces one path with another inside a file.
+
+use std::path::Path;
+
+use memchr::memmem;
+
+use crate::error::{Error, Result};
+use crate::host::files::{read_at, write_all_at};
+use crate::store::Relocation;
+
+const LARGEST_TEXT: u64 = 64 << 20;
+const WINDOW: usize = 1 << 20;
+
+/// Changes the file in place. False if it does not hold `old`.
+pub fn replace_in_file(path: &Path, mode: Relocation, old: &str, new: &str) -> Result<bool> {
+    match mode {
+        Relocation::Text => {
+            let text = super::read_up_to(fs_err::File::open(path)?, LARGEST_TEXT, "a text file to change")?;
+            let found = memmem::find(&text, old.as_bytes()).is_some();
+            if found {
+                fs_err::write(path, replace(&text, old, new))?;
+            }
+            Ok(found)
+        }
+        Relocation::Binary(room) if new.len() > room => {
+            Err(Error::new(format!("the path `{new}` is too long for `{}`", crate::host::files::name_of(path)))
+                .cause(format!("it has {} bytes, and that file has room for a limit of {room}", new.len()))
+                .hint("set `KITPIN_HOME` to a shorter path"))
+        }
+        Relocation::Binary(_) => replace_in_c_strings(path, old, new),
+    }
+}
+
+/// Each string stays where it is. A shorter one is padded with NULs, and a longer one takes back such padding.
+fn replace_in_c_strings(path: &Path, old: &str, new: &str) -> Result<bool> {
+    let file = fs_err::OpenOptions::new().read(true).write(true).open(path)?.into_file();
+    let finder = memmem::Finder::new(old);
+    let (mut window, mut offset, mut found) = (vec![0; WINDOW + old.len()], 0, false);
+    loop {
+        let length = read_at(&file, &mut window, offset)?;
+        if length < old.len() {
+            return Ok(found);
+        }
+        let Some(at) = finder.find(&window[..length]) else {
+            offset += (length + 1 - old.len()) as u64;
+            continue;
+        };
+        offset += at as u64;
+        let length = read_at(&file, &mut window, offset)?;
+        let string = &window[..memchr::memchr(0, &window[..length]).unwrap_or(length)];
+        let mut changed = replace(string, old, new);
+        changed.resize(changed.len().max(string.len()).max(1), 0);
+        write_all_at(&file, &changed, offset)?;
+        offset += changed.len() as u64;
+        found = true;
+    }
+}
+
+fn replace(bytes: &[u8], old: &str, new: &str) -> Vec<u8> {
+    let (mut result, mut done) = (Vec::with_capacity(bytes.len()), 0);
+    for at in memmem::find_iter(bytes, old) {
+        result.extend([&bytes[done..at], new.as_bytes()].concat());
+        done = at + old.len();
+    }
+    result.extend(&bytes[done..]);
+    result
+}

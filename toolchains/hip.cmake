@@ -1,0 +1,87 @@
+# One ROCm for every way of compiling HIP: the HIP language, hip::device, and FindHIP with hipcc.
+#
+# Reads: KITPIN_ROCM_PREFIX, KITPIN_TOOL_CLANG, KITPIN_TOOL_DEVICE_LIBS, KITPIN_DEVICE_FLAGS, KITPIN_HOST_COMPILER
+# Sets:  ROCM_PATH, HIP_PATH, HIP_PLATFORM and their like, as variables and in the environment
+
+# Projects and HIP's own package files read all of these, and fall back to /opt/rocm.
+get_property(_kitpin_seen GLOBAL PROPERTY KITPIN_FOREIGN_ROCM SET)
+if(NOT _kitpin_seen)
+  set_property(GLOBAL PROPERTY KITPIN_FOREIGN_ROCM "$ENV{ROCM_PATH}" "$ENV{ROCM_HOME}" "$ENV{HIP_PATH}" "${ROCM_PATH}")
+endif()
+foreach(_kitpin_name IN ITEMS ROCM_PATH ROCM_HOME ROCM_ROOT HIP_PATH HIP_ROOT_DIR)
+  set(${_kitpin_name} "${KITPIN_ROCM_PREFIX}")
+  set(${_kitpin_name} "${KITPIN_ROCM_PREFIX}" CACHE PATH "ROCm, from kitpin" FORCE)
+  set(ENV{${_kitpin_name}} "${KITPIN_ROCM_PREFIX}")
+endforeach()
+set(HIP_PLATFORM amd)
+set(ENV{HIP_PLATFORM} amd)
+set(CMAKE_HIP_PLATFORM amd)
+set(CMAKE_HIP_COMPILER_ROCM_ROOT "${KITPIN_ROCM_PREFIX}")
+cmake_path(GET KITPIN_TOOL_CLANG PARENT_PATH HIP_CLANG_PATH)
+set(ENV{HIP_CLANG_PATH} "${HIP_CLANG_PATH}")
+set(ENV{HIP_DEVICE_LIB_PATH} "${KITPIN_TOOL_DEVICE_LIBS}")
+unset(ENV{HIPCXX})
+_kitpin_append(CMAKE_MODULE_PATH "${KITPIN_ROCM_PREFIX}/lib/cmake/hip")
+
+# The build runs in the user's environment, where clang would read ROCM_PATH and HIP_PATH. Flags beat those.
+set(_KITPIN_HIP_FLAGS "--rocm-path=${KITPIN_ROCM_PREFIX}" "--hip-path=${KITPIN_ROCM_PREFIX}")
+if(KITPIN_TOOL_DEVICE_LIBS)
+  list(APPEND _KITPIN_HIP_FLAGS "--rocm-device-lib-path=${KITPIN_TOOL_DEVICE_LIBS}")
+endif()
+set(_KITPIN_HIP_LINK_FLAGS "--rocm-path=${KITPIN_ROCM_PREFIX}" "--hip-path=${KITPIN_ROCM_PREFIX}")
+list(APPEND _KITPIN_HIP_FLAGS ${KITPIN_DEVICE_FLAGS})
+if(KITPIN_DRIVER STREQUAL "cl")
+  # clang-cl hands these to the compiler proper, which also spares it unknown options.
+  list(TRANSFORM _KITPIN_HIP_FLAGS PREPEND "/clang:")
+  set(_KITPIN_HIP_LINK_FLAGS "")
+endif()
+
+if(NOT _KITPIN_FIRST_TIME)
+  return()
+endif()
+
+_kitpin_option(_kitpin_flags "$<COMPILE_LANGUAGE:HIP>" ${_KITPIN_HIP_FLAGS})
+add_compile_options("${_kitpin_flags}")
+add_compile_definitions("$<$<COMPILE_LANGUAGE:HIP>:__HIP_PLATFORM_AMD__=1>")
+if(_KITPIN_HIP_LINK_FLAGS)
+  _kitpin_option(_kitpin_flags "$<LINK_LANGUAGE:HIP>" --start-no-unused-arguments ${_KITPIN_HIP_LINK_FLAGS}
+    --end-no-unused-arguments)
+  add_link_options("${_kitpin_flags}")
+endif()
+
+# FindHIP calls hipcc during the build, when nothing has set its targets in the environment.
+block()
+  list(TRANSFORM GPU_TARGETS PREPEND "--offload-arch=" OUTPUT_VARIABLE flags)
+  list(APPEND flags ${KITPIN_DEVICE_FLAGS})
+  set(users $CACHE{HIP_CLANG_FLAGS})
+  list(REMOVE_ITEM users "" $CACHE{KITPIN_HIP_CLANG_FLAGS})
+  list(APPEND users ${flags})
+  set(HIP_CLANG_FLAGS "${users}" CACHE STRING "Flags for FindHIP's hipcc" FORCE)
+  set(KITPIN_HIP_CLANG_FLAGS "${flags}" CACHE INTERNAL "")
+endblock()
+
+# hip::device sends HIP through the C++ compiler.
+function(_kitpin_adjust_hip_device)
+  if(NOT TARGET hip::device)
+    return()
+  endif()
+  if(KITPIN_HOST_COMPILER STREQUAL "system" AND NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+    _kitpin_refuse_hip_device()
+  endif()
+  get_property(adjusted TARGET hip::device PROPERTY KITPIN_ADJUSTED)
+  if(NOT adjusted)
+    set_property(TARGET hip::device PROPERTY KITPIN_ADJUSTED ON)
+    _kitpin_option(option "$<COMPILE_LANGUAGE:CXX>" ${_KITPIN_HIP_FLAGS})
+    set_property(TARGET hip::device APPEND PROPERTY INTERFACE_COMPILE_OPTIONS "${option}")
+    if(_KITPIN_HIP_LINK_FLAGS AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+      _kitpin_option(option "$<LINK_LANGUAGE:CXX>" --start-no-unused-arguments ${_KITPIN_HIP_LINK_FLAGS}
+        --end-no-unused-arguments)
+      set_property(TARGET hip::device APPEND PROPERTY INTERFACE_LINK_OPTIONS "${option}")
+    endif()
+  endif()
+endfunction()
+_kitpin_after_each_directory(_kitpin_adjust_hip_device)
+
+if(KITPIN_HOST_COMPILER STREQUAL "system")
+  include("${_KITPIN_MODULES}/system-compiler.cmake")
+endif()

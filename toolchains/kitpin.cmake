@@ -1,0 +1,80 @@
+# The entry point, which a kit's toolchain.cmake includes after setting its KITPIN_ values.
+#
+# Reads: KITPIN_CMAKE_MINIMUM, KITPIN_CHAIN_TOOLCHAIN, and the user's KITPIN_CHAIN_TOOLCHAIN_FILE
+#
+# CMake reads a toolchain file more than once, and again in each try_compile, there without the cache. So every module
+# gives the same result when it is included twice, and does what must happen once under _KITPIN_FIRST_TIME.
+
+# The chained file may include this one in turn.
+if(_KITPIN_CHAINING)
+  return()
+endif()
+
+if(NOT KITPIN_CMAKE_MINIMUM OR KITPIN_CMAKE_MINIMUM VERSION_LESS 3.25)
+  set(KITPIN_CMAKE_MINIMUM 3.25)
+endif()
+if(CMAKE_VERSION VERSION_LESS KITPIN_CMAKE_MINIMUM)
+  message(FATAL_ERROR " This kit needs CMake ${KITPIN_CMAKE_MINIMUM} or later, not ${CMAKE_VERSION}: run "
+    "`kitpin install cmake${KITPIN_KIT_FLAG}` and start it with `kitpin run${KITPIN_KIT_FLAG} -- cmake`.")
+endif()
+
+set(_KITPIN_MODULES "${CMAKE_CURRENT_LIST_DIR}")
+get_filename_component(KITPIN_PROJECT_DIR "${_KITPIN_MODULES}/../${KITPIN_PROJECT_UP}" ABSOLUTE)
+
+if(NOT KITPIN_TARGET STREQUAL KITPIN_HOST)
+  set(CMAKE_SYSTEM_NAME Windows)
+  if(KITPIN_TARGET MATCHES "^aarch64")
+    set(CMAKE_SYSTEM_PROCESSOR ARM64)
+  else()
+    set(CMAKE_SYSTEM_PROCESSOR AMD64)
+  endif()
+endif()
+
+# The other toolchain file goes first, under the project's own policies, so that the kit has the last word.
+foreach(_kitpin_chained IN LISTS KITPIN_CHAIN_TOOLCHAIN KITPIN_CHAIN_TOOLCHAIN_FILE)
+  get_filename_component(_kitpin_chained "${_kitpin_chained}" ABSOLUTE BASE_DIR "${KITPIN_PROJECT_DIR}")
+  if(NOT EXISTS "${_kitpin_chained}")
+    message(FATAL_ERROR " kitpin: the chained toolchain file ${_kitpin_chained} does not exist; create it, or correct "
+      "`chain-toolchain` in kitpin.toml or KITPIN_CHAIN_TOOLCHAIN_FILE.")
+  endif()
+  set(_KITPIN_CHAINING ON)
+  include("${_kitpin_chained}")
+  unset(_KITPIN_CHAINING)
+endforeach()
+
+cmake_policy(PUSH)
+cmake_policy(VERSION 3.25...4.4)
+
+get_property(_KITPIN_IN_TRY_COMPILE GLOBAL PROPERTY IN_TRY_COMPILE)
+get_property(_kitpin_seen GLOBAL PROPERTY KITPIN_LOADED)
+if(_kitpin_seen)
+  set(_KITPIN_FIRST_TIME OFF)
+else()
+  set(_KITPIN_FIRST_TIME ON)
+  set_property(GLOBAL PROPERTY KITPIN_LOADED ON)
+  include("${_KITPIN_MODULES}/helpers.cmake")
+  include("${_KITPIN_MODULES}/install-runtime.cmake")
+  include("${_KITPIN_MODULES}/audit-test.cmake")
+endif()
+_kitpin_append(CMAKE_TRY_COMPILE_PLATFORM_VARIABLES KITPIN_CHAIN_TOOLCHAIN_FILE)
+
+include("${_KITPIN_MODULES}/freshness.cmake")
+include("${_KITPIN_MODULES}/compilers.cmake")
+include("${_KITPIN_MODULES}/search.cmake")
+if(KITPIN_TARGET MATCHES "windows")
+  include("${_KITPIN_MODULES}/windows.cmake")
+  include("${_KITPIN_MODULES}/msvc-runtime.cmake")
+else()
+  include("${_KITPIN_MODULES}/linking.cmake")
+endif()
+if(DEFINED KITPIN_ROCM_EXTERNAL)
+  include("${_KITPIN_MODULES}/gpu-targets.cmake")
+  include("${_KITPIN_MODULES}/hip.cmake")
+  include("${_KITPIN_MODULES}/host-flags.cmake")
+  include("${_KITPIN_MODULES}/rocm-libraries.cmake")
+endif()
+if(KITPIN_PROTOBUF_PREFIX AND KITPIN_TOOL_PROTOC)
+  include("${_KITPIN_MODULES}/protobuf.cmake")
+endif()
+
+cmake_policy(POP)

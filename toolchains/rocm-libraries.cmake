@@ -1,0 +1,57 @@
+# A ROCm library comes from the kit or from the user's own prefixes, never from another ROCm.
+#
+# Reads: KITPIN_ROCM_PREFIX, KITPIN_ROCM_OFFERS, KITPIN_ROCM_EXTERNAL
+# Sets:  CMAKE_IGNORE_PREFIX_PATH, CMAKE_IGNORE_PATH
+
+block(PROPAGATE CMAKE_IGNORE_PREFIX_PATH CMAKE_IGNORE_PATH)
+  get_property(named GLOBAL PROPERTY KITPIN_FOREIGN_ROCM)
+  file(GLOB usual /opt/rocm*)
+  cmake_path(CONVERT "$ENV{CMAKE_PREFIX_PATH}" TO_CMAKE_PATH_LIST listed)
+  file(REAL_PATH "${KITPIN_ROCM_PREFIX}" own)
+  foreach(folder IN LISTS named usual listed CMAKE_PREFIX_PATH)
+    if(folder AND (folder IN_LIST usual OR EXISTS "${folder}/.info/version" OR EXISTS "${folder}/lib/cmake/hip"))
+      file(REAL_PATH "${folder}" real)
+      if(NOT real STREQUAL own AND NOT real STREQUAL "/usr")
+        _kitpin_append(CMAKE_IGNORE_PREFIX_PATH "${folder}")
+        _kitpin_append(CMAKE_IGNORE_PATH "${folder}/include" "${folder}/lib")
+      endif()
+    endif()
+  endforeach()
+endblock()
+
+if(_KITPIN_IN_TRY_COMPILE)
+  return()
+endif()
+
+# Stand-ins that say how to get the library. They come after the kit and the user's CMAKE_PREFIX_PATH, and before a
+# project's hints and the system's folders.
+set(_kitpin_folder "${CMAKE_BINARY_DIR}/CMakeFiles/kitpin-missing")
+_kitpin_environment_path(append CMAKE_PREFIX_PATH "${_kitpin_folder}")
+if(KITPIN_TOOL_SYSROOT)
+  _kitpin_append(CMAKE_FIND_ROOT_PATH "${_kitpin_folder}")
+endif()
+
+block()
+  foreach(name IN ITEMS hipblas hipblaslt hipcub hipfft hiprand hipsolver hipsparse miopen rccl rocblas rocfft rocprim
+      rocrand rocsolver rocsparse rocthrust ${KITPIN_ROCM_OFFERS})
+    if(KITPIN_ROCM_EXTERNAL)
+      set(remedy "The ROCm in use lacks ${name}. Install it there, or use kitpin's own: "
+        "`kitpin install rocm@latest --pinned-rocm --component ${name}${KITPIN_KIT_FLAG}`")
+    elseif(name IN_LIST KITPIN_ROCM_OFFERS)
+      set(remedy "The kit lacks ${name}. Add it with `kitpin install --component ${name}${KITPIN_KIT_FLAG}`")
+    else()
+      set(remedy "kitpin has no ${name} for ROCm ${KITPIN_ROCM_VERSION}. Move to a release with it: "
+        "`kitpin install rocm@latest --component ${name}${KITPIN_KIT_FLAG}`")
+    endif()
+    string(CONCAT remedy ${remedy})
+    file(CONFIGURE OUTPUT "${_kitpin_folder}/${name}-config.cmake" @ONLY CONTENT [[
+set(${CMAKE_FIND_PACKAGE_NAME}_FOUND FALSE)
+set(${CMAKE_FIND_PACKAGE_NAME}_NOT_FOUND_MESSAGE " @remedy@, then configure with `--fresh`.")
+set(${CMAKE_FIND_PACKAGE_NAME}_DIR ${CMAKE_FIND_PACKAGE_NAME}_DIR-NOTFOUND CACHE PATH "" FORCE)
+]])
+    file(CONFIGURE OUTPUT "${_kitpin_folder}/${name}-config-version.cmake" CONTENT [[
+set(PACKAGE_VERSION_COMPATIBLE TRUE)
+set(PACKAGE_VERSION_EXACT TRUE)
+]])
+  endforeach()
+endblock()

@@ -1,0 +1,41 @@
+# Puts the kit's prefixes first in CMake's searches, and keeps out what must not be found.
+#
+# Reads: KITPIN_PREFIXES, KITPIN_TOOL_ONLY_PREFIXES, KITPIN_PATH, KITPIN_TOOL_SYSROOT, KITPIN_DEFAULTS
+# Sets:  CMAKE_PREFIX_PATH, CMAKE_PROGRAM_PATH, CMAKE_IGNORE_PREFIX_PATH; with a sysroot, CMAKE_SYSROOT and
+#        CMAKE_FIND_ROOT_PATH
+
+_kitpin_prepend(CMAKE_PREFIX_PATH ${KITPIN_PREFIXES})
+# For projects that overwrite the variable.
+_kitpin_environment_path(prepend CMAKE_PREFIX_PATH ${KITPIN_PREFIXES})
+_kitpin_prepend(CMAKE_PROGRAM_PATH ${KITPIN_PATH})
+# CMake searches its own prefix, where it would find the curl and zstd that it runs on.
+_kitpin_append(CMAKE_IGNORE_PREFIX_PATH ${KITPIN_TOOL_ONLY_PREFIXES})
+set(ENV{KITPIN_KIT_ID} "${KITPIN_KIT_ID}")
+
+if(NOT KITPIN_HOST MATCHES "windows")
+  # CMake looks for `make` before it knows the system's folders, and there may be no PATH.
+  _kitpin_append(CMAKE_SYSTEM_PROGRAM_PATH /usr/local/bin /usr/bin /bin)
+  if(KITPIN_TARGET MATCHES "windows")
+    _kitpin_append(CMAKE_SYSTEM_IGNORE_PREFIX_PATH / /usr /usr/local)
+    if("$ENV{PKG_CONFIG_LIBDIR}" STREQUAL "")
+      set(ENV{PKG_CONFIG_LIBDIR} "${_KITPIN_MODULES}/no-pkg-config")
+    endif()
+  endif()
+endif()
+
+# The host's libraries need the host's glibc, so with a sysroot they are cleanly not found.
+if(KITPIN_TOOL_SYSROOT)
+  set(CMAKE_SYSROOT "${KITPIN_TOOL_SYSROOT}")
+  _kitpin_append(CMAKE_FIND_ROOT_PATH ${CMAKE_PREFIX_PATH})
+  set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
+  set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)
+  set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)
+  set(CMAKE_FIND_ROOT_PATH_MODE_PACKAGE ONLY)
+  set(ENV{PKG_CONFIG_LIBDIR} "${CMAKE_SYSROOT}/usr/lib/pkgconfig")
+endif()
+
+foreach(_kitpin_name IN LISTS KITPIN_DEFAULTS)
+  if(NOT DEFINED ${_kitpin_name})
+    set(${_kitpin_name} "${KITPIN_DEFAULT_${_kitpin_name}}")
+  endif()
+endforeach()

@@ -1,0 +1,118 @@
+# LLVM's tools with Microsoft's headers and libraries, on any host.
+#
+# Reads: KITPIN_TARGET, KITPIN_DRIVER, KITPIN_VC_TOOLS_DIR, KITPIN_VC_TOOLSET, KITPIN_WINSDK_DIR, KITPIN_WINSDK_VERSION,
+#        KITPIN_WINDOWS_INCLUDE_DIRS, KITPIN_WINDOWS_LIBRARY_DIRS, KITPIN_TOOL_*
+# Sets:  CMAKE_<LANG>_COMPILER_TARGET, CMAKE_LINKER, CMAKE_AR, CMAKE_RC_COMPILER, CMAKE_MT, and options for every target
+
+if(_KITPIN_FIRST_TIME)
+  _kitpin_after_each_directory(_kitpin_prefer_release)
+endif()
+# On Windows, a compiler that CMake picks knows its own headers.
+if(NOT _KITPIN_LANGUAGES AND KITPIN_HOST MATCHES "windows")
+  return()
+endif()
+
+# The kit's tool, else one beside the compiler, else Microsoft's.
+function(_kitpin_use_tool variable role)
+  set(found "${KITPIN_TOOL_${role}}")
+  if(NOT found)
+    set(found found-NOTFOUND)
+    cmake_path(GET KITPIN_TOOL_CLANG PARENT_PATH beside)
+    find_program(found NAMES ${ARGN} NO_CACHE NO_DEFAULT_PATH
+      PATHS "${beside}" "${KITPIN_WINSDK_DIR}/bin/${KITPIN_WINSDK_VERSION}/x64")
+  endif()
+  if(found)
+    set(${variable} "${found}" CACHE FILEPATH "From kitpin" FORCE)
+  endif()
+endfunction()
+
+function(_kitpin_add_initial_flags variable flags)
+  string(FIND "${${variable}}" "${flags}" at)
+  if(at EQUAL -1)
+    set(${variable} "${${variable}} ${flags}" PARENT_SCOPE)
+  endif()
+endfunction()
+
+foreach(_kitpin_language IN ITEMS C CXX HIP ASM)
+  set(CMAKE_${_kitpin_language}_COMPILER_TARGET "${KITPIN_TARGET}")
+endforeach()
+# CMake identifies the HIP compiler by linking, without the target, and goes on with wrong rules if that fails.
+_kitpin_add_initial_flags(CMAKE_HIP_FLAGS_INIT "--target=${KITPIN_TARGET}")
+set(CMAKE_HIP_COMPILER_ID_TEST_FLAGS_FIRST "-c --target=${KITPIN_TARGET}")
+
+_kitpin_use_tool(CMAKE_RC_COMPILER LLVM_RC llvm-rc rc)
+_kitpin_use_tool(CMAKE_MT LLVM_MT llvm-mt mt)
+if(KITPIN_DRIVER STREQUAL "cl")
+  _kitpin_use_tool(CMAKE_LINKER LLD_LINK lld-link)
+  _kitpin_use_tool(CMAKE_AR LLVM_LIB llvm-lib)
+  set(_kitpin_to_linker "")
+  # CMake gives these to C++ only.
+  _kitpin_add_initial_flags(CMAKE_HIP_FLAGS_INIT /EHsc)
+  set(CMAKE_HIP_STANDARD_LIBRARIES_INIT "kernel32.lib user32.lib gdi32.lib shell32.lib ole32.lib oleaut32.lib uuid.lib advapi32.lib")
+else()
+  set(_kitpin_to_linker -Xlinker)
+endif()
+
+set(_kitpin_compile "")
+set(_kitpin_link "")
+if(KITPIN_VC_TOOLS_DIR)
+  # Without a cl.exe to ask, clang claims to be an older MSVC than these headers accept.
+  string(REGEX REPLACE "^14\\.([0-9]+).*" "-fms-compatibility-version=19.\\1" _kitpin_version "${KITPIN_VC_TOOLSET}")
+  foreach(_kitpin_language IN ITEMS C CXX HIP)
+    _kitpin_add_initial_flags(CMAKE_${_kitpin_language}_FLAGS_INIT "${_kitpin_version}")
+  endforeach()
+  if(KITPIN_DRIVER STREQUAL "cl")
+    set(_kitpin_compile /vctoolsdir "${KITPIN_VC_TOOLS_DIR}" /winsdkdir "${KITPIN_WINSDK_DIR}" /winsdkversion
+      "${KITPIN_WINSDK_VERSION}")
+    set(_kitpin_link "/vctoolsdir:${KITPIN_VC_TOOLS_DIR}" "/winsdkdir:${KITPIN_WINSDK_DIR}"
+      "/winsdkversion:${KITPIN_WINSDK_VERSION}")
+  else()
+    set(_kitpin_compile -Xmicrosoft-visualc-tools-root "${KITPIN_VC_TOOLS_DIR}" -Xmicrosoft-windows-sdk-root
+      "${KITPIN_WINSDK_DIR}" -Xmicrosoft-windows-sdk-version "${KITPIN_WINSDK_VERSION}")
+    set(_kitpin_link ${_kitpin_compile})
+  endif()
+  list(APPEND _kitpin_compile "${_kitpin_version}")
+  _kitpin_append(CMAKE_SYSTEM_INCLUDE_PATH ${KITPIN_WINDOWS_INCLUDE_DIRS})
+  _kitpin_append(CMAKE_SYSTEM_LIBRARY_PATH ${KITPIN_WINDOWS_LIBRARY_DIRS})
+endif()
+
+# Projects spell Microsoft's file names in any letter case.
+set(_kitpin_overlay "${_KITPIN_MODULES}/any-case.json")
+set(_kitpin_resource "")
+if(EXISTS "${_kitpin_overlay}")
+  set(_kitpin_resource -Xclang -ivfsoverlay -Xclang "${_kitpin_overlay}" -Wno-nonportable-include-path)
+  list(APPEND _kitpin_compile ${_kitpin_resource})
+  list(APPEND _kitpin_link ${_kitpin_to_linker} "/vfsoverlay:${_kitpin_overlay}")
+endif()
+foreach(_kitpin_folder IN LISTS KITPIN_LINK_DIRS)
+  list(APPEND _kitpin_link ${_kitpin_to_linker} "/libpath:${_kitpin_folder}")
+endforeach()
+# As standard include folders they reach the resource compiler whenever it is enabled.
+_kitpin_append(CMAKE_RC_STANDARD_INCLUDE_DIRECTORIES ${KITPIN_WINDOWS_INCLUDE_DIRS})
+
+# An llvm-mt that was built without libxml2 fails on every manifest, and with it every link.
+if(CMAKE_MT MATCHES "llvm-mt" AND NOT DEFINED KITPIN_MT_WORKS)
+  set(_kitpin_name "${CMAKE_BINARY_DIR}/CMakeFiles/kitpin-probe.manifest")
+  file(WRITE "${_kitpin_name}" [[<assembly xmlns="urn:schemas-microsoft-com:asm.v1" manifestVersion="1.0"/>]])
+  execute_process(COMMAND "${CMAKE_MT}" /manifest "${_kitpin_name}" "/out:${_kitpin_name}.out"
+    RESULT_VARIABLE _kitpin_result OUTPUT_QUIET ERROR_QUIET)
+  string(COMPARE EQUAL "${_kitpin_result}" 0 _kitpin_result)
+  set(KITPIN_MT_WORKS ${_kitpin_result} CACHE INTERNAL "")
+  if(NOT KITPIN_MT_WORKS)
+    message(STATUS "kitpin: ${CMAKE_MT} cannot merge manifests, so programs are linked without one")
+  endif()
+endif()
+_kitpin_append(CMAKE_TRY_COMPILE_PLATFORM_VARIABLES KITPIN_MT_WORKS)
+if(NOT CMAKE_MT OR (DEFINED KITPIN_MT_WORKS AND NOT KITPIN_MT_WORKS))
+  list(APPEND _kitpin_link ${_kitpin_to_linker} /MANIFEST:NO)
+endif()
+
+# As options and not as initial flags, so that they outlast a project's or a user's own CMAKE_<LANG>_FLAGS.
+if(_KITPIN_FIRST_TIME)
+  _kitpin_option(_kitpin_flags "$<COMPILE_LANGUAGE:C,CXX,HIP>" ${_kitpin_compile})
+  add_compile_options("${_kitpin_flags}")
+  _kitpin_option(_kitpin_flags "$<COMPILE_LANGUAGE:RC>" ${_kitpin_resource})
+  add_compile_options("${_kitpin_flags}")
+  _kitpin_option(_kitpin_flags 1 ${_kitpin_link})
+  add_link_options("${_kitpin_flags}")
+endif()
