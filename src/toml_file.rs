@@ -11,6 +11,7 @@ use crate::error::{Error, Place, Result, if_found};
 use crate::model::check_schema;
 
 const LARGEST: u64 = 8 << 20;
+const BACKSLASH: &str = r"a backslash in double quotes is an escape; write a Windows path in single quotes: 'C:\sdk'";
 
 #[derive(Clone, Debug)]
 pub struct TomlFile {
@@ -66,16 +67,30 @@ impl TomlFile {
             let found = u64::from_str_radix(number.as_str(), number.radix()).unwrap_or(0);
             check_schema(&self.path, found, newest)?;
         }
+        // `"C:\tools\new"` is valid TOML, for a tab and a newline.
+        let is_garbled_path = |text: &str, span: Range<usize>| {
+            let typed = self.text.as_bytes().get(span).unwrap_or_default();
+            let starts_as_path = matches!(typed, [b'"', b'A'..=b'Z' | b'a'..=b'z', b':', b'\\', ..] | [b'"', b'.', b'\\', ..] | [b'"', b'.', b'.', b'\\', ..]);
+            starts_as_path && text.contains(char::is_control)
+        };
+        if let Some(span) =
+            find(table.get_ref(), &is_garbled_path).filter(|_| self.path.extension().is_some_and(|kind| kind != "lock"))
+        {
+            return Err(Error::new("this path's backslashes turn into control characters")
+                .at(self.place(span))
+                .hint(BACKSLASH));
+        }
         T::deserialize(toml::Deserializer::from(table)).map_err(|error| self.value_error(&error))
     }
 
     /// Points an error at the first key or string that spells its subject.
     pub fn locate(&self, error: Error) -> Error {
-        let span = error
-            .details()
-            .subject
-            .as_deref()
-            .and_then(|subject| find_in_table(DeTable::parse(&self.text).ok()?.get_ref(), &subject.to_lowercase()));
+        let span = error.details().subject.as_deref().and_then(|subject| {
+            let spells = |text: &str, _| {
+                text.split([',', ';', ' ']).chain([text]).any(|word| word.eq_ignore_ascii_case(subject))
+            };
+            find(DeTable::parse(&self.text).ok()?.get_ref(), &spells)
+        });
         match span {
             Some(span) if error.details().place.is_none() => error.at(self.place(span)),
             _ => error,
@@ -100,7 +115,7 @@ impl TomlFile {
         let line_start = self.text.get(..span.start).and_then(|before| before.rfind('\n')).map_or(0, |at| at + 1);
         let line = self.text[line_start..].lines().next().unwrap_or_default();
         let hint = if line.contains('\\') && line.contains('"') {
-            r"a backslash in double quotes is an escape; write a Windows path in single quotes: 'C:\sdk'"
+            BACKSLASH
         } else if line.contains(['“', '”', '‘', '’']) {
             "replace the typographic quotes with straight ones"
         } else if line.contains('=') && !line.contains(['"', '\'']) {
@@ -129,20 +144,17 @@ impl TomlFile {
     }
 }
 
-fn find_in_table(table: &DeTable, subject: &str) -> Option<Range<usize>> {
-    table.iter().find_map(|(key, value)| {
-        if key.get_ref().to_lowercase() == subject { Some(key.span()) } else { find_in_value(value, subject) }
-    })
-}
-
-fn find_in_value(value: &toml::Spanned<DeValue>, subject: &str) -> Option<Range<usize>> {
-    match value.get_ref() {
-        DeValue::String(text) => {
-            let text = text.to_lowercase();
-            (text == subject || text.split([',', ';', ' ']).any(|word| word == subject)).then(|| value.span())
+/// The first key or string for which `wanted`, given its meaning and its place, holds.
+fn find(table: &DeTable, wanted: &dyn Fn(&str, Range<usize>) -> bool) -> Option<Range<usize>> {
+    fn in_value(value: &toml::Spanned<DeValue>, wanted: &dyn Fn(&str, Range<usize>) -> bool) -> Option<Range<usize>> {
+        match value.get_ref() {
+            DeValue::String(text) => wanted(text, value.span()).then(|| value.span()),
+            DeValue::Array(items) => items.iter().find_map(|item| in_value(item, wanted)),
+            DeValue::Table(table) => find(table, wanted),
+            _ => None,
         }
-        DeValue::Array(items) => items.iter().find_map(|item| find_in_value(item, subject)),
-        DeValue::Table(table) => find_in_table(table, subject),
-        _ => None,
     }
+    table.iter().find_map(|(key, value)| {
+        wanted(key.get_ref(), key.span()).then(|| key.span()).or_else(|| in_value(value, wanted))
+    })
 }

@@ -1,4 +1,5 @@
 use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use serde_json::json;
@@ -295,31 +296,38 @@ fn summarise(session: &Session, project: &Project, kit: &Kit, installed: &[(&Mem
     if kit.plan.target().is_windows() {
         lines.push(format!("MSVC runtime: {}", kit.plan.settings.msvc_runtime.unwrap_or_default()));
     }
-    lines.push(format!("Next: {}", next_command(session, project, kit)));
+    let [configure, build] = next_commands(session, project, kit);
+    lines.push(format!("Next: {configure}\n      {build}"));
     session.console.status(lines.join("\n"));
 }
 
-/// A command that works from where the user's shell is.
-fn next_command(session: &Session, project: &Project, kit: &Kit) -> String {
-    let word = |path: &std::path::Path| match path.strip_prefix(&session.start).unwrap_or(path).to_string_lossy() {
-        here if here.is_empty() => ".".into(),
-        text => Shell::word(&text),
+/// The commands that configure and build, as they work from where the user's shell is.
+fn next_commands(session: &Session, project: &Project, kit: &Kit) -> [String; 2] {
+    let word = |path: &Path| Shell::word(&path.strip_prefix(&session.start).unwrap_or(path).to_string_lossy());
+    let elsewhere = |flag: &str| {
+        if project.dir == session.start { String::new() } else { format!(" {flag} {}", word(&project.dir)) }
     };
-    let generator = if kit.plan.has(package::NINJA) || session.host.is_windows() && kit.compiler().is_some() {
-        " -G Ninja"
-    } else {
-        ""
-    };
-    let build = kit::presets::build_folder(&kit.plan.kit);
+    let uses_ninja = kit.plan.has(package::NINJA) || session.host.is_windows() && kit.compiler().is_some();
+    let (generator, build) = (if uses_ninja { " -G Ninja" } else { "" }, kit::presets::build_folder(&kit.plan.kit));
     if kit.plan.has(package::CMAKE) {
-        let place = if project.dir == session.start { String::new() } else { format!(" -C {}", word(&project.dir)) };
-        return format!("kitpin{place} run{} -- cmake -S . -B {build}{generator}", kit.plan.kit_flag());
+        let cmake = format!("{}{} run{} -- cmake", own_name(), elsewhere("-C"), kit.plan.kit_flag());
+        return [format!("{cmake} -S . -B {build}{generator}"), format!("{cmake} --build {build}")];
     }
     // CMake looks for a relative toolchain file in the source folder.
     let toolchain = project.kit_folder(&kit.plan.kit).join(TOOLCHAIN_FILE);
     let toolchain = host::slashed(toolchain.strip_prefix(&project.dir).unwrap_or(&toolchain));
-    let source = if project.dir == session.start { String::new() } else { format!(" -S {}", word(&project.dir)) };
-    format!("cmake{source} -B {}{generator} --toolchain {toolchain}", word(&project.dir.join(build)))
+    let build = word(&project.dir.join(build));
+    [
+        format!("cmake{} -B {build}{generator} --toolchain {toolchain}", elsewhere("-S")),
+        format!("cmake --build {build}"),
+    ]
+}
+
+/// kitpin as the user started it: by name, or by a path because it is not on `PATH`.
+fn own_name() -> String {
+    let started_as = std::env::args_os().next().map(PathBuf::from).filter(|path| path.components().count() > 1);
+    let by_path = started_as.filter(|path| host::process::find("kitpin").as_ref() != Some(path));
+    by_path.map_or("kitpin".into(), |path| Shell::word(&path.to_string_lossy()))
 }
 
 fn describe(session: &Session, project: &Project, kit: &Kit) -> Result<serde_json::Value> {

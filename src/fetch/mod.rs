@@ -19,9 +19,9 @@ pub use spool::Spool;
 use self::failure::{Failure, Tried};
 use self::http::Http;
 use crate::config::{Config, Location};
-use crate::error::{Error, Result, if_found};
+use crate::error::{Error, Kind, Result, if_found};
 use crate::model::{Artifact, Digest};
-use crate::report::{Reporter, check_interrupt, locked};
+use crate::report::{Reporter, check_interrupt, locked, size};
 use crate::store::Store;
 
 const DOWNLOADS_AT_ONCE: usize = 6;
@@ -168,7 +168,13 @@ impl Context {
             let Err((place, failure)) = outcome else { return spool.keep() };
             // A mirror is asked for the name only when it lacks the digest.
             let last = self.config.mirror.is_some() && !failure.means_absent();
-            tried.add(place, failure).inspect_err(|_| spool.abandon())?;
+            tried.add(place, failure).map_err(|error| {
+                spool.abandon();
+                match spool.progress().1.filter(|_| error.kind() == Kind::DiskFull) {
+                    Some(bytes) => error.cause(format!("`{name}` alone needs {}", size(bytes))),
+                    None => error,
+                }
+            })?;
             if last {
                 break;
             }

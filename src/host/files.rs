@@ -66,6 +66,11 @@ pub fn remove(path: &Path) -> Result<()> {
 /// The start of the name of a file that is about to replace another.
 pub const PENDING: &str = ".kitpin-new-";
 
+/// Removes those of the paths that a killed process left pending.
+pub fn clear_pending(paths: impl IntoIterator<Item = PathBuf>) -> Result<()> {
+    paths.into_iter().filter(|path| name_of(path).starts_with(PENDING)).try_for_each(|path| remove(&path))
+}
+
 /// New content that waits beside its destination. Dropping it leaves the destination as it was.
 pub struct Pending {
     temporary: tempfile::TempPath,

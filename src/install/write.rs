@@ -59,7 +59,7 @@ impl Installer {
         let uses = kits.entry(kit.plan.kit.clone()).or_default();
         uses.prefixes.extend(new.prefixes);
         uses.archives.extend(new.archives);
-        self.store.record(project.path(), &project.landmark(), kits)
+        self.store.record(project.path(), &project.landmark(), kits, &*self.report)
     }
 
     /// Makes the root say exactly what the project uses. It writes nothing if it does, or if the store is read-only.
@@ -79,7 +79,7 @@ impl Installer {
             let recorded = self
                 .store
                 .begin_work(&*self.report)
-                .and_then(|_lock| self.store.record(project.path(), &project.landmark(), new));
+                .and_then(|_lock| self.store.record(project.path(), &project.landmark(), new, &*self.report));
             if let Err(error) = recorded {
                 self.report.detail(&format!("the project is not recorded for `gc`: {error}"));
             }

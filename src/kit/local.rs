@@ -63,7 +63,11 @@ impl Local {
         };
         let sysroot = match (plan.target().is_windows(), plan.has(package::MSVC), &given.winsysroot) {
             (false, _, Some(_)) => {
-                return unused("--winsysroot", "it does not build for Windows", "add `--target x86_64-pc-windows-msvc`");
+                return unused(
+                    "--winsysroot",
+                    "it does not build for Windows",
+                    "add `--target x86_64-pc-windows-msvc`",
+                );
             }
             (_, true, Some(_)) => {
                 return unused(

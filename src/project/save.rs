@@ -68,7 +68,6 @@ impl Project {
             .into_iter()
             .flatten()
             .map(walkdir::DirEntry::into_path);
-        let paths = files::children(&self.dir)?.into_iter().chain(own);
-        paths.filter(|path| files::name_of(path).starts_with(files::PENDING)).try_for_each(|path| files::remove(&path))
+        files::clear_pending(files::children(&self.dir)?.into_iter().chain(own))
     }
 }

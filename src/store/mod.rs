@@ -76,7 +76,11 @@ impl Store {
                 .iter()
                 .try_for_each(|folder| fs_err::create_dir_all(self.root.join(folder)))?;
             let marker = self.root.join("store.toml");
-            if marker.exists() { Ok(()) } else { files::replace(&marker, format!("schema = {SCHEMA}\n").as_bytes()) }
+            // Written in place: an empty one, as a kill may leave it, reads as this version too.
+            if !marker.metadata().is_ok_and(|found| found.len() > 0) {
+                fs_err::write(marker, format!("schema = {SCHEMA}\n"))?;
+            }
+            Ok(())
         };
         create().context(|| format!("cannot write to the store `{}`", self.root.display()))
     }

@@ -9,6 +9,7 @@ use super::{SCHEMA, Store};
 use crate::error::{Error, Result, if_found};
 use crate::host::{self, files};
 use crate::model::{Digest, Name, check_schema};
+use crate::report::Report;
 
 #[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
 pub struct Uses {
@@ -60,8 +61,21 @@ impl Store {
     }
 
     /// The caller holds `begin_work`. `landmark` is a file in the project that is never rewritten.
-    pub fn record(&self, project: &Path, landmark: &Path, kits: BTreeMap<Name, Uses>) -> Result<()> {
+    pub fn record(
+        &self,
+        project: &Path,
+        landmark: &Path,
+        kits: BTreeMap<Name, Uses>,
+        report: &dyn Report,
+    ) -> Result<()> {
+        let _lock = self.lock("roots", "record its project", report)?;
+        files::clear_pending(files::children(&self.root.join("roots"))?)?;
         let path = self.root_file(project);
+        files::remove(&anchor(&path))?;
+        // Across file systems there is no anchor; a moved project is then known again from its next command.
+        if landmark.metadata().is_ok_and(|found| files::identity(&found).is_some()) {
+            let _ = std::fs::hard_link(landmark, anchor(&path));
+        }
         let root = Root {
             schema: SCHEMA,
             machine: host::machine_name(),
@@ -69,12 +83,6 @@ impl Store {
             kits,
             settled: landmark.exists(),
         };
-        files::replace(&path, &serde_json::to_vec(&root).map_err(std::io::Error::from)?)?;
-        files::remove(&anchor(&path))?;
-        // Across file systems there is no anchor; a moved project is then known again from its next command.
-        if landmark.metadata().is_ok_and(|found| files::identity(&found).is_some()) {
-            let _ = std::fs::hard_link(landmark, anchor(&path));
-        }
-        Ok(())
+        files::replace(&path, &serde_json::to_vec(&root).map_err(std::io::Error::from)?)
     }
 }
