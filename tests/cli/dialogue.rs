@@ -1,0 +1,155 @@
+//! The guided installer, through a pseudo-terminal.
+
+use rexpect::session::{PtySession, spawn_with_options};
+
+use crate::machine::with_gpus;
+use crate::support::{Sandbox, snapshot};
+
+const DOWN: &str = "\x1b[B";
+
+struct Terminal {
+    session: PtySession,
+    seen: String,
+}
+
+impl Terminal {
+    /// The shell reports the exit code, and whether the terminal's modes came back.
+    fn start(sandbox: &Sandbox, term: &str, command: &str) -> Self {
+        let mut shell = sandbox.shell(&format!("trap : INT; stty cols 80 rows 40; before=$(stty -g); {command}; echo \"code=$?\"; [ \"$(stty -g)\" = \"$before\" ] && echo restored"));
+        shell.env("TERM", term).env("NO_COLOR", "1").stdin(std::process::Stdio::inherit());
+        Self {
+            session: spawn_with_options(shell, rexpect::reader::Options::new().timeout_ms(Some(60_000))).unwrap(),
+            seen: String::new(),
+        }
+    }
+
+    #[track_caller]
+    fn answer(&mut self, question: &str, keys: &str) -> &mut Self {
+        self.seen += &(self.session.exp_string(question).unwrap() + question);
+        self.session.send(keys).unwrap();
+        self.session.flush().unwrap();
+        self
+    }
+
+    #[track_caller]
+    fn ends_with(&mut self, code: i32) -> &str {
+        self.answer(&format!("code={code}"), "").answer("restored", "");
+        &self.seen
+    }
+}
+
+fn machine() -> Sandbox {
+    let sandbox = with_gpus(&[0, 90010]);
+    ["cmake", "ninja", "protobuf"].into_iter().for_each(|name| sandbox.tool(name, "99.0"));
+    sandbox.write(
+        "CMakeLists.txt",
+        "project(a LANGUAGES CXX HIP)\n# find_package(Foo)\nfind_package(Protobuf REQUIRED)\n",
+    );
+    sandbox.script("../bin/cmake", "");
+    sandbox.script("../bin/ninja", "");
+    sandbox
+}
+
+#[test]
+fn the_printed_line_gives_the_same_lock() {
+    let mut sandbox = machine();
+    let mut terminal = Terminal::start(&sandbox, "xterm", "kitpin");
+    terminal.answer("asks for HIP and protobuf", "").answer("cross-compiling", "\r").answer("[x] rocm", " \r");
+    terminal.answer("done: gfx90a", "7900 XTX\r").answer("done: gfx90a, gfx1100", "\r");
+    terminal
+        .answer("cmake version", "\r")
+        .answer("protobuf version", "\r")
+        .answer("rocm version", "\r")
+        .answer("to download", "")
+        .answer("Install?", "\r");
+    let seen = terminal.ends_with(0);
+    let has_colour = seen
+        .split("\x1b[")
+        .skip(1)
+        .any(|code| code.trim_start_matches(|c: char| !c.is_ascii_alphabetic()).starts_with('m'));
+    assert!(seen.contains("Next: kitpin run -- cmake") && !has_colour, "{seen:?}");
+
+    let line = seen.lines().rfind(|line| line.contains("kitpin install")).unwrap().trim().to_owned();
+    assert_eq!(line, "kitpin install cmake@99.0 protobuf@99.0 rocm@99.0 --gpu gfx90a,gfx1100 --yes");
+    let lock = sandbox.read("kitpin.lock");
+    sandbox.enter("ci");
+    sandbox.ok(&line);
+    assert_eq!(sandbox.read("kitpin.lock"), lock);
+}
+
+#[test]
+fn in_a_dumb_terminal_it_starts_from_the_projects_settings() {
+    let sandbox = machine();
+    sandbox.ok("kitpin install rocm --gpu gfx1100 --yes");
+    let before = snapshot(&sandbox.project);
+    let mut terminal = Terminal::start(&sandbox, "dumb", "kitpin");
+    terminal
+        .answer("[1]:", "\n")
+        .answer("Numbers [4]:", "\n")
+        .answer("done: gfx1100", "")
+        .answer("[1]:", "\n")
+        .answer("rocm version", "")
+        .answer("[1]:", "\n");
+    let seen = terminal.ends_with(0);
+    assert!(!seen.contains('\x1b') && seen.lines().all(|line| line.trim_end().chars().count() <= 80), "{seen}");
+    assert_eq!(snapshot(&sandbox.project), before);
+}
+
+#[test]
+fn no_release_is_offered_that_would_be_refused() {
+    let sandbox = machine();
+    let mut terminal = Terminal::start(&sandbox, "dumb", "kitpin");
+    terminal
+        .answer("[1]:", "\n")
+        .answer("Numbers", "rocm\n")
+        .answer("[1]:", "MI355X\n")
+        .answer("done: gfx90a, gfx950", "\n")
+        .answer("rocm version", "")
+        .answer("[1]:", "\x04");
+    let versions = terminal.ends_with(130).split_once("rocm version").unwrap().1;
+    assert!(
+        versions.contains("7.1.1")
+            && ["6.4.1", "6.3.3", "99.0", "7.13"].iter().all(|version| !versions.contains(version)),
+        "{versions}"
+    );
+}
+
+#[test]
+fn for_windows_it_asks_for_the_runtime_and_shows_the_licences() {
+    let sandbox = machine();
+    sandbox.write("CMakeLists.txt", "find_package(protobuf CONFIG)\n");
+    let mut terminal = Terminal::start(&sandbox, "xterm", "kitpin");
+    terminal
+        .answer("cross-compiling", &format!("{DOWN}\r"))
+        .answer("Packages", "\r")
+        .answer("Microsoft's headers", "\r")
+        .answer("protobuf version", "\r");
+    terminal
+        .answer("clang-cl version", "\r")
+        .answer("MSVC runtime", "\r")
+        .answer("Windows SDK licence", "")
+        .answer("Accept these licences and install?", "\r");
+    assert!(terminal.ends_with(1).contains("nothing has changed") && !sandbox.home.exists());
+}
+
+#[test]
+fn escape_and_ctrl_c_change_nothing_and_restore_the_terminal() {
+    for key in ["\x1b", "\x03"] {
+        let sandbox = machine();
+        let before = snapshot(&sandbox.project);
+        let mut terminal = Terminal::start(&sandbox, "xterm", "kitpin");
+        let seen = terminal.answer("cross-compiling", "\r").answer("[x] rocm", key).ends_with(130);
+        assert!(seen.rfind("\x1b[?25h") > seen.rfind("\x1b[?25l"), "the cursor stays hidden: {seen:?}");
+        assert!(snapshot(&sandbox.project) == before && !sandbox.home.exists());
+    }
+}
+
+#[test]
+fn install_asks_for_missing_gpu_targets() {
+    let sandbox = machine();
+    Terminal::start(&sandbox, "xterm", "kitpin install rocm")
+        .answer("done: gfx90a", "\r")
+        .answer("Install?", "y\r")
+        .ends_with(0);
+    assert!(sandbox.read("kitpin.toml").contains("gpu-targets = [\"gfx90a\"]"));
+}

@@ -1,0 +1,16 @@
+//! Behaviour through the binary, on archives and servers that the tests make. These need no set-up.
+
+#![cfg(target_os = "linux")]
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod archives;
+mod authoring;
+mod catalog;
+mod dialogue;
+mod machine;
+mod network;
+mod project;
+mod store;
+mod typed_files;
