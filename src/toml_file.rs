@@ -70,12 +70,10 @@ impl TomlFile {
         // `"C:\tools\new"` is valid TOML, for a tab and a newline.
         let is_garbled_path = |text: &str, span: Range<usize>| {
             let typed = self.text.as_bytes().get(span).unwrap_or_default();
-            let starts_as_path = matches!(typed, [b'"', b'A'..=b'Z' | b'a'..=b'z', b':', b'\\', ..] | [b'"', b'.', b'\\', ..] | [b'"', b'.', b'.', b'\\', ..]);
-            starts_as_path && text.contains(char::is_control)
+            matches!(typed, [b'"', b'A'..=b'Z' | b'a'..=b'z', b':', b'\\', b'a'..=b'z', ..])
+                && text.contains(char::is_control)
         };
-        if let Some(span) =
-            find(table.get_ref(), &is_garbled_path).filter(|_| self.path.extension().is_some_and(|kind| kind != "lock"))
-        {
+        if let Some(span) = find(table.get_ref(), &is_garbled_path) {
             return Err(Error::new("this path's backslashes turn into control characters")
                 .at(self.place(span))
                 .hint(BACKSLASH));

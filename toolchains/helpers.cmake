@@ -2,7 +2,11 @@
 
 # Stops the configure. The leading space keeps CMake from breaking a command across lines.
 function(_kitpin_stop)
-  string(CONCAT text ${ARGV})
+  set(text "")
+  math(EXPR last "${ARGC} - 1")
+  foreach(index RANGE ${last})
+    string(APPEND text "${ARGV${index}}")
+  endforeach()
   message(FATAL_ERROR " kitpin: ${text}")
 endfunction()
 
@@ -51,31 +55,42 @@ function(_kitpin_all_targets out directory)
   set(${out} "${targets}" PARENT_SCOPE)
 endfunction()
 
-# Calls a function at the end of every CMakeLists.txt, where that directory's variables and imported targets are
-# final. CMake has no hook for a new directory, but it sets CMAKE_CURRENT_LIST_DIR on entering one.
+# Calls a function at the end of every CMakeLists.txt, where that directory's variables and imported targets are final.
 function(_kitpin_after_each_directory name)
   get_property(names GLOBAL PROPERTY KITPIN_DIRECTORY_HOOKS)
   set_property(GLOBAL APPEND PROPERTY KITPIN_DIRECTORY_HOOKS ${name})
   if(NOT names)
-    _kitpin_enter_directory()
-    variable_watch(CMAKE_CURRENT_LIST_DIR _kitpin_enter_directory)
+    # Deferring twice puts the hooks after the calls that the project defers.
+    cmake_language(DEFER CALL cmake_language DEFER CALL _kitpin_run_hooks)
+    # CMake has no hook for a subdirectory, but it restores this variable on leaving one.
+    variable_watch(CMAKE_CURRENT_LIST_DIR _kitpin_watch_directory)
   endif()
 endfunction()
 
-function(_kitpin_enter_directory)
-  get_directory_property(entered KITPIN_ENTERED)
-  if(NOT entered)
-    set_property(DIRECTORY PROPERTY KITPIN_ENTERED ON)
-    cmake_language(DEFER CALL _kitpin_leave_directory)
-  endif()
-endfunction()
-
-# Deferring again puts the hooks after the calls that the project has deferred.
-function(_kitpin_leave_directory)
-  get_property(names GLOBAL PROPERTY KITPIN_DIRECTORY_HOOKS)
-  foreach(name IN LISTS names)
-    cmake_language(EVAL CODE "cmake_language(DEFER CALL ${name})")
+# These two are macros, so that a hook's PARENT_SCOPE is the directory.
+macro(_kitpin_run_hooks)
+  get_property(_kitpin_hooks GLOBAL PROPERTY KITPIN_DIRECTORY_HOOKS)
+  foreach(_kitpin_hook IN LISTS _kitpin_hooks)
+    cmake_language(CALL ${_kitpin_hook})
   endforeach()
+endmacro()
+
+macro(_kitpin_watch_directory _variable _access _value _file _stack)
+  _kitpin_is_leaving(${_access} "${_stack}" "${_file}")
+  if(_kitpin_leaving)
+    _kitpin_run_hooks()
+  endif()
+endmacro()
+
+# On the way out, the directory's own file is still on the stack but is no longer the current one.
+function(_kitpin_is_leaving access stack file)
+  list(POP_BACK stack top)
+  set(leaving OFF)
+  if(access STREQUAL "MODIFIED_ACCESS" AND top STREQUAL "${CMAKE_CURRENT_SOURCE_DIR}/CMakeLists.txt"
+      AND NOT file STREQUAL top AND NOT CMAKE_CURRENT_BINARY_DIR STREQUAL CMAKE_BINARY_DIR)
+    set(leaving ON)
+  endif()
+  set(_kitpin_leaving ${leaving} PARENT_SCOPE)
 endfunction()
 
 # For a configuration that an imported library lacks, CMake takes the first one listed, which is Debug. Release is the

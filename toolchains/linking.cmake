@@ -1,7 +1,7 @@
 # Lets programs link against the kit's libraries and find them when they start, on Linux and macOS.
 #
 # Reads: KITPIN_PREFIXES, KITPIN_LINK_DIRS, KITPIN_RPATH (store or none)
-# Sets:  CMAKE_BUILD_RPATH, and CMAKE_INSTALL_RPATH unless the user has
+# Sets:  CMAKE_BUILD_RPATH, and at the end of the configure each target's INSTALL_RPATH
 
 set(_kitpin_folders "")
 foreach(_kitpin_prefix IN LISTS KITPIN_PREFIXES)
@@ -10,8 +10,18 @@ foreach(_kitpin_prefix IN LISTS KITPIN_PREFIXES)
   endif()
 endforeach()
 _kitpin_append(CMAKE_BUILD_RPATH ${_kitpin_folders})
-if(KITPIN_RPATH STREQUAL "store" AND NOT DEFINED CMAKE_INSTALL_RPATH)
-  set(CMAKE_INSTALL_RPATH ${_kitpin_folders})
+set(_KITPIN_INSTALL_RPATH "${_kitpin_folders}")
+
+# After the project's own entries. A list that the user gives with -D is the whole list.
+function(_kitpin_extend_install_rpath)
+  get_property(help CACHE CMAKE_INSTALL_RPATH PROPERTY HELPSTRING)
+  if(CMAKE_CURRENT_BINARY_DIR STREQUAL CMAKE_BINARY_DIR AND NOT help MATCHES "specified on the command line")
+    _kitpin_all_targets(targets "${CMAKE_SOURCE_DIR}")
+    set_property(TARGET ${targets} APPEND PROPERTY INSTALL_RPATH ${_KITPIN_INSTALL_RPATH})
+  endif()
+endfunction()
+if(_KITPIN_FIRST_TIME AND _KITPIN_INSTALL_RPATH AND KITPIN_RPATH STREQUAL "store")
+  _kitpin_after_each_directory(_kitpin_extend_install_rpath)
 endif()
 
 # The kit's libraries may need a newer libstdc++ than the compiler would link. Not link_directories(), whose folders

@@ -26,7 +26,12 @@ if(_kitpin_config)
       set(${_kitpin_name}_DIR "${KITPIN_PROTOBUF_PREFIX}/lib/cmake/${_kitpin_name}")
     endif()
   endforeach()
-  include("${_kitpin_config}")
+  # A project may have made the targets with CMake's own module.
+  if(NOT TARGET protobuf::libprotobuf)
+    include("${_kitpin_config}")
+  endif()
+  # For a project that hands this folder to another build.
+  cmake_path(GET _kitpin_config PARENT_PATH ${CMAKE_FIND_PACKAGE_NAME}_DIR)
   include("${_KITPIN_MODULES}/protobuf-generate.cmake")
 else()
   # An older prebuilt release has no package of its own. The module finds it, since its prefix is first.

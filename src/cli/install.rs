@@ -114,20 +114,28 @@ pub fn install(session: &Session, mut project: Project, args: &Args) -> Result<K
         .try_for_each(|name| session.store().accept(name))?;
 
     let started = Instant::now();
-    let work = kit.unready().next().map(|_| session.store().begin_work(&**console)).transpose()?;
-    if work.is_some() {
+    let work = match kit.unready().next() {
+        Some(_) => Some(session.store().begin_work(&**console)?),
+        None if installer.is_recorded(&project, &kit) || !session.store().is_writable() => None,
+        None => session.store().begin_work(&**console).ok(),
+    };
+    // Until now, `gc` was free to take a prefix that no project had on record.
+    let present = work.as_ref().map(|_| Kit::new(kit.plan.clone(), kit.local.clone(), session.store())).transpose()?;
+    if let Some(present) = present.as_ref().filter(|present| present.unready().next().is_some()) {
         prompt::catch_interrupt();
-        installer.reserve(&project, &kit)?;
-        installer.install(&kit, &[])?;
+        installer.reserve(&project, present)?;
+        installer.install(present, &[])?;
     }
-    let mut outputs = installer.stale_kit_files(&project, &lock, &kit)?;
+    let written = present.as_ref().unwrap_or(&kit);
+    let mut outputs = installer.stale_kit_files(&project, &lock, written)?;
     if absent.is_empty() && !outputs.is_empty() {
         disclose(session, &kit)?;
     }
     // The project's own files go first: from them a killed run can be finished.
     outputs.splice(0..0, project.outputs(&lock)?);
     installer.save(&project, &outputs)?;
-    installer.record(&project, &lock, Some(&kit));
+    installer.record(&project, &lock, Some(written));
+    session.name_stale_kits(&project, &lock);
 
     if kit.compiler().is_some()
         && kit.plan.target().os == Os::Linux

@@ -55,6 +55,7 @@ pub fn run(session: &Session, args: &Args) -> Result<()> {
     }
     session.installer.save(&project, &outputs)?;
     session.installer.record(&project, &lock, kit.as_ref());
+    session.name_stale_kits(&project, &lock);
 
     let changes = project.lock.as_ref().unwrap_or(&Lock::EMPTY).changes(&lock);
     changes.iter().for_each(|line| session.console.status(format_args!("  {line}")));

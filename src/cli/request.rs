@@ -110,13 +110,22 @@ impl Wants {
         for change in self.settings(&before)? {
             project.change(kit, change)?;
         }
+        if matches!(self.target, Some(TargetChoice(None))) && wish(project).settings.target.is_some() {
+            return Err(Error::new(format!("the kit `{kit}` inherits its target from `[settings]`"))
+                .hint(format!("name this machine's own: `--target {}`", Target(session.host))));
+        }
         for component in &self.component {
             let (name, mut request) = owner(catalog, &wish(project), component)?;
             request.components = request.components.iter().chain([component]).cloned().collect::<List<_>>().sorted();
             project.change(kit, Change::Package(name, request))?;
         }
 
-        let mut lock = session.relock(project, catalog, project.lock.as_ref(), &Update::Only(unversioned.clone()))?;
+        let mut lock = session.relock(
+            project,
+            catalog,
+            project.lock.as_ref(),
+            &Update::InKit(kit.clone(), unversioned.clone()),
+        )?;
         if !unversioned.is_empty() {
             for recipe in
                 lock.plan(kit, session.host)?.recipes.into_iter().filter(|recipe| unversioned.contains(&recipe.name))

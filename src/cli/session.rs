@@ -9,11 +9,12 @@ use crate::config::{Config, Location};
 use crate::error::{Context, Error, Result};
 use crate::host::{self, files};
 use crate::install::Installer;
-use crate::kit::{Kit, Local};
+use crate::kit::{Kit, Local, TOOLCHAIN_FILE};
 use crate::manifest::Catalog;
 use crate::model::{Name, Platform};
 use crate::plan::{DEFAULT_KIT, Lock, LockedKit, Planner, Update, unknown_kit};
 use crate::project::Project;
+use crate::report::Report;
 use crate::store::Store;
 
 pub struct Session {
@@ -125,6 +126,22 @@ impl Session {
         let plan = self.current_lock(project, true)?.plan(&self.kit, self.host)?;
         let local = Local::read(&project.kit_folder(&self.kit))?;
         Kit::new(plan, local, self.store())
+    }
+
+    /// Warns of the other installed kits that a change to shared packages or settings has left behind.
+    pub fn name_stale_kits(&self, project: &Project, lock: &Lock) {
+        for name in lock.kits.keys().filter(|name| **name != self.kit && project.lock.as_ref() != Some(lock)) {
+            let folder = project.kit_folder(name);
+            let kit = lock.plan(name, self.host).and_then(|plan| Kit::new(plan, Local::read(&folder)?, self.store()));
+            if let Some(kit) =
+                kit.ok().filter(|kit| folder.join(TOOLCHAIN_FILE).exists() && kit.check_installed(&folder).is_err())
+            {
+                self.console.warn(&format!(
+                    "the kit `{name}` has changed too; run `kitpin install{}` before you build with it",
+                    kit.plan.kit_flag()
+                ));
+            }
+        }
     }
 
     /// The kit, which must be installed, and its folder. Nothing is installed here.

@@ -83,6 +83,10 @@ impl FromStr for Location {
     fn from_str(text: &str) -> Result<Self> {
         let text = text.trim();
         if !text.contains("://") {
+            let start = text.split(['/', '\\']).next().unwrap_or_default();
+            if start.contains(':') && start.contains('@') {
+                return Err(Error::new("an address has a password but no scheme").hint("start it with `https://`"));
+            }
             return Ok(Self::Path(text.into()));
         }
         let unusable = |why: String| {

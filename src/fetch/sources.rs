@@ -161,7 +161,14 @@ fn nuget_base(context: &Context, feed: Location) -> Result<Location, Failure> {
         .find(|resource| resource["@type"] == "PackageBaseAddress/3.0.0")
         .and_then(|resource| resource["@id"].as_str());
     match base.and_then(|base| base.parse().ok()) {
-        Some(base @ Location::Web(_)) => Ok(base),
+        Some(Location::Web(mut base)) => {
+            if let Location::Web(feed) = &feed
+                && feed.0.origin() == base.0.origin()
+            {
+                let _ = (base.0.set_username(feed.0.username()), base.0.set_password(feed.0.password()));
+            }
+            Ok(Location::Web(base))
+        }
         _ => Err(unusable(&"it is no NuGet v3 service index")),
     }
 }

@@ -65,7 +65,7 @@ impl Transfer {
     fn lead(&self, patience: Duration) -> Result<bool, Failure> {
         let mut most = self.spool.progress().0;
         let (mut pieced, mut helped, mut ranges_work) = (most > 0, false, true);
-        let (mut failures, mut last_progress) = (0, Instant::now());
+        let (mut failures, mut fresh_starts, mut last_progress) = (0, 0, Instant::now());
         while !self.spool.is_complete() {
             self.context.check_running()?;
             let Some(claim) = self.spool.claim(self.piece()) else {
@@ -92,9 +92,12 @@ impl Transfer {
             if self.spool.progress().0 > most {
                 (most, failures, last_progress) = (self.spool.progress().0, 0, Instant::now());
             }
+            if most > 0 && self.spool.progress().0 == 0 && fresh_starts < 3 {
+                (most, fresh_starts) = (0, fresh_starts + 1);
+            }
             let failure = match outcome {
                 Ok(()) => continue,
-                // The file is shorter than what is here.
+                // The file is shorter than what is here, or the server's ranges make no sense.
                 Err(Failure::Status(StatusCode::RANGE_NOT_SATISFIABLE, _)) if ranges_work => {
                     ranges_work = false;
                     continue;
@@ -102,14 +105,19 @@ impl Transfer {
                 Err(failure) => failure,
             };
             (failures, pieced, ranges_work) = (failures + 1, self.spool.progress().0 > 0, true);
-            let backoff = Duration::from_millis(if failures == 1 { 20 } else { 50 << failures });
+            let backoff = Duration::from_millis(if failures == 1 { 20 } else { 50 << failures.min(6) });
             let (wait, next_try) = match &failure {
                 Failure::Status(_, asked) => (asked.unwrap_or_default().max(backoff), Duration::ZERO),
                 Failure::Stalled(timeout) => (backoff, *timeout),
                 _ => (backoff, Duration::ZERO),
             };
             let first_stall = failures == 1 && most > 0 && !next_try.is_zero();
-            if failures >= failure.tries() || last_progress.elapsed() + wait + next_try > patience && !first_stall {
+            // A server that has delivered and is now away, as in a restart, is worth all the patience there is.
+            let is_away =
+                most > 0 && failure.tries() > 1 && matches!(failure, Failure::Unreachable(_) | Failure::Status(..));
+            if failures >= failure.tries() && !is_away
+                || last_progress.elapsed() + wait + next_try > patience && !first_stall
+            {
                 return Err(failure);
             }
             let message = format!("{}: {failure}; trying again", self.address);
@@ -168,10 +176,7 @@ impl Transfer {
         let Some((end, total)) =
             stated.filter(|(range, _)| range.start == claim.range.start).map(|(range, total)| (range.end, total))
         else {
-            if leads {
-                self.spool.restart()?;
-            }
-            return Err(Failure::Cut("the server sent another range than the one asked for".into()));
+            return Err(Failure::Status(StatusCode::RANGE_NOT_SATISFIABLE, None));
         };
         let start =
             if claim.range.start == 0 { first_bytes(&self.context, &mut response)? } else { Default::default() };

@@ -48,7 +48,13 @@ impl Installer {
             cost.disk += artifact.unpacked.or(artifact.size).unwrap_or(0);
             cost.disk_is_known &= artifact.unpacked.is_some() && artifact.stage != Stage::Source;
             if seen.insert(artifact.sha256) && !self.store.cached(&artifact.sha256).exists() {
-                cost.download += artifact.size.unwrap_or(0);
+                let partial = self
+                    .store
+                    .cached(&artifact.sha256)
+                    .with_extension("part")
+                    .metadata()
+                    .map_or(0, |found| found.len());
+                cost.download += artifact.size.unwrap_or(0).saturating_sub(partial);
                 cost.unknown_downloads += usize::from(artifact.size.is_none());
             }
         }

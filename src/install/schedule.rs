@@ -188,12 +188,15 @@ impl Task<'_> {
         };
         let outcome = match job.run() {
             Err(error) if error.kind() != Kind::Failure => return Err(error),
-            Err(_) if self.selection.guessed_wrong() => return Ok(Some(Redo::NoWrapper)),
+
             other => other,
         };
-        // A wrong digest explains any decoding error, so it is reported first.
+        // Nothing that was read counts until it has proved right. A wrong digest also explains any decoding error.
         self.spool.wait()?;
-        if self.spool.generation() == input.number { outcome.map(|()| None) } else { Ok(Some(Redo::Tainted)) }
+        if self.spool.generation() != input.number {
+            return Ok(Some(Redo::Tainted));
+        }
+        if self.selection.guessed_wrong() { Ok(Some(Redo::NoWrapper)) } else { outcome.map(|()| None) }
     }
 }
 

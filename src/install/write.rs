@@ -62,6 +62,11 @@ impl Installer {
         self.store.record(project.path(), &project.landmark(), kits, &*self.report)
     }
 
+    /// Whether `gc` would keep all that the kit uses.
+    pub fn is_recorded(&self, project: &Project, kit: &Kit) -> bool {
+        self.store.recorded(project.path()).get(&kit.plan.kit) == Some(&kit.uses())
+    }
+
     /// Makes the root say exactly what the project uses. It writes nothing if it does, or if the store is read-only.
     pub fn record(&self, project: &Project, lock: &Lock, kit: Option<&Kit>) {
         let old = self.store.recorded(project.path());
@@ -75,7 +80,7 @@ impl Installer {
         };
         let others: Vec<Kit> = lock.kits.keys().filter(|name| !new.contains_key(*name)).filter_map(installed).collect();
         new.extend(others.iter().map(|other| (other.plan.kit.clone(), other.uses())));
-        if (new != old || self.store.lacks_anchor(project.path())) && self.store.is_writable() {
+        if (new != old || self.store.lacks_anchor(project.path(), &project.landmark())) && self.store.is_writable() {
             let recorded = self
                 .store
                 .begin_work(&*self.report)

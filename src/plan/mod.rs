@@ -28,15 +28,18 @@ pub struct Wish {
 pub enum Update {
     All,
     Only(Vec<Name>),
+    /// These packages, in one kit.
+    InKit(Name, Vec<Name>),
 }
 
 impl Update {
     pub const NONE: Self = Self::Only(Vec::new());
 
-    fn covers(&self, name: &Name) -> bool {
+    fn covers(&self, kit: &Name, name: &Name) -> bool {
         match self {
             Self::All => true,
             Self::Only(names) => names.contains(name),
+            Self::InKit(only, names) => only == kit && names.contains(name),
         }
     }
 }
@@ -88,6 +91,7 @@ pub struct Planner<'a> {
 
 /// One package of one kit, about to be resolved.
 struct Want<'a> {
+    kit: &'a Name,
     name: &'a Name,
     request: &'a Request,
     settings: &'a Settings,
@@ -141,7 +145,8 @@ impl Planner<'_> {
         let add = |plans: &mut [Plan], name: &Name, request: &Request, needed: fn(&Plan) -> bool| -> Result<()> {
             let hosts: Vec<Platform> = plans.iter().filter(|plan| needed(plan)).map(|plan| plan.host).collect();
             if !hosts.is_empty() {
-                let recipes = self.package(&Want { name, request, settings: &wish.settings, hosts: &hosts, old })?;
+                let recipes =
+                    self.package(&Want { kit, name, request, settings: &wish.settings, hosts: &hosts, old })?;
                 plans
                     .iter_mut()
                     .filter(|plan| hosts.contains(&plan.host))
@@ -176,7 +181,7 @@ impl Planner<'_> {
             .map(|recipe| &recipe.version);
         let same_request =
             want.old.is_some_and(|old| old.packages.get(want.name).is_none_or(|was| was.version == *request));
-        let keep = !self.update.covers(want.name);
+        let keep = !self.update.covers(want.kit, want.name);
         let alone = |host| Want { hosts: std::slice::from_ref(host), ..*want };
         let versions: Option<Vec<_>> =
             want.hosts.iter().map(|host| self.locked(want, *host).map(|recipe| &recipe.version)).collect();
@@ -199,7 +204,18 @@ impl Planner<'_> {
         let releases = self.catalog.releases(want.name)?;
         let offered =
             |manifest: &&Manifest| manifest.answers(request) && !(manifest.on_request && *request == VersionReq::Any);
-        let candidates: Vec<&Manifest> = releases.iter().filter(offered).collect();
+        // A new host does not move what the others have locked.
+        let old_hosts: Vec<Platform> =
+            want.hosts.iter().copied().filter(|host| self.locked(want, *host).is_some()).collect();
+        let held = match locked.filter(|_| same_request && keep && !old_hosts.is_empty()) {
+            Some(version) => self.at_version(&Want { hosts: &old_hosts, ..*want }, version, true)?.map(|_| version),
+            None => None,
+        };
+        let candidates: Vec<&Manifest> = releases
+            .iter()
+            .filter(offered)
+            .filter(|manifest| held.is_none_or(|version| manifest.version == *version))
+            .collect();
         // The locked version comes last too: its manifest may be gone.
         for (version, keep) in
             candidates.iter().map(|manifest| (&manifest.version, keep)).chain(locked.map(|version| (version, true)))
@@ -215,7 +231,14 @@ impl Planner<'_> {
         {
             return Ok(recipes);
         }
-        Err(refusal::explain(want, &self.catalog.package(want.name)?, &candidates))
+        let error = refusal::explain(want, &self.catalog.package(want.name)?, &candidates);
+        Err(match held {
+            Some(version) => error.hint(format!(
+                "the lock has {version} for its other hosts; `kitpin lock --update {}` may move them all",
+                want.name
+            )),
+            None => error,
+        })
     }
 
     fn locked(&self, want: &Want, host: Platform) -> Option<&Recipe> {

@@ -138,7 +138,13 @@ fn remove(document: &mut DocumentMut, path: &[&str], key: &str) -> Result<()> {
     let key = spelling(parent, key);
     let above = parent.key(&key).and_then(|key| key.leaf_decor().prefix()?.as_str()).unwrap_or_default().to_owned();
     match parent.get_mut(&key).filter(|item| item.is_value() && above.contains('#')) {
-        None => drop(parent.remove(&key)),
+        None => {
+            let header =
+                parent.remove(&key).and_then(|item| Some(item.as_table()?.decor().prefix()?.as_str()?.to_owned()));
+            if let Some(comments) = header.filter(|text| text.contains('#')) {
+                document.set_trailing(format!("{}{comments}", document.trailing().as_str().unwrap_or_default()));
+            }
+        }
         Some(item) => {
             const MARK: &str = "removed-by-kitpin";
             *item = toml_edit::value(MARK);

@@ -29,7 +29,10 @@ pub struct Item {
 impl Store {
     /// Without `exclusive` it only looks, and writes nothing.
     pub fn garbage(&self, exclusive: bool, report: &dyn Report) -> Result<Garbage> {
-        let lock = (exclusive && self.root.exists()).then(|| self.exclude_work(report)).transpose()?;
+        if !self.root.join("store.toml").exists() {
+            return Ok(Garbage { items: Vec::new(), records: Vec::new(), _lock: None });
+        }
+        let lock = exclusive.then(|| self.exclude_work(report)).transpose()?;
         let (live, mut records) = self.live_roots().map_err(|error| {
             error
                 .context("removed nothing, since a project's record is unreadable")
@@ -47,12 +50,12 @@ impl Store {
             for path in files::children(&self.root.join(folder))? {
                 // A download in progress and a log have an extension on the name of what they belong to.
                 let owner = if kind == "prefix" { path.clone() } else { path.with_extension("") };
-                if !kept.contains(&files::name_of(&owner)) {
+                if !kept.contains(&files::name_of(&owner)) && is_ours(&owner) {
                     items.push(Item { kind, bytes: bytes_in(&path), path });
                 }
             }
         }
-        records.extend(files::children(&self.root.join("locks"))?.into_iter().filter(|path| !path.ends_with("store")));
+        records.extend(files::children(&self.root.join("locks"))?.into_iter().filter(|path| is_ours(path)));
         Ok(Garbage { items, records, _lock: lock })
     }
 
@@ -106,6 +109,13 @@ impl Garbage {
         }
         Ok(())
     }
+}
+
+/// `KITPIN_HOME` may be a folder that holds other things too. kitpin's own names end in a digest.
+fn is_ours(path: &Path) -> bool {
+    let name = files::name_of(path);
+    let end = name.split('~').next().and_then(|name| name.rsplit('-').next()).unwrap_or_default();
+    [12, 16, 64].contains(&end.len()) && end.chars().all(|c| c.is_ascii_hexdigit())
 }
 
 fn bytes_in(path: &Path) -> u64 {

@@ -30,6 +30,9 @@ pub(super) struct Root {
 }
 
 impl Root {
+    fn write(&self, path: &Path) -> Result<()> {
+        files::replace(path, &serde_json::to_vec(self).map_err(std::io::Error::from)?)
+    }
     pub fn read(path: &Path) -> Result<Option<Self>> {
         let Some(bytes) = if_found(fs_err::read(path))? else { return Ok(None) };
         let broken = |error| Error::new(format!("cannot read `{}`", path.display())).cause(error);
@@ -37,6 +40,10 @@ impl Root {
         check_schema(path, value["schema"].as_u64().unwrap_or(0), SCHEMA)?;
         Self::deserialize(value).map(Some).map_err(broken)
     }
+}
+
+fn inode(path: &Path) -> Option<u64> {
+    Some(files::identity(&path.metadata().ok()?)?.0)
 }
 
 /// A second name for a file in the project. While the file has a name elsewhere, the project has only moved.
@@ -55,9 +62,24 @@ impl Store {
         Root::read(&self.root_file(project)).ok().flatten().map(|root| root.kits).unwrap_or_default()
     }
 
-    /// Whether the root was written before the project's landmark was there.
-    pub fn lacks_anchor(&self, project: &Path) -> bool {
-        Root::read(&self.root_file(project)).ok().flatten().is_some_and(|root| !root.settled)
+    /// Whether the root was written before the project had this landmark.
+    pub fn lacks_anchor(&self, project: &Path, landmark: &Path) -> bool {
+        let path = self.root_file(project);
+        let is_other = inode(&anchor(&path)).is_some_and(|old| inode(landmark).is_some_and(|new| new != old));
+        is_other || landmark.exists() && Root::read(&path).ok().flatten().is_some_and(|root| !root.settled)
+    }
+
+    /// Another project may have stood at this path, and have moved on. Its root then stays, under another name.
+    fn set_aside_if_moved(&self, path: &Path, landmark: &Path) -> Result<()> {
+        let old = anchor(path).metadata().ok().and_then(|found| files::identity(&found));
+        let Some((old, _)) = old.filter(|(old, names)| *names > 1 && inode(landmark) != Some(*old)) else {
+            return Ok(());
+        };
+        let Ok(Some(mut root)) = Root::read(path) else { return Ok(()) };
+        root.project = root.project.with_file_name(".kitpin-moved").join("kitpin.toml");
+        let aside = path.with_file_name(format!("moved-{old}.json"));
+        root.write(&aside)?;
+        files::rename(&anchor(path), &anchor(&aside))
     }
 
     /// The caller holds `begin_work`. `landmark` is a file in the project that is never rewritten.
@@ -71,9 +93,10 @@ impl Store {
         let _lock = self.lock("roots", "record its project", report)?;
         files::clear_pending(files::children(&self.root.join("roots"))?)?;
         let path = self.root_file(project);
+        self.set_aside_if_moved(&path, landmark)?;
         files::remove(&anchor(&path))?;
         // Across file systems there is no anchor; a moved project is then known again from its next command.
-        if landmark.metadata().is_ok_and(|found| files::identity(&found).is_some()) {
+        if inode(landmark).is_some() {
             let _ = std::fs::hard_link(landmark, anchor(&path));
         }
         let root = Root {
@@ -83,6 +106,6 @@ impl Store {
             kits,
             settled: landmark.exists(),
         };
-        files::replace(&path, &serde_json::to_vec(&root).map_err(std::io::Error::from)?)
+        root.write(&path)
     }
 }

@@ -143,12 +143,15 @@ impl Tree {
         let options = files::new_file_options(executable);
         match self.dir.open_with(&**path, &options) {
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
-                let spare =
-                    RelPath::posix(&format!(".kitpin-spare-{}", self.spare_names.fetch_add(1, Ordering::Relaxed)))?;
+                let spare = self.spare_name()?;
                 Ok((self.dir.open_with(&*spare, &options)?.into_std(), Some(spare)))
             }
             other => Ok((other?.into_std(), None)),
         }
+    }
+
+    fn spare_name(&self) -> Result<RelPath> {
+        RelPath::posix(&format!(".kitpin-spare-{}", self.spare_names.fetch_add(1, Ordering::Relaxed)))
     }
 
     pub(super) fn add_link(&self, path: RelPath, order: Order, target: String) -> Result<()> {
@@ -252,6 +255,7 @@ impl Tree {
     fn settle(&self) -> Result<Vec<Node>> {
         let mut nodes = std::mem::take(&mut *locked(&self.nodes));
         nodes.sort_by_key(|node| node.order);
+        self.keep_replaced_originals(&mut nodes)?;
         // An archive may put entries below a name that is a link, as in `lib64 -> lib` and then `lib64/a.so`.
         let mut links = Links::default();
         for node in &nodes {
@@ -265,6 +269,9 @@ impl Tree {
             let real = links.resolve_parent(&node.path)?;
             if real != node.path {
                 let old = std::mem::replace(&mut node.path, real);
+                let mut placeholders = locked(&self.placeholders);
+                let moved = placeholders.remove(&(old.clone(), node.order.0));
+                placeholders.extend(moved.map(|placeholder| ((node.path.clone(), node.order.0), placeholder)));
                 if let Content::File { stored, .. } = &mut node.content {
                     stored.get_or_insert(old);
                 }
@@ -295,6 +302,36 @@ impl Tree {
             crate::error::if_found(self.dir.remove_dir_all(&*folder)).context(self.failed(&folder))?;
         }
         Ok(winners)
+    }
+
+    /// A hard link means the file as it was at that point of its archive. If something replaces that file later, the
+    /// link becomes a copy. `nodes` are in order.
+    fn keep_replaced_originals(&self, nodes: &mut [Node]) -> Result<()> {
+        let originals = nodes
+            .iter()
+            .filter_map(|node| if let Content::HardLink(original) = &node.content { Some(original) } else { None });
+        let mut versions: HashMap<RelPath, Vec<usize>> =
+            originals.map(|original| (original.clone(), Vec::new())).collect();
+        nodes
+            .iter()
+            .enumerate()
+            .for_each(|(index, node)| versions.get_mut(&node.path).into_iter().for_each(|found| found.push(index)));
+        for index in 0..nodes.len() {
+            let Content::HardLink(original) = &nodes[index].content else { continue };
+            let (earlier, later) =
+                versions[original].split_at(versions[original].partition_point(|other| *other < index));
+            let Some(Content::File { record, stored }) =
+                earlier.last().filter(|_| !later.is_empty()).map(|meant| &nodes[*meant].content)
+            else {
+                continue;
+            };
+            let copy = self.spare_name()?;
+            self.dir
+                .copy(&**stored.as_ref().unwrap_or(original), &self.dir, &*copy)
+                .context(self.failed(&nodes[index].path))?;
+            nodes[index].content = Content::File { record: *record, stored: Some(copy) };
+        }
+        Ok(())
     }
 
     fn relocate(&self, path: &RelPath, rank: u32, record: &mut FileRecord, prefix: &str) -> Result<()> {

@@ -296,3 +296,18 @@ fn no_sequence_of_entries_writes_or_links_outside() {
     });
     outcome.unwrap();
 }
+
+#[test]
+fn a_hard_link_keeps_its_content_when_its_original_is_replaced() {
+    let tar = Tar::new().file("a", "real").hard_link("b", "a").done();
+    let (sandbox, prefix) = install("a.tar", &tar, "[[layout]]\nfile = [{ path = \"a\", text = \"wrapper\" }]");
+    assert_eq!(["a", "b"].map(|path| sandbox.read(prefix.join(path))), ["wrapper", "real"]);
+}
+
+#[test]
+fn a_placeholder_below_a_linked_folder_is_relocated() {
+    let files = Tar::new().link("lib64", "lib").file("lib64/a.pc", "/build/here");
+    let (sandbox, prefix) =
+        install("a.conda", &archive::conda(files, &archive::conda_paths("/build/here", &[("lib64/a.pc", "text")])), "");
+    assert_eq!(sandbox.read(prefix.join("lib/a.pc")), prefix.to_str().unwrap());
+}

@@ -298,3 +298,33 @@ fn registry_addresses_come_from_the_machine() {
         .says("snapshot archive")
         .says("another release");
 }
+
+#[test]
+fn wrong_bytes_do_not_decide_about_a_wrapper_folder() {
+    let (right, wrong) = (
+        Tar::new().file("top/bin/a", "x").done(),
+        Tar::new().file("one/a", "x").file("two/a", noise(1, 600_000)).done(),
+    );
+    let served = right.clone();
+    let first =
+        Server::new(move |request| Response { pace: Duration::from_millis(10), ..Response::file(request, &wrong) });
+    let sandbox = from(&[&first.url, &Server::new(move |request| Response::file(request, &served)).url], &right);
+    sandbox.ok(&format!("echo 'strip = \"auto\"' >>../manifests/demo/1.toml && {INSTALL}"));
+    assert_eq!(crate::support::listing(&sandbox.prefix("demo")), ["bin/a"]);
+}
+
+#[test]
+fn a_server_that_is_away_for_a_while_or_states_no_total_still_delivers() {
+    let (sandbox, ..) = serving(100_000, |request, bytes| match request.number {
+        0 => Response::file(request, bytes).cut(50_000),
+        1..=7 => Response::status(502),
+        _ => Response::file(request, bytes),
+    });
+    sandbox.ok(CHECKED);
+    let (sandbox, ..) = serving(100_000, |request, bytes| match request.header("range") {
+        Some(_) => Response { status: 206, ..Response::whole(bytes) }.header("Content-Range", "bytes 0-99/*"),
+        None => Response::whole(bytes),
+    });
+    sandbox.refused("kitpin install demo --mirror user:hunter2@127.0.0.1/x").says("https://").omits("hunter2");
+    sandbox.ok(CHECKED);
+}

@@ -328,3 +328,21 @@ fn any_text_in_a_recipe_survives_the_lock_and_the_shell() {
     });
     outcome.unwrap();
 }
+
+#[test]
+fn neither_another_kit_nor_another_host_moves_what_is_locked() {
+    let sandbox = with_demo();
+    sandbox.ok("kitpin install demo --yes");
+    sandbox.tool("demo", "1.2.5");
+    assert_eq!(
+        sandbox.ok("kitpin install --kit other demo --yes && kitpin run demo && kitpin run --kit other demo").stdout,
+        "demo 1.2.0\ndemo 1.2.5\n"
+    );
+    sandbox.ok("kitpin install --gpu gfx90a").says("run `kitpin install --kit other`");
+
+    sandbox.ok("echo 'host = \"windows-x86_64\"' >>../manifests/demo/1.2.5.toml && rm kitpin.lock");
+    sandbox.write("kitpin.toml", "hosts = \"windows-x86_64\"\n[packages]\ndemo = \"1.2\"\n");
+    sandbox.ok("kitpin lock && sed -i /hosts/d kitpin.toml");
+    sandbox.refused("kitpin install --yes").says("kitpin lock --update demo");
+    sandbox.ok("kitpin lock --update demo").says("1.2.5 -> 1.2.0");
+}

@@ -1,1 +1,107 @@
-fn main() {}
+//! Real archives, real CMake, real compilers, real shells and wine. `scripts/test` sets up what these need.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod amd_layouts;
+mod audit;
+mod conventions;
+mod hip;
+mod installers;
+mod protobuf;
+mod setups;
+mod source_builds;
+mod windows;
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use support::{Outcome, Sandbox};
+
+/// A file that `scripts/test` has put into its cache.
+fn cached(path: &str) -> PathBuf {
+    let cache = std::env::var_os("KITPIN_TEST_CACHE").expect("run these tests with scripts/test");
+    let path = Path::new(&cache).join(path);
+    assert!(path.exists(), "{} is missing; run scripts/test", path.display());
+    path
+}
+
+/// A project with this kit. All share one store, and both paths have a space and a letter beyond ASCII.
+fn kit(arguments: &str) -> Sandbox {
+    let mut sandbox = real();
+    if !arguments.is_empty() {
+        sandbox.enter("my prøject");
+        sandbox.ok(&format!("kitpin install --yes {arguments}"));
+    }
+    sandbox
+}
+
+fn real() -> Sandbox {
+    let mut sandbox = Sandbox::new();
+    sandbox.home = Path::new(env!("CARGO_TARGET_TMPDIR")).join("the störe");
+    sandbox.set("KITPIN_MIRROR", cached("mirror"));
+    sandbox
+}
+
+/// The compact ROCm, with CMake 4.4 and Ninja.
+fn hip_kit(more: &str) -> Sandbox {
+    kit(&format!("rocm@6.3 cmake@4.4 ninja --gpu gfx90a {more}"))
+}
+
+const KERNEL: &str = "#include <hip/hip_runtime.h>
+#ifndef __HIP_PLATFORM_AMD__
+#error no platform
+#endif
+__global__ void kernel(float *out) { out[threadIdx.x] = sqrtf(out[0]); }
+int main() { int count = 0; (void)hipGetDeviceCount(&count); printf(\"started\\n\"); }
+";
+
+/// One program for each way of compiling HIP.
+const BOTH_WAYS: &str = "project(p LANGUAGES CXX HIP)
+find_package(hip REQUIRED)
+add_executable(language kernel.hip)
+add_executable(device kernel.cpp)
+target_link_libraries(device hip::device)";
+
+impl Sandbox {
+    fn lists(&self, body: &str) {
+        self.write("CMakeLists.txt", format!("cmake_minimum_required(VERSION 3.25)\n{body}\n"));
+        ["kernel.hip", "kernel.cpp"].into_iter().for_each(|name| drop(self.write(name, KERNEL)));
+    }
+
+    fn settings(&self, lines: &str) {
+        self.write("kitpin.toml", format!("{}{lines}\n", self.read("kitpin.toml")));
+        self.ok("kitpin install --yes");
+    }
+
+    /// Configures with the kit's CMake and Ninja, and builds.
+    #[track_caller]
+    fn build(&self, arguments: &str) -> Outcome {
+        self.ok(&format!(
+            "kitpin run -- cmake -B build -G Ninja {arguments} && kitpin run -- cmake --build build --verbose"
+        ))
+    }
+
+    /// The GPU targets in a file, as LLVM's own tools see them.
+    #[track_caller]
+    fn gpus_in(&self, file: &str) -> Vec<String> {
+        let tools = cached_rocm().join("bin");
+        let listed = self.ok(&format!(
+            "PATH='{}' && llvm-objcopy --dump-section .hip_fatbin=../fatbin '{file}' ../copy && clang-offload-bundler --list --type=o --input=../fatbin",
+            tools.display()
+        ));
+        listed
+            .stdout
+            .lines()
+            .filter_map(|line| Some(line[line.find("gfx")?..].to_owned()))
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .collect()
+    }
+}
+
+/// The compact ROCm's prefix in the shared store.
+fn cached_rocm() -> &'static Path {
+    static PREFIX: std::sync::OnceLock<PathBuf> = std::sync::OnceLock::new();
+    PREFIX.get_or_init(|| hip_kit("").prefix("rocm"))
+}

@@ -1,0 +1,14 @@
+//! kitpin beside its peers, in the same run. `benches/run` prepares what this needs.
+
+#[cfg(target_os = "linux")]
+mod rig;
+#[cfg(target_os = "linux")]
+mod rows;
+
+fn main() {
+    // `cargo test --all-targets` starts this too, without `--bench`.
+    #[cfg(target_os = "linux")]
+    if std::env::args().any(|argument| argument == "--bench") {
+        rows::run(&std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect::<Vec<_>>());
+    }
+}
