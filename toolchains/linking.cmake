@@ -12,15 +12,17 @@ endforeach()
 _kitpin_append(CMAKE_BUILD_RPATH ${_kitpin_folders})
 set(_KITPIN_INSTALL_RPATH "${_kitpin_folders}")
 
-# After the project's own entries. A list that the user gives with -D is the whole list.
+# After the project's own entries.
 function(_kitpin_extend_install_rpath)
-  get_property(help CACHE CMAKE_INSTALL_RPATH PROPERTY HELPSTRING)
-  if(CMAKE_CURRENT_BINARY_DIR STREQUAL CMAKE_BINARY_DIR AND NOT help MATCHES "specified on the command line")
+  if(CMAKE_CURRENT_BINARY_DIR STREQUAL CMAKE_BINARY_DIR)
     _kitpin_all_targets(targets "${CMAKE_SOURCE_DIR}")
     set_property(TARGET ${targets} APPEND PROPERTY INSTALL_RPATH ${_KITPIN_INSTALL_RPATH})
+    set(KITPIN_PROJECTS_RPATH "$CACHE{CMAKE_INSTALL_RPATH}" CACHE INTERNAL "")
   endif()
 endfunction()
-if(_KITPIN_FIRST_TIME AND _KITPIN_INSTALL_RPATH AND KITPIN_RPATH STREQUAL "store")
+# A cache value that the project did not put there is the user's, and is the whole list.
+if(_KITPIN_FIRST_TIME AND _KITPIN_INSTALL_RPATH AND KITPIN_RPATH STREQUAL "store"
+    AND "$CACHE{CMAKE_INSTALL_RPATH}" STREQUAL "$CACHE{KITPIN_PROJECTS_RPATH}")
   _kitpin_after_each_directory(_kitpin_extend_install_rpath)
 endif()
 

@@ -40,12 +40,13 @@ endblock()
 
 # Takes runtime flags out of a command line or a list of options, also from inside generator expressions.
 function(_kitpin_without_runtime out text)
+  # A flag's last letters may come from generator expressions of their own: /MD$<$<CONFIG:Debug>:d>
+  set(ending "M([DTd]|\\$<\\$<[^; ]*>:[DTd]+>|\\$<IF:[^; ]*>,[DTd]*,[DTd]*>)+")
   if(KITPIN_DRIVER STREQUAL "cl")
-    set(flag "[-/]M[DT]d?")
+    set(flag "[-/]${ending}")
   else()
     # For a GNU-style driver, -MD and -MT are about dependency files.
-    set(flag "/M[DT]d?|(-D_DEBUG[ ;])?(-D_DLL[ ;])?(-D_MT[ ;])?-Xclang[ ;]--dependent-lib=msvcrtd?")
-    string(APPEND flag "|-Xclang[ ;]--dependent-lib=libcmtd?|-D_DLL")
+    set(flag "/${ending}|-Xclang[ ;]--dependent-lib=(msvcrt|libcmt)d?|-D_DLL")
   endif()
   set(last "")
   set(text " ${text} ")

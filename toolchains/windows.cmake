@@ -36,9 +36,7 @@ endfunction()
 foreach(_kitpin_language IN ITEMS C CXX HIP ASM)
   set(CMAKE_${_kitpin_language}_COMPILER_TARGET "${KITPIN_TARGET}")
 endforeach()
-# CMake identifies the HIP compiler by linking, without the target, and goes on with wrong rules if that fails.
 _kitpin_add_initial_flags(CMAKE_HIP_FLAGS_INIT "--target=${KITPIN_TARGET}")
-set(CMAKE_HIP_COMPILER_ID_TEST_FLAGS_FIRST "-c --target=${KITPIN_TARGET}")
 
 _kitpin_use_tool(CMAKE_RC_COMPILER LLVM_RC llvm-rc rc)
 _kitpin_use_tool(CMAKE_MT LLVM_MT llvm-mt mt)
@@ -88,6 +86,11 @@ if(EXISTS "${_kitpin_overlay}")
   _kitpin_add_initial_flags(CMAKE_RC_FLAGS_INIT "${_kitpin_flags} \"${_kitpin_overlay}\" -Wno-nonportable-include-path")
   list(APPEND _kitpin_link ${_kitpin_to_linker} "/vfsoverlay:${_kitpin_overlay}")
 endif()
+# CMake identifies the HIP compiler by linking, without the target or any option, and goes on with wrong rules if that
+# fails. Even an empty HIP source needs the C++ headers.
+list(JOIN _kitpin_compile "\" \"" _kitpin_flags)
+set(CMAKE_HIP_COMPILER_ID_TEST_FLAGS_FIRST "-c --target=${KITPIN_TARGET} \"${_kitpin_flags}\"")
+
 foreach(_kitpin_folder IN LISTS KITPIN_LINK_DIRS)
   list(APPEND _kitpin_link ${_kitpin_to_linker} "/libpath:${_kitpin_folder}")
 endforeach()

@@ -26,7 +26,9 @@ impl Rig {
         let folder = tempfile::tempdir_in(&cache).unwrap();
         let work = folder.path().to_owned();
         let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
-        let temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map(|kind| format!("{kind}_temp_path nginx;")).concat();
+        let temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
+            .map(|kind| format!("{kind}_temp_path nginx;"))
+            .concat();
         let configuration = format!(
             "daemon off; master_process off; pid nginx.pid; events {{}}
             http {{ access_log off; sendfile on; default_type application/octet-stream; {temporary} server {{
@@ -38,7 +40,8 @@ impl Rig {
             cache.display()
         );
         fs::write(work.join("nginx.conf"), configuration).unwrap();
-        let nginx = Command::new("nginx").args(["-e", "nginx.log", "-c", "nginx.conf", "-p"]).arg(&work).spawn().unwrap();
+        let nginx =
+            Command::new("nginx").args(["-e", "nginx.log", "-c", "nginx.conf", "-p"]).arg(&work).spawn().unwrap();
         while std::net::TcpStream::connect(("127.0.0.1", port)).is_err() {
             std::thread::sleep(Duration::from_millis(20));
         }
@@ -52,15 +55,23 @@ impl Rig {
 
     /// Every tool keeps all that it has in `run/`. A line without shell syntax starts its program directly.
     pub fn command(&self, line: &str) -> Command {
-        let mut words = if line.contains(['&', '|', '>', '=', '$']) { vec!["bash", "-o", "pipefail", "-c", line] } else { line.split(' ').collect() };
+        let mut words = if line.contains(['&', '|', '>', '=', '$']) {
+            vec!["bash", "-o", "pipefail", "-c", line]
+        } else {
+            line.split(' ').collect()
+        };
         let own = Path::new(env!("CARGO_BIN_EXE_kitpin"));
         let path = format!("{}:{}", own.parent().unwrap().display(), std::env::var("PATH").unwrap());
         let mut command = Command::new(which::which_in(words.remove(0), Some(&path), ".").unwrap());
         command.args(words).env_clear().env("PATH", path).current_dir(self.work.join("run")).stdin(Stdio::null());
-        for (name, folder) in [("HOME", "user"), ("KITPIN_HOME", "store"), ("MAMBA_ROOT_PREFIX", "mamba"), ("PIXI_CACHE_DIR", "pixi")] {
+        for (name, folder) in
+            [("HOME", "user"), ("KITPIN_HOME", "store"), ("MAMBA_ROOT_PREFIX", "mamba"), ("PIXI_CACHE_DIR", "pixi")]
+        {
             command.env(name, self.work.join("run").join(folder));
         }
-        command.env("KITPIN_MANIFESTS", self.work.join("manifests")).env("KITPIN_MIRROR", format!("{}/mirror", self.url));
+        command
+            .env("KITPIN_MANIFESTS", self.work.join("manifests"))
+            .env("KITPIN_MIRROR", format!("{}/mirror", self.url));
         command.envs([("MISE_YES", "1"), ("MISE_USE_VERSIONS_HOST", "0"), ("CI", "1")]);
         command
     }
@@ -100,7 +111,10 @@ impl Rig {
         std::array::from_fn(|index| {
             let mut times: Vec<f64> = runs.iter().map(|round| round[index].seconds).collect();
             times.sort_by(f64::total_cmp);
-            Figure { seconds: times[rounds / 2], megabytes: runs.iter().map(|round| round[index].megabytes).fold(0.0, f64::max) }
+            Figure {
+                seconds: times[rounds / 2],
+                megabytes: runs.iter().map(|round| round[index].megabytes).fold(0.0, f64::max),
+            }
         })
     }
 }

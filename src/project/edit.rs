@@ -22,7 +22,9 @@ impl Change {
 
 fn to_value(value: &impl Serialize) -> Result<Value> {
     let unwritable = |why: &dyn ToString| Error::new("cannot write a value as TOML").cause(why.to_string());
-    toml::Value::try_from(value).map_err(|why| unwritable(&why))?.to_string().parse().map_err(|why| unwritable(&why))
+    let mut text = String::new();
+    value.serialize(toml::ser::ValueSerializer::new(&mut text)).map_err(|why| unwritable(&why))?;
+    text.parse().map_err(|why| unwritable(&why))
 }
 
 impl Project {

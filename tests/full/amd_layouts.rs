@@ -75,7 +75,8 @@ fn a_hip_program_builds_through_the_debs_layout() {
     let mut sandbox = real();
     amd_tree(&sandbox);
     sandbox.ok("cd ../tree && mkdir lib/llvm/lib/clang/19/lib/amdgcn && mv lib/llvm/lib/amdgcn/bitcode lib/llvm/lib/clang/19/lib/amdgcn/ &&
-        ln -s lib/llvm/lib/clang/19/lib/amdgcn amdgcn && ln -s ../amdgcn lib/amdgcn && mkdir -p ../deb/opt ../deb/usr/share/doc && touch ../deb/usr/share/doc/note && mv ../tree ../deb/opt/rocm-6.4.1");
+        ln -s lib/llvm/lib/clang/19/lib/amdgcn amdgcn && ln -s ../amdgcn lib/amdgcn &&
+        ln -s clang-19 lib/llvm/bin/amdclang++ && mkdir -p ../deb/opt ../deb/usr/share/doc && touch ../deb/usr/share/doc/note && mv ../tree ../deb/opt/rocm-6.4.1");
     let part = |arguments: &str| archive::deb("", &packed(&sandbox, &format!("-C deb {arguments}")));
     let compiler = part("./opt/rocm-6.4.1/lib/llvm");
     let (runtime, filler) = (part("--exclude ./opt/rocm-6.4.1/lib/llvm ."), part("./usr ./opt/rocm-6.4.1/.info"));

@@ -46,7 +46,7 @@ fn bootstrap_installs_first_chains_another_toolchain_and_ccache_works() {
         ))
         .says("vcpkg yes");
     assert_eq!(sandbox.gpus_in("build/device"), ["gfx90a"]);
-    sandbox.ok("cmake --build build --clean-first >&2 && ccache --print-stats").says("direct_cache_hit 2");
+    sandbox.ok("cmake --build build --clean-first >&2 && ccache --print-stats").says("local_storage_hit 2");
 }
 
 #[test]

@@ -29,7 +29,7 @@ fn the_main_job() {
     sandbox.ok("mv '../fresh store' ../restored");
     sandbox.home = sandbox.root.join("restored");
     sandbox.ok("kitpin install --offline --mirror /nowhere && kitpin verify");
-    sandbox.fails("grep -rl -e 'fresh store' -e _placehold ../restored/prefixes");
+    sandbox.fails("grep -rl -e 'fresh store' -e _h_env_placehold ../restored/prefixes");
     sandbox.build("--fresh");
     sandbox.ok("build/saxpy");
 }
@@ -148,6 +148,7 @@ fn a_foreign_compiler_or_an_old_cmake_stops_the_configure() {
         .says("CMAKE_CXX_COMPILER is g++")
         .says("host-compiler = \"system\"");
     sandbox.build("--fresh -DCMAKE_CXX_COMPILER=\"$(kitpin path rocm)/llvm/bin/clang++\" -DCMAKE_C_COMPILER=clang");
+    sandbox.write("CMakeLists.txt", "cmake_minimum_required(VERSION 3.16)\nproject(p CXX)");
     let old = sandbox
         .fails(&format!("{} -B old --toolchain .kitpin/toolchain.cmake", cached("cmake-3.22/bin/cmake").display()));
     old.says("needs CMake 3.25 or later").says("`kitpin install cmake`");

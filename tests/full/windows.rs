@@ -265,7 +265,10 @@ fn hip_objects_for_windows_have_the_gpu_targets_and_the_runtime() {
 
 #[test]
 fn cget_builds_a_library_for_each_runtime_into_its_own_folder() {
-    let sandbox = windows_kit("");
+    let mut sandbox = windows_kit("");
+    // cget writes letters beyond ASCII in a way that CMake cannot read.
+    sandbox.ok("mv \"$PWD\" ../plain");
+    sandbox.enter("plain");
     sandbox.write("../dep/a.c", "int a;\n");
     sandbox.write(
         "../dep/CMakeLists.txt",
@@ -316,7 +319,8 @@ fn kitpin_exe_installs_windows_tools_and_runs_them() {
         "4.1.2",
         &wheel("cmake-4.1.2", "strip = 2\ninclude = [\"bin/cmake.exe\", \"share/*/Modules\"]"),
     );
-    let long = format!("{0}/{0}/{0}/file", "long".repeat(25));
+    // Past 260 characters. wine cannot name a folder that is, so the file's own name takes it there.
+    let long = format!("{}/{}", "long".repeat(25), "file".repeat(50));
     let extras = format!(
         "[[layout]]\nlinks = {{ \"bin/alias.exe\" = \"ninja.exe\", also = \"bin\" }}\nfile = [{{ path = [\"bin/hello.cmd\", \"{long}\"], text = \"@exit /b 7\" }}]"
     );
