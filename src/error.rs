@@ -22,7 +22,7 @@ pub struct Details {
 pub enum Kind {
     #[default]
     Failure,
-    Usage,
+
     Interrupted,
     DiskFull,
 }

@@ -114,6 +114,12 @@ impl TomlFile {
         let line = self.text[line_start..].lines().next().unwrap_or_default();
         let hint = if line.contains('\\') && line.contains('"') {
             BACKSLASH
+        } else if line.contains('\u{a0}') {
+            "this line has a no-break space, as text copied from a web page does; replace it with a plain one"
+        } else if line.contains('\r') {
+            "this file's lines end in a lone carriage return; save it with LF or CRLF"
+        } else if line.starts_with("```") {
+            "delete the Markdown fence lines around the TOML"
         } else if line.contains(['“', '”', '‘', '’']) {
             "replace the typographic quotes with straight ones"
         } else if line.contains('=') && !line.contains(['"', '\'']) {
@@ -135,6 +141,9 @@ impl TomlFile {
             }
             Some(key) if message.starts_with("missing field") => {
                 Error::new(format!("the key `{key}` is missing")).hint(format!("add `{key} = ...` to this table"))
+            }
+            _ if message.starts_with("invalid type: string") && message.contains("expected u") => {
+                Error::new("this number is in quotes").hint("write it without them")
             }
             _ => lines.fold(Error::new(message), Error::hint).or_hint("correct the value there"),
         };

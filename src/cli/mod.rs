@@ -39,7 +39,7 @@ pub fn main() -> ExitCode {
         output::show_error(&error);
         ExitCode::from(match error.kind() {
             Kind::Failure | Kind::DiskFull => 1,
-            Kind::Usage => 2,
+
             Kind::Interrupted => 130,
         })
     })

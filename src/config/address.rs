@@ -82,6 +82,9 @@ impl FromStr for Location {
 
     fn from_str(text: &str) -> Result<Self> {
         let text = text.trim();
+        if text.is_empty() {
+            return Err(Error::new("an address is empty").hint("give an address or a folder, or leave it out"));
+        }
         if !text.contains("://") {
             let start = text.split(['/', '\\']).next().unwrap_or_default();
             if start.contains(':') && start.contains('@') {

@@ -1,6 +1,6 @@
 //! Fills a manifest's digests and sizes in, keeping its comments.
 
-use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table, TableLike, value};
+use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, TableLike, value};
 
 use super::apt::{Index, Package};
 use crate::error::{Context, Error, Result};
@@ -102,10 +102,7 @@ fn from_apt(
     }
 
     let base = format!("{}/", repository.url.trim_end_matches('/'));
-    let mut tables = document
-        .remove("artifact")
-        .and_then(|item| item.into_array_of_tables().ok())
-        .unwrap_or_else(ArrayOfTables::new);
+    let mut tables = document.remove("artifact").and_then(|item| item.into_array_of_tables().ok()).unwrap_or_default();
     tables.retain(|table| !table.get("url").and_then(Item::as_str).is_some_and(|url| url.starts_with(&base)));
     let mut lines = Vec::new();
     for (package, components) in chosen {
@@ -149,11 +146,10 @@ fn copy_from_release(document: &mut DocumentMut, name: &Name, version: &crate::m
     for (key, item) in copied.iter() {
         // Through inline form, which drops the positions that the tables had in their own file.
         let item = Item::from(item.clone().into_value().unwrap_or_else(|_| "".into()));
-        document[key] = item
-            .into_table()
-            .map(Item::Table)
-            .or_else(|item| item.into_array_of_tables().map(Item::ArrayOfTables))
-            .unwrap_or_else(|item| item);
+        document[key] = match item.into_table() {
+            Ok(table) => Item::Table(table),
+            Err(item) => item.into_array_of_tables().map_or_else(|value| value, Item::ArrayOfTables),
+        };
     }
     Ok(())
 }

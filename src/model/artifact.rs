@@ -121,7 +121,7 @@ impl Artifact {
     pub fn archive_format(&self) -> Result<Format> {
         let name = self.file_name();
         let lower = name.to_lowercase();
-        let by_name = lower.match_indices('.').find_map(|(dot, _)| lower[dot + 1..].parse().ok());
+        let by_name = lower.match_indices('.').find_map(|(dot, _)| Format::of_word(&lower[dot + 1..]));
         match self.format.or(by_name) {
             Some(Format::TarBz2) if self.conda.is_some() => Ok(Format::CondaTarBz2),
             Some(format) => Ok(format),

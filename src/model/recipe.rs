@@ -5,7 +5,6 @@ use std::fmt;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
 use super::{Artifact, Digest, Driver, Layout, List, Name, Platform, RelPath, Version, is_default};
 use crate::error::Result;
@@ -54,23 +53,10 @@ impl Recipe {
 
     /// A hash of all in the recipe that decides the prefix's files. Sources, sizes and tools are no part of it.
     pub fn content(&self) -> Digest {
-        let artifacts: Vec<_> = self
-            .artifact
-            .iter()
+        let artifacts: Vec<_> = (self.artifact.iter())
             .map(|a| {
-                let format = a.archive_format().ok();
-                json!([
-                    a.sha256,
-                    format,
-                    a.stage,
-                    a.strip,
-                    a.include,
-                    a.exclude,
-                    a.executable,
-                    a.into,
-                    a.moves,
-                    a.placeholder
-                ])
+                let Artifact { sha256, stage, strip, include, exclude, executable, into, moves, placeholder, .. } = a;
+                (sha256, a.archive_format().ok(), stage, strip, include, exclude, executable, into, moves, placeholder)
             })
             .collect();
         // A cross build takes the paths under `tools` from a second build.

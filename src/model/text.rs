@@ -36,16 +36,22 @@ macro_rules! word_enum {
 
         impl $type {
             pub const WORDS: &[&str] = &[$($word),+];
+
+            /// `word` is in lower case.
+            pub fn of_word(word: &str) -> Option<Self> {
+                match word {
+                    $($word $(| $also)* => Some(Self::$variant),)+
+                    _ => None,
+                }
+            }
         }
 
         impl std::str::FromStr for $type {
             type Err = $crate::error::Error;
 
             fn from_str(text: &str) -> Result<Self, Self::Err> {
-                match text.trim().to_lowercase().as_str() {
-                    $($word $(| $also)* => Ok(Self::$variant),)+
-                    _ => Err(Self::Err::new(format!("`{text}` is not {}", $what)).suggest(text, "choices", Self::WORDS)),
-                }
+                Self::of_word(&text.trim().to_lowercase())
+                    .ok_or_else(|| Self::Err::new(format!("`{text}` is not {}", $what)).suggest(text, "choices", Self::WORDS))
             }
         }
 

@@ -9,6 +9,7 @@ pub mod relocate;
 mod select;
 mod tar;
 mod tree;
+mod write_back;
 mod zip;
 
 use std::io::{self, Read};

@@ -13,6 +13,7 @@ use cap_std::fs::Dir;
 
 use super::links::Links;
 use super::relocate::replace_in_file;
+use super::write_back::WriteBack;
 use crate::error::{Context, Error, Result};
 use crate::host::files;
 use crate::model::{Digest, Layout, RelPath};
@@ -27,8 +28,7 @@ const WRITE_BACK_EVERY: u64 = 8 << 20;
 pub struct Tree {
     dir: Dir,
     root: PathBuf,
-    /// The tree will be flushed, so the disk may as well start now.
-    write_back: bool,
+    write_back: Option<WriteBack>,
     stopped: AtomicBool,
     spare_names: AtomicU64,
     folders: Mutex<HashSet<RelPath>>,
@@ -60,12 +60,13 @@ enum Content {
 }
 
 impl Tree {
+    /// With `write_back`, the tree will be flushed, so the disk may as well start early.
     pub fn new(root: &Path, write_back: bool) -> Result<Self> {
         fs_err::create_dir_all(root)?;
         Ok(Self {
             dir: Dir::open_ambient_dir(root, cap_std::ambient_authority())?,
             root: root.to_owned(),
-            write_back,
+            write_back: write_back.then(WriteBack::start),
             stopped: AtomicBool::new(false),
             spare_names: AtomicU64::new(0),
             folders: Mutex::default(),
@@ -124,15 +125,18 @@ impl Tree {
             waiting += count as u64;
             if waiting >= WRITE_BACK_EVERY {
                 self.check_running()?;
-                self.write_back.then(|| files::start_write_back(&file));
+                self.write_back
+                    .iter()
+                    .zip(file.try_clone())
+                    .for_each(|(write_back, file)| write_back.offer(file, waiting));
                 waiting = 0;
             }
         }
         if hasher.count() != size {
             return Err(Error::new(format!("`{path}` does not have the {size} bytes that its header states")));
         }
-        if self.write_back && waiting >= 256 << 10 {
-            files::start_write_back(&file);
+        if let Some(write_back) = &self.write_back {
+            write_back.offer(file, waiting);
         }
         let record = FileRecord { size, blake3: Digest(hasher.finalize().into()), executable, relocated: None };
         self.add(path, order, Content::File { record, stored })

@@ -1,9 +1,10 @@
 //! protobuf from source. One build runs in full; of the others, the compile commands are checked.
 
+use crate::kit;
 use crate::protobuf::write_project;
 use crate::support::Sandbox;
-use crate::windows::{TARGET, windows_kit};
-use crate::{cached, kit};
+use crate::support::archive::Tar;
+use crate::windows::windows_kit;
 
 #[test]
 fn protobuf_for_windows_has_the_kits_runtime_in_every_object() {
@@ -39,7 +40,7 @@ fn protobuf_for_windows_has_the_kits_runtime_in_every_object() {
     );
 }
 
-/// Replaces the kit's Ninja with one that, for protobuf itself, lists the commands and fails.
+/// Replaces the kit's Ninja with one that, for one step, lists the commands and fails.
 fn list_commands_only(sandbox: &Sandbox, step: usize) {
     let ninja = kit("ninja").prefix("ninja").join("bin/ninja").display().to_string();
     let script = format!(
@@ -60,7 +61,7 @@ fn list_commands_only(sandbox: &Sandbox, step: usize) {
 fn compile_commands(sandbox: &Sandbox, install: &str) -> Vec<String> {
     let failure = sandbox.refused(&format!("CXXFLAGS=-DLEAKED kitpin install ninja@99 {install} --yes"));
     let log = failure
-        .says("building protobuf")
+        .says("its source build failed")
         .says("the end")
         .stderr
         .split_once("the whole log is `")
@@ -73,7 +74,7 @@ fn compile_commands(sandbox: &Sandbox, install: &str) -> Vec<String> {
     let commands: Vec<String> = sandbox
         .read(log)
         .lines()
-        .filter(|line| line.contains(" -c ") && line.ends_with(".cc"))
+        .filter(|line| line.contains(" -c ") && line.trim_end_matches('"').ends_with(".cc"))
         .map(str::to_owned)
         .collect();
     assert!(commands.len() > 50 && commands.iter().all(|line| !line.contains("LEAKED")));
@@ -102,19 +103,48 @@ fn the_other_kits_compile_protobuf_with_their_own_runtime() {
     assert!(commands.iter().all(|line| line.contains("rocm-6.3.3") && line.contains("-fPIC")), "{}", commands[0]);
 }
 
-#[test]
-fn abseil_is_built_first_and_protobuf_finds_it() {
-    let sandbox = windows_kit("--msvc-runtime static");
-    list_commands_only(&sandbox, 1);
+/// Without `tool-options` the host's protoc, which takes longest, is not built.
+fn with_abseil(sandbox: &Sandbox) {
     let manifest =
         std::fs::read_to_string(format!("{}/tests/manifests/protobuf/27.1.toml", crate::support::CHECKOUT)).unwrap();
-    // Without `tool-options` the host's protoc, which takes longest, is not built.
-    sandbox.write(
-        "../manifests/protobuf/27.1.toml",
-        manifest.lines().filter(|line| !line.starts_with("tool-options")).collect::<Vec<_>>().join("\n"),
+    let lines: Vec<&str> = manifest.lines().filter(|line| !line.starts_with("tool-options")).collect();
+    sandbox.write("../manifests/protobuf/27.1.toml", lines.join("\n"));
+}
+
+/// abseil does not compile against the stand-in sysroot, so it is built for Linux.
+#[test]
+fn abseil_is_built_first_and_protobuf_finds_it() {
+    let sandbox = kit("rocm@6.3 --gpu gfx90a");
+    with_abseil(&sandbox);
+    list_commands_only(&sandbox, 1);
+    let commands = compile_commands(&sandbox, "protobuf@27.1");
+    assert!(
+        commands.iter().any(|line| line.contains(".out/include"))
+            && commands.iter().all(|line| !line.contains("/absl/"))
     );
-    let commands =
-        compile_commands(&sandbox, &format!("protobuf@27.1 {TARGET} --winsysroot {}", cached("winsysroot").display()));
-    assert!(commands.iter().all(|line| line.contains(" -MTd ") && !line.contains("abseil-cpp")), "{}", commands[0]);
-    assert!(commands.iter().any(|line| line.contains(".out/include")));
+
+    let sandbox = windows_kit("--msvc-runtime static");
+    with_abseil(&sandbox);
+    list_commands_only(&sandbox, 0);
+    assert!(
+        compile_commands(&sandbox, "protobuf@27.1")
+            .iter()
+            .all(|line| line.contains(" -MTd ") && line.contains("/absl/"))
+    );
+}
+
+#[test]
+fn a_tool_that_no_archive_has_is_built_for_the_build_machine() {
+    let lists = "cmake_minimum_required(VERSION 3.25)\nproject(p C)\nadd_library(small a.c)\ninstall(TARGETS small)
+        if(TOOL)\nadd_executable(tool a.c)\ninstall(TARGETS tool)\nendif()";
+    let source = Tar::new().file("CMakeLists.txt", lists).file("a.c", "int main(void) { return 0; }").done();
+    let rest = "stage = \"source\"\n[[layout]]\ntools = { tool = \"bin/tool\" }\n[[build]]\nname = \"small\"\ntool-options = { TOOL = \"ON\" }";
+    for (sandbox, libraries) in [
+        (windows_kit(""), ["lib/small.lib", "lib/smalld.lib"]),
+        (kit("cmake ninja"), ["lib/libsmall.a", "lib/libsmalld.a"]),
+    ] {
+        sandbox.manifest("small", "1", &(sandbox.artifact("small.tar", &source) + rest));
+        sandbox.ok("kitpin install small --mirror ../mirror --yes && kitpin run tool && kitpin verify");
+        assert_eq!(crate::support::listing(&sandbox.prefix("small")), ["bin/tool", libraries[0], libraries[1]]);
+    }
 }
