@@ -71,13 +71,13 @@ fn compile_commands(sandbox: &Sandbox, install: &str) -> Vec<String> {
         .next()
         .unwrap()
         .to_owned();
-    let commands: Vec<String> = sandbox
-        .read(log)
+    let log = sandbox.read(log);
+    let commands: Vec<String> = log
         .lines()
-        .filter(|line| line.contains(" -c ") && line.trim_end_matches('"').ends_with(".cc"))
+        .filter(|line| line.contains(" -c ") && line.trim_end_matches(['"', '\'']).ends_with(".cc"))
         .map(str::to_owned)
         .collect();
-    assert!(commands.len() > 50 && commands.iter().all(|line| !line.contains("LEAKED")));
+    assert!(commands.len() > 50 && commands.iter().all(|line| !line.contains("LEAKED")), "{install}: {log}");
     commands
 }
 
