@@ -37,7 +37,10 @@ pub struct Place {
 
 impl Error {
     pub fn new(message: impl Into<String>) -> Self {
-        Self(Box::new(Details { message: message.into(), ..Details::default() }))
+        Self(Box::new(Details {
+            message: message.into(),
+            ..Details::default()
+        }))
     }
 
     pub fn interrupted() -> Self {
@@ -59,16 +62,28 @@ impl Error {
 
     /// Adds a hint unless a more exact one is there already.
     pub fn or_hint(self, hint: impl Into<String>) -> Self {
-        if self.0.hints.is_empty() { self.hint(hint) } else { self }
+        if self.0.hints.is_empty() {
+            self.hint(hint)
+        } else {
+            self
+        }
     }
 
     /// Hints at the candidate that was probably meant, or else lists them all as `what`.
-    pub fn suggest<S: AsRef<str>>(self, typed: &str, what: &str, known: impl IntoIterator<Item = S>) -> Self {
+    pub fn suggest<S: AsRef<str>>(
+        self,
+        typed: &str,
+        what: &str,
+        known: impl IntoIterator<Item = S>,
+    ) -> Self {
         let known: Vec<S> = known.into_iter().collect();
         match closest(typed, known.iter().map(AsRef::as_ref)) {
             Some(meant) => self.hint(format!("did you mean `{meant}`?")),
             None if known.is_empty() => self.hint(format!("there are no {what}")),
-            None => self.hint(format!("the {what} are {}", join(known.iter().map(AsRef::as_ref)))),
+            None => self.hint(format!(
+                "the {what} are {}",
+                join(known.iter().map(AsRef::as_ref))
+            )),
         }
     }
 
@@ -107,8 +122,14 @@ impl Error {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0.message)?;
-        self.0.causes.iter().try_for_each(|cause| write!(f, ": {cause}"))?;
-        self.0.hints.iter().try_for_each(|hint| write!(f, "\n{hint}"))
+        self.0
+            .causes
+            .iter()
+            .try_for_each(|cause| write!(f, ": {cause}"))?;
+        self.0
+            .hints
+            .iter()
+            .try_for_each(|hint| write!(f, "\n{hint}"))
     }
 }
 
@@ -127,9 +148,9 @@ impl From<io::Error> for Error {
             StorageFull | QuotaExceeded | FileTooLarge => error
                 .with_kind(Kind::DiskFull)
                 .hint("free some space (`kitpin gc`), or set `KITPIN_HOME` to a larger disk"),
-            PermissionDenied | ReadOnlyFilesystem => {
-                error.hint("check that path's permissions; `KITPIN_HOME` chooses where kitpin keeps packages")
-            }
+            PermissionDenied | ReadOnlyFilesystem => error.hint(
+                "check that path's permissions; `KITPIN_HOME` chooses where kitpin keeps packages",
+            ),
             _ => error,
         }
     }
@@ -155,7 +176,14 @@ impl<T, E: Into<Error>> Context<T> for Result<T, E> {
 /// Turns "no such file" into `None`.
 pub fn if_found<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {
-        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
+        Err(error)
+            if matches!(
+                error.kind(),
+                io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
+            ) =>
+        {
+            Ok(None)
+        }
         other => other.map(Some),
     }
 }
@@ -170,7 +198,9 @@ pub fn closest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Opt
             let starts = typed.len() >= 3 && lower.starts_with(&typed);
             (strsim::damerau_levenshtein(&typed, &lower), !starts, name)
         })
-        .filter(|(distance, other_start, _)| !other_start || *distance <= typed.len().div_ceil(4).min(3))
+        .filter(|(distance, other_start, _)| {
+            !other_start || *distance <= typed.len().div_ceil(4).min(3)
+        })
         .min_by_key(|(distance, other_start, _)| (*distance, *other_start))
         .map(|(.., name)| name)
 }
@@ -181,5 +211,9 @@ pub fn join<T: fmt::Display>(items: impl IntoIterator<Item = T>) -> String {
 }
 
 pub fn join_with<T: fmt::Display>(items: impl IntoIterator<Item = T>, separator: &str) -> String {
-    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
+    items
+        .into_iter()
+        .map(|item| item.to_string())
+        .collect::<Vec<_>>()
+        .join(separator)
 }

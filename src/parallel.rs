@@ -31,7 +31,10 @@ pub fn map<T: Sync, State, R: Send>(
             }
             for (index, item) in items.iter().enumerate().skip(start).take(batch) {
                 let result = check_interrupt().and_then(|()| work(&mut state, item));
-                results.push((index, result.inspect_err(|_| next.store(items.len(), Ordering::Relaxed))?));
+                results.push((
+                    index,
+                    result.inspect_err(|_| next.store(items.len(), Ordering::Relaxed))?,
+                ));
             }
         }
     };
@@ -39,7 +42,11 @@ pub fn map<T: Sync, State, R: Send>(
         let others: Vec<_> = (1..threads).map(|_| scope.spawn(worker)).collect();
         let mut results = worker()?;
         for other in others {
-            results.extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
+            results.extend(
+                other
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))?,
+            );
         }
         Ok(results)
     })?;

@@ -31,7 +31,11 @@ pub fn interrupt() {
 }
 
 pub fn check_interrupt() -> Result<()> {
-    if INTERRUPTED.load(Ordering::Relaxed) { Err(Error::interrupted()) } else { Ok(()) }
+    if INTERRUPTED.load(Ordering::Relaxed) {
+        Err(Error::interrupted())
+    } else {
+        Ok(())
+    }
 }
 
 /// Locks a mutex. A thread that panicked has already ended the command, so poison carries no news.
@@ -41,9 +45,18 @@ pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 /// A size as people read it, such as `212 MiB`.
 pub fn size(bytes: u64) -> String {
-    let units = [(1u64 << 40, "TiB"), (1 << 30, "GiB"), (1 << 20, "MiB"), (1 << 10, "KiB")];
+    let units = [
+        (1u64 << 40, "TiB"),
+        (1 << 30, "GiB"),
+        (1 << 20, "MiB"),
+        (1 << 10, "KiB"),
+    ];
     match units.into_iter().find(|(unit, _)| bytes >= *unit) {
-        Some((unit, name)) => format!("{:.*} {name}", usize::from(bytes / unit < 10), bytes as f64 / unit as f64),
+        Some((unit, name)) => format!(
+            "{:.*} {name}",
+            usize::from(bytes / unit < 10),
+            bytes as f64 / unit as f64
+        ),
         None => format!("{bytes} B"),
     }
 }

@@ -11,7 +11,8 @@ use crate::error::{Error, Place, Result, if_found};
 use crate::model::check_schema;
 
 const LARGEST: u64 = 8 << 20;
-const BACKSLASH: &str = r"a backslash in double quotes is an escape; write a Windows path in single quotes: 'C:\sdk'";
+const BACKSLASH: &str =
+    r"a backslash in double quotes is an escape; write a Windows path in single quotes: 'C:\sdk'";
 
 #[derive(Clone, Debug)]
 pub struct TomlFile {
@@ -23,7 +24,9 @@ pub struct TomlFile {
 
 /// Reads UTF-8, or UTF-16 with a byte order mark. `None` if there is no such file.
 pub fn read_text(path: &Path) -> Result<Option<String>> {
-    let Some(file) = if_found(fs_err::File::open(path))? else { return Ok(None) };
+    let Some(file) = if_found(fs_err::File::open(path))? else {
+        return Ok(None);
+    };
     let mut bytes = Vec::with_capacity(1 << 16);
     file.take(LARGEST + 1).read_to_end(&mut bytes)?;
     let unreadable = || Error::new(format!("cannot read `{}`", path.display()));
@@ -34,9 +37,14 @@ pub fn read_text(path: &Path) -> Result<Option<String>> {
     }
     let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
     if malformed || text.contains('\0') {
-        let line = text.lines().position(|line| line.contains(['\u{fffd}', '\0'])).map_or(1, |index| index + 1);
+        let line = text
+            .lines()
+            .position(|line| line.contains(['\u{fffd}', '\0']))
+            .map_or(1, |index| index + 1);
         return Err(unreadable()
-            .cause(format!("line {line} is in an encoding other than UTF-8, or UTF-16 with a byte order mark"))
+            .cause(format!(
+                "line {line} is in an encoding other than UTF-8, or UTF-16 with a byte order mark"
+            ))
             .hint("save the file as UTF-8"));
     }
     Ok(Some(text.into_owned()))
@@ -48,35 +56,58 @@ impl TomlFile {
     }
 
     pub fn new(path: impl Into<PathBuf>, text: &str) -> Self {
-        Self { path: path.into(), text: text.replace("\r\n", "\n"), crlf: text.contains("\r\n") }
+        Self {
+            path: path.into(),
+            text: text.replace("\r\n", "\n"),
+            crlf: text.contains("\r\n"),
+        }
     }
 
     /// The text with the line ends that the file had.
     pub fn saved_form(&self) -> String {
-        if self.crlf { self.text.replace('\n', "\r\n") } else { self.text.clone() }
+        if self.crlf {
+            self.text.replace('\n', "\r\n")
+        } else {
+            self.text.clone()
+        }
     }
 
     pub fn editable(&self) -> Result<toml_edit::DocumentMut> {
-        self.text.parse().map_err(|error| Error::new(format!("cannot edit `{}`", self.path.display())).cause(error))
+        self.text.parse().map_err(|error| {
+            Error::new(format!("cannot edit `{}`", self.path.display())).cause(error)
+        })
     }
 
     /// Parses the file, after making sure that its `schema` is not newer than `newest`.
     pub fn parse<T: DeserializeOwned>(&self, newest: u32) -> Result<T> {
         let table = DeTable::parse(&self.text).map_err(|error| self.syntax_error(&error))?;
-        if let Some(DeValue::Integer(number)) = table.get_ref().get("schema").map(|value| value.get_ref()) {
+        if let Some(DeValue::Integer(number)) =
+            table.get_ref().get("schema").map(|value| value.get_ref())
+        {
             let found = u64::from_str_radix(number.as_str(), number.radix()).unwrap_or(0);
             check_schema(&self.path, found, newest)?;
         }
         // `"C:\tools\new"` is valid TOML, for a tab and a newline.
         let is_garbled_path = |text: &str, span: Range<usize>| {
             let typed = self.text.as_bytes().get(span).unwrap_or_default();
-            matches!(typed, [b'"', b'A'..=b'Z' | b'a'..=b'z', b':', b'\\', b'a'..=b'z', ..])
-                && text.contains(char::is_control)
+            matches!(
+                typed,
+                [
+                    b'"',
+                    b'A'..=b'Z' | b'a'..=b'z',
+                    b':',
+                    b'\\',
+                    b'a'..=b'z',
+                    ..,
+                ]
+            ) && text.contains(char::is_control)
         };
         if let Some(span) = find(table.get_ref(), &is_garbled_path) {
-            return Err(Error::new("this path's backslashes turn into control characters")
-                .at(self.place(span))
-                .hint(BACKSLASH));
+            return Err(
+                Error::new("this path's backslashes turn into control characters")
+                    .at(self.place(span))
+                    .hint(BACKSLASH),
+            );
         }
         T::deserialize(toml::Deserializer::from(table)).map_err(|error| self.value_error(&error))
     }
@@ -85,7 +116,9 @@ impl TomlFile {
     pub fn locate(&self, error: Error) -> Error {
         let span = error.details().subject.as_deref().and_then(|subject| {
             let spells = |text: &str, _| {
-                text.split([',', ';', ' ']).chain([text]).any(|word| word.eq_ignore_ascii_case(subject))
+                text.split([',', ';', ' '])
+                    .chain([text])
+                    .any(|word| word.eq_ignore_ascii_case(subject))
             };
             find(DeTable::parse(&self.text).ok()?.get_ref(), &spells)
         });
@@ -96,21 +129,33 @@ impl TomlFile {
     }
 
     fn place(&self, span: Range<usize>) -> Place {
-        Place { path: self.path.clone(), text: self.text.clone(), span }
+        Place {
+            path: self.path.clone(),
+            text: self.text.clone(),
+            span,
+        }
     }
 
     fn syntax_error(&self, error: &toml::de::Error) -> Error {
         let name = self.path.file_name().unwrap_or_default().to_string_lossy();
-        let mut starts = std::iter::once(0).chain(self.text.match_indices('\n').map(|(at, _)| at + 1));
+        let mut starts =
+            std::iter::once(0).chain(self.text.match_indices('\n').map(|(at, _)| at + 1));
         if let Some(start) = starts.find(|start| self.text[*start..].starts_with("<<<<<<<")) {
-            let error = Error::new(format!("`{name}` holds merge-conflict marks")).at(self.place(start..start + 7));
+            let error = Error::new(format!("`{name}` holds merge-conflict marks"))
+                .at(self.place(start..start + 7));
             return error.hint(match &*name {
-                "kitpin.lock" => "keep either side (`git checkout --theirs kitpin.lock`), then run `kitpin lock`",
+                "kitpin.lock" => {
+                    "keep either side (`git checkout --theirs kitpin.lock`), then run `kitpin lock`"
+                }
                 _ => "finish the merge: keep one side and delete the marks",
             });
         }
         let span = error.span().unwrap_or(0..0);
-        let line_start = self.text.get(..span.start).and_then(|before| before.rfind('\n')).map_or(0, |at| at + 1);
+        let line_start = self
+            .text
+            .get(..span.start)
+            .and_then(|before| before.rfind('\n'))
+            .map_or(0, |at| at + 1);
         let line = self.text[line_start..].lines().next().unwrap_or_default();
         let hint = if line.contains('\\') && line.contains('"') {
             BACKSLASH
@@ -127,7 +172,10 @@ impl TomlFile {
         } else {
             "correct the TOML there"
         };
-        Error::new(format!("`{name}` is not valid TOML")).cause(error.message()).at(self.place(span)).hint(hint)
+        Error::new(format!("`{name}` is not valid TOML"))
+            .cause(error.message())
+            .at(self.place(span))
+            .hint(hint)
     }
 
     fn value_error(&self, error: &toml::de::Error) -> Error {
@@ -140,12 +188,15 @@ impl TomlFile {
                 Error::new(format!("unknown key `{key}`")).suggest(key, "keys here", quoted)
             }
             Some(key) if message.starts_with("missing field") => {
-                Error::new(format!("the key `{key}` is missing")).hint(format!("add `{key} = ...` to this table"))
+                Error::new(format!("the key `{key}` is missing"))
+                    .hint(format!("add `{key} = ...` to this table"))
             }
             _ if message.starts_with("invalid type: string") && message.contains("expected u") => {
                 Error::new("this number is in quotes").hint("write it without them")
             }
-            _ => lines.fold(Error::new(message), Error::hint).or_hint("correct the value there"),
+            _ => lines
+                .fold(Error::new(message), Error::hint)
+                .or_hint("correct the value there"),
         };
         ours.at(self.place(error.span().unwrap_or(0..0)))
     }
@@ -153,7 +204,10 @@ impl TomlFile {
 
 /// The first key or string for which `wanted`, given its meaning and its place, holds.
 fn find(table: &DeTable, wanted: &dyn Fn(&str, Range<usize>) -> bool) -> Option<Range<usize>> {
-    fn in_value(value: &toml::Spanned<DeValue>, wanted: &dyn Fn(&str, Range<usize>) -> bool) -> Option<Range<usize>> {
+    fn in_value(
+        value: &toml::Spanned<DeValue>,
+        wanted: &dyn Fn(&str, Range<usize>) -> bool,
+    ) -> Option<Range<usize>> {
         match value.get_ref() {
             DeValue::String(text) => wanted(text, value.span()).then(|| value.span()),
             DeValue::Array(items) => items.iter().find_map(|item| in_value(item, wanted)),
@@ -162,6 +216,8 @@ fn find(table: &DeTable, wanted: &dyn Fn(&str, Range<usize>) -> bool) -> Option<
         }
     }
     table.iter().find_map(|(key, value)| {
-        wanted(key.get_ref(), key.span()).then(|| key.span()).or_else(|| in_value(value, wanted))
+        wanted(key.get_ref(), key.span())
+            .then(|| key.span())
+            .or_else(|| in_value(value, wanted))
     })
 }

@@ -9,6 +9,11 @@ fn main() {
     // `cargo test --all-targets` starts this too, without `--bench`.
     #[cfg(target_os = "linux")]
     if std::env::args().any(|argument| argument == "--bench") {
-        rows::run(&std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect::<Vec<_>>());
+        rows::run(
+            &std::env::args()
+                .skip(1)
+                .filter(|argument| !argument.starts_with('-'))
+                .collect::<Vec<_>>(),
+        );
     }
 }

@@ -22,10 +22,16 @@ pub struct Figure {
 
 impl Rig {
     pub fn new() -> Self {
-        let cache = PathBuf::from(std::env::var_os("KITPIN_TEST_CACHE").expect("run this with benches/run"));
+        let cache = PathBuf::from(
+            std::env::var_os("KITPIN_TEST_CACHE").expect("run this with benches/run"),
+        );
         let folder = tempfile::tempdir_in(&cache).unwrap();
         let work = folder.path().to_owned();
-        let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+        let port = std::net::TcpListener::bind("127.0.0.1:0")
+            .unwrap()
+            .local_addr()
+            .unwrap()
+            .port();
         let temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
             .map(|kind| format!("{kind}_temp_path nginx;"))
             .concat();
@@ -40,12 +46,21 @@ impl Rig {
             cache.display()
         );
         fs::write(work.join("nginx.conf"), configuration).unwrap();
-        let nginx =
-            Command::new("nginx").args(["-e", "nginx.log", "-c", "nginx.conf", "-p"]).arg(&work).spawn().unwrap();
+        let nginx = Command::new("nginx")
+            .args(["-e", "nginx.log", "-c", "nginx.conf", "-p"])
+            .arg(&work)
+            .spawn()
+            .unwrap();
         while std::net::TcpStream::connect(("127.0.0.1", port)).is_err() {
             std::thread::sleep(Duration::from_millis(20));
         }
-        Self { work, cache, url: format!("http://127.0.0.1:{port}"), nginx, _folder: folder }
+        Self {
+            work,
+            cache,
+            url: format!("http://127.0.0.1:{port}"),
+            nginx,
+            _folder: folder,
+        }
     }
 
     pub fn write(&self, path: &str, text: impl AsRef<[u8]>) {
@@ -61,18 +76,34 @@ impl Rig {
             line.split(' ').collect()
         };
         let own = Path::new(env!("CARGO_BIN_EXE_kitpin"));
-        let path = format!("{}:{}", own.parent().unwrap().display(), std::env::var("PATH").unwrap());
+        let path = format!(
+            "{}:{}",
+            own.parent().unwrap().display(),
+            std::env::var("PATH").unwrap()
+        );
         let mut command = Command::new(which::which_in(words.remove(0), Some(&path), ".").unwrap());
-        command.args(words).env_clear().env("PATH", path).current_dir(self.work.join("run")).stdin(Stdio::null());
-        for (name, folder) in
-            [("HOME", "user"), ("KITPIN_HOME", "store"), ("MAMBA_ROOT_PREFIX", "mamba"), ("PIXI_CACHE_DIR", "pixi")]
-        {
+        command
+            .args(words)
+            .env_clear()
+            .env("PATH", path)
+            .current_dir(self.work.join("run"))
+            .stdin(Stdio::null());
+        for (name, folder) in [
+            ("HOME", "user"),
+            ("KITPIN_HOME", "store"),
+            ("MAMBA_ROOT_PREFIX", "mamba"),
+            ("PIXI_CACHE_DIR", "pixi"),
+        ] {
             command.env(name, self.work.join("run").join(folder));
         }
         command
             .env("KITPIN_MANIFESTS", self.work.join("manifests"))
             .env("KITPIN_MIRROR", format!("{}/mirror", self.url));
-        command.envs([("MISE_YES", "1"), ("MISE_USE_VERSIONS_HOST", "0"), ("CI", "1")]);
+        command.envs([
+            ("MISE_YES", "1"),
+            ("MISE_USE_VERSIONS_HOST", "0"),
+            ("CI", "1"),
+        ]);
         command
     }
 
@@ -86,7 +117,9 @@ impl Rig {
     #[expect(clippy::zombie_processes, reason = "wait4 reaps it")]
     pub fn time(&self, line: &str) -> Figure {
         let mut command = self.command(line);
-        command.stdout(Stdio::null()).stderr(fs::File::create(self.work.join("log")).unwrap());
+        command
+            .stdout(Stdio::null())
+            .stderr(fs::File::create(self.work.join("log")).unwrap());
         let (start, mut status) = (Instant::now(), 0);
         let child = command.spawn().unwrap();
         // SAFETY: `rusage` is plain data, and both pointers outlive the call. std has no way to get a child's peak memory.
@@ -96,12 +129,25 @@ impl Rig {
             usage
         };
         let seconds = start.elapsed().as_secs_f64();
-        assert_eq!(status, 0, "{line}: {}", fs::read_to_string(self.work.join("log")).unwrap());
-        Figure { seconds, megabytes: usage.ru_maxrss as f64 * 1024.0 / 1e6 }
+        assert_eq!(
+            status,
+            0,
+            "{line}: {}",
+            fs::read_to_string(self.work.join("log")).unwrap()
+        );
+        Figure {
+            seconds,
+            megabytes: usage.ru_maxrss as f64 * 1024.0 / 1e6,
+        }
     }
 
     /// Times the lines in turn, `repeats` times in each round, with `before` ahead of each run.
-    pub fn compare<const N: usize>(&self, repeats: usize, before: impl Fn(), lines: [&str; N]) -> [Figure; N] {
+    pub fn compare<const N: usize>(
+        &self,
+        repeats: usize,
+        before: impl Fn(),
+        lines: [&str; N],
+    ) -> [Figure; N] {
         let rounds = repeats * std::env::var("ROUNDS").map_or(3, |rounds| rounds.parse().unwrap());
         let run = |line| {
             before();
@@ -113,7 +159,10 @@ impl Rig {
             times.sort_by(f64::total_cmp);
             Figure {
                 seconds: times[rounds / 2],
-                megabytes: runs.iter().map(|round| round[index].megabytes).fold(0.0, f64::max),
+                megabytes: runs
+                    .iter()
+                    .map(|round| round[index].megabytes)
+                    .fold(0.0, f64::max),
             }
         })
     }

@@ -13,9 +13,21 @@ pub fn run(wanted: &[String]) {
     let groups: [(&str, &dyn Fn()); 8] = [
         ("rocm", &|| cold_rocm(&rig, &archives)),
         ("installed", &|| all_installed(&rig)),
-        ("tar.gz", &|| one_archive(&rig, "tar.gz", "large.tar.gz", "tar -xzf", 0.5)),
-        ("tar.xz", &|| one_archive(&rig, "tar.xz", "large.tar.xz", "tar -xJf", 0.5)),
-        ("zip", &|| one_archive(&rig, "zip of 20,000 files", "small-files.zip", "unzip -q", 0.9)),
+        ("tar.gz", &|| {
+            one_archive(&rig, "tar.gz", "large.tar.gz", "tar -xzf", 0.5)
+        }),
+        ("tar.xz", &|| {
+            one_archive(&rig, "tar.xz", "large.tar.xz", "tar -xJf", 0.5)
+        }),
+        ("zip", &|| {
+            one_archive(
+                &rig,
+                "zip of 20,000 files",
+                "small-files.zip",
+                "unzip -q",
+                0.9,
+            )
+        }),
         ("slow", &|| slow_server(&rig)),
         ("scale", &|| scale(&rig)),
         ("audit", &|| audit(&rig)),
@@ -32,14 +44,24 @@ fn row(work: &str, own: Figure, peers: &[(&str, Figure)], goal: f64) {
         ..0.1 => format!("{:.1} ms", figure.seconds * 1000.0),
         _ => format!("{:.2} s, {:.0} MB", figure.seconds, figure.megabytes),
     };
-    let fastest = peers.iter().map(|(_, figure)| figure.seconds).fold(f64::MAX, f64::min);
-    let peers: Vec<String> = peers.iter().map(|(name, figure)| format!("{name} {}", show(*figure))).collect();
+    let fastest = peers
+        .iter()
+        .map(|(_, figure)| figure.seconds)
+        .fold(f64::MAX, f64::min);
+    let peers: Vec<String> = peers
+        .iter()
+        .map(|(name, figure)| format!("{name} {}", show(*figure)))
+        .collect();
     println!(
         "| {work} | {} | {} | {:.2} | {} |",
         show(own),
         peers.join("; "),
         own.seconds / fastest,
-        if goal > 0.0 { goal.to_string() } else { String::new() }
+        if goal > 0.0 {
+            goal.to_string()
+        } else {
+            String::new()
+        }
     );
 }
 
@@ -47,28 +69,52 @@ fn row(work: &str, own: Figure, peers: &[(&str, Figure)], goal: f64) {
 fn describe_rocm(rig: &Rig) -> Vec<String> {
     rig.write("manifests/none", "");
     rig.reset();
-    let plan: serde_json::Value =
-        serde_json::from_slice(&rig.command(&format!("{ROCM} --dry-run --json")).output().unwrap().stdout).unwrap();
+    let plan: serde_json::Value = serde_json::from_slice(
+        &rig.command(&format!("{ROCM} --dry-run --json"))
+            .output()
+            .unwrap()
+            .stdout,
+    )
+    .unwrap();
     let conda = |artifact: &serde_json::Value| {
         Some((
-            artifact["source"].as_str()?.strip_prefix("conda:")?.to_owned(),
+            artifact["source"]
+                .as_str()?
+                .strip_prefix("conda:")?
+                .to_owned(),
             artifact["sha256"].as_str()?.to_owned(),
             artifact["size"].as_u64()?,
         ))
     };
-    let archives: Vec<_> = plan["artifacts"].as_array().unwrap().iter().filter_map(conda).collect();
+    let archives: Vec<_> = plan["artifacts"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter_map(conda)
+        .collect();
     let each = |line: &dyn Fn(&str, &str, u64) -> String| {
-        archives.iter().map(|(path, digest, size)| line(path, digest, *size)).collect::<String>()
+        archives
+            .iter()
+            .map(|(path, digest, size)| line(path, digest, *size))
+            .collect::<String>()
     };
     let url = &rig.url;
     rig.write(
         "explicit.txt",
-        format!("@EXPLICIT\n{}", each(&|path, digest, _| format!("{url}/{path}#sha256:{digest}\n"))),
+        format!(
+            "@EXPLICIT\n{}",
+            each(&|path, digest, _| format!("{url}/{path}#sha256:{digest}\n"))
+        ),
     );
-    rig.write("pixi.toml", format!("[workspace]\nchannels = [\"{url}/conda-forge\"]\nplatforms = [\"linux-64\"]\n"));
+    rig.write(
+        "pixi.toml",
+        format!("[workspace]\nchannels = [\"{url}/conda-forge\"]\nplatforms = [\"linux-64\"]\n"),
+    );
     let (used, known) = (
         each(&|path, _, _| format!("      - conda: {url}/{path}\n")),
-        each(&|path, digest, size| format!("- conda: {url}/{path}\n  sha256: {digest}\n  size: {size}\n")),
+        each(&|path, digest, size| {
+            format!("- conda: {url}/{path}\n  sha256: {digest}\n  size: {size}\n")
+        }),
     );
     rig.write("pixi.lock", format!("version: 6\nenvironments:\n  default:\n    channels:\n    - url: {url}/conda-forge/\n    packages:\n      linux-64:\n{used}packages:\n{known}"));
     manifest(
@@ -80,33 +126,69 @@ fn describe_rocm(rig: &Rig) -> Vec<String> {
     );
     archives
         .iter()
-        .map(|(path, ..)| rig.cache.join("mirror").join(path.rsplit('/').next().unwrap()).display().to_string())
+        .map(|(path, ..)| {
+            rig.cache
+                .join("mirror")
+                .join(path.rsplit('/').next().unwrap())
+                .display()
+                .to_string()
+        })
         .collect()
 }
 
 fn manifest(rig: &Rig, name: &str, rest: &str) {
-    rig.write(&format!("manifests/{name}/1.toml"), format!("schema = 1\nname = \"{name}\"\nversion = \"1\"\n{rest}"));
+    rig.write(
+        &format!("manifests/{name}/1.toml"),
+        format!("schema = 1\nname = \"{name}\"\nversion = \"1\"\n{rest}"),
+    );
 }
 
 /// A package of one archive, whose size the manifest does not state. Returns its digest and the command to install it.
 fn package(rig: &Rig, name: &str, place: &str, file: &str) -> (String, String) {
-    let sum = rig.command(&format!("sha256sum {}/bench/{file}", rig.cache.display())).output().unwrap().stdout;
+    let sum = rig
+        .command(&format!("sha256sum {}/bench/{file}", rig.cache.display()))
+        .output()
+        .unwrap()
+        .stdout;
     let digest = String::from_utf8_lossy(&sum[..64]).into_owned();
-    manifest(rig, name, &format!("[[artifact]]\nurl = \"{}/{place}/{file}\"\nsha256 = \"{digest}\"\n", rig.url));
-    (digest, format!("kitpin install {name} --yes --mirror {}/{place}", rig.url))
+    manifest(
+        rig,
+        name,
+        &format!(
+            "[[artifact]]\nurl = \"{}/{place}/{file}\"\nsha256 = \"{digest}\"\n",
+            rig.url
+        ),
+    );
+    (
+        digest,
+        format!("kitpin install {name} --yes --mirror {}/{place}", rig.url),
+    )
 }
 
 fn cold_rocm(rig: &Rig, archives: &[String]) {
-    let (unflushed, whole) = (format!("KITPIN_NO_SYNC=1 {ROCM}"), "KITPIN_NO_SYNC=1 kitpin install whole --yes");
-    let decode =
-        format!("ls -S {} | xargs -P $(nproc) -I@ sh -c 'unzip -p @ pkg-* | zstd -dq >/dev/null'", archives.join(" "));
-    let [flushed, unflushed, whole, micromamba, pixi, floor] =
-        rig.compare(1, || rig.reset(), [ROCM, &unflushed, whole, MICROMAMBA, PIXI, &decode]);
+    let (unflushed, whole) = (
+        format!("KITPIN_NO_SYNC=1 {ROCM}"),
+        "KITPIN_NO_SYNC=1 kitpin install whole --yes",
+    );
+    let decode = format!(
+        "ls -S {} | xargs -P $(nproc) -I@ sh -c 'unzip -p @ pkg-* | zstd -dq >/dev/null'",
+        archives.join(" ")
+    );
+    let [flushed, unflushed, whole, micromamba, pixi, floor] = rig.compare(
+        1,
+        || rig.reset(),
+        [ROCM, &unflushed, whole, MICROMAMBA, PIXI, &decode],
+    );
     let peers = [("micromamba", micromamba), ("pixi", pixi)];
     row("cold `rocm` 6.3.3", flushed, &peers, 0.7);
     row("the same, unflushed", unflushed, &peers, 0.5);
     row("the same, every file kept, unflushed", whole, &peers, 0.85);
-    row("cold `rocm` 6.3.3, unflushed", unflushed, &[("decoding alone", floor)], 0.0);
+    row(
+        "cold `rocm` 6.3.3, unflushed",
+        unflushed,
+        &[("decoding alone", floor)],
+        0.0,
+    );
 }
 
 fn all_installed(rig: &Rig) {
@@ -117,8 +199,17 @@ fn all_installed(rig: &Rig) {
         ("env", "env", "shell-hook --frozen"),
         ("run -- true", "run -- true", "run --frozen true"),
     ] {
-        let [own, pixi] = rig.compare(15, || (), [&format!("kitpin {own}"), &format!("pixi {theirs}")]);
-        row(&format!("`{work}`, all installed"), own, &[("pixi", pixi)], 0.15);
+        let [own, pixi] = rig.compare(
+            15,
+            || (),
+            [&format!("kitpin {own}"), &format!("pixi {theirs}")],
+        );
+        row(
+            &format!("`{work}`, all installed"),
+            own,
+            &[("pixi", pixi)],
+            0.15,
+        );
     }
     let fresh = || _ = rig.time("rm -rf two && mkdir two && cp kitpin.* pixi.* two && sync");
     let lines = [
@@ -128,9 +219,20 @@ fn all_installed(rig: &Rig) {
     ];
     let [second, targets, pixi] = rig.compare(2, fresh, lines);
     row("a second project", second, &[("pixi", pixi)], 0.1);
-    row("the same, other GPU targets", targets, &[("pixi", pixi)], 0.1);
-    let [own, peer] =
-        rig.compare(1, || (), ["kitpin verify", "find store/prefixes -type f -print0 | xargs -0 sha256sum"]);
+    row(
+        "the same, other GPU targets",
+        targets,
+        &[("pixi", pixi)],
+        0.1,
+    );
+    let [own, peer] = rig.compare(
+        1,
+        || (),
+        [
+            "kitpin verify",
+            "find store/prefixes -type f -print0 | xargs -0 sha256sum",
+        ],
+    );
     row("`verify` of `rocm`", own, &[("sha256sum", peer)], 0.25);
 }
 
@@ -141,33 +243,62 @@ fn one_archive(rig: &Rig, work: &str, file: &str, unpack: &str, goal: f64) {
         "tools.toml",
         format!("[tools]\n\"http:one\" = {{ version = \"1\", url = \"{url}\", checksum = \"sha256:{digest}\" }}\n"),
     );
-    let by_hand = format!("curl -sf -o archive {url} && echo '{digest}  archive' | sha256sum -c && {unpack} archive");
-    let [own, mise, by_hand] =
-        rig.compare(1, || rig.reset(), [&own, "cp ../tools.toml mise.toml && mise install", &by_hand]);
+    let by_hand = format!(
+        "curl -sf -o archive {url} && echo '{digest}  archive' | sha256sum -c && {unpack} archive"
+    );
+    let [own, mise, by_hand] = rig.compare(
+        1,
+        || rig.reset(),
+        [&own, "cp ../tools.toml mise.toml && mise install", &by_hand],
+    );
     row(
         work,
         own,
-        &[("mise", mise), (&format!("curl + sha256sum + {}", unpack.split(' ').next().unwrap()), by_hand)],
+        &[
+            ("mise", mise),
+            (
+                &format!("curl + sha256sum + {}", unpack.split(' ').next().unwrap()),
+                by_hand,
+            ),
+        ],
         goal,
     );
 }
 
 fn slow_server(rig: &Rig) {
     let own = package(rig, "slow", "slow", "slow.tar.gz").1;
-    let [own, curl] =
-        rig.compare(1, || rig.reset(), [&own, &format!("curl -sf -o archive {}/slow/slow.tar.gz", rig.url)]);
-    row("150 MB at 10 MB/s a connection", own, &[("curl", curl)], 0.3);
+    let [own, curl] = rig.compare(
+        1,
+        || rig.reset(),
+        [
+            &own,
+            &format!("curl -sf -o archive {}/slow/slow.tar.gz", rig.url),
+        ],
+    );
+    row(
+        "150 MB at 10 MB/s a connection",
+        own,
+        &[("curl", curl)],
+        0.3,
+    );
 }
 
 fn scale(rig: &Rig) {
     for (work, small, large) in [
         ("ten times the bytes", "tenth.tar.gz", "large.tar.gz"),
-        ("ten times the files (200,000)", "20000.tar.gz", "200000.tar.gz"),
+        (
+            "ten times the files (200,000)",
+            "20000.tar.gz",
+            "200000.tar.gz",
+        ),
     ] {
         let [small, large] = rig.compare(
             1,
             || rig.reset(),
-            [&package(rig, "small", "bench", small).1, &package(rig, "large", "bench", large).1],
+            [
+                &package(rig, "small", "bench", small).1,
+                &package(rig, "large", "bench", large).1,
+            ],
         );
         row(work, large, &[("itself", small)], 12.0);
     }
@@ -175,7 +306,17 @@ fn scale(rig: &Rig) {
 
 fn audit(rig: &Rig) {
     rig.reset();
-    rig.time(&format!("tar -xf {}/bench/large.tar.gz", rig.cache.display()));
-    let [own, cat] = rig.compare(1, || (), ["kitpin audit top", "find top -type f -print0 | xargs -0 cat"]);
+    rig.time(&format!(
+        "tar -xf {}/bench/large.tar.gz",
+        rig.cache.display()
+    ));
+    let [own, cat] = rig.compare(
+        1,
+        || (),
+        [
+            "kitpin audit top",
+            "find top -type f -print0 | xargs -0 cat",
+        ],
+    );
     row("`audit` of the tar.gz's files", own, &[("cat", cat)], 1.0);
 }

@@ -4,7 +4,9 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
-use super::{audit, bundle, env, gc, info, install, list, lock, manifest, path, remove, run, verify};
+use super::{
+    audit, bundle, env, gc, info, install, list, lock, manifest, path, remove, run, verify,
+};
 use crate::model::Name;
 
 /// Pinned ROCm, protobuf and clang-cl toolchains, and one CMake toolchain file in which they agree.
@@ -107,7 +109,10 @@ pub enum Command {
     #[command(after_help = "Example:\n  kitpin gc --dry-run")]
     Gc(gc::Args),
     /// Check manifests, and fill in their digests
-    #[command(subcommand, after_help = "Example:\n  kitpin manifest pin manifests/demo/1.2.0.toml")]
+    #[command(
+        subcommand,
+        after_help = "Example:\n  kitpin manifest pin manifests/demo/1.2.0.toml"
+    )]
     Manifest(manifest::Command),
     /// Print a CycloneDX bill of materials from the lock
     #[command(after_help = "Example:\n  kitpin sbom > sbom.json")]
@@ -116,11 +121,14 @@ pub enum Command {
     #[command(after_help = "Example:\n  kitpin bootstrap")]
     Bootstrap,
     /// Print completions for a shell
-    #[command(after_help = "Example:\n  kitpin completions fish > ~/.config/fish/completions/kitpin.fish")]
+    #[command(
+        after_help = "Example:\n  kitpin completions fish > ~/.config/fish/completions/kitpin.fish"
+    )]
     Completions { shell: clap_complete::Shell },
 }
 
 /// A value parser that puts an error's hints under its message.
 pub fn parse<T: std::str::FromStr<Err = crate::error::Error>>(text: &str) -> Result<T, String> {
-    text.parse().map_err(|error: crate::error::Error| error.to_string().replace('\n', "\n\nhint: "))
+    text.parse()
+        .map_err(|error: crate::error::Error| error.to_string().replace('\n', "\n\nhint: "))
 }

@@ -8,7 +8,8 @@ pub fn run(session: &Session) -> Result<()> {
     let path = session.project()?.dir.join("bootstrap.cmake");
     // The first line marks the file as kitpin's, whichever release wrote it.
     if read_text(&path)?.is_some_and(|old| old.lines().next() != BOOTSTRAP.lines().next()) {
-        return Err(Error::new(format!("`{}` is not kitpin's", path.display())).hint("rename that file first"));
+        return Err(Error::new(format!("`{}` is not kitpin's", path.display()))
+            .hint("rename that file first"));
     }
     files::replace(&path, BOOTSTRAP.as_bytes())?;
     session.console.status(

@@ -30,30 +30,46 @@ pub fn run(session: &Session, args: &Args) -> Result<()> {
     let project = session.project()?;
     let lock = session.current_lock(&project, false)?;
     let kits = session.selected_kits(lock)?;
-    let locked: List<Platform> =
-        kits.iter().flat_map(|(_, kit)| kit.hosts.keys().copied()).collect::<List<_>>().sorted();
+    let locked: List<Platform> = kits
+        .iter()
+        .flat_map(|(_, kit)| kit.hosts.keys().copied())
+        .collect::<List<_>>()
+        .sorted();
     let hosts = match (args.all_hosts, args.host.is_empty()) {
         (true, _) => locked.to_vec(),
         (false, true) => vec![session.host],
         (false, false) => args.host.clone(),
     };
     if let Some(host) = hosts.iter().find(|host| !locked.contains(host)) {
-        return Err(Error::new(format!("the project is not locked for `{host}`"))
-            .hint(format!("pass `--all-hosts`, or `--host` with one of {}", join(locked.iter()))));
+        return Err(
+            Error::new(format!("the project is not locked for `{host}`")).hint(format!(
+                "pass `--all-hosts`, or `--host` with one of {}",
+                join(locked.iter())
+            )),
+        );
     }
     let labels = kits
         .iter()
         .flat_map(|(_, kit)| hosts.iter().filter_map(|host| kit.hosts.get(host)))
         .flat_map(|labels| labels.values());
-    let recipes: Vec<&Recipe> =
-        labels.collect::<List<_>>().sorted().iter().filter_map(|label| lock.recipes.get(*label)).collect();
+    let recipes: Vec<&Recipe> = labels
+        .collect::<List<_>>()
+        .sorted()
+        .iter()
+        .filter_map(|label| lock.recipes.get(*label))
+        .collect();
 
     let licences = session.installer.open_licences(recipes.iter().copied())?;
-    let open: Vec<&Licence> = licences.iter().filter(|licence| !args.accept_license.contains(&licence.name)).collect();
+    let open: Vec<&Licence> = licences
+        .iter()
+        .filter(|licence| !args.accept_license.contains(&licence.name))
+        .collect();
     if !open.is_empty() {
         return Err(super::install::licence_error(&open));
     }
-    licences.iter().try_for_each(|licence| session.store().accept(&licence.name))?;
+    licences
+        .iter()
+        .try_for_each(|licence| session.store().accept(&licence.name))?;
     prompt::catch_interrupt();
     let _work = session.store().begin_work(&*session.console)?;
     let written = session.installer.bundle(&recipes, &args.folder)?;
@@ -69,5 +85,9 @@ pub fn run(session: &Session, args: &Args) -> Result<()> {
         .iter()
         .map(|(artifact, bytes)| json!({ "file": artifact.file_name(), "sha256": artifact.sha256, "size": bytes }))
         .collect();
-    if session.global.json { print_json(&json!({ "hosts": hosts, "artifacts": artifacts })) } else { Ok(()) }
+    if session.global.json {
+        print_json(&json!({ "hosts": hosts, "artifacts": artifacts }))
+    } else {
+        Ok(())
+    }
 }

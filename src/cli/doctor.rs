@@ -11,12 +11,25 @@ pub fn run(session: &Session) -> Result<bool> {
     let mut checks = Checks::default();
     checks.ok(
         "kitpin",
-        format!("{} on {}, store `{}`", env!("CARGO_PKG_VERSION"), session.host, session.store().root().display()),
+        format!(
+            "{} on {}, store `{}`",
+            env!("CARGO_PKG_VERSION"),
+            session.host,
+            session.store().root().display()
+        ),
     );
-    session.installer.config.mirror.iter().for_each(|mirror| checks.ok("kitpin", format!("mirror `{mirror}`")));
+    session
+        .installer
+        .config
+        .mirror
+        .iter()
+        .for_each(|mirror| checks.ok("kitpin", format!("mirror `{mirror}`")));
 
-    let found = Project::find(&session.cwd)
-        .and_then(|project| project.map(|project| Ok((session.locked_kit(&project)?, project))).transpose());
+    let found = Project::find(&session.cwd).and_then(|project| {
+        project
+            .map(|project| Ok((session.locked_kit(&project)?, project)))
+            .transpose()
+    });
     let (mut kit, mut folder) = (None, None);
     match found {
         Err(error) => checks.failed("project", &error),
@@ -50,9 +63,17 @@ pub fn run(session: &Session) -> Result<bool> {
         print_json(&serde_json::json!({ "ok": checks.problems() == 0, "checks": checks.0 }))?;
     } else {
         for check in &checks.0 {
-            let fix = check.fix.as_ref().map(|fix| format!("\nfix: {fix}")).unwrap_or_default();
+            let fix = check
+                .fix
+                .as_ref()
+                .map(|fix| format!("\nfix: {fix}"))
+                .unwrap_or_default();
             let text = format!("{}{fix}", check.message).replace('\n', &format!("\n{:18}", ""));
-            print(format_args!("{:7} {:9} {text}\n", format!("{:?}", check.status).to_lowercase(), check.topic))?;
+            print(format_args!(
+                "{:7} {:9} {text}\n",
+                format!("{:?}", check.status).to_lowercase(),
+                check.topic
+            ))?;
         }
     }
     session.console.status(if checks.problems() == 0 {
@@ -68,7 +89,10 @@ fn in_step(kit: &Kit, folder: &std::path::Path) -> Result<()> {
     let error = if kit.local.probe(&kit.plan, &Default::default())? != kit.local {
         Error::new("what the kit takes from this machine has changed since it was installed")
     } else if let Some((path, _)) = stale(kit.outputs(folder)?).first() {
-        Error::new(format!("`{}` is not what the lock comes to", path.display()))
+        Error::new(format!(
+            "`{}` is not what the lock comes to",
+            path.display()
+        ))
     } else {
         return Ok(());
     };

@@ -19,11 +19,23 @@ pub fn run(session: &Session, args: &Args) -> Result<()> {
     match args.shell.unwrap_or_else(Shell::usual) {
         _ if session.global.json => print_json(&serde_json::json!(environment)),
         Shell::Github => {
-            let texts = [Shell::Github.script(&environment)?, Shell::github_path(&environment)?];
-            for (file, text) in [runner_file("GITHUB_ENV")?, runner_file("GITHUB_PATH")?].into_iter().zip(texts) {
-                fs_err::OpenOptions::new().append(true).create(true).open(file)?.write_all(text.as_bytes())?;
+            let texts = [
+                Shell::Github.script(&environment)?,
+                Shell::github_path(&environment)?,
+            ];
+            for (file, text) in [runner_file("GITHUB_ENV")?, runner_file("GITHUB_PATH")?]
+                .into_iter()
+                .zip(texts)
+            {
+                fs_err::OpenOptions::new()
+                    .append(true)
+                    .create(true)
+                    .open(file)?
+                    .write_all(text.as_bytes())?;
             }
-            session.console.status("The kit is active for the job's next steps.");
+            session
+                .console
+                .status("The kit is active for the job's next steps.");
             Ok(())
         }
         shell => print(shell.script(&environment)?),
@@ -32,6 +44,7 @@ pub fn run(session: &Session, args: &Args) -> Result<()> {
 
 fn runner_file(variable: &str) -> Result<String> {
     host::var(variable).ok_or_else(|| {
-        Error::new(format!("`{variable}` is not set")).hint("`--shell github` is for a step of a GitHub Actions job")
+        Error::new(format!("`{variable}` is not set"))
+            .hint("`--shell github` is for a step of a GitHub Actions job")
     })
 }

@@ -17,12 +17,23 @@ pub fn run(session: &Session, args: &Args) -> Result<()> {
     if let Ok(Some(project)) = Project::find(&session.cwd)
         && !args.dry_run
     {
-        project.lock.iter().for_each(|lock| session.installer.record(&project, lock, None));
+        project
+            .lock
+            .iter()
+            .for_each(|lock| session.installer.record(&project, lock, None));
     }
     // Installs are kept out only after the question, which may stay open for long.
     let asks = !args.dry_run && !session.global.yes;
-    let mut garbage = session.store().garbage(!args.dry_run && !asks, &*session.console)?;
-    let amount = |items: usize, bytes: u64| format!("{} ({bytes} bytes) in {}", size(bytes), count(items, "item"));
+    let mut garbage = session
+        .store()
+        .garbage(!args.dry_run && !asks, &*session.console)?;
+    let amount = |items: usize, bytes: u64| {
+        format!(
+            "{} ({bytes} bytes) in {}",
+            size(bytes),
+            count(items, "item")
+        )
+    };
     if !session.global.json {
         let rows: Vec<_> = garbage
             .items
@@ -33,7 +44,11 @@ pub fn run(session: &Session, args: &Args) -> Result<()> {
     }
     if asks {
         if !garbage.items.is_empty() {
-            prompt::confirm(&format!("Remove {}?", amount(garbage.items.len(), garbage.bytes())), "removing", true)?;
+            prompt::confirm(
+                &format!("Remove {}?", amount(garbage.items.len(), garbage.bytes())),
+                "removing",
+                true,
+            )?;
         }
         garbage = session.store().garbage(true, &*session.console)?;
     }

@@ -46,7 +46,10 @@ pub fn run(session: &Session) -> Result<()> {
         dialogue.ask_version(index, &local)?;
     }
     if target.is_windows() {
-        let items = ["dynamic (/MD): the usual choice".into(), "static (/MT): programs need no runtime DLLs".into()];
+        let items = [
+            "dynamic (/MD): the usual choice".into(),
+            "static (/MT): programs need no runtime DLLs".into(),
+        ];
         let chosen = prompt::select(
             "MSVC runtime",
             &items,
@@ -57,7 +60,14 @@ pub fn run(session: &Session) -> Result<()> {
     }
 
     say("");
-    let kit = install::install(session, dialogue.project, &Args { wants: dialogue.wants.clone(), ..Args::default() })?;
+    let kit = install::install(
+        session,
+        dialogue.project,
+        &Args {
+            wants: dialogue.wants.clone(),
+            ..Args::default()
+        },
+    )?;
     let licences = kit
         .plan
         .recipes
@@ -65,8 +75,11 @@ pub fn run(session: &Session) -> Result<()> {
         .flat_map(|recipe| &recipe.accept)
         .map(|licence| &licence.name)
         .collect::<std::collections::BTreeSet<_>>();
-    let accept =
-        if licences.is_empty() { String::new() } else { format!(" --accept-license {}", join_with(licences, ",")) };
+    let accept = if licences.is_empty() {
+        String::new()
+    } else {
+        format!(" --accept-license {}", join_with(licences, ","))
+    };
     let manifests: String = session
         .global
         .manifests
@@ -76,9 +89,15 @@ pub fn run(session: &Session) -> Result<()> {
     let flags = format!("{}{manifests}", kit.plan.kit_flag());
     say("The same without questions, for CI:");
     if !dialogue.dropped.is_empty() {
-        say(format_args!("  kitpin remove{flags} {}", join_with(&dialogue.dropped, " ")));
+        say(format_args!(
+            "  kitpin remove{flags} {}",
+            join_with(&dialogue.dropped, " ")
+        ));
     }
-    say(format_args!("  kitpin install{flags} {}{accept} --yes", dialogue.wants.words().join(" ")));
+    say(format_args!(
+        "  kitpin install{flags} {}{accept} --yes",
+        dialogue.wants.words().join(" ")
+    ));
     Ok(())
 }
 
@@ -87,7 +106,10 @@ pub fn ask_missing_gpus(session: &Session, project: &Project, wants: &mut Wants)
     let before = project.wishes().remove(&session.kit).unwrap_or_default();
     let has_rocm = before.packages.contains_key(package::ROCM)
         || wants.rocm_path.is_some()
-        || wants.packages.iter().any(|spec| spec.name == *package::ROCM);
+        || wants
+            .packages
+            .iter()
+            .any(|spec| spec.name == *package::ROCM);
     if has_rocm && wants.gpu.is_empty() && before.settings.gpus().is_empty() {
         let mut dialogue = Dialogue::new(session, project.clone(), wants.clone());
         dialogue.ask_gpus()?;
@@ -118,21 +140,29 @@ impl<'a> Dialogue<'a> {
     fn fits(&self, change: impl FnOnce(&mut Wants)) -> bool {
         let mut wants = self.wants.clone();
         change(&mut wants);
-        wants.apply(self.session, &mut self.project.clone(), &self.catalog).is_ok()
+        wants
+            .apply(self.session, &mut self.project.clone(), &self.catalog)
+            .is_ok()
     }
 
     fn introduce(&self, needs: &Needs) {
         let line = |label: &str, text: String| say(wrap(&format!("  {label:15}"), &text));
         say(format_args!("kitpin {} found:", env!("CARGO_PKG_VERSION")));
         line("System", self.session.host.to_string());
-        let gpus = self
-            .detected
-            .gpus
-            .iter()
-            .map(|gpu| format!("{}{}", gpu.target, if gpu.integrated { " (integrated)" } else { "" }));
+        let gpus = self.detected.gpus.iter().map(|gpu| {
+            format!(
+                "{}{}",
+                gpu.target,
+                if gpu.integrated { " (integrated)" } else { "" }
+            )
+        });
         line(
             "AMD GPUs",
-            if self.detected.gpus.is_empty() { "none; you can still build for any".into() } else { join(gpus) },
+            if self.detected.gpus.is_empty() {
+                "none; you can still build for any".into()
+            } else {
+                join(gpus)
+            },
         );
         if self.session.host.is_windows() {
             line(
@@ -149,7 +179,12 @@ impl<'a> Dialogue<'a> {
         if !self.before.packages.is_empty() {
             line(
                 "kitpin.toml",
-                join(self.before.packages.iter().map(|(name, request)| format!("{name} {}", request.version))),
+                join(
+                    self.before
+                        .packages
+                        .iter()
+                        .map(|(name, request)| format!("{name} {}", request.version)),
+                ),
             );
         }
         say("Escape leaves everything as it is.\n");
@@ -160,8 +195,14 @@ impl<'a> Dialogue<'a> {
         let windows = old
             .map(|target| target.0)
             .filter(|target| target.is_windows())
-            .unwrap_or(Platform { os: Os::Windows, arch: crate::model::Arch::X86_64 });
-        let items = [format!("this machine ({host})"), format!("Windows ({}), cross-compiling", Target(windows))];
+            .unwrap_or(Platform {
+                os: Os::Windows,
+                arch: crate::model::Arch::X86_64,
+            });
+        let items = [
+            format!("this machine ({host})"),
+            format!("Windows ({}), cross-compiling", Target(windows)),
+        ];
         let cross = !host.is_windows()
             && prompt::select(
                 "Build for",
@@ -174,7 +215,11 @@ impl<'a> Dialogue<'a> {
             false if host.is_windows() => old.map(|target| TargetChoice(Some(target))),
             false => old.map(|target| TargetChoice((target.0 == host).then_some(target))),
         };
-        Ok(self.wants.target.and_then(|choice| choice.0).map_or(host, |target| target.0))
+        Ok(self
+            .wants
+            .target
+            .and_then(|choice| choice.0)
+            .map_or(host, |target| target.0))
     }
 
     fn ask_packages(&mut self, target: Platform, needs: &Needs) -> Result<()> {
@@ -191,13 +236,19 @@ impl<'a> Dialogue<'a> {
         {
             let releases = self.catalog.releases(&name)?;
             let serves = releases.is_empty()
-                || releases.iter().any(|manifest| manifest.recipe(&Choice::plain(host, target)).is_ok());
+                || releases
+                    .iter()
+                    .any(|manifest| manifest.recipe(&Choice::plain(host, target)).is_ok());
             let hidden = [package::MSVC, package::GLIBC].contains(&&*name)
                 || Some(&name) == forced.as_ref()
                 || name == *package::CLANG_CL && !target.is_windows();
             if serves && !hidden {
-                let description: String =
-                    releases.first().map_or("", |newest| &newest.description).chars().take(62).collect();
+                let description: String = releases
+                    .first()
+                    .map_or("", |newest| &newest.description)
+                    .chars()
+                    .take(62)
+                    .collect();
                 items.push(format!("{name:9} {description}"));
                 defaults.push(if self.before.packages.is_empty() {
                     needs.suggests(&name, host)
@@ -211,15 +262,34 @@ impl<'a> Dialogue<'a> {
         while chosen.is_empty() && forced.is_none() {
             chosen = prompt::select_many("Choose at least one package", &items, &defaults)?;
         }
-        let chosen: Vec<Name> = chosen.into_iter().map(|index| names[index].clone()).chain(forced).collect();
+        let chosen: Vec<Name> = chosen
+            .into_iter()
+            .map(|index| names[index].clone())
+            .chain(forced)
+            .collect();
         say(wrap("Packages: ", &join(&chosen)));
         let stays = |name: &Name| {
-            chosen.contains(name) || *name == *package::GLIBC || *name == *package::MSVC && target.is_windows()
+            chosen.contains(name)
+                || *name == *package::GLIBC
+                || *name == *package::MSVC && target.is_windows()
         };
-        for name in self.before.packages.keys().filter(|name| !stays(name)).cloned().collect::<Vec<_>>() {
+        for name in self
+            .before
+            .packages
+            .keys()
+            .filter(|name| !stays(name))
+            .cloned()
+            .collect::<Vec<_>>()
+        {
             self.drop_package(name)?;
         }
-        self.wants.packages = chosen.into_iter().map(|name| Spec { name, version: None }).collect();
+        self.wants.packages = chosen
+            .into_iter()
+            .map(|name| Spec {
+                name,
+                version: None,
+            })
+            .collect();
         Ok(())
     }
 
@@ -236,8 +306,13 @@ impl<'a> Dialogue<'a> {
             "download them: pinned, under Microsoft's licences".to_owned(),
             "take them from a folder that I name".into(),
         ];
-        let present = local.winsysroot.as_ref().map(|folder| format!("keep using {}", folder.display()));
-        items.extend(present.or(studio.then(|| "use the installed Visual Studio: not pinned".into())));
+        let present = local
+            .winsysroot
+            .as_ref()
+            .map(|folder| format!("keep using {}", folder.display()));
+        items.extend(
+            present.or(studio.then(|| "use the installed Visual Studio: not pinned".into())),
+        );
         if !self.has(package::CLANG_CL) && !self.has(package::ROCM) && !had_package {
             return Ok(());
         }
@@ -245,12 +320,21 @@ impl<'a> Dialogue<'a> {
             match prompt::select(
                 "Microsoft's headers and libraries",
                 &items,
-                if had_package || items.len() == 2 { 0 } else { 2 },
+                if had_package || items.len() == 2 {
+                    0
+                } else {
+                    2
+                },
                 false,
             )? {
-                0 => self.wants.packages.push(Spec { name: msvc.clone(), version: None }),
+                0 => self.wants.packages.push(Spec {
+                    name: msvc.clone(),
+                    version: None,
+                }),
                 1 => {
-                    let folder = PathBuf::from(prompt::text("The folder that holds `VC` and `Windows Kits`")?);
+                    let folder = PathBuf::from(prompt::text(
+                        "The folder that holds `VC` and `Windows Kits`",
+                    )?);
                     if let Err(error) = Sysroot::in_folder(&folder) {
                         say(error);
                         continue;
@@ -259,7 +343,11 @@ impl<'a> Dialogue<'a> {
                 }
                 _ => self.wants.winsysroot = local.winsysroot.clone(),
             }
-            return if had_package && !self.has(package::MSVC) { self.drop_package(msvc) } else { Ok(()) };
+            return if had_package && !self.has(package::MSVC) {
+                self.drop_package(msvc)
+            } else {
+                Ok(())
+            };
         }
     }
 
@@ -276,25 +364,45 @@ impl<'a> Dialogue<'a> {
             chosen.clear();
         }
         loop {
-            let is_chosen = |chip: &Chip| chosen.iter().any(|gpu| gpu.split(':').next() == Some(chip.name));
+            let is_chosen = |chip: &Chip| {
+                chosen
+                    .iter()
+                    .any(|gpu| gpu.split(':').next() == Some(chip.name))
+            };
             let offered: Vec<Chip> = chips()
-                .filter(|chip| is_chosen(chip) || fits(&[&chosen[..], &[chip.name.to_owned()]].concat()))
+                .filter(|chip| {
+                    is_chosen(chip) || fits(&[&chosen[..], &[chip.name.to_owned()]].concat())
+                })
                 .collect();
             if offered.is_empty() {
                 // Something else is wrong with the request, and `install` will say what.
                 return Ok(());
             }
             let item = |chip: &Chip| {
-                let products = join(chip.products()).replace("Radeon ", "").replace("Instinct ", "");
-                format!("[{}] {:16}{products}", if is_chosen(chip) { 'x' } else { ' ' }, chip.name)
-                    .trim_end()
-                    .to_owned()
+                let products = join(chip.products())
+                    .replace("Radeon ", "")
+                    .replace("Instinct ", "");
+                format!(
+                    "[{}] {:16}{products}",
+                    if is_chosen(chip) { 'x' } else { ' ' },
+                    chip.name
+                )
+                .trim_end()
+                .to_owned()
             };
             let done = (!chosen.is_empty()).then(|| format!("done: {}", chosen.join(", ")));
-            let items: Vec<String> = done.iter().cloned().chain(offered.iter().map(item)).collect();
-            let Some(index) = prompt::select("GPU targets (type to search, enter selects)", &items, 0, true)?
-                .checked_sub(done.iter().len())
-            else {
+            let items: Vec<String> = done
+                .iter()
+                .cloned()
+                .chain(offered.iter().map(item))
+                .collect();
+            let Some(index) = prompt::select(
+                "GPU targets (type to search, enter selects)",
+                &items,
+                0,
+                true,
+            )?
+            .checked_sub(done.iter().len()) else {
                 break;
             };
             match is_chosen(&offered[index]) {
@@ -309,15 +417,22 @@ impl<'a> Dialogue<'a> {
 
     fn ask_version(&mut self, index: usize, local: &Local) -> Result<()> {
         let name = self.wants.packages[index].name.clone();
-        let (releases, old) = (self.catalog.releases(&name)?, self.before.packages.get(&name));
+        let (releases, old) = (
+            self.catalog.releases(&name)?,
+            self.before.packages.get(&name),
+        );
         let was_external = old.is_some_and(|request| request.external);
         let locked = self.project.lock.as_ref().and_then(|lock| {
-            lock.plan(&self.session.kit, self.session.host).ok()?.recipe(&name).map(|recipe| recipe.version.clone())
+            lock.plan(&self.session.kit, self.session.host)
+                .ok()?
+                .recipe(&name)
+                .map(|recipe| recipe.version.clone())
         });
         let set = |wants: &mut Wants, version: &VersionReq, path: &Option<PathBuf>| {
             wants.packages[index].version = Some(version.clone());
             if name == *package::ROCM {
-                (wants.pinned_rocm, wants.rocm_path) = (was_external && path.is_none(), path.clone());
+                (wants.pinned_rocm, wants.rocm_path) =
+                    (was_external && path.is_none(), path.clone());
             }
         };
 
@@ -332,10 +447,16 @@ impl<'a> Dialogue<'a> {
             let present = old.filter(|request| {
                 !request.external
                     && manifest.answers(&request.version)
-                    && locked.as_ref().is_none_or(|version| *version == manifest.version)
+                    && locked
+                        .as_ref()
+                        .is_none_or(|version| *version == manifest.version)
             });
             let request = present.map_or(
-                if newest_of_series { series } else { VersionReq::Series(manifest.version.clone()) },
+                if newest_of_series {
+                    series
+                } else {
+                    VersionReq::Series(manifest.version.clone())
+                },
                 |request| request.version.clone(),
             );
             if self.fits(|wants| set(wants, &request, &None)) {
@@ -343,15 +464,30 @@ impl<'a> Dialogue<'a> {
             }
         }
         if name == *package::ROCM
-            && self.wants.target.is_none_or(|choice| choice.0.is_none_or(|target| target.0 == self.session.host))
+            && self
+                .wants
+                .target
+                .is_none_or(|choice| choice.0.is_none_or(|target| target.0 == self.session.host))
         {
-            let remembered = local.rocm.iter().map(|rocm| (rocm.path.clone(), rocm.version.clone()));
-            for (path, version) in
-                remembered.chain(external::installations()).collect::<std::collections::BTreeMap<_, _>>()
+            let remembered = local
+                .rocm
+                .iter()
+                .map(|rocm| (rocm.path.clone(), rocm.version.clone()));
+            for (path, version) in remembered
+                .chain(external::installations())
+                .collect::<std::collections::BTreeMap<_, _>>()
             {
-                let known = external::Rocm::read(&path).and_then(|rocm| rocm.processors()).unwrap_or_default();
-                if self.wants.gpu.iter().all(|gpu| known.iter().any(|name| gpu.split(':').next() == Some(name))) {
-                    let present = was_external && local.rocm.as_ref().is_some_and(|rocm| rocm.path == path);
+                let known = external::Rocm::read(&path)
+                    .and_then(|rocm| rocm.processors())
+                    .unwrap_or_default();
+                if self
+                    .wants
+                    .gpu
+                    .iter()
+                    .all(|gpu| known.iter().any(|name| gpu.split(':').next() == Some(name)))
+                {
+                    let present =
+                        was_external && local.rocm.as_ref().is_some_and(|rocm| rocm.path == path);
                     choices.push((
                         format!("{version:8} already in {} (not pinned)", path.display()),
                         version.series(),
@@ -361,18 +497,35 @@ impl<'a> Dialogue<'a> {
                 }
             }
         }
-        let default = choices.iter().position(|(.., present)| *present).unwrap_or(0);
+        let default = choices
+            .iter()
+            .position(|(.., present)| *present)
+            .unwrap_or(0);
         let items: Vec<String> = choices.iter().map(|(label, ..)| label.clone()).collect();
-        let chosen =
-            if choices.len() > 1 { prompt::select(&format!("{name} version"), &items, default, false)? } else { 0 };
-        choices.get(chosen).into_iter().for_each(|(_, version, path, _)| set(&mut self.wants, version, path));
+        let chosen = if choices.len() > 1 {
+            prompt::select(&format!("{name} version"), &items, default, false)?
+        } else {
+            0
+        };
+        choices
+            .get(chosen)
+            .into_iter()
+            .for_each(|(_, version, path, _)| set(&mut self.wants, version, path));
         Ok(())
     }
 
     fn label(&self, manifest: &Manifest) -> String {
         let untried = (manifest.evidence(self.session.host) == Some(Evidence::Record))
             .then_some("pinned from public records, not yet run");
-        let remarks = manifest.on_request.then_some(&*manifest.description).into_iter().chain(untried);
-        format!("{:8} {}", manifest.version, join(remarks)).trim_end().chars().take(74).collect()
+        let remarks = manifest
+            .on_request
+            .then_some(&*manifest.description)
+            .into_iter()
+            .chain(untried);
+        format!("{:8} {}", manifest.version, join(remarks))
+            .trim_end()
+            .chars()
+            .take(74)
+            .collect()
     }
 }

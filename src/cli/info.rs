@@ -18,12 +18,18 @@ pub struct Args {
 
 pub fn run(session: &Session, args: &Args) -> Result<()> {
     let Spec { name, version } = &args.package;
-    let releases = session.catalog(Project::find(&session.cwd)?.as_ref()).package(name)?;
+    let releases = session
+        .catalog(Project::find(&session.cwd)?.as_ref())
+        .package(name)?;
     let request = version.clone().unwrap_or_default();
-    let manifest =
-        releases.iter().find(|manifest| version.is_none() || manifest.answers(&request)).ok_or_else(|| {
-            Error::new(format!("`{name}` has no version `{request}`"))
-                .hint(format!("its versions are {}", join(releases.iter().map(|other| &other.version))))
+    let manifest = releases
+        .iter()
+        .find(|manifest| version.is_none() || manifest.answers(&request))
+        .ok_or_else(|| {
+            Error::new(format!("`{name}` has no version `{request}`")).hint(format!(
+                "its versions are {}",
+                join(releases.iter().map(|other| &other.version))
+            ))
         })?;
     if session.global.json {
         print_json(&as_json(manifest, &releases))
@@ -33,7 +39,9 @@ pub fn run(session: &Session, args: &Args) -> Result<()> {
 }
 
 fn hosts(manifest: &Manifest) -> Vec<Platform> {
-    Platform::all().filter(|host| manifest.serves(*host)).collect()
+    Platform::all()
+        .filter(|host| manifest.serves(*host))
+        .collect()
 }
 
 fn in_words(evidence: Option<Evidence>) -> &'static str {
@@ -46,23 +54,47 @@ fn in_words(evidence: Option<Evidence>) -> &'static str {
 }
 
 fn as_text(manifest: &Manifest, releases: &[Manifest], host: Platform) -> String {
-    let mut lines =
-        vec![wrap(&format!("{} {}  ", manifest.name, manifest.version), &manifest.description).trim_end().to_owned()];
-    let mut field =
-        |label: &str, value: String| lines.extend((!value.is_empty()).then(|| wrap(&format!("{label:12}"), &value)));
+    let mut lines = vec![
+        wrap(
+            &format!("{} {}  ", manifest.name, manifest.version),
+            &manifest.description,
+        )
+        .trim_end()
+        .to_owned(),
+    ];
+    let mut field = |label: &str, value: String| {
+        lines.extend((!value.is_empty()).then(|| wrap(&format!("{label:12}"), &value)))
+    };
     field("Also known", join(manifest.aliases.iter()));
-    field("Versions", join(releases.iter().map(|other| &other.version)));
+    field(
+        "Versions",
+        join(releases.iter().map(|other| &other.version)),
+    );
     field("Homepage", manifest.homepage.clone().unwrap_or_default());
     field("Licence", manifest.license.clone().unwrap_or_default());
     manifest.accept.iter().for_each(|licence| {
-        field("Accept", format!("{} (`--accept-license {}`) {}", licence.title, licence.name, licence.url))
+        field(
+            "Accept",
+            format!(
+                "{} (`--accept-license {}`) {}",
+                licence.title, licence.name, licence.url
+            ),
+        )
     });
-    hosts(manifest).iter().for_each(|host| field("Host", format!("{host}: {}", in_words(manifest.evidence(*host)))));
+    hosts(manifest).iter().for_each(|host| {
+        field(
+            "Host",
+            format!("{host}: {}", in_words(manifest.evidence(*host))),
+        )
+    });
     if let Some(gpu) = &manifest.gpu {
         field("GPU targets", join(gpu.targets.iter()));
         field("Supported", join(gpu.supported.iter()));
     }
-    field("Families", join(manifest.families_on(host).map(|(name, _)| name)));
+    field(
+        "Families",
+        join(manifest.families_on(host).map(|(name, _)| name)),
+    );
     field("Includes", join(manifest.includes.iter()));
     for (name, component) in &manifest.components {
         let needs = if component.needs.is_empty() {
@@ -70,18 +102,38 @@ fn as_text(manifest: &Manifest, releases: &[Manifest], host: Platform) -> String
         } else {
             format!(" (with {})", join(component.needs.iter()))
         };
-        field("Component", format!("{name}: {}{needs}", component.description));
+        field(
+            "Component",
+            format!("{name}: {}{needs}", component.description),
+        );
     }
-    manifest.rule.iter().for_each(|rule| field("Needs", format!("{} {}: {}", rule.package, rule.range(), rule.reason)));
-    manifest.notes.iter().for_each(|note| field("Note", note.clone()));
+    manifest.rule.iter().for_each(|rule| {
+        field(
+            "Needs",
+            format!("{} {}: {}", rule.package, rule.range(), rule.reason),
+        )
+    });
+    manifest
+        .notes
+        .iter()
+        .for_each(|note| field("Note", note.clone()));
 
     let row = |artifact: &Artifact| {
         let stage = (artifact.stage != Stage::Prebuilt).then(|| artifact.stage.to_string());
         let marks = stage
             .into_iter()
             .chain(artifact.component.iter().map(ToString::to_string))
-            .chain(artifact.evidence.filter(|kind| *kind != Evidence::Built).map(|kind| kind.to_string()));
-        vec![artifact.file_name(), artifact.size.map_or("?".into(), size), join(marks)]
+            .chain(
+                artifact
+                    .evidence
+                    .filter(|kind| *kind != Evidence::Built)
+                    .map(|kind| kind.to_string()),
+            );
+        vec![
+            artifact.file_name(),
+            artifact.size.map_or("?".into(), size),
+            join(marks),
+        ]
     };
     let rows: Vec<_> = manifest
         .artifact
@@ -89,8 +141,11 @@ fn as_text(manifest: &Manifest, releases: &[Manifest], host: Platform) -> String
         .filter(|artifact| manifest.serves(host) && artifact.host.admits(&host))
         .map(row)
         .collect();
-    let archives =
-        if rows.is_empty() { String::new() } else { format!("\nArchives for {host}:\n{}", table(&rows, "  ")) };
+    let archives = if rows.is_empty() {
+        String::new()
+    } else {
+        format!("\nArchives for {host}:\n{}", table(&rows, "  "))
+    };
     format!("{}\n{archives}", lines.join("\n"))
 }
 

@@ -53,9 +53,17 @@ pub fn run(session: &Session, args: &Args) -> Result<()> {
 /// Returns the installed kit.
 pub fn install(session: &Session, mut project: Project, args: &Args) -> Result<Kit> {
     let (installer, console) = (&session.installer, &session.console);
-    kit::check_path(session.store().root(), "the store", true, "set `KITPIN_HOME` to another folder")?;
+    kit::check_path(
+        session.store().root(),
+        "the store",
+        true,
+        "set `KITPIN_HOME` to another folder",
+    )?;
     kit::check_path(&project.dir, "a project", false, "rename the folder")?;
-    for (flag, path) in [("--winsysroot", &args.wants.winsysroot), ("--rocm-path", &args.wants.rocm_path)] {
+    for (flag, path) in [
+        ("--winsysroot", &args.wants.winsysroot),
+        ("--rocm-path", &args.wants.rocm_path),
+    ] {
         path.iter().try_for_each(|path| {
             kit::check_path(
                 &host::files::real_path(path)?,
@@ -77,14 +85,23 @@ pub fn install(session: &Session, mut project: Project, args: &Args) -> Result<K
         .map_err(|error| project.locate(error))?;
     let kit = Kit::new(plan, local, session.store())?;
     kit.check_values()?;
-    kit.plan.warnings().iter().for_each(|warning| console.warn(warning));
+    kit.plan
+        .warnings()
+        .iter()
+        .for_each(|warning| console.warn(warning));
     match kit.local.check_sysroot(&kit.plan) {
         Err(error) if args.dry_run => console.warn(&error.to_string().replace('\n', "; ")),
         other => other?,
     }
 
-    let absent: Vec<&Member> = kit.stored().filter(|member| member.presence == Presence::Absent).collect();
-    let cached: Vec<bool> = absent.iter().map(|member| is_cached(session, member)).collect();
+    let absent: Vec<&Member> = kit
+        .stored()
+        .filter(|member| member.presence == Presence::Absent)
+        .collect();
+    let cached: Vec<bool> = absent
+        .iter()
+        .map(|member| is_cached(session, member))
+        .collect();
     let licences = open_licences(session, &kit, &absent, args)?;
     if !absent.is_empty() {
         disclose(session, &kit)?;
@@ -95,7 +112,10 @@ pub fn install(session: &Session, mut project: Project, args: &Args) -> Result<K
         console.status(match (absent.is_empty(), changes.is_empty()) {
             (true, true) => "Everything is installed.".into(),
             (_, true) => "Dry run: nothing has changed.".into(),
-            (_, false) => format!("Dry run: nothing has changed. The lock would get: {}", changes.join(", ")),
+            (_, false) => format!(
+                "Dry run: nothing has changed. The lock would get: {}",
+                changes.join(", ")
+            ),
         });
         return if session.global.json {
             print_json(&describe(session, &project, &kit)?).map(|()| kit)
@@ -106,8 +126,11 @@ pub fn install(session: &Session, mut project: Project, args: &Args) -> Result<K
     if !absent.is_empty() {
         consent(session, &licences, args)?;
     }
-    let accepted: BTreeSet<&Name> =
-        args.accept_license.iter().chain(licences.iter().map(|licence| &licence.name)).collect();
+    let accepted: BTreeSet<&Name> = args
+        .accept_license
+        .iter()
+        .chain(licences.iter().map(|licence| &licence.name))
+        .collect();
     accepted
         .into_iter()
         .filter(|name| !session.store().has_accepted(name))
@@ -120,8 +143,14 @@ pub fn install(session: &Session, mut project: Project, args: &Args) -> Result<K
         None => session.store().begin_work(&**console).ok(),
     };
     // Until now, `gc` was free to take a prefix that no project had on record.
-    let present = work.as_ref().map(|_| Kit::new(kit.plan.clone(), kit.local.clone(), session.store())).transpose()?;
-    if let Some(present) = present.as_ref().filter(|present| present.unready().next().is_some()) {
+    let present = work
+        .as_ref()
+        .map(|_| Kit::new(kit.plan.clone(), kit.local.clone(), session.store()))
+        .transpose()?;
+    if let Some(present) = present
+        .as_ref()
+        .filter(|present| present.unready().next().is_some())
+    {
         prompt::catch_interrupt();
         installer.reserve(&project, present)?;
         installer.install(present, &[])?;
@@ -144,7 +173,13 @@ pub fn install(session: &Session, mut project: Project, args: &Args) -> Result<K
     {
         console.warn("the kit uses this machine's glibc, whose development files are missing; install `libc6-dev` (Debian, Ubuntu) or `glibc-devel`, or set `glibc = \"2.28\"` in `kitpin.toml`");
     }
-    summarise(session, &project, &kit, &absent.iter().copied().zip(cached).collect::<Vec<_>>(), started.elapsed());
+    summarise(
+        session,
+        &project,
+        &kit,
+        &absent.iter().copied().zip(cached).collect::<Vec<_>>(),
+        started.elapsed(),
+    );
     if session.global.json {
         print_json(&describe(session, &project, &kit)?)?;
     }
@@ -152,21 +187,41 @@ pub fn install(session: &Session, mut project: Project, args: &Args) -> Result<K
 }
 
 fn is_cached(session: &Session, member: &Member) -> bool {
-    member.recipe.artifact.iter().all(|artifact| session.store().cached(&artifact.sha256).exists())
+    member
+        .recipe
+        .artifact
+        .iter()
+        .all(|artifact| session.store().cached(&artifact.sha256).exists())
 }
 
 /// The licences still to accept, after making sure that `--accept-license` names real ones.
-fn open_licences(session: &Session, kit: &Kit, absent: &[&Member], args: &Args) -> Result<Vec<Licence>> {
-    let open = session.installer.open_licences(absent.iter().map(|member| &member.recipe))?;
-    let known: BTreeSet<&Name> =
-        kit.plan.recipes.iter().flat_map(|recipe| &recipe.accept).chain(&open).map(|licence| &licence.name).collect();
+fn open_licences(
+    session: &Session,
+    kit: &Kit,
+    absent: &[&Member],
+    args: &Args,
+) -> Result<Vec<Licence>> {
+    let open = session
+        .installer
+        .open_licences(absent.iter().map(|member| &member.recipe))?;
+    let known: BTreeSet<&Name> = kit
+        .plan
+        .recipes
+        .iter()
+        .flat_map(|recipe| &recipe.accept)
+        .chain(&open)
+        .map(|licence| &licence.name)
+        .collect();
     // One CI line may serve kits with and without Microsoft's files.
-    if let Some(name) = args.accept_license.iter().find(|name| !known.contains(name) && **name != *package::MSVC) {
-        return Err(Error::new(format!("no package of this kit has a licence named `{name}`")).suggest(
-            name,
-            "licences to accept",
-            known,
-        ));
+    if let Some(name) = args
+        .accept_license
+        .iter()
+        .find(|name| !known.contains(name) && **name != *package::MSVC)
+    {
+        return Err(Error::new(format!(
+            "no package of this kit has a licence named `{name}`"
+        ))
+        .suggest(name, "licences to accept", known));
     }
     Ok(open)
 }
@@ -174,7 +229,9 @@ fn open_licences(session: &Session, kit: &Kit, absent: &[&Member], args: &Args) 
 pub fn licence_error(open: &[&Licence]) -> Error {
     let names: BTreeSet<&Name> = open.iter().map(|licence| &licence.name).collect();
     let error = Error::new("nothing is downloaded before you accept these licences");
-    let error = open.iter().fold(error, |error, licence| error.cause(format!("{}: {}", licence.title, licence.url)));
+    let error = open.iter().fold(error, |error, licence| {
+        error.cause(format!("{}: {}", licence.title, licence.url))
+    });
     error.hint(format!(
         "read them, then add `--accept-license {}`; `--yes` does not accept them",
         join(names).replace(' ', "")
@@ -182,7 +239,10 @@ pub fn licence_error(open: &[&Licence]) -> Error {
 }
 
 fn consent(session: &Session, licences: &[Licence], args: &Args) -> Result<()> {
-    let open: Vec<&Licence> = licences.iter().filter(|licence| !args.accept_license.contains(&licence.name)).collect();
+    let open: Vec<&Licence> = licences
+        .iter()
+        .filter(|licence| !args.accept_license.contains(&licence.name))
+        .collect();
     match (open.is_empty(), session.global.yes) {
         (true, true) => Ok(()),
         (true, false) => prompt::confirm("Install?", "installing", true),
@@ -203,15 +263,29 @@ fn disclose(session: &Session, kit: &Kit) -> Result<()> {
             from_source: recipe.is_source_build(),
             ..Choice::plain(kit.plan.host, kit.plan.target())
         };
-        let Some(manifest) = manifest.filter(|manifest| manifest.recipe(&choice).as_ref() == Ok(recipe)) else {
+        let Some(manifest) =
+            manifest.filter(|manifest| manifest.recipe(&choice).as_ref() == Ok(recipe))
+        else {
             session.console.note(&format!(
                 "{recipe} is not from the built-in catalog; this project's lock or manifests decide what it holds"
             ));
             continue;
         };
-        let used = |artifact: &&crate::model::Artifact| recipe.artifact.iter().any(|own| own.sha256 == artifact.sha256);
-        if manifest.artifact.iter().filter(used).any(|artifact| artifact.evidence == Some(Evidence::Record)) {
-            session.console.note(&format!("{recipe} is pinned from public records, and has not yet been run"));
+        let used = |artifact: &&crate::model::Artifact| {
+            recipe
+                .artifact
+                .iter()
+                .any(|own| own.sha256 == artifact.sha256)
+        };
+        if manifest
+            .artifact
+            .iter()
+            .filter(used)
+            .any(|artifact| artifact.evidence == Some(Evidence::Record))
+        {
+            session.console.note(&format!(
+                "{recipe} is pinned from public records, and has not yet been run"
+            ));
         }
     }
     Ok(())
@@ -222,7 +296,11 @@ fn preview(session: &Session, kit: &Kit, absent: &[&Member], licences: &[Licence
     let download = match (cost.unknown_downloads, cost.download) {
         (0, bytes) => format!("{} to download", size(bytes)),
         (unknown, 0) => format!("{} of unknown size to download", count(unknown, "archive")),
-        (unknown, bytes) => format!("{} and {} of unknown size to download", size(bytes), count(unknown, "archive")),
+        (unknown, bytes) => format!(
+            "{} and {} of unknown size to download",
+            size(bytes),
+            count(unknown, "archive")
+        ),
     };
     let disk = match (cost.disk_is_known, cost.disk) {
         (true, bytes) => format!(", {} on disk", size(bytes)),
@@ -237,32 +315,53 @@ fn preview(session: &Session, kit: &Kit, absent: &[&Member], licences: &[Licence
     } else {
         "Installing"
     };
-    let mut lines = vec![wrap(&format!("{verb} "), &format!("{}: {download}{disk}", count(absent.len(), "package")))];
+    let mut lines = vec![wrap(
+        &format!("{verb} "),
+        &format!("{}: {download}{disk}", count(absent.len(), "package")),
+    )];
     for member in absent {
         let recipe = &member.recipe;
-        if let Some(path) =
-            kit.local.prefixes.get(&recipe.name).filter(|path| path.ends_with(member.id.to_string()) && !path.exists())
+        if let Some(path) = kit
+            .local
+            .prefixes
+            .get(&recipe.name)
+            .filter(|path| path.ends_with(member.id.to_string()) && !path.exists())
         {
-            session
-                .console
-                .note(&format!("the prefix of {recipe}, `{}`, has gone, so it is installed again", path.display()));
+            session.console.note(&format!(
+                "the prefix of {recipe}, `{}`, has gone, so it is installed again",
+                path.display()
+            ));
         }
-        let facts = (recipe.family.iter().map(|family| format!("family {family}")))
-            .chain((!recipe.components.is_empty()).then(|| format!("with {}", join(recipe.components.iter()))))
-            .chain(recipe.is_source_build().then(|| "built from source, which takes minutes".into()))
-            .chain((!kit.plan.has(&recipe.name)).then(|| "for the source build".into()))
-            .chain(recipe.license.clone().filter(|_| asks || dry_run));
+        let facts = (recipe
+            .family
+            .iter()
+            .map(|family| format!("family {family}")))
+        .chain(
+            (!recipe.components.is_empty())
+                .then(|| format!("with {}", join(recipe.components.iter()))),
+        )
+        .chain(
+            recipe
+                .is_source_build()
+                .then(|| "built from source, which takes minutes".into()),
+        )
+        .chain((!kit.plan.has(&recipe.name)).then(|| "for the source build".into()))
+        .chain(recipe.license.clone().filter(|_| asks || dry_run));
         let facts: Vec<String> = facts.collect();
         if asks || dry_run || !facts.is_empty() {
-            lines.push(wrap(&format!("  {recipe}  "), &facts.join("; ")).trim_end().to_owned());
+            lines.push(
+                wrap(&format!("  {recipe}  "), &facts.join("; "))
+                    .trim_end()
+                    .to_owned(),
+            );
         }
     }
-    lines.extend(
-        licences
-            .iter()
-            .filter(|_| asks || dry_run)
-            .map(|licence| format!("  Licence `{}`: {}\n    {}", licence.name, licence.title, licence.url)),
-    );
+    lines.extend(licences.iter().filter(|_| asks || dry_run).map(|licence| {
+        format!(
+            "  Licence `{}`: {}\n    {}",
+            licence.name, licence.title, licence.url
+        )
+    }));
     if asks && prompt::has_terminal() {
         super::output::say(lines.join("\n"))
     } else {
@@ -270,7 +369,13 @@ fn preview(session: &Session, kit: &Kit, absent: &[&Member], licences: &[Licence
     }
 }
 
-fn summarise(session: &Session, project: &Project, kit: &Kit, installed: &[(&Member, bool)], took: Duration) {
+fn summarise(
+    session: &Session,
+    project: &Project,
+    kit: &Kit,
+    installed: &[(&Member, bool)],
+    took: Duration,
+) {
     let mut lines = vec![match installed.len() {
         0 => format!(
             "Everything is installed: {}",
@@ -280,29 +385,47 @@ fn summarise(session: &Session, project: &Project, kit: &Kit, installed: &[(&Mem
                 join(kit.active().iter().map(|member| &member.recipe))
             }
         ),
-        number => format!("Installed {} in {:.1}s", count(number, "package"), took.as_secs_f32()),
+        number => format!(
+            "Installed {} in {:.1}s",
+            count(number, "package"),
+            took.as_secs_f32()
+        ),
     }];
-    lines.extend(
-        installed
-            .iter()
-            .map(|(member, cached)| format!("  + {}{}", member.recipe, if *cached { " (cached)" } else { "" })),
-    );
-    lines.extend(
-        kit.local
-            .rocm
-            .iter()
-            .map(|rocm| format!("  = rocm {} in `{}` (external, not pinned)", rocm.version, rocm.path.display())),
-    );
+    lines.extend(installed.iter().map(|(member, cached)| {
+        format!(
+            "  + {}{}",
+            member.recipe,
+            if *cached { " (cached)" } else { "" }
+        )
+    }));
+    lines.extend(kit.local.rocm.iter().map(|rocm| {
+        format!(
+            "  = rocm {} in `{}` (external, not pinned)",
+            rocm.version,
+            rocm.path.display()
+        )
+    }));
     lines.extend(kit.local.sysroot.iter().map(|sysroot| {
-        let origin =
-            kit.local.winsysroot.as_ref().map_or("Visual Studio".into(), |folder| format!("`{}`", folder.display()));
-        format!("  = MSVC {} and Windows SDK {} from {origin} (not pinned)", sysroot.toolset, sysroot.sdk_version)
+        let origin = kit
+            .local
+            .winsysroot
+            .as_ref()
+            .map_or("Visual Studio".into(), |folder| {
+                format!("`{}`", folder.display())
+            });
+        format!(
+            "  = MSVC {} and Windows SDK {} from {origin} (not pinned)",
+            sysroot.toolset, sysroot.sdk_version
+        )
     }));
     if kit.rocm().is_some() {
         lines.push(format!("GPU targets: {}", join(kit.plan.settings.gpus())));
     }
     if kit.plan.target().is_windows() {
-        lines.push(format!("MSVC runtime: {}", kit.plan.settings.msvc_runtime.unwrap_or_default()));
+        lines.push(format!(
+            "MSVC runtime: {}",
+            kit.plan.settings.msvc_runtime.unwrap_or_default()
+        ));
     }
     let [configure, build] = next_commands(session, project, kit);
     lines.push(format!("Next: {configure}\n      {build}"));
@@ -311,38 +434,70 @@ fn summarise(session: &Session, project: &Project, kit: &Kit, installed: &[(&Mem
 
 /// The commands that configure and build, as they work from where the user's shell is.
 fn next_commands(session: &Session, project: &Project, kit: &Kit) -> [String; 2] {
-    let word = |path: &Path| Shell::word(&path.strip_prefix(&session.start).unwrap_or(path).to_string_lossy());
-    let elsewhere = |flag: &str| {
-        if project.dir == session.start { String::new() } else { format!(" {flag} {}", word(&project.dir)) }
+    let word = |path: &Path| {
+        Shell::word(
+            &path
+                .strip_prefix(&session.start)
+                .unwrap_or(path)
+                .to_string_lossy(),
+        )
     };
-    let uses_ninja = kit.plan.has(package::NINJA) || session.host.is_windows() && kit.compiler().is_some();
-    let (generator, build) = (if uses_ninja { " -G Ninja" } else { "" }, kit::presets::build_folder(&kit.plan.kit));
+    let elsewhere = |flag: &str| {
+        if project.dir == session.start {
+            String::new()
+        } else {
+            format!(" {flag} {}", word(&project.dir))
+        }
+    };
+    let uses_ninja =
+        kit.plan.has(package::NINJA) || session.host.is_windows() && kit.compiler().is_some();
+    let (generator, build) = (
+        if uses_ninja { " -G Ninja" } else { "" },
+        kit::presets::build_folder(&kit.plan.kit),
+    );
     if kit.plan.has(package::CMAKE) {
-        let cmake = format!("{}{} run{} -- cmake", own_name(), elsewhere("-C"), kit.plan.kit_flag());
-        return [format!("{cmake} -S . -B {build}{generator}"), format!("{cmake} --build {build}")];
+        let cmake = format!(
+            "{}{} run{} -- cmake",
+            own_name(),
+            elsewhere("-C"),
+            kit.plan.kit_flag()
+        );
+        return [
+            format!("{cmake} -S . -B {build}{generator}"),
+            format!("{cmake} --build {build}"),
+        ];
     }
     // CMake looks for a relative toolchain file in the source folder.
     let toolchain = project.kit_folder(&kit.plan.kit).join(TOOLCHAIN_FILE);
     let toolchain = host::slashed(toolchain.strip_prefix(&project.dir).unwrap_or(&toolchain));
     let build = word(&project.dir.join(build));
     [
-        format!("cmake{} -B {build}{generator} --toolchain {toolchain}", elsewhere("-S")),
+        format!(
+            "cmake{} -B {build}{generator} --toolchain {toolchain}",
+            elsewhere("-S")
+        ),
         format!("cmake --build {build}"),
     ]
 }
 
 /// kitpin as the user started it: by name, or by a path because it is not on `PATH`.
 fn own_name() -> String {
-    let started_as = std::env::args_os().next().map(PathBuf::from).filter(|path| path.components().count() > 1);
+    let started_as = std::env::args_os()
+        .next()
+        .map(PathBuf::from)
+        .filter(|path| path.components().count() > 1);
     let by_path = started_as.filter(|path| host::process::find("kitpin").as_ref() != Some(path));
     by_path.map_or("kitpin".into(), |path| Shell::word(&path.to_string_lossy()))
 }
 
 fn describe(session: &Session, project: &Project, kit: &Kit) -> Result<serde_json::Value> {
     let (mut artifacts, mut seen) = (Vec::new(), BTreeSet::new());
-    for (recipe, artifact) in
-        kit.plan.recipes.iter().flat_map(|recipe| recipe.artifact.iter().map(move |artifact| (recipe, artifact)))
-    {
+    for (recipe, artifact) in kit.plan.recipes.iter().flat_map(|recipe| {
+        recipe
+            .artifact
+            .iter()
+            .map(move |artifact| (recipe, artifact))
+    }) {
         if seen.insert(artifact.sha256) {
             artifacts.push(json!({
                 "file": artifact.file_name(),

@@ -16,7 +16,11 @@ pub struct Args {
 }
 
 pub fn run(session: &Session, args: &Args) -> Result<()> {
-    if args.installed { installed(session) } else { catalog(session) }
+    if args.installed {
+        installed(session)
+    } else {
+        catalog(session)
+    }
 }
 
 fn catalog(session: &Session) -> Result<()> {
@@ -26,7 +30,15 @@ fn catalog(session: &Session) -> Result<()> {
         let releases = catalog.releases(&name)?;
         let description = releases.first().map_or("", |newest| &newest.description);
         let marked = |manifest: &Manifest| {
-            format!("{}{}", manifest.version, if manifest.serves(session.host) { "" } else { "*" })
+            format!(
+                "{}{}",
+                manifest.version,
+                if manifest.serves(session.host) {
+                    ""
+                } else {
+                    "*"
+                }
+            )
         };
         text += &format!(
             "{}\n{}\n",
@@ -34,7 +46,9 @@ fn catalog(session: &Session) -> Result<()> {
             wrap(&" ".repeat(10), description).trim_end()
         );
         let release = |manifest: &Manifest| {
-            let hosts: Vec<Platform> = Platform::all().filter(|host| manifest.serves(*host)).collect();
+            let hosts: Vec<Platform> = Platform::all()
+                .filter(|host| manifest.serves(*host))
+                .collect();
             json!({ "version": manifest.version, "hosts": hosts, "evidence": manifest.evidence(session.host) })
         };
         packages.push(json!({ "name": name, "description": description, "releases": releases.iter().map(release).collect::<Vec<_>>() }));
@@ -42,7 +56,11 @@ fn catalog(session: &Session) -> Result<()> {
     if text.contains('*') {
         text += &format!("\n* not for this host, {}\n", session.host);
     }
-    if session.global.json { print_json(&json!({ "packages": packages })) } else { print(text) }
+    if session.global.json {
+        print_json(&json!({ "packages": packages }))
+    } else {
+        print(text)
+    }
 }
 
 fn installed(session: &Session) -> Result<()> {
@@ -54,12 +72,20 @@ fn installed(session: &Session) -> Result<()> {
         return print_json(&json!({ "installed": list }));
     }
     if prefixes.is_empty() {
-        session.console.status(format_args!("Nothing is installed in `{}`.", session.store().root().display()));
+        session.console.status(format_args!(
+            "Nothing is installed in `{}`.",
+            session.store().root().display()
+        ));
     }
     let rows: Vec<Vec<String>> = prefixes
         .iter()
         .map(|(path, header)| {
-            vec![header.name.to_string(), header.version.to_string(), size(header.bytes), path.display().to_string()]
+            vec![
+                header.name.to_string(),
+                header.version.to_string(),
+                size(header.bytes),
+                path.display().to_string(),
+            ]
         })
         .collect();
     print(table(&rows, ""))

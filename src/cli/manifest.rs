@@ -48,7 +48,11 @@ pub enum Command {
 pub fn run(session: &Session, command: &Command) -> Result<bool> {
     match command {
         Command::Schema => print_json(schemars::schema_for!(Manifest).as_value()).map(|()| true),
-        Command::Check { paths, sources, download } => check(session, paths, *sources, *download),
+        Command::Check {
+            paths,
+            sources,
+            download,
+        } => check(session, paths, *sources, *download),
         Command::Pin { paths, all } => {
             let fetcher = session.installer.fetcher()?;
             for file in read_all(paths)? {
@@ -56,8 +60,12 @@ pub fn run(session: &Session, command: &Command) -> Result<bool> {
                 if pinned.text != file.text {
                     files::replace(&file.path, pinned.saved_form().as_bytes())?;
                 }
-                lines.iter().try_for_each(|line| print(format_args!("{line}\n")))?;
-                session.console.status(format_args!("`{}` is pinned.", file.path.display()));
+                lines
+                    .iter()
+                    .try_for_each(|line| print(format_args!("{line}\n")))?;
+                session
+                    .console
+                    .status(format_args!("`{}` is pinned.", file.path.display()));
             }
             Ok(true)
         }
@@ -69,16 +77,25 @@ fn read_all(paths: &[PathBuf]) -> Result<Vec<TomlFile>> {
     for path in paths {
         let is_manifest = |item: &Path| {
             item.is_file()
-                && (item == path || item.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")))
+                && (item == path
+                    || item
+                        .extension()
+                        .is_some_and(|extension| extension.eq_ignore_ascii_case("toml")))
         };
-        let items = walkdir::WalkDir::new(path).max_depth(2).sort_by_file_name().into_iter().flatten();
+        let items = walkdir::WalkDir::new(path)
+            .max_depth(2)
+            .sort_by_file_name()
+            .into_iter()
+            .flatten();
         let before = found.len();
         for item in items.filter(|item| is_manifest(item.path())) {
             found.extend(TomlFile::read(item.path())?);
         }
         if found.len() == before {
-            return Err(Error::new(format!("there is no manifest at `{}`", path.display()))
-                .hint("name a manifest, or a folder with `PACKAGE/VERSION.toml` in it"));
+            return Err(
+                Error::new(format!("there is no manifest at `{}`", path.display()))
+                    .hint("name a manifest, or a folder with `PACKAGE/VERSION.toml` in it"),
+            );
         }
     }
     Ok(found)
@@ -86,12 +103,28 @@ fn read_all(paths: &[PathBuf]) -> Result<Vec<TomlFile>> {
 
 fn check(session: &Session, paths: &[PathBuf], sources: bool, download: bool) -> Result<bool> {
     let catalog = session.catalog(Project::find(&session.cwd)?.as_ref());
-    let paths = if paths.is_empty() { catalog.folders() } else { paths };
-    let files = if paths.is_empty() { Catalog::built_in_files().collect() } else { read_all(paths)? };
-    let siblings: Vec<_> = files.iter().filter_map(|file| Some(Manifest::parse(file).ok()?.name)).collect();
+    let paths = if paths.is_empty() {
+        catalog.folders()
+    } else {
+        paths
+    };
+    let files = if paths.is_empty() {
+        Catalog::built_in_files().collect()
+    } else {
+        read_all(paths)?
+    };
+    let siblings: Vec<_> = files
+        .iter()
+        .filter_map(|file| Some(Manifest::parse(file).ok()?.name))
+        .collect();
     let installer = &session.installer;
     let offline = installer.offline || !download && installer.config.mirror.is_none();
-    let fetcher = Fetcher::new(&installer.store, &installer.config, offline, &installer.report)?;
+    let fetcher = Fetcher::new(
+        &installer.store,
+        &installer.config,
+        offline,
+        &installer.report,
+    )?;
     let asker = installer.fetcher()?;
     prompt::catch_interrupt();
 
@@ -104,13 +137,21 @@ fn check(session: &Session, paths: &[PathBuf], sources: bool, download: bool) ->
                 problems.push(error.to_string().replace('\n', "; "));
             }
             Ok(manifest) => {
-                problems = lint::problems(&manifest, &|name| siblings.contains(name) || catalog.package(name).is_ok());
+                problems = lint::problems(&manifest, &|name| {
+                    siblings.contains(name) || catalog.package(name).is_ok()
+                });
                 for artifact in manifest.artifact.iter().filter(|_| sources) {
-                    let key: Vec<String> = artifact.sources().iter().map(ToString::to_string).collect();
-                    let dead = asked.entry(key).or_insert_with(|| asker.dead_sources(artifact));
-                    problems.extend(
-                        dead.iter().map(|why| format!("a source of `{}` does not answer: {why}", artifact.file_name())),
-                    );
+                    let key: Vec<String> =
+                        artifact.sources().iter().map(ToString::to_string).collect();
+                    let dead = asked
+                        .entry(key)
+                        .or_insert_with(|| asker.dead_sources(artifact));
+                    problems.extend(dead.iter().map(|why| {
+                        format!(
+                            "a source of `{}` does not answer: {why}",
+                            artifact.file_name()
+                        )
+                    }));
                 }
                 let mut has = |artifact: &Artifact| {
                     *at_hand.entry(artifact.sha256).or_insert_with(|| {
@@ -128,19 +169,24 @@ fn check(session: &Session, paths: &[PathBuf], sources: bool, download: bool) ->
                     tried += 1;
                     let outcome = installer.trial(&recipe, offline);
                     crate::report::check_interrupt()?;
-                    problems.extend(
-                        outcome.err().map(|error| format!("on {host}: {}", error.to_string().replace('\n', "\n  "))),
-                    );
+                    problems.extend(outcome.err().map(|error| {
+                        format!("on {host}: {}", error.to_string().replace('\n', "\n  "))
+                    }));
                 }
             }
         }
         if !session.global.json {
-            problems.iter().try_for_each(|problem| print(format_args!("{}: {problem}\n", file.path.display())))?;
+            problems.iter().try_for_each(|problem| {
+                print(format_args!("{}: {problem}\n", file.path.display()))
+            })?;
         }
         let unchecked = if untried == 0 {
             String::new()
         } else {
-            format!("; {} not tried, for lack of archives", count(untried, "recipe"))
+            format!(
+                "; {} not tried, for lack of archives",
+                count(untried, "recipe")
+            )
         };
         session.console.status(format_args!(
             "{}: {}; {} unpacked{unchecked}",

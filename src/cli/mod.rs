@@ -63,7 +63,9 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
         Some(Command::Doctor) => return doctor::run(&session()?).map(verdict),
         Some(Command::Bundle(args)) => bundle::run(&session()?, &args)?,
         Some(Command::Gc(args)) => gc::run(&session()?, &args)?,
-        Some(Command::Manifest(command)) => return manifest::run(&session()?, &command).map(verdict),
+        Some(Command::Manifest(command)) => {
+            return manifest::run(&session()?, &command).map(verdict);
+        }
         Some(Command::Sbom) => sbom::run(&session()?)?,
         Some(Command::Bootstrap) => bootstrap::run(&session()?)?,
         Some(Command::Completions { shell }) => {
@@ -76,5 +78,9 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
 }
 
 fn verdict(clean: bool) -> ExitCode {
-    if clean { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    if clean {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    }
 }

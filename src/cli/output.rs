@@ -34,11 +34,18 @@ pub fn print_json(value: &serde_json::Value) -> Result<()> {
 /// Rows with their columns aligned.
 pub fn table(rows: &[Vec<String>], indent: &str) -> String {
     let width = |column: usize| {
-        rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max().unwrap_or(0)
+        rows.iter()
+            .filter_map(|row| row.get(column))
+            .map(|cell| cell.chars().count())
+            .max()
+            .unwrap_or(0)
     };
     let line = |row: &Vec<String>| {
-        let cells: Vec<String> =
-            row.iter().enumerate().map(|(column, cell)| format!("{cell:0$}", width(column))).collect();
+        let cells: Vec<String> = row
+            .iter()
+            .enumerate()
+            .map(|(column, cell)| format!("{cell:0$}", width(column)))
+            .collect();
         format!("{indent}{}\n", cells.join("  ").trim_end())
     };
     rows.iter().map(line).collect()
@@ -51,7 +58,9 @@ pub fn wrap(first: &str, text: &str) -> String {
     for word in text.split_whitespace() {
         match lines.last_mut() {
             Some(line) if line.chars().count() == indent.len() => *line += word,
-            Some(line) if line.chars().count() + word.chars().count() < 79 => *line += &format!(" {word}"),
+            Some(line) if line.chars().count() + word.chars().count() < 79 => {
+                *line += &format!(" {word}")
+            }
             _ => lines.push(format!("{indent}{word}")),
         }
     }
@@ -83,21 +92,42 @@ pub fn show_error(error: &Error) {
     let mut text = match &details.place {
         Some(place) => {
             let here = std::env::current_dir().unwrap_or_default();
-            let path = place.path.strip_prefix(&here).unwrap_or(&place.path).to_string_lossy();
+            let path = place
+                .path
+                .strip_prefix(&here)
+                .unwrap_or(&place.path)
+                .to_string_lossy();
             let span = place.text.floor_char_boundary(place.span.start)
-                ..place.text.ceil_char_boundary(place.span.end.max(place.span.start));
-            let snippet = Snippet::source(&place.text).path(&*path).annotation(AnnotationKind::Primary.span(span));
-            let renderer = if has_colour() { Renderer::styled() } else { Renderer::plain() };
-            renderer.render(&[Level::ERROR.primary_title(&details.message).element(snippet)])
+                ..place
+                    .text
+                    .ceil_char_boundary(place.span.end.max(place.span.start));
+            let snippet = Snippet::source(&place.text)
+                .path(&*path)
+                .annotation(AnnotationKind::Primary.span(span));
+            let renderer = if has_colour() {
+                Renderer::styled()
+            } else {
+                Renderer::plain()
+            };
+            renderer.render(&[Level::ERROR
+                .primary_title(&details.message)
+                .element(snippet)])
         }
-        None => format!("{}: {}", paint("error", Style::new().red().bold()), details.message),
+        None => format!(
+            "{}: {}",
+            paint("error", Style::new().red().bold()),
+            details.message
+        ),
     };
     for cause in &details.causes {
         text += &format!("\n  cause: {}", cause.replace('\n', "\n    "));
     }
     for (index, hint) in details.hints.iter().enumerate() {
-        text +=
-            &format!("{}\n{}: {hint}", if index == 0 { "\n" } else { "" }, paint("hint", Style::new().cyan().bold()));
+        text += &format!(
+            "{}\n{}: {hint}",
+            if index == 0 { "\n" } else { "" },
+            paint("hint", Style::new().cyan().bold())
+        );
     }
     say(text);
 }
@@ -116,7 +146,12 @@ struct Job {
 
 impl Console {
     pub fn new(quiet: bool, verbose: bool) -> Self {
-        Self { quiet, verbose, bars: OnceLock::new(), jobs: Mutex::default() }
+        Self {
+            quiet,
+            verbose,
+            bars: OnceLock::new(),
+            jobs: Mutex::default(),
+        }
     }
 
     /// A line for the user that `--quiet` drops.
@@ -135,22 +170,33 @@ impl Console {
 
     fn start(&self, label: &str, progress: Progress) -> Job {
         let bar = is_smart().then(|| {
-            self.bars.get_or_init(MultiProgress::new).add(ProgressBar::no_length().with_prefix(label.to_owned()))
+            self.bars
+                .get_or_init(MultiProgress::new)
+                .add(ProgressBar::no_length().with_prefix(label.to_owned()))
         });
         if bar.is_none() && matches!(progress, Progress::Steps { .. }) {
             say(label);
         }
-        Job { bar, last_line: Instant::now() }
+        Job {
+            bar,
+            last_line: Instant::now(),
+        }
     }
 }
 
 impl Report for Console {
     fn warn(&self, message: &str) {
-        self.line(format_args!("{}: {message}", paint("warning", Style::new().yellow().bold())));
+        self.line(format_args!(
+            "{}: {message}",
+            paint("warning", Style::new().yellow().bold())
+        ));
     }
 
     fn note(&self, message: &str) {
-        self.status(format_args!("{}: {message}", paint("note", Style::new().bold())));
+        self.status(format_args!(
+            "{}: {message}",
+            paint("note", Style::new().bold())
+        ));
     }
 
     fn detail(&self, message: &str) {
@@ -166,19 +212,34 @@ impl Report for Console {
         let mut jobs = locked(&self.jobs);
         let (done, total, template) = match progress {
             Progress::Finished => {
-                return jobs.remove(label).and_then(|job| job.bar).iter().for_each(ProgressBar::finish_and_clear);
+                return jobs
+                    .remove(label)
+                    .and_then(|job| job.bar)
+                    .iter()
+                    .for_each(ProgressBar::finish_and_clear);
             }
-            Progress::Bytes { done, total: None } => (done, None, "{prefix:16} {bytes}  {bytes_per_sec}"),
-            Progress::Bytes { done, total: Some(total) } if done >= total => {
-                (done, Some(total), "{prefix:16} {total_bytes}, unpacking")
+            Progress::Bytes { done, total: None } => {
+                (done, None, "{prefix:16} {bytes}  {bytes_per_sec}")
             }
-            Progress::Bytes { done, total } => {
-                (done, total, "{prefix:16} [{wide_bar}] {bytes}/{total_bytes}  {bytes_per_sec}  {eta} left")
-            }
+            Progress::Bytes {
+                done,
+                total: Some(total),
+            } if done >= total => (done, Some(total), "{prefix:16} {total_bytes}, unpacking"),
+            Progress::Bytes { done, total } => (
+                done,
+                total,
+                "{prefix:16} [{wide_bar}] {bytes}/{total_bytes}  {bytes_per_sec}  {eta} left",
+            ),
             Progress::Steps { total: 0, .. } => (0, None, "{prefix}"),
-            Progress::Steps { done, total } => (done, Some(total), "{prefix} [{wide_bar}] {pos}/{len}  {eta} left"),
+            Progress::Steps { done, total } => (
+                done,
+                Some(total),
+                "{prefix} [{wide_bar}] {pos}/{len}  {eta} left",
+            ),
         };
-        let job = jobs.entry(label.to_owned()).or_insert_with(|| self.start(label, progress));
+        let job = jobs
+            .entry(label.to_owned())
+            .or_insert_with(|| self.start(label, progress));
         if let Some(bar) = &job.bar {
             bar.set_style(
                 ProgressStyle::with_template(template)
@@ -189,12 +250,18 @@ impl Report for Console {
             bar.set_position(done);
         } else if job.last_line.elapsed() >= PLAIN_LINE_EVERY && Some(done) != total {
             let amount = |number: u64| {
-                if matches!(progress, Progress::Bytes { .. }) { size(number) } else { number.to_string() }
+                if matches!(progress, Progress::Bytes { .. }) {
+                    size(number)
+                } else {
+                    number.to_string()
+                }
             };
             say(format_args!(
                 "{label}: {}{}",
                 amount(done),
-                total.map(|total| format!(" of {}", amount(total))).unwrap_or_default()
+                total
+                    .map(|total| format!(" of {}", amount(total)))
+                    .unwrap_or_default()
             ));
             job.last_line = Instant::now();
         }

@@ -15,13 +15,16 @@ pub fn run(session: &Session, args: &Args) -> Result<()> {
     let (kit, folder) = session.installed_kit()?;
     let path = match &args.package {
         None => folder.join(TOOLCHAIN_FILE),
-        Some(name) => kit.member(name).map(|member| member.path.clone()).ok_or_else(|| {
-            Error::new(format!("`{name}` is not in the kit")).suggest(
-                name,
-                "packages in it",
-                kit.members.iter().map(|member| &member.recipe.name),
-            )
-        })?,
+        Some(name) => kit
+            .member(name)
+            .map(|member| member.path.clone())
+            .ok_or_else(|| {
+                Error::new(format!("`{name}` is not in the kit")).suggest(
+                    name,
+                    "packages in it",
+                    kit.members.iter().map(|member| &member.recipe.name),
+                )
+            })?,
     };
     if session.global.json {
         print_json(&serde_json::json!({ "path": path.to_string_lossy() }))

@@ -72,35 +72,53 @@ fn ask_line<T>(question: &str, read: impl Fn(&str) -> Option<T>) -> io::Result<O
 
 fn list(question: &str, items: &[String]) {
     say(format_args!("{question}:"));
-    items.iter().enumerate().for_each(|(index, item)| say(format_args!("  {:2}) {item}", index + 1)));
+    items
+        .iter()
+        .enumerate()
+        .for_each(|(index, item)| say(format_args!("  {:2}) {item}", index + 1)));
 }
 
 /// An item's number, or a part of its text that no other item has.
 fn pick(word: &str, items: &[String]) -> Option<usize> {
-    let by_number =
-        word.parse::<usize>().ok().filter(|number| (1..=items.len()).contains(number)).map(|number| number - 1);
-    let mut matching = (0..items.len()).filter(|index| items[*index].to_lowercase().contains(&word.to_lowercase()));
+    let by_number = word
+        .parse::<usize>()
+        .ok()
+        .filter(|number| (1..=items.len()).contains(number))
+        .map(|number| number - 1);
+    let mut matching = (0..items.len())
+        .filter(|index| items[*index].to_lowercase().contains(&word.to_lowercase()));
     by_number.or_else(|| matching.next().filter(|_| matching.next().is_none()))
 }
 
 /// Fails at once where nobody can answer.
 pub fn confirm(question: &str, needed_for: &str, default: bool) -> Result<()> {
     if !has_terminal() {
-        return Err(Error::new(format!("{needed_for} needs a confirmation, and there is no terminal to ask on"))
-            .hint("add `--yes`"));
+        return Err(Error::new(format!(
+            "{needed_for} needs a confirmation, and there is no terminal to ask on"
+        ))
+        .hint("add `--yes`"));
     }
     let agreed = ask(|| match is_smart() {
-        true => Ok(Confirm::new().with_prompt(question).default(default).wait_for_newline(true).interact_opt()?),
-        false => ask_line(&format!("{question} [{}]", if default { "Y/n" } else { "y/N" }), |line| {
-            match line.to_lowercase().as_str() {
+        true => Ok(Confirm::new()
+            .with_prompt(question)
+            .default(default)
+            .wait_for_newline(true)
+            .interact_opt()?),
+        false => ask_line(
+            &format!("{question} [{}]", if default { "Y/n" } else { "y/N" }),
+            |line| match line.to_lowercase().as_str() {
                 "" => Some(default),
                 "y" | "yes" => Some(true),
                 "n" | "no" => Some(false),
                 _ => None,
-            }
-        }),
+            },
+        ),
     })?;
-    if agreed { Ok(()) } else { Err(Error::new("stopped at your request; nothing has changed")) }
+    if agreed {
+        Ok(())
+    } else {
+        Err(Error::new("stopped at your request; nothing has changed"))
+    }
 }
 
 /// With `searchable`, typing narrows the list.
@@ -113,11 +131,19 @@ pub fn select(question: &str, items: &[String], default: usize, searchable: bool
             .max_length(10)
             .report(false)
             .interact_opt()?),
-        (true, false) => Ok(Select::new().with_prompt(question).items(items).default(default).interact_opt()?),
+        (true, false) => Ok(Select::new()
+            .with_prompt(question)
+            .items(items)
+            .default(default)
+            .interact_opt()?),
         (false, _) => {
             list(question, items);
             ask_line(&format!("Number or name [{}]:", default + 1), |line| {
-                if line.is_empty() { Some(default) } else { pick(line, items) }
+                if line.is_empty() {
+                    Some(default)
+                } else {
+                    pick(line, items)
+                }
             })
         }
     })
@@ -139,7 +165,11 @@ pub fn select_many(question: &str, items: &[String], defaults: &[bool]) -> Resul
         let shown = crate::error::join_with(usual.iter().map(|index| index + 1), " ");
         ask_line(&format!("Numbers [{shown}]:"), |line| match line {
             "" => Some(usual.clone()),
-            _ => line.split([' ', ',']).filter(|word| !word.is_empty()).map(|word| pick(word, items)).collect(),
+            _ => line
+                .split([' ', ','])
+                .filter(|word| !word.is_empty())
+                .map(|word| pick(word, items))
+                .collect(),
         })
     })
 }
@@ -147,7 +177,12 @@ pub fn select_many(question: &str, items: &[String], defaults: &[bool]) -> Resul
 /// An empty answer is allowed.
 pub fn text(question: &str) -> Result<String> {
     ask(|| match is_smart() {
-        true => Ok(Some(Input::new().with_prompt(question).allow_empty(true).interact_text()?)),
+        true => Ok(Some(
+            Input::new()
+                .with_prompt(question)
+                .allow_empty(true)
+                .interact_text()?,
+        )),
         false => ask_line(&format!("{question}:"), |line| Some(line.to_owned())),
     })
 }

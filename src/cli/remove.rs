@@ -22,23 +22,39 @@ pub fn run(session: &Session, args: &Args) -> Result<()> {
     let mut project = session.project()?;
     if args.component.is_empty() {
         let names: List<Name> = args.packages.iter().map(|spec| spec.name.clone()).collect();
-        names.sorted().iter().try_for_each(|name| remove_package(session, &mut project, name))?;
+        names
+            .sorted()
+            .iter()
+            .try_for_each(|name| remove_package(session, &mut project, name))?;
     }
     for component in &args.component {
-        let packages = project.wishes().remove(&session.kit).unwrap_or_default().packages;
-        let Some((name, request)) = packages.iter().find(|(_, request)| request.components.contains(component)) else {
-            let known = packages.values().flat_map(|request| request.components.iter());
-            return Err(Error::new(format!("the kit does not ask for a component `{component}`")).suggest(
-                component,
-                "components that it asks for",
-                known,
-            ));
+        let packages = project
+            .wishes()
+            .remove(&session.kit)
+            .unwrap_or_default()
+            .packages;
+        let Some((name, request)) = packages
+            .iter()
+            .find(|(_, request)| request.components.contains(component))
+        else {
+            let known = packages
+                .values()
+                .flat_map(|request| request.components.iter());
+            return Err(Error::new(format!(
+                "the kit does not ask for a component `{component}`"
+            ))
+            .suggest(component, "components that it asks for", known));
         };
         let mut request = request.clone();
         request.components.retain(|other| other != component);
         project.change(&session.kit, Change::Package(name.clone(), request))?;
     }
-    let lock = session.relock(&project, &session.catalog(Some(&project)), project.lock.as_ref(), &Update::NONE)?;
+    let lock = session.relock(
+        &project,
+        &session.catalog(Some(&project)),
+        project.lock.as_ref(),
+        &Update::NONE,
+    )?;
 
     // Nothing is installed here. If what is left is all there, the toolchain file follows at once.
     let folder = project.kit_folder(&session.kit);
@@ -58,33 +74,54 @@ pub fn run(session: &Session, args: &Args) -> Result<()> {
     session.name_stale_kits(&project, &lock);
 
     let changes = project.lock.as_ref().unwrap_or(&Lock::EMPTY).changes(&lock);
-    changes.iter().for_each(|line| session.console.status(format_args!("  {line}")));
+    changes
+        .iter()
+        .for_each(|line| session.console.status(format_args!("  {line}")));
     match kit {
-        None if lock.kits.contains_key(&session.kit) => {
-            session.console.note("run `kitpin install` to write the kit's toolchain file")
-        }
-        _ => session.console.status("Removed from the project. `kitpin gc` frees the space."),
+        None if lock.kits.contains_key(&session.kit) => session
+            .console
+            .note("run `kitpin install` to write the kit's toolchain file"),
+        _ => session
+            .console
+            .status("Removed from the project. `kitpin gc` frees the space."),
     }
-    if session.global.json { print_json(&serde_json::json!({ "changes": changes })) } else { Ok(()) }
+    if session.global.json {
+        print_json(&serde_json::json!({ "changes": changes }))
+    } else {
+        Ok(())
+    }
 }
 
 pub fn remove_package(session: &Session, project: &mut Project, name: &Name) -> Result<()> {
     let wishes = project.wishes();
-    let wish = wishes.get(&session.kit).ok_or_else(|| unknown_kit(&session.kit, wishes.keys()))?;
+    let wish = wishes
+        .get(&session.kit)
+        .ok_or_else(|| unknown_kit(&session.kit, wishes.keys()))?;
     if !wish.packages.contains_key(name) {
-        return Err(Error::new(format!("`{name}` is not in the project")).suggest(
-            name,
-            "packages in it",
-            wish.packages.keys(),
-        ));
+        return Err(
+            Error::new(format!("`{name}` is not in the project")).suggest(
+                name,
+                "packages in it",
+                wish.packages.keys(),
+            ),
+        );
     }
     project.change(&session.kit, Change::RemovePackage(name.clone()))?;
     if wish.settings.wants_source(name) {
-        let rest: Vec<&Name> =
-            wish.settings.from_source.iter().flat_map(|names| names.iter()).filter(|other| *other != name).collect();
+        let rest: Vec<&Name> = wish
+            .settings
+            .from_source
+            .iter()
+            .flat_map(|names| names.iter())
+            .filter(|other| *other != name)
+            .collect();
         project.change(
             &session.kit,
-            if rest.is_empty() { Change::Setting("from-source", None) } else { Change::setting("from-source", &rest)? },
+            if rest.is_empty() {
+                Change::Setting("from-source", None)
+            } else {
+                Change::setting("from-source", &rest)?
+            },
         )?;
     }
     Ok(())

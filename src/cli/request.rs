@@ -24,9 +24,16 @@ impl FromStr for Spec {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let (name, version) = text.split_once('@').map_or((text, None), |(name, version)| (name, Some(version)));
-        let name = name.parse().map_err(|error: Error| error.hint("a version follows `@`, as in `rocm@6.3`"))?;
-        Ok(Self { name, version: version.map(str::parse).transpose()? })
+        let (name, version) = text
+            .split_once('@')
+            .map_or((text, None), |(name, version)| (name, Some(version)));
+        let name = name
+            .parse()
+            .map_err(|error: Error| error.hint("a version follows `@`, as in `rocm@6.3`"))?;
+        Ok(Self {
+            name,
+            version: version.map(str::parse).transpose()?,
+        })
     }
 }
 
@@ -76,17 +83,28 @@ impl FromStr for TargetChoice {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        (!text.eq_ignore_ascii_case("host")).then(|| text.parse()).transpose().map(Self)
+        (!text.eq_ignore_ascii_case("host"))
+            .then(|| text.parse())
+            .transpose()
+            .map(Self)
     }
 }
 
 impl Wants {
     pub fn overrides(&self) -> Overrides {
-        Overrides { winsysroot: self.winsysroot.clone(), rocm_path: self.rocm_path.clone() }
+        Overrides {
+            winsysroot: self.winsysroot.clone(),
+            rocm_path: self.rocm_path.clone(),
+        }
     }
 
     /// Edits the project and locks it.
-    pub fn apply(&self, session: &Session, project: &mut Project, catalog: &Catalog) -> Result<Lock> {
+    pub fn apply(
+        &self,
+        session: &Session,
+        project: &mut Project,
+        catalog: &Catalog,
+    ) -> Result<Lock> {
         let kit = &session.kit;
         let wish = |project: &Project| project.wishes().remove(kit).unwrap_or_default();
         let before = wish(project);
@@ -95,7 +113,8 @@ impl Wants {
             let old = before.packages.get(&spec.name);
             let mut request = old.cloned().unwrap_or_default();
             if spec.name == *package::ROCM {
-                request.external = self.rocm_path.is_some() || request.external && !self.pinned_rocm;
+                request.external =
+                    self.rocm_path.is_some() || request.external && !self.pinned_rocm;
             }
             match spec.version.or(old.is_none().then_some(VersionReq::Any)) {
                 Some(VersionReq::Any) if !request.external => {
@@ -110,13 +129,26 @@ impl Wants {
         for change in self.settings(&before)? {
             project.change(kit, change)?;
         }
-        if matches!(self.target, Some(TargetChoice(None))) && wish(project).settings.target.is_some() {
-            return Err(Error::new(format!("the kit `{kit}` inherits its target from `[settings]`"))
-                .hint(format!("name this machine's own: `--target {}`", Target(session.host))));
+        if matches!(self.target, Some(TargetChoice(None)))
+            && wish(project).settings.target.is_some()
+        {
+            return Err(Error::new(format!(
+                "the kit `{kit}` inherits its target from `[settings]`"
+            ))
+            .hint(format!(
+                "name this machine's own: `--target {}`",
+                Target(session.host)
+            )));
         }
         for component in &self.component {
             let (name, mut request) = owner(catalog, &wish(project), component)?;
-            request.components = request.components.iter().chain([component]).cloned().collect::<List<_>>().sorted();
+            request.components = request
+                .components
+                .iter()
+                .chain([component])
+                .cloned()
+                .collect::<List<_>>()
+                .sorted();
             project.change(kit, Change::Package(name, request))?;
         }
 
@@ -127,12 +159,18 @@ impl Wants {
             &Update::InKit(kit.clone(), unversioned.clone()),
         )?;
         if !unversioned.is_empty() {
-            for recipe in
-                lock.plan(kit, session.host)?.recipes.into_iter().filter(|recipe| unversioned.contains(&recipe.name))
+            for recipe in lock
+                .plan(kit, session.host)?
+                .recipes
+                .into_iter()
+                .filter(|recipe| unversioned.contains(&recipe.name))
             {
                 let request = Request {
                     version: recipe.version.series(),
-                    ..wish(project).packages.remove(&recipe.name).unwrap_or_default()
+                    ..wish(project)
+                        .packages
+                        .remove(&recipe.name)
+                        .unwrap_or_default()
                 };
                 project.change(kit, Change::Package(recipe.name, request))?;
             }
@@ -148,10 +186,16 @@ impl Wants {
         if (self.rocm_path.is_some() || self.pinned_rocm && has_rocm)
             && specs.iter().all(|spec| spec.name != *package::ROCM)
         {
-            specs.push(Spec { name: Name::known(package::ROCM), version: None });
+            specs.push(Spec {
+                name: Name::known(package::ROCM),
+                version: None,
+            });
         }
         if let Some(path) = self.rocm_path.as_ref().filter(|_| !has_rocm) {
-            for spec in specs.iter_mut().filter(|spec| spec.name == *package::ROCM && spec.version.is_none()) {
+            for spec in specs
+                .iter_mut()
+                .filter(|spec| spec.name == *package::ROCM && spec.version.is_none())
+            {
                 spec.version = Some(external::release_in(path)?.series());
             }
         }
@@ -164,19 +208,38 @@ impl Wants {
             changes.push(Change::setting("gpu-targets", &self.gpus()?)?);
         }
         if !self.from_source.is_empty() {
-            let old = before.settings.from_source.iter().flat_map(|names| names.iter());
-            changes.push(Change::setting("from-source", &old.chain(&self.from_source).collect::<List<_>>().sorted())?);
+            let old = before
+                .settings
+                .from_source
+                .iter()
+                .flat_map(|names| names.iter());
+            changes.push(Change::setting(
+                "from-source",
+                &old.chain(&self.from_source).collect::<List<_>>().sorted(),
+            )?);
         }
         if let Some(TargetChoice(None)) = self.target {
             changes.push(Change::Setting("target", None));
         }
         let words = [
             ("gpu-family", self.gpu_family.clone()),
-            ("target", self.target.and_then(|choice| choice.0).map(|target| target.to_string())),
-            ("msvc-runtime", self.msvc_runtime.map(|runtime| runtime.to_string())),
+            (
+                "target",
+                self.target
+                    .and_then(|choice| choice.0)
+                    .map(|target| target.to_string()),
+            ),
+            (
+                "msvc-runtime",
+                self.msvc_runtime.map(|runtime| runtime.to_string()),
+            ),
             ("driver", self.driver.map(|driver| driver.to_string())),
         ];
-        changes.extend(words.into_iter().filter_map(|(key, word)| Some(Change::Setting(key, Some(word?.into())))));
+        changes.extend(
+            words
+                .into_iter()
+                .filter_map(|(key, word)| Some(Change::Setting(key, Some(word?.into())))),
+        );
         Ok(changes)
     }
 
@@ -186,40 +249,85 @@ impl Wants {
             .iter()
             .flat_map(|list| list.split([',', ';']))
             .partition(|word| word.trim().eq_ignore_ascii_case("auto"));
-        let detected = if auto.is_empty() { GpuList::default() } else { gpu::detect().targets()? };
-        GpuList::new(named.join(",").parse::<GpuList>()?.iter().chain(detected.iter()).cloned())
+        let detected = if auto.is_empty() {
+            GpuList::default()
+        } else {
+            gpu::detect().targets()?
+        };
+        GpuList::new(
+            named
+                .join(",")
+                .parse::<GpuList>()?
+                .iter()
+                .chain(detected.iter())
+                .cloned(),
+        )
     }
 
     /// The arguments that ask for the same.
     pub fn words(&self) -> Vec<String> {
         let spec = |spec: &Spec| {
-            spec.version.as_ref().map_or(spec.name.to_string(), |version| format!("{}@{version}", spec.name))
+            spec.version
+                .as_ref()
+                .map_or(spec.name.to_string(), |version| {
+                    format!("{}@{version}", spec.name)
+                })
         };
         let list = |names: &[Name]| (!names.is_empty()).then(|| join_with(names, ","));
         let flags = [
             ("--gpu", (!self.gpu.is_empty()).then(|| self.gpu.join(","))),
             ("--gpu-family", self.gpu_family.clone()),
             ("--component", list(&self.component)),
-            ("--target", self.target.map(|choice| choice.0.map_or("host".into(), |target| target.to_string()))),
-            ("--msvc-runtime", self.msvc_runtime.map(|runtime| runtime.to_string())),
+            (
+                "--target",
+                self.target
+                    .map(|choice| choice.0.map_or("host".into(), |target| target.to_string())),
+            ),
+            (
+                "--msvc-runtime",
+                self.msvc_runtime.map(|runtime| runtime.to_string()),
+            ),
             ("--driver", self.driver.map(|driver| driver.to_string())),
             ("--from-source", list(&self.from_source)),
-            ("--winsysroot", self.winsysroot.as_ref().map(|path| path.display().to_string())),
-            ("--rocm-path", self.rocm_path.as_ref().map(|path| path.display().to_string())),
+            (
+                "--winsysroot",
+                self.winsysroot
+                    .as_ref()
+                    .map(|path| path.display().to_string()),
+            ),
+            (
+                "--rocm-path",
+                self.rocm_path
+                    .as_ref()
+                    .map(|path| path.display().to_string()),
+            ),
         ];
-        let flags = flags.into_iter().filter_map(|(flag, value)| Some([flag.to_owned(), value?])).flatten();
-        let words = self.packages.iter().map(spec).chain(flags).chain(self.pinned_rocm.then(|| "--pinned-rocm".into()));
+        let flags = flags
+            .into_iter()
+            .filter_map(|(flag, value)| Some([flag.to_owned(), value?]))
+            .flatten();
+        let words = self
+            .packages
+            .iter()
+            .map(spec)
+            .chain(flags)
+            .chain(self.pinned_rocm.then(|| "--pinned-rocm".into()));
         words.map(|word| Shell::word(&word)).collect()
     }
 }
 
 /// `protobuf@6.31.1` is saved as `31.1`, so that every spelling gives the same files.
 fn proper_version(catalog: &Catalog, name: &Name, request: VersionReq) -> Result<VersionReq> {
-    let VersionReq::Series(typed) = &request else { return Ok(request) };
+    let VersionReq::Series(typed) = &request else {
+        return Ok(request);
+    };
     let releases = catalog.releases(name)?;
-    let by_alias =
-        releases.iter().find(|manifest| manifest.aliases.contains(typed) && !request.matches(&manifest.version));
-    Ok(by_alias.map_or(request, |manifest| VersionReq::Series(manifest.version.clone())))
+    let by_alias = releases
+        .iter()
+        .find(|manifest| manifest.aliases.contains(typed) && !request.matches(&manifest.version));
+    Ok(by_alias.map_or(request, |manifest| {
+        VersionReq::Series(manifest.version.clone())
+    }))
 }
 
 /// The kit's package that has this component in any of its releases.
@@ -227,15 +335,22 @@ fn owner(catalog: &Catalog, wish: &Wish, component: &Name) -> Result<(Name, Requ
     let mut known = List::default();
     for (name, request) in &wish.packages {
         let releases = catalog.releases(name)?;
-        if releases.iter().any(|manifest| manifest.has_component(component)) {
+        if releases
+            .iter()
+            .any(|manifest| manifest.has_component(component))
+        {
             return Ok((name.clone(), request.clone()));
         }
-        known.extend(releases.iter().flat_map(|manifest| manifest.components.keys().cloned()));
+        known.extend(
+            releases
+                .iter()
+                .flat_map(|manifest| manifest.components.keys().cloned()),
+        );
     }
-    let error = Error::new(format!("no package of this kit has a component `{component}`"));
-    Err(error.cause(format!("its packages are {}", join(wish.packages.keys()))).suggest(
-        component,
-        "components",
-        known.sorted().iter(),
-    ))
+    let error = Error::new(format!(
+        "no package of this kit has a component `{component}`"
+    ));
+    Err(error
+        .cause(format!("its packages are {}", join(wish.packages.keys())))
+        .suggest(component, "components", known.sorted().iter()))
 }

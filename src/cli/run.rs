@@ -15,7 +15,9 @@ pub struct Args {
 
 pub fn run(session: &Session, args: &Args) -> Result<ExitCode> {
     let (kit, folder) = session.installed_kit()?;
-    let Some((program, arguments)) = args.command.split_first() else { return Ok(ExitCode::SUCCESS) };
+    let Some((program, arguments)) = args.command.split_first() else {
+        return Ok(ExitCode::SUCCESS);
+    };
     let mut command = Command::new(program);
     Environment::of(&kit, &folder).apply(command.args(arguments))?;
     // Windows has exit codes of 32 bits, which `ExitCode` cannot hold.
@@ -28,10 +30,15 @@ pub fn run(session: &Session, args: &Args) -> Result<ExitCode> {
     Err(match failure.kind() {
         std::io::ErrorKind::NotFound if [package::CMAKE, package::NINJA].contains(&&*name) => error
             .cause("it is neither in the kit nor on `PATH`")
-            .hint(format!("add it: `kitpin install{} {name}`", kit.plan.kit_flag())),
+            .hint(format!(
+                "add it: `kitpin install{} {name}`",
+                kit.plan.kit_flag()
+            )),
         std::io::ErrorKind::NotFound => error
             .cause("it was not found in the kit or on `PATH`")
             .hint("check its name; `kitpin env` shows the kit's folders"),
-        _ => error.cause(failure).hint("`kitpin doctor` checks that the kit's programs start"),
+        _ => error
+            .cause(failure)
+            .hint("`kitpin doctor` checks that the kit's programs start"),
     })
 }

@@ -32,7 +32,8 @@ pub struct Session {
 impl Session {
     pub fn new(global: Global) -> Result<Self> {
         // Paths in the environment were written before `-C` moved anything.
-        let current = || files::real_path(".".as_ref()).context(|| "cannot tell the current folder");
+        let current =
+            || files::real_path(".".as_ref()).context(|| "cannot tell the current folder");
         let start = current()?;
         let home = host::home()?;
         let mut config = Config::load(&home)?;
@@ -48,8 +49,11 @@ impl Session {
             })?;
         }
         let cwd = current()?;
-        let mirror =
-            global.mirror.clone().map(|text| (text, &cwd)).or_else(|| Some((host::var("KITPIN_MIRROR")?, &start)));
+        let mirror = global
+            .mirror
+            .clone()
+            .map(|text| (text, &cwd))
+            .or_else(|| Some((host::var("KITPIN_MIRROR")?, &start)));
         if let Some((text, base)) = mirror {
             config.mirror = Some(match text.parse().context(|| "cannot use the mirror")? {
                 Location::Path(folder) => Location::Path(base.join(folder)),
@@ -61,8 +65,18 @@ impl Session {
         Ok(Self {
             host: host::platform()?,
             kit: global.kit.clone().unwrap_or(Name::known(DEFAULT_KIT)),
-            manifest_folders: global.manifests.iter().map(|folder| cwd.join(folder)).chain(listed).collect(),
-            installer: Installer { store, config, offline: global.offline, report: console.clone() },
+            manifest_folders: global
+                .manifests
+                .iter()
+                .map(|folder| cwd.join(folder))
+                .chain(listed)
+                .collect(),
+            installer: Installer {
+                store,
+                config,
+                offline: global.offline,
+                report: console.clone(),
+            },
             console,
             global,
             start,
@@ -89,53 +103,88 @@ impl Session {
     }
 
     /// The lock that the project's wishes come to, starting from `old`.
-    pub fn relock(&self, project: &Project, catalog: &Catalog, old: Option<&Lock>, update: &Update) -> Result<Lock> {
+    pub fn relock(
+        &self,
+        project: &Project,
+        catalog: &Catalog,
+        old: Option<&Lock>,
+        update: &Update,
+    ) -> Result<Lock> {
         let empty = Lock::EMPTY;
-        let planner = Planner { catalog, old: old.unwrap_or(&empty), update, this_host: self.host };
-        planner.lock(&project.wishes()).map_err(|error| project.locate(error))
+        let planner = Planner {
+            catalog,
+            old: old.unwrap_or(&empty),
+            update,
+            this_host: self.host,
+        };
+        planner
+            .lock(&project.wishes())
+            .map_err(|error| project.locate(error))
     }
 
     /// The project's lock, which must be in step with `kitpin.toml`. `this_host` must be locked already, too.
     pub fn current_lock<'a>(&self, project: &'a Project, this_host: bool) -> Result<&'a Lock> {
         let lock = project.lock.as_ref().ok_or_else(|| {
-            Error::new("the project has no `kitpin.lock`").hint("run `kitpin install` or `kitpin lock`")
+            Error::new("the project has no `kitpin.lock`")
+                .hint("run `kitpin install` or `kitpin lock`")
         })?;
-        let any_host = lock.kits.values().find_map(|kit| kit.hosts.keys().next().copied()).filter(|_| !this_host);
+        let any_host = lock
+            .kits
+            .values()
+            .find_map(|kit| kit.hosts.keys().next().copied())
+            .filter(|_| !this_host);
         let planner = Planner {
             catalog: &self.catalog(Some(project)),
             old: lock,
             update: &Update::NONE,
             this_host: any_host.unwrap_or(self.host),
         };
-        match planner.lock(&project.wishes()).map_err(|error| project.locate(error))? {
+        match planner
+            .lock(&project.wishes())
+            .map_err(|error| project.locate(error))?
+        {
             fresh if fresh == *lock => Ok(lock),
-            fresh => Err(out_of_step(Some(lock), &fresh).hint("run `kitpin install` or `kitpin lock`")),
+            fresh => {
+                Err(out_of_step(Some(lock), &fresh).hint("run `kitpin install` or `kitpin lock`"))
+            }
         }
     }
 
     /// The kit that `--kit` names, or else all.
     pub fn selected_kits<'a>(&self, lock: &'a Lock) -> Result<Vec<(&'a Name, &'a LockedKit)>> {
         match &self.global.kit {
-            Some(name) => Ok(vec![lock.kits.get_key_value(name).ok_or_else(|| unknown_kit(name, lock.kits.keys()))?]),
+            Some(name) => Ok(vec![
+                lock.kits
+                    .get_key_value(name)
+                    .ok_or_else(|| unknown_kit(name, lock.kits.keys()))?,
+            ]),
             None => Ok(lock.kits.iter().collect()),
         }
     }
 
     /// The kit as the lock has it, installed or not.
     pub fn locked_kit(&self, project: &Project) -> Result<Kit> {
-        let plan = self.current_lock(project, true)?.plan(&self.kit, self.host)?;
+        let plan = self
+            .current_lock(project, true)?
+            .plan(&self.kit, self.host)?;
         let local = Local::read(&project.kit_folder(&self.kit))?;
         Kit::new(plan, local, self.store())
     }
 
     /// Warns of the other installed kits that a change to shared packages or settings has left behind.
     pub fn name_stale_kits(&self, project: &Project, lock: &Lock) {
-        for name in lock.kits.keys().filter(|name| **name != self.kit && project.lock.as_ref() != Some(lock)) {
+        for name in lock
+            .kits
+            .keys()
+            .filter(|name| **name != self.kit && project.lock.as_ref() != Some(lock))
+        {
             let folder = project.kit_folder(name);
-            let kit = lock.plan(name, self.host).and_then(|plan| Kit::new(plan, Local::read(&folder)?, self.store()));
-            if let Some(kit) =
-                kit.ok().filter(|kit| folder.join(TOOLCHAIN_FILE).exists() && kit.check_installed(&folder).is_err())
-            {
+            let kit = lock
+                .plan(name, self.host)
+                .and_then(|plan| Kit::new(plan, Local::read(&folder)?, self.store()));
+            if let Some(kit) = kit.ok().filter(|kit| {
+                folder.join(TOOLCHAIN_FILE).exists() && kit.check_installed(&folder).is_err()
+            }) {
                 self.console.warn(&format!(
                     "the kit `{name}` has changed too; run `kitpin install{}` before you build with it",
                     kit.plan.kit_flag()
@@ -149,7 +198,10 @@ impl Session {
         let project = self.project()?;
         let (kit, folder) = (self.locked_kit(&project)?, project.kit_folder(&self.kit));
         kit.check_installed(&folder)?;
-        project.lock.iter().for_each(|lock| self.installer.record(&project, lock, Some(&kit)));
+        project
+            .lock
+            .iter()
+            .for_each(|lock| self.installer.record(&project, lock, Some(&kit)));
         Ok((kit, folder))
     }
 }
@@ -157,7 +209,10 @@ impl Session {
 pub fn out_of_step(old: Option<&Lock>, new: &Lock) -> Error {
     let error = Error::new("`kitpin.lock` does not agree with `kitpin.toml`");
     match old {
-        Some(old) => error.cause(format!("locking again would change it:\n{}", old.changes(new).join("\n"))),
+        Some(old) => error.cause(format!(
+            "locking again would change it:\n{}",
+            old.changes(new).join("\n")
+        )),
         None => error.cause("there is no lock yet"),
     }
 }

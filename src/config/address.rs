@@ -30,7 +30,11 @@ pub struct Address(pub Url);
 impl fmt::Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let url = &self.0;
-        let user = if url.username().is_empty() && url.password().is_none() { "" } else { "***@" };
+        let user = if url.username().is_empty() && url.password().is_none() {
+            ""
+        } else {
+            "***@"
+        };
         let query = if url.query().is_some() { "?***" } else { "" };
         // conda channels carry their token in the path, after `/t/`.
         let mut parts: Vec<&str> = url.path().split('/').collect();
@@ -83,12 +87,14 @@ impl FromStr for Location {
     fn from_str(text: &str) -> Result<Self> {
         let text = text.trim();
         if text.is_empty() {
-            return Err(Error::new("an address is empty").hint("give an address or a folder, or leave it out"));
+            return Err(Error::new("an address is empty")
+                .hint("give an address or a folder, or leave it out"));
         }
         if !text.contains("://") {
             let start = text.split(['/', '\\']).next().unwrap_or_default();
             if start.contains(':') && start.contains('@') {
-                return Err(Error::new("an address has a password but no scheme").hint("start it with `https://`"));
+                return Err(Error::new("an address has a password but no scheme")
+                    .hint("start it with `https://`"));
             }
             return Ok(Self::Path(text.into()));
         }
@@ -100,9 +106,10 @@ impl FromStr for Location {
         let url = Url::parse(text).map_err(|error| unusable(error.to_string()))?;
         match url.scheme() {
             "http" | "https" => Ok(Self::Web(Address(url))),
-            "file" => {
-                url.to_file_path().map(Self::Path).map_err(|()| unusable("it names no path on this machine".into()))
-            }
+            "file" => url
+                .to_file_path()
+                .map(Self::Path)
+                .map_err(|()| unusable("it names no path on this machine".into())),
             other => Err(unusable(format!("kitpin does not speak `{other}`"))),
         }
     }

@@ -42,11 +42,19 @@ impl Config {
     }
 
     pub fn load(home: &Path) -> Result<Self> {
-        let (user, site) = (Self::read(&Self::path(home))?, Self::read(&host::site_config())?);
+        let (user, site) = (
+            Self::read(&Self::path(home))?,
+            Self::read(&host::site_config())?,
+        );
         Ok(Self {
             _schema: SCHEMA,
             mirror: user.mirror.or(site.mirror),
-            shared_stores: user.shared_stores.0.into_iter().chain(site.shared_stores.0).collect(),
+            shared_stores: user
+                .shared_stores
+                .0
+                .into_iter()
+                .chain(site.shared_stores.0)
+                .collect(),
             ca_files: user.ca_files.0.into_iter().chain(site.ca_files.0).collect(),
             registries: Registries {
                 conda: user.registries.conda.or(site.registries.conda),
@@ -63,15 +71,26 @@ impl Config {
     }
 
     fn read(path: &Path) -> Result<Self> {
-        let Some(file) = TomlFile::read(path)? else { return Ok(Self::default()) };
+        let Some(file) = TomlFile::read(path)? else {
+            return Ok(Self::default());
+        };
         let mut config: Self = file.parse(SCHEMA).map_err(without_values)?;
         let folder = path.parent().unwrap_or(path);
-        let Registries { conda, debian, nuget } = &mut config.registries;
-        let locations = [&mut config.mirror, conda, debian, nuget].into_iter().filter_map(|location| match location {
-            Some(Location::Path(path)) => Some(path),
-            _ => None,
-        });
-        for path in locations.chain(config.shared_stores.iter_mut()).chain(config.ca_files.iter_mut()) {
+        let Registries {
+            conda,
+            debian,
+            nuget,
+        } = &mut config.registries;
+        let locations = [&mut config.mirror, conda, debian, nuget]
+            .into_iter()
+            .filter_map(|location| match location {
+                Some(Location::Path(path)) => Some(path),
+                _ => None,
+            });
+        for path in locations
+            .chain(config.shared_stores.iter_mut())
+            .chain(config.ca_files.iter_mut())
+        {
             *path = folder.join(&*path);
         }
         Ok(config)
@@ -81,18 +100,37 @@ impl Config {
 /// The file holds secrets, so its errors give line and column but quote no value.
 fn without_values(error: Error) -> Error {
     let details = error.details();
-    let Some(place) = &details.place else { return error };
+    let Some(place) = &details.place else {
+        return error;
+    };
     let before = place.text.get(..place.span.start).unwrap_or_default();
-    let (line, column) =
-        (before.matches('\n').count() + 1, before.rsplit('\n').next().unwrap_or_default().chars().count() + 1);
-    let message = match (details.message.split_once('"'), details.message.rsplit_once('"')) {
+    let (line, column) = (
+        before.matches('\n').count() + 1,
+        before
+            .rsplit('\n')
+            .next()
+            .unwrap_or_default()
+            .chars()
+            .count()
+            + 1,
+    );
+    let message = match (
+        details.message.split_once('"'),
+        details.message.rsplit_once('"'),
+    ) {
         (Some((start, _)), Some((_, end))) => format!("{start}\"***\"{end}"),
         _ => details.message.clone(),
     };
-    let quiet = details.causes.iter().fold(Error::new(message), Error::cause);
+    let quiet = details
+        .causes
+        .iter()
+        .fold(Error::new(message), Error::cause);
     details
         .hints
         .iter()
         .fold(quiet, Error::hint)
-        .context(format!("cannot read `{}:{line}:{column}`", place.path.display()))
+        .context(format!(
+            "cannot read `{}:{line}:{column}`",
+            place.path.display()
+        ))
 }

@@ -34,13 +34,24 @@ pub enum Failure {
 impl Failure {
     /// A bucket answers 403 for a file that it lacks.
     pub fn means_absent(&self) -> bool {
-        matches!(self, Self::NoFile | Self::Status(StatusCode::NOT_FOUND | StatusCode::FORBIDDEN | StatusCode::GONE, _))
+        matches!(
+            self,
+            Self::NoFile
+                | Self::Status(
+                    StatusCode::NOT_FOUND | StatusCode::FORBIDDEN | StatusCode::GONE,
+                    _
+                )
+        )
     }
 
     /// How many tries in a row may end like this.
     pub fn tries(&self) -> u32 {
         match self {
-            Self::Status(status, _) if status.is_server_error() || matches!(status.as_u16(), 408 | 429) => 7,
+            Self::Status(status, _)
+                if status.is_server_error() || matches!(status.as_u16(), 408 | 429) =>
+            {
+                7
+            }
             Self::Cut(_) => 7,
             Self::Stalled(_) | Self::Unreachable(_) => 4,
             _ => 1,
@@ -61,19 +72,38 @@ impl fmt::Display for Failure {
             Self::Offline => f.write_str("not asked, because of `--offline`"),
             Self::NoNugetFeed => f.write_str("no NuGet feed is configured"),
             Self::Status(status, Some(wait)) => {
-                write!(f, "HTTP {status}; the server asks to wait {} s", wait.as_secs())
+                write!(
+                    f,
+                    "HTTP {status}; the server asks to wait {} s",
+                    wait.as_secs()
+                )
             }
             Self::Status(status, None) => write!(f, "HTTP {status}"),
             Self::Unreachable(why) => write!(f, "cannot connect: {why}"),
             Self::Certificate(why) => write!(f, "the TLS certificate is not trusted: {why}"),
-            Self::Stalled(timeout) => write!(f, "stalled: timed out after {} s without a byte", timeout.as_secs_f32()),
+            Self::Stalled(timeout) => write!(
+                f,
+                "stalled: timed out after {} s without a byte",
+                timeout.as_secs_f32()
+            ),
             Self::Cut(why) => write!(f, "the connection broke: {why}"),
             Self::WebPage => f.write_str("a web page (HTML) came back, not the archive"),
             Self::TooLarge(limit) => {
-                write!(f, "it is larger than the limit of {} for this artifact", crate::report::size(*limit))
+                write!(
+                    f,
+                    "it is larger than the limit of {} for this artifact",
+                    crate::report::size(*limit)
+                )
             }
-            Self::WrongDigest { expected, found, size } => {
-                write!(f, "it has the wrong SHA-256\n  expected {expected}\n  found    {found} ({size} bytes)")
+            Self::WrongDigest {
+                expected,
+                found,
+                size,
+            } => {
+                write!(
+                    f,
+                    "it has the wrong SHA-256\n  expected {expected}\n  found    {found} ({size} bytes)"
+                )
             }
             Self::Other(why) => f.write_str(why),
             Self::Local(error) => error.fmt(f),

@@ -29,17 +29,30 @@ pub struct Http {
 impl Http {
     pub fn new(config: &Config) -> Result<Self> {
         let seconds = host::var("KITPIN_HTTP_TIMEOUT").unwrap_or_else(|| "30".into());
-        let timeout =
-            seconds.trim().parse().ok().filter(|seconds| (0.01..1e6).contains(seconds)).map(Duration::from_secs_f64);
+        let timeout = seconds
+            .trim()
+            .parse()
+            .ok()
+            .filter(|seconds| (0.01..1e6).contains(seconds))
+            .map(Duration::from_secs_f64);
         let timeout = timeout.ok_or_else(|| {
-            Error::new(format!("`KITPIN_HTTP_TIMEOUT` is `{seconds}`, which is no time"))
-                .hint("give a number of seconds, such as 30")
+            Error::new(format!(
+                "`KITPIN_HTTP_TIMEOUT` is `{seconds}`, which is no time"
+            ))
+            .hint("give a number of seconds, such as 30")
         })?;
         // On Linux the system's loader reads this variable itself.
-        let from_environment = host::var("SSL_CERT_FILE").filter(|_| !cfg!(target_os = "linux")).map(PathBuf::from);
+        let from_environment = host::var("SSL_CERT_FILE")
+            .filter(|_| !cfg!(target_os = "linux"))
+            .map(PathBuf::from);
         Ok(Self {
             timeout,
-            ca_files: config.ca_files.iter().cloned().chain(from_environment).collect(),
+            ca_files: config
+                .ca_files
+                .iter()
+                .cloned()
+                .chain(from_environment)
+                .collect(),
             tokens: config.tokens.clone(),
             netrc: OnceLock::new(),
             clients: Default::default(),
@@ -52,27 +65,46 @@ impl Http {
         for _ in 0..=MOST_REDIRECTS {
             let mut bare = url.clone();
             let _ = (bare.set_username(""), bare.set_password(None));
-            let mut request = self.client(&url)?.get(bare).header(header::ACCEPT_ENCODING, "identity");
+            let mut request = self
+                .client(&url)?
+                .get(bare)
+                .header(header::ACCEPT_ENCODING, "identity");
             if let Some(range) = range {
                 request = request.header(header::RANGE, range);
             }
-            let response = self.authorise(request, &address.0, &url)?.send().map_err(|error| self.classify(error))?;
+            let response = self
+                .authorise(request, &address.0, &url)?
+                .send()
+                .map_err(|error| self.classify(error))?;
             let status = response.status();
             match header_text(&response, header::LOCATION) {
                 Some(location) if status.is_redirection() => {
-                    let next = url.join(location).ok().filter(|next| matches!(next.scheme(), "http" | "https"));
-                    url = next.ok_or_else(|| Failure::Other("it redirects to no usable address".into()))?;
+                    let next = url
+                        .join(location)
+                        .ok()
+                        .filter(|next| matches!(next.scheme(), "http" | "https"));
+                    url = next.ok_or_else(|| {
+                        Failure::Other("it redirects to no usable address".into())
+                    })?;
                 }
                 _ if status.is_success() => return Ok(response),
                 _ => return Err(Failure::Status(status, retry_after(&response))),
             }
         }
-        Err(Failure::Other(format!("more than {MOST_REDIRECTS} redirects")))
+        Err(Failure::Other(format!(
+            "more than {MOST_REDIRECTS} redirects"
+        )))
     }
 
     fn authorise(&self, request: RequestBuilder, first: &Url, hop: &Url) -> Result<RequestBuilder> {
-        let (host, same_host) = (hop.host_str().unwrap_or_default(), hop.host() == first.host());
-        let upgraded = same_host && first.scheme() == "http" && hop.scheme() == "https" && hop.port().is_none();
+        let (host, same_host) = (
+            hop.host_str().unwrap_or_default(),
+            hop.host() == first.host(),
+        );
+        let upgraded = same_host
+            && first.scheme() == "http"
+            && hop.scheme() == "https"
+            && hop.port().is_none();
         let same_server = hop.origin() == first.origin() || upgraded;
         if same_server && (!first.username().is_empty() || first.password().is_some()) {
             let decoded = |text| percent_encoding::percent_decode_str(text).decode_utf8_lossy();
@@ -81,7 +113,10 @@ impl Http {
         if first.scheme() == "https" && hop.scheme() != "https" {
             return Ok(request);
         }
-        if let Some(token) = self.tokens.get(&format!("{host}:{}", hop.port_or_known_default().unwrap_or(0))) {
+        if let Some(token) = self.tokens.get(&format!(
+            "{host}:{}",
+            hop.port_or_known_default().unwrap_or(0)
+        )) {
             return Ok(request.bearer_auth(token.reveal()));
         }
         // A redirect to another port of the same host reaches another server.
@@ -92,33 +127,64 @@ impl Http {
             return Ok(request.bearer_auth(token.reveal()));
         }
         // Only an entry for this very host: `default` would go to any address that a cloned project names.
-        let netrc = self.netrc.get_or_init(read_netrc).as_ref().map_err(Clone::clone)?;
-        Ok(match netrc.hosts.iter().find(|(name, _)| *name != "default" && name.eq_ignore_ascii_case(host)) {
-            Some((_, login)) => request.basic_auth(&login.login, Some(&login.password)),
-            None => request,
-        })
+        let netrc = self
+            .netrc
+            .get_or_init(read_netrc)
+            .as_ref()
+            .map_err(Clone::clone)?;
+        Ok(
+            match netrc
+                .hosts
+                .iter()
+                .find(|(name, _)| *name != "default" && name.eq_ignore_ascii_case(host))
+            {
+                Some((_, login)) => request.basic_auth(&login.login, Some(&login.password)),
+                None => request,
+            },
+        )
     }
 
     fn client(&self, url: &Url) -> Result<&Client> {
-        let tls_proxy = |name: &str| host::var(name).is_some_and(|proxy| proxy.starts_with("https:"));
+        let tls_proxy =
+            |name: &str| host::var(name).is_some_and(|proxy| proxy.starts_with("https:"));
         let tls = url.scheme() == "https"
-            || ["HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy"].into_iter().any(tls_proxy);
-        self.clients[usize::from(tls)].get_or_init(|| self.build_client(tls)).as_ref().map_err(Clone::clone)
+            || ["HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy"]
+                .into_iter()
+                .any(tls_proxy);
+        self.clients[usize::from(tls)]
+            .get_or_init(|| self.build_client(tls))
+            .as_ref()
+            .map_err(Clone::clone)
     }
 
     fn build_client(&self, tls: bool) -> Result<Client> {
-        #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds with only a C compiler")]
+        #[allow(
+            deprecated,
+            reason = "ring lacks post-quantum key exchange, but builds with only a C compiler"
+        )]
         let _ = rustls::crypto::ring::default_provider().install_default();
         let builder = || {
-            let builder =
-                Client::builder().user_agent(concat!("kitpin/", env!("CARGO_PKG_VERSION"))).timeout(self.timeout);
+            let builder = Client::builder()
+                .user_agent(concat!("kitpin/", env!("CARGO_PKG_VERSION")))
+                .timeout(self.timeout);
             // The digest is of the bytes as sent, whatever `Content-Encoding` claims.
-            builder.redirect(reqwest::redirect::Policy::none()).no_gzip().no_brotli().no_zstd().no_deflate()
+            builder
+                .redirect(reqwest::redirect::Policy::none())
+                .no_gzip()
+                .no_brotli()
+                .no_zstd()
+                .no_deflate()
         };
         let built = if tls {
             let extra = self.extra_certificates()?;
             let merged = builder().tls_certs_merge(extra.clone()).build();
-            merged.or_else(|error| if extra.is_empty() { Err(error) } else { builder().tls_certs_only(extra).build() })
+            merged.or_else(|error| {
+                if extra.is_empty() {
+                    Err(error)
+                } else {
+                    builder().tls_certs_only(extra).build()
+                }
+            })
         } else {
             builder().tls_certs_only([]).build()
         };
@@ -133,12 +199,13 @@ impl Http {
         let mut all = Vec::new();
         for path in &self.ca_files {
             let hint = "`ca-files` in `config.toml` names files of certificates in PEM form";
-            let found =
-                Certificate::from_pem_bundle(&fs_err::read(path).map_err(|error| Error::from(error).hint(hint))?);
-            let found = found.ok().filter(|found| !found.is_empty());
-            all.extend(
-                found.ok_or_else(|| Error::new(format!("`{}` holds no certificate", path.display())).hint(hint))?,
+            let found = Certificate::from_pem_bundle(
+                &fs_err::read(path).map_err(|error| Error::from(error).hint(hint))?,
             );
+            let found = found.ok().filter(|found| !found.is_empty());
+            all.extend(found.ok_or_else(|| {
+                Error::new(format!("`{}` holds no certificate", path.display())).hint(hint)
+            })?);
         }
         Ok(all)
     }
@@ -160,23 +227,33 @@ impl Http {
 
     /// What an error while reading a body means.
     pub fn classify_read(&self, error: std::io::Error) -> Failure {
-        error
-            .downcast::<reqwest::Error>()
-            .map_or_else(|other| Failure::Cut(other.to_string()), |inner| self.classify(inner))
+        error.downcast::<reqwest::Error>().map_or_else(
+            |other| Failure::Cut(other.to_string()),
+            |inner| self.classify(inner),
+        )
     }
 }
 
 fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
-    std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error).to_string()
+    std::iter::successors(Some(error), |error| error.source())
+        .last()
+        .unwrap_or(error)
+        .to_string()
 }
 
 /// The parser's own message may quote a password, so it is left out.
 fn read_netrc() -> Result<netrc::Netrc> {
-    let Some(path) = netrc::Netrc::get_file() else { return Ok(netrc::Netrc::default()) };
-    crate::toml_file::read_text(&path)?.unwrap_or_default().replace("\r\n", "\n").parse().map_err(|_| {
-        Error::new(format!("`{}` is not a valid netrc file", path.display()))
-            .hint("each entry reads `machine HOST login NAME password SECRET`")
-    })
+    let Some(path) = netrc::Netrc::get_file() else {
+        return Ok(netrc::Netrc::default());
+    };
+    crate::toml_file::read_text(&path)?
+        .unwrap_or_default()
+        .replace("\r\n", "\n")
+        .parse()
+        .map_err(|_| {
+            Error::new(format!("`{}` is not a valid netrc file", path.display()))
+                .hint("each entry reads `machine HOST login NAME password SECRET`")
+        })
 }
 
 pub fn header_text(response: &Response, name: header::HeaderName) -> Option<&str> {
@@ -186,6 +263,14 @@ pub fn header_text(response: &Response, name: header::HeaderName) -> Option<&str
 /// `Retry-After` holds seconds or a date.
 fn retry_after(response: &Response) -> Option<Duration> {
     let text = header_text(response, header::RETRY_AFTER)?.trim();
-    let until_date = || httpdate::parse_http_date(text).ok()?.duration_since(SystemTime::now()).ok();
-    text.parse::<u32>().ok().map(|seconds| Duration::from_secs(seconds.into())).or_else(until_date)
+    let until_date = || {
+        httpdate::parse_http_date(text)
+            .ok()?
+            .duration_since(SystemTime::now())
+            .ok()
+    };
+    text.parse::<u32>()
+        .ok()
+        .map(|seconds| Duration::from_secs(seconds.into()))
+        .or_else(until_date)
 }

@@ -53,7 +53,10 @@ impl Fetcher {
             report: report.clone(),
             stopped: AtomicBool::new(false),
         };
-        Ok(Self { context: Arc::new(context), spools: Mutex::default() })
+        Ok(Self {
+            context: Arc::new(context),
+            spools: Mutex::default(),
+        })
     }
 
     /// Starts on the artifacts, largest first, and returns a spool for each. One digest is fetched once.
@@ -63,7 +66,10 @@ impl Fetcher {
         let (mut known, mut new) = (locked(&self.spools), Vec::new());
         let spool = |artifact: &&Artifact| {
             let start = || {
-                let spool = Arc::new(Spool::new(self.context.store.cached(&artifact.sha256), artifact.size));
+                let spool = Arc::new(Spool::new(
+                    self.context.store.cached(&artifact.sha256),
+                    artifact.size,
+                ));
                 new.push(((*artifact).clone(), spool.clone()));
                 spool
             };
@@ -87,7 +93,9 @@ impl Fetcher {
     /// Ends all downloads, and wakes all who wait for them.
     pub fn stop(&self) {
         self.context.stopped.store(true, Ordering::Relaxed);
-        locked(&self.spools).values().for_each(|spool| spool.end(Err(Error::interrupted())));
+        locked(&self.spools)
+            .values()
+            .for_each(|spool| spool.end(Err(Error::interrupted())));
     }
 
     /// Opens the first of an artifact's places that answers, for reading from the start. The digest is not used
@@ -95,7 +103,11 @@ impl Fetcher {
     pub fn open(&self, artifact: &Artifact, by_digest: bool) -> Result<Box<dyn Read>> {
         let mut tried = Tried::default();
         for place in sources::places(&self.context, artifact, by_digest) {
-            match place.and_then(|place| self.context.open(&place).map_err(|failure| (place.to_string(), failure))) {
+            match place.and_then(|place| {
+                self.context
+                    .open(&place)
+                    .map_err(|failure| (place.to_string(), failure))
+            }) {
                 Ok(reader) => return Ok(reader),
                 Err((place, failure)) => tried.add(place, failure)?,
             }
@@ -106,12 +118,19 @@ impl Fetcher {
     /// What is wrong with each of an artifact's sources. No mirror is asked.
     pub fn dead_sources(&self, artifact: &Artifact) -> Vec<String> {
         let verdict = |source| {
-            let places = sources::resolve(&self.context, source).map_err(|failure| failure.to_string())?;
-            let failures: Option<Vec<_>> =
-                places.iter().map(|at| Some(format!("{at}: {}", self.context.open(at).err()?))).collect();
+            let places =
+                sources::resolve(&self.context, source).map_err(|failure| failure.to_string())?;
+            let failures: Option<Vec<_>> = places
+                .iter()
+                .map(|at| Some(format!("{at}: {}", self.context.open(at).err()?)))
+                .collect();
             failures.map_or(Ok(()), |failures| Err(failures.join("; ")))
         };
-        artifact.sources().iter().filter_map(|source| verdict(source).err()).collect()
+        artifact
+            .sources()
+            .iter()
+            .filter_map(|source| verdict(source).err())
+            .collect()
     }
 
     /// Opens a small file such as a repository's index. `None` if it is not there.
@@ -119,7 +138,9 @@ impl Fetcher {
         match self.context.open(place) {
             Ok(reader) => Ok(Some(reader)),
             Err(failure) if failure.means_absent() => Ok(None),
-            Err(failure) => Err(Error::new(format!("cannot get `{place}`")).cause(failure).hint("check the address")),
+            Err(failure) => Err(Error::new(format!("cannot get `{place}`"))
+                .cause(failure)
+                .hint("check the address")),
         }
     }
 }
@@ -132,7 +153,11 @@ impl Drop for Fetcher {
 
 impl Context {
     fn check_running(&self) -> Result<()> {
-        if self.stopped.load(Ordering::Relaxed) { Err(Error::interrupted()) } else { check_interrupt() }
+        if self.stopped.load(Ordering::Relaxed) {
+            Err(Error::interrupted())
+        } else {
+            check_interrupt()
+        }
     }
 
     fn open(&self, place: &Location) -> Result<Box<dyn Read>, Failure> {
@@ -153,24 +178,40 @@ impl Context {
             return Ok(());
         }
         let name = artifact.file_name();
-        let _lock = self.store.lock(&artifact.sha256.to_string(), &format!("download `{name}`"), &*self.report)?;
+        let _lock = self.store.lock(
+            &artifact.sha256.to_string(),
+            &format!("download `{name}`"),
+            &*self.report,
+        )?;
         if spool.use_cached(&artifact.sha256)? {
             return Ok(());
         }
         spool.open_partial()?;
-        let patience = PATIENCE / if self.config.mirror.is_some() { 1 } else { sources::count(artifact) };
+        let patience = PATIENCE
+            / if self.config.mirror.is_some() {
+                1
+            } else {
+                sources::count(artifact)
+            };
         let mut tried = Tried::default();
         for place in sources::places(self, artifact, true) {
             let outcome = place.and_then(|place| {
                 self.report.detail(&format!("fetching {place}"));
-                self.download(artifact, spool, &place, patience).map_err(|failure| (place.to_string(), failure))
+                self.download(artifact, spool, &place, patience)
+                    .map_err(|failure| (place.to_string(), failure))
             });
-            let Err((place, failure)) = outcome else { return spool.keep() };
+            let Err((place, failure)) = outcome else {
+                return spool.keep();
+            };
             // A mirror is asked for the name only when it lacks the digest.
             let last = self.config.mirror.is_some() && !failure.means_absent();
             tried.add(place, failure).map_err(|error| {
                 spool.abandon();
-                match spool.progress().1.filter(|_| error.kind() == Kind::DiskFull) {
+                match spool
+                    .progress()
+                    .1
+                    .filter(|_| error.kind() == Kind::DiskFull)
+                {
                     Some(bytes) => error.cause(format!("`{name}` alone needs {}", size(bytes))),
                     None => error,
                 }
@@ -192,7 +233,9 @@ impl Context {
     ) -> Result<(), Failure> {
         for again in [false, true] {
             let pieced = match place {
-                Location::Web(address) if !self.offline => transfer::over_http(self, spool, address, patience)?,
+                Location::Web(address) if !self.offline => {
+                    transfer::over_http(self, spool, address, patience)?
+                }
                 _ => {
                     let length = if let Location::Path(path) = place {
                         path.metadata().ok().map(|found| found.len())
@@ -209,7 +252,11 @@ impl Context {
             spool.restart()?;
             // The pieces may be of two versions of the file, so one more try is fair.
             if again || !pieced {
-                return Err(Failure::WrongDigest { expected: artifact.sha256, found, size });
+                return Err(Failure::WrongDigest {
+                    expected: artifact.sha256,
+                    found,
+                    size,
+                });
             }
         }
         Ok(())

@@ -15,15 +15,24 @@ const DEBIAN_FALLBACK: &str = "https://mirrors.edge.kernel.org/debian";
 type Place = Result<Location, (String, Failure)>;
 
 /// Where to ask for an artifact, in order. A source is resolved only when its turn comes.
-pub fn places<'a>(context: &'a Context, artifact: &Artifact, by_digest: bool) -> Box<dyn Iterator<Item = Place> + 'a> {
+pub fn places<'a>(
+    context: &'a Context,
+    artifact: &Artifact,
+    by_digest: bool,
+) -> Box<dyn Iterator<Item = Place> + 'a> {
     match &context.config.mirror {
         Some(mirror) => {
-            let names = by_digest.then(|| artifact.sha256.to_string()).into_iter().chain([artifact.file_name()]);
+            let names = by_digest
+                .then(|| artifact.sha256.to_string())
+                .into_iter()
+                .chain([artifact.file_name()]);
             Box::new(names.map(|name| Ok(mirror.join(&name))))
         }
-        None => Box::new(artifact.sources().into_iter().flat_map(|source| match resolve(context, &source) {
-            Ok(places) => places.into_iter().map(Ok).collect(),
-            Err(failure) => vec![Err((source.to_string(), failure))],
+        None => Box::new(artifact.sources().into_iter().flat_map(|source| {
+            match resolve(context, &source) {
+                Ok(places) => places.into_iter().map(Ok).collect(),
+                Err(failure) => vec![Err((source.to_string(), failure))],
+            }
         })),
     }
 }
@@ -36,21 +45,34 @@ pub fn count(artifact: &Artifact) -> u32 {
 /// The first address that can be told without asking a server, with secrets masked.
 pub fn upstream_address(config: &Config, artifact: &Artifact) -> Result<String> {
     let sources = artifact.sources();
-    Ok(match sources.iter().find(|source| !matches!(source, Source::Nuget(_))) {
-        Some(Source::Url(url)) => url.clone(),
-        Some(source) => direct(config, source)?.first().map(ToString::to_string).unwrap_or_default(),
-        None => sources.first().map(ToString::to_string).unwrap_or_default(),
-    })
+    Ok(
+        match sources
+            .iter()
+            .find(|source| !matches!(source, Source::Nuget(_)))
+        {
+            Some(Source::Url(url)) => url.clone(),
+            Some(source) => direct(config, source)?
+                .first()
+                .map(ToString::to_string)
+                .unwrap_or_default(),
+            None => sources.first().map(ToString::to_string).unwrap_or_default(),
+        },
+    )
 }
 
 pub fn resolve(context: &Context, source: &Source) -> Result<Vec<Location>, Failure> {
-    let Source::Nuget(package) = source else { return Ok(direct(&context.config, source)?) };
+    let Source::Nuget(package) = source else {
+        return Ok(direct(&context.config, source)?);
+    };
     let feed = match &context.config.registries.nuget {
         Some(feed) => feed.clone(),
         None => nuget_feed_of_user()?.ok_or(Failure::NoNugetFeed)?,
     };
     let package = package.to_lowercase();
-    Ok(vec![nuget_base(context, feed)?.join(&format!("{package}/{}.nupkg", package.replace('/', ".")))])
+    Ok(vec![nuget_base(context, feed)?.join(&format!(
+        "{package}/{}.nupkg",
+        package.replace('/', ".")
+    ))])
 }
 
 fn direct(config: &Config, source: &Source) -> Result<Vec<Location>> {
@@ -59,9 +81,11 @@ fn direct(config: &Config, source: &Source) -> Result<Vec<Location>> {
         Source::Conda(path) => vec![conda_alias(config)?.join(path)],
         Source::Debian(path) => match &config.registries.debian {
             Some(archive) => vec![archive.join(path)],
-            None => {
-                apt_source().into_iter().chain([DEBIAN_FALLBACK.parse()?]).map(|archive| archive.join(path)).collect()
-            }
+            None => apt_source()
+                .into_iter()
+                .chain([DEBIAN_FALLBACK.parse()?])
+                .map(|archive| archive.join(path))
+                .collect(),
         },
         Source::Nuget(_) => Vec::new(),
     })
@@ -70,20 +94,28 @@ fn direct(config: &Config, source: &Source) -> Result<Vec<Location>> {
 fn conda_alias(config: &Config) -> Result<Location> {
     match (&config.registries.conda, host::var("CONDA_CHANNEL_ALIAS")) {
         (Some(alias), _) => Ok(alias.clone()),
-        (None, Some(alias)) => alias.parse().map_err(|error: Error| error.context("cannot use `CONDA_CHANNEL_ALIAS`")),
-        (None, None) => {
-            rattler_conda_types::ChannelConfig::default_with_root_dir(PathBuf::new()).channel_alias.as_str().parse()
-        }
+        (None, Some(alias)) => alias
+            .parse()
+            .map_err(|error: Error| error.context("cannot use `CONDA_CHANNEL_ALIAS`")),
+        (None, None) => rattler_conda_types::ChannelConfig::default_with_root_dir(PathBuf::new())
+            .channel_alias
+            .as_str()
+            .parse(),
     }
 }
 
 /// The archive from which this machine takes its own suite, if it runs Debian.
 fn apt_source() -> Option<Location> {
     let release = std::fs::read_to_string(host::system_path("etc/os-release")).ok()?;
-    let field = |name: &str| release.lines().find_map(|line| Some(line.strip_prefix(name)?.trim_matches('"')));
+    let field = |name: &str| {
+        release
+            .lines()
+            .find_map(|line| Some(line.strip_prefix(name)?.trim_matches('"')))
+    };
     field("ID=").filter(|id| *id == "debian")?;
     let own_suite = |suite: &str| {
-        Some(suite) == field("VERSION_CODENAME=") || matches!(suite, "stable" | "testing" | "unstable" | "sid")
+        Some(suite) == field("VERSION_CODENAME=")
+            || matches!(suite, "stable" | "testing" | "unstable" | "sid")
     };
 
     let mut lists = files::children(&host::system_path("etc/apt/sources.list.d")).ok()?;
@@ -99,7 +131,8 @@ fn apt_source() -> Option<Location> {
         }
     });
     entries.find_map(|(address, words)| {
-        let fits = words.split_whitespace().any(own_suite) && words.split_whitespace().any(|word| word == "main");
+        let fits = words.split_whitespace().any(own_suite)
+            && words.split_whitespace().any(|word| word == "main");
         (fits && address.starts_with("http")).then(|| address.parse().ok())?
     })
 }
@@ -107,8 +140,11 @@ fn apt_source() -> Option<Location> {
 /// `deb [options] ADDRESS SUITE COMPONENTS`, as the address and the words after it.
 fn one_line_entry(line: &str) -> Option<(String, String)> {
     let rest = line.trim().strip_prefix("deb ")?;
-    let (address, words) =
-        rest.split_once(']').map_or(rest, |(_, after)| after).trim().split_once(char::is_whitespace)?;
+    let (address, words) = rest
+        .split_once(']')
+        .map_or(rest, |(_, after)| after)
+        .trim()
+        .split_once(char::is_whitespace)?;
     Some((address.to_owned(), words.to_owned()))
 }
 
@@ -120,26 +156,40 @@ fn stanza_entry(stanza: &str) -> Option<(String, String)> {
             .find(|(key, _)| key.eq_ignore_ascii_case(name))
             .map(|(_, value)| value.trim())
     };
-    let address = field("URIs").filter(|_| field("Enabled") != Some("no"))?.split_whitespace().next()?;
-    Some((address.to_owned(), format!("{} {}", field("Suites")?, field("Components")?)))
+    let address = field("URIs")
+        .filter(|_| field("Enabled") != Some("no"))?
+        .split_whitespace()
+        .next()?;
+    Some((
+        address.to_owned(),
+        format!("{} {}", field("Suites")?, field("Components")?),
+    ))
 }
 
 /// The first enabled v3 feed in the user's `NuGet.Config`.
 fn nuget_feed_of_user() -> Result<Option<Location>> {
     for path in host::nuget_configs() {
-        let Some(text) = read_text(&path)? else { continue };
+        let Some(text) = read_text(&path)? else {
+            continue;
+        };
         let document = roxmltree::Document::parse(&text).map_err(|error| {
-            Error::new(format!("cannot read `{}`", path.display())).cause(error).hint("correct that file")
+            Error::new(format!("cannot read `{}`", path.display()))
+                .cause(error)
+                .hint("correct that file")
         })?;
         let entries = |section: &'static str| {
-            let sections = document.descendants().filter(move |node| node.has_tag_name(section));
+            let sections = document
+                .descendants()
+                .filter(move |node| node.has_tag_name(section));
             sections
                 .flat_map(|node| node.children())
                 .filter_map(|node| Some((node.attribute("key")?, node.attribute("value")?)))
         };
-        let enabled =
-            |name: &str| !entries("disabledPackageSources").any(|(key, value)| key == name && value == "true");
-        if let Some((_, feed)) = entries("packageSources").find(|(name, feed)| enabled(name) && feed.ends_with(".json"))
+        let enabled = |name: &str| {
+            !entries("disabledPackageSources").any(|(key, value)| key == name && value == "true")
+        };
+        if let Some((_, feed)) =
+            entries("packageSources").find(|(name, feed)| enabled(name) && feed.ends_with(".json"))
         {
             return feed.parse().map(Some);
         }
@@ -153,9 +203,12 @@ fn nuget_base(context: &Context, feed: Location) -> Result<Location, Failure> {
         return Ok(feed);
     }
     let unusable = |why: &dyn std::fmt::Display| Failure::Other(format!("the feed {feed}: {why}"));
-    let index = context.open(&feed).map_err(|failure| unusable(&failure))?.take(8 << 20);
-    let index: serde_json::Value =
-        serde_json::from_reader(std::io::BufReader::new(index)).map_err(|error| unusable(&error))?;
+    let index = context
+        .open(&feed)
+        .map_err(|failure| unusable(&failure))?
+        .take(8 << 20);
+    let index: serde_json::Value = serde_json::from_reader(std::io::BufReader::new(index))
+        .map_err(|error| unusable(&error))?;
     let mut resources = index["resources"].as_array().into_iter().flatten();
     let base = resources
         .find(|resource| resource["@type"] == "PackageBaseAddress/3.0.0")
@@ -165,7 +218,10 @@ fn nuget_base(context: &Context, feed: Location) -> Result<Location, Failure> {
             if let Location::Web(feed) = &feed
                 && feed.0.origin() == base.0.origin()
             {
-                let _ = (base.0.set_username(feed.0.username()), base.0.set_password(feed.0.password()));
+                let _ = (
+                    base.0.set_username(feed.0.username()),
+                    base.0.set_password(feed.0.password()),
+                );
             }
             Ok(Location::Web(base))
         }

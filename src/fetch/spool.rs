@@ -80,7 +80,10 @@ impl Spool {
     /// Bytes there, and bytes in all if known.
     pub fn progress(&self) -> (u64, Option<u64>) {
         let state = self.state();
-        (state.journal.done.bytes(), state.journal.total.or(self.expected_size))
+        (
+            state.journal.done.bytes(),
+            state.journal.total.or(self.expected_size),
+        )
     }
 
     /// `Ok` once the bytes have the right digest and are in the cache.
@@ -91,12 +94,18 @@ impl Spool {
     pub fn wait(&self) -> Result<SharedFile> {
         let state = self.wait_until(|state| state.outcome.is_some());
         state.outcome.clone().transpose()?;
-        Ok(SharedFile::new(state.file.clone().ok_or_else(Error::interrupted)?)?)
+        Ok(SharedFile::new(
+            state.file.clone().ok_or_else(Error::interrupted)?,
+        )?)
     }
 
     /// Reads the bytes as they arrive, before they are verified.
     pub fn follow(&self, generation: u32) -> impl Read + Send + '_ {
-        Follower { spool: self, generation, position: 0 }
+        Follower {
+            spool: self,
+            generation,
+            position: 0,
+        }
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -104,14 +113,22 @@ impl Spool {
     }
 
     fn wait_until(&self, ready: impl Fn(&State) -> bool) -> MutexGuard<'_, State> {
-        self.changed.wait_while(self.state(), |state| !ready(state)).unwrap_or_else(PoisonError::into_inner)
+        self.changed
+            .wait_while(self.state(), |state| !ready(state))
+            .unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 /// What the download uses.
 impl Spool {
     pub(super) fn new(path: PathBuf, expected_size: Option<u64>) -> Self {
-        Self { path, expected_size, state: Mutex::default(), changed: Condvar::new(), hash: Mutex::default() }
+        Self {
+            path,
+            expected_size,
+            state: Mutex::default(),
+            changed: Condvar::new(),
+            hash: Mutex::default(),
+        }
     }
 
     pub(super) fn expected_size(&self) -> Option<u64> {
@@ -125,11 +142,17 @@ impl Spool {
 
     /// Offers the cached file to readers and hashes it again, since the cache is not flushed.
     pub(super) fn use_cached(&self, expected: &Digest) -> Result<bool> {
-        let Some(file) = if_found(fs_err::File::open(&self.path))? else { return Ok(false) };
+        let Some(file) = if_found(fs_err::File::open(&self.path))? else {
+            return Ok(false);
+        };
         let length = file.metadata()?.len();
         self.attach(
             Some(file.into_file()),
-            Journal { total: Some(length), done: vec![(0, length)].into(), ..Journal::default() },
+            Journal {
+                total: Some(length),
+                done: vec![(0, length)].into(),
+                ..Journal::default()
+            },
         );
         let whole = self.digest()?.0 == *expected;
         if whole {
@@ -143,13 +166,18 @@ impl Spool {
     /// Takes up what an earlier run left. The caller holds the artifact's lock.
     pub(super) fn open_partial(&self) -> Result<()> {
         let open = |extension| {
-            fs_err::OpenOptions::new().read(true).write(true).create(true).open(self.path.with_extension(extension))
+            fs_err::OpenOptions::new()
+                .read(true)
+                .write(true)
+                .create(true)
+                .open(self.path.with_extension(extension))
         };
         let (file, journal_file) = (open("part")?, open("ranges")?);
         let length = file.metadata()?.len();
-        let journal = serde_json::Deserializer::from_reader(io::BufReader::new(journal_file.file()))
-            .into_iter::<Journal>()
-            .next();
+        let journal =
+            serde_json::Deserializer::from_reader(io::BufReader::new(journal_file.file()))
+                .into_iter::<Journal>()
+                .next();
         let journal = journal
             .and_then(Result::ok)
             .filter(|journal| journal.schema == JOURNAL_SCHEMA && journal.done.end() <= length);
@@ -185,31 +213,51 @@ impl Spool {
 
     pub(super) fn is_complete(&self) -> bool {
         let state = self.state();
-        state.journal.total.is_some_and(|total| state.journal.done.first_gap().start >= total)
+        state
+            .journal
+            .total
+            .is_some_and(|total| state.journal.done.first_gap().start >= total)
     }
 
     /// Claims up to `most` bytes at the start of what is neither there nor claimed.
     pub(super) fn claim(&self, most: u64) -> Option<Claim<'_>> {
         let mut state = self.state();
         let mut taken = state.journal.done.clone();
-        state.claims.iter().for_each(|claim| taken.insert(claim.clone()));
+        state
+            .claims
+            .iter()
+            .for_each(|claim| taken.insert(claim.clone()));
         let gap = taken.first_gap();
-        let range = gap.start..gap.end.min(gap.start.saturating_add(most)).min(state.journal.total.unwrap_or(u64::MAX));
+        let range = gap.start
+            ..gap
+                .end
+                .min(gap.start.saturating_add(most))
+                .min(state.journal.total.unwrap_or(u64::MAX));
         (!range.is_empty()).then(|| {
             state.claims.push(range.clone());
-            Claim { spool: self, range, generation: state.generation }
+            Claim {
+                spool: self,
+                range,
+                generation: state.generation,
+            }
         })
     }
 
     /// False if `generation` has passed, or the spool has ended.
     pub(super) fn write(&self, generation: u32, offset: u64, bytes: &[u8]) -> Result<bool> {
         let mut state = self.state();
-        let Some(file) = state.file.clone().filter(|_| state.generation == generation && state.journal_file.is_some())
+        let Some(file) = state
+            .file
+            .clone()
+            .filter(|_| state.generation == generation && state.journal_file.is_some())
         else {
             return Ok(false);
         };
         files::write_all_at(&file, bytes, offset).context(self.write_failed())?;
-        state.journal.done.insert(offset..offset + bytes.len() as u64);
+        state
+            .journal
+            .done
+            .insert(offset..offset + bytes.len() as u64);
         state.save_journal().context(self.write_failed())?;
         drop(state);
         self.changed.notify_all();
@@ -234,12 +282,21 @@ impl Spool {
     fn catch_up(&self, hash: &mut Hash) -> Result<()> {
         let (file, generation, end) = {
             let state = self.state();
-            (state.file.clone(), state.generation, state.journal.done.first_gap().start)
+            (
+                state.file.clone(),
+                state.generation,
+                state.journal.done.first_gap().start,
+            )
         };
         if hash.generation != generation {
-            *hash = Hash { generation, ..Hash::default() };
+            *hash = Hash {
+                generation,
+                ..Hash::default()
+            };
         }
-        let Some(file) = file.filter(|_| hash.position < end) else { return Ok(()) };
+        let Some(file) = file.filter(|_| hash.position < end) else {
+            return Ok(());
+        };
         let mut buffer = vec![0; 128 << 10];
         while hash.position < end {
             check_interrupt()?;
@@ -259,7 +316,11 @@ impl Spool {
     pub(super) fn keep(&self) -> Result<()> {
         let mut state = self.state();
         state.journal_file = None;
-        state.file.iter().try_for_each(|file| file.set_len(state.journal.done.end())).context(self.write_failed())?;
+        state
+            .file
+            .iter()
+            .try_for_each(|file| file.set_len(state.journal.done.end()))
+            .context(self.write_failed())?;
         files::rename(&self.path.with_extension("part"), &self.path)?;
         files::remove(&self.path.with_extension("ranges"))
     }
@@ -269,7 +330,8 @@ impl Spool {
         let mut state = self.state();
         state.journal_file = None;
         if state.journal.done.bytes() == 0 {
-            let _ = ["part", "ranges"].map(|extension| std::fs::remove_file(self.path.with_extension(extension)));
+            let _ = ["part", "ranges"]
+                .map(|extension| std::fs::remove_file(self.path.with_extension(extension)));
         }
     }
 
@@ -279,7 +341,12 @@ impl Spool {
     }
 
     fn write_failed(&self) -> impl FnOnce() -> String {
-        || format!("cannot write `{}`", self.path.with_extension("part").display())
+        || {
+            format!(
+                "cannot write `{}`",
+                self.path.with_extension("part").display()
+            )
+        }
     }
 }
 
@@ -294,7 +361,9 @@ impl State {
     /// Overwrites in place with one small write. The reader stops after the first value, so an old tail does no harm.
     fn save_journal(&mut self) -> io::Result<()> {
         self.journal.schema = JOURNAL_SCHEMA;
-        self.journal_file.iter().try_for_each(|file| files::write_all_at(file, &serde_json::to_vec(&self.journal)?, 0))
+        self.journal_file
+            .iter()
+            .try_for_each(|file| files::write_all_at(file, &serde_json::to_vec(&self.journal)?, 0))
     }
 }
 
@@ -306,15 +375,26 @@ struct Follower<'a> {
 
 impl Read for Follower<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let available = |state: &State| state.journal.done.first_gap().start.saturating_sub(self.position);
-        let state = self
-            .spool
-            .wait_until(|state| available(state) > 0 || state.outcome.is_some() || state.generation != self.generation);
+        let available = |state: &State| {
+            state
+                .journal
+                .done
+                .first_gap()
+                .start
+                .saturating_sub(self.position)
+        };
+        let state = self.spool.wait_until(|state| {
+            available(state) > 0 || state.outcome.is_some() || state.generation != self.generation
+        });
         state.outcome.clone().transpose()?;
-        let file = state.file.clone().filter(|_| state.generation == self.generation);
+        let file = state
+            .file
+            .clone()
+            .filter(|_| state.generation == self.generation);
         let wanted = available(&state).min(buffer.len() as u64) as usize;
         drop(state);
         let file = file.ok_or_else(|| io::Error::other("the download started again"))?;
-        files::read_at(&file, &mut buffer[..wanted], self.position).inspect(|count| self.position += *count as u64)
+        files::read_at(&file, &mut buffer[..wanted], self.position)
+            .inspect(|count| self.position += *count as u64)
     }
 }

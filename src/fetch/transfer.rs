@@ -36,20 +36,37 @@ pub fn over_http(
     address: &Address,
     patience: Duration,
 ) -> Result<bool, Failure> {
-    let transfer =
-        Transfer { context: context.clone(), spool: spool.clone(), address: address.clone(), over: Arc::default() };
+    let transfer = Transfer {
+        context: context.clone(),
+        spool: spool.clone(),
+        address: address.clone(),
+        over: Arc::default(),
+    };
     let outcome = transfer.lead(patience);
     transfer.over.store(true, Ordering::Relaxed);
     outcome
 }
 
 /// Takes the file from its first byte to its last, in place of whatever the spool has.
-pub fn whole(context: &Context, spool: &Spool, body: &mut dyn Read, length: Option<u64>) -> Result<(), Failure> {
+pub fn whole(
+    context: &Context,
+    spool: &Spool,
+    body: &mut dyn Read,
+    length: Option<u64>,
+) -> Result<(), Failure> {
     // Before the restart, so that a login page does not cost what has been fetched.
     let start = first_bytes(context, body)?;
     spool.restart()?;
-    length.map(|length| accept_size(context, spool, length)).transpose()?;
-    let copied = copy(context, spool, &mut start.chain(body), spool.generation(), 0..size_limit(spool) + 1)?;
+    length
+        .map(|length| accept_size(context, spool, length))
+        .transpose()?;
+    let copied = copy(
+        context,
+        spool,
+        &mut start.chain(body),
+        spool.generation(),
+        0..size_limit(spool) + 1,
+    )?;
     match length {
         _ if copied > size_limit(spool) => Err(Failure::TooLarge(size_limit(spool))),
         // Without a stated length, a cut looks like the end.
@@ -105,16 +122,23 @@ impl Transfer {
                 Err(failure) => failure,
             };
             (failures, pieced, ranges_work) = (failures + 1, self.spool.progress().0 > 0, true);
-            let backoff = Duration::from_millis(if failures == 1 { 20 } else { 50 << failures.min(6) });
+            let backoff = Duration::from_millis(if failures == 1 {
+                20
+            } else {
+                50 << failures.min(6)
+            });
             let (wait, next_try) = match &failure {
-                Failure::Status(_, asked) => (asked.unwrap_or_default().max(backoff), Duration::ZERO),
+                Failure::Status(_, asked) => {
+                    (asked.unwrap_or_default().max(backoff), Duration::ZERO)
+                }
                 Failure::Stalled(timeout) => (backoff, *timeout),
                 _ => (backoff, Duration::ZERO),
             };
             let first_stall = failures == 1 && most > 0 && !next_try.is_zero();
             // A server that has delivered and is now away, as in a restart, is worth all the patience there is.
-            let is_away =
-                most > 0 && failure.tries() > 1 && matches!(failure, Failure::Unreachable(_) | Failure::Status(..));
+            let is_away = most > 0
+                && failure.tries() > 1
+                && matches!(failure, Failure::Unreachable(_) | Failure::Status(..));
             if failures >= failure.tries() && !is_away
                 || last_progress.elapsed() + wait + next_try > patience && !first_stall
             {
@@ -139,8 +163,10 @@ impl Transfer {
     fn help(&self) -> Option<()> {
         while !self.over.load(Ordering::Relaxed) {
             let claim = self.spool.claim(self.piece())?;
-            let response =
-                self.request(&claim, true).ok().filter(|response| response.status() == StatusCode::PARTIAL_CONTENT)?;
+            let response = self
+                .request(&claim, true)
+                .ok()
+                .filter(|response| response.status() == StatusCode::PARTIAL_CONTENT)?;
             self.take_piece(&claim, response, false, || ()).ok()?;
         }
         None
@@ -173,13 +199,17 @@ impl Transfer {
         size_known: impl FnOnce(),
     ) -> Result<(), Failure> {
         let stated = header_text(&response, header::CONTENT_RANGE).and_then(content_range);
-        let Some((end, total)) =
-            stated.filter(|(range, _)| range.start == claim.range.start).map(|(range, total)| (range.end, total))
+        let Some((end, total)) = stated
+            .filter(|(range, _)| range.start == claim.range.start)
+            .map(|(range, total)| (range.end, total))
         else {
             return Err(Failure::Status(StatusCode::RANGE_NOT_SATISFIABLE, None));
         };
-        let start =
-            if claim.range.start == 0 { first_bytes(&self.context, &mut response)? } else { Default::default() };
+        let start = if claim.range.start == 0 {
+            first_bytes(&self.context, &mut response)?
+        } else {
+            Default::default()
+        };
         match self.spool.total() {
             None if leads => accept_size(&self.context, &self.spool, total)?,
             Some(known) if known == total => {}
@@ -192,8 +222,18 @@ impl Transfer {
         }
         size_known();
         let range = claim.range.start..claim.range.end.min(end);
-        let copied = copy(&self.context, &self.spool, &mut start.chain(response), claim.generation, range.clone())?;
-        if copied < range.end - range.start { Err(Failure::Cut("it ended early".into())) } else { Ok(()) }
+        let copied = copy(
+            &self.context,
+            &self.spool,
+            &mut start.chain(response),
+            claim.generation,
+            range.clone(),
+        )?;
+        if copied < range.end - range.start {
+            Err(Failure::Cut("it ended early".into()))
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -201,26 +241,46 @@ impl Transfer {
 fn content_range(text: &str) -> Option<(std::ops::Range<u64>, u64)> {
     let (range, total) = text.trim().strip_prefix("bytes ")?.split_once('/')?;
     let (first, last) = range.split_once('-')?;
-    let (first, last, total): (u64, u64, u64) = (first.parse().ok()?, last.parse().ok()?, total.parse().ok()?);
+    let (first, last, total): (u64, u64, u64) =
+        (first.parse().ok()?, last.parse().ok()?, total.parse().ok()?);
     (first <= last && last < total).then(|| (first..last + 1, total))
 }
 
 /// A file of somewhat another size is still fetched, so that the error can give its digest.
 fn size_limit(spool: &Spool) -> u64 {
-    spool.expected_size().map_or(LARGEST_FILE, |size| size.saturating_mul(2).saturating_add(16 << 20).min(LARGEST_FILE))
+    spool.expected_size().map_or(LARGEST_FILE, |size| {
+        size.saturating_mul(2)
+            .saturating_add(16 << 20)
+            .min(LARGEST_FILE)
+    })
 }
 
 fn accept_size(context: &Context, spool: &Spool, total: u64) -> Result<(), Failure> {
     context.store.check_space(total)?;
-    if total > size_limit(spool) { Err(Failure::TooLarge(size_limit(spool))) } else { Ok(spool.set_total(total)?) }
+    if total > size_limit(spool) {
+        Err(Failure::TooLarge(size_limit(spool)))
+    } else {
+        Ok(spool.set_total(total)?)
+    }
 }
 
 /// Reads enough to tell a web page, whatever its `Content-Type`, and hands those bytes back.
-fn first_bytes(context: &Context, body: &mut dyn Read) -> Result<std::io::Cursor<Vec<u8>>, Failure> {
+fn first_bytes(
+    context: &Context,
+    body: &mut dyn Read,
+) -> Result<std::io::Cursor<Vec<u8>>, Failure> {
     let mut start = Vec::new();
-    body.take(64).read_to_end(&mut start).map_err(|error| context.http.classify_read(error))?;
-    let text = String::from_utf8_lossy(&start).trim_start_matches('\u{feff}').trim_start().to_lowercase();
-    if ["<!doctype", "<html", "<head", "<body", "<!--", "<?xml"].iter().any(|tag| text.starts_with(tag)) {
+    body.take(64)
+        .read_to_end(&mut start)
+        .map_err(|error| context.http.classify_read(error))?;
+    let text = String::from_utf8_lossy(&start)
+        .trim_start_matches('\u{feff}')
+        .trim_start()
+        .to_lowercase();
+    if ["<!doctype", "<html", "<head", "<body", "<!--", "<?xml"]
+        .iter()
+        .any(|tag| text.starts_with(tag))
+    {
         return Err(Failure::WebPage);
     }
     Ok(std::io::Cursor::new(start))
@@ -234,10 +294,13 @@ fn copy(
     generation: u32,
     range: std::ops::Range<u64>,
 ) -> Result<u64, Failure> {
-    let (mut body, mut buffer, mut copied) = (body.take(range.end - range.start), vec![0; 256 << 10], 0);
+    let (mut body, mut buffer, mut copied) =
+        (body.take(range.end - range.start), vec![0; 256 << 10], 0);
     loop {
         context.check_running()?;
-        let count = body.read(&mut buffer).map_err(|error| context.http.classify_read(error))?;
+        let count = body
+            .read(&mut buffer)
+            .map_err(|error| context.http.classify_read(error))?;
         if count == 0 || !spool.write(generation, range.start + copied, &buffer[..count])? {
             return Ok(copied);
         }

@@ -10,8 +10,12 @@ use crate::error::{Error, Result, if_found};
 /// The absolute path with links resolved, as far as it exists.
 pub fn real_path(path: &Path) -> Result<PathBuf> {
     let path = std::path::absolute(path)?;
-    let found =
-        path.ancestors().find_map(|start| Some((dunce::canonicalize(start).ok()?, path.strip_prefix(start).ok()?)));
+    let found = path.ancestors().find_map(|start| {
+        Some((
+            dunce::canonicalize(start).ok()?,
+            path.strip_prefix(start).ok()?,
+        ))
+    });
     Ok(match found {
         Some((real, rest)) => real.components().chain(rest.components()).collect(),
         None => path,
@@ -21,13 +25,18 @@ pub fn real_path(path: &Path) -> Result<PathBuf> {
 /// The entries of a folder, sorted. A missing folder has none.
 pub fn children(folder: &Path) -> Result<Vec<PathBuf>> {
     let entries = if_found(fs_err::read_dir(folder))?.into_iter().flatten();
-    let mut paths = entries.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+    let mut paths = entries
+        .map(|entry| Ok(entry?.path()))
+        .collect::<Result<Vec<_>>>()?;
     paths.sort();
     Ok(paths)
 }
 
 pub fn name_of(path: &Path) -> String {
-    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    path.file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned()
 }
 
 /// Renames, and on Windows waits for a virus scanner or indexer to let go of a file.
@@ -35,7 +44,8 @@ pub fn rename(from: &Path, to: &Path) -> Result<()> {
     const SHARING_VIOLATION: i32 = 32;
     let held = |error: &io::Error| {
         cfg!(windows)
-            && (error.kind() == io::ErrorKind::PermissionDenied || error.raw_os_error() == Some(SHARING_VIOLATION))
+            && (error.kind() == io::ErrorKind::PermissionDenied
+                || error.raw_os_error() == Some(SHARING_VIOLATION))
     };
     let start = Instant::now();
     loop {
@@ -46,8 +56,11 @@ pub fn rename(from: &Path, to: &Path) -> Result<()> {
             }
             Err(error) => {
                 let held = held(&error);
-                let error =
-                    Error::from(error).context(format!("cannot rename `{}` to `{}`", from.display(), to.display()));
+                let error = Error::from(error).context(format!(
+                    "cannot rename `{}` to `{}`",
+                    from.display(),
+                    to.display()
+                ));
                 let scanner = "a virus scanner or another program holds a file there; close it, or exclude that folder from scans";
                 return Err(if held { error.hint(scanner) } else { error });
             }
@@ -68,7 +81,10 @@ pub const PENDING: &str = ".kitpin-new-";
 
 /// Removes those of the paths that a killed process left pending.
 pub fn clear_pending(paths: impl IntoIterator<Item = PathBuf>) -> Result<()> {
-    paths.into_iter().filter(|path| name_of(path).starts_with(PENDING)).try_for_each(|path| remove(&path))
+    paths
+        .into_iter()
+        .filter(|path| name_of(path).starts_with(PENDING))
+        .try_for_each(|path| remove(&path))
 }
 
 /// New content that waits beside its destination. Dropping it leaves the destination as it was.
@@ -84,16 +100,22 @@ impl Pending {
         let folder = destination.parent().unwrap_or(&destination);
         let write = || -> io::Result<tempfile::TempPath> {
             fs_err::create_dir_all(folder)?;
-            let mut file = tempfile::Builder::new().prefix(PENDING).make_in(folder, |path| File::create_new(path))?;
+            let mut file = tempfile::Builder::new()
+                .prefix(PENDING)
+                .make_in(folder, |path| File::create_new(path))?;
             if let Ok(old) = destination.metadata() {
                 file.as_file().set_permissions(old.permissions())?;
             }
             file.write_all(content)?;
             Ok(file.into_temp_path())
         };
-        let temporary =
-            write().map_err(|error| Error::from(error).context(format!("cannot write `{}`", path.display())))?;
-        Ok(Self { temporary, destination })
+        let temporary = write().map_err(|error| {
+            Error::from(error).context(format!("cannot write `{}`", path.display()))
+        })?;
+        Ok(Self {
+            temporary,
+            destination,
+        })
     }
 
     pub fn path(&self) -> &Path {
@@ -115,9 +137,21 @@ pub fn flush(path: &Path) -> io::Result<()> {
     if cfg!(windows) && path.is_dir() {
         return Ok(());
     }
-    match fs_err::OpenOptions::new().read(true).write(cfg!(windows)).open(path)?.sync_all() {
+    match fs_err::OpenOptions::new()
+        .read(true)
+        .write(cfg!(windows))
+        .open(path)?
+        .sync_all()
+    {
         // Some network file systems cannot flush a folder.
-        Err(error) if matches!(error.kind(), io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported) => Ok(()),
+        Err(error)
+            if matches!(
+                error.kind(),
+                io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported
+            ) =>
+        {
+            Ok(())
+        }
         other => other,
     }
 }
@@ -196,7 +230,11 @@ mod system {
     }
 
     pub fn new_file_options(executable: bool) -> OpenOptions {
-        OpenOptions::new().write(true).create_new(true).mode(if executable { 0o777 } else { 0o666 }).clone()
+        OpenOptions::new()
+            .write(true)
+            .create_new(true)
+            .mode(if executable { 0o777 } else { 0o666 })
+            .clone()
     }
 
     /// Makes a symbolic link. False where the caller has to stand something else in for it.
@@ -249,7 +287,11 @@ pub struct SharedFile {
 
 impl SharedFile {
     pub fn new(file: std::sync::Arc<File>) -> io::Result<Self> {
-        Ok(Self { length: file.metadata()?.len(), position: 0, file })
+        Ok(Self {
+            length: file.metadata()?.len(),
+            position: 0,
+            file,
+        })
     }
 }
 

@@ -23,11 +23,14 @@ pub fn machine_name() -> String {
 
 /// An environment variable. An empty one counts as unset.
 pub fn var(name: &str) -> Option<String> {
-    env::var_os(name).filter(|value| !value.is_empty()).map(|value| value.to_string_lossy().into_owned())
+    env::var_os(name)
+        .filter(|value| !value.is_empty())
+        .map(|value| value.to_string_lossy().into_owned())
 }
 
 pub fn switch(name: &str) -> bool {
-    var(name).is_some_and(|value| !matches!(value.to_lowercase().as_str(), "0" | "false" | "no" | "off"))
+    var(name)
+        .is_some_and(|value| !matches!(value.to_lowercase().as_str(), "0" | "false" | "no" | "off"))
 }
 
 /// The folder that holds everything kitpin keeps.
@@ -36,23 +39,32 @@ pub fn home() -> Result<PathBuf> {
         Some(home) => files::real_path(Path::new(&home)),
         None => match directories::BaseDirs::new() {
             Some(folders) => files::real_path(&folders.data_local_dir().join("kitpin")),
-            None => Err(Error::new("this user has no home folder").hint("set `KITPIN_HOME` to a folder for packages")),
+            None => Err(Error::new("this user has no home folder")
+                .hint("set `KITPIN_HOME` to a folder for packages")),
         },
     }
 }
 
 /// The configuration that an administrator writes for all users.
 pub fn site_config() -> PathBuf {
-    var("KITPIN_SITE_CONFIG").map(PathBuf::from).unwrap_or_else(|| match var("ProgramData") {
-        Some(data) if cfg!(windows) => Path::new(&data).join("kitpin").join("config.toml"),
-        _ => PathBuf::from("/etc/kitpin/config.toml"),
-    })
+    var("KITPIN_SITE_CONFIG")
+        .map(PathBuf::from)
+        .unwrap_or_else(|| match var("ProgramData") {
+            Some(data) if cfg!(windows) => Path::new(&data).join("kitpin").join("config.toml"),
+            _ => PathBuf::from("/etc/kitpin/config.toml"),
+        })
 }
 
 /// The user's own NuGet configuration files.
 pub fn nuget_configs() -> Vec<PathBuf> {
-    let Some(folders) = directories::BaseDirs::new() else { return Vec::new() };
-    [folders.config_dir().join("NuGet/NuGet.Config"), folders.home_dir().join(".nuget/NuGet/NuGet.Config")].into()
+    let Some(folders) = directories::BaseDirs::new() else {
+        return Vec::new();
+    };
+    [
+        folders.config_dir().join("NuGet/NuGet.Config"),
+        folders.home_dir().join(".nuget/NuGet/NuGet.Config"),
+    ]
+    .into()
 }
 
 /// Whether a compiler will find the C library's headers here. Only Linux keeps them in a package of their own.
@@ -68,5 +80,9 @@ pub fn system_path(path: &str) -> PathBuf {
 /// A path with `/` between its parts, as CMake wants it.
 pub fn slashed(path: &Path) -> String {
     let text = path.to_string_lossy();
-    if cfg!(windows) { text.replace('\\', "/") } else { text.into_owned() }
+    if cfg!(windows) {
+        text.replace('\\', "/")
+    } else {
+        text.into_owned()
+    }
 }

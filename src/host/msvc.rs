@@ -38,7 +38,9 @@ impl Sysroot {
     }
 
     fn pair(studio: &Path, sdk: &Path) -> Result<Vec<Self>> {
-        let Some((sdk_version, _)) = versions(&sdk.join("Include"))?.into_iter().next() else { return Ok(Vec::new()) };
+        let Some((sdk_version, _)) = versions(&sdk.join("Include"))?.into_iter().next() else {
+            return Ok(Vec::new());
+        };
         let toolsets = versions(&studio.join("VC").join("Tools").join("MSVC"))?.into_iter();
         Ok(toolsets
             .map(|(toolset, vc_tools)| Self {
@@ -56,8 +58,11 @@ impl Sysroot {
         let arch = std::env::consts::ARCH;
         let find = || {
             let compiler = find_msvc_tools::find_tool(arch, "cl.exe")?;
-            let studio =
-                compiler.path().ancestors().find(|folder| name_of(folder).eq_ignore_ascii_case("VC"))?.parent()?;
+            let studio = compiler
+                .path()
+                .ancestors()
+                .find(|folder| name_of(folder).eq_ignore_ascii_case("VC"))?
+                .parent()?;
             Self::pair(studio, &find_msvc_tools::get_ucrt_dir()?.0).ok()
         };
         find().unwrap_or_default()
@@ -70,23 +75,38 @@ impl Sysroot {
 
     pub fn include_folders(&self) -> Vec<PathBuf> {
         let sdk = self.sdk.join("Include").join(self.sdk_version.to_string());
-        let own = [self.vc_tools.join("include"), self.vc_tools.join("atlmfc").join("include")];
-        own.into_iter().chain(["ucrt", "shared", "um", "winrt"].map(|part| sdk.join(part))).collect()
+        let own = [
+            self.vc_tools.join("include"),
+            self.vc_tools.join("atlmfc").join("include"),
+        ];
+        own.into_iter()
+            .chain(["ucrt", "shared", "um", "winrt"].map(|part| sdk.join(part)))
+            .collect()
     }
 
     pub fn library_folders(&self, arch: Arch) -> Vec<PathBuf> {
-        let arch = if arch == Arch::Aarch64 { "arm64" } else { "x64" };
+        let arch = if arch == Arch::Aarch64 {
+            "arm64"
+        } else {
+            "x64"
+        };
         let sdk = self.sdk.join("Lib").join(self.sdk_version.to_string());
-        let folders =
-            [self.vc_tools.join("lib"), self.vc_tools.join("atlmfc").join("lib"), sdk.join("ucrt"), sdk.join("um")];
+        let folders = [
+            self.vc_tools.join("lib"),
+            self.vc_tools.join("atlmfc").join("lib"),
+            sdk.join("ucrt"),
+            sdk.join("um"),
+        ];
         folders.map(|folder| folder.join(arch)).into()
     }
 }
 
 /// The subfolders that are named by a version, newest first.
 fn versions(folder: &Path) -> Result<Vec<(Version, PathBuf)>> {
-    let mut found: Vec<(Version, _)> =
-        children(folder)?.into_iter().filter_map(|path| Some((name_of(&path).parse().ok()?, path))).collect();
+    let mut found: Vec<(Version, _)> = children(folder)?
+        .into_iter()
+        .filter_map(|path| Some((name_of(&path).parse().ok()?, path)))
+        .collect();
     found.sort_by(|a, b| b.cmp(a));
     Ok(found)
 }
@@ -94,8 +114,12 @@ fn versions(folder: &Path) -> Result<Vec<(Version, PathBuf)>> {
 /// Visual Studio's own compiler, and the environment that a developer prompt would give it.
 #[cfg(windows)]
 pub fn compiler(arch: &str) -> Option<(PathBuf, Vec<(std::ffi::OsString, std::ffi::OsString)>)> {
-    find_msvc_tools::find_tool(arch, "cl.exe")
-        .map(|tool| (tool.path().to_owned(), tool.env().into_iter().cloned().collect()))
+    find_msvc_tools::find_tool(arch, "cl.exe").map(|tool| {
+        (
+            tool.path().to_owned(),
+            tool.env().into_iter().cloned().collect(),
+        )
+    })
 }
 
 #[cfg(not(windows))]
@@ -107,7 +131,10 @@ pub fn compiler(_: &str) -> Option<(PathBuf, Vec<(std::ffi::OsString, std::ffi::
 #[cfg(windows)]
 pub fn long_paths_enabled() -> Option<bool> {
     let key = windows_registry::LOCAL_MACHINE.open(r"SYSTEM\CurrentControlSet\Control\FileSystem");
-    Some(key.and_then(|key| key.get_u32("LongPathsEnabled")).is_ok_and(|value| value == 1))
+    Some(
+        key.and_then(|key| key.get_u32("LongPathsEnabled"))
+            .is_ok_and(|value| value == 1),
+    )
 }
 
 #[cfg(not(windows))]

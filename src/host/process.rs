@@ -21,7 +21,10 @@ pub fn output(command: &mut Command) -> Result<String> {
         .map_err(|error| Error::new(format!("cannot start `{program}`")).cause(error))?;
     let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
     if !output.status.success() {
-        return Err(Error::new(format!("`{program}` failed ({})", output.status)).cause(last_lines(&text, 12)));
+        return Err(
+            Error::new(format!("`{program}` failed ({})", output.status))
+                .cause(last_lines(&text, 12)),
+        );
     }
     Ok(text)
 }
@@ -40,14 +43,26 @@ pub fn hand_over(command: &mut Command) -> io::Result<i32> {
 /// Runs the command and returns its exit code. Ctrl-C reaches it through the console, so kitpin only waits.
 #[cfg(windows)]
 pub fn hand_over(command: &mut Command) -> io::Result<i32> {
-    let path = command.get_envs().find(|(name, _)| name.eq_ignore_ascii_case("PATH")).and_then(|(_, value)| value);
-    let path = path.map(OsStr::to_owned).or_else(|| std::env::var_os("PATH"));
-    let folder = command.get_current_dir().map_or_else(std::env::current_dir, |folder| Ok(folder.to_owned()))?;
+    let path = command
+        .get_envs()
+        .find(|(name, _)| name.eq_ignore_ascii_case("PATH"))
+        .and_then(|(_, value)| value);
+    let path = path
+        .map(OsStr::to_owned)
+        .or_else(|| std::env::var_os("PATH"));
+    let folder = command
+        .get_current_dir()
+        .map_or_else(std::env::current_dir, |folder| Ok(folder.to_owned()))?;
     // `Command` alone tries only `.exe`.
-    let program = which::which_in(command.get_program(), path, &folder).map_err(|_| io::ErrorKind::NotFound)?;
+    let program = which::which_in(command.get_program(), path, &folder)
+        .map_err(|_| io::ErrorKind::NotFound)?;
     let mut found = Command::new(program);
     found.args(command.get_args()).current_dir(folder);
-    found.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    found.envs(
+        command
+            .get_envs()
+            .filter_map(|(name, value)| Some((name, value?))),
+    );
     let _ = ctrlc::set_handler(|| ());
     Ok(found.status()?.code().unwrap_or(1))
 }
@@ -57,7 +72,11 @@ pub fn hand_over(command: &mut Command) -> io::Result<i32> {
 pub fn terminal_restorer() -> impl Fn() + Send + 'static {
     use rustix::termios::{OptionalActions, tcgetattr, tcsetattr};
     let saved = tcgetattr(io::stdin()).ok();
-    move || _ = saved.as_ref().map(|modes| tcsetattr(io::stdin(), OptionalActions::Now, modes))
+    move || {
+        _ = saved
+            .as_ref()
+            .map(|modes| tcsetattr(io::stdin(), OptionalActions::Now, modes))
+    }
 }
 
 /// The console's modes are left alone on Windows.

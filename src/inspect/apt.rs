@@ -28,12 +28,17 @@ pub struct Index(Vec<Package>);
 
 impl Index {
     pub fn fetch(repository: &AptRepository, fetcher: &Fetcher) -> Result<Self> {
-        let arch = if repository.platform().arch == Arch::Aarch64 { "arm64" } else { "amd64" };
+        let arch = if repository.platform().arch == Arch::Aarch64 {
+            "arm64"
+        } else {
+            "amd64"
+        };
         let base: Location = repository.url.parse()?;
         if matches!(&base, Location::Web(address) if !address.0.username().is_empty() || address.0.password().is_some())
         {
             return Err(
-                Error::new("the `[apt]` address holds a user name or password").hint("move it to your netrc file")
+                Error::new("the `[apt]` address holds a user name or password")
+                    .hint("move it to your netrc file"),
             );
         }
         let folder = base.join(&format!(
@@ -42,18 +47,27 @@ impl Index {
             repository.section.as_deref().unwrap_or("main")
         ));
         for extension in [".xz", ".gz", ""] {
-            let Some(file) = fetcher.open_index(&folder.join(&format!("Packages{extension}")))? else { continue };
+            let Some(file) = fetcher.open_index(&folder.join(&format!("Packages{extension}")))?
+            else {
+                continue;
+            };
             let mut text = Vec::new();
             let read = Compression::of_extension(extension)?
                 .decoder(file)
                 .and_then(|decoder| decoder.take(LARGEST_INDEX).read_to_end(&mut text));
             read.context(|| format!("cannot read the index in `{folder}`"))?;
             return Ok(Self(
-                String::from_utf8_lossy(&text).replace("\r\n", "\n").split("\n\n").filter_map(parse_stanza).collect(),
+                String::from_utf8_lossy(&text)
+                    .replace("\r\n", "\n")
+                    .split("\n\n")
+                    .filter_map(parse_stanza)
+                    .collect(),
             ));
         }
-        Err(Error::new(format!("there is no `Packages` index in `{folder}`"))
-            .hint("check `url`, `suite` and `section` under `[apt]`"))
+        Err(
+            Error::new(format!("there is no `Packages` index in `{folder}`"))
+                .hint("check `url`, `suite` and `section` under `[apt]`"),
+        )
     }
 
     pub fn has(&self, name: &str) -> bool {
@@ -61,7 +75,11 @@ impl Index {
     }
 
     /// The packages with all that they depend on, and the dependencies that the repository does not have.
-    pub fn closure(&self, roots: &[String], skip: &[String]) -> Result<(Vec<&Package>, BTreeSet<String>)> {
+    pub fn closure(
+        &self,
+        roots: &[String],
+        skip: &[String],
+    ) -> Result<(Vec<&Package>, BTreeSet<String>)> {
         let mut found = Vec::new();
         for root in roots {
             let names = self.0.iter().map(|package| &package.name);
@@ -76,10 +94,16 @@ impl Index {
         let (mut foreign, mut next) = (BTreeSet::new(), 0);
         while let Some(package) = found.get(next).copied() {
             next += 1;
-            for dependency in package.depends.split(',').map(str::trim).filter(|text| !text.is_empty()) {
+            for dependency in package
+                .depends
+                .split(',')
+                .map(str::trim)
+                .filter(|text| !text.is_empty())
+            {
                 let names: Vec<&str> = dependency.split('|').map(name_in).collect();
                 if names.iter().any(|name| {
-                    skip.iter().any(|skipped| skipped == name) || found.iter().any(|taken| taken.name == *name)
+                    skip.iter().any(|skipped| skipped == name)
+                        || found.iter().any(|taken| taken.name == *name)
                 }) {
                     continue;
                 }
@@ -90,7 +114,8 @@ impl Index {
                             "`{}` needs `{dependency}`, and the repository has no such version",
                             package.name
                         ));
-                        return Err(error.hint("choose another suite, or list that dependency under `skip`"));
+                        return Err(error
+                            .hint("choose another suite, or list that dependency under `skip`"));
                     }
                     None => foreign.extend(names.first().map(|name| (*name).to_owned())),
                 }
@@ -104,7 +129,9 @@ impl Index {
     /// The newest package for `name (>= version)`, or else one that provides the name.
     fn best(&self, relation: &str) -> Option<&Package> {
         let name = name_in(relation);
-        let limit = relation.split_once('(').map(|(_, rest)| rest.trim().trim_end_matches(')'));
+        let limit = relation
+            .split_once('(')
+            .map(|(_, rest)| rest.trim().trim_end_matches(')'));
         let allowed = |package: &&Package| {
             limit.is_none_or(|limit| {
                 let version = limit.trim_start_matches(['<', '>', '=']);
@@ -125,15 +152,23 @@ impl Index {
             .filter(allowed)
             .max_by(|a, b| compare(&a.version, &b.version));
         named.or_else(|| {
-            self.0
-                .iter()
-                .find(|package| !self.has(name) && package.provides.split(',').any(|other| name_in(other) == name))
+            self.0.iter().find(|package| {
+                !self.has(name)
+                    && package
+                        .provides
+                        .split(',')
+                        .any(|other| name_in(other) == name)
+            })
         })
     }
 }
 
 fn name_in(relation: &str) -> &str {
-    relation.trim().split([' ', '(', ':']).next().unwrap_or_default()
+    relation
+        .trim()
+        .split([' ', '(', ':'])
+        .next()
+        .unwrap_or_default()
 }
 
 fn parse_stanza(stanza: &str) -> Option<Package> {
@@ -151,7 +186,11 @@ fn parse_stanza(stanza: &str) -> Option<Package> {
         file: field("Filename")?.to_owned(),
         sha256: field("SHA256")?.parse().ok()?,
         size: field("Size")?.parse().ok()?,
-        depends: format!("{},{}", field("Pre-Depends").unwrap_or_default(), field("Depends").unwrap_or_default()),
+        depends: format!(
+            "{},{}",
+            field("Pre-Depends").unwrap_or_default(),
+            field("Depends").unwrap_or_default()
+        ),
         provides: field("Provides").unwrap_or_default().to_owned(),
     })
 }
@@ -174,13 +213,26 @@ fn compare(a: &str, b: &str) -> Ordering {
 fn compare_part(mut a: &str, mut b: &str) -> Ordering {
     /// Takes a run of other characters and then a number. `~` sorts before the run's end, and letters before signs.
     fn take(text: &mut &str) -> (Vec<i32>, u128) {
-        let (run, rest) = text.split_at(text.find(|c: char| c.is_ascii_digit()).unwrap_or(text.len()));
-        let (digits, rest) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit()).unwrap_or(rest.len()));
+        let (run, rest) = text.split_at(
+            text.find(|c: char| c.is_ascii_digit())
+                .unwrap_or(text.len()),
+        );
+        let (digits, rest) = rest.split_at(
+            rest.find(|c: char| !c.is_ascii_digit())
+                .unwrap_or(rest.len()),
+        );
         *text = rest;
         let weight = |byte: u8| {
-            if byte == b'~' { -1 } else { i32::from(byte) + if byte.is_ascii_alphabetic() { 0 } else { 256 } }
+            if byte == b'~' {
+                -1
+            } else {
+                i32::from(byte) + if byte.is_ascii_alphabetic() { 0 } else { 256 }
+            }
         };
-        (run.bytes().map(weight).chain([0]).collect(), digits.parse().unwrap_or(0))
+        (
+            run.bytes().map(weight).chain([0]).collect(),
+            digits.parse().unwrap_or(0),
+        )
     }
     while !a.is_empty() || !b.is_empty() {
         let order = take(&mut a).cmp(&take(&mut b));
@@ -195,7 +247,17 @@ fn compare_part(mut a: &str, mut b: &str) -> Ordering {
 mod tests {
     #[test]
     fn versions_sort_as_dpkg_sorts_them() {
-        let sorted = ["1.0~rc1-1", "1.0-1~22.04", "1.0-1", "1.0-10", "1.0a-1", "1.0+b-1", "1.2", "1.10", "1:0.1"];
+        let sorted = [
+            "1.0~rc1-1",
+            "1.0-1~22.04",
+            "1.0-1",
+            "1.0-10",
+            "1.0a-1",
+            "1.0+b-1",
+            "1.2",
+            "1.10",
+            "1:0.1",
+        ];
         assert!(sorted.is_sorted_by(|a, b| super::compare(a, b).is_lt()));
     }
 }

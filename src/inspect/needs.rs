@@ -15,21 +15,36 @@ pub struct Needs {
 
 impl Needs {
     pub fn of(folder: &Path) -> Self {
-        let Ok(Some(text)) = read_text(&folder.join("CMakeLists.txt")) else { return Self::default() };
+        let Ok(Some(text)) = read_text(&folder.join("CMakeLists.txt")) else {
+            return Self::default();
+        };
         let code: String = text
             .lines()
-            .map(|line| format!("{}\n", line.split('#').next().unwrap_or_default().to_lowercase()))
+            .map(|line| {
+                format!(
+                    "{}\n",
+                    line.split('#').next().unwrap_or_default().to_lowercase()
+                )
+            })
             .collect();
-        let mut needs = Self { has_file: true, ..Self::default() };
+        let mut needs = Self {
+            has_file: true,
+            ..Self::default()
+        };
         for (before, arguments) in code.split(')').filter_map(|call| call.split_once('(')) {
-            let words: Vec<&str> = arguments.split_whitespace().map(|word| word.trim_matches('"')).collect();
+            let words: Vec<&str> = arguments
+                .split_whitespace()
+                .map(|word| word.trim_matches('"'))
+                .collect();
             match (before.split_whitespace().last(), words.as_slice()) {
                 (Some("project"), [_, languages @ ..]) | (Some("enable_language"), languages) => {
                     needs.hip |= languages.contains(&"hip")
                 }
                 (Some("find_package"), ["protobuf", ..]) => needs.protobuf = true,
                 (Some("find_package"), [name, ..]) => {
-                    needs.hip |= ["hip", "roc", "miopen", "rccl"].iter().any(|start| name.starts_with(start))
+                    needs.hip |= ["hip", "roc", "miopen", "rccl"]
+                        .iter()
+                        .any(|start| name.starts_with(start))
                 }
                 _ => {}
             }

@@ -19,27 +19,40 @@ pub fn pin(file: &TomlFile, fetcher: &Fetcher, all: bool) -> Result<(TomlFile, V
         let known = table
             .get("sha256")
             .and_then(Item::as_str)
-            .is_some_and(|text| text.parse::<Digest>().is_ok_and(|digest| digest.0 != [0; 32]));
+            .is_some_and(|text| {
+                text.parse::<Digest>()
+                    .is_ok_and(|digest| digest.0 != [0; 32])
+            });
         open.push(all || !known);
         if !known {
             set(table, "sha256", value(Digest([0; 32]).to_string()));
         }
     }
-    let with_text = |document: &DocumentMut| TomlFile { text: document.to_string(), ..file.clone() };
+    let with_text = |document: &DocumentMut| TomlFile {
+        text: document.to_string(),
+        ..file.clone()
+    };
     let manifest = Manifest::parse(&with_text(&document))?;
 
     let mut lines = Vec::new();
-    for ((artifact, table), open) in manifest.artifact.iter().zip(artifact_tables(&mut document)).zip(open) {
+    for ((artifact, table), open) in manifest
+        .artifact
+        .iter()
+        .zip(artifact_tables(&mut document))
+        .zip(open)
+    {
         if !open && artifact.size.is_some() {
             continue;
         }
         let name = artifact.file_name();
-        let (digest, size) =
-            Digest::of_stream(fetcher.open(artifact, !open)?).context(|| format!("cannot read `{name}`"))?;
+        let (digest, size) = Digest::of_stream(fetcher.open(artifact, !open)?)
+            .context(|| format!("cannot read `{name}`"))?;
         if !open && digest != artifact.sha256 {
-            return Err(Error::new(format!("`{name}` does not have the digest that the manifest states"))
-                .cause(format!("expected {}\nfound    {digest}", artifact.sha256))
-                .hint("if the new bytes are right, `--all` replaces the digest"));
+            return Err(Error::new(format!(
+                "`{name}` does not have the digest that the manifest states"
+            ))
+            .cause(format!("expected {}\nfound    {digest}", artifact.sha256))
+            .hint("if the new bytes are right, `--all` replaces the digest"));
         }
         set(table, "sha256", value(digest.to_string()));
         set(table, "size", value(size.cast_signed()));
@@ -58,10 +71,14 @@ pub fn pin(file: &TomlFile, fetcher: &Fetcher, all: bool) -> Result<(TomlFile, V
 
 fn artifact_tables(document: &mut DocumentMut) -> Vec<&mut dyn TableLike> {
     match document.get_mut("artifact") {
-        Some(Item::ArrayOfTables(tables)) => tables.iter_mut().map(|table| table as &mut dyn TableLike).collect(),
-        Some(Item::Value(toml_edit::Value::Array(items))) => {
-            items.iter_mut().filter_map(|item| Some(item.as_inline_table_mut()? as &mut dyn TableLike)).collect()
-        }
+        Some(Item::ArrayOfTables(tables)) => tables
+            .iter_mut()
+            .map(|table| table as &mut dyn TableLike)
+            .collect(),
+        Some(Item::Value(toml_edit::Value::Array(items))) => items
+            .iter_mut()
+            .filter_map(|item| Some(item.as_inline_table_mut()? as &mut dyn TableLike))
+            .collect(),
         _ => Vec::new(),
     }
 }
@@ -87,13 +104,23 @@ fn from_apt(
 ) -> Result<Vec<String>> {
     let index = Index::fetch(repository, fetcher)?;
     let (core, mut foreign) = index.closure(&repository.packages, &repository.skip)?;
-    let mut chosen: Vec<(&Package, Vec<&Name>)> = core.iter().map(|package| (*package, Vec::new())).collect();
+    let mut chosen: Vec<(&Package, Vec<&Name>)> =
+        core.iter().map(|package| (*package, Vec::new())).collect();
     for (name, component) in &manifest.components {
-        let usual = [format!("{name}-dev"), name.to_string()].into_iter().find(|name| index.has(name));
-        let roots = if component.apt.is_empty() { Vec::from_iter(usual) } else { component.apt.to_vec() };
+        let usual = [format!("{name}-dev"), name.to_string()]
+            .into_iter()
+            .find(|name| index.has(name));
+        let roots = if component.apt.is_empty() {
+            Vec::from_iter(usual)
+        } else {
+            component.apt.to_vec()
+        };
         let (packages, more_foreign) = index.closure(&roots, &repository.skip)?;
         foreign.extend(more_foreign);
-        for package in packages.into_iter().filter(|package| !core.contains(package)) {
+        for package in packages
+            .into_iter()
+            .filter(|package| !core.contains(package))
+        {
             match chosen.iter_mut().find(|(other, _)| *other == package) {
                 Some((_, components)) => components.push(name),
                 None => chosen.push((package, vec![name])),
@@ -102,14 +129,27 @@ fn from_apt(
     }
 
     let base = format!("{}/", repository.url.trim_end_matches('/'));
-    let mut tables = document.remove("artifact").and_then(|item| item.into_array_of_tables().ok()).unwrap_or_default();
-    tables.retain(|table| !table.get("url").and_then(Item::as_str).is_some_and(|url| url.starts_with(&base)));
+    let mut tables = document
+        .remove("artifact")
+        .and_then(|item| item.into_array_of_tables().ok())
+        .unwrap_or_default();
+    tables.retain(|table| {
+        !table
+            .get("url")
+            .and_then(Item::as_str)
+            .is_some_and(|url| url.starts_with(&base))
+    });
     let mut lines = Vec::new();
     for (package, components) in chosen {
         let mut table = Table::new();
         table["host"] = value(repository.platform().to_string());
         if !components.is_empty() {
-            table["component"] = value(components.iter().map(ToString::to_string).collect::<Array>());
+            table["component"] = value(
+                components
+                    .iter()
+                    .map(ToString::to_string)
+                    .collect::<Array>(),
+            );
         }
         table["url"] = value(format!("{base}{}", package.file.trim_start_matches("./")));
         table["sha256"] = value(package.sha256.to_string());
@@ -118,29 +158,43 @@ fn from_apt(
         table["include"] = value(repository.root.to_string());
         table["move"] = value(InlineTable::from_iter([(repository.root.to_string(), ".")]));
         tables.push(table);
-        lines.push(format!("{} {}  {}  {}", package.name, package.version, package.sha256, package.size));
+        lines.push(format!(
+            "{} {}  {}  {}",
+            package.name, package.version, package.sha256, package.size
+        ));
     }
     if let Some(like) = &repository.like {
         copy_from_release(document, &manifest.name, like)?;
     }
     document["artifact"] = Item::ArrayOfTables(tables);
-    lines.extend(
-        (!foreign.is_empty())
-            .then(|| format!("not in the repository, so left to the host: {}", crate::error::join(foreign))),
-    );
+    lines.extend((!foreign.is_empty()).then(|| {
+        format!(
+            "not in the repository, so left to the host: {}",
+            crate::error::join(foreign)
+        )
+    }));
     Ok(lines)
 }
 
 /// Takes from a built-in manifest what this one does not say about compiler, layout and GPU targets.
-fn copy_from_release(document: &mut DocumentMut, name: &Name, version: &crate::model::Version) -> Result<()> {
+fn copy_from_release(
+    document: &mut DocumentMut,
+    name: &Name,
+    version: &crate::model::Version,
+) -> Result<()> {
     let model = Catalog::built_in_file(name, version).ok_or_else(|| {
-        Error::new(format!("`like` names {name} {version}, which is not built in"))
-            .hint("give a whole version, as `kitpin list` shows it")
+        Error::new(format!(
+            "`like` names {name} {version}, which is not built in"
+        ))
+        .hint("give a whole version, as `kitpin list` shows it")
     })?;
     let mut model: toml::Table = model.parse(crate::manifest::SCHEMA)?;
-    model.retain(|key, _| ["native", "license", "gpu", "rule", "layout"].contains(&key) && !document.contains_key(key));
+    model.retain(|key, _| {
+        ["native", "license", "gpu", "rule", "layout"].contains(&key) && !document.contains_key(key)
+    });
     if let Some(toml::Value::Array(layouts)) = model.get_mut("layout") {
-        layouts.retain(|layout| layout.get("component").is_none() && layout.get("without").is_none());
+        layouts
+            .retain(|layout| layout.get("component").is_none() && layout.get("without").is_none());
     }
     let copied = TomlFile::new("like", &model.to_string()).editable()?;
     for (key, item) in copied.iter() {
@@ -148,7 +202,9 @@ fn copy_from_release(document: &mut DocumentMut, name: &Name, version: &crate::m
         let item = Item::from(item.clone().into_value().unwrap_or_else(|_| "".into()));
         document[key] = match item.into_table() {
             Ok(table) => Item::Table(table),
-            Err(item) => item.into_array_of_tables().map_or_else(|value| value, Item::ArrayOfTables),
+            Err(item) => item
+                .into_array_of_tables()
+                .map_or_else(|value| value, Item::ArrayOfTables),
         };
     }
     Ok(())

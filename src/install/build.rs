@@ -54,23 +54,42 @@ struct Pass {
 
 impl Installer {
     /// Builds Debug and Release side by side, and adds the result to `tree`.
-    pub(super) fn build(&self, kit: &Kit, member: &Member, scratch: &Path, tree: &Tree) -> Result<()> {
+    pub(super) fn build(
+        &self,
+        kit: &Kit,
+        member: &Member,
+        scratch: &Path,
+        tree: &Tree,
+    ) -> Result<()> {
         let log = self.store.log(&member.id);
         files::replace(&log, b"")?;
-        let mut build =
-            Build { installer: self, kit, member, scratch, log: fs_err::OpenOptions::new().append(true).open(&log)? };
+        let mut build = Build {
+            installer: self,
+            kit,
+            member,
+            scratch,
+            log: fs_err::OpenOptions::new().append(true).open(&log)?,
+        };
         for (path, content) in kit.for_building().outputs(&scratch.join(".kit"))? {
-            content.map(|text| files::replace(&path, text.as_bytes())).transpose()?;
+            content
+                .map(|text| files::replace(&path, text.as_bytes()))
+                .transpose()?;
         }
         if builds_own_tools(&member.recipe) {
-            let pass = Pass { configuration: "Release", tools: true };
+            let pass = Pass {
+                configuration: "Release",
+                tools: true,
+            };
             build.run(pass)?;
             for tool in member.recipe.layout.tools.values() {
                 tree.add_built(&tool.under(&build.destination(pass)), tool, "")?;
             }
         }
         // Release goes last, so that a file of which there is only one is its.
-        let passes = ["Debug", "Release"].map(|configuration| Pass { configuration, tools: false });
+        let passes = ["Debug", "Release"].map(|configuration| Pass {
+            configuration,
+            tools: false,
+        });
         passes.into_iter().try_for_each(|pass| build.run(pass))?;
         let installed = build.destination(passes[0]);
         tree.add_built(&installed, &RelPath::default(), &slashed(&installed))
@@ -79,7 +98,8 @@ impl Installer {
 
 impl Build<'_> {
     fn destination(&self, pass: Pass) -> PathBuf {
-        self.scratch.join(if pass.tools { ".tools" } else { ".out" })
+        self.scratch
+            .join(if pass.tools { ".tools" } else { ".out" })
     }
 
     fn is_for_build_machine(&self, pass: Pass) -> bool {
@@ -87,26 +107,47 @@ impl Build<'_> {
     }
 
     fn program(&self, name: &str) -> Result<PathBuf> {
-        let usual = |member: &Member| member.path.join("bin").join(format!("{name}{}", std::env::consts::EXE_SUFFIX));
-        let found = self.kit.member(name).map(|member| member.tool(name).unwrap_or_else(|| usual(member)));
+        let usual = |member: &Member| {
+            member
+                .path
+                .join("bin")
+                .join(format!("{name}{}", std::env::consts::EXE_SUFFIX))
+        };
+        let found = self
+            .kit
+            .member(name)
+            .map(|member| member.tool(name).unwrap_or_else(|| usual(member)));
         found.ok_or_else(|| {
-            Error::new(format!("the lock has no `{name}` for this source build")).hint("run `kitpin lock`")
+            Error::new(format!("the lock has no `{name}` for this source build"))
+                .hint("run `kitpin lock`")
         })
     }
 
     fn run(&mut self, pass: Pass) -> Result<()> {
         for (index, step) in self.member.recipe.build.iter().enumerate() {
-            let kind = if pass.tools { "tools" } else { pass.configuration };
+            let kind = if pass.tools {
+                "tools"
+            } else {
+                pass.configuration
+            };
             let label = format!("{}: building {} ({kind})", self.member.recipe, step.name);
             // A native build's tools share the Release folder, so nothing is compiled twice.
             let folder = self.scratch.join(format!(
                 ".{}{index}",
-                if self.is_for_build_machine(pass) { "H" } else { &pass.configuration[..1] }
+                if self.is_for_build_machine(pass) {
+                    "H"
+                } else {
+                    &pass.configuration[..1]
+                }
             ));
-            self.installer.report.progress(&label, Progress::Steps { done: 0, total: 0 });
+            self.installer
+                .report
+                .progress(&label, Progress::Steps { done: 0, total: 0 });
             let mut ninja = Command::new(self.program(package::NINJA)?);
             ninja.arg("-C").arg(&folder).arg("install");
-            ninja.args(crate::host::var("CMAKE_BUILD_PARALLEL_LEVEL").map(|jobs| format!("-j{jobs}")));
+            ninja.args(
+                crate::host::var("CMAKE_BUILD_PARALLEL_LEVEL").map(|jobs| format!("-j{jobs}")),
+            );
             let outcome = self
                 .execute(self.configure(step, pass, &folder)?, pass, &label)
                 .and_then(|()| self.execute(ninja, pass, &label));
@@ -128,7 +169,10 @@ impl Build<'_> {
         let mut define = |name: &str, value: &str| _ = command.arg(format!("-D{name}={value}"));
         let destination = slashed(&self.destination(pass));
         for (name, value) in [
-            ("CMAKE_MAKE_PROGRAM", slashed(&self.program(package::NINJA)?).as_str()),
+            (
+                "CMAKE_MAKE_PROGRAM",
+                slashed(&self.program(package::NINJA)?).as_str(),
+            ),
             ("CMAKE_BUILD_TYPE", pass.configuration),
             ("CMAKE_INSTALL_PREFIX", &destination),
             ("CMAKE_PREFIX_PATH", &destination),
@@ -141,19 +185,31 @@ impl Build<'_> {
             ("CMAKE_POLICY_VERSION_MINIMUM", "3.5"),
             // No `.pdb` file is installed, so the objects hold their own debug information.
             ("CMAKE_POLICY_DEFAULT_CMP0141", "NEW"),
-            ("CMAKE_MSVC_DEBUG_INFORMATION_FORMAT", "$<$<CONFIG:Debug>:Embedded>"),
+            (
+                "CMAKE_MSVC_DEBUG_INFORMATION_FORMAT",
+                "$<$<CONFIG:Debug>:Embedded>",
+            ),
             ("CMAKE_FIND_USE_PACKAGE_REGISTRY", "OFF"),
             ("FETCHCONTENT_FULLY_DISCONNECTED", "ON"),
         ] {
             define(name, value);
         }
         if !self.is_for_build_machine(pass) {
-            define("CMAKE_TOOLCHAIN_FILE", &slashed(&self.scratch.join(".kit").join(TOOLCHAIN_FILE)));
+            define(
+                "CMAKE_TOOLCHAIN_FILE",
+                &slashed(&self.scratch.join(".kit").join(TOOLCHAIN_FILE)),
+            );
         }
-        match self.kit.local.compiler.as_ref().filter(|_| self.uses_system_compiler(pass)) {
-            Some(system) if system.version.is_empty() => {
-                ["CMAKE_C_COMPILER", "CMAKE_CXX_COMPILER"].into_iter().for_each(|name| define(name, "cl"))
-            }
+        match self
+            .kit
+            .local
+            .compiler
+            .as_ref()
+            .filter(|_| self.uses_system_compiler(pass))
+        {
+            Some(system) if system.version.is_empty() => ["CMAKE_C_COMPILER", "CMAKE_CXX_COMPILER"]
+                .into_iter()
+                .for_each(|name| define(name, "cl")),
             Some(system) => {
                 define("CMAKE_C_COMPILER", &slashed(&system.c));
                 define("CMAKE_CXX_COMPILER", &slashed(&system.cxx));
@@ -179,30 +235,57 @@ impl Build<'_> {
     fn execute(&mut self, mut command: Command, pass: Pass, label: &str) -> Result<()> {
         for (name, _) in std::env::vars_os() {
             let upper = name.to_string_lossy().to_uppercase();
-            if FOREIGN_VARIABLES.contains(&upper.as_str()) || upper.starts_with("CMAKE_") || upper.ends_with("_ROOT") {
+            if FOREIGN_VARIABLES.contains(&upper.as_str())
+                || upper.starts_with("CMAKE_")
+                || upper.ends_with("_ROOT")
+            {
                 command.env_remove(name);
             }
         }
         let plan = &self.kit.plan;
-        let arch = if self.is_for_build_machine(pass) { plan.host.arch } else { plan.target().arch };
-        if let Some((_, prompt)) = self.uses_system_compiler(pass).then(|| msvc::compiler(&arch.to_string())).flatten()
+        let arch = if self.is_for_build_machine(pass) {
+            plan.host.arch
+        } else {
+            plan.target().arch
+        };
+        if let Some((_, prompt)) = self
+            .uses_system_compiler(pass)
+            .then(|| msvc::compiler(&arch.to_string()))
+            .flatten()
         {
             command.envs(prompt);
         }
-        writeln!(self.log, "$ {:?} {:?}", command.get_program(), command.get_args().collect::<Vec<_>>())?;
+        writeln!(
+            self.log,
+            "$ {:?} {:?}",
+            command.get_program(),
+            command.get_args().collect::<Vec<_>>()
+        )?;
         let (output, writer) = std::io::pipe()?;
         let program = Path::new(command.get_program()).to_owned();
-        let child = command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer).spawn();
+        let child = command
+            .stdin(Stdio::null())
+            .stdout(writer.try_clone()?)
+            .stderr(writer)
+            .spawn();
         drop(command);
         let mut child = child.map_err(|error| {
-            Error::new(format!("cannot start `{}`", program.display())).cause(error).hint("run `kitpin doctor`")
+            Error::new(format!("cannot start `{}`", program.display()))
+                .cause(error)
+                .hint("run `kitpin doctor`")
         })?;
         let copied = BufReader::new(output).split(b'\n').try_for_each(|line| {
             let line = String::from_utf8_lossy(&line?).into_owned();
             writeln!(self.log, "{line}")?;
-            let counts = line.strip_prefix('[').and_then(|rest| rest.split_once(']')?.0.split_once('/'));
-            if let Some((Ok(done), Ok(total))) = counts.map(|(done, total)| (done.parse(), total.parse())) {
-                self.installer.report.progress(label, Progress::Steps { done, total });
+            let counts = line
+                .strip_prefix('[')
+                .and_then(|rest| rest.split_once(']')?.0.split_once('/'));
+            if let Some((Ok(done), Ok(total))) =
+                counts.map(|(done, total)| (done.parse(), total.parse()))
+            {
+                self.installer
+                    .report
+                    .progress(label, Progress::Steps { done, total });
             }
             check_interrupt()
         });
@@ -216,7 +299,10 @@ impl Build<'_> {
         }
         let log = self.log.path();
         let end = process::last_lines(&String::from_utf8_lossy(&fs_err::read(log)?), 25);
-        let end: Vec<String> = end.lines().map(|line| line.chars().take(300).collect()).collect();
+        let end: Vec<String> = end
+            .lines()
+            .map(|line| line.chars().take(300).collect())
+            .collect();
         Err(Error::new(format!("its source build failed ({status})"))
             .cause(format!("the log ends with:\n{}", end.join("\n")))
             .hint(format!("the whole log is `{}`", log.display())))

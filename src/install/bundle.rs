@@ -16,13 +16,21 @@ impl Installer {
     pub fn bundle(&self, recipes: &[&Recipe], folder: &Path) -> Result<Vec<(Artifact, u64)>> {
         let mut artifacts = BTreeMap::new();
         for recipe in recipes {
-            artifacts.extend(with_catalog_sources(recipe)?.into_iter().map(|artifact| (artifact.sha256, artifact)));
+            artifacts.extend(
+                with_catalog_sources(recipe)?
+                    .into_iter()
+                    .map(|artifact| (artifact.sha256, artifact)),
+            );
         }
         let place = |artifact: &Artifact| folder.join(artifact.sha256.to_string());
         let mut missing = Vec::new();
         for artifact in artifacts.values() {
-            let present = if_found(fs_err::File::open(place(artifact)))?.map(Digest::of_stream).transpose()?;
-            missing.extend((present.map(|(digest, _)| digest) != Some(artifact.sha256)).then_some(artifact));
+            let present = if_found(fs_err::File::open(place(artifact)))?
+                .map(Digest::of_stream)
+                .transpose()?;
+            missing.extend(
+                (present.map(|(digest, _)| digest) != Some(artifact.sha256)).then_some(artifact),
+            );
         }
 
         let fetcher = self.fetcher()?;
@@ -30,19 +38,38 @@ impl Installer {
         let mut waiting: BTreeSet<usize> = (0..missing.len()).collect();
         while !waiting.is_empty() {
             check_interrupt()?;
-            let (done, totals): (Vec<u64>, Vec<Option<u64>>) = spools.iter().map(|spool| spool.progress()).unzip();
-            self.report
-                .progress("archives", Progress::Bytes { done: done.iter().sum(), total: totals.into_iter().sum() });
-            let Some(index) = waiting.iter().copied().find(|index| spools[*index].outcome().is_some()) else {
+            let (done, totals): (Vec<u64>, Vec<Option<u64>>) =
+                spools.iter().map(|spool| spool.progress()).unzip();
+            self.report.progress(
+                "archives",
+                Progress::Bytes {
+                    done: done.iter().sum(),
+                    total: totals.into_iter().sum(),
+                },
+            );
+            let Some(index) = waiting
+                .iter()
+                .copied()
+                .find(|index| spools[*index].outcome().is_some())
+            else {
                 std::thread::sleep(Duration::from_millis(10));
                 continue;
             };
             spools[index].wait()?;
             let copy = Pending::new(&place(missing[index]), b"")?;
             let mut file = fs_err::File::create(copy.path())?.into_file();
-            std::io::copy(&mut fs_err::File::open(self.store.cached(&missing[index].sha256))?.into_file(), &mut file)
-                .and_then(|_| if self.store.flush { files::flush(copy.path()) } else { Ok(()) })
-                .context(|| format!("cannot write to `{}`", folder.display()))?;
+            std::io::copy(
+                &mut fs_err::File::open(self.store.cached(&missing[index].sha256))?.into_file(),
+                &mut file,
+            )
+            .and_then(|_| {
+                if self.store.flush {
+                    files::flush(copy.path())
+                } else {
+                    Ok(())
+                }
+            })
+            .context(|| format!("cannot write to `{}`", folder.display()))?;
             copy.commit()?;
             waiting.remove(&index);
         }

@@ -13,11 +13,20 @@ impl Installer {
     pub(super) fn mend(&self, member: &Member, old: &str) -> Result<bool> {
         let prefix = self.store.prefix(&member.id);
         let new = host::slashed(&prefix);
-        let Some(Receipt { mut entries, .. }) = Receipt::read(&prefix)? else { return Ok(false) };
-        self.report.note(&format!("{} has moved from `{old}`; relocating it", member.recipe));
+        let Some(Receipt { mut entries, .. }) = Receipt::read(&prefix)? else {
+            return Ok(false);
+        };
+        self.report.note(&format!(
+            "{} has moved from `{old}`; relocating it",
+            member.recipe
+        ));
         for entry in &mut entries {
-            let Entry::File(path, record) = entry else { continue };
-            let Some(mode) = record.relocated else { continue };
+            let Entry::File(path, record) = entry else {
+                continue;
+            };
+            let Some(mode) = record.relocated else {
+                continue;
+            };
             let path = path.under(&prefix);
             if if_found(hash_file(&path))? != Some((record.size, record.blake3)) {
                 return Ok(false);

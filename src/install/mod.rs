@@ -43,8 +43,17 @@ impl Installer {
     }
 
     pub fn cost<'a>(&self, members: impl IntoIterator<Item = &'a Member>) -> Cost {
-        let (mut cost, mut seen) = (Cost { disk_is_known: true, ..Cost::default() }, BTreeSet::new());
-        for artifact in members.into_iter().flat_map(|member| &member.recipe.artifact) {
+        let (mut cost, mut seen) = (
+            Cost {
+                disk_is_known: true,
+                ..Cost::default()
+            },
+            BTreeSet::new(),
+        );
+        for artifact in members
+            .into_iter()
+            .flat_map(|member| &member.recipe.artifact)
+        {
             cost.disk += artifact.unpacked.or(artifact.size).unwrap_or(0);
             cost.disk_is_known &= artifact.unpacked.is_some() && artifact.stage != Stage::Source;
             if seen.insert(artifact.sha256) && !self.store.cached(&artifact.sha256).exists() {
@@ -63,21 +72,40 @@ impl Installer {
 
     /// The licences of these recipes that the user has not accepted. The built-in catalog is asked by digest too, so
     /// that a project's own manifest or lock cannot shed one.
-    pub fn open_licences<'a>(&self, recipes: impl IntoIterator<Item = &'a Recipe>) -> Result<Vec<Licence>> {
+    pub fn open_licences<'a>(
+        &self,
+        recipes: impl IntoIterator<Item = &'a Recipe>,
+    ) -> Result<Vec<Licence>> {
         let recipes: Vec<&Recipe> = recipes.into_iter().collect();
-        let digests: Vec<_> =
-            recipes.iter().flat_map(|recipe| &recipe.artifact).map(|artifact| artifact.sha256).collect();
-        let built_in = if digests.is_empty() { Vec::new() } else { Catalog::licences_of(&digests)? };
-        let all: BTreeSet<Licence> = recipes.iter().flat_map(|recipe| recipe.accept.clone()).chain(built_in).collect();
-        Ok(all.into_iter().filter(|licence| !self.store.has_accepted(&licence.name)).collect())
+        let digests: Vec<_> = recipes
+            .iter()
+            .flat_map(|recipe| &recipe.artifact)
+            .map(|artifact| artifact.sha256)
+            .collect();
+        let built_in = if digests.is_empty() {
+            Vec::new()
+        } else {
+            Catalog::licences_of(&digests)?
+        };
+        let all: BTreeSet<Licence> = recipes
+            .iter()
+            .flat_map(|recipe| recipe.accept.clone())
+            .chain(built_in)
+            .collect();
+        Ok(all
+            .into_iter()
+            .filter(|licence| !self.store.has_accepted(&licence.name))
+            .collect())
     }
 
     /// Makes every member ready, and installs those in `damaged` afresh. The caller holds `Store::begin_work`.
     pub fn install(&self, kit: &Kit, damaged: &[&Member]) -> Result<()> {
         self.store.sweep()?;
         let is_damaged = |member: &Member| damaged.iter().any(|other| other.id == member.id);
-        let mut wanted: Vec<&Member> =
-            kit.stored().filter(|member| member.presence != Presence::Ready || is_damaged(member)).collect();
+        let mut wanted: Vec<&Member> = kit
+            .stored()
+            .filter(|member| member.presence != Presence::Ready || is_damaged(member))
+            .collect();
         // Locks are taken in one order everywhere, so no two installs wait for each other.
         wanted.sort_by_key(|member| (member.recipe.is_source_build(), &member.id));
         let (mut locks, mut missing) = (Vec::new(), Vec::new());
@@ -89,33 +117,45 @@ impl Installer {
                     Presence::Moved(old) => self.mend(member, &old)?,
                     Presence::Absent => false,
                 };
-            if done { drop(locks.pop()) } else { missing.push(member) }
+            if done {
+                drop(locks.pop())
+            } else {
+                missing.push(member)
+            }
         }
 
         let cost = self.cost(missing.iter().copied());
         self.store.check_space(cost.download + cost.disk)?;
-        self.fill(kit, &missing).map_err(|error| match error.kind() {
-            Kind::DiskFull if cost.download + cost.disk > 0 => {
-                let at_least = if cost.disk_is_known { "" } else { "more than " };
-                error.cause(format!(
-                    "this install needs {at_least}{} in `{}`",
-                    size(cost.download + cost.disk),
-                    self.store.root().display()
-                ))
-            }
-            _ => error,
-        })
+        self.fill(kit, &missing)
+            .map_err(|error| match error.kind() {
+                Kind::DiskFull if cost.download + cost.disk > 0 => {
+                    let at_least = if cost.disk_is_known { "" } else { "more than " };
+                    error.cause(format!(
+                        "this install needs {at_least}{} in `{}`",
+                        size(cost.download + cost.disk),
+                        self.store.root().display()
+                    ))
+                }
+                _ => error,
+            })
     }
 
     fn fill(&self, kit: &Kit, members: &[&Member]) -> Result<()> {
         let fetcher = self.fetcher()?;
         let mut loads = Vec::new();
         for member in members {
-            let stages: &[Stage] =
-                if member.recipe.is_source_build() { &[Stage::Tool, Stage::Source] } else { &[Stage::Prebuilt] };
+            let stages: &[Stage] = if member.recipe.is_source_build() {
+                &[Stage::Tool, Stage::Source]
+            } else {
+                &[Stage::Prebuilt]
+            };
             let artifacts = with_catalog_sources(&member.recipe)?;
             for stage in stages {
-                let artifacts = artifacts.iter().filter(|artifact| artifact.stage == *stage).cloned().collect();
+                let artifacts = artifacts
+                    .iter()
+                    .filter(|artifact| artifact.stage == *stage)
+                    .cloned()
+                    .collect();
                 loads.push(Load {
                     id: member.id.clone(),
                     artifacts,
@@ -128,43 +168,74 @@ impl Installer {
         // Nothing is published before every archive has proved right and every prebuilt prefix complete.
         let (mut finished, mut to_build) = (Vec::new(), Vec::new());
         for member in members {
-            let Some((tree, staging)) = unpacked.next() else { break };
+            let Some((tree, staging)) = unpacked.next() else {
+                break;
+            };
             match member.recipe.is_source_build() {
-                true => to_build.extend(unpacked.next().map(|sources| (member, staging, tree, sources))),
+                true => to_build.extend(
+                    unpacked
+                        .next()
+                        .map(|sources| (member, staging, tree, sources)),
+                ),
                 false => finished.push((member, self.finish(member, &staging, tree)?, staging)),
             }
         }
         for (member, entries, staging) in finished {
-            self.store.publish(&member.id, staging, entries).context(|| cannot_install(&member.recipe))?;
+            self.store
+                .publish(&member.id, staging, entries)
+                .context(|| cannot_install(&member.recipe))?;
         }
         for (member, staging, tree, (sources, scratch)) in to_build {
             sources.finish(&Default::default(), "")?;
-            self.build(kit, member, scratch.path(), &tree).context(|| cannot_install(&member.recipe))?;
+            self.build(kit, member, scratch.path(), &tree)
+                .context(|| cannot_install(&member.recipe))?;
             let entries = self.finish(member, &staging, tree)?;
-            self.store.publish(&member.id, staging, entries).context(|| cannot_install(&member.recipe))?;
+            self.store
+                .publish(&member.id, staging, entries)
+                .context(|| cannot_install(&member.recipe))?;
         }
         Ok(())
     }
 
     /// Unpacks a recipe and checks the result as an install would, but publishes nothing and builds nothing.
     pub fn trial(&self, recipe: &Recipe, offline: bool) -> Result<()> {
-        let id = PrefixId { name: recipe.name.clone(), version: recipe.version.clone(), key: recipe.content() };
-        let _locks = (self.store.begin_work(&*self.report)?, self.store.lock_prefix(&id, &*self.report)?);
+        let id = PrefixId {
+            name: recipe.name.clone(),
+            version: recipe.version.clone(),
+            key: recipe.content(),
+        };
+        let _locks = (
+            self.store.begin_work(&*self.report)?,
+            self.store.lock_prefix(&id, &*self.report)?,
+        );
         let fetcher = Fetcher::new(&self.store, &self.config, offline, &self.report)?;
-        let load = Load { id, artifacts: recipe.artifact.clone(), flush: false };
+        let load = Load {
+            id,
+            artifacts: recipe.artifact.clone(),
+            flush: false,
+        };
         let mut promises = recipe.clone();
         if recipe.is_source_build() {
-            let lists = recipe.build.iter().map(|step| Ok(step.dir.join(&"CMakeLists.txt".parse()?)));
-            promises.layout = Layout { expect: lists.collect::<Result<_>>()?, ..Layout::default() };
+            let lists = recipe
+                .build
+                .iter()
+                .map(|step| Ok(step.dir.join(&"CMakeLists.txt".parse()?)));
+            promises.layout = Layout {
+                expect: lists.collect::<Result<_>>()?,
+                ..Layout::default()
+            };
         }
         self.unpack(&fetcher, &[load])?
             .into_iter()
-            .try_for_each(|(tree, staging)| finish_tree(&promises, &staging, tree, "/prefix").map(drop))
+            .try_for_each(|(tree, staging)| {
+                finish_tree(&promises, &staging, tree, "/prefix").map(drop)
+            })
     }
 
     fn finish(&self, member: &Member, staging: &Staging, tree: Tree) -> Result<Vec<Entry>> {
         let prefix = host::slashed(&self.store.prefix(&member.id));
-        finish_tree(&member.recipe, staging, tree, &prefix).context(|| cannot_install(&member.recipe))
+        finish_tree(&member.recipe, staging, tree, &prefix)
+            .context(|| cannot_install(&member.recipe))
     }
 }
 
@@ -177,9 +248,15 @@ fn finish_tree(recipe: &Recipe, staging: &Staging, tree: Tree, prefix: &str) -> 
     let entries = tree
         .finish(&recipe.layout, prefix)
         .map_err(|error| error.or_hint("a manifest's `exclude` can leave an entry out"))?;
-    let absent: BTreeSet<_> = recipe.layout.promised().filter(|path| !path.under(staging.path()).exists()).collect();
+    let absent: BTreeSet<_> = recipe
+        .layout
+        .promised()
+        .filter(|path| !path.under(staging.path()).exists())
+        .collect();
     let problem = match absent.is_empty() {
-        true if entries.is_empty() => "no file of its archives is left after `strip`, `include` and `exclude`".into(),
+        true if entries.is_empty() => {
+            "no file of its archives is left after `strip`, `include` and `exclude`".into()
+        }
         true => return Ok(entries),
         false => format!(
             "its archives lack what the manifest promises: {}",
@@ -190,7 +267,11 @@ fn finish_tree(recipe: &Recipe, staging: &Staging, tree: Tree, prefix: &str) -> 
     let found = if top.is_empty() {
         "nothing".into()
     } else {
-        join(top.iter().take(12).map(|path| format!("`{}`", files::name_of(path))))
+        join(
+            top.iter()
+                .take(12)
+                .map(|path| format!("`{}`", files::name_of(path))),
+        )
     };
     Err(Error::new(problem)
         .cause(format!("the top of the prefix holds {found}"))
@@ -199,13 +280,20 @@ fn finish_tree(recipe: &Recipe, staging: &Staging, tree: Tree, prefix: &str) -> 
 
 /// A locked recipe's artifacts, with any source that the built-in catalog has since learnt for the same bytes.
 fn with_catalog_sources(recipe: &Recipe) -> Result<Vec<Artifact>> {
-    let catalog =
-        Catalog::built_in(&recipe.name, &recipe.version)?.map(|manifest| manifest.artifact).unwrap_or_default();
+    let catalog = Catalog::built_in(&recipe.name, &recipe.version)?
+        .map(|manifest| manifest.artifact)
+        .unwrap_or_default();
     let mut artifacts = recipe.artifact.clone();
     for artifact in &mut artifacts {
         if let Some(known) = catalog.iter().find(|known| known.sha256 == artifact.sha256) {
-            (artifact.format, artifact.file) = (Some(artifact.archive_format()?), Some(artifact.file_name()));
-            let more: Vec<String> = known.url.iter().filter(|url| !artifact.url.contains(url)).cloned().collect();
+            (artifact.format, artifact.file) =
+                (Some(artifact.archive_format()?), Some(artifact.file_name()));
+            let more: Vec<String> = known
+                .url
+                .iter()
+                .filter(|url| !artifact.url.contains(url))
+                .cloned()
+                .collect();
             artifact.url.extend(more);
             artifact.conda = artifact.conda.take().or(known.conda.clone());
             artifact.debian = artifact.debian.take().or(known.debian.clone());

@@ -32,7 +32,10 @@ impl Load {
     fn failed(&self, error: Error) -> Error {
         match error.kind() {
             Kind::Interrupted => error,
-            _ => error.context(format!("cannot install `{}` {}", self.id.name, self.id.version)),
+            _ => error.context(format!(
+                "cannot install `{}` {}",
+                self.id.name, self.id.version
+            )),
         }
     }
 }
@@ -64,17 +67,27 @@ impl Installer {
         let mut wrappers: HashMap<Slot, Wrapper> = HashMap::new();
         let mut filled: BTreeMap<usize, (Tree, Staging)> = BTreeMap::new();
         while filled.len() < loads.len() {
-            let open: Vec<usize> = (0..loads.len()).filter(|index| !filled.contains_key(index)).collect();
+            let open: Vec<usize> = (0..loads.len())
+                .filter(|index| !filled.contains_key(index))
+                .collect();
             let slots: Vec<Slot> = open
                 .iter()
-                .flat_map(|load| (0..loads[*load].artifacts.len()).map(|artifact| (*load, artifact)))
+                .flat_map(|load| {
+                    (0..loads[*load].artifacts.len()).map(|artifact| (*load, artifact))
+                })
                 .collect();
-            let artifacts: Vec<&Artifact> =
-                slots.iter().map(|(load, artifact)| &loads[*load].artifacts[*artifact]).collect();
+            let artifacts: Vec<&Artifact> = slots
+                .iter()
+                .map(|(load, artifact)| &loads[*load].artifacts[*artifact])
+                .collect();
             let selection = |(slot, artifact): (&Slot, &&Artifact)| {
                 Selection::new(artifact, wrappers.get(slot).copied().unwrap_or_default())
             };
-            let selections = slots.iter().zip(&artifacts).map(selection).collect::<Result<Vec<_>>>()?;
+            let selections = slots
+                .iter()
+                .zip(&artifacts)
+                .map(selection)
+                .collect::<Result<Vec<_>>>()?;
             let spools = fetcher.start(&artifacts);
             for index in open {
                 let staging = self.store.stage(&loads[index].id)?;
@@ -89,7 +102,13 @@ impl Installer {
                 tree: &filled[&slot.0].0,
                 selection,
             };
-            let tasks: Vec<Task> = slots.into_iter().zip(artifacts).zip(spools).zip(selections).map(task).collect();
+            let tasks: Vec<Task> = slots
+                .into_iter()
+                .zip(artifacts)
+                .zip(spools)
+                .zip(selections)
+                .map(task)
+                .collect();
             let outcome = self.run(fetcher, &tasks);
             drop(tasks);
             for (slot, why) in outcome? {
@@ -104,8 +123,14 @@ impl Installer {
 
     fn run(&self, fetcher: &Fetcher, tasks: &[Task]) -> Result<Vec<(Slot, Redo)>> {
         let mut waiting: Vec<&Task> = tasks.iter().collect();
-        waiting
-            .sort_by_key(|task| std::cmp::Reverse(task.artifact.unpacked.max(task.artifact.size).unwrap_or(u64::MAX)));
+        waiting.sort_by_key(|task| {
+            std::cmp::Reverse(
+                task.artifact
+                    .unpacked
+                    .max(task.artifact.size)
+                    .unwrap_or(u64::MAX),
+            )
+        });
         let waiting = Mutex::new(waiting);
         let (sender, results) = mpsc::channel();
         let outcome = thread::scope(|scope| {
@@ -114,7 +139,10 @@ impl Installer {
                 let (sender, waiting) = (sender.clone(), &waiting);
                 scope.spawn(move || {
                     while let Some(task) = next_task(waiting) {
-                        let _ = sender.send((task.slot, task.run().map_err(|error| task.load.failed(error))));
+                        let _ = sender.send((
+                            task.slot,
+                            task.run().map_err(|error| task.load.failed(error)),
+                        ));
                     }
                 });
             }
@@ -125,7 +153,9 @@ impl Installer {
                 fetcher.stop();
             })
         });
-        by_label(tasks).keys().for_each(|label| self.report.progress(label, Progress::Finished));
+        by_label(tasks)
+            .keys()
+            .for_each(|label| self.report.progress(label, Progress::Finished));
         outcome
     }
 
@@ -143,13 +173,22 @@ impl Installer {
                 Err(RecvTimeoutError::Disconnected) => return Ok(redo),
             }
             check_interrupt()?;
-            tasks
-                .iter()
-                .try_for_each(|task| task.spool.outcome().unwrap_or(Ok(())).map_err(|error| task.load.failed(error)))?;
+            tasks.iter().try_for_each(|task| {
+                task.spool
+                    .outcome()
+                    .unwrap_or(Ok(()))
+                    .map_err(|error| task.load.failed(error))
+            })?;
             for (label, spools) in &groups {
-                let (done, totals): (Vec<u64>, Vec<Option<u64>>) = spools.iter().map(|spool| spool.progress()).unzip();
-                self.report
-                    .progress(label, Progress::Bytes { done: done.iter().sum(), total: totals.into_iter().sum() });
+                let (done, totals): (Vec<u64>, Vec<Option<u64>>) =
+                    spools.iter().map(|spool| spool.progress()).unzip();
+                self.report.progress(
+                    label,
+                    Progress::Bytes {
+                        done: done.iter().sum(),
+                        total: totals.into_iter().sum(),
+                    },
+                );
             }
         }
     }
@@ -157,7 +196,12 @@ impl Installer {
 
 fn by_label<'a>(tasks: &'a [Task]) -> BTreeMap<String, Vec<&'a Spool>> {
     let mut groups: BTreeMap<String, Vec<&Spool>> = BTreeMap::new();
-    tasks.iter().for_each(|task| groups.entry(task.load.label()).or_default().push(&task.spool));
+    tasks.iter().for_each(|task| {
+        groups
+            .entry(task.load.label())
+            .or_default()
+            .push(&task.spool)
+    });
     groups
 }
 
@@ -165,9 +209,14 @@ fn by_label<'a>(tasks: &'a [Task]) -> BTreeMap<String, Vec<&'a Spool>> {
 fn next_task<'a>(waiting: &Mutex<Vec<&'a Task<'a>>>) -> Option<&'a Task<'a>> {
     loop {
         let mut tasks = locked(waiting);
-        let arriving =
-            |task: &&Task| task.artifact.archive_format().is_ok_and(unpack::streams) && task.spool.progress().0 > 0;
-        match tasks.iter().position(|task| task.spool.outcome().is_some()).or_else(|| tasks.iter().position(arriving)) {
+        let arriving = |task: &&Task| {
+            task.artifact.archive_format().is_ok_and(unpack::streams) && task.spool.progress().0 > 0
+        };
+        match tasks
+            .iter()
+            .position(|task| task.spool.outcome().is_some())
+            .or_else(|| tasks.iter().position(arriving))
+        {
             Some(index) => return Some(tasks.remove(index)),
             None if tasks.is_empty() => return None,
             None => drop(tasks),
@@ -178,7 +227,10 @@ fn next_task<'a>(waiting: &Mutex<Vec<&'a Task<'a>>>) -> Option<&'a Task<'a>> {
 
 impl Task<'_> {
     fn run(&self) -> Result<Option<Redo>> {
-        let input = Generation { spool: &self.spool, number: self.spool.generation() };
+        let input = Generation {
+            spool: &self.spool,
+            number: self.spool.generation(),
+        };
         let job = Job {
             artifact: self.artifact,
             selection: &self.selection,
@@ -196,7 +248,11 @@ impl Task<'_> {
         if self.spool.generation() != input.number {
             return Ok(Some(Redo::Tainted));
         }
-        if self.selection.guessed_wrong() { Ok(Some(Redo::NoWrapper)) } else { outcome.map(|()| None) }
+        if self.selection.guessed_wrong() {
+            Ok(Some(Redo::NoWrapper))
+        } else {
+            outcome.map(|()| None)
+        }
     }
 }
 

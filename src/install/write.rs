@@ -12,22 +12,36 @@ use crate::store::Uses;
 
 impl Installer {
     /// The files in `.kitpin/` and the presets that are not yet as an installed kit wants them.
-    pub fn stale_kit_files(&self, project: &Project, lock: &Lock, kit: &Kit) -> Result<Vec<Output>> {
+    pub fn stale_kit_files(
+        &self,
+        project: &Project,
+        lock: &Lock,
+        kit: &Kit,
+    ) -> Result<Vec<Output>> {
         let folder = project.kit_folder(&kit.plan.kit);
-        let mut outputs =
-            Vec::from_iter((!project.landmark().exists()).then(|| (project.landmark(), Some("*\n".into()))));
-        outputs.extend(stale(kit.outputs(&folder)?.into_iter().chain([kit.local.written_for(kit).output(&folder)?])));
+        let mut outputs = Vec::from_iter(
+            (!project.landmark().exists()).then(|| (project.landmark(), Some("*\n".into()))),
+        );
+        outputs.extend(stale(
+            kit.outputs(&folder)?
+                .into_iter()
+                .chain([kit.local.written_for(kit).output(&folder)?]),
+        ));
         // These follow the kit, but alone they are no reason to write to a project that may be read-only.
-        let writable = !outputs.is_empty() || project.dir.metadata().is_ok_and(|found| !found.permissions().readonly());
+        let writable = !outputs.is_empty()
+            || project
+                .dir
+                .metadata()
+                .is_ok_and(|found| !found.permissions().readonly());
         if !outputs.is_empty() {
             outputs.extend(stale([Kit::program_note(&folder)]));
         }
         if writable && project.wants_presets() {
             match presets::merged(kit, &project.dir, &lock.kits.keys().collect::<Vec<_>>()) {
                 Ok(changed) => outputs.extend(changed),
-                Err(error) => {
-                    self.report.warn(&format!("{error}; `presets = false` in `kitpin.toml` ends this warning"))
-                }
+                Err(error) => self.report.warn(&format!(
+                    "{error}; `presets = false` in `kitpin.toml` ends this warning"
+                )),
             }
         }
         Ok(outputs)
@@ -38,12 +52,19 @@ impl Installer {
         if outputs.is_empty() {
             return Ok(());
         }
-        let name = format!("project-{}", Digest::sha256(project.dir.as_os_str().as_encoded_bytes()).short(16));
+        let name = format!(
+            "project-{}",
+            Digest::sha256(project.dir.as_os_str().as_encoded_bytes()).short(16)
+        );
         let lock = self
             .store
             .root()
             .exists()
-            .then(|| self.store.lock(&name, "write this project's files", &*self.report).ok())
+            .then(|| {
+                self.store
+                    .lock(&name, "write this project's files", &*self.report)
+                    .ok()
+            })
             .flatten();
         if lock.is_some() {
             project.sweep()?;
@@ -59,7 +80,8 @@ impl Installer {
         let uses = kits.entry(kit.plan.kit.clone()).or_default();
         uses.prefixes.extend(new.prefixes);
         uses.archives.extend(new.archives);
-        self.store.record(project.path(), &project.landmark(), kits, &*self.report)
+        self.store
+            .record(project.path(), &project.landmark(), kits, &*self.report)
     }
 
     /// Whether `gc` would keep all that the kit uses.
@@ -70,23 +92,45 @@ impl Installer {
     /// Makes the root say exactly what the project uses. It writes nothing if it does, or if the store is read-only.
     pub fn record(&self, project: &Project, lock: &Lock, kit: Option<&Kit>) {
         let old = self.store.recorded(project.path());
-        let mut new: BTreeMap<Name, Uses> =
-            old.clone().into_iter().filter(|(name, _)| lock.kits.contains_key(name)).collect();
+        let mut new: BTreeMap<Name, Uses> = old
+            .clone()
+            .into_iter()
+            .filter(|(name, _)| lock.kits.contains_key(name))
+            .collect();
         new.extend(kit.map(|kit| (kit.plan.kit.clone(), kit.uses())));
         // A moved project brings its other kits along.
         let installed = |name: &Name| {
-            let local = Local::read(&project.kit_folder(name)).ok().filter(|local| !local.prefixes.is_empty())?;
-            Kit::new(lock.plan(name, crate::host::platform().ok()?).ok()?, local, &self.store).ok()
+            let local = Local::read(&project.kit_folder(name))
+                .ok()
+                .filter(|local| !local.prefixes.is_empty())?;
+            Kit::new(
+                lock.plan(name, crate::host::platform().ok()?).ok()?,
+                local,
+                &self.store,
+            )
+            .ok()
         };
-        let others: Vec<Kit> = lock.kits.keys().filter(|name| !new.contains_key(*name)).filter_map(installed).collect();
-        new.extend(others.iter().map(|other| (other.plan.kit.clone(), other.uses())));
-        if (new != old || self.store.lacks_anchor(project.path(), &project.landmark())) && self.store.is_writable() {
-            let recorded = self
-                .store
-                .begin_work(&*self.report)
-                .and_then(|_lock| self.store.record(project.path(), &project.landmark(), new, &*self.report));
+        let others: Vec<Kit> = lock
+            .kits
+            .keys()
+            .filter(|name| !new.contains_key(*name))
+            .filter_map(installed)
+            .collect();
+        new.extend(
+            others
+                .iter()
+                .map(|other| (other.plan.kit.clone(), other.uses())),
+        );
+        if (new != old || self.store.lacks_anchor(project.path(), &project.landmark()))
+            && self.store.is_writable()
+        {
+            let recorded = self.store.begin_work(&*self.report).and_then(|_lock| {
+                self.store
+                    .record(project.path(), &project.landmark(), new, &*self.report)
+            });
             if let Err(error) = recorded {
-                self.report.detail(&format!("the project is not recorded for `gc`: {error}"));
+                self.report
+                    .detail(&format!("the project is not recorded for `gc`: {error}"));
             }
         }
     }

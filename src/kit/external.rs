@@ -27,34 +27,60 @@ pub struct Rocm {
 /// The release that a folder holds. The Windows HIP SDK states it only in its folder's name.
 pub fn release_in(folder: &Path) -> Result<Version> {
     let stated = read_text(&folder.join(".info").join("version"))?;
-    let text = stated.or_else(|| folder.join("bin").join("hipcc.exe").exists().then(|| files::name_of(folder)));
+    let text = stated.or_else(|| {
+        folder
+            .join("bin")
+            .join("hipcc.exe")
+            .exists()
+            .then(|| files::name_of(folder))
+    });
     // A build number follows the release: 6.4.1-83.
-    text.and_then(|text| text.trim().split(['-', '+']).next()?.parse().ok()).ok_or_else(|| {
-        Error::new(format!("`{}` is not a ROCm installation", folder.display()))
-            .cause("it has no release number in `.info/version`")
-            .hint("give `--rocm-path` the folder that holds ROCm's `bin`, `include` and `lib`")
-    })
+    text.and_then(|text| text.trim().split(['-', '+']).next()?.parse().ok())
+        .ok_or_else(|| {
+            Error::new(format!("`{}` is not a ROCm installation", folder.display()))
+                .cause("it has no release number in `.info/version`")
+                .hint("give `--rocm-path` the folder that holds ROCm's `bin`, `include` and `lib`")
+        })
 }
 
 /// The installations that the environment names or that lie in the usual places.
 pub fn installations() -> Vec<(PathBuf, Version)> {
-    let named = ["ROCM_PATH", "HIP_PATH", "ROCM_HOME"].into_iter().filter_map(host::var).map(PathBuf::from);
+    let named = ["ROCM_PATH", "HIP_PATH", "ROCM_HOME"]
+        .into_iter()
+        .filter_map(host::var)
+        .map(PathBuf::from);
     let parents = [
         Some(host::system_path("opt")),
         host::var("ProgramFiles").map(|programs| Path::new(&programs).join("AMD").join("ROCm")),
     ];
-    let usual = parents.into_iter().flatten().flat_map(|parent| files::children(&parent).unwrap_or_default());
-    let paths: List<PathBuf> = named.chain(usual).filter_map(|path| files::real_path(&path).ok()).collect();
-    paths.sorted().0.into_iter().filter_map(|path| Some((path.clone(), release_in(&path).ok()?))).collect()
+    let usual = parents
+        .into_iter()
+        .flatten()
+        .flat_map(|parent| files::children(&parent).unwrap_or_default());
+    let paths: List<PathBuf> = named
+        .chain(usual)
+        .filter_map(|path| files::real_path(&path).ok())
+        .collect();
+    paths
+        .sorted()
+        .0
+        .into_iter()
+        .filter_map(|path| Some((path.clone(), release_in(&path).ok()?)))
+        .collect()
 }
 
 impl Rocm {
     pub(super) fn for_plan(plan: &Plan, request: &Request, path: Option<&PathBuf>) -> Result<Self> {
         let Some(path) = path else {
             let error = Error::new("`rocm` is external, and kitpin has not been told where it is");
-            let found = installations().into_iter().find(|(_, version)| request.version.matches(version));
+            let found = installations()
+                .into_iter()
+                .find(|(_, version)| request.version.matches(version));
             let folder = found.map_or("DIR".into(), |(path, _)| path.display().to_string());
-            return Err(error.hint(format!("run `kitpin install{} --rocm-path {folder}`", plan.kit_flag())));
+            return Err(error.hint(format!(
+                "run `kitpin install{} --rocm-path {folder}`",
+                plan.kit_flag()
+            )));
         };
         let rocm = Self::read(path)?;
         if !request.version.matches(&rocm.version) {
@@ -69,15 +95,26 @@ impl Rocm {
                 rocm.version.series()
             )));
         }
-        plan.check_rules(package::ROCM, &rocm.version, &format!("ROCm {}", rocm.version))?;
+        plan.check_rules(
+            package::ROCM,
+            &rocm.version,
+            &format!("ROCm {}", rocm.version),
+        )?;
         let known = rocm.processors()?;
-        if let Some(gpu) = plan.settings.gpus().iter().find(|gpu| !known.iter().any(|name| name == gpu.processor())) {
+        if let Some(gpu) = plan
+            .settings
+            .gpus()
+            .iter()
+            .find(|gpu| !known.iter().any(|name| name == gpu.processor()))
+        {
             let error = Error::new(format!(
                 "ROCm {} in `{}` cannot build for the GPU target `{gpu}`",
                 rocm.version,
                 path.display()
             ));
-            return Err(error.about(gpu).hint(format!("it has {}", crate::error::join(known))));
+            return Err(error
+                .about(gpu)
+                .hint(format!("it has {}", crate::error::join(known))));
         }
         Ok(rocm)
     }
@@ -86,42 +123,63 @@ impl Rocm {
         let path = files::real_path(path)?;
         let version = release_in(&path)?;
         let existing = |candidates: &[String]| {
-            candidates.iter().filter_map(|text| text.parse::<RelPath>().ok()).find(|found| found.under(&path).exists())
+            candidates
+                .iter()
+                .filter_map(|text| text.parse::<RelPath>().ok())
+                .find(|found| found.under(&path).exists())
         };
-        let clang = existing(&["lib/llvm/bin", "llvm/bin", "bin"].map(|folder| format!("{folder}/clang{EXE_SUFFIX}")))
-            .ok_or_else(|| {
-                Error::new(format!("the ROCm in `{}` has no clang", path.display()))
-                    .hint("install that release's development packages (`rocm-llvm`, `hip-dev`)")
-            })?;
+        let clang = existing(
+            &["lib/llvm/bin", "llvm/bin", "bin"]
+                .map(|folder| format!("{folder}/clang{EXE_SUFFIX}")),
+        )
+        .ok_or_else(|| {
+            Error::new(format!("the ROCm in `{}` has no clang", path.display()))
+                .hint("install that release's development packages (`rocm-llvm`, `hip-dev`)")
+        })?;
         let mut tools = BTreeMap::new();
-        for (role, program) in
-            [("clang", "clang"), ("clang-cxx", "clang++"), ("clang-cl", "clang-cl"), ("lld-link", "lld-link")]
-        {
+        for (role, program) in [
+            ("clang", "clang"),
+            ("clang-cxx", "clang++"),
+            ("clang-cl", "clang-cl"),
+            ("lld-link", "lld-link"),
+        ] {
             tools.extend(
                 existing(&[format!("{}/{program}{EXE_SUFFIX}", clang.parent())])
                     .map(|found| (Name::known(role), found)),
             );
         }
-        let bitcode = existing(&["amdgcn", "lib/llvm/amdgcn", "lib/amdgcn"].map(|folder| format!("{folder}/bitcode")));
+        let bitcode = existing(
+            &["amdgcn", "lib/llvm/amdgcn", "lib/amdgcn"].map(|folder| format!("{folder}/bitcode")),
+        );
         tools.extend(bitcode.map(|found| (Name::known("device-libs"), found)));
         let compiler = process::output(Command::new(clang.under(&path)).arg("--version"))?
             .lines()
             .next()
             .unwrap_or_default()
             .to_owned();
-        Ok(Self { path, version, compiler, tools })
+        Ok(Self {
+            path,
+            version,
+            compiler,
+            tools,
+        })
     }
 
     /// The GPUs that its compiler knows and its device libraries cover.
     pub fn processors(&self) -> Result<Vec<String>> {
         let member = self.member();
         let mut command = Command::new(member.tool("clang").unwrap_or_default());
-        let listed =
-            process::output(command.args(["--target=amdgcn-amd-amdhsa", "-nogpulib", "--print-supported-cpus"]))?;
+        let listed = process::output(command.args([
+            "--target=amdgcn-amd-amdhsa",
+            "-nogpulib",
+            "--print-supported-cpus",
+        ]))?;
         let covered = |name: &&str| {
-            member
-                .tool("device-libs")
-                .is_none_or(|folder| folder.join(format!("oclc_isa_version_{}.bc", &name[3..])).exists())
+            member.tool("device-libs").is_none_or(|folder| {
+                folder
+                    .join(format!("oclc_isa_version_{}.bc", &name[3..]))
+                    .exists()
+            })
         };
         Ok(listed
             .lines()
@@ -134,22 +192,34 @@ impl Rocm {
 
     pub(super) fn member(&self) -> Member {
         let (name, version) = (Name::known(package::ROCM), self.version.clone());
-        let paths = |texts: &[&str]| -> List<RelPath> { texts.iter().filter_map(|text| text.parse().ok()).collect() };
-        let folders = paths(&["bin"])
-            .0
-            .into_iter()
-            .chain(self.tools.get("clang").map(RelPath::parent).filter(|folder| &**folder != "bin"));
+        let paths = |texts: &[&str]| -> List<RelPath> {
+            texts.iter().filter_map(|text| text.parse().ok()).collect()
+        };
+        let folders = paths(&["bin"]).0.into_iter().chain(
+            self.tools
+                .get("clang")
+                .map(RelPath::parent)
+                .filter(|folder| &**folder != "bin"),
+        );
         let layout = Layout {
             tools: self.tools.clone(),
             path: Some(folders.collect()),
-            link_dirs: paths(if self.path.join("lib/libstdc++.so").exists() { &["lib"] } else { &[] }),
+            link_dirs: paths(if self.path.join("lib/libstdc++.so").exists() {
+                &["lib"]
+            } else {
+                &[]
+            }),
             licenses: paths(&["share/doc/*/LICENSE*", "share/licenses"]),
             runtime_data: ["rocblas", "hipblaslt"]
                 .map(|library| (Name::known(library), paths(&[&format!("lib/{library}")])))
                 .into(),
             ..Layout::default()
         };
-        let id = PrefixId { name: name.clone(), version: version.clone(), key: Digest::of(self) };
+        let id = PrefixId {
+            name: name.clone(),
+            version: version.clone(),
+            key: Digest::of(self),
+        };
         Member {
             recipe: Recipe::of_layout(name, version, layout),
             id,

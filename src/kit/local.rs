@@ -49,19 +49,35 @@ pub struct Overrides {
 
 impl Local {
     pub fn read(folder: &Path) -> Result<Self> {
-        let Some(file) = TomlFile::read(&folder.join(FILE))? else { return Ok(Self::default()) };
+        let Some(file) = TomlFile::read(&folder.join(FILE))? else {
+            return Ok(Self::default());
+        };
         file.parse(SCHEMA).map_err(|error| {
-            error.hint(format!("or delete `{}`; `kitpin install` writes it again", file.path.display()))
+            error.hint(format!(
+                "or delete `{}`; `kitpin install` writes it again",
+                file.path.display()
+            ))
         })
     }
 
     /// Looks at the machine again for all that the plan does not pin.
     pub fn probe(&self, plan: &Plan, given: &Overrides) -> Result<Self> {
-        let winsysroot = given.winsysroot.as_deref().map(files::real_path).transpose()?.or(self.winsysroot.clone());
+        let winsysroot = given
+            .winsysroot
+            .as_deref()
+            .map(files::real_path)
+            .transpose()?
+            .or(self.winsysroot.clone());
         let unused = |flag: &str, why: &str, hint: &str| {
-            Err(Error::new(format!("`{flag}` does not fit this kit")).cause(why).hint(hint))
+            Err(Error::new(format!("`{flag}` does not fit this kit"))
+                .cause(why)
+                .hint(hint))
         };
-        let sysroot = match (plan.target().is_windows(), plan.has(package::MSVC), &given.winsysroot) {
+        let sysroot = match (
+            plan.target().is_windows(),
+            plan.has(package::MSVC),
+            &given.winsysroot,
+        ) {
             (false, _, Some(_)) => {
                 return unused(
                     "--winsysroot",
@@ -79,25 +95,44 @@ impl Local {
             (true, false, _) => choose_sysroot(plan, winsysroot.as_deref())?,
             _ => None,
         };
-        let rocm_path = given.rocm_path.as_ref().or(self.rocm.as_ref().map(|rocm| &rocm.path));
-        let rocm =
-            plan.external_rocm().map(|request| external::Rocm::for_plan(plan, request, rocm_path)).transpose()?;
+        let rocm_path = given
+            .rocm_path
+            .as_ref()
+            .or(self.rocm.as_ref().map(|rocm| &rocm.path));
+        let rocm = plan
+            .external_rocm()
+            .map(|request| external::Rocm::for_plan(plan, request, rocm_path))
+            .transpose()?;
         let compiler = plan
             .recipes
             .iter()
             .any(|recipe| needs_system_compiler(plan, recipe))
             .then(|| SystemCompiler::find(plan))
             .transpose()?;
-        Ok(Self { winsysroot, sysroot, rocm, compiler, ..self.clone() })
+        Ok(Self {
+            winsysroot,
+            sysroot,
+            rocm,
+            compiler,
+            ..self.clone()
+        })
     }
 
     /// This, as it is recorded once `kit` is written.
     pub fn written_for(&self, kit: &Kit) -> Self {
-        let prefixes = kit.members.iter().filter(|member| kit.plan.has(&member.recipe.name));
-        let prefixes = prefixes.map(|member| (member.recipe.name.clone(), member.path.clone())).collect();
+        let prefixes = kit
+            .members
+            .iter()
+            .filter(|member| kit.plan.has(&member.recipe.name));
+        let prefixes = prefixes
+            .map(|member| (member.recipe.name.clone(), member.path.clone()))
+            .collect();
         Self {
             schema: SCHEMA,
-            settings: Settings { hosts: None, ..kit.plan.settings.clone() },
+            settings: Settings {
+                hosts: None,
+                ..kit.plan.settings.clone()
+            },
             prefixes,
             ..self.clone()
         }
@@ -105,22 +140,35 @@ impl Local {
 
     pub fn output(&self, folder: &Path) -> Result<Output> {
         let text = toml::to_string(self).map_err(|error| {
-            Error::new("cannot record a path").cause(error).hint("use paths that are valid Unicode")
+            Error::new("cannot record a path")
+                .cause(error)
+                .hint("use paths that are valid Unicode")
         })?;
-        Ok((folder.join(FILE), Some(format!("# Written by kitpin: what this kit takes from this machine.\n{text}"))))
+        Ok((
+            folder.join(FILE),
+            Some(format!(
+                "# Written by kitpin: what this kit takes from this machine.\n{text}"
+            )),
+        ))
     }
 
     /// Fails if the kit cannot compile for Windows for lack of Microsoft's headers.
     pub fn check_sysroot(&self, plan: &Plan) -> Result<()> {
         let compiles = plan.has(package::CLANG_CL) || plan.has(package::ROCM);
-        if !plan.target().is_windows() || !compiles || plan.has(package::MSVC) || self.sysroot.is_some() {
+        if !plan.target().is_windows()
+            || !compiles
+            || plan.has(package::MSVC)
+            || self.sysroot.is_some()
+        {
             return Ok(());
         }
         let error = Error::new("building for Windows needs Microsoft's headers and libraries")
             .hint("add the `msvc` package, with `--accept-license msvc`")
             .hint("or name a folder that has them, with `--winsysroot DIR`");
         Err(if plan.host.is_windows() {
-            error.cause("found no Visual Studio with C++ tools").hint("or install Visual Studio's Build Tools")
+            error
+                .cause("found no Visual Studio with C++ tools")
+                .hint("or install Visual Studio's Build Tools")
         } else {
             error
         })
@@ -131,7 +179,11 @@ impl Local {
 fn choose_sysroot(plan: &Plan, folder: Option<&Path>) -> Result<Option<Sysroot>> {
     let found = folder.map_or_else(|| Ok(Sysroot::installed()), Sysroot::in_folder)?;
     let check = |one: &Sysroot| {
-        plan.check_rules(package::MSVC, &one.toolset, &format!("MSVC {} in `{}`", one.toolset, one.vc_tools.display()))
+        plan.check_rules(
+            package::MSVC,
+            &one.toolset,
+            &format!("MSVC {} in `{}`", one.toolset, one.vc_tools.display()),
+        )
     };
     match (found.iter().find(|one| check(one).is_ok()), found.first()) {
         (None, Some(newest)) => check(newest).map(|()| None),
@@ -140,22 +192,34 @@ fn choose_sysroot(plan: &Plan, folder: Option<&Path>) -> Result<Option<Sysroot>>
 }
 
 fn needs_system_compiler(plan: &Plan, recipe: &Recipe) -> bool {
-    let from_kit = plan.has(package::ROCM) || plan.has(package::CLANG_CL) && plan.target().is_windows();
+    let from_kit =
+        plan.has(package::ROCM) || plan.has(package::CLANG_CL) && plan.target().is_windows();
     let for_library = !from_kit || plan.settings.host_compiler == Some(HostCompiler::System);
-    recipe.is_source_build() && (for_library || builds_own_tools(recipe) && plan.target() != plan.host)
+    recipe.is_source_build()
+        && (for_library || builds_own_tools(recipe) && plan.target() != plan.host)
 }
 
 /// Whether a source build has to make the package's programs, because no archive has them for this host.
 pub fn builds_own_tools(recipe: &Recipe) -> bool {
-    recipe.build.iter().any(|step| !step.tool_options.is_empty())
-        && recipe.artifact.iter().all(|artifact| artifact.stage != Stage::Tool)
+    recipe
+        .build
+        .iter()
+        .any(|step| !step.tool_options.is_empty())
+        && recipe
+            .artifact
+            .iter()
+            .all(|artifact| artifact.stage != Stage::Tool)
 }
 
 impl SystemCompiler {
     fn find(plan: &Plan) -> Result<Self> {
         if let Some((compiler, _)) = msvc::compiler(&plan.host.arch.to_string()) {
             // The toolset's version is part of its path.
-            return Ok(Self { c: compiler.clone(), cxx: compiler, version: String::new() });
+            return Ok(Self {
+                c: compiler.clone(),
+                cxx: compiler,
+                version: String::new(),
+            });
         }
         let find = |variable, usual: &str| {
             let name = host::var(variable).unwrap_or_else(|| usual.into());
@@ -170,8 +234,11 @@ impl SystemCompiler {
             })
         };
         let (c, cxx) = (find("CC", "cc")?, find("CXX", "c++")?);
-        let version =
-            process::output(Command::new(&cxx).arg("--version"))?.lines().next().unwrap_or_default().to_owned();
+        let version = process::output(Command::new(&cxx).arg("--version"))?
+            .lines()
+            .next()
+            .unwrap_or_default()
+            .to_owned();
         Ok(Self { c, cxx, version })
     }
 }

@@ -46,12 +46,19 @@ pub struct Member {
 
 impl Member {
     pub fn tool(&self, role: &str) -> Option<PathBuf> {
-        self.recipe.layout.tools.get(role).map(|path| path.under(&self.path))
+        self.recipe
+            .layout
+            .tools
+            .get(role)
+            .map(|path| path.under(&self.path))
     }
 
     pub fn path_folders(&self) -> Vec<PathBuf> {
         match &self.recipe.layout.path {
-            Some(folders) => folders.iter().map(|folder| folder.under(&self.path)).collect(),
+            Some(folders) => folders
+                .iter()
+                .map(|folder| folder.under(&self.path))
+                .collect(),
             None => vec![self.path.join("bin")],
         }
     }
@@ -74,28 +81,49 @@ impl Kit {
             local,
             store: store.root().to_owned(),
         };
-        let (built, prebuilt): (Vec<_>, Vec<_>) = kit.plan.recipes.iter().cloned().partition(Recipe::is_source_build);
+        let (built, prebuilt): (Vec<_>, Vec<_>) = kit
+            .plan
+            .recipes
+            .iter()
+            .cloned()
+            .partition(Recipe::is_source_build);
         for recipe in prebuilt.into_iter().chain(built) {
             let inputs = recipe.is_source_build().then(|| {
-                let tools = [package::CMAKE, package::NINJA].map(|name| kit.member(name).map(|member| member.id.key));
+                let tools = [package::CMAKE, package::NINJA]
+                    .map(|name| kit.member(name).map(|member| member.id.key));
                 json!([kit.abi(), tools, kit.local.compiler])
             });
             let key = Digest::of(&(store::SCHEMA, kit.plan.host, recipe.content(), inputs));
-            let id = PrefixId { name: recipe.name.clone(), version: recipe.version.clone(), key };
+            let id = PrefixId {
+                name: recipe.name.clone(),
+                version: recipe.version.clone(),
+                key,
+            };
             let (path, presence) = store.locate(&id)?;
-            kit.members.push(Member { recipe, id, path, presence, pinned: true });
+            kit.members.push(Member {
+                recipe,
+                id,
+                path,
+                presence,
+                pinned: true,
+            });
         }
         Ok(kit)
     }
 
     pub fn member(&self, name: &str) -> Option<&Member> {
-        self.members.iter().find(|member| member.recipe.name == *name)
+        self.members
+            .iter()
+            .find(|member| member.recipe.name == *name)
     }
 
     /// The members that the project asked for, ROCm first. The others only serve source builds.
     pub fn active(&self) -> Vec<&Member> {
-        let mut active: Vec<&Member> =
-            self.members.iter().filter(|member| self.plan.has(&member.recipe.name)).collect();
+        let mut active: Vec<&Member> = self
+            .members
+            .iter()
+            .filter(|member| self.plan.has(&member.recipe.name))
+            .collect();
         active.sort_by_key(|member| (member.recipe.name != *package::ROCM, &member.recipe.name));
         active
     }
@@ -105,14 +133,16 @@ impl Kit {
     }
 
     pub fn unready(&self) -> impl Iterator<Item = &Member> {
-        self.members.iter().filter(|member| member.presence != Presence::Ready)
+        self.members
+            .iter()
+            .filter(|member| member.presence != Presence::Ready)
     }
 
     /// The members whose tools the kit uses. `clang-cl` is only for Windows.
     fn providers(&self) -> impl Iterator<Item = &Member> {
-        self.active()
-            .into_iter()
-            .filter(|member| member.recipe.name != *package::CLANG_CL || self.plan.target().is_windows())
+        self.active().into_iter().filter(|member| {
+            member.recipe.name != *package::CLANG_CL || self.plan.target().is_windows()
+        })
     }
 
     pub fn tool(&self, role: &str) -> Option<PathBuf> {
@@ -121,13 +151,15 @@ impl Kit {
 
     /// The package that compiles HIP.
     pub fn rocm(&self) -> Option<&Member> {
-        self.member(package::ROCM).filter(|member| member.recipe.layout.tools.contains_key("clang"))
+        self.member(package::ROCM)
+            .filter(|member| member.recipe.layout.tools.contains_key("clang"))
     }
 
     /// The package that compiles C and C++, unless that is left to CMake.
     pub fn compiler(&self) -> Option<&Member> {
         let own = self.plan.settings.host_compiler != Some(HostCompiler::System);
-        self.providers().find(|member| own && member.recipe.layout.tools.contains_key("clang"))
+        self.providers()
+            .find(|member| own && member.recipe.layout.tools.contains_key("clang"))
     }
 
     /// Microsoft's headers and libraries. A package's can be told only once it is installed.
@@ -140,7 +172,9 @@ impl Kit {
 
     /// All that decides whether two builds' libraries link together.
     fn abi(&self) -> serde_json::Value {
-        let (plan, key) = (&self.plan, |member: Option<&Member>| member.map(|member| member.id.key));
+        let (plan, key) = (&self.plan, |member: Option<&Member>| {
+            member.map(|member| member.id.key)
+        });
         let windows = plan.target().is_windows().then(|| {
             let sysroot = json!([key(self.member(package::MSVC)), self.local.sysroot]);
             json!([
@@ -150,7 +184,12 @@ impl Kit {
                 key(self.member(package::CLANG_CL))
             ])
         });
-        json!([key(self.compiler()), plan.target(), windows, key(self.member(package::GLIBC))])
+        json!([
+            key(self.compiler()),
+            plan.target(),
+            windows,
+            key(self.member(package::GLIBC))
+        ])
     }
 
     /// `KITPIN_KIT_ID`
@@ -175,9 +214,15 @@ impl Kit {
         let mut kit = self.clone();
         let needed = [package::CLANG_CL, package::MSVC, package::GLIBC];
         let compiler = self.compiler().map(|member| &member.recipe.name);
-        kit.members.retain(|member| needed.contains(&&*member.recipe.name) || Some(&member.recipe.name) == compiler);
+        kit.members.retain(|member| {
+            needed.contains(&&*member.recipe.name) || Some(&member.recipe.name) == compiler
+        });
         let settings = &mut kit.plan.settings;
-        (settings.chain_toolchain, settings.device_flags, settings.rpath) = (None, None, None);
+        (
+            settings.chain_toolchain,
+            settings.device_flags,
+            settings.rpath,
+        ) = (None, None, None);
         kit
     }
 
@@ -188,7 +233,10 @@ impl Kit {
             .as_ref()
             .filter(|_| !self.plan.host.is_windows())
             .map(|found| overlay::render(found, self.plan.target()));
-        let bazelrc = self.rocm().map(|_| Environment::of(self, folder).bazelrc()).transpose()?;
+        let bazelrc = self
+            .rocm()
+            .map(|_| Environment::of(self, folder).bazelrc())
+            .transpose()?;
         let toolchain = cmake::toolchain(self, sysroot.as_ref())?;
         let mut outputs: Vec<Output> = cmake::modules(folder).collect();
         outputs.extend([
@@ -210,18 +258,36 @@ impl Kit {
 
     /// Where CMake's `kitpin_add_audit_test` looks for kitpin, if it is not on `PATH`.
     pub fn program_note(folder: &Path) -> Output {
-        let program = std::env::current_exe().ok().map(|path| crate::host::slashed(&path));
-        (folder.join(cmake::MODULES_FOLDER).join("program.txt"), program)
+        let program = std::env::current_exe()
+            .ok()
+            .map(|path| crate::host::slashed(&path));
+        (
+            folder.join(cmake::MODULES_FOLDER).join("program.txt"),
+            program,
+        )
     }
 
     /// Fails unless the kit's folder was written for exactly these settings and prefixes, and all are there.
     pub fn check_installed(&self, folder: &Path) -> Result<()> {
         let why = match self.unready().next() {
-            Some(Member { recipe, presence: Presence::Moved(old), .. }) => {
+            Some(Member {
+                recipe,
+                presence: Presence::Moved(old),
+                ..
+            }) => {
                 format!("{recipe} was installed in `{old}`, and its store has moved")
             }
-            Some(member) => match self.local.prefixes.get(&member.recipe.name).filter(|path| !path.exists()) {
-                Some(path) => format!("the prefix of {}, `{}`, has gone", member.recipe, path.display()),
+            Some(member) => match self
+                .local
+                .prefixes
+                .get(&member.recipe.name)
+                .filter(|path| !path.exists())
+            {
+                Some(path) => format!(
+                    "the prefix of {}, `{}`, has gone",
+                    member.recipe,
+                    path.display()
+                ),
                 None => format!("{} is not in the store", member.recipe),
             },
             None if !folder.join(TOOLCHAIN_FILE).exists() => "it has no toolchain file".into(),

@@ -9,7 +9,11 @@ use crate::model::Platform;
 
 /// An LLVM virtual file system: one root for each folder, with every file listed.
 pub fn render(sysroot: &Sysroot, target: Platform) -> Result<String> {
-    let mut ahead = [sysroot.include_folders(), sysroot.library_folders(target.arch)].concat();
+    let mut ahead = [
+        sysroot.include_folders(),
+        sysroot.library_folders(target.arch),
+    ]
+    .concat();
     let mut roots = Vec::new();
     while let Some(folder) = ahead.pop() {
         let mut contents = Vec::new();
@@ -20,7 +24,10 @@ pub fn render(sysroot: &Sysroot, target: Platform) -> Result<String> {
                 continue;
             }
             // CMake does not take `AdvApi32.Lib` for a library's name, and asks for `AdvApi32.Lib.lib`.
-            let doubled = name.to_lowercase().ends_with(".lib").then(|| format!("{name}.lib"));
+            let doubled = name
+                .to_lowercase()
+                .ends_with(".lib")
+                .then(|| format!("{name}.lib"));
             let entry = |name| json!({ "name": name, "type": "file", "external-contents": path.to_string_lossy() });
             contents.extend(std::iter::once(name).chain(doubled).map(entry));
         }

@@ -16,12 +16,20 @@ const VERSION: u64 = 3;
 const LISTS: [&str; 3] = ["configurePresets", "buildPresets", "testPresets"];
 
 pub fn name(kit: &Name) -> String {
-    if *kit == *DEFAULT_KIT { "kitpin".into() } else { format!("kitpin-{kit}") }
+    if *kit == *DEFAULT_KIT {
+        "kitpin".into()
+    } else {
+        format!("kitpin-{kit}")
+    }
 }
 
 /// clangd looks for `build/compile_commands.json` by itself.
 pub fn build_folder(kit: &Name) -> String {
-    if *kit == *DEFAULT_KIT { "build".into() } else { format!("build-{kit}") }
+    if *kit == *DEFAULT_KIT {
+        "build".into()
+    } else {
+        format!("build-{kit}")
+    }
 }
 
 /// The file with this kit's presets in it, less those of kits that are gone. `None` if it is right already.
@@ -31,15 +39,21 @@ pub fn merged(kit: &Kit, project: &Path, kits: &[&Name]) -> Result<Option<Output
     let mut new = old.clone().unwrap_or_else(|| json!({ "version": VERSION }));
     let own = name(&kit.plan.kit);
     let is_ours = |preset: &Value| preset["vendor"]["kitpin"].is_object();
-    let theirs = [Some(&new), read(&project.join("CMakePresets.json")).ok().flatten().as_ref()]
-        .into_iter()
-        .flatten()
-        .any(|file| {
-            LISTS
-                .iter()
-                .flat_map(|list| file[list].as_array().into_iter().flatten())
-                .any(|preset| preset["name"] == own && !is_ours(preset))
-        });
+    let theirs = [
+        Some(&new),
+        read(&project.join("CMakePresets.json"))
+            .ok()
+            .flatten()
+            .as_ref(),
+    ]
+    .into_iter()
+    .flatten()
+    .any(|file| {
+        LISTS
+            .iter()
+            .flat_map(|list| file[list].as_array().into_iter().flatten())
+            .any(|preset| preset["name"] == own && !is_ours(preset))
+    });
     if theirs {
         // CMake refuses two presets of one name, and this one is the user's to keep.
         return Ok(None);
@@ -59,10 +73,19 @@ pub fn merged(kit: &Kit, project: &Path, kits: &[&Name]) -> Result<Option<Output
 
 fn read(path: &Path) -> Result<Option<Value>> {
     let parse = |text: String| {
-        let error = |why: String| Error::new(format!("left `{}` as it is", path.display())).cause(why);
-        let value: Value = serde_json::from_str(&text).map_err(|why| error(format!("it is not plain JSON: {why}")))?;
-        let lists_fit = value.is_object() && LISTS.iter().all(|list| value[list].is_null() || value[list].is_array());
-        if lists_fit { Ok(value) } else { Err(error("it is not a file of CMake presets".into())) }
+        let error =
+            |why: String| Error::new(format!("left `{}` as it is", path.display())).cause(why);
+        let value: Value = serde_json::from_str(&text)
+            .map_err(|why| error(format!("it is not plain JSON: {why}")))?;
+        let lists_fit = value.is_object()
+            && LISTS
+                .iter()
+                .all(|list| value[list].is_null() || value[list].is_array());
+        if lists_fit {
+            Ok(value)
+        } else {
+            Err(error("it is not a file of CMake presets".into()))
+        }
     };
     read_text(path)?.map(parse).transpose()
 }
@@ -70,7 +93,14 @@ fn read(path: &Path) -> Result<Option<Value>> {
 /// They hold no path of this machine.
 fn presets(kit: &Kit, own: &str) -> [Value; 3] {
     let name = &kit.plan.kit;
-    let (folder, build) = (if *name == *DEFAULT_KIT { String::new() } else { format!("{name}/") }, build_folder(name));
+    let (folder, build) = (
+        if *name == *DEFAULT_KIT {
+            String::new()
+        } else {
+            format!("{name}/")
+        },
+        build_folder(name),
+    );
     let vendor = json!({ "kitpin": { "kit": name } });
     let mut configure = json!({
         "name": own,

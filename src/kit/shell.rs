@@ -57,7 +57,10 @@ impl Shell {
         if self == Self::Cmd && lines.iter().any(|line| !line.is_ascii()) {
             lines.insert(0, "@chcp 65001 >nul".into());
         }
-        Ok(lines.into_iter().map(|line| line + if self == Self::Cmd { "\r\n" } else { "\n" }).collect())
+        Ok(lines
+            .into_iter()
+            .map(|line| line + if self == Self::Cmd { "\r\n" } else { "\n" })
+            .collect())
     }
 
     fn set(self, name: &str, value: &str) -> Result<String> {
@@ -68,14 +71,19 @@ impl Shell {
             Self::Cmd => {
                 check_one_line(name, value, "cmd")?;
                 if value.contains('"') {
-                    return Err(Error::new(format!("cmd cannot carry the double quote in `{name}`"))
-                        .hint("use `kitpin run` or PowerShell"));
+                    return Err(Error::new(format!(
+                        "cmd cannot carry the double quote in `{name}`"
+                    ))
+                    .hint("use `kitpin run` or PowerShell"));
                 }
                 format!("@set \"{name}={}\"", value.replace('%', "%%"))
             }
             // No text holds its own digest, so the value cannot end the block early.
             Self::Github if value.contains(['\n', '\r']) => {
-                format!("{name}<<{0}\n{value}\n{0}", crate::model::Digest::sha256(value))
+                format!(
+                    "{name}<<{0}\n{value}\n{0}",
+                    crate::model::Digest::sha256(value)
+                )
             }
             Self::Github => format!("{name}={value}"),
         })
@@ -84,7 +92,11 @@ impl Shell {
     /// The runner puts the last line first.
     pub fn github_path(environment: &Environment) -> Result<String> {
         let folders = environment.prepend.get("PATH").into_iter().flatten().rev();
-        folders.map(|folder| check_one_line("PATH", folder, "`GITHUB_PATH`").map(|()| format!("{folder}\n"))).collect()
+        folders
+            .map(|folder| {
+                check_one_line("PATH", folder, "`GITHUB_PATH`").map(|()| format!("{folder}\n"))
+            })
+            .collect()
     }
 
     /// A word of a command that the user is told to type.
@@ -98,10 +110,10 @@ impl Shell {
 
 pub fn check_one_line(name: &str, value: &str, reader: &str) -> Result<()> {
     match value.contains(['\n', '\r']) {
-        true => {
-            Err(Error::new(format!("{reader} cannot carry the newline in `{name}`"))
-                .hint("write the value on one line"))
-        }
+        true => Err(
+            Error::new(format!("{reader} cannot carry the newline in `{name}`"))
+                .hint("write the value on one line"),
+        ),
         false => Ok(()),
     }
 }
@@ -112,8 +124,15 @@ fn single_quoted(text: &str) -> String {
 
 /// Quoted only if it has to be.
 pub fn posix_word(text: &str) -> String {
-    let plain = !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "/-_.,:+=@".contains(c));
-    if plain { text.to_owned() } else { single_quoted(text) }
+    let plain = !text.is_empty()
+        && text
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "/-_.,:+=@".contains(c));
+    if plain {
+        text.to_owned()
+    } else {
+        single_quoted(text)
+    }
 }
 
 fn fish_word(text: &str) -> String {

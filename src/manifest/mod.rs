@@ -10,8 +10,8 @@ use serde::Deserialize;
 
 use crate::error::{Error, Result};
 use crate::model::{
-    Arch, Artifact, BuildStep, Evidence, GpuSupport, GpuTarget, Layout, Licence, List, Name, Os, Platform, Recipe,
-    RelPath, Rule, Stage, Version, VersionReq,
+    Arch, Artifact, BuildStep, Evidence, GpuSupport, GpuTarget, Layout, Licence, List, Name, Os,
+    Platform, Recipe, RelPath, Rule, Stage, Version, VersionReq,
 };
 use crate::toml_file::TomlFile;
 
@@ -112,7 +112,10 @@ pub struct AptRepository {
 
 impl AptRepository {
     pub fn platform(&self) -> Platform {
-        self.host.unwrap_or(Platform { os: Os::Linux, arch: Arch::X86_64 })
+        self.host.unwrap_or(Platform {
+            os: Os::Linux,
+            arch: Arch::X86_64,
+        })
     }
 }
 
@@ -129,7 +132,14 @@ pub struct Choice<'a> {
 
 impl Choice<'_> {
     pub fn plain(host: Platform, target: Platform) -> Self {
-        Self { host, target, components: &[], gpus: &[], family: None, from_source: false }
+        Self {
+            host,
+            target,
+            components: &[],
+            gpus: &[],
+            family: None,
+            from_source: false,
+        }
     }
 }
 
@@ -147,34 +157,51 @@ pub enum Misfit {
 impl Manifest {
     pub fn parse(file: &TomlFile) -> Result<Self> {
         let manifest: Self = file.parse(SCHEMA)?;
-        manifest.validate().map_err(|error| match file.locate(error) {
-            placed if placed.details().place.is_some() => placed,
-            error => error.context(format!("cannot use the manifest `{}`", file.path.display())),
-        })?;
+        manifest
+            .validate()
+            .map_err(|error| match file.locate(error) {
+                placed if placed.details().place.is_some() => placed,
+                error => {
+                    error.context(format!("cannot use the manifest `{}`", file.path.display()))
+                }
+            })?;
         Ok(manifest)
     }
 
     fn validate(&self) -> Result<()> {
         self.artifact.iter().try_for_each(Artifact::validate)?;
         self.layout.iter().try_for_each(Layout::validate)?;
-        let mut named = (self.artifact.iter().flat_map(|artifact| artifact.component.iter()))
-            .chain(self.layout.iter().flat_map(|layout| layout.component.iter().chain(layout.without.iter())))
-            .chain(self.components.values().flat_map(|component| component.needs.iter()));
+        let mut named = (self
+            .artifact
+            .iter()
+            .flat_map(|artifact| artifact.component.iter()))
+        .chain(
+            self.layout
+                .iter()
+                .flat_map(|layout| layout.component.iter().chain(layout.without.iter())),
+        )
+        .chain(
+            self.components
+                .values()
+                .flat_map(|component| component.needs.iter()),
+        );
         if let Some(name) = named.find(|name| !self.components.contains_key(*name)) {
             let error = Error::new(format!("`[components]` has no `{name}`")).about(name);
             return Err(error.suggest(name, "components", self.components.keys()));
         }
-        if let Some(name) =
-            self.artifact.iter().flat_map(|artifact| &artifact.family).find(|name| !self.families.contains_key(*name))
+        if let Some(name) = self
+            .artifact
+            .iter()
+            .flat_map(|artifact| &artifact.family)
+            .find(|name| !self.families.contains_key(*name))
         {
-            return Err(Error::new(format!("`[families]` has no `{name}`")).about(name).suggest(
-                name,
-                "families",
-                self.families.keys(),
-            ));
+            return Err(Error::new(format!("`[families]` has no `{name}`"))
+                .about(name)
+                .suggest(name, "families", self.families.keys()));
         }
         if self.artifact.is_empty() && self.apt.is_none() {
-            return Err(Error::new("it has no artifact").hint("add an `[[artifact]]` table with `url` and `sha256`"));
+            return Err(Error::new("it has no artifact")
+                .hint("add an `[[artifact]]` table with `url` and `sha256`"));
         }
         Ok(())
     }
@@ -190,12 +217,19 @@ impl Manifest {
     /// Whether `host` can have it, for any target.
     pub fn serves(&self, host: Platform) -> bool {
         self.hosts.admits(&host)
-            && self.artifact.iter().any(|artifact| artifact.stage != Stage::Tool && artifact.host.admits(&host))
+            && self
+                .artifact
+                .iter()
+                .any(|artifact| artifact.stage != Stage::Tool && artifact.host.admits(&host))
     }
 
     /// The weakest evidence among the artifacts that `host` gets by default, if the manifest states it.
     pub fn evidence(&self, host: Platform) -> Option<Evidence> {
-        let for_host = || self.artifact.iter().filter(|artifact| self.serves(host) && artifact.host.admits(&host));
+        let for_host = || {
+            self.artifact
+                .iter()
+                .filter(|artifact| self.serves(host) && artifact.host.admits(&host))
+        };
         let prebuilt = for_host().any(|artifact| artifact.stage == Stage::Prebuilt);
         for_host()
             .filter(|artifact| (artifact.stage == Stage::Prebuilt) == prebuilt)
@@ -206,7 +240,9 @@ impl Manifest {
     /// The families that have an archive for `host`.
     pub fn families_on(&self, host: Platform) -> impl Iterator<Item = (&String, &List<String>)> {
         let has = move |name: &String| {
-            self.artifact.iter().any(|artifact| artifact.family.as_ref() == Some(name) && artifact.host.admits(&host))
+            self.artifact.iter().any(|artifact| {
+                artifact.family.as_ref() == Some(name) && artifact.host.admits(&host)
+            })
         };
         self.families.iter().filter(move |(name, _)| has(name))
     }
@@ -222,12 +258,25 @@ impl Manifest {
                 && choice.target != choice.host;
             artifact.host.admits(&choice.host) && artifact.target.admits(&choice.target) && !foreign
         };
-        let has = |stage| self.artifact.iter().filter(serves).any(|artifact| artifact.stage == stage);
+        let has = |stage| {
+            self.artifact
+                .iter()
+                .filter(serves)
+                .any(|artifact| artifact.stage == stage)
+        };
         let from_source = choice.from_source || !has(Stage::Prebuilt);
         if from_source && (self.build.is_empty() || !has(Stage::Source)) {
-            return Err(if has(Stage::Prebuilt) { Misfit::NoSource } else { Misfit::Target });
+            return Err(if has(Stage::Prebuilt) {
+                Misfit::NoSource
+            } else {
+                Misfit::Target
+            });
         }
-        if let Some(target) = self.gpu.as_ref().and_then(|support| refused_target(support, choice.gpus)) {
+        if let Some(target) = self
+            .gpu
+            .as_ref()
+            .and_then(|support| refused_target(support, choice.gpus))
+        {
             return Err(Misfit::Gpu(target.clone()));
         }
         let components = self.with_needs(choice.components)?;
@@ -241,14 +290,25 @@ impl Manifest {
         });
         let unconditional = |artifact: &Artifact| {
             let (host, target, component) = Default::default();
-            Artifact { host, target, component, family: None, evidence: None, ..artifact.clone() }
+            Artifact {
+                host,
+                target,
+                component,
+                family: None,
+                evidence: None,
+                ..artifact.clone()
+            }
         };
         let mut layout = Layout::default();
         for part in &self.layout {
-            let platform_fits = part.host.admits(&choice.host) && part.target.admits(&choice.target);
-            let components_fit =
-                (part.component.is_empty() || any_wanted(&part.component)) && !any_wanted(&part.without);
-            if platform_fits && components_fit && part.from_source.is_none_or(|only| only == from_source) {
+            let platform_fits =
+                part.host.admits(&choice.host) && part.target.admits(&choice.target);
+            let components_fit = (part.component.is_empty() || any_wanted(&part.component))
+                && !any_wanted(&part.without);
+            if platform_fits
+                && components_fit
+                && part.from_source.is_none_or(|only| only == from_source)
+            {
                 layout.merge(part);
             }
         }
@@ -257,7 +317,12 @@ impl Manifest {
             version: self.version.clone(),
             aliases: self.aliases.clone(),
             license: self.license.clone(),
-            offers: self.components.keys().filter(|name| !components.contains(*name)).cloned().collect(),
+            offers: self
+                .components
+                .keys()
+                .filter(|name| !components.contains(*name))
+                .cloned()
+                .collect(),
             artifact: artifacts.map(unconditional).collect(),
             components: components.into_iter().collect(),
             family,
@@ -265,7 +330,11 @@ impl Manifest {
             accept: self.accept.clone(),
             rule: self.rule.clone(),
             layout,
-            build: if from_source { self.build.clone() } else { Vec::new() },
+            build: if from_source {
+                self.build.clone()
+            } else {
+                Vec::new()
+            },
         })
     }
 
@@ -274,7 +343,9 @@ impl Manifest {
         while let Some(name) = ahead.pop() {
             match self.components.get(name) {
                 Some(component) if all.insert(name.clone()) => ahead.extend(component.needs.iter()),
-                None if !self.includes.contains(name) => return Err(Misfit::Component(name.clone())),
+                None if !self.includes.contains(name) => {
+                    return Err(Misfit::Component(name.clone()));
+                }
                 _ => {}
             }
         }
@@ -286,21 +357,34 @@ impl Manifest {
         if self.families_on(choice.host).next().is_none() {
             return Ok(None);
         }
-        let fitting = self.families_on(choice.host).filter(|(name, targets)| match choice.family {
-            Some(wanted) => name.eq_ignore_ascii_case(wanted),
-            None => choice.gpus.iter().all(|gpu| targets.admits(&gpu.processor().to_owned())),
-        });
+        let fitting = self
+            .families_on(choice.host)
+            .filter(|(name, targets)| match choice.family {
+                Some(wanted) => name.eq_ignore_ascii_case(wanted),
+                None => choice
+                    .gpus
+                    .iter()
+                    .all(|gpu| targets.admits(&gpu.processor().to_owned())),
+            });
         let narrowest = fitting.min_by_key(|(_, targets)| (targets.is_empty(), targets.len()));
-        narrowest.map(|(name, _)| Some(name.clone())).ok_or(Misfit::Family)
+        narrowest
+            .map(|(name, _)| Some(name.clone()))
+            .ok_or(Misfit::Family)
     }
 }
 
 /// A range is about the version proper; a plain version may also be an alias.
 pub fn answers(request: &VersionReq, version: &Version, aliases: &[Version]) -> bool {
     request.matches(version)
-        || matches!(request, VersionReq::Series(_)) && aliases.iter().any(|alias| request.matches(alias))
+        || matches!(request, VersionReq::Series(_))
+            && aliases.iter().any(|alias| request.matches(alias))
 }
 
 pub fn refused_target<'a>(support: &GpuSupport, gpus: &'a [GpuTarget]) -> Option<&'a GpuTarget> {
-    gpus.iter().find(|gpu| !support.targets.iter().any(|known| known.eq_ignore_ascii_case(gpu.processor())))
+    gpus.iter().find(|gpu| {
+        !support
+            .targets
+            .iter()
+            .any(|known| known.eq_ignore_ascii_case(gpu.processor()))
+    })
 }

@@ -101,41 +101,63 @@ impl Artifact {
             self.debian.clone().map(Source::Debian),
             self.nuget.clone().map(Source::Nuget),
         ];
-        registries.into_iter().flatten().chain(self.url.iter().cloned().map(Source::Url)).collect()
+        registries
+            .into_iter()
+            .flatten()
+            .chain(self.url.iter().cloned().map(Source::Url))
+            .collect()
     }
 
     /// The name that upstream gives the file.
     pub fn file_name(&self) -> String {
         let last = |path: &str| path.rsplit('/').next().unwrap_or_default().to_owned();
-        self.file.clone().unwrap_or_else(|| match self.sources().first() {
-            Some(Source::Conda(path) | Source::Debian(path)) => last(path),
-            Some(Source::Nuget(package)) => format!("{}.nupkg", package.replace('/', ".").to_lowercase()),
-            Some(Source::Url(url)) => {
-                let name = last(url.split(['?', '#']).next().unwrap_or_default());
-                percent_encoding::percent_decode_str(&name).decode_utf8_lossy().into_owned()
-            }
-            None => String::new(),
-        })
+        self.file
+            .clone()
+            .unwrap_or_else(|| match self.sources().first() {
+                Some(Source::Conda(path) | Source::Debian(path)) => last(path),
+                Some(Source::Nuget(package)) => {
+                    format!("{}.nupkg", package.replace('/', ".").to_lowercase())
+                }
+                Some(Source::Url(url)) => {
+                    let name = last(url.split(['?', '#']).next().unwrap_or_default());
+                    percent_encoding::percent_decode_str(&name)
+                        .decode_utf8_lossy()
+                        .into_owned()
+                }
+                None => String::new(),
+            })
     }
 
     pub fn archive_format(&self) -> Result<Format> {
         let name = self.file_name();
         let lower = name.to_lowercase();
-        let by_name = lower.match_indices('.').find_map(|(dot, _)| Format::of_word(&lower[dot + 1..]));
+        let by_name = lower
+            .match_indices('.')
+            .find_map(|(dot, _)| Format::of_word(&lower[dot + 1..]));
         match self.format.or(by_name) {
             Some(Format::TarBz2) if self.conda.is_some() => Ok(Format::CondaTarBz2),
             Some(format) => Ok(format),
-            None => Err(Error::new(format!("cannot tell the format of `{name}` from its name"))
-                .hint(format!("set `file` to a name that tells, or `format` to one of {}", join(Format::WORDS)))),
+            None => Err(
+                Error::new(format!("cannot tell the format of `{name}` from its name")).hint(
+                    format!(
+                        "set `file` to a name that tells, or `format` to one of {}",
+                        join(Format::WORDS)
+                    ),
+                ),
+            ),
         }
     }
 
     /// Checks what the types alone do not.
     pub fn validate(&self) -> Result<()> {
         for address in self.url.iter() {
-            let url = url::Url::parse(address).ok().filter(|url| matches!(url.scheme(), "http" | "https" | "file"));
+            let url = url::Url::parse(address)
+                .ok()
+                .filter(|url| matches!(url.scheme(), "http" | "https" | "file"));
             let Some(url) = url else {
-                let error = Error::new(format!("`{address}` is not an http, https or file address")).about(address);
+                let error =
+                    Error::new(format!("`{address}` is not an http, https or file address"))
+                        .about(address);
                 return Err(error.hint("write the archive's full address"));
             };
             if !url.username().is_empty() || url.password().is_some() {
@@ -145,7 +167,10 @@ impl Artifact {
                 .hint("move it to your netrc file, or to `[tokens]` in `config.toml`"));
             }
         }
-        for (path, parts, form) in [(&self.conda, 3, "channel/subdir/file"), (&self.nuget, 2, "id/version")] {
+        for (path, parts, form) in [
+            (&self.conda, 3, "channel/subdir/file"),
+            (&self.nuget, 2, "id/version"),
+        ] {
             if let Some(path) = path.as_ref().filter(|path| path.parts().count() != parts) {
                 return Err(Error::new(format!("`{path}` is not of the form `{form}`"))
                     .about(path)
@@ -161,10 +186,13 @@ impl Artifact {
             || name.contains(['/', '\\', ':'])
             || name.contains(char::is_control)
         {
-            let error = Error::new(format!("`{}` is not a file name", name.escape_debug())).about(self.sha256);
+            let error = Error::new(format!("`{}` is not a file name", name.escape_debug()))
+                .about(self.sha256);
             return Err(error.hint("set `file` to the archive's name, without folders"));
         }
-        self.archive_format().map(drop).map_err(|error| error.about(self.sha256))
+        self.archive_format()
+            .map(drop)
+            .map_err(|error| error.about(self.sha256))
     }
 }
 
@@ -215,7 +243,8 @@ impl FromStr for Strip {
             return Ok(Self::Auto);
         }
         text.parse().map(Self::Count).map_err(|_| {
-            Error::new(format!("`{text}` is no value for `strip`")).hint("write a number of folders, or \"auto\"")
+            Error::new(format!("`{text}` is no value for `strip`"))
+                .hint("write a number of folders, or \"auto\"")
         })
     }
 }

@@ -45,10 +45,14 @@ impl FromStr for Digest {
         let digits = text.trim();
         let digits = digits.strip_prefix("sha256:").unwrap_or(digits);
         // The parser serves any 32 bytes in hexadecimal, of either case.
-        blake3::Hash::from_hex(digits).map(|hash| Self(hash.into())).map_err(|_| {
-            Error::new(format!("`{text}` is not a SHA-256, which has 64 hexadecimal digits"))
+        blake3::Hash::from_hex(digits)
+            .map(|hash| Self(hash.into()))
+            .map_err(|_| {
+                Error::new(format!(
+                    "`{text}` is not a SHA-256, which has 64 hexadecimal digits"
+                ))
                 .hint("`kitpin manifest pin FILE` fills in the digests that are left out")
-        })
+            })
     }
 }
 

@@ -20,11 +20,22 @@ pub struct Chip {
 }
 
 pub fn chips() -> impl Iterator<Item = Chip> {
-    include_str!("../../data/gpus.tsv").lines().filter(|line| !line.starts_with('#')).map(|line| {
-        let mut columns = line.split('\t');
-        let [name, kind, generic, features, pci_ids, products] = [(); 6].map(|()| columns.next().unwrap_or_default());
-        Chip { name, integrated: kind == "integrated", generic, features, pci_ids, products }
-    })
+    include_str!("../../data/gpus.tsv")
+        .lines()
+        .filter(|line| !line.starts_with('#'))
+        .map(|line| {
+            let mut columns = line.split('\t');
+            let [name, kind, generic, features, pci_ids, products] =
+                [(); 6].map(|()| columns.next().unwrap_or_default());
+            Chip {
+                name,
+                integrated: kind == "integrated",
+                generic,
+                features,
+                pci_ids,
+                products,
+            }
+        })
 }
 
 impl Chip {
@@ -34,18 +45,27 @@ impl Chip {
 
     #[cfg_attr(not(windows), allow(dead_code))]
     pub fn with_pci_id(id: u16) -> Option<Self> {
-        chips().find(|chip| chip.pci_ids.split(',').any(|known| u16::from_str_radix(known, 16) == Ok(id)))
+        chips().find(|chip| {
+            chip.pci_ids
+                .split(',')
+                .any(|known| u16::from_str_radix(known, 16) == Ok(id))
+        })
     }
 
     pub fn products(self) -> impl Iterator<Item = &'static str> {
-        self.products.split(',').filter(|product| !product.is_empty())
+        self.products
+            .split(',')
+            .filter(|product| !product.is_empty())
     }
 
     fn of_product(typed: &str) -> Option<Self> {
         let wanted = product_key(typed);
         let matches = |product: &str| {
             let key = product_key(product);
-            key == wanted || ["rx", "aipro", "pro"].iter().any(|line| key.strip_prefix(line) == Some(&wanted))
+            key == wanted
+                || ["rx", "aipro", "pro"]
+                    .iter()
+                    .any(|line| key.strip_prefix(line) == Some(&wanted))
         };
         chips().find(|chip| chip.products().any(matches))
     }
@@ -53,15 +73,24 @@ impl Chip {
 
 /// A product's name less brand words, spaces and letter case.
 fn product_key(name: &str) -> String {
-    let key: String = name.to_lowercase().chars().filter(char::is_ascii_alphanumeric).collect();
-    ["amd", "radeon", "instinct"].iter().fold(key, |key, brand| key.replace(brand, ""))
+    let key: String = name
+        .to_lowercase()
+        .chars()
+        .filter(char::is_ascii_alphanumeric)
+        .collect();
+    ["amd", "radeon", "instinct"]
+        .iter()
+        .fold(key, |key, brand| key.replace(brand, ""))
 }
 
 /// A processor and its features, as clang's `--offload-arch` takes them: `gfx90a:xnack+`.
 #[derive(Clone, Debug, Eq, Hash, PartialEq)]
 pub struct GpuTarget(String);
 
-text_type!(GpuTarget, "a GPU target such as `gfx90a`, or a product name");
+text_type!(
+    GpuTarget,
+    "a GPU target such as `gfx90a`, or a product name"
+);
 
 impl GpuTarget {
     pub fn processor(&self) -> &str {
@@ -69,12 +98,17 @@ impl GpuTarget {
     }
 
     fn feature_names(&self) -> Vec<&str> {
-        self.0.split(':').skip(1).map(|feature| feature.trim_end_matches(['+', '-'])).collect()
+        self.0
+            .split(':')
+            .skip(1)
+            .map(|feature| feature.trim_end_matches(['+', '-']))
+            .collect()
     }
 
     /// Whether code built for this target runs on `processor`.
     pub fn runs_on(&self, processor: &str) -> bool {
-        self.processor() == processor || Chip::named(processor).is_some_and(|chip| chip.generic == self.processor())
+        self.processor() == processor
+            || Chip::named(processor).is_some_and(|chip| chip.generic == self.processor())
     }
 }
 
@@ -92,18 +126,32 @@ impl FromStr for GpuTarget {
         });
         let processor = match spelt_as_target {
             true => first,
-            false => Chip::of_product(first).ok_or_else(|| unknown_target(typed.trim()))?.name,
+            false => {
+                Chip::of_product(first)
+                    .ok_or_else(|| unknown_target(typed.trim()))?
+                    .name
+            }
         };
         let mut features: Vec<&str> = parts.collect();
         features.sort_unstable();
         let has = Chip::named(processor).map_or("sramecc,xnack", |chip| chip.features);
         for feature in &features {
             let name = feature.strip_suffix(['+', '-']).unwrap_or_default();
-            let once = features.iter().filter(|other| other.starts_with(name)).count() == 1;
+            let once = features
+                .iter()
+                .filter(|other| other.starts_with(name))
+                .count()
+                == 1;
             if name.is_empty() || !once || !has.split(',').any(|known| known == name) {
-                return Err(Error::new(format!("`{processor}` cannot take the feature `{feature}`")).hint(match has {
+                return Err(Error::new(format!(
+                    "`{processor}` cannot take the feature `{feature}`"
+                ))
+                .hint(match has {
                     "" => format!("`{processor}` has no features to switch; write it bare"),
-                    _ => format!("it takes each of {} once, followed by `+` or `-`", has.replace(',', " and ")),
+                    _ => format!(
+                        "it takes each of {} once, followed by `+` or `-`",
+                        has.replace(',', " and ")
+                    ),
                 }));
             }
         }
@@ -115,11 +163,14 @@ impl FromStr for GpuTarget {
 pub fn unknown_target(typed: &str) -> Error {
     let error = Error::new(format!("unknown GPU target `{}`", typed.escape_debug())).about(typed);
     if matches!(typed.to_lowercase().as_str(), "auto" | "native") {
-        return error.hint("`kitpin install --gpu auto` writes this machine's GPUs into `kitpin.toml`");
+        return error
+            .hint("`kitpin install --gpu auto` writes this machine's GPUs into `kitpin.toml`");
     }
     let key = product_key(typed);
     let products = chips().flat_map(Chip::products);
-    let nearest = products.map(|product| (strsim::levenshtein(&key, &product_key(product)), product)).min();
+    let nearest = products
+        .map(|product| (strsim::levenshtein(&key, &product_key(product)), product))
+        .min();
     match nearest {
         Some((..=1, product)) => error.hint(format!("did you mean `{product}`?")),
         _ => error.suggest(typed, "known targets", chips().map(|chip| chip.name)),
@@ -154,11 +205,14 @@ impl GpuList {
     pub fn new(targets: impl IntoIterator<Item = GpuTarget>) -> Result<Self> {
         let targets = targets.into_iter().collect::<List<_>>().sorted().0;
         let clash = |pair: &&[GpuTarget]| {
-            pair[0].processor() == pair[1].processor() && pair[0].feature_names() != pair[1].feature_names()
+            pair[0].processor() == pair[1].processor()
+                && pair[0].feature_names() != pair[1].feature_names()
         };
         if let Some([one, other]) = targets.windows(2).find(clash) {
-            return Err(Error::new(format!("clang cannot build `{one}` and `{other}` into one file"))
-                .hint("name a feature in all of a processor's entries, or in none"));
+            return Err(Error::new(format!(
+                "clang cannot build `{one}` and `{other}` into one file"
+            ))
+            .hint("name a feature in all of a processor's entries, or in none"));
         }
         Ok(Self(targets))
     }
@@ -182,11 +236,16 @@ impl FromStr for GpuList {
             let words: Vec<&str> = piece.split_whitespace().collect();
             let mut rest = &words[..];
             while let Some(first) = rest.first() {
-                let longest = (2..=rest.len().min(7)).rev().find_map(|n| Some((n, rest[..n].join(" ").parse().ok()?)));
+                let longest = (2..=rest.len().min(7))
+                    .rev()
+                    .find_map(|n| Some((n, rest[..n].join(" ").parse().ok()?)));
                 let (used, target) = match longest {
                     Some(found) => found,
                     None if first.to_lowercase().starts_with("gfx") => (1, first.parse()?),
-                    None => (1, first.parse().map_err(|_| unknown_target(&rest.join(" ")))?),
+                    None => (
+                        1,
+                        first.parse().map_err(|_| unknown_target(&rest.join(" ")))?,
+                    ),
                 };
                 targets.push(target);
                 rest = &rest[used..];
@@ -202,12 +261,15 @@ impl<'de> Deserialize<'de> for GpuList {
 
         impl<'de> Deserialize<'de> for Entry {
             fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-                deserializer.deserialize_any(super::text::Text::new("a GPU target")).map(Self)
+                deserializer
+                    .deserialize_any(super::text::Text::new("a GPU target"))
+                    .map(Self)
             }
         }
 
         let entries = List::<Entry>::deserialize(deserializer)?;
-        Self::new(entries.0.into_iter().flat_map(|entry| entry.0.0)).map_err(serde::de::Error::custom)
+        Self::new(entries.0.into_iter().flat_map(|entry| entry.0.0))
+            .map_err(serde::de::Error::custom)
     }
 }
 
@@ -220,7 +282,10 @@ mod tests {
     fn lists_read_as_people_type_them() {
         for (typed, meant) in [
             ("GFX1100; gfx90a gfx90a", "gfx90a, gfx1100"),
-            ("mi300x RX 7900 XTX,AMD Radeon RX 9070 XT", "gfx942, gfx1100, gfx1201"),
+            (
+                "mi300x RX 7900 XTX,AMD Radeon RX 9070 XT",
+                "gfx942, gfx1100, gfx1201",
+            ),
             ("7900xtx w6800", "gfx1030, gfx1100"),
             ("gfx90a:xnack+:SRAMECC-", "gfx90a:sramecc-:xnack+"),
             ("mi250:xnack- gfx11-generic", "gfx90a:xnack-, gfx11-generic"),
@@ -231,7 +296,12 @@ mod tests {
 
     #[test]
     fn features_that_clang_refuses_are_refused() {
-        for typed in ["gfx1100:xnack+", "gfx90a:xnack", "gfx90a:xnack+:xnack-", "gfx90a,gfx90a:xnack+"] {
+        for typed in [
+            "gfx1100:xnack+",
+            "gfx90a:xnack",
+            "gfx90a:xnack+:xnack-",
+            "gfx90a,gfx90a:xnack+",
+        ] {
             assert!(typed.parse::<GpuList>().is_err(), "{typed}");
         }
     }
@@ -240,7 +310,11 @@ mod tests {
     fn every_product_names_its_own_chip() {
         for chip in chips() {
             for product in chip.products() {
-                assert_eq!(join(product.parse::<GpuList>().unwrap().iter()), chip.name, "{product}");
+                assert_eq!(
+                    join(product.parse::<GpuList>().unwrap().iter()),
+                    chip.name,
+                    "{product}"
+                );
             }
         }
     }

@@ -119,12 +119,23 @@ impl Layout {
             name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
                 && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
         };
-        if let Some(name) = self.env.keys().chain(self.cmake.keys()).find(|name| !identifier(name)) {
-            let error = Error::new(format!("`{}` is not a variable's name", name.escape_debug())).about(name);
+        if let Some(name) = self
+            .env
+            .keys()
+            .chain(self.cmake.keys())
+            .find(|name| !identifier(name))
+        {
+            let error = Error::new(format!(
+                "`{}` is not a variable's name",
+                name.escape_debug()
+            ))
+            .about(name);
             return Err(error.hint("use letters, digits and `_`"));
         }
         if self.edit.iter().any(|edit| edit.find.is_empty()) {
-            return Err(Error::new("an edit's `find` is empty").about("find").hint("give the text to replace"));
+            return Err(Error::new("an edit's `find` is empty")
+                .about("find")
+                .hint("give the text to replace"));
         }
         Ok(())
     }

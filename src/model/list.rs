@@ -102,7 +102,9 @@ where
 {
     struct Visitor<K, V>(PhantomData<(K, V)>);
 
-    impl<'de, K: Deserialize<'de> + Ord + fmt::Display, V: Deserialize<'de>> de::Visitor<'de> for Visitor<K, V> {
+    impl<'de, K: Deserialize<'de> + Ord + fmt::Display, V: Deserialize<'de>> de::Visitor<'de>
+        for Visitor<K, V>
+    {
         type Value = BTreeMap<K, V>;
 
         fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -113,7 +115,9 @@ where
             let mut map = BTreeMap::new();
             while let Some((key, value)) = entries.next_entry::<K, V>()? {
                 if map.contains_key(&key) {
-                    return Err(de::Error::custom(format!("`{key}` is here twice\nkeep one of the two")));
+                    return Err(de::Error::custom(format!(
+                        "`{key}` is here twice\nkeep one of the two"
+                    )));
                 }
                 map.insert(key, value);
             }
@@ -121,5 +125,7 @@ where
         }
     }
 
-    deserializer.deserialize_map(Visitor(PhantomData)).map(M::from)
+    deserializer
+        .deserialize_map(Visitor(PhantomData))
+        .map(M::from)
 }

@@ -44,9 +44,13 @@ pub mod package {
 pub fn check_schema(path: &Path, found: u64, newest: u32) -> Result<()> {
     let error = || Error::new(format!("cannot read `{}`", path.display()));
     match found {
-        0 => Err(error().cause("its `schema` is no format version").hint(format!("write `schema = {newest}`"))),
+        0 => Err(error()
+            .cause("its `schema` is no format version")
+            .hint(format!("write `schema = {newest}`"))),
         _ if found > u64::from(newest) => Err(error()
-            .cause(format!("it has schema {found}, which is newer than this kitpin reads (schema {newest})"))
+            .cause(format!(
+                "it has schema {found}, which is newer than this kitpin reads (schema {newest})"
+            ))
             .hint("upgrade kitpin")),
         _ => Ok(()),
     }

@@ -24,7 +24,9 @@ impl FromStr for Name {
         let name = text.trim().to_ascii_lowercase();
         let valid = name.starts_with(|c: char| c.is_ascii_alphanumeric())
             && name.len() <= 64
-            && name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_'));
+            && name
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_'));
         if !valid {
             return Err(Error::new(format!("`{}` is not a valid name", text.escape_debug()))
                 .hint("a name has up to 64 letters, digits, `-` and `_`, and starts with a letter or digit"));
@@ -51,36 +53,63 @@ impl RelPath {
     /// Reads a path in which only `/` separates, as in a tar archive.
     pub fn posix(text: &str) -> Result<Self, Error> {
         if text.len() > Self::LONGEST {
-            return Err(Error::new(format!("a path is longer than the limit of {} bytes", Self::LONGEST)));
+            return Err(Error::new(format!(
+                "a path is longer than the limit of {} bytes",
+                Self::LONGEST
+            )));
         }
-        let drive = matches!(text.as_bytes(), [letter, b':', b'/', ..] if letter.is_ascii_alphabetic());
+        let drive =
+            matches!(text.as_bytes(), [letter, b':', b'/', ..] if letter.is_ascii_alphabetic());
         let special = text.contains('\0') || cfg!(windows) && text.contains([':', '\\']);
         if text.starts_with('/') || drive || special || text.split('/').any(|part| part == "..") {
-            return Err(Error::new(format!("the path `{}` leads outside the prefix", text.escape_debug())));
+            return Err(Error::new(format!(
+                "the path `{}` leads outside the prefix",
+                text.escape_debug()
+            )));
         }
-        let parts: Vec<_> = text.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
+        let parts: Vec<_> = text
+            .split('/')
+            .filter(|part| !matches!(*part, "" | "."))
+            .collect();
         Ok(Self(parts.join("/")))
     }
 
     pub fn join(&self, other: &Self) -> Self {
-        let separator = if self.is_empty() || other.is_empty() { "" } else { "/" };
+        let separator = if self.is_empty() || other.is_empty() {
+            ""
+        } else {
+            "/"
+        };
         Self(format!("{}{separator}{}", self.0, other.0))
     }
 
     pub fn parent(&self) -> Self {
-        Self(self.0.rsplit_once('/').map_or("", |(parent, _)| parent).to_owned())
+        Self(
+            self.0
+                .rsplit_once('/')
+                .map_or("", |(parent, _)| parent)
+                .to_owned(),
+        )
     }
 
     /// The rest of the path, if it is `folder` or lies in it.
     pub fn below(&self, folder: &Self) -> Option<Self> {
         let rest = self.0.strip_prefix(&folder.0)?;
-        let rest = if folder.is_empty() || rest.is_empty() { rest } else { rest.strip_prefix('/')? };
+        let rest = if folder.is_empty() || rest.is_empty() {
+            rest
+        } else {
+            rest.strip_prefix('/')?
+        };
         Some(Self(rest.to_owned()))
     }
 
     /// The path less its first `count` parts, if any are left.
     pub fn skip(&self, count: usize) -> Option<Self> {
-        self.0.splitn(count + 1, '/').nth(count).filter(|rest| !rest.is_empty()).map(|rest| Self(rest.to_owned()))
+        self.0
+            .splitn(count + 1, '/')
+            .nth(count)
+            .filter(|rest| !rest.is_empty())
+            .map(|rest| Self(rest.to_owned()))
     }
 
     pub fn parts(&self) -> impl DoubleEndedIterator<Item = &str> {

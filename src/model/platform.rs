@@ -38,7 +38,9 @@ impl FromStr for Platform {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        let parsed = text.split_once('-').and_then(|(os, arch)| Some((os.parse().ok()?, arch.parse().ok()?)));
+        let parsed = text
+            .split_once('-')
+            .and_then(|(os, arch)| Some((os.parse().ok()?, arch.parse().ok()?)));
         parsed.map(|(os, arch)| Self { os, arch }).ok_or_else(|| {
             Error::new(format!("unknown platform `{text}`")).suggest(
                 text,
@@ -72,12 +74,19 @@ impl FromStr for Target {
             _ => None,
         };
         let lower = text.trim().to_lowercase();
-        let triple =
-            lower.split_once('-').and_then(|(arch, rest)| Some(Platform { os: os(rest)?, arch: arch.parse().ok()? }));
-        triple.or_else(|| lower.parse().ok()).map(Self).ok_or_else(|| {
-            let known = Platform::all().map(|platform| Self(platform).to_string());
-            Error::new(format!("unknown target `{text}`")).suggest(text, "targets", known)
-        })
+        let triple = lower.split_once('-').and_then(|(arch, rest)| {
+            Some(Platform {
+                os: os(rest)?,
+                arch: arch.parse().ok()?,
+            })
+        });
+        triple
+            .or_else(|| lower.parse().ok())
+            .map(Self)
+            .ok_or_else(|| {
+                let known = Platform::all().map(|platform| Self(platform).to_string());
+                Error::new(format!("unknown target `{text}`")).suggest(text, "targets", known)
+            })
     }
 }
 

@@ -43,8 +43,23 @@ pub struct Recipe {
 impl Recipe {
     /// A recipe with nothing to install, which describes a folder that is there already.
     pub fn of_layout(name: Name, version: Version, layout: Layout) -> Self {
-        let (aliases, license, components, family, offers, gpu, accept, rule, build, artifact) = Default::default();
-        Self { name, version, aliases, license, components, family, offers, gpu, accept, rule, layout, build, artifact }
+        let (aliases, license, components, family, offers, gpu, accept, rule, build, artifact) =
+            Default::default();
+        Self {
+            name,
+            version,
+            aliases,
+            license,
+            components,
+            family,
+            offers,
+            gpu,
+            accept,
+            rule,
+            layout,
+            build,
+            artifact,
+        }
     }
 
     pub fn is_source_build(&self) -> bool {
@@ -55,13 +70,42 @@ impl Recipe {
     pub fn content(&self) -> Digest {
         let artifacts: Vec<_> = (self.artifact.iter())
             .map(|a| {
-                let Artifact { sha256, stage, strip, include, exclude, executable, into, moves, placeholder, .. } = a;
-                (sha256, a.archive_format().ok(), stage, strip, include, exclude, executable, into, moves, placeholder)
+                let Artifact {
+                    sha256,
+                    stage,
+                    strip,
+                    include,
+                    exclude,
+                    executable,
+                    into,
+                    moves,
+                    placeholder,
+                    ..
+                } = a;
+                (
+                    sha256,
+                    a.archive_format().ok(),
+                    stage,
+                    strip,
+                    include,
+                    exclude,
+                    executable,
+                    into,
+                    moves,
+                    placeholder,
+                )
             })
             .collect();
         // A cross build takes the paths under `tools` from a second build.
         let built_tools = self.is_source_build().then_some(&self.layout.tools);
-        Digest::of(&(artifacts, &self.layout.links, &self.layout.file, &self.layout.edit, &self.build, built_tools))
+        Digest::of(&(
+            artifacts,
+            &self.layout.links,
+            &self.layout.file,
+            &self.layout.edit,
+            &self.build,
+            built_tools,
+        ))
     }
 
     pub fn validate(&self) -> Result<()> {

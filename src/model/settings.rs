@@ -73,8 +73,13 @@ impl Settings {
         fn unless_default<T: Default + PartialEq>(value: Option<T>) -> Option<T> {
             value.filter(|value| !is_default(value))
         }
-        let words =
-            |flags: List<String>| flags.iter().flat_map(|flag| flag.split_whitespace()).map(str::to_owned).collect();
+        let words = |flags: List<String>| {
+            flags
+                .iter()
+                .flat_map(|flag| flag.split_whitespace())
+                .map(str::to_owned)
+                .collect()
+        };
         Self {
             chain_toolchain: unless_default(self.chain_toolchain),
             device_flags: unless_default(self.device_flags.map(words)),
@@ -100,7 +105,9 @@ impl Settings {
     }
 
     pub fn wants_source(&self, package: &Name) -> bool {
-        self.from_source.as_ref().is_some_and(|packages| packages.contains(package))
+        self.from_source
+            .as_ref()
+            .is_some_and(|packages| packages.contains(package))
     }
 }
 
@@ -125,17 +132,29 @@ struct RequestTable {
 
 impl From<VersionReq> for Request {
     fn from(version: VersionReq) -> Self {
-        Self { version, ..Self::default() }
+        Self {
+            version,
+            ..Self::default()
+        }
     }
 }
 
 impl Serialize for Request {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Self { version, components, external } = self.clone();
+        let Self {
+            version,
+            components,
+            external,
+        } = self.clone();
         if components.is_empty() && !external {
             return version.serialize(serializer);
         }
-        RequestTable { version, components, external }.serialize(serializer)
+        RequestTable {
+            version,
+            components,
+            external,
+        }
+        .serialize(serializer)
     }
 }
 
@@ -164,7 +183,11 @@ impl<'de> Deserialize<'de> for Request {
 
             fn visit_map<A: de::MapAccess<'de>>(self, map: A) -> Result<Request, A::Error> {
                 let table = RequestTable::deserialize(de::value::MapAccessDeserializer::new(map))?;
-                Ok(Request { version: table.version, components: table.components.sorted(), external: table.external })
+                Ok(Request {
+                    version: table.version,
+                    components: table.components.sorted(),
+                    external: table.external,
+                })
             }
         }
 

@@ -96,7 +96,10 @@ impl<T: FromStr<Err = Error>> de::Visitor<'_> for Text<T> {
     }
 
     fn visit_f64<E: de::Error>(self, number: f64) -> Result<T, E> {
-        let error = Error::new("without quotes this is a number, in which 3.10 and 3.1 are the same");
-        Err(E::custom(error.hint(format!("put it in quotes, as in \"{number:?}\""))))
+        let error =
+            Error::new("without quotes this is a number, in which 3.10 and 3.1 are the same");
+        Err(E::custom(
+            error.hint(format!("put it in quotes, as in \"{number:?}\"")),
+        ))
     }
 }

@@ -26,7 +26,11 @@ impl Version {
         }
         let numbers: Vec<u64> = self.numbers.iter().copied().take(2).collect();
         let text = join_with(self.text.split('.').take(2), ".");
-        VersionReq::Series(Self { text, numbers, pre: String::new() })
+        VersionReq::Series(Self {
+            text,
+            numbers,
+            pre: String::new(),
+        })
     }
 }
 
@@ -36,14 +40,23 @@ impl FromStr for Version {
     fn from_str(typed: &str) -> Result<Self, Error> {
         let lower = typed.trim().to_ascii_lowercase();
         let text = lower.strip_prefix('v').unwrap_or(&lower);
-        let (numbers, pre) = text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len()));
-        let plain = pre.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '.' | '-' | '+'));
+        let (numbers, pre) = text.split_at(
+            text.find(|c: char| !c.is_ascii_digit() && c != '.')
+                .unwrap_or(text.len()),
+        );
+        let plain = pre
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || matches!(c, '.' | '-' | '+'));
         match numbers.split('.').map(str::parse).collect() {
-            Ok(numbers) if plain && text.len() <= 40 => {
-                Ok(Self { text: text.to_owned(), numbers, pre: pre.to_owned() })
-            }
-            _ => Err(Error::new(format!("`{}` is not a version", typed.escape_debug()))
-                .hint("write numbers between dots, such as `6.3.3`")),
+            Ok(numbers) if plain && text.len() <= 40 => Ok(Self {
+                text: text.to_owned(),
+                numbers,
+                pre: pre.to_owned(),
+            }),
+            _ => Err(
+                Error::new(format!("`{}` is not a version", typed.escape_debug()))
+                    .hint("write numbers between dots, such as `6.3.3`"),
+            ),
         }
     }
 }
@@ -51,8 +64,12 @@ impl FromStr for Version {
 impl Ord for Version {
     fn cmp(&self, other: &Self) -> Ordering {
         let indices = 0..self.numbers.len().max(other.numbers.len());
-        let by_numbers = indices.clone().map(|i| self.number(i)).cmp(indices.map(|i| other.number(i)));
-        by_numbers.then_with(|| (self.pre.is_empty(), &self.pre).cmp(&(other.pre.is_empty(), &other.pre)))
+        let by_numbers = indices
+            .clone()
+            .map(|i| self.number(i))
+            .cmp(indices.map(|i| other.number(i)));
+        by_numbers
+            .then_with(|| (self.pre.is_empty(), &self.pre).cmp(&(other.pre.is_empty(), &other.pre)))
     }
 }
 
@@ -85,17 +102,26 @@ pub enum VersionReq {
     Range(semver::VersionReq),
 }
 
-text_type!(VersionReq, "a version such as `6.3`, or a range such as `>=7.1, <8`");
+text_type!(
+    VersionReq,
+    "a version such as `6.3`, or a range such as `>=7.1, <8`"
+);
 
 impl VersionReq {
     pub fn matches(&self, version: &Version) -> bool {
         match self {
             Self::Any => version.pre.is_empty(),
             Self::Series(start) => {
-                start.pre == version.pre && start.numbers.iter().enumerate().all(|(i, n)| version.number(i) == *n)
+                start.pre == version.pre
+                    && start
+                        .numbers
+                        .iter()
+                        .enumerate()
+                        .all(|(i, n)| version.number(i) == *n)
             }
             Self::Range(range) => {
-                let plain = semver::Version::new(version.number(0), version.number(1), version.number(2));
+                let plain =
+                    semver::Version::new(version.number(0), version.number(1), version.number(2));
                 version.pre.is_empty() && range.matches(&plain)
             }
         }
@@ -110,11 +136,21 @@ impl FromStr for VersionReq {
         if matches!(text.as_str(), "*" | "latest") {
             return Ok(Self::Any);
         }
-        let series = text.trim_start_matches('=').trim_end_matches(".x").trim_end_matches(".*");
-        series.parse().map(Self::Series).or_else(|_| text.replace('v', "").parse().map(Self::Range)).map_err(|_| {
-            Error::new(format!("`{}` is not a version or a range", typed.escape_debug()))
+        let series = text
+            .trim_start_matches('=')
+            .trim_end_matches(".x")
+            .trim_end_matches(".*");
+        series
+            .parse()
+            .map(Self::Series)
+            .or_else(|_| text.replace('v', "").parse().map(Self::Range))
+            .map_err(|_| {
+                Error::new(format!(
+                    "`{}` is not a version or a range",
+                    typed.escape_debug()
+                ))
                 .hint("write a version such as `6.3`, or a range such as `>=7.1, <8`")
-        })
+            })
     }
 }
 
@@ -154,15 +190,19 @@ mod tests {
             ("2", "2.0.0-rc1", false),
             ("2.0.0-rc1", "2.0.0-rc1", true),
         ] {
-            let found = request.parse::<VersionReq>().unwrap().matches(&version.parse().unwrap());
+            let found = request
+                .parse::<VersionReq>()
+                .unwrap()
+                .matches(&version.parse().unwrap());
             assert_eq!(found, matches, "{request} and {version}");
         }
     }
 
     #[test]
     fn versions_sort_by_number() {
-        let sorted: Vec<Version> =
-            ["3.19.4", "7.2.2", "7.14.0-rc3", "7.14.0", "10.1.0", "21.12"].map(|v| v.parse().unwrap()).into();
+        let sorted: Vec<Version> = ["3.19.4", "7.2.2", "7.14.0-rc3", "7.14.0", "10.1.0", "21.12"]
+            .map(|v| v.parse().unwrap())
+            .into();
         assert!(sorted.is_sorted());
     }
 }

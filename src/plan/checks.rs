@@ -13,22 +13,34 @@ impl Plan {
                 .about("target")
                 .hint("it cross-compiles only for Windows; leave `target` out to build for each host itself"));
         }
-        if let Some((name, _)) =
-            self.packages.iter().find(|(name, request)| request.external && **name != *package::ROCM)
+        if let Some((name, _)) = self
+            .packages
+            .iter()
+            .find(|(name, request)| request.external && **name != *package::ROCM)
         {
             return Err(Error::new(format!("`{name}` cannot be `external`"))
                 .about("external")
                 .hint("only `rocm` can come from the machine"));
         }
-        if self.external_rocm().is_some_and(|request| !request.components.is_empty()) {
-            let error = Error::new("kitpin cannot add components to an external ROCm").about("components");
-            return Err(error.hint("install them the way that ROCm was installed, and leave `components` out"));
+        if self
+            .external_rocm()
+            .is_some_and(|request| !request.components.is_empty())
+        {
+            let error =
+                Error::new("kitpin cannot add components to an external ROCm").about("components");
+            return Err(error
+                .hint("install them the way that ROCm was installed, and leave `components` out"));
         }
-        if target.is_windows() && settings.host_compiler == Some(HostCompiler::System) && self.has(package::ROCM) {
-            return Err(Error::new("`host-compiler = \"system\"` does not work for HIP on Windows")
-                .cause("CMake does not mix `cl.exe` with clang in one project")
-                .about("host-compiler")
-                .hint("leave `host-compiler` out"));
+        if target.is_windows()
+            && settings.host_compiler == Some(HostCompiler::System)
+            && self.has(package::ROCM)
+        {
+            return Err(Error::new(
+                "`host-compiler = \"system\"` does not work for HIP on Windows",
+            )
+            .cause("CMake does not mix `cl.exe` with clang in one project")
+            .about("host-compiler")
+            .hint("leave `host-compiler` out"));
         }
         if settings.glibc.is_some()
             && target.os == Os::Linux
@@ -48,10 +60,15 @@ impl Plan {
             return Err(Error::new("`rocm` needs GPU targets, and there is no default")
                 .hint("name them with `--gpu`, as in `--gpu gfx90a,gfx1100` or `--gpu mi300x`; `--gpu auto` takes this machine's"));
         }
-        if let Some(gpu) = gpus.iter().find(|gpu| !self.needs_gpus() && Chip::named(gpu.processor()).is_none()) {
+        if let Some(gpu) = gpus
+            .iter()
+            .find(|gpu| !self.needs_gpus() && Chip::named(gpu.processor()).is_none())
+        {
             return Err(unknown_target(&gpu.to_string()));
         }
-        let own_cxx_library = self.recipe(package::ROCM).is_none_or(|rocm| !rocm.layout.link_dirs.is_empty());
+        let own_cxx_library = self
+            .recipe(package::ROCM)
+            .is_none_or(|rocm| !rocm.layout.link_dirs.is_empty());
         if self.recipe(package::GLIBC).is_some() && !own_cxx_library {
             return Err(Error::new("`glibc` needs a ROCm that brings its own C++ library")
                 .cause("this release uses the host's C++ library, which needs the host's glibc")
@@ -65,9 +82,14 @@ impl Plan {
                 "{recipe} is built from source for `{}`, and the kit has no compiler for that",
                 Target(self.target())
             ))
-            .hint(format!("add one: `kitpin install{} clang-cl`", self.kit_flag())));
+            .hint(format!(
+                "add one: `kitpin install{} clang-cl`",
+                self.kit_flag()
+            )));
         }
-        self.recipes.iter().try_for_each(|recipe| self.check_rules(&recipe.name, &recipe.version, &recipe.to_string()))
+        self.recipes.iter().try_for_each(|recipe| {
+            self.check_rules(&recipe.name, &recipe.version, &recipe.to_string())
+        })
     }
 
     fn needs_gpus(&self) -> bool {
@@ -82,19 +104,33 @@ impl Plan {
     }
 
     /// The rules that hold for this kit and are about `package`, each with the recipe that states it.
-    pub fn rules_on<'a>(&'a self, package: &'a str) -> impl Iterator<Item = (&'a Recipe, &'a Rule)> {
-        let rules = self.recipes.iter().flat_map(|recipe| recipe.rule.iter().map(move |rule| (recipe, rule)));
-        rules.filter(move |(_, rule)| rule.package == *package && rule.applies(self.target(), self.driver()))
+    pub fn rules_on<'a>(
+        &'a self,
+        package: &'a str,
+    ) -> impl Iterator<Item = (&'a Recipe, &'a Rule)> {
+        let rules = self
+            .recipes
+            .iter()
+            .flat_map(|recipe| recipe.rule.iter().map(move |rule| (recipe, rule)));
+        rules.filter(move |(_, rule)| {
+            rule.package == *package && rule.applies(self.target(), self.driver())
+        })
     }
 
     /// Refuses a known-bad pair. `what` names the thing that has this version.
     pub fn check_rules(&self, package: &str, version: &Version, what: &str) -> Result<()> {
-        match self.rules_on(package).find(|(_, rule)| !rule.allows(version)) {
+        match self
+            .rules_on(package)
+            .find(|(_, rule)| !rule.allows(version))
+        {
             None => Ok(()),
             Some((owner, rule)) => Err(Error::new(format!("{owner} does not work with {what}"))
                 .cause(&rule.reason)
                 .about(package)
-                .hint(format!("use `{package}` {}; `kitpin list` shows the versions", rule.range()))),
+                .hint(format!(
+                    "use `{package}` {}; `kitpin list` shows the versions",
+                    rule.range()
+                ))),
         }
     }
 
@@ -106,7 +142,9 @@ impl Plan {
             let unsupported: Vec<_> = settings
                 .gpus()
                 .iter()
-                .filter(|gpu| supported.is_some_and(|list| !list.admits(&gpu.processor().to_owned())))
+                .filter(|gpu| {
+                    supported.is_some_and(|list| !list.admits(&gpu.processor().to_owned()))
+                })
                 .collect();
             if !unsupported.is_empty() {
                 warnings.push(format!(
@@ -115,11 +153,22 @@ impl Plan {
                 ));
             }
         }
-        if settings.gpu_family.is_some() && self.recipes.iter().all(|recipe| recipe.family.is_none()) {
-            warnings.push("`gpu-family` has no effect: no package of this kit comes in families".into());
+        if settings.gpu_family.is_some()
+            && self.recipes.iter().all(|recipe| recipe.family.is_none())
+        {
+            warnings.push(
+                "`gpu-family` has no effect: no package of this kit comes in families".into(),
+            );
         }
-        for name in settings.from_source.iter().flat_map(|names| names.iter()).filter(|name| !self.has(name)) {
-            warnings.push(format!("`from-source` names `{name}`, which is not in this kit"));
+        for name in settings
+            .from_source
+            .iter()
+            .flat_map(|names| names.iter())
+            .filter(|name| !self.has(name))
+        {
+            warnings.push(format!(
+                "`from-source` names `{name}`, which is not in this kit"
+            ));
         }
         if self.lacks_cross_compiler() {
             warnings.push(format!(

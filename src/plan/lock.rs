@@ -35,12 +35,27 @@ pub struct LockedKit {
 }
 
 impl Lock {
-    pub const EMPTY: Self = Self { schema: SCHEMA, kits: BTreeMap::new(), recipes: BTreeMap::new() };
+    pub const EMPTY: Self = Self {
+        schema: SCHEMA,
+        kits: BTreeMap::new(),
+        recipes: BTreeMap::new(),
+    };
 
     pub fn validate(&self) -> Result<()> {
-        for (name, label) in self.kits.values().flat_map(|kit| kit.hosts.values().flatten()) {
-            if self.recipes.get(label).is_none_or(|recipe| recipe.name != *name) {
-                return Err(Error::new(format!("the lock has no recipe `{label}` for `{name}`")).about(label));
+        for (name, label) in self
+            .kits
+            .values()
+            .flat_map(|kit| kit.hosts.values().flatten())
+        {
+            if self
+                .recipes
+                .get(label)
+                .is_none_or(|recipe| recipe.name != *name)
+            {
+                return Err(
+                    Error::new(format!("the lock has no recipe `{label}` for `{name}`"))
+                        .about(label),
+                );
             }
         }
         self.recipes.values().try_for_each(Recipe::validate)
@@ -61,9 +76,19 @@ impl Lock {
         for plan in plans {
             let labels = kit.hosts.entry(plan.host).or_default();
             for recipe in plan.recipes {
-                let known = old.recipes.iter().find(|(_, other)| **other == recipe).map(|(label, _)| label.clone());
-                let label = known
-                    .unwrap_or_else(|| format!("{}-{}-{}", recipe.name, recipe.version, Digest::of(&recipe).short(8)));
+                let known = old
+                    .recipes
+                    .iter()
+                    .find(|(_, other)| **other == recipe)
+                    .map(|(label, _)| label.clone());
+                let label = known.unwrap_or_else(|| {
+                    format!(
+                        "{}-{}-{}",
+                        recipe.name,
+                        recipe.version,
+                        Digest::of(&recipe).short(8)
+                    )
+                });
                 labels.insert(recipe.name.clone(), label.clone());
                 self.recipes.insert(label, recipe);
             }
@@ -72,18 +97,27 @@ impl Lock {
     }
 
     pub fn plan(&self, kit: &Name, host: Platform) -> Result<Plan> {
-        let locked = self.kits.get(kit).ok_or_else(|| unknown_kit(kit, self.kits.keys()))?;
+        let locked = self
+            .kits
+            .get(kit)
+            .ok_or_else(|| unknown_kit(kit, self.kits.keys()))?;
         let labels = locked.hosts.get(&host).ok_or_else(|| {
             Error::new(format!("the kit is not locked for this host, `{host}`"))
                 .cause(format!("its hosts are {}", join(locked.hosts.keys())))
-                .hint(format!("add \"{host}\" to `hosts` in `kitpin.toml`, and run `kitpin lock`"))
+                .hint(format!(
+                    "add \"{host}\" to `hosts` in `kitpin.toml`, and run `kitpin lock`"
+                ))
         })?;
         Ok(Plan {
             kit: kit.clone(),
             host,
             settings: locked.settings.clone(),
             packages: locked.packages.clone(),
-            recipes: labels.values().filter_map(|label| self.recipes.get(label)).cloned().collect(),
+            recipes: labels
+                .values()
+                .filter_map(|label| self.recipes.get(label))
+                .cloned()
+                .collect(),
         })
     }
 
@@ -91,26 +125,47 @@ impl Lock {
     pub fn changes(&self, new: &Self) -> Vec<String> {
         let none = LockedKit::default();
         let mut lines = Vec::new();
-        for name in self.kits.keys().chain(new.kits.keys()).collect::<BTreeSet<_>>() {
-            let (was, is) = (self.kits.get(name).unwrap_or(&none), new.kits.get(name).unwrap_or(&none));
-            let mut say =
-                |line: String| lines.push(if *name == *DEFAULT_KIT { line } else { format!("{line} (kit {name})") });
-            let packages = [was, is]
-                .into_iter()
-                .flat_map(|kit| kit.packages.keys().chain(kit.hosts.values().flat_map(BTreeMap::keys)));
+        for name in self
+            .kits
+            .keys()
+            .chain(new.kits.keys())
+            .collect::<BTreeSet<_>>()
+        {
+            let (was, is) = (
+                self.kits.get(name).unwrap_or(&none),
+                new.kits.get(name).unwrap_or(&none),
+            );
+            let mut say = |line: String| {
+                lines.push(if *name == *DEFAULT_KIT {
+                    line
+                } else {
+                    format!("{line} (kit {name})")
+                })
+            };
+            let packages = [was, is].into_iter().flat_map(|kit| {
+                kit.packages
+                    .keys()
+                    .chain(kit.hosts.values().flat_map(BTreeMap::keys))
+            });
             for package in packages.collect::<BTreeSet<_>>() {
                 let [before, after] = [(self, was), (new, is)].map(|(lock, kit)| {
                     kit.hosts
                         .iter()
-                        .filter_map(|(host, labels)| Some((host, lock.recipes.get(labels.get(package)?)?)))
+                        .filter_map(|(host, labels)| {
+                            Some((host, lock.recipes.get(labels.get(package)?)?))
+                        })
                         .collect::<BTreeMap<_, _>>()
                 });
                 match (before.values().next(), after.values().next()) {
                     (None, Some(added)) => say(format!("+ {added}")),
                     (Some(dropped), None) => say(format!("- {dropped}")),
-                    (Some(old), Some(new)) if old.version != new.version => say(format!("~ {old} -> {}", new.version)),
+                    (Some(old), Some(new)) if old.version != new.version => {
+                        say(format!("~ {old} -> {}", new.version))
+                    }
                     (Some(old), _)
-                        if before.iter().any(|(host, old)| after.get(host).is_some_and(|new| new != old)) =>
+                        if before
+                            .iter()
+                            .any(|(host, old)| after.get(host).is_some_and(|new| new != old)) =>
                     {
                         say(format!("~ {old}: another recipe"))
                     }
@@ -121,7 +176,8 @@ impl Lock {
                 }
             }
             if *was != none && *is != none {
-                let [before, after] = [was, is].map(|kit| toml::Table::try_from(&kit.settings).unwrap_or_default());
+                let [before, after] =
+                    [was, is].map(|kit| toml::Table::try_from(&kit.settings).unwrap_or_default());
                 for key in before
                     .keys()
                     .chain(after.keys())
@@ -129,8 +185,8 @@ impl Lock {
                     .into_iter()
                     .filter(|key| before.get(*key) != after.get(*key))
                 {
-                    let [old, new] =
-                        [&before, &after].map(|table| table.get(key).map_or("unset".into(), ToString::to_string));
+                    let [old, new] = [&before, &after]
+                        .map(|table| table.get(key).map_or("unset".into(), ToString::to_string));
                     say(format!("~ {key}: {old} -> {new}"));
                 }
                 is.hosts

@@ -10,7 +10,9 @@ pub use lock::{Lock, LockedKit, SCHEMA};
 
 use crate::error::{Error, Result, join};
 use crate::manifest::{self, Catalog, Choice, Manifest, Misfit};
-use crate::model::{Driver, Name, Platform, Recipe, Request, Settings, Version, VersionReq, package};
+use crate::model::{
+    Driver, Name, Platform, Recipe, Request, Settings, Version, VersionReq, package,
+};
 
 /// The kit that `[packages]` and `[settings]` describe.
 pub const DEFAULT_KIT: &str = "default";
@@ -61,7 +63,11 @@ impl Plan {
     }
 
     pub fn driver(&self) -> Driver {
-        if self.target().is_windows() { self.settings.driver.unwrap_or_default() } else { Driver::Gnu }
+        if self.target().is_windows() {
+            self.settings.driver.unwrap_or_default()
+        } else {
+            Driver::Gnu
+        }
     }
 
     pub fn recipe(&self, name: &str) -> Option<&Recipe> {
@@ -73,12 +79,18 @@ impl Plan {
     }
 
     pub fn external_rocm(&self) -> Option<&Request> {
-        self.packages.get(package::ROCM).filter(|request| request.external)
+        self.packages
+            .get(package::ROCM)
+            .filter(|request| request.external)
     }
 
     /// ` --kit NAME`, for the commands in hints.
     pub fn kit_flag(&self) -> String {
-        if self.kit == *DEFAULT_KIT { String::new() } else { format!(" --kit {}", self.kit) }
+        if self.kit == *DEFAULT_KIT {
+            String::new()
+        } else {
+            format!(" --kit {}", self.kit)
+        }
     }
 }
 
@@ -130,7 +142,9 @@ impl Planner<'_> {
         let old = self.old.kits.get(kit);
         let hosts = wish.settings.hosts.clone().unwrap_or_else(|| {
             let kept = old.into_iter().flat_map(|old| old.hosts.keys().copied());
-            kept.chain([self.this_host]).collect::<crate::model::List<_>>().sorted()
+            kept.chain([self.this_host])
+                .collect::<crate::model::List<_>>()
+                .sorted()
         });
         let plan = |host: &Platform| Plan {
             kit: kit.clone(),
@@ -142,11 +156,25 @@ impl Planner<'_> {
         let mut plans: Vec<Plan> = hosts.iter().map(plan).collect();
         plans.iter().try_for_each(Plan::check_settings)?;
 
-        let add = |plans: &mut [Plan], name: &Name, request: &Request, needed: fn(&Plan) -> bool| -> Result<()> {
-            let hosts: Vec<Platform> = plans.iter().filter(|plan| needed(plan)).map(|plan| plan.host).collect();
+        let add = |plans: &mut [Plan],
+                   name: &Name,
+                   request: &Request,
+                   needed: fn(&Plan) -> bool|
+         -> Result<()> {
+            let hosts: Vec<Platform> = plans
+                .iter()
+                .filter(|plan| needed(plan))
+                .map(|plan| plan.host)
+                .collect();
             if !hosts.is_empty() {
-                let recipes =
-                    self.package(&Want { kit, name, request, settings: &wish.settings, hosts: &hosts, old })?;
+                let recipes = self.package(&Want {
+                    kit,
+                    name,
+                    request,
+                    settings: &wish.settings,
+                    hosts: &hosts,
+                    old,
+                })?;
                 plans
                     .iter_mut()
                     .filter(|plan| hosts.contains(&plan.host))
@@ -155,18 +183,36 @@ impl Planner<'_> {
             }
             Ok(())
         };
-        for (name, request) in wish.packages.iter().filter(|(_, request)| !request.external) {
+        for (name, request) in wish
+            .packages
+            .iter()
+            .filter(|(_, request)| !request.external)
+        {
             add(&mut plans, name, request, |_| true)?;
         }
-        if let Some(version) = wish.settings.glibc.clone().filter(|_| !wish.packages.contains_key(package::GLIBC)) {
-            add(&mut plans, &Name::known(package::GLIBC), &version.into(), |plan| {
-                plan.target().os == crate::model::Os::Linux
-            })?;
+        if let Some(version) = wish
+            .settings
+            .glibc
+            .clone()
+            .filter(|_| !wish.packages.contains_key(package::GLIBC))
+        {
+            add(
+                &mut plans,
+                &Name::known(package::GLIBC),
+                &version.into(),
+                |plan| plan.target().os == crate::model::Os::Linux,
+            )?;
         }
-        for tool in [package::CMAKE, package::NINJA].into_iter().filter(|tool| !wish.packages.contains_key(*tool)) {
-            add(&mut plans, &Name::known(tool), &Request::default(), |plan| {
-                plan.recipes.iter().any(Recipe::is_source_build)
-            })?;
+        for tool in [package::CMAKE, package::NINJA]
+            .into_iter()
+            .filter(|tool| !wish.packages.contains_key(*tool))
+        {
+            add(
+                &mut plans,
+                &Name::known(tool),
+                &Request::default(),
+                |plan| plan.recipes.iter().any(Recipe::is_source_build),
+            )?;
         }
         plans.iter().try_for_each(Plan::check_recipes)?;
         Ok(plans)
@@ -175,17 +221,30 @@ impl Planner<'_> {
     /// One version for all hosts: the locked one while the request stands, else the newest that fits.
     fn package(&self, want: &Want) -> Result<Vec<Recipe>> {
         let request = &want.request.version;
-        let locked = (want.hosts.iter().chain(want.old.into_iter().flat_map(|old| old.hosts.keys())))
-            .find_map(|host| self.locked(want, *host))
-            .filter(|recipe| manifest::answers(request, &recipe.version, &recipe.aliases))
-            .map(|recipe| &recipe.version);
-        let same_request =
-            want.old.is_some_and(|old| old.packages.get(want.name).is_none_or(|was| was.version == *request));
+        let locked = (want
+            .hosts
+            .iter()
+            .chain(want.old.into_iter().flat_map(|old| old.hosts.keys())))
+        .find_map(|host| self.locked(want, *host))
+        .filter(|recipe| manifest::answers(request, &recipe.version, &recipe.aliases))
+        .map(|recipe| &recipe.version);
+        let same_request = want.old.is_some_and(|old| {
+            old.packages
+                .get(want.name)
+                .is_none_or(|was| was.version == *request)
+        });
         let keep = !self.update.covers(want.kit, want.name);
-        let alone = |host| Want { hosts: std::slice::from_ref(host), ..*want };
-        let versions: Option<Vec<_>> =
-            want.hosts.iter().map(|host| self.locked(want, *host).map(|recipe| &recipe.version)).collect();
-        let was_split = versions.is_some_and(|versions| versions.iter().any(|version| *version != versions[0]));
+        let alone = |host| Want {
+            hosts: std::slice::from_ref(host),
+            ..*want
+        };
+        let versions: Option<Vec<_>> = want
+            .hosts
+            .iter()
+            .map(|host| self.locked(want, *host).map(|recipe| &recipe.version))
+            .collect();
+        let was_split =
+            versions.is_some_and(|versions| versions.iter().any(|version| *version != versions[0]));
         let host_by_host = || {
             want.hosts
                 .iter()
@@ -202,13 +261,27 @@ impl Planner<'_> {
             return Ok(recipes);
         }
         let releases = self.catalog.releases(want.name)?;
-        let offered =
-            |manifest: &&Manifest| manifest.answers(request) && !(manifest.on_request && *request == VersionReq::Any);
+        let offered = |manifest: &&Manifest| {
+            manifest.answers(request) && !(manifest.on_request && *request == VersionReq::Any)
+        };
         // A new host does not move what the others have locked.
-        let old_hosts: Vec<Platform> =
-            want.hosts.iter().copied().filter(|host| self.locked(want, *host).is_some()).collect();
+        let old_hosts: Vec<Platform> = want
+            .hosts
+            .iter()
+            .copied()
+            .filter(|host| self.locked(want, *host).is_some())
+            .collect();
         let held = match locked.filter(|_| same_request && keep && !old_hosts.is_empty()) {
-            Some(version) => self.at_version(&Want { hosts: &old_hosts, ..*want }, version, true)?.map(|_| version),
+            Some(version) => self
+                .at_version(
+                    &Want {
+                        hosts: &old_hosts,
+                        ..*want
+                    },
+                    version,
+                    true,
+                )?
+                .map(|_| version),
             None => None,
         };
         let candidates: Vec<&Manifest> = releases
@@ -217,8 +290,10 @@ impl Planner<'_> {
             .filter(|manifest| held.is_none_or(|version| manifest.version == *version))
             .collect();
         // The locked version comes last too: its manifest may be gone.
-        for (version, keep) in
-            candidates.iter().map(|manifest| (&manifest.version, keep)).chain(locked.map(|version| (version, true)))
+        for (version, keep) in candidates
+            .iter()
+            .map(|manifest| (&manifest.version, keep))
+            .chain(locked.map(|version| (version, true)))
         {
             if let Some(recipes) = self.at_version(want, version, keep)? {
                 return Ok(recipes);
@@ -226,8 +301,9 @@ impl Planner<'_> {
         }
         // A tool leaves no trace in what is built, so hosts may differ in it where no release serves them all.
         if want.hosts.len() > 1
-            && let Some(recipes) =
-                host_by_host().ok().filter(|recipes| recipes.iter().all(|recipe| recipe.layout.tool_only))
+            && let Some(recipes) = host_by_host()
+                .ok()
+                .filter(|recipes| recipes.iter().all(|recipe| recipe.layout.tool_only))
         {
             return Ok(recipes);
         }
@@ -242,18 +318,26 @@ impl Planner<'_> {
     }
 
     fn locked(&self, want: &Want, host: Platform) -> Option<&Recipe> {
-        self.old.recipes.get(want.old?.hosts.get(&host)?.get(want.name)?)
+        self.old
+            .recipes
+            .get(want.old?.hosts.get(&host)?.get(want.name)?)
     }
 
-    fn at_version(&self, want: &Want, version: &Version, keep: bool) -> Result<Option<Vec<Recipe>>> {
+    fn at_version(
+        &self,
+        want: &Want,
+        version: &Version,
+        keep: bool,
+    ) -> Result<Option<Vec<Recipe>>> {
         let mut recipes = Vec::new();
         for host in want.hosts {
             let choice = want.choice(*host);
-            let locked = self
-                .locked(want, *host)
-                .filter(|recipe| keep && recipe.version == *version && still_serves(want, recipe, &choice));
+            let locked = self.locked(want, *host).filter(|recipe| {
+                keep && recipe.version == *version && still_serves(want, recipe, &choice)
+            });
             let same_gpus = want.old.is_some_and(|old| {
-                old.settings.gpus() == choice.gpus && old.settings.gpu_family.as_deref() == choice.family
+                old.settings.gpus() == choice.gpus
+                    && old.settings.gpu_family.as_deref() == choice.family
             });
             if let Some(recipe) = locked.filter(|recipe| recipe.family.is_none() || same_gpus) {
                 recipes.push(recipe.clone());
@@ -266,7 +350,12 @@ impl Planner<'_> {
                 .ok_or(Misfit::Host)
                 .and_then(|manifest| manifest.recipe(&choice));
             let Ok(fresh) = fresh else { return Ok(None) };
-            recipes.push(locked.filter(|recipe| recipe.family == fresh.family).cloned().unwrap_or(fresh));
+            recipes.push(
+                locked
+                    .filter(|recipe| recipe.family == fresh.family)
+                    .cloned()
+                    .unwrap_or(fresh),
+            );
         }
         Ok(Some(recipes))
     }
@@ -275,20 +364,27 @@ impl Planner<'_> {
 /// Whether a locked recipe was made for this choice, the GPU family aside.
 fn still_serves(want: &Want, recipe: &Recipe, choice: &Choice) -> bool {
     want.old.is_some_and(|old| {
-        let components = old.packages.get(want.name).map_or(&[][..], |request| &request.components);
+        let components = old
+            .packages
+            .get(want.name)
+            .map_or(&[][..], |request| &request.components);
         components == choice.components
             && old.settings.target_on(choice.host) == choice.target
             && old.settings.wants_source(want.name) == choice.from_source
-            && recipe.gpu.as_ref().is_none_or(|support| manifest::refused_target(support, choice.gpus).is_none())
+            && recipe
+                .gpu
+                .as_ref()
+                .is_none_or(|support| manifest::refused_target(support, choice.gpus).is_none())
     })
 }
 
 pub fn unknown_kit<'a>(kit: &Name, known: impl IntoIterator<Item = &'a Name>) -> Error {
     let known: Vec<&Name> = known.into_iter().collect();
     match &**kit {
-        DEFAULT_KIT => {
-            Error::new("this project has only named kits").hint(format!("choose one with `--kit`: {}", join(known)))
+        DEFAULT_KIT => Error::new("this project has only named kits")
+            .hint(format!("choose one with `--kit`: {}", join(known))),
+        _ => {
+            Error::new(format!("this project has no kit named `{kit}`")).suggest(kit, "kits", known)
         }
-        _ => Error::new(format!("this project has no kit named `{kit}`")).suggest(kit, "kits", known),
     }
 }

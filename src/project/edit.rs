@@ -21,9 +21,12 @@ impl Change {
 }
 
 fn to_value(value: &impl Serialize) -> Result<Value> {
-    let unwritable = |why: &dyn ToString| Error::new("cannot write a value as TOML").cause(why.to_string());
+    let unwritable =
+        |why: &dyn ToString| Error::new("cannot write a value as TOML").cause(why.to_string());
     let mut text = String::new();
-    value.serialize(toml::ser::ValueSerializer::new(&mut text)).map_err(|why| unwritable(&why))?;
+    value
+        .serialize(toml::ser::ValueSerializer::new(&mut text))
+        .map_err(|why| unwritable(&why))?;
     text.parse().map_err(|why| unwritable(&why))
 }
 
@@ -32,18 +35,27 @@ impl Project {
     pub fn change(&mut self, kit: &Name, change: Change) -> Result<()> {
         let mut document = self.file.editable()?;
         let named = *kit != *DEFAULT_KIT;
-        let (settings, packages): (&[&str], &[&str]) =
-            if named { (&["kits", kit], &["kits", kit, "packages"]) } else { (&["settings"], &["packages"]) };
+        let (settings, packages): (&[&str], &[&str]) = if named {
+            (&["kits", kit], &["kits", kit, "packages"])
+        } else {
+            (&["settings"], &["packages"])
+        };
         // A kit's list replaces the project's, so a kit that inherited it gets a copy to change.
         if !matches!(change, Change::Setting(..))
-            && self.content.kits.get(kit).is_some_and(|own| own.packages.is_none())
+            && self
+                .content
+                .kits
+                .get(kit)
+                .is_some_and(|own| own.packages.is_none())
         {
             for (name, request) in &self.content.packages {
                 set(table(&mut document, packages)?, name, to_value(request)?);
             }
         }
         match change {
-            Change::Package(name, request) => set_request(table(&mut document, packages)?, &name, &request)?,
+            Change::Package(name, request) => {
+                set_request(table(&mut document, packages)?, &name, &request)?
+            }
             Change::RemovePackage(name) => remove(&mut document, packages, &name)?,
             Change::Setting(key, Some(value)) => set(table(&mut document, settings)?, key, value),
             Change::Setting(key, None) => remove(&mut document, settings, key)?,
@@ -60,7 +72,12 @@ impl Project {
 
 /// The key as the user spelt it.
 fn spelling(table: &dyn TableLike, key: &str) -> String {
-    table.iter().map(|(found, _)| found).find(|found| found.trim().eq_ignore_ascii_case(key)).unwrap_or(key).to_owned()
+    table
+        .iter()
+        .map(|(found, _)| found)
+        .find(|found| found.trim().eq_ignore_ascii_case(key))
+        .unwrap_or(key)
+        .to_owned()
 }
 
 fn table<'a>(document: &'a mut DocumentMut, path: &[&str]) -> Result<&'a mut dyn TableLike> {
@@ -87,7 +104,10 @@ fn table<'a>(document: &'a mut DocumentMut, path: &[&str]) -> Result<&'a mut dyn
 }
 
 fn set(table: &mut dyn TableLike, key: &str, mut value: Value) {
-    match table.get_mut(&spelling(table, key)).and_then(Item::as_value_mut) {
+    match table
+        .get_mut(&spelling(table, key))
+        .and_then(Item::as_value_mut)
+    {
         Some(old) => {
             *value.decor_mut() = old.decor().clone();
             // Comments between a list's items move behind the new list.
@@ -99,14 +119,23 @@ fn set(table: &mut dyn TableLike, key: &str, mut value: Value) {
                 .filter_map(|line| Some(format!(" #{}", line.split_once('#')?.1)))
                 .collect();
             if old.is_array() && !inner.is_empty() {
-                let suffix = old.decor().suffix().and_then(|suffix| suffix.as_str()).unwrap_or_default();
-                value.decor_mut().set_suffix(format!("{suffix}{}", inner.join("\n")));
+                let suffix = old
+                    .decor()
+                    .suffix()
+                    .and_then(|suffix| suffix.as_str())
+                    .unwrap_or_default();
+                value
+                    .decor_mut()
+                    .set_suffix(format!("{suffix}{}", inner.join("\n")));
             }
             *old = value;
         }
         None => {
             // In an inline table, the space before `}` belongs to the last value.
-            if let Some(last) = table.iter_mut().last().and_then(|(_, item)| item.as_value_mut())
+            if let Some(last) = table
+                .iter_mut()
+                .last()
+                .and_then(|(_, item)| item.as_value_mut())
                 && last.decor().suffix().and_then(|suffix| suffix.as_str()) == Some(" ")
             {
                 last.decor_mut().set_suffix("");
@@ -119,7 +148,10 @@ fn set(table: &mut dyn TableLike, key: &str, mut value: Value) {
 
 fn set_request(packages: &mut dyn TableLike, name: &Name, request: &Request) -> Result<()> {
     let value = to_value(request)?;
-    let Some(own) = packages.get_mut(&spelling(packages, name)).and_then(Item::as_table_mut) else {
+    let Some(own) = packages
+        .get_mut(&spelling(packages, name))
+        .and_then(Item::as_table_mut)
+    else {
         set(packages, name, value);
         return Ok(());
     };
@@ -138,21 +170,38 @@ fn set_request(packages: &mut dyn TableLike, name: &Name, request: &Request) -> 
 fn remove(document: &mut DocumentMut, path: &[&str], key: &str) -> Result<()> {
     let parent = table(document, path)?;
     let key = spelling(parent, key);
-    let above = parent.key(&key).and_then(|key| key.leaf_decor().prefix()?.as_str()).unwrap_or_default().to_owned();
-    match parent.get_mut(&key).filter(|item| item.is_value() && above.contains('#')) {
+    let above = parent
+        .key(&key)
+        .and_then(|key| key.leaf_decor().prefix()?.as_str())
+        .unwrap_or_default()
+        .to_owned();
+    match parent
+        .get_mut(&key)
+        .filter(|item| item.is_value() && above.contains('#'))
+    {
         None => {
-            let header =
-                parent.remove(&key).and_then(|item| Some(item.as_table()?.decor().prefix()?.as_str()?.to_owned()));
+            let header = parent
+                .remove(&key)
+                .and_then(|item| Some(item.as_table()?.decor().prefix()?.as_str()?.to_owned()));
             if let Some(comments) = header.filter(|text| text.contains('#')) {
-                document.set_trailing(format!("{}{comments}", document.trailing().as_str().unwrap_or_default()));
+                document.set_trailing(format!(
+                    "{}{comments}",
+                    document.trailing().as_str().unwrap_or_default()
+                ));
             }
         }
         Some(item) => {
             const MARK: &str = "removed-by-kitpin";
             *item = toml_edit::value(MARK);
-            let text: String = document.to_string().split_inclusive('\n').filter(|line| !line.contains(MARK)).collect();
+            let text: String = document
+                .to_string()
+                .split_inclusive('\n')
+                .filter(|line| !line.contains(MARK))
+                .collect();
             *document = text.parse().map_err(|error| {
-                Error::new(format!("cannot take `{key}` out")).cause(error).hint("edit `kitpin.toml` by hand")
+                Error::new(format!("cannot take `{key}` out"))
+                    .cause(error)
+                    .hint("edit `kitpin.toml` by hand")
             })?;
         }
     }

@@ -65,13 +65,25 @@ impl Project {
 
     /// A project that exists only in memory until it is saved.
     pub fn new(dir: &Path) -> Result<Self> {
-        let file = TomlFile::new(dir.join(FILE), &format!("schema = {SCHEMA}\n\n[packages]\n"));
-        Ok(Self { dir: dir.to_owned(), content: parse(&file)?, file, saved_text: None, lock: read_lock(dir)? })
+        let file = TomlFile::new(
+            dir.join(FILE),
+            &format!("schema = {SCHEMA}\n\n[packages]\n"),
+        );
+        Ok(Self {
+            dir: dir.to_owned(),
+            content: parse(&file)?,
+            file,
+            saved_text: None,
+            lock: read_lock(dir)?,
+        })
     }
 
     pub fn not_found(start: &Path) -> Error {
-        Error::new(format!("there is no `{FILE}` in `{}` or above it", start.display()))
-            .hint("start a project with `kitpin install PACKAGE`; `kitpin list` shows the packages")
+        Error::new(format!(
+            "there is no `{FILE}` in `{}` or above it",
+            start.display()
+        ))
+        .hint("start a project with `kitpin install PACKAGE`; `kitpin list` shows the packages")
     }
 
     pub fn path(&self) -> &Path {
@@ -87,24 +99,45 @@ impl Project {
     }
 
     pub fn manifest_folders(&self) -> impl Iterator<Item = PathBuf> {
-        self.content.manifests.iter().map(|folder| self.dir.join(folder))
+        self.content
+            .manifests
+            .iter()
+            .map(|folder| self.dir.join(folder))
     }
 
     pub fn kit_folder(&self, kit: &Name) -> PathBuf {
         let top = self.dir.join(".kitpin");
-        if *kit == *DEFAULT_KIT { top } else { top.join(&**kit) }
+        if *kit == *DEFAULT_KIT {
+            top
+        } else {
+            top.join(&**kit)
+        }
     }
 
     /// Every kit, with what it inherits. Without packages, the top level only serves the named kits.
     pub fn wishes(&self) -> BTreeMap<Name, Wish> {
-        let Content { hosts, packages, settings, kits, .. } = &self.content;
-        let base = Settings { hosts: settings.hosts.clone().or(hosts.clone()), ..settings.clone() };
-        let default = (!packages.is_empty() || kits.is_empty()).then(|| (Name::known(DEFAULT_KIT), base.clone()));
+        let Content {
+            hosts,
+            packages,
+            settings,
+            kits,
+            ..
+        } = &self.content;
+        let base = Settings {
+            hosts: settings.hosts.clone().or(hosts.clone()),
+            ..settings.clone()
+        };
+        let default = (!packages.is_empty() || kits.is_empty())
+            .then(|| (Name::known(DEFAULT_KIT), base.clone()));
         let wish = |own: Settings| Wish {
             packages: own.packages.clone().unwrap_or(packages.clone()),
             settings: own.inheriting(&base).normalised(),
         };
-        default.into_iter().chain(kits.clone()).map(|(name, own)| (name, wish(own))).collect()
+        default
+            .into_iter()
+            .chain(kits.clone())
+            .map(|(name, own)| (name, wish(own)))
+            .collect()
     }
 
     /// Points an error at the line of `kitpin.toml` that caused it, if the user wrote that line.
@@ -117,8 +150,8 @@ impl Project {
 }
 
 fn parse(file: &TomlFile) -> Result<Content> {
-    let content: Content =
-        file.parse(SCHEMA).map_err(|error| match error.details().message.strip_prefix("unknown key `") {
+    let content: Content = file.parse(SCHEMA).map_err(|error| {
+        match error.details().message.strip_prefix("unknown key `") {
             // A setting at the top, where a table's header was forgotten.
             Some(rest)
                 if toml::from_str::<Settings>(&format!("{} = 0", rest.trim_end_matches('`')))
@@ -127,7 +160,8 @@ fn parse(file: &TomlFile) -> Result<Content> {
                 error.hint("this key belongs under `[settings]`")
             }
             _ => error,
-        })?;
+        }
+    })?;
     if content.settings.packages.is_some() {
         return Err(file.locate(
             Error::new("`packages` is not a setting")
@@ -135,18 +169,30 @@ fn parse(file: &TomlFile) -> Result<Content> {
                 .hint("make it a table of its own: `[packages]`"),
         ));
     }
-    if let Some(name) = content.kits.keys().find(|name| [DEFAULT_KIT, "bazelrc"].contains(&&***name)) {
-        return Err(
-            file.locate(Error::new(format!("a kit cannot be named `{name}`")).about(name).hint("choose another name"))
-        );
+    if let Some(name) = content
+        .kits
+        .keys()
+        .find(|name| [DEFAULT_KIT, "bazelrc"].contains(&&***name))
+    {
+        return Err(file.locate(
+            Error::new(format!("a kit cannot be named `{name}`"))
+                .about(name)
+                .hint("choose another name"),
+        ));
     }
     Ok(content)
 }
 
 fn read_lock(dir: &Path) -> Result<Option<Lock>> {
-    let Some(file) = TomlFile::read(&dir.join(LOCK_FILE))? else { return Ok(None) };
+    let Some(file) = TomlFile::read(&dir.join(LOCK_FILE))? else {
+        return Ok(None);
+    };
     let lock: Result<Lock> = file.parse(plan::SCHEMA);
-    let checked = lock.and_then(|lock| lock.validate().map(|()| lock).map_err(|error| file.locate(error)));
+    let checked = lock.and_then(|lock| {
+        lock.validate()
+            .map(|()| lock)
+            .map_err(|error| file.locate(error))
+    });
     checked.map(Some).map_err(|error| match error.details().place {
         Some(_) => {
             error.hint("kitpin writes this file; restore it from version control, or delete it and run `kitpin lock`")

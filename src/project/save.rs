@@ -14,14 +14,17 @@ use crate::toml_file::TomlFile;
 pub fn stale(outputs: impl IntoIterator<Item = Output>) -> Vec<Output> {
     outputs
         .into_iter()
-        .filter(|(path, content)| std::fs::read(path).ok().as_deref() != content.as_deref().map(str::as_bytes))
+        .filter(|(path, content)| {
+            std::fs::read(path).ok().as_deref() != content.as_deref().map(str::as_bytes)
+        })
         .collect()
 }
 
 impl Project {
     /// `.kitpin/.gitignore`, which is written once and never again.
     pub fn landmark(&self) -> PathBuf {
-        self.kit_folder(&Name::known(DEFAULT_KIT)).join(".gitignore")
+        self.kit_folder(&Name::known(DEFAULT_KIT))
+            .join(".gitignore")
     }
 
     /// `kitpin.toml` and the lock, if their meaning has changed.
@@ -31,7 +34,8 @@ impl Project {
             outputs.push((self.path().to_owned(), Some(self.file.saved_form())));
         }
         if self.lock.as_ref() != Some(lock) {
-            let text = toml::to_string(lock).map_err(|error| Error::new("cannot write the lock").cause(error))?;
+            let text = toml::to_string(lock)
+                .map_err(|error| Error::new("cannot write the lock").cause(error))?;
             let header = "# Written by kitpin: exactly what kitpin.toml meant. Commit it, and do not edit it.\n";
             outputs.push((self.dir.join(LOCK_FILE), Some(format!("{header}{text}"))));
         }
@@ -49,8 +53,12 @@ impl Project {
             .flat_map(|folder| folder.ancestors())
             .filter(|folder| !folder.exists())
             .min_by_key(|folder| folder.iter().count());
-        let prepare =
-            |(path, content): &Output| content.as_ref().map(|text| Pending::new(path, text.as_bytes())).transpose();
+        let prepare = |(path, content): &Output| {
+            content
+                .as_ref()
+                .map(|text| Pending::new(path, text.as_bytes()))
+                .transpose()
+        };
         let pending = outputs
             .iter()
             .map(prepare)

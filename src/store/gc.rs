@@ -30,7 +30,11 @@ impl Store {
     /// Without `exclusive` it only looks, and writes nothing.
     pub fn garbage(&self, exclusive: bool, report: &dyn Report) -> Result<Garbage> {
         if !self.root.join("store.toml").exists() {
-            return Ok(Garbage { items: Vec::new(), records: Vec::new(), _lock: None });
+            return Ok(Garbage {
+                items: Vec::new(),
+                records: Vec::new(),
+                _lock: None,
+            });
         }
         let lock = exclusive.then(|| self.exclude_work(report)).transpose()?;
         let (live, mut records) = self.live_roots().map_err(|error| {
@@ -39,24 +43,45 @@ impl Store {
                 .or_hint("delete that file, and run `kitpin install` in its project")
         })?;
         let uses = || live.iter().flat_map(|root| root.kits.values());
-        let prefixes: BTreeSet<String> = uses().flat_map(|uses| uses.prefixes.iter().cloned()).collect();
-        let archives: BTreeSet<String> =
-            uses().flat_map(|uses| uses.archives.iter().map(ToString::to_string)).collect();
+        let prefixes: BTreeSet<String> = uses()
+            .flat_map(|uses| uses.prefixes.iter().cloned())
+            .collect();
+        let archives: BTreeSet<String> = uses()
+            .flat_map(|uses| uses.archives.iter().map(ToString::to_string))
+            .collect();
 
         let mut items = Vec::new();
-        for (kind, folder, kept) in
-            [("prefix", "prefixes", &prefixes), ("archive", "cache", &archives), ("log", "logs", &prefixes)]
-        {
+        for (kind, folder, kept) in [
+            ("prefix", "prefixes", &prefixes),
+            ("archive", "cache", &archives),
+            ("log", "logs", &prefixes),
+        ] {
             for path in files::children(&self.root.join(folder))? {
                 // A download in progress and a log have an extension on the name of what they belong to.
-                let owner = if kind == "prefix" { path.clone() } else { path.with_extension("") };
+                let owner = if kind == "prefix" {
+                    path.clone()
+                } else {
+                    path.with_extension("")
+                };
                 if !kept.contains(&files::name_of(&owner)) && is_ours(&owner) {
-                    items.push(Item { kind, bytes: bytes_in(&path), path });
+                    items.push(Item {
+                        kind,
+                        bytes: bytes_in(&path),
+                        path,
+                    });
                 }
             }
         }
-        records.extend(files::children(&self.root.join("locks"))?.into_iter().filter(|path| is_ours(path)));
-        Ok(Garbage { items, records, _lock: lock })
+        records.extend(
+            files::children(&self.root.join("locks"))?
+                .into_iter()
+                .filter(|path| is_ours(path)),
+        );
+        Ok(Garbage {
+            items,
+            records,
+            _lock: lock,
+        })
     }
 
     /// The roots to honour, and the files of the others.
@@ -65,16 +90,27 @@ impl Store {
         for path in files::children(&self.root.join("roots"))? {
             if files::name_of(&path).starts_with(files::PENDING) {
                 dead.push(path);
-            } else if path.extension().is_none_or(|extension| extension != "anchor") {
-                let Some(root) = Root::read(&path)? else { continue };
+            } else if path
+                .extension()
+                .is_none_or(|extension| extension != "anchor")
+            {
+                let Some(root) = Root::read(&path)? else {
+                    continue;
+                };
                 // If the project cannot be looked at, it may well be there.
-                let present = root.machine != host::machine_name() || root.project.try_exists().unwrap_or(true);
-                let identity = anchor(&path).metadata().ok().and_then(|found| files::identity(&found));
+                let present = root.machine != host::machine_name()
+                    || root.project.try_exists().unwrap_or(true);
+                let identity = anchor(&path)
+                    .metadata()
+                    .ok()
+                    .and_then(|found| files::identity(&found));
                 roots.push((path, root, present, identity));
             }
         }
-        let anchors: Vec<(u64, bool)> =
-            roots.iter().filter_map(|(_, _, present, identity)| Some(((*identity)?.0, *present))).collect();
+        let anchors: Vec<(u64, bool)> = roots
+            .iter()
+            .filter_map(|(_, _, present, identity)| Some(((*identity)?.0, *present)))
+            .collect();
         let mut live = Vec::new();
         for (path, root, present, identity) in roots {
             let moved = identity.is_some_and(|(inode, names)| {
@@ -98,7 +134,9 @@ impl Garbage {
     }
 
     pub fn remove(&self) -> Result<()> {
-        self.records.iter().try_for_each(|path| files::remove(path))?;
+        self.records
+            .iter()
+            .try_for_each(|path| files::remove(path))?;
         for item in &self.items {
             check_interrupt()?;
             let remove = || match item.kind == "prefix" && !staging::is_leftover(&item.path) {
@@ -114,11 +152,21 @@ impl Garbage {
 /// `KITPIN_HOME` may be a folder that holds other things too. kitpin's own names end in a digest.
 fn is_ours(path: &Path) -> bool {
     let name = files::name_of(path);
-    let end = name.split('~').next().and_then(|name| name.rsplit('-').next()).unwrap_or_default();
+    let end = name
+        .split('~')
+        .next()
+        .and_then(|name| name.rsplit('-').next())
+        .unwrap_or_default();
     [12, 16, 64].contains(&end.len()) && end.chars().all(|c| c.is_ascii_hexdigit())
 }
 
 fn bytes_in(path: &Path) -> u64 {
-    let items = walkdir::WalkDir::new(path).into_iter().flatten().filter(|item| item.file_type().is_file());
-    items.filter_map(|item| item.metadata().ok()).map(|found| found.len()).sum()
+    let items = walkdir::WalkDir::new(path)
+        .into_iter()
+        .flatten()
+        .filter(|item| item.file_type().is_file());
+    items
+        .filter_map(|item| item.metadata().ok())
+        .map(|found| found.len())
+        .sum()
 }

@@ -14,17 +14,32 @@ impl Store {
     /// Keeps `gc` out. Whoever changes the store holds this, and takes it before any other lock.
     pub fn begin_work(&self, report: &dyn Report) -> Result<Lock> {
         self.create()?;
-        self.wait_for("store", File::try_lock_shared, "`kitpin gc` to finish", report)
+        self.wait_for(
+            "store",
+            File::try_lock_shared,
+            "`kitpin gc` to finish",
+            report,
+        )
     }
 
     pub(super) fn exclude_work(&self, report: &dyn Report) -> Result<Lock> {
         self.create()?;
-        self.wait_for("store", File::try_lock, "running installs to finish", report)
+        self.wait_for(
+            "store",
+            File::try_lock,
+            "running installs to finish",
+            report,
+        )
     }
 
     /// `what` ends the sentence "waiting for another kitpin to ...".
     pub fn lock(&self, name: &str, what: &str, report: &dyn Report) -> Result<Lock> {
-        self.wait_for(name, File::try_lock, &format!("another kitpin to {what}"), report)
+        self.wait_for(
+            name,
+            File::try_lock,
+            &format!("another kitpin to {what}"),
+            report,
+        )
     }
 
     pub(super) fn try_lock(&self, name: &str) -> Result<Option<Lock>> {
@@ -34,7 +49,12 @@ impl Store {
 
     fn lock_file(&self, name: &str) -> Result<File> {
         let mut options = fs_err::OpenOptions::new();
-        Ok(options.read(true).write(true).create(true).open(self.root.join("locks").join(name))?.into_file())
+        Ok(options
+            .read(true)
+            .write(true)
+            .create(true)
+            .open(self.root.join("locks").join(name))?
+            .into_file())
     }
 
     fn wait_for(
@@ -50,7 +70,9 @@ impl Store {
         loop {
             match take(&file) {
                 Ok(()) => return Ok(Lock(file)),
-                Err(TryLockError::WouldBlock) if said => std::thread::sleep(Duration::from_millis(20)),
+                Err(TryLockError::WouldBlock) if said => {
+                    std::thread::sleep(Duration::from_millis(20))
+                }
                 Err(TryLockError::WouldBlock) => {
                     report.note(&format!("waiting for {what}"));
                     said = true;

@@ -65,8 +65,15 @@ impl Store {
         if let Some(marker) = TomlFile::read(&root.join("store.toml"))? {
             marker.parse::<Marker>(SCHEMA)?;
         }
-        let shared = shared.iter().map(|store| files::real_path(store)).collect::<Result<_>>()?;
-        Ok(Self { root, shared, flush: !host::switch("KITPIN_NO_SYNC") })
+        let shared = shared
+            .iter()
+            .map(|store| files::real_path(store))
+            .collect::<Result<_>>()?;
+        Ok(Self {
+            root,
+            shared,
+            flush: !host::switch("KITPIN_NO_SYNC"),
+        })
     }
 
     /// Makes the store's folders. Nothing calls this when all is installed.
@@ -87,7 +94,10 @@ impl Store {
 
     /// False for a store that has been made read-only, even if this user could override that.
     pub fn is_writable(&self) -> bool {
-        !self.root.metadata().is_ok_and(|found| found.permissions().readonly() && cfg!(unix))
+        !self
+            .root
+            .metadata()
+            .is_ok_and(|found| found.permissions().readonly() && cfg!(unix))
     }
 
     pub fn root(&self) -> &Path {
@@ -101,7 +111,9 @@ impl Store {
 
     /// The folders that hold prefixes: this store's, then the shared ones'.
     pub fn prefix_folders(&self) -> impl Iterator<Item = PathBuf> {
-        std::iter::once(&self.root).chain(&self.shared).map(|store| store.join("prefixes"))
+        std::iter::once(&self.root)
+            .chain(&self.shared)
+            .map(|store| store.join("prefixes"))
     }
 
     /// Where a kit finds a prefix: in this store, else in a shared one that has it ready.
@@ -109,8 +121,12 @@ impl Store {
         let own = self.prefix(id);
         let presence = Self::presence(&own, id)?;
         if presence != Presence::Ready {
-            let mut shared = self.prefix_folders().skip(1).map(|folder| folder.join(id.to_string()));
-            if let Some(path) = shared.find(|path| Self::presence(path, id).is_ok_and(|found| found == Presence::Ready))
+            let mut shared = self
+                .prefix_folders()
+                .skip(1)
+                .map(|folder| folder.join(id.to_string()));
+            if let Some(path) = shared
+                .find(|path| Self::presence(path, id).is_ok_and(|found| found == Presence::Ready))
             {
                 return Ok((path, Presence::Ready));
             }
@@ -122,8 +138,11 @@ impl Store {
         Ok(match Header::read(path)? {
             None => Presence::Absent,
             Some(header) if header.key != id.key => {
-                return Err(Error::new(format!("`{}` holds another recipe than its name says", path.display()))
-                    .hint("delete that folder, then run `kitpin install`"));
+                return Err(Error::new(format!(
+                    "`{}` holds another recipe than its name says",
+                    path.display()
+                ))
+                .hint("delete that folder, then run `kitpin install`"));
             }
             Some(header) => match header.relocated_to {
                 Some(old) if old != host::slashed(path) => Presence::Moved(old),
@@ -159,18 +178,30 @@ impl Store {
 
     pub fn accept(&self, licence: &Name) -> Result<()> {
         let record = format!("schema = {SCHEMA}\naccepted = \"{licence}\"\n");
-        files::replace(&self.root.join("licenses").join(&**licence), record.as_bytes())
+        files::replace(
+            &self.root.join("licenses").join(&**licence),
+            record.as_bytes(),
+        )
     }
 
     /// Refuses to start on `needed` more bytes if the disk cannot hold them.
     pub fn check_space(&self, needed: u64) -> Result<()> {
-        match self.root.ancestors().find_map(|folder| fs4::available_space(folder).ok()) {
-            Some(free) if free < needed => {
-                Err(Error::new(format!("not enough free space in `{}`", self.root.display()))
-                    .cause(format!("{} is needed, and {} is free", size(needed), size(free)))
-                    .hint("free some space (`kitpin gc`), or set `KITPIN_HOME` to a larger disk")
-                    .with_kind(Kind::DiskFull))
-            }
+        match self
+            .root
+            .ancestors()
+            .find_map(|folder| fs4::available_space(folder).ok())
+        {
+            Some(free) if free < needed => Err(Error::new(format!(
+                "not enough free space in `{}`",
+                self.root.display()
+            ))
+            .cause(format!(
+                "{} is needed, and {} is free",
+                size(needed),
+                size(free)
+            ))
+            .hint("free some space (`kitpin gc`), or set `KITPIN_HOME` to a larger disk")
+            .with_kind(Kind::DiskFull)),
             _ => Ok(()),
         }
     }

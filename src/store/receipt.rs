@@ -33,7 +33,10 @@ pub struct Header {
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Entry {
-    File(#[serde(deserialize_with = "posix_path")] RelPath, FileRecord),
+    File(
+        #[serde(deserialize_with = "posix_path")] RelPath,
+        FileRecord,
+    ),
     Link(#[serde(deserialize_with = "posix_path")] RelPath, String),
 }
 
@@ -83,11 +86,19 @@ impl Header {
 
     fn open(prefix: &Path) -> Result<Option<(Self, impl BufRead + use<>)>> {
         let path = prefix.join(Receipt::FILE);
-        let Some(file) = if_found(fs_err::File::open(&path))? else { return Ok(None) };
+        let Some(file) = if_found(fs_err::File::open(&path))? else {
+            return Ok(None);
+        };
         let (mut reader, mut line) = (BufReader::new(file), Vec::new());
         reader.read_until(b'\n', &mut line)?;
-        let Ok(value) = serde_json::from_slice::<serde_json::Value>(&line) else { return Ok(None) };
-        check_schema(&path, value["schema"].as_u64().unwrap_or(SCHEMA.into()), SCHEMA)?;
+        let Ok(value) = serde_json::from_slice::<serde_json::Value>(&line) else {
+            return Ok(None);
+        };
+        check_schema(
+            &path,
+            value["schema"].as_u64().unwrap_or(SCHEMA.into()),
+            SCHEMA,
+        )?;
         Ok(Self::deserialize(value).ok().map(|header| (header, reader)))
     }
 }
@@ -106,27 +117,38 @@ impl Receipt {
             key: id.key,
             entries: entries.len(),
             bytes: files().map(|file| file.size).sum(),
-            relocated_to: files().any(|file| file.relocated.is_some()).then(|| path.to_owned()),
+            relocated_to: files()
+                .any(|file| file.relocated.is_some())
+                .then(|| path.to_owned()),
         };
         Self { header, entries }
     }
 
     /// `None` if there is no receipt, or only a broken one.
     pub fn read(prefix: &Path) -> Result<Option<Self>> {
-        let Some((header, mut reader)) = Header::open(prefix)? else { return Ok(None) };
+        let Some((header, mut reader)) = Header::open(prefix)? else {
+            return Ok(None);
+        };
         let mut rest = Vec::new();
         reader.read_to_end(&mut rest)?;
-        let entries: Option<Vec<Entry>> =
-            serde_json::Deserializer::from_slice(&rest).into_iter().map(Result::ok).collect();
-        Ok(entries.filter(|entries| entries.len() == header.entries).map(|entries| Self { header, entries }))
+        let entries: Option<Vec<Entry>> = serde_json::Deserializer::from_slice(&rest)
+            .into_iter()
+            .map(Result::ok)
+            .collect();
+        Ok(entries
+            .filter(|entries| entries.len() == header.entries)
+            .map(|entries| Self { header, entries }))
     }
 
     pub fn write(&self, prefix: &Path) -> Result<()> {
         let pending = files::Pending::new(&prefix.join(Self::FILE), b"")?;
         let mut file = BufWriter::with_capacity(1 << 16, fs_err::File::create(pending.path())?);
         write_line(&mut file, &self.header)?;
-        self.entries.iter().try_for_each(|entry| write_line(&mut file, entry))?;
-        file.into_inner().map_err(|error| Error::from(error.into_error()))?;
+        self.entries
+            .iter()
+            .try_for_each(|entry| write_line(&mut file, entry))?;
+        file.into_inner()
+            .map_err(|error| Error::from(error.into_error()))?;
         pending.commit()
     }
 }

@@ -31,10 +31,15 @@ pub(super) struct Root {
 
 impl Root {
     fn write(&self, path: &Path) -> Result<()> {
-        files::replace(path, &serde_json::to_vec(self).map_err(std::io::Error::from)?)
+        files::replace(
+            path,
+            &serde_json::to_vec(self).map_err(std::io::Error::from)?,
+        )
     }
     pub fn read(path: &Path) -> Result<Option<Self>> {
-        let Some(bytes) = if_found(fs_err::read(path))? else { return Ok(None) };
+        let Some(bytes) = if_found(fs_err::read(path))? else {
+            return Ok(None);
+        };
         let broken = |error| Error::new(format!("cannot read `{}`", path.display())).cause(error);
         let value: serde_json::Value = serde_json::from_slice(&bytes).map_err(broken)?;
         check_schema(path, value["schema"].as_u64().unwrap_or(0), SCHEMA)?;
@@ -54,29 +59,50 @@ pub(super) fn anchor(root_file: &Path) -> PathBuf {
 impl Store {
     fn root_file(&self, project: &Path) -> PathBuf {
         let id = Digest::of(&(host::machine_name(), project.to_string_lossy()));
-        self.root.join("roots").join(format!("{}.json", id.short(24)))
+        self.root
+            .join("roots")
+            .join(format!("{}.json", id.short(24)))
     }
 
     /// What is on record for each kit of the project whose `kitpin.toml` is at `project`.
     pub fn recorded(&self, project: &Path) -> BTreeMap<Name, Uses> {
-        Root::read(&self.root_file(project)).ok().flatten().map(|root| root.kits).unwrap_or_default()
+        Root::read(&self.root_file(project))
+            .ok()
+            .flatten()
+            .map(|root| root.kits)
+            .unwrap_or_default()
     }
 
     /// Whether the root was written before the project had this landmark.
     pub fn lacks_anchor(&self, project: &Path, landmark: &Path) -> bool {
         let path = self.root_file(project);
-        let is_other = inode(&anchor(&path)).is_some_and(|old| inode(landmark).is_some_and(|new| new != old));
-        is_other || landmark.exists() && Root::read(&path).ok().flatten().is_some_and(|root| !root.settled)
+        let is_other =
+            inode(&anchor(&path)).is_some_and(|old| inode(landmark).is_some_and(|new| new != old));
+        is_other
+            || landmark.exists()
+                && Root::read(&path)
+                    .ok()
+                    .flatten()
+                    .is_some_and(|root| !root.settled)
     }
 
     /// Another project may have stood at this path, and have moved on. Its root then stays, under another name.
     fn set_aside_if_moved(&self, path: &Path, landmark: &Path) -> Result<()> {
-        let old = anchor(path).metadata().ok().and_then(|found| files::identity(&found));
-        let Some((old, _)) = old.filter(|(old, names)| *names > 1 && inode(landmark) != Some(*old)) else {
+        let old = anchor(path)
+            .metadata()
+            .ok()
+            .and_then(|found| files::identity(&found));
+        let Some((old, _)) = old.filter(|(old, names)| *names > 1 && inode(landmark) != Some(*old))
+        else {
             return Ok(());
         };
-        let Ok(Some(mut root)) = Root::read(path) else { return Ok(()) };
-        root.project = root.project.with_file_name(".kitpin-moved").join("kitpin.toml");
+        let Ok(Some(mut root)) = Root::read(path) else {
+            return Ok(());
+        };
+        root.project = root
+            .project
+            .with_file_name(".kitpin-moved")
+            .join("kitpin.toml");
         let aside = path.with_file_name(format!("moved-{old}.json"));
         root.write(&aside)?;
         files::rename(&anchor(path), &anchor(&aside))

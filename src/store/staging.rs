@@ -13,7 +13,13 @@ use crate::report::{Report, check_interrupt};
 
 /// Hidden folders are named `.<prefix>~<random>`, so a leftover shows whose lock covers it.
 fn owner(path: &Path) -> Option<String> {
-    Some(files::name_of(path).strip_prefix('.')?.rsplit_once('~')?.0.to_owned())
+    Some(
+        files::name_of(path)
+            .strip_prefix('.')?
+            .rsplit_once('~')?
+            .0
+            .to_owned(),
+    )
 }
 
 pub(super) fn is_leftover(path: &Path) -> bool {
@@ -29,7 +35,11 @@ impl Staging {
     /// Beside the prefix: a rename is atomic only within one file system.
     pub(super) fn beside(prefix: &Path) -> Result<Self> {
         let name = format!(".{}~", files::name_of(prefix));
-        Ok(Self { folder: tempfile::Builder::new().prefix(&name).tempdir_in(prefix.parent().unwrap_or(prefix))? })
+        Ok(Self {
+            folder: tempfile::Builder::new()
+                .prefix(&name)
+                .tempdir_in(prefix.parent().unwrap_or(prefix))?,
+        })
     }
 
     pub fn path(&self) -> &Path {
@@ -40,7 +50,11 @@ impl Staging {
 impl Store {
     /// Takes the right to install a prefix, and clears what a killed holder left.
     pub fn lock_prefix(&self, id: &PrefixId, report: &dyn Report) -> Result<Lock> {
-        let lock = self.lock(&id.to_string(), &format!("install {} {}", id.name, id.version), report)?;
+        let lock = self.lock(
+            &id.to_string(),
+            &format!("install {} {}", id.name, id.version),
+            report,
+        )?;
         self.leftovers()?
             .iter()
             .filter(|(name, _)| *name == id.to_string())
@@ -79,7 +93,11 @@ impl Store {
             flush(staging.path(), &receipt.entries)?;
         }
         check_interrupt()?;
-        let _old = prefix.symlink_metadata().is_ok().then(|| retire(&prefix)).transpose()?;
+        let _old = prefix
+            .symlink_metadata()
+            .is_ok()
+            .then(|| retire(&prefix))
+            .transpose()?;
         files::rename(staging.path(), &prefix)?;
         if self.flush {
             files::flush(&self.root.join("prefixes"))?;
@@ -101,10 +119,20 @@ fn flush(root: &Path, entries: &[Entry]) -> Result<()> {
     if entries.len() > MANY && files::flush_file_system(root)? {
         return Ok(());
     }
-    let mut paths: Vec<PathBuf> =
-        entries.iter().filter(|entry| entry.file().is_some()).map(|entry| entry.path().under(root)).collect();
-    let folders: BTreeSet<&str> =
-        entries.iter().flat_map(|entry| entry.path().match_indices('/').map(|(end, _)| &entry.path()[..end])).collect();
+    let mut paths: Vec<PathBuf> = entries
+        .iter()
+        .filter(|entry| entry.file().is_some())
+        .map(|entry| entry.path().under(root))
+        .collect();
+    let folders: BTreeSet<&str> = entries
+        .iter()
+        .flat_map(|entry| {
+            entry
+                .path()
+                .match_indices('/')
+                .map(|(end, _)| &entry.path()[..end])
+        })
+        .collect();
     paths.extend(folders.into_iter().map(|folder| root.join(folder)));
     paths.extend([root.join(Receipt::FILE), root.to_owned()]);
     // The disk merges the flushes that wait at the same time.

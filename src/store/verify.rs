@@ -45,11 +45,18 @@ impl fmt::Display for Damage {
 /// Everything in which the prefix differs from its receipt. Without `hash`, content is judged by its size.
 pub fn verify(prefix: &Path, hash: bool) -> Result<Vec<Damage>> {
     let Some(mut receipt) = Receipt::read(prefix)? else {
-        return Ok(vec![Damage { path: Receipt::FILE.into(), problem: Problem::Unreadable }]);
+        return Ok(vec![Damage {
+            path: Receipt::FILE.into(),
+            problem: Problem::Unreadable,
+        }]);
     };
     // Large files first and apart, so that no thread is left alone with them at the end.
-    let mut large: Vec<Entry> =
-        receipt.entries.extract_if(.., |entry| entry.file().is_some_and(|file| file.size > 4 << 20)).collect();
+    let mut large: Vec<Entry> = receipt
+        .entries
+        .extract_if(.., |entry| {
+            entry.file().is_some_and(|file| file.size > 4 << 20)
+        })
+        .collect();
     large.sort_by_key(|entry| std::cmp::Reverse(entry.file().map(|file| file.size)));
 
     let mut damage = Vec::new();
@@ -61,19 +68,32 @@ pub fn verify(prefix: &Path, hash: bool) -> Result<Vec<Damage>> {
             |(), entry| Ok(check(prefix, entry, hash).unwrap_or(Some(Problem::Unreadable))),
         )?;
         let found = entries.iter().zip(problems);
-        damage.extend(
-            found.filter_map(|(entry, problem)| Some(Damage { path: entry.path().to_string(), problem: problem? })),
-        );
+        damage.extend(found.filter_map(|(entry, problem)| {
+            Some(Damage {
+                path: entry.path().to_string(),
+                problem: problem?,
+            })
+        }));
     }
 
-    let known: HashSet<&str> =
-        large.iter().chain(&receipt.entries).map(|entry| &**entry.path()).chain([Receipt::FILE]).collect();
-    for item in
-        walkdir::WalkDir::new(prefix).min_depth(1).into_iter().flatten().filter(|item| !item.file_type().is_dir())
+    let known: HashSet<&str> = large
+        .iter()
+        .chain(&receipt.entries)
+        .map(|entry| &**entry.path())
+        .chain([Receipt::FILE])
+        .collect();
+    for item in walkdir::WalkDir::new(prefix)
+        .min_depth(1)
+        .into_iter()
+        .flatten()
+        .filter(|item| !item.file_type().is_dir())
     {
         let path = host::slashed(item.path().strip_prefix(prefix).unwrap_or(item.path()));
         if !known.contains(path.as_str()) {
-            damage.push(Damage { path, problem: Problem::Added });
+            damage.push(Damage {
+                path,
+                problem: Problem::Added,
+            });
         }
     }
     damage.sort_by(|a, b| a.path.cmp(&b.path));
@@ -82,16 +102,22 @@ pub fn verify(prefix: &Path, hash: bool) -> Result<Vec<Damage>> {
 
 fn check(prefix: &Path, entry: &Entry, hash: bool) -> std::io::Result<Option<Problem>> {
     let path = entry.path().under(prefix);
-    let Some(found) = if_found(path.symlink_metadata())? else { return Ok(Some(Problem::Missing)) };
+    let Some(found) = if_found(path.symlink_metadata())? else {
+        return Ok(Some(Problem::Missing));
+    };
     Ok(match entry {
-        Entry::Link(_, target) => {
-            (!found.is_symlink() || path.read_link()?.as_os_str() != target.as_str()).then_some(Problem::Relinked)
-        }
+        Entry::Link(_, target) => (!found.is_symlink()
+            || path.read_link()?.as_os_str() != target.as_str())
+        .then_some(Problem::Relinked),
         Entry::File(..) if found.is_symlink() => Some(Problem::Relinked),
-        Entry::File(_, record) if !found.is_file() || found.len() != record.size => Some(Problem::Changed),
-        Entry::File(_, record) if hash && hash_file(&path)?.1 != record.blake3 => Some(Problem::Changed),
-        Entry::File(_, record) => {
-            (record.executable && files::is_executable(&found) == Some(false)).then_some(Problem::Mode)
+        Entry::File(_, record) if !found.is_file() || found.len() != record.size => {
+            Some(Problem::Changed)
         }
+        Entry::File(_, record) if hash && hash_file(&path)?.1 != record.blake3 => {
+            Some(Problem::Changed)
+        }
+        Entry::File(_, record) => (record.executable
+            && files::is_executable(&found) == Some(false))
+        .then_some(Problem::Mode),
     })
 }

@@ -16,16 +16,23 @@ use crate::store::Relocation;
 pub fn unpack(job: &Job) -> Result<()> {
     let mut archive = super::zip::open(job)?;
     let member = |start: &str| {
-        let wanted = |name: &[u8]| name.starts_with(start.as_bytes()) && name.ends_with(b".tar.zst");
+        let wanted =
+            |name: &[u8]| name.starts_with(start.as_bytes()) && name.ends_with(b".tar.zst");
         archive
             .file_names_raw()
             .position(wanted)
             .ok_or_else(|| Error::new(format!("it has no `{start}*.tar.zst` member")))
     };
     let mut paths = None;
-    for index in member("info-").ok().into_iter().chain([member("pkg-")?]).collect::<Vec<_>>() {
+    for index in member("info-")
+        .ok()
+        .into_iter()
+        .chain([member("pkg-")?])
+        .collect::<Vec<_>>()
+    {
         // A prefix has many of these, which keep the cores busy without a second thread for each.
-        let mut stream = Compression::Zstd.decoder(archive.by_index(index).map_err(io::Error::from)?)?;
+        let mut stream =
+            Compression::Zstd.decoder(archive.by_index(index).map_err(io::Error::from)?)?;
         tar::unpack(job, &mut stream, Flavour::Conda(&mut paths))?;
     }
     mark_placeholders(job, paths)
@@ -33,7 +40,9 @@ pub fn unpack(job: &Job) -> Result<()> {
 
 pub fn unpack_tar_bz2(job: &Job) -> Result<()> {
     let mut paths = None;
-    Compression::Bzip2.pipe(job.input.stream(), |stream| tar::unpack(job, stream, Flavour::Conda(&mut paths)))?;
+    Compression::Bzip2.pipe(job.input.stream(), |stream| {
+        tar::unpack(job, stream, Flavour::Conda(&mut paths))
+    })?;
     mark_placeholders(job, paths)
 }
 
@@ -42,15 +51,30 @@ fn mark_placeholders(job: &Job, paths: Option<Vec<u8>>) -> Result<()> {
     let paths = PathsJson::from_reader(&paths[..])
         .map_err(|error| Error::new("its `info/paths.json` is broken").cause(error))?;
     for entry in paths.paths {
-        let Some(found) = entry.prefix_placeholder.filter(|found| !found.placeholder.is_empty()) else { continue };
+        let Some(found) = entry
+            .prefix_placeholder
+            .filter(|found| !found.placeholder.is_empty())
+        else {
+            continue;
+        };
         let name = RelPath::posix(&host::slashed(&entry.relative_path))?;
-        let Some(path) = job.selection.place(&name, false)? else { continue };
+        let Some(path) = job.selection.place(&name, false)? else {
+            continue;
+        };
         let mode = match found.file_mode {
             FileMode::Text => Relocation::Text,
             FileMode::Binary => Relocation::Binary(found.placeholder.len()),
         };
         let replacement = job.selection.placeholder_text(&name).map(str::to_owned);
-        job.tree.mark_placeholder(path, job.rank, Placeholder { text: found.placeholder, mode, replacement });
+        job.tree.mark_placeholder(
+            path,
+            job.rank,
+            Placeholder {
+                text: found.placeholder,
+                mode,
+                replacement,
+            },
+        );
     }
     Ok(())
 }

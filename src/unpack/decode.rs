@@ -41,7 +41,10 @@ impl Compression {
             Self::None => Box::new(input),
             Self::Gzip => Box::new(flate2::bufread::MultiGzDecoder::new(input)),
             Self::Bzip2 => Box::new(bzip2::bufread::MultiBzDecoder::new(input)),
-            Self::Xz => Box::new(XzStreams { input, stream: None }),
+            Self::Xz => Box::new(XzStreams {
+                input,
+                stream: None,
+            }),
             Self::Zstd => {
                 let mut decoder = zstd::Decoder::with_buffer(input)?;
                 decoder.window_log_max(MOST_MEMORY_LOG2)?;
@@ -51,7 +54,11 @@ impl Compression {
     }
 
     /// Decodes `input` on a second thread while `consume` reads the result.
-    pub fn pipe<T>(self, input: impl Read + Send, consume: impl FnOnce(&mut dyn Read) -> Result<T>) -> Result<T> {
+    pub fn pipe<T>(
+        self,
+        input: impl Read + Send,
+        consume: impl FnOnce(&mut dyn Read) -> Result<T>,
+    ) -> Result<T> {
         let (full_sender, full) = mpsc::channel();
         let (empty, empty_receiver) = mpsc::channel();
         thread::scope(|scope| {
@@ -60,7 +67,12 @@ impl Compression {
                     let _ = full_sender.send(Err(error));
                 }
             });
-            consume(&mut Blocks { full, empty, block: Vec::new(), position: 0 })
+            consume(&mut Blocks {
+                full,
+                empty,
+                block: Vec::new(),
+                position: 0,
+            })
         })
     }
 
@@ -71,7 +83,10 @@ impl Compression {
         empty: &Receiver<Vec<u8>>,
     ) -> io::Result<()> {
         let mut decoder = self.decoder(input)?;
-        for mut block in std::iter::repeat_with(|| vec![0; BLOCK]).take(BLOCKS_AHEAD).chain(empty) {
+        for mut block in std::iter::repeat_with(|| vec![0; BLOCK])
+            .take(BLOCKS_AHEAD)
+            .chain(empty)
+        {
             block.resize(BLOCK, 0);
             let mut filled = 0;
             // What was decoded goes out before an error does: an archive may end before the stream's trailing junk.
@@ -102,7 +117,9 @@ struct Blocks {
 impl Read for Blocks {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.position == self.block.len() {
-            let Ok(next) = self.full.recv() else { return Ok(0) };
+            let Ok(next) = self.full.recv() else {
+                return Ok(0);
+            };
             let used = std::mem::replace(&mut self.block, next?);
             self.position = 0;
             if !used.is_empty() {
@@ -134,7 +151,9 @@ impl<R: BufRead> Read for XzStreams<R> {
                     let threads = cores().min(8) as u32;
                     let mut builder = MtStreamBuilder::new();
                     // Each thread holds a block's input and output, and a dictionary.
-                    builder.threads(threads).memlimit_threading(u64::from(threads) * (64 << 20));
+                    builder
+                        .threads(threads)
+                        .memlimit_threading(u64::from(threads) * (64 << 20));
                     self.stream = Some(builder.memlimit_stop(1 << MOST_MEMORY_LOG2).decoder()?);
                 }
                 self.input.consume(padding);
@@ -142,9 +161,14 @@ impl<R: BufRead> Read for XzStreams<R> {
             };
             let at_end = available.is_empty();
             let (read_before, written_before) = (stream.total_in(), stream.total_out());
-            let status = stream.process(available, buffer, if at_end { Action::Finish } else { Action::Run })?;
+            let status = stream.process(
+                available,
+                buffer,
+                if at_end { Action::Finish } else { Action::Run },
+            )?;
             let written = (stream.total_out() - written_before) as usize;
-            self.input.consume((stream.total_in() - read_before) as usize);
+            self.input
+                .consume((stream.total_in() - read_before) as usize);
             match status {
                 Status::StreamEnd => self.stream = None,
                 Status::MemNeeded if at_end => return Err(io::ErrorKind::UnexpectedEof.into()),

@@ -24,15 +24,24 @@ impl Links {
     pub fn resolved(&self) -> Result<Vec<(&RelPath, &str, RelPath)>> {
         let resolve = |path: &RelPath| match self.resolve_parent(path)? == *path {
             true => self.resolve(path),
-            false => Err(Error::new(format!("the link `{path}` lies below another link"))),
+            false => Err(Error::new(format!(
+                "the link `{path}` lies below another link"
+            ))),
         };
-        self.0.iter().map(|(path, target)| Ok((path, target.as_str(), resolve(path)?))).collect()
+        self.0
+            .iter()
+            .map(|(path, target)| Ok((path, target.as_str(), resolve(path)?)))
+            .collect()
     }
 
     /// The path with the links among its folders followed, but not its last part.
     pub fn resolve_parent(&self, path: &RelPath) -> Result<RelPath> {
         match path.rsplit_once('/') {
-            Some((_, name)) if path.match_indices('/').any(|(end, _)| self.0.contains_key(&path[..end])) => {
+            Some((_, name))
+                if path
+                    .match_indices('/')
+                    .any(|(end, _)| self.0.contains_key(&path[..end])) =>
+            {
                 Ok(self.resolve(&path.parent())?.join(&RelPath::posix(name)?))
             }
             _ => Ok(path.clone()),
@@ -42,16 +51,22 @@ impl Links {
     pub fn resolve(&self, path: &RelPath) -> Result<RelPath> {
         let mut ahead: Vec<&str> = path.parts().rev().collect();
         let (mut here, mut hops, mut last) = (Vec::new(), 0, (path.to_string(), ""));
-        let refuse =
-            |(link, target): &(String, &str), why: &str| Error::new(format!("the link `{link}` -> `{target}` {why}"));
+        let refuse = |(link, target): &(String, &str), why: &str| {
+            Error::new(format!("the link `{link}` -> `{target}` {why}"))
+        };
         while let Some(part) = ahead.pop() {
             match part {
                 "" | "." => {}
-                ".." => drop(here.pop().ok_or_else(|| refuse(&last, "leads outside the prefix"))?),
+                ".." => drop(
+                    here.pop()
+                        .ok_or_else(|| refuse(&last, "leads outside the prefix"))?,
+                ),
                 _ => {
                     here.push(part);
                     let link = here.join("/");
-                    let Some(target) = self.target(&link) else { continue };
+                    let Some(target) = self.target(&link) else {
+                        continue;
+                    };
                     (last, hops) = ((link, target), hops + 1);
                     if target.starts_with('/') || target.is_empty() {
                         return Err(refuse(&last, "leads outside the prefix"));

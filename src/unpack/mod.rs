@@ -77,7 +77,9 @@ impl Job<'_> {
             Format::TarZst => Compression::Zstd,
             Format::TarBz2 => Compression::Bzip2,
         };
-        compression.pipe(self.input.stream(), |stream| tar::unpack(self, stream, tar::Flavour::Plain))
+        compression.pipe(self.input.stream(), |stream| {
+            tar::unpack(self, stream, tar::Flavour::Plain)
+        })
     }
 
     fn unpack_deb(&self) -> Result<()> {
@@ -87,7 +89,9 @@ impl Job<'_> {
             let name = String::from_utf8_lossy(member.header().identifier()).into_owned();
             if let Some(extension) = name.strip_prefix("data.tar") {
                 let compression = Compression::of_extension(extension)?;
-                return compression.pipe(member, |stream| tar::unpack(self, stream, tar::Flavour::Debian));
+                return compression.pipe(member, |stream| {
+                    tar::unpack(self, stream, tar::Flavour::Debian)
+                });
             }
         }
         Err(Error::new("it has no `data.tar` member"))
@@ -103,16 +107,31 @@ struct Budget {
 
 impl Budget {
     fn charge(&self, bytes: u64, archive_size: Option<u64>) -> Result<()> {
-        let refuse = |why: String| Err(Error::new(why).hint("check that this is the archive that you meant"));
-        let total = self.bytes.fetch_add(bytes.min(MOST_BYTES + 1), Ordering::Relaxed).saturating_add(bytes);
+        let refuse = |why: String| {
+            Err(Error::new(why).hint("check that this is the archive that you meant"))
+        };
+        let total = self
+            .bytes
+            .fetch_add(bytes.min(MOST_BYTES + 1), Ordering::Relaxed)
+            .saturating_add(bytes);
         if self.entries.fetch_add(1, Ordering::Relaxed) >= MOST_ENTRIES {
-            return refuse(format!("it has more than the limit of {MOST_ENTRIES} entries"));
+            return refuse(format!(
+                "it has more than the limit of {MOST_ENTRIES} entries"
+            ));
         }
         if total > MOST_BYTES {
-            return refuse(format!("it unpacks to more than the limit of {}", size(MOST_BYTES)));
+            return refuse(format!(
+                "it unpacks to more than the limit of {}",
+                size(MOST_BYTES)
+            ));
         }
         match archive_size {
-            Some(packed) if total > packed.saturating_mul(MOST_EXPANSION).saturating_add(ALWAYS_ALLOWED) => {
+            Some(packed)
+                if total
+                    > packed
+                        .saturating_mul(MOST_EXPANSION)
+                        .saturating_add(ALWAYS_ALLOWED) =>
+            {
                 refuse(format!(
                     "it expands past the limit of {} plus {MOST_EXPANSION} times its own size",
                     size(ALWAYS_ALLOWED)
@@ -127,11 +146,15 @@ impl Budget {
 fn read_up_to(reader: impl Read, limit: u64, what: &str) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     if io::copy(&mut reader.take(limit + 1), &mut bytes)? > limit {
-        return Err(Error::new(format!("{what} is larger than the limit of {}", size(limit))));
+        return Err(Error::new(format!(
+            "{what} is larger than the limit of {}",
+            size(limit)
+        )));
     }
     Ok(bytes)
 }
 
 fn text(bytes: &[u8]) -> Result<&str> {
-    str::from_utf8(bytes).map_err(|_| Error::new(format!("the name `{}` is not UTF-8", bytes.escape_ascii())))
+    str::from_utf8(bytes)
+        .map_err(|_| Error::new(format!("the name `{}` is not UTF-8", bytes.escape_ascii())))
 }

@@ -15,25 +15,37 @@ const WINDOW: usize = 1 << 20;
 pub fn replace_in_file(path: &Path, mode: Relocation, old: &str, new: &str) -> Result<bool> {
     match mode {
         Relocation::Text => {
-            let text = super::read_up_to(fs_err::File::open(path)?, LARGEST_TEXT, "a text file to change")?;
+            let text = super::read_up_to(
+                fs_err::File::open(path)?,
+                LARGEST_TEXT,
+                "a text file to change",
+            )?;
             let found = memmem::find(&text, old.as_bytes()).is_some();
             if found {
                 fs_err::write(path, replace(&text, old, new))?;
             }
             Ok(found)
         }
-        Relocation::Binary(room) if new.len() > room => {
-            Err(Error::new(format!("the path `{new}` is too long for `{}`", crate::host::files::name_of(path)))
-                .cause(format!("it has {} bytes, and that file has room for a limit of {room}", new.len()))
-                .hint("set `KITPIN_HOME` to a shorter path"))
-        }
+        Relocation::Binary(room) if new.len() > room => Err(Error::new(format!(
+            "the path `{new}` is too long for `{}`",
+            crate::host::files::name_of(path)
+        ))
+        .cause(format!(
+            "it has {} bytes, and that file has room for a limit of {room}",
+            new.len()
+        ))
+        .hint("set `KITPIN_HOME` to a shorter path")),
         Relocation::Binary(_) => replace_in_c_strings(path, old, new),
     }
 }
 
 /// Each string stays where it is. A shorter one is padded with NULs, and a longer one takes back such padding.
 fn replace_in_c_strings(path: &Path, old: &str, new: &str) -> Result<bool> {
-    let file = fs_err::OpenOptions::new().read(true).write(true).open(path)?.into_file();
+    let file = fs_err::OpenOptions::new()
+        .read(true)
+        .write(true)
+        .open(path)?
+        .into_file();
     let finder = memmem::Finder::new(old);
     let (mut window, mut offset, mut found) = (vec![0; WINDOW + old.len()], 0, false);
     loop {

@@ -33,13 +33,21 @@ pub struct Selection {
 
 impl Selection {
     pub fn new(artifact: &Artifact, wrapper: Wrapper) -> Result<Self> {
-        let placeholders =
-            artifact.placeholder.iter().map(|(glob, text)| Ok((globs(std::slice::from_ref(glob))?, text.clone())));
+        let placeholders = artifact
+            .placeholder
+            .iter()
+            .map(|(glob, text)| Ok((globs(std::slice::from_ref(glob))?, text.clone())));
         Ok(Self {
-            strip: if wrapper == Wrapper::Absent { Strip::Count(0) } else { artifact.strip },
+            strip: if wrapper == Wrapper::Absent {
+                Strip::Count(0)
+            } else {
+                artifact.strip
+            },
             wrapper: OnceLock::new(),
             wrong_guess: AtomicBool::new(false),
-            include: (!artifact.include.is_empty()).then(|| globs(&artifact.include)).transpose()?,
+            include: (!artifact.include.is_empty())
+                .then(|| globs(&artifact.include))
+                .transpose()?,
             exclude: globs(&artifact.exclude)?,
             executable: globs(&artifact.executable)?,
             placeholders: placeholders.collect::<Result<_>>()?,
@@ -55,36 +63,65 @@ impl Selection {
 
     /// The entry's path in the prefix, or `None` if it is left out.
     pub(super) fn place(&self, name: &RelPath, is_folder: bool) -> Result<Option<RelPath>> {
-        let Some(top) = name.parts().next() else { return Ok(None) };
+        let Some(top) = name.parts().next() else {
+            return Ok(None);
+        };
         if self.strip == Strip::Auto {
             let inside_top = is_folder || name.contains('/');
-            let own_folder =
-                matches!(top, "bin" | "include" | "lib" | "lib64" | "libexec" | "share") || top.starts_with('.');
-            let wrapper = self.wrapper.get_or_init(|| (inside_top && !own_folder).then(|| top.to_owned()));
-            if wrapper.as_deref().is_some_and(|wrapper| wrapper != top || !inside_top) {
+            let own_folder = matches!(
+                top,
+                "bin" | "include" | "lib" | "lib64" | "libexec" | "share"
+            ) || top.starts_with('.');
+            let wrapper = self
+                .wrapper
+                .get_or_init(|| (inside_top && !own_folder).then(|| top.to_owned()));
+            if wrapper
+                .as_deref()
+                .is_some_and(|wrapper| wrapper != top || !inside_top)
+            {
                 self.wrong_guess.store(true, Ordering::Relaxed);
                 return Err(Error::new("it has no wrapper folder"));
             }
         }
-        let Some(path) = self.stripped(name) else { return Ok(None) };
-        if self.include.as_ref().is_some_and(|include| !matches(include, &path)) || matches(&self.exclude, &path) {
+        let Some(path) = self.stripped(name) else {
+            return Ok(None);
+        };
+        if self
+            .include
+            .as_ref()
+            .is_some_and(|include| !matches(include, &path))
+            || matches(&self.exclude, &path)
+        {
             return Ok(None);
         }
-        let moved = self.moves.iter().find_map(|(from, to)| Some(to.join(&path.below(from)?)));
+        let moved = self
+            .moves
+            .iter()
+            .find_map(|(from, to)| Some(to.join(&path.below(from)?)));
         Ok(Some(self.into.join(&moved.unwrap_or(path))).filter(|path| !path.is_empty()))
     }
 
     pub(super) fn is_moved(&self, name: &RelPath) -> bool {
-        self.stripped(name).is_some_and(|path| self.moves.iter().any(|(from, _)| path.below(from).is_some()))
+        self.stripped(name).is_some_and(|path| {
+            self.moves
+                .iter()
+                .any(|(from, _)| path.below(from).is_some())
+        })
     }
 
     pub(super) fn is_executable(&self, name: &RelPath) -> bool {
-        !self.executable.is_empty() && self.stripped(name).is_some_and(|path| matches(&self.executable, &path))
+        !self.executable.is_empty()
+            && self
+                .stripped(name)
+                .is_some_and(|path| matches(&self.executable, &path))
     }
 
     pub(super) fn placeholder_text(&self, name: &RelPath) -> Option<&str> {
         let path = self.stripped(name)?;
-        self.placeholders.iter().find(|(globs, _)| matches(globs, &path)).map(|(_, text)| text.as_str())
+        self.placeholders
+            .iter()
+            .find(|(globs, _)| matches(globs, &path))
+            .map(|(_, text)| text.as_str())
     }
 
     fn stripped(&self, name: &RelPath) -> Option<RelPath> {
@@ -98,7 +135,11 @@ impl Selection {
 /// Whether the path, or a folder that holds it, matches.
 fn matches(globs: &GlobSet, path: &str) -> bool {
     !globs.is_empty()
-        && path.match_indices('/').map(|(end, _)| &path[..end]).chain([path]).any(|part| globs.is_match(part))
+        && path
+            .match_indices('/')
+            .map(|(end, _)| &path[..end])
+            .chain([path])
+            .any(|part| globs.is_match(part))
 }
 
 fn globs(patterns: &[String]) -> Result<GlobSet> {
@@ -110,7 +151,13 @@ fn globs(patterns: &[String]) -> Result<GlobSet> {
     let mut set = GlobSetBuilder::new();
     for pattern in patterns {
         let mut glob = GlobBuilder::new(pattern.trim_start_matches("./").trim_end_matches('/'));
-        set.add(glob.literal_separator(true).backslash_escape(true).empty_alternates(true).build().map_err(broken)?);
+        set.add(
+            glob.literal_separator(true)
+                .backslash_escape(true)
+                .empty_alternates(true)
+                .build()
+                .map_err(broken)?,
+        );
     }
     set.build().map_err(broken)
 }

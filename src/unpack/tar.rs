@@ -20,7 +20,10 @@ pub enum Flavour<'a> {
 
 pub fn unpack(job: &Job, stream: &mut dyn Read, mut flavour: Flavour) -> Result<()> {
     let allowance = Cell::new(LARGEST_HEADER);
-    let mut archive = tar::Archive::new(Metered { stream, allowance: &allowance });
+    let mut archive = tar::Archive::new(Metered {
+        stream,
+        allowance: &allowance,
+    });
     let budget = Budget::default();
     let mut buffer = vec![0; 256 << 10];
     for (index, entry) in archive.entries()?.enumerate() {
@@ -43,9 +46,17 @@ fn add(
     buffer: &mut [u8],
 ) -> Result<()> {
     let kind = entry.header().entry_type();
-    let is_file = matches!(kind, EntryType::Regular | EntryType::Continuous | EntryType::GNUSparse);
+    let is_file = matches!(
+        kind,
+        EntryType::Regular | EntryType::Continuous | EntryType::GNUSparse
+    );
     // Devices, pipes and pax global records are dropped.
-    if !is_file && !matches!(kind, EntryType::Directory | EntryType::Symlink | EntryType::Link) {
+    if !is_file
+        && !matches!(
+            kind,
+            EntryType::Directory | EntryType::Symlink | EntryType::Link
+        )
+    {
         return Ok(());
     }
     let name = entry.path_bytes();
@@ -74,19 +85,27 @@ fn add(
             .flatten()
             .any(|record| record.key_bytes().starts_with(b"GNU.sparse."))
         {
-            let error = Error::new(format!("`{name}` is a pax sparse file, which kitpin cannot expand"));
+            let error = Error::new(format!(
+                "`{name}` is a pax sparse file, which kitpin cannot expand"
+            ));
             return Err(error.hint("pack the archive without `--sparse`, or with `--format=gnu`"));
         }
         let executable = entry.header().mode()? & 0o111 != 0 || job.selection.is_executable(&name);
-        return job.tree.add_file(path, order, executable, entry.size(), entry, buffer);
+        return job
+            .tree
+            .add_file(path, order, executable, entry.size(), entry, buffer);
     }
     let target = text(&entry.link_name_bytes().unwrap_or_default())?.to_owned();
     match target.strip_prefix('/') {
-        _ if kind == EntryType::Link => match job.selection.place(&RelPath::posix(&target)?, false)? {
-            Some(original) => job.tree.add_hard_link(path, order, original),
-            None => Err(Error::new(format!("`{name}` is a hard link to `{target}`, which the manifest leaves out"))
+        _ if kind == EntryType::Link => {
+            match job.selection.place(&RelPath::posix(&target)?, false)? {
+                Some(original) => job.tree.add_hard_link(path, order, original),
+                None => Err(Error::new(format!(
+                    "`{name}` is a hard link to `{target}`, which the manifest leaves out"
+                ))
                 .hint("`include` both of them, or neither")),
-        },
+            }
+        }
         Some(from_top) if matches!(flavour, Flavour::Debian) => {
             match job.selection.place(&RelPath::posix(from_top)?, false)? {
                 Some(inside) => {
@@ -109,8 +128,9 @@ impl Read for Metered<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.stream.read(buffer)?;
         let left = self.allowance.get().checked_sub(count as u64);
-        self.allowance
-            .set(left.ok_or_else(|| io::Error::other("an entry's header is larger than the limit of 4 MiB"))?);
+        self.allowance.set(left.ok_or_else(|| {
+            io::Error::other("an entry's header is larger than the limit of 4 MiB")
+        })?);
         Ok(count)
     }
 }

@@ -81,7 +81,11 @@ impl Tree {
     }
 
     pub(super) fn check_running(&self) -> Result<()> {
-        if self.stopped.load(Ordering::Relaxed) { Err(Error::interrupted()) } else { check_interrupt() }
+        if self.stopped.load(Ordering::Relaxed) {
+            Err(Error::interrupted())
+        } else {
+            check_interrupt()
+        }
     }
 
     fn failed(&self, path: &RelPath) -> impl FnOnce() -> String {
@@ -92,7 +96,9 @@ impl Tree {
         if !path.is_empty() && !locked(&self.folders).contains(path) {
             self.add_folder(&path.parent())?;
             match self.dir.create_dir(&**path) {
-                Err(error) if error.kind() == io::ErrorKind::AlreadyExists && self.dir.is_dir(&**path) => {}
+                Err(error)
+                    if error.kind() == io::ErrorKind::AlreadyExists && self.dir.is_dir(&**path) => {
+                }
                 other => other.context(self.failed(path))?,
             }
             locked(&self.folders).insert(path.clone());
@@ -121,7 +127,8 @@ impl Tree {
             if count == 0 || hasher.update(&buffer[..count]).count() > size {
                 break;
             }
-            file.write_all(&buffer[..count]).context(self.failed(&path))?;
+            file.write_all(&buffer[..count])
+                .context(self.failed(&path))?;
             waiting += count as u64;
             if waiting >= WRITE_BACK_EVERY {
                 self.check_running()?;
@@ -133,45 +140,82 @@ impl Tree {
             }
         }
         if hasher.count() != size {
-            return Err(Error::new(format!("`{path}` does not have the {size} bytes that its header states")));
+            return Err(Error::new(format!(
+                "`{path}` does not have the {size} bytes that its header states"
+            )));
         }
         if let Some(write_back) = &self.write_back {
             write_back.offer(file, waiting);
         }
-        let record = FileRecord { size, blake3: Digest(hasher.finalize().into()), executable, relocated: None };
+        let record = FileRecord {
+            size,
+            blake3: Digest(hasher.finalize().into()),
+            executable,
+            relocated: None,
+        };
         self.add(path, order, Content::File { record, stored })
     }
 
     /// A file whose path is taken gets a spare name until `finish` knows the winner.
-    fn create(&self, path: &RelPath, executable: bool) -> io::Result<(std::fs::File, Option<RelPath>)> {
+    fn create(
+        &self,
+        path: &RelPath,
+        executable: bool,
+    ) -> io::Result<(std::fs::File, Option<RelPath>)> {
         let options = files::new_file_options(executable);
         match self.dir.open_with(&**path, &options) {
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
                 let spare = self.spare_name()?;
-                Ok((self.dir.open_with(&*spare, &options)?.into_std(), Some(spare)))
+                Ok((
+                    self.dir.open_with(&*spare, &options)?.into_std(),
+                    Some(spare),
+                ))
             }
             other => Ok((other?.into_std(), None)),
         }
     }
 
     fn spare_name(&self) -> Result<RelPath> {
-        RelPath::posix(&format!(".kitpin-spare-{}", self.spare_names.fetch_add(1, Ordering::Relaxed)))
+        RelPath::posix(&format!(
+            ".kitpin-spare-{}",
+            self.spare_names.fetch_add(1, Ordering::Relaxed)
+        ))
     }
 
     pub(super) fn add_link(&self, path: RelPath, order: Order, target: String) -> Result<()> {
         self.add(path, order, Content::Link(target))
     }
 
-    pub(super) fn add_hard_link(&self, path: RelPath, order: Order, original: RelPath) -> Result<()> {
+    pub(super) fn add_hard_link(
+        &self,
+        path: RelPath,
+        order: Order,
+        original: RelPath,
+    ) -> Result<()> {
         // tar writes a file that it meets twice as a link to itself.
-        if path == original { Ok(()) } else { self.add(path, order, Content::HardLink(original)) }
+        if path == original {
+            Ok(())
+        } else {
+            self.add(path, order, Content::HardLink(original))
+        }
     }
 
     fn add(&self, path: RelPath, order: Order, content: Content) -> Result<()> {
-        if path.is_empty() || path.parts().next().is_some_and(|top| top.eq_ignore_ascii_case(Receipt::FILE)) {
-            return Err(Error::new(format!("no file can be named `{path}` in a prefix")));
+        if path.is_empty()
+            || path
+                .parts()
+                .next()
+                .is_some_and(|top| top.eq_ignore_ascii_case(Receipt::FILE))
+        {
+            return Err(Error::new(format!(
+                "no file can be named `{path}` in a prefix"
+            )));
         }
-        locked(&self.nodes).push(Node { path, order, content });
+        locked(&self.nodes).push(Node {
+            path,
+            order,
+            content,
+        });
         Ok(())
     }
 
@@ -184,18 +228,26 @@ impl Tree {
         let mut buffer = vec![0; 256 << 10];
         for item in walkdir::WalkDir::new(source) {
             let item = item.map_err(io::Error::from)?;
-            let path = at
-                .join(&RelPath::posix(&crate::host::slashed(item.path().strip_prefix(source).unwrap_or(item.path())))?);
+            let path = at.join(&RelPath::posix(&crate::host::slashed(
+                item.path().strip_prefix(source).unwrap_or(item.path()),
+            ))?);
             if item.file_type().is_dir() {
                 self.add_folder(&path)?;
             } else if item.path_is_symlink() && item.depth() > 0 {
-                self.add_link(path, (0, 0), crate::host::slashed(&fs_err::read_link(item.path())?))?;
+                self.add_link(
+                    path,
+                    (0, 0),
+                    crate::host::slashed(&fs_err::read_link(item.path())?),
+                )?;
             } else {
                 let mut file = fs_err::File::open(item.path())?;
                 let found = file.metadata()?;
                 if path.ends_with(".pc") || path.ends_with(".cmake") {
-                    let placeholder =
-                        Placeholder { text: prefix.to_owned(), mode: Relocation::Text, replacement: None };
+                    let placeholder = Placeholder {
+                        text: prefix.to_owned(),
+                        mode: Relocation::Text,
+                        replacement: None,
+                    };
                     self.mark_placeholder(path.clone(), 0, placeholder);
                 }
                 self.add_file(
@@ -217,13 +269,29 @@ impl Tree {
         for (index, file) in layout.file.iter().enumerate() {
             for path in file.path.iter() {
                 let (order, text) = ((LAST.0, index as u32 + 1), file.text.as_bytes());
-                self.add_file(path.clone(), order, file.executable, text.len() as u64, &mut &*text, &mut [0; 4096])?;
+                self.add_file(
+                    path.clone(),
+                    order,
+                    file.executable,
+                    text.len() as u64,
+                    &mut &*text,
+                    &mut [0; 4096],
+                )?;
             }
         }
-        layout.links.iter().try_for_each(|(path, target)| self.add_link(path.clone(), LAST, target.clone()))?;
+        layout
+            .links
+            .iter()
+            .try_for_each(|(path, target)| self.add_link(path.clone(), LAST, target.clone()))?;
 
-        let (mut files, mut links, mut hard_links) = (BTreeMap::new(), Links::default(), Vec::new());
-        for Node { path, order, content } in self.settle()? {
+        let (mut files, mut links, mut hard_links) =
+            (BTreeMap::new(), Links::default(), Vec::new());
+        for Node {
+            path,
+            order,
+            content,
+        } in self.settle()?
+        {
             match content {
                 Content::File { mut record, .. } => {
                     self.relocate(&path, order.0, &mut record, prefix)?;
@@ -251,7 +319,11 @@ impl Tree {
                 self.stand_in_for_link(path, &resolved, &links, &mut files)?;
             }
         }
-        entries.extend(files.into_iter().map(|(path, record)| Entry::File(path, record)));
+        entries.extend(
+            files
+                .into_iter()
+                .map(|(path, record)| Entry::File(path, record)),
+        );
         Ok(entries)
     }
 
@@ -267,15 +339,20 @@ impl Tree {
                 links.insert(node.path.clone(), target.clone());
             }
         }
-        let linked_folders: Vec<RelPath> =
-            locked(&self.folders).iter().filter(|path| links.target(path).is_some()).cloned().collect();
+        let linked_folders: Vec<RelPath> = locked(&self.folders)
+            .iter()
+            .filter(|path| links.target(path).is_some())
+            .cloned()
+            .collect();
         for node in &mut nodes {
             let real = links.resolve_parent(&node.path)?;
             if real != node.path {
                 let old = std::mem::replace(&mut node.path, real);
                 let mut placeholders = locked(&self.placeholders);
                 let moved = placeholders.remove(&(old.clone(), node.order.0));
-                placeholders.extend(moved.map(|placeholder| ((node.path.clone(), node.order.0), placeholder)));
+                placeholders.extend(
+                    moved.map(|placeholder| ((node.path.clone(), node.order.0), placeholder)),
+                );
                 if let Content::File { stored, .. } = &mut node.content {
                     stored.get_or_insert(old);
                 }
@@ -288,22 +365,31 @@ impl Tree {
             if winners.last().is_none_or(|winner| winner.path != node.path) {
                 winners.push(node);
             } else if let Content::File { stored, .. } = &node.content {
-                self.dir.remove_file(&**stored.as_ref().unwrap_or(&node.path)).context(self.failed(&node.path))?;
+                self.dir
+                    .remove_file(&**stored.as_ref().unwrap_or(&node.path))
+                    .context(self.failed(&node.path))?;
             }
         }
         for Node { path, content, .. } in &winners {
-            if let Content::File { stored: Some(stored), .. } = content {
+            if let Content::File {
+                stored: Some(stored),
+                ..
+            } = content
+            {
                 self.add_folder(&path.parent())?;
                 if self.dir.exists(&**path) {
                     return Err(Error::new(format!(
                         "`{path}` clashes with a folder, or with a name in other letter case"
                     )));
                 }
-                self.dir.rename(&**stored, &self.dir, &**path).context(self.failed(path))?;
+                self.dir
+                    .rename(&**stored, &self.dir, &**path)
+                    .context(self.failed(path))?;
             }
         }
         for folder in linked_folders {
-            crate::error::if_found(self.dir.remove_dir_all(&*folder)).context(self.failed(&folder))?;
+            crate::error::if_found(self.dir.remove_dir_all(&*folder))
+                .context(self.failed(&folder))?;
         }
         Ok(winners)
     }
@@ -311,21 +397,32 @@ impl Tree {
     /// A hard link means the file as it was at that point of its archive. If something replaces that file later, the
     /// link becomes a copy. `nodes` are in order.
     fn keep_replaced_originals(&self, nodes: &mut [Node]) -> Result<()> {
-        let originals = nodes
-            .iter()
-            .filter_map(|node| if let Content::HardLink(original) = &node.content { Some(original) } else { None });
-        let mut versions: HashMap<RelPath, Vec<usize>> =
-            originals.map(|original| (original.clone(), Vec::new())).collect();
-        nodes
-            .iter()
-            .enumerate()
-            .for_each(|(index, node)| versions.get_mut(&node.path).into_iter().for_each(|found| found.push(index)));
+        let originals = nodes.iter().filter_map(|node| {
+            if let Content::HardLink(original) = &node.content {
+                Some(original)
+            } else {
+                None
+            }
+        });
+        let mut versions: HashMap<RelPath, Vec<usize>> = originals
+            .map(|original| (original.clone(), Vec::new()))
+            .collect();
+        nodes.iter().enumerate().for_each(|(index, node)| {
+            versions
+                .get_mut(&node.path)
+                .into_iter()
+                .for_each(|found| found.push(index))
+        });
         for index in 0..nodes.len() {
-            let Content::HardLink(original) = &nodes[index].content else { continue };
-            let (earlier, later) =
-                versions[original].split_at(versions[original].partition_point(|other| *other < index));
-            let Some(Content::File { record, stored }) =
-                earlier.last().filter(|_| !later.is_empty()).map(|meant| &nodes[*meant].content)
+            let Content::HardLink(original) = &nodes[index].content else {
+                continue;
+            };
+            let (earlier, later) = versions[original]
+                .split_at(versions[original].partition_point(|other| *other < index));
+            let Some(Content::File { record, stored }) = earlier
+                .last()
+                .filter(|_| !later.is_empty())
+                .map(|meant| &nodes[*meant].content)
             else {
                 continue;
             };
@@ -333,32 +430,64 @@ impl Tree {
             self.dir
                 .copy(&**stored.as_ref().unwrap_or(original), &self.dir, &*copy)
                 .context(self.failed(&nodes[index].path))?;
-            nodes[index].content = Content::File { record: *record, stored: Some(copy) };
+            nodes[index].content = Content::File {
+                record: *record,
+                stored: Some(copy),
+            };
         }
         Ok(())
     }
 
-    fn relocate(&self, path: &RelPath, rank: u32, record: &mut FileRecord, prefix: &str) -> Result<()> {
-        let Some(placeholder) = locked(&self.placeholders).remove(&(path.clone(), rank)) else { return Ok(()) };
+    fn relocate(
+        &self,
+        path: &RelPath,
+        rank: u32,
+        record: &mut FileRecord,
+        prefix: &str,
+    ) -> Result<()> {
+        let Some(placeholder) = locked(&self.placeholders).remove(&(path.clone(), rank)) else {
+            return Ok(());
+        };
         // Windows programs do not find their files by a built-in path, and conda leaves them alone.
         if cfg!(windows) && placeholder.mode != Relocation::Text {
             return Ok(());
         }
         let new = placeholder.replacement.as_deref().unwrap_or(prefix);
-        if replace_in_file(&path.under(&self.root), placeholder.mode, &placeholder.text, new)? {
+        if replace_in_file(
+            &path.under(&self.root),
+            placeholder.mode,
+            &placeholder.text,
+            new,
+        )? {
             (record.size, record.blake3) = hash_file(&path.under(&self.root))?;
-            record.relocated = placeholder.replacement.is_none().then_some(placeholder.mode);
+            record.relocated = placeholder
+                .replacement
+                .is_none()
+                .then_some(placeholder.mode);
         }
         Ok(())
     }
 
     fn edit(&self, layout: &Layout, files: &mut BTreeMap<RelPath, FileRecord>) -> Result<()> {
-        for (edit, path) in layout.edit.iter().flat_map(|edit| edit.path.iter().map(move |path| (edit, path))) {
+        for (edit, path) in layout
+            .edit
+            .iter()
+            .flat_map(|edit| edit.path.iter().map(move |path| (edit, path)))
+        {
             let refuse = |why: String| {
-                Error::new(format!("cannot edit `{path}`")).cause(why).hint("correct the manifest's `edit`")
+                Error::new(format!("cannot edit `{path}`"))
+                    .cause(why)
+                    .hint("correct the manifest's `edit`")
             };
-            let record = files.get_mut(path).ok_or_else(|| refuse("the archives have no such file".into()))?;
-            if !replace_in_file(&path.under(&self.root), Relocation::Text, &edit.find, &edit.replace)? {
+            let record = files
+                .get_mut(path)
+                .ok_or_else(|| refuse("the archives have no such file".into()))?;
+            if !replace_in_file(
+                &path.under(&self.root),
+                Relocation::Text,
+                &edit.find,
+                &edit.replace,
+            )? {
                 return Err(refuse(format!("it does not hold `{}`", edit.find)));
             }
             (record.size, record.blake3) = hash_file(&path.under(&self.root))?;
@@ -367,10 +496,17 @@ impl Tree {
     }
 
     /// Gives a file a second name, or a copy where the file system has no hard links.
-    fn duplicate(&self, original: &RelPath, path: RelPath, files: &mut BTreeMap<RelPath, FileRecord>) -> Result<()> {
-        let record = *files
-            .get(original)
-            .ok_or_else(|| Error::new(format!("`{path}` is a hard link to `{original}`, which is no file")))?;
+    fn duplicate(
+        &self,
+        original: &RelPath,
+        path: RelPath,
+        files: &mut BTreeMap<RelPath, FileRecord>,
+    ) -> Result<()> {
+        let record = *files.get(original).ok_or_else(|| {
+            Error::new(format!(
+                "`{path}` is a hard link to `{original}`, which is no file"
+            ))
+        })?;
         self.add_folder(&path.parent())?;
         match self.dir.hard_link(&**original, &self.dir, &*path) {
             Err(error) if error.kind() != io::ErrorKind::AlreadyExists => {
@@ -394,11 +530,20 @@ impl Tree {
         if path.below(resolved).is_some() {
             return Ok(());
         }
-        let own = files.keys().filter_map(|file| Some((file.clone(), file.below(resolved)?)));
-        let linked = links.resolved()?.into_iter().filter(|(.., end)| files.contains_key(end));
+        let own = files
+            .keys()
+            .filter_map(|file| Some((file.clone(), file.below(resolved)?)));
+        let linked = links
+            .resolved()?
+            .into_iter()
+            .filter(|(.., end)| files.contains_key(end));
         let linked = linked.filter_map(|(link, _, end)| Some((end, link.below(resolved)?)));
-        let names: BTreeMap<RelPath, RelPath> =
-            own.chain(linked).map(|(original, rest)| (path.join(&rest), original)).collect();
-        names.into_iter().try_for_each(|(name, original)| self.duplicate(&original, name, files))
+        let names: BTreeMap<RelPath, RelPath> = own
+            .chain(linked)
+            .map(|(original, rest)| (path.join(&rest), original))
+            .collect();
+        names
+            .into_iter()
+            .try_for_each(|(name, original)| self.duplicate(&original, name, files))
     }
 }

@@ -19,13 +19,21 @@ pub struct WriteBack {
 impl WriteBack {
     pub fn start() -> Self {
         let (sender, receiver) = mpsc::sync_channel::<File>(96);
-        std::thread::spawn(move || receiver.iter().for_each(|file| files::start_write_back(&file)));
-        Self { files: sender, small_files: AtomicUsize::new(0) }
+        std::thread::spawn(move || {
+            receiver
+                .iter()
+                .for_each(|file| files::start_write_back(&file))
+        });
+        Self {
+            files: sender,
+            small_files: AtomicUsize::new(0),
+        }
     }
 
     /// `bytes` have been written to the file since it was last offered. It is dropped if the disk is far behind.
     pub fn offer(&self, file: File, bytes: u64) {
-        let worthwhile = bytes >= SMALL || self.small_files.fetch_add(1, Ordering::Relaxed) < MOST_SMALL_FILES;
+        let worthwhile =
+            bytes >= SMALL || self.small_files.fetch_add(1, Ordering::Relaxed) < MOST_SMALL_FILES;
         if cfg!(target_os = "linux") && worthwhile {
             let _ = self.files.try_send(file);
         }

@@ -25,7 +25,8 @@ pub fn unpack(job: &Job, percent_encoded: bool) -> Result<()> {
         budget.charge(entry.size(), job.input.size())?;
         let mut name = entry.name().map_err(io::Error::from)?.into_owned();
         if percent_encoded {
-            name = text(&percent_encoding::percent_decode_str(&name).collect::<Vec<u8>>())?.to_owned();
+            name =
+                text(&percent_encoding::percent_decode_str(&name).collect::<Vec<u8>>())?.to_owned();
         }
         let is_folder = name.ends_with(['/', '\\']);
         let name: RelPath = name.parse()?;
@@ -36,27 +37,34 @@ pub fn unpack(job: &Job, percent_encoded: bool) -> Result<()> {
         }
     }
     let state = || (archive.clone(), vec![0; 256 << 10]);
-    parallel::map(&wanted, parallel::cores(), state, |(archive, buffer), (index, path, made_executable)| {
-        const KIND: u32 = 0o170_000;
-        job.tree.check_running()?;
-        let mut entry = archive.by_index(*index).map_err(io::Error::from)?;
-        let (order, mode) = ((job.rank, *index as u32), entry.unix_mode().unwrap_or(0));
-        match mode & KIND {
-            0o120_000 => {
-                job.tree.add_link(path.clone(), order, text(&read_up_to(entry, 4096, "a link's target")?)?.to_owned())
+    parallel::map(
+        &wanted,
+        parallel::cores(),
+        state,
+        |(archive, buffer), (index, path, made_executable)| {
+            const KIND: u32 = 0o170_000;
+            job.tree.check_running()?;
+            let mut entry = archive.by_index(*index).map_err(io::Error::from)?;
+            let (order, mode) = ((job.rank, *index as u32), entry.unix_mode().unwrap_or(0));
+            match mode & KIND {
+                0o120_000 => job.tree.add_link(
+                    path.clone(),
+                    order,
+                    text(&read_up_to(entry, 4096, "a link's target")?)?.to_owned(),
+                ),
+                0o040_000 => job.tree.add_folder(path),
+                0o020_000 | 0o060_000 => Ok(()),
+                _ => job.tree.add_file(
+                    path.clone(),
+                    order,
+                    *made_executable || mode & 0o111 != 0,
+                    entry.size(),
+                    &mut entry,
+                    buffer,
+                ),
             }
-            0o040_000 => job.tree.add_folder(path),
-            0o020_000 | 0o060_000 => Ok(()),
-            _ => job.tree.add_file(
-                path.clone(),
-                order,
-                *made_executable || mode & 0o111 != 0,
-                entry.size(),
-                &mut entry,
-                buffer,
-            ),
-        }
-    })
+        },
+    )
     .map(drop)
 }
 
@@ -68,7 +76,10 @@ pub struct Buffered {
 
 impl Buffered {
     fn new(file: SharedFile) -> Self {
-        Self { reader: io::BufReader::with_capacity(64 << 10, file), position: 0 }
+        Self {
+            reader: io::BufReader::with_capacity(64 << 10, file),
+            position: 0,
+        }
     }
 }
 
@@ -83,7 +94,9 @@ impl Clone for Buffered {
 
 impl Read for Buffered {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.reader.read(buffer).inspect(|count| self.position += *count as u64)
+        self.reader
+            .read(buffer)
+            .inspect(|count| self.position += *count as u64)
     }
 }
 
@@ -95,9 +108,10 @@ impl Seek for Buffered {
             SeekFrom::End(_) => None,
         };
         self.position = match distance {
-            Some(distance) => {
-                self.reader.seek_relative(distance).map(|()| self.position.wrapping_add_signed(distance))?
-            }
+            Some(distance) => self
+                .reader
+                .seek_relative(distance)
+                .map(|()| self.position.wrapping_add_signed(distance))?,
             None => self.reader.seek(to)?,
         };
         Ok(self.position)

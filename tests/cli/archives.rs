@@ -35,9 +35,13 @@ fn refuse(file: &str, bytes: &[u8], rest: &str) -> Outcome {
 #[test]
 fn every_format_gives_the_same_files() {
     let data = noise(1, 700_000);
-    let tar = Tar::new().file("./top/lib/data", &data).file("./top/empty", "").done();
+    let tar = Tar::new()
+        .file("./top/lib/data", &data)
+        .file("./top/empty", "")
+        .done();
     let (front, back) = tar.split_at(300_000);
-    let joined = |pack: fn(&[u8]) -> Vec<u8>, between: &[u8]| [&pack(front), between, &pack(back)].concat();
+    let joined =
+        |pack: fn(&[u8]) -> Vec<u8>, between: &[u8]| [&pack(front), between, &pack(back)].concat();
     let zip64 = zip::write::SimpleFileOptions::default().large_file(true);
     for (file, bytes) in [
         ("a.tar", tar.clone()),
@@ -45,9 +49,18 @@ fn every_format_gives_the_same_files() {
         ("a-1.2.tar.xz", joined(archive::xz, &[0; 8])),
         ("a.tar.zst", joined(archive::zstd, b"")),
         ("a.tar.bz2", joined(archive::bzip2, b"")),
-        ("padded.tar.gz", [archive::gzip(&tar), vec![0; 512]].concat()),
-        ("a.zip", archive::zip_with(zip64, [("top\\lib\\data", &data[..]), ("top\\empty", b"")])),
-        ("a.vsix", archive::zip([("top/%6Cib/data", &data[..]), ("top/empty", b"")])),
+        (
+            "padded.tar.gz",
+            [archive::gzip(&tar), vec![0; 512]].concat(),
+        ),
+        (
+            "a.zip",
+            archive::zip_with(zip64, [("top\\lib\\data", &data[..]), ("top\\empty", b"")]),
+        ),
+        (
+            "a.vsix",
+            archive::zip([("top/%6Cib/data", &data[..]), ("top/empty", b"")]),
+        ),
         ("a.deb", archive::deb(".xz", &archive::xz(&tar))),
         ("b.deb", archive::deb(".zst", &archive::zstd(&tar))),
     ] {
@@ -63,9 +76,16 @@ fn what_gnu_tar_writes_is_unpacked() {
     let long = format!("top/{}/{}", "d".repeat(120), "f".repeat(140));
     maker.write(&long, "long");
     maker.ok("mkdir top/locked && echo a >top/locked/a && ln top/locked/a top/b && truncate -s 3M top/sparse && echo end >>top/sparse && chmod 555 top/locked");
-    for options in ["--format=gnu --sparse", "--format=pax --pax-option=comment=global"] {
+    for options in [
+        "--format=gnu --sparse",
+        "--format=pax --pax-option=comment=global",
+    ] {
         maker.ok(&format!("tar {options} -cf a.tar ./top"));
-        let (_sandbox, prefix) = install("a.tar", &fs::read(maker.project.join("a.tar")).unwrap(), "strip = 1");
+        let (_sandbox, prefix) = install(
+            "a.tar",
+            &fs::read(maker.project.join("a.tar")).unwrap(),
+            "strip = 1",
+        );
         let mut found = snapshot(&prefix);
         found.remove(".kitpin-receipt");
         assert_eq!(found, snapshot(&maker.project.join("top")), "{options}");
@@ -77,15 +97,34 @@ fn what_gnu_tar_writes_is_unpacked() {
 #[test]
 fn strip_auto_drops_only_a_real_wrapper() {
     for (names, expected) in [
-        (&["sdk-7.14.0rc3/bin/a", "sdk-7.14.0rc3/lib/b"][..], &["bin/a", "lib/b"][..]),
+        (
+            &["sdk-7.14.0rc3/bin/a", "sdk-7.14.0rc3/lib/b"][..],
+            &["bin/a", "lib/b"][..],
+        ),
         (&["./.info/version", "./bin/a"], &[".info/version", "bin/a"]),
-        (&["docs/a", "docs/b", "tools/c"], &["docs/a", "docs/b", "tools/c"]),
+        (
+            &["docs/a", "docs/b", "tools/c"],
+            &["docs/a", "docs/b", "tools/c"],
+        ),
         (&["bin/a"], &["bin/a"]),
     ] {
-        let tar = names.iter().fold(Tar::new(), |tar, name| tar.file(name, "x")).done();
-        assert_eq!(listing(&install("a.tar", &tar, "strip = \"auto\"").1), expected);
+        let tar = names
+            .iter()
+            .fold(Tar::new(), |tar, name| tar.file(name, "x"))
+            .done();
         assert_eq!(
-            listing(&install("a.zip", &archive::zip(names.iter().map(|name| (name, "x"))), "strip = \"auto\"").1),
+            listing(&install("a.tar", &tar, "strip = \"auto\"").1),
+            expected
+        );
+        assert_eq!(
+            listing(
+                &install(
+                    "a.zip",
+                    &archive::zip(names.iter().map(|name| (name, "x"))),
+                    "strip = \"auto\""
+                )
+                .1
+            ),
             expected
         );
     }
@@ -93,10 +132,15 @@ fn strip_auto_drops_only_a_real_wrapper() {
 
 #[test]
 fn selection_moves_links_edits_and_generated_files_are_manifest_data() {
-    let tar = ["usr/bin/tool", "usr/lib/x/a.so", "usr/lib/x/a.a", "usr/doc/readme"]
-        .iter()
-        .fold(Tar::new(), |tar, name| tar.file(name, "old text, old"))
-        .done();
+    let tar = [
+        "usr/bin/tool",
+        "usr/lib/x/a.so",
+        "usr/lib/x/a.a",
+        "usr/doc/readme",
+    ]
+    .iter()
+    .fold(Tar::new(), |tar, name| tar.file(name, "old text, old"))
+    .done();
     let rest = r#"include = ["usr/bin", "usr/lib/*/*"]
 exclude = "**/*.a"
 executable = "usr/bin/*"
@@ -106,10 +150,18 @@ links = { "bin/alias" = "tool" }
 file = [{ path = "etc/note", text = "made" }]
 edit = [{ path = "bin/tool", find = "old", replace = "new" }]"#;
     let (sandbox, prefix) = install("a.tar", &tar, rest);
-    assert_eq!(listing(&prefix), ["bin/alias", "bin/tool", "etc/note", "lib/a.so"]);
+    assert_eq!(
+        listing(&prefix),
+        ["bin/alias", "bin/tool", "etc/note", "lib/a.so"]
+    );
     assert_eq!(sandbox.read(prefix.join("bin/alias")), "new text, new");
     assert!(snapshot(&prefix)["bin/tool"].ends_with(" x"));
-    refuse("a.tar", &tar, &rest.replace("find = \"old\"", "find = \"gone\"")).says("does not hold `gone`");
+    refuse(
+        "a.tar",
+        &tar,
+        &rest.replace("find = \"old\"", "find = \"gone\""),
+    )
+    .says("does not hold `gone`");
     refuse("a.tar", &tar, "[[layout]]\nexpect = \"bin/tool\"")
         .says("lack what the manifest promises: `bin/tool`")
         .says("holds `usr`");
@@ -119,12 +171,26 @@ edit = [{ path = "bin/tool", find = "old", replace = "new" }]"#;
 #[test]
 fn the_later_artifact_wins_a_path() {
     let sandbox = Sandbox::new();
-    let large = Tar::new().file("pad", noise(1, 2 << 20)).file("same", "first").link("other", "pad").done();
-    let small = Tar::new().file("same", "second").file("other", "file").done();
-    sandbox.manifest("demo", "1", &(sandbox.artifact("a.tar", &large) + &sandbox.artifact("b.tar", &small)));
+    let large = Tar::new()
+        .file("pad", noise(1, 2 << 20))
+        .file("same", "first")
+        .link("other", "pad")
+        .done();
+    let small = Tar::new()
+        .file("same", "second")
+        .file("other", "file")
+        .done();
+    sandbox.manifest(
+        "demo",
+        "1",
+        &(sandbox.artifact("a.tar", &large) + &sandbox.artifact("b.tar", &small)),
+    );
     sandbox.ok("kitpin install demo --yes && kitpin verify");
     assert_eq!(
-        [sandbox.read(sandbox.prefix("demo").join("same")), sandbox.read(sandbox.prefix("demo").join("other"))],
+        [
+            sandbox.read(sandbox.prefix("demo").join("same")),
+            sandbox.read(sandbox.prefix("demo").join("other"))
+        ],
         ["second", "file"]
     );
 }
@@ -139,31 +205,51 @@ fn conda_placeholders_are_relocated_and_a_moved_store_is_mended() {
             .file("a.cmake", format!("{placeholder}/include"))
             .file("a.so", &binary)
     };
-    let paths = archive::conda_paths(&placeholder, &[("a.pc", "text"), ("a.cmake", "text"), ("a.so", "binary")]);
+    let paths = archive::conda_paths(
+        &placeholder,
+        &[("a.pc", "text"), ("a.cmake", "text"), ("a.so", "binary")],
+    );
     let rest = "placeholder = { \"*.cmake\" = \"${PREFIX}\" }\n";
     let old_style = archive::bzip2(&files().file("info/paths.json", &paths).done());
-    for (file, bytes, format) in
-        [("a.conda", archive::conda(files(), &paths), ""), ("a.tar.bz2", old_style, "format = \"conda-tar.bz2\"")]
-    {
+    for (file, bytes, format) in [
+        ("a.conda", archive::conda(files(), &paths), ""),
+        ("a.tar.bz2", old_style, "format = \"conda-tar.bz2\""),
+    ] {
         let (mut sandbox, _) = install(file, &bytes, &format!("{rest}{format}"));
         let check = |sandbox: &Sandbox| {
             let prefix = sandbox.prefix("demo").display().to_string();
             assert_eq!(listing(prefix.as_ref()), ["a.cmake", "a.pc", "a.so"]);
-            assert_eq!(sandbox.read(format!("{prefix}/a.pc")), format!("prefix={prefix}\n"));
-            assert_eq!(sandbox.read(format!("{prefix}/a.cmake")), "${PREFIX}/include");
-            let expected = format!("{:\0<1$}tail", format!("\0head{prefix}/lib:{prefix}/x"), binary.len() - 4);
+            assert_eq!(
+                sandbox.read(format!("{prefix}/a.pc")),
+                format!("prefix={prefix}\n")
+            );
+            assert_eq!(
+                sandbox.read(format!("{prefix}/a.cmake")),
+                "${PREFIX}/include"
+            );
+            let expected = format!(
+                "{:\0<1$}tail",
+                format!("\0head{prefix}/lib:{prefix}/x"),
+                binary.len() - 4
+            );
             assert_eq!(sandbox.read(format!("{prefix}/a.so")), expected);
         };
         check(&sandbox);
-        sandbox.ok("mv ../home ../restored-elsewhere && rm -r ../restored-elsewhere/cache ../mirror");
+        sandbox
+            .ok("mv ../home ../restored-elsewhere && rm -r ../restored-elsewhere/cache ../mirror");
         sandbox.home = sandbox.root.join("restored-elsewhere");
         sandbox.refused("kitpin env").says("store has moved");
-        sandbox.ok("kitpin install && kitpin verify").says("relocating");
+        sandbox
+            .ok("kitpin install && kitpin verify")
+            .says("relocating");
         check(&sandbox);
     }
     let mut sandbox = declare("a.conda", &archive::conda(files(), &paths), "");
     sandbox.home = sandbox.root.join("x".repeat(200));
-    sandbox.refused("kitpin install demo --yes").says("limit of 207").says("KITPIN_HOME");
+    sandbox
+        .refused("kitpin install demo --yes")
+        .says("limit of 207")
+        .says("KITPIN_HOME");
 }
 
 #[test]
@@ -180,7 +266,8 @@ fn honest_links_are_kept() {
         .hard_link("top/bin/hard", "top/lib/a.so.1");
     let (sandbox, prefix) = install("a.tar", &tar.done(), "strip = 1");
     assert_eq!(
-        ["bin/up", "bin/hard", "lib/b.so", "lib64/b.so"].map(|path| sandbox.read(prefix.join(path))),
+        ["bin/up", "bin/hard", "lib/b.so", "lib64/b.so"]
+            .map(|path| sandbox.read(prefix.join(path))),
         ["a", "a", "b", "b"]
     );
     let data = Tar::new()
@@ -188,8 +275,11 @@ fn honest_links_are_kept() {
         .link("./opt/x/bin/a", "/opt/x/lib/a")
         .link("./opt/x/host", "/etc/alternatives/x")
         .done();
-    let (sandbox, prefix) =
-        install("a.deb", &archive::deb("", &data), "include = \"opt/x\"\nmove = { \"opt/x\" = \".\" }");
+    let (sandbox, prefix) = install(
+        "a.deb",
+        &archive::deb("", &data),
+        "include = \"opt/x\"\nmove = { \"opt/x\" = \".\" }",
+    );
     assert_eq!(
         (listing(&prefix), sandbox.read(prefix.join("bin/a"))),
         (vec!["bin/a".into(), "lib/a".into()], "a".into())
@@ -229,7 +319,10 @@ fn setuid_bits_and_devices_are_dropped() {
         .entry(EntryType::Fifo, "pipe", 0o666, "", b"");
     let (_sandbox, prefix) = install("a.tar", &tar.done(), "");
     assert_eq!(listing(&prefix), ["su"]);
-    assert_eq!(prefix.join("su").metadata().unwrap().permissions().mode() & 0o7700, 0o700);
+    assert_eq!(
+        prefix.join("su").metadata().unwrap().permissions().mode() & 0o7700,
+        0o700
+    );
 }
 
 #[test]
@@ -246,7 +339,8 @@ fn an_archive_past_a_limit_is_refused_from_its_headers() {
     refuse("a.tar.zst", &claiming(EntryType::Regular, 1 << 40), "").says("limit of 256 GiB");
     refuse("a.tar.zst", &claiming(EntryType::Regular, 8 << 30), "").says("expands past the limit");
     refuse("a.tar.zst", &claiming(EntryType::GNULongName, 8 << 30), "").says("limit of 4 MiB");
-    refuse("a.tar.zst", &claiming(EntryType::Regular, 6 << 20), "").says("bytes that its header states");
+    refuse("a.tar.zst", &claiming(EntryType::Regular, 6 << 20), "")
+        .says("bytes that its header states");
 }
 
 #[test]
@@ -260,54 +354,88 @@ fn a_wrong_digest_is_reported_ahead_of_any_decoding_error() {
         .says(&sha256("not gzip"))
         .says("mirror/a.tar.gz")
         .omits("cannot unpack");
-    assert_eq!([sandbox.stored("prefixes"), sandbox.stored("cache")].concat(), [""; 0]);
+    assert_eq!(
+        [sandbox.stored("prefixes"), sandbox.stored("cache")].concat(),
+        [""; 0]
+    );
     refuse("a.tar.gz", b"not gzip", "").says("cannot unpack `a.tar.gz`");
 }
 
 #[test]
 fn no_sequence_of_entries_writes_or_links_outside() {
     let path = || {
-        prop::collection::vec(prop::sample::select(vec!["a", "a", "b", "b", "c", ".", ".."]), 1..4)
-            .prop_map(|parts| parts.join("/"))
+        prop::collection::vec(
+            prop::sample::select(vec!["a", "a", "b", "b", "c", ".", ".."]),
+            1..4,
+        )
+        .prop_map(|parts| parts.join("/"))
     };
-    let outcome = property_runner(120).run(&prop::collection::vec((0..4u8, path(), path()), 1..5), |entries| {
-        let add = |tar: Tar, (kind, name, target): &(u8, String, String)| match kind {
-            0 => tar.file(name, "x"),
-            1 => tar.hard_link(name, target),
-            _ => tar.link(name, target),
-        };
-        let sandbox = declare("a.tar", &entries.iter().fold(Tar::new(), add).done(), "");
-        let outcome = sandbox.sh("kitpin install demo --yes");
-        assert_eq!(sandbox.stored("prefixes").len(), usize::from(outcome.code == 0), "{outcome}");
-        assert_eq!(sandbox.stored(""), ["cache", "locks", "prefixes", "roots", "store.toml"]);
-        if outcome.code == 0 {
-            let prefix = sandbox.prefix("demo");
-            assert!(
-                listing(&prefix)
-                    .iter()
-                    .filter_map(|path| prefix.join(path).canonicalize().ok())
-                    .all(|real| real.starts_with(&prefix))
+    let outcome = property_runner(120).run(
+        &prop::collection::vec((0..4u8, path(), path()), 1..5),
+        |entries| {
+            let add = |tar: Tar, (kind, name, target): &(u8, String, String)| match kind {
+                0 => tar.file(name, "x"),
+                1 => tar.hard_link(name, target),
+                _ => tar.link(name, target),
+            };
+            let sandbox = declare("a.tar", &entries.iter().fold(Tar::new(), add).done(), "");
+            let outcome = sandbox.sh("kitpin install demo --yes");
+            assert_eq!(
+                sandbox.stored("prefixes").len(),
+                usize::from(outcome.code == 0),
+                "{outcome}"
             );
-            sandbox.ok("kitpin verify");
-        } else {
-            outcome.says("hint:");
-        }
-        Ok(())
-    });
+            assert_eq!(
+                sandbox.stored(""),
+                ["cache", "locks", "prefixes", "roots", "store.toml"]
+            );
+            if outcome.code == 0 {
+                let prefix = sandbox.prefix("demo");
+                assert!(
+                    listing(&prefix)
+                        .iter()
+                        .filter_map(|path| prefix.join(path).canonicalize().ok())
+                        .all(|real| real.starts_with(&prefix))
+                );
+                sandbox.ok("kitpin verify");
+            } else {
+                outcome.says("hint:");
+            }
+            Ok(())
+        },
+    );
     outcome.unwrap();
 }
 
 #[test]
 fn a_hard_link_keeps_its_content_when_its_original_is_replaced() {
     let tar = Tar::new().file("a", "real").hard_link("b", "a").done();
-    let (sandbox, prefix) = install("a.tar", &tar, "[[layout]]\nfile = [{ path = \"a\", text = \"wrapper\" }]");
-    assert_eq!(["a", "b"].map(|path| sandbox.read(prefix.join(path))), ["wrapper", "real"]);
+    let (sandbox, prefix) = install(
+        "a.tar",
+        &tar,
+        "[[layout]]\nfile = [{ path = \"a\", text = \"wrapper\" }]",
+    );
+    assert_eq!(
+        ["a", "b"].map(|path| sandbox.read(prefix.join(path))),
+        ["wrapper", "real"]
+    );
 }
 
 #[test]
 fn a_placeholder_below_a_linked_folder_is_relocated() {
-    let files = Tar::new().link("lib64", "lib").file("lib64/a.pc", "/build/here");
-    let (sandbox, prefix) =
-        install("a.conda", &archive::conda(files, &archive::conda_paths("/build/here", &[("lib64/a.pc", "text")])), "");
-    assert_eq!(sandbox.read(prefix.join("lib/a.pc")), prefix.to_str().unwrap());
+    let files = Tar::new()
+        .link("lib64", "lib")
+        .file("lib64/a.pc", "/build/here");
+    let (sandbox, prefix) = install(
+        "a.conda",
+        &archive::conda(
+            files,
+            &archive::conda_paths("/build/here", &[("lib64/a.pc", "text")]),
+        ),
+        "",
+    );
+    assert_eq!(
+        sandbox.read(prefix.join("lib/a.pc")),
+        prefix.to_str().unwrap()
+    );
 }

@@ -9,8 +9,14 @@ fn pin_fills_in_digest_and_size_and_keeps_comments() {
     let sandbox = Sandbox::new();
     let bytes = Tar::new().file("a", "a").done();
     sandbox.artifact("a.tar", &bytes);
-    let path = sandbox.manifest("demo", "1", "# ours\n[[artifact]]\nurl = \"http://127.0.0.1:9/a.tar\" # upstream");
-    sandbox.refused("kitpin install demo --yes").says("the key `sha256` is missing");
+    let path = sandbox.manifest(
+        "demo",
+        "1",
+        "# ours\n[[artifact]]\nurl = \"http://127.0.0.1:9/a.tar\" # upstream",
+    );
+    sandbox
+        .refused("kitpin install demo --yes")
+        .says("the key `sha256` is missing");
     sandbox.ok("kitpin manifest pin ../manifests && kitpin install demo --yes");
     let expected = format!(
         "# ours\n[[artifact]]\nurl = \"http://127.0.0.1:9/a.tar\" # upstream\nsha256 = \"{}\"\nsize = 2048\n",
@@ -19,7 +25,9 @@ fn pin_fills_in_digest_and_size_and_keeps_comments() {
     assert!(sandbox.read(&path).contains(&expected));
     sandbox.write("../mirror/a.tar", "changed");
     sandbox.ok("sed -i /^size/d ../manifests/demo/1.toml");
-    sandbox.refused("kitpin manifest pin ../manifests").says("--all");
+    sandbox
+        .refused("kitpin manifest pin ../manifests")
+        .says("--all");
 }
 
 #[test]
@@ -27,38 +35,67 @@ fn check_finds_what_parsing_does_not() {
     let sandbox = Sandbox::new();
     let artifact = sandbox.artifact("a.tar", &Tar::new().file("top/a", "a").done());
     sandbox.manifest("demo", "1", &artifact);
-    sandbox.ok("kitpin manifest check").says("1 recipe unpacked");
+    sandbox
+        .ok("kitpin manifest check")
+        .says("1 recipe unpacked");
     for (rest, problem) in [
-        (format!("{artifact}[[layout]]\nexpect = \"a\""), "lack what the manifest promises: `a`"),
-        (format!("{artifact}host = \"linux-x86_64\"\n[[layout]]\nhost = \"macos-aarch64\""), "layout 1 is unreachable"),
-        (format!("{artifact}[[rule]]\npackage = \"cmak\"\nbelow = \"2\"\nreason = \"\""), "no package has that name"),
+        (
+            format!("{artifact}[[layout]]\nexpect = \"a\""),
+            "lack what the manifest promises: `a`",
+        ),
+        (
+            format!("{artifact}host = \"linux-x86_64\"\n[[layout]]\nhost = \"macos-aarch64\""),
+            "layout 1 is unreachable",
+        ),
+        (
+            format!("{artifact}[[rule]]\npackage = \"cmak\"\nbelow = \"2\"\nreason = \"\""),
+            "no package has that name",
+        ),
         (format!("{artifact}include = \"[\""), "unclosed"),
         (format!("{artifact}stripp = 1"), "did you mean `strip`?"),
         (format!("license = \"Ours\"\n{artifact}"), "not an SPDX"),
         (
-            format!("[[artifact]]\nurl = \"http://127.0.0.1:9/a.tar\"\nsha256 = \"{}\"", sha256("other")),
+            format!(
+                "[[artifact]]\nurl = \"http://127.0.0.1:9/a.tar\"\nsha256 = \"{}\"",
+                sha256("other")
+            ),
             "wrong SHA-256",
         ),
     ] {
         sandbox
-            .refused(&format!("kitpin manifest check '{}'", sandbox.manifest("demo", "1", &rest).display()))
+            .refused(&format!(
+                "kitpin manifest check '{}'",
+                sandbox.manifest("demo", "1", &rest).display()
+            ))
             .says(problem);
     }
 }
 
 #[test]
 fn check_can_ask_whether_each_source_still_answers() {
-    let server =
-        Server::new(|request| if request.path == "/here.tar" { Response::whole(b"x") } else { Response::status(404) });
+    let server = Server::new(|request| {
+        if request.path == "/here.tar" {
+            Response::whole(b"x")
+        } else {
+            Response::status(404)
+        }
+    });
     let sandbox = Sandbox::new();
     sandbox.manifest(
         "demo",
         "1",
-        &format!("[[artifact]]\nurl = [\"{0}/here.tar\", \"{0}/gone.tar\"]\nsha256 = \"{1}\"", server.url, sha256("x")),
+        &format!(
+            "[[artifact]]\nurl = [\"{0}/here.tar\", \"{0}/gone.tar\"]\nsha256 = \"{1}\"",
+            server.url,
+            sha256("x")
+        ),
     );
     sandbox.ok("kitpin manifest check").says("not tried");
     assert!(server.requests().is_empty());
-    sandbox.refused("kitpin manifest check --sources").says("gone.tar: HTTP 404").omits("here.tar: ");
+    sandbox
+        .refused("kitpin manifest check --sources")
+        .says("gone.tar: HTTP 404")
+        .omits("here.tar: ");
 }
 
 #[test]
@@ -74,9 +111,14 @@ fn pin_takes_a_release_with_its_dependencies_from_an_apt_repository() {
         ("hipblas-dev", "1", "missing | rocblas, core"),
         ("rocblas", "1", ""),
     ] {
-        let data =
-            Tar::new().file(&format!("./opt/rocm-9.0.0/{name}-{version}"), "x").file("./usr/share/doc/a/b", "x").done();
-        let (deb, file) = (archive::deb(".gz", &archive::gzip(&data)), format!("pool/{name}_{version}.deb"));
+        let data = Tar::new()
+            .file(&format!("./opt/rocm-9.0.0/{name}-{version}"), "x")
+            .file("./usr/share/doc/a/b", "x")
+            .done();
+        let (deb, file) = (
+            archive::deb(".gz", &archive::gzip(&data)),
+            format!("pool/{name}_{version}.deb"),
+        );
         index += &format!(
             "Package: {name}\nVersion: {version}\nDepends: {depends}\nFilename: {file}\nSize: {}\nSHA256: {}\n\n",
             deb.len(),
@@ -84,9 +126,16 @@ fn pin_takes_a_release_with_its_dependencies_from_an_apt_repository() {
         );
         files.insert(format!("/apt/{file}"), deb);
     }
-    files.insert("/apt/dists/jammy/main/binary-amd64/Packages.gz".into(), archive::gzip(index.as_bytes()));
+    files.insert(
+        "/apt/dists/jammy/main/binary-amd64/Packages.gz".into(),
+        archive::gzip(index.as_bytes()),
+    );
     let server = Server::new(move |request| {
-        files.get(&request.path).map_or(Response::status(404), |bytes| Response::file(request, bytes))
+        files
+            .get(&request.path)
+            .map_or(Response::status(404), |bytes| {
+                Response::file(request, bytes)
+            })
     });
 
     let mut sandbox = Sandbox::new();
@@ -96,26 +145,42 @@ fn pin_takes_a_release_with_its_dependencies_from_an_apt_repository() {
         server.url
     );
     let path = sandbox.manifest("sdk", "9.0.0", &apt);
-    sandbox.ok("kitpin manifest pin ../manifests").says("left to the host: libc6");
+    sandbox
+        .ok("kitpin manifest pin ../manifests")
+        .says("left to the host: libc6");
     let once = sandbox.read(&path);
     sandbox.ok("kitpin manifest pin ../manifests && kitpin manifest check");
     assert_eq!(sandbox.read(&path), once);
     if cfg!(target_arch = "x86_64") {
         sandbox.ok("kitpin install sdk --yes");
-        assert_eq!(listing(&sandbox.prefix("sdk")), ["core-2.10", "hip-dev-9.0-1"]);
+        assert_eq!(
+            listing(&sandbox.prefix("sdk")),
+            ["core-2.10", "hip-dev-9.0-1"]
+        );
         sandbox.ok("kitpin install --component hipblas --yes");
-        assert_eq!(listing(&sandbox.prefix("sdk")), ["core-2.10", "hip-dev-9.0-1", "hipblas-dev-1", "rocblas-1"]);
-        assert_eq!(sandbox.ok("kitpin remove --component hipblas && tail -n 1 kitpin.toml").stdout, "sdk = \"9.0\"\n");
+        assert_eq!(
+            listing(&sandbox.prefix("sdk")),
+            ["core-2.10", "hip-dev-9.0-1", "hipblas-dev-1", "rocblas-1"]
+        );
+        assert_eq!(
+            sandbox
+                .ok("kitpin remove --component hipblas && tail -n 1 kitpin.toml")
+                .stdout,
+            "sdk = \"9.0\"\n"
+        );
     }
 
     let path = sandbox.manifest("rocm", "9.0.0", &format!("{apt}like = \"7.2.2\"\n"));
-    sandbox.ok("kitpin manifest pin ../manifests/rocm && kitpin info rocm@9").says("gfx950");
+    sandbox
+        .ok("kitpin manifest pin ../manifests/rocm && kitpin info rocm@9")
+        .says("gfx950");
     assert!(sandbox.read(path).contains("lib/llvm/bin/clang++"));
 }
 
 #[test]
 fn the_published_schema_is_current() {
-    let published = std::fs::read_to_string(format!("{CHECKOUT}/docs/manifest.schema.json")).unwrap();
+    let published =
+        std::fs::read_to_string(format!("{CHECKOUT}/docs/manifest.schema.json")).unwrap();
     assert!(
         Sandbox::new().ok("kitpin manifest schema").stdout == published,
         "run `kitpin manifest schema > docs/manifest.schema.json`"

@@ -9,11 +9,18 @@ use crate::support::Sandbox;
 const WINDOWS: &str = "--target x86_64-pc-windows-msvc";
 
 fn plan(arguments: &str) -> Value {
-    Sandbox::new().ok(&format!("kitpin install {arguments} --dry-run --json")).json()
+    Sandbox::new()
+        .ok(&format!("kitpin install {arguments} --dry-run --json"))
+        .json()
 }
 
 fn files(plan: &Value) -> Vec<&str> {
-    plan["artifacts"].as_array().unwrap().iter().map(|artifact| artifact["file"].as_str().unwrap()).collect()
+    plan["artifacts"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|artifact| artifact["file"].as_str().unwrap())
+        .collect()
 }
 
 #[test]
@@ -21,9 +28,16 @@ fn every_entry_locks_on_every_host_that_it_names() {
     let sandbox = Sandbox::new();
     sandbox.ok("kitpin manifest check --manifests ../manifests --json; KITPIN_MANIFESTS= kitpin manifest check");
     let mut locked = 0;
-    for package in sandbox.ok("kitpin list --json").json()["packages"].as_array().unwrap() {
+    for package in sandbox.ok("kitpin list --json").json()["packages"]
+        .as_array()
+        .unwrap()
+    {
         for release in package["releases"].as_array().unwrap() {
-            let (name, version, hosts) = (package["name"].as_str().unwrap(), &release["version"], &release["hosts"]);
+            let (name, version, hosts) = (
+                package["name"].as_str().unwrap(),
+                &release["version"],
+                &release["hosts"],
+            );
             let settings = match name {
                 "msvc" => "target = \"x86_64-pc-windows-msvc\"",
                 _ if hosts.to_string().contains("windows") => "gpu-targets = \"gfx1100\"",
@@ -31,16 +45,16 @@ fn every_entry_locks_on_every_host_that_it_names() {
             };
             sandbox.write(
                 "kitpin.toml",
-                format!("hosts = {hosts}\n[packages]\n{name} = {version}\n[settings]\n{settings}\n"),
+                format!(
+                    "hosts = {hosts}\n[packages]\n{name} = {version}\n[settings]\n{settings}\n"
+                ),
             );
             sandbox.ok("rm -f kitpin.lock && kitpin lock");
-            assert!(
-                hosts
-                    .as_array()
-                    .unwrap()
-                    .iter()
-                    .all(|host| sandbox.read("kitpin.lock").contains(&format!("hosts.{}]", host.as_str().unwrap())))
-            );
+            assert!(hosts.as_array().unwrap().iter().all(|host| {
+                sandbox
+                    .read("kitpin.lock")
+                    .contains(&format!("hosts.{}]", host.as_str().unwrap()))
+            }));
             assert!(release["evidence"].is_string() || !hosts.to_string().contains("linux-x86_64"));
             locked += 1;
         }
@@ -79,7 +93,9 @@ fn info_discloses_what_a_release_is_and_how_far_it_is_tested() {
         .says("headers are 6.4.3 and the runtime is 6.3.3")
         .says("no math libraries")
         .says("hashed, and built with");
-    sandbox.ok("kitpin info rocm@7.14").says("pinned from public records, not yet run");
+    sandbox
+        .ok("kitpin info rocm@7.14")
+        .says("pinned from public records, not yet run");
     sandbox
         .ok("kitpin install rocm@7.14 --gpu gfx1151 --dry-run")
         .says("1.6 GiB to download")
@@ -89,10 +105,22 @@ fn info_discloses_what_a_release_is_and_how_far_it_is_tested() {
 #[test]
 fn the_narrowest_tarball_that_covers_all_targets_is_taken() {
     for (arguments, file) in [
-        ("rocm@7.14 --gpu gfx1100,gfx1102", "therock-dist-linux-gfx110X-all-7.14.0.tar.gz"),
-        ("rocm@7.14 --gpu gfx1100,mi300x", "therock-dist-linux-multiarch-7.14.0.tar.gz"),
-        ("rocm@7.14 --gpu gfx1100,mi300x --gpu-family GFX1151", "therock-dist-linux-gfx1151-7.14.0.tar.gz"),
-        ("rocm --gpu gfx1201 --component hipblas", "therock-dist-linux-multiarch-10.2.0.tar.gz"),
+        (
+            "rocm@7.14 --gpu gfx1100,gfx1102",
+            "therock-dist-linux-gfx110X-all-7.14.0.tar.gz",
+        ),
+        (
+            "rocm@7.14 --gpu gfx1100,mi300x",
+            "therock-dist-linux-multiarch-7.14.0.tar.gz",
+        ),
+        (
+            "rocm@7.14 --gpu gfx1100,mi300x --gpu-family GFX1151",
+            "therock-dist-linux-gfx1151-7.14.0.tar.gz",
+        ),
+        (
+            "rocm --gpu gfx1201 --component hipblas",
+            "therock-dist-linux-multiarch-10.2.0.tar.gz",
+        ),
     ] {
         assert_eq!(files(&plan(arguments)), [file]);
     }
@@ -105,10 +133,15 @@ fn the_narrowest_tarball_that_covers_all_targets_is_taken() {
 #[test]
 fn a_component_brings_what_it_depends_on() {
     let has = |plan: &Value, start: &str| files(plan).iter().any(|file| file.starts_with(start));
-    let (plain, more) = (plan("rocm@6.4 --gpu gfx90a"), plan("rocm@6.4 --gpu gfx90a --component hipblas,hipcub"));
+    let (plain, more) = (
+        plan("rocm@6.4 --gpu gfx90a"),
+        plan("rocm@6.4 --gpu gfx90a --component hipblas,hipcub"),
+    );
     assert!(has(&plain, "rocm-llvm_") && has(&plain, "hipcc_") && !has(&plain, "rocblas"));
     assert!(
-        ["hipblas-dev_", "rocblas_", "rocsolver_", "rocprim-dev_"].iter().all(|start| has(&more, start))
+        ["hipblas-dev_", "rocblas_", "rocsolver_", "rocprim-dev_"]
+            .iter()
+            .all(|start| has(&more, start))
             && !has(&more, "miopen")
     );
     let sandbox = Sandbox::new();
@@ -116,7 +149,9 @@ fn a_component_brings_what_it_depends_on() {
         .refused("kitpin install rocm@6.3 --gpu gfx90a --component hipblas --yes")
         .says("no component `hipblas`")
         .says("6.4.1");
-    sandbox.refused("kitpin install rocm@6.3 --gpu gfx90a --component hipcubb --yes").says("did you mean `hipcub`?");
+    sandbox
+        .refused("kitpin install rocm@6.3 --gpu gfx90a --component hipcubb --yes")
+        .says("did you mean `hipcub`?");
 }
 
 #[test]
@@ -127,13 +162,21 @@ fn gpu_targets_are_checked_against_the_release() {
         .says("cannot build for the GPU target `gfx950`")
         .says("7.1.1")
         .omits("6.4.1");
-    sandbox.refused("kitpin install rocm@6.3 --gpu gfx11-generic --yes").says("6.4.1");
-    sandbox.refused("kitpin install rocm@6.3 --gpu 'RX 7900 XTY' --yes").says("did you mean `Radeon RX 7900 XT");
-    sandbox.refused("kitpin install rocm@6.3 --gpu gfx1100:xnack+ --yes").says("no features");
+    sandbox
+        .refused("kitpin install rocm@6.3 --gpu gfx11-generic --yes")
+        .says("6.4.1");
+    sandbox
+        .refused("kitpin install rocm@6.3 --gpu 'RX 7900 XTY' --yes")
+        .says("did you mean `Radeon RX 7900 XT");
+    sandbox
+        .refused("kitpin install rocm@6.3 --gpu gfx1100:xnack+ --yes")
+        .says("no features");
     sandbox
         .ok("kitpin install rocm@6.3 --gpu gfx1031,gfx90a:xnack+ --dry-run")
         .says("compiles for gfx1031, but AMD does not support");
-    sandbox.ok("kitpin install rocm@6.3 --gpu gfx90a,gfx1100 --dry-run").omits("warning");
+    sandbox
+        .ok("kitpin install rocm@6.3 --gpu gfx90a,gfx1100 --dry-run")
+        .omits("warning");
 }
 
 #[test]
@@ -158,13 +201,21 @@ fn one_lock_serves_a_team_on_several_hosts() {
 
     // Without `hosts`, the lock keeps those that it has.
     sandbox.write("kitpin.toml", project.split_once('\n').unwrap().1);
-    assert!(sandbox.ok("kitpin lock && cat kitpin.lock").stdout.contains("hosts.windows-x86_64"));
+    assert!(
+        sandbox
+            .ok("kitpin lock && cat kitpin.lock")
+            .stdout
+            .contains("hosts.windows-x86_64")
+    );
     sandbox.write("kitpin.toml", project.replace("7.14", "6.3"));
     sandbox
         .refused("kitpin lock")
         .says("not available for the host `windows-x86_64`")
         .says("the hosts that can have it are linux-x86_64");
-    sandbox.write("kitpin.toml", "hosts = [\"linux-x86_64\", \"macos-aarch64\"]\n[packages]\ncmake = \"3.31\"\n");
+    sandbox.write(
+        "kitpin.toml",
+        "hosts = [\"linux-x86_64\", \"macos-aarch64\"]\n[packages]\ncmake = \"3.31\"\n",
+    );
     sandbox
         .ok("kitpin lock && kitpin install --locked --dry-run && cat kitpin.lock")
         .says("cmake-3.31.8-")
@@ -176,16 +227,22 @@ fn known_bad_pairs_are_refused_before_any_download() {
     let sandbox = Sandbox::new();
     sandbox.tool("clang-cl", "18.1.8");
     sandbox
-        .refused(&format!("kitpin install clang-cl@18 msvc {WINDOWS} --accept-license msvc --yes"))
+        .refused(&format!(
+            "kitpin install clang-cl@18 msvc {WINDOWS} --accept-license msvc --yes"
+        ))
         .says("does not work with clang-cl 18.1.8")
         .says("19 or later");
     sandbox.ok("mkdir -p '../sysroot/Windows Kits/10/Include/10.0.26100.0' ../sysroot/VC/Tools/MSVC/14.51.36231");
     sandbox
-        .refused(&format!("kitpin install clang-cl@19 {WINDOWS} --winsysroot ../sysroot --yes"))
+        .refused(&format!(
+            "kitpin install clang-cl@19 {WINDOWS} --winsysroot ../sysroot --yes"
+        ))
         .says("MSVC 14.51.36231")
         .says("before 14.51");
     sandbox
-        .refused(&format!("kitpin install rocm@6.3 --gpu gfx90a {WINDOWS} --yes"))
+        .refused(&format!(
+            "kitpin install rocm@6.3 --gpu gfx90a {WINDOWS} --yes"
+        ))
         .says("cannot build for `x86_64-pc-windows-msvc`");
     let project = "hosts = \"windows-x86_64\"\n[packages]\nrocm = \"7.14\"\ncmake = \"4.2\"\n[settings]\ngpu-targets = \"gfx1151\"\n";
     sandbox.write("kitpin.toml", project);
@@ -198,21 +255,44 @@ fn known_bad_pairs_are_refused_before_any_download() {
 #[test]
 fn nothing_of_microsofts_is_downloaded_before_its_licences_are_accepted() {
     let sandbox = Sandbox::new();
-    let install = format!("kitpin install clang-cl@21 msvc protobuf@30 {WINDOWS} --msvc-runtime static --yes");
-    sandbox.refused(&install).says("Windows SDK licence").says("--accept-license msvc").omits("mirror");
-    sandbox.refused(&format!("kitpin install clang-cl@21 {WINDOWS} --yes")).says("`msvc` package").says("--winsysroot");
+    let install = format!(
+        "kitpin install clang-cl@21 msvc protobuf@30 {WINDOWS} --msvc-runtime static --yes"
+    );
+    sandbox
+        .refused(&install)
+        .says("Windows SDK licence")
+        .says("--accept-license msvc")
+        .omits("mirror");
+    sandbox
+        .refused(&format!("kitpin install clang-cl@21 {WINDOWS} --yes"))
+        .says("`msvc` package")
+        .says("--winsysroot");
 
     // A project's own manifest cannot shed them.
     let plan = sandbox.ok(&format!("{install} --dry-run --json")).json();
-    let headers = plan["artifacts"].as_array().unwrap().iter().find(|artifact| artifact["package"] == "msvc").unwrap();
+    let headers = plan["artifacts"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|artifact| artifact["package"] == "msvc")
+        .unwrap();
     sandbox.manifest(
         "sly",
         "1",
-        &format!("[[artifact]]\nurl = \"http://127.0.0.1:9/a.zip\"\nsha256 = {}", headers["sha256"]),
+        &format!(
+            "[[artifact]]\nurl = \"http://127.0.0.1:9/a.zip\"\nsha256 = {}",
+            headers["sha256"]
+        ),
     );
-    sandbox.refused("kitpin install sly --yes").says("--accept-license msvc");
-    sandbox.refused("kitpin install sly --accept-license msvc --yes").says("no such file");
-    sandbox.refused("kitpin install sly --yes").says("no such file");
+    sandbox
+        .refused("kitpin install sly --yes")
+        .says("--accept-license msvc");
+    sandbox
+        .refused("kitpin install sly --accept-license msvc --yes")
+        .says("no such file");
+    sandbox
+        .refused("kitpin install sly --yes")
+        .says("no such file");
 }
 
 #[test]

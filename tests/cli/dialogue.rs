@@ -16,9 +16,16 @@ impl Terminal {
     /// The shell reports the exit code, and whether the terminal's modes came back.
     fn start(sandbox: &Sandbox, term: &str, command: &str) -> Self {
         let mut shell = sandbox.shell(&format!("trap : INT; stty cols 80 rows 40; before=$(stty -g); {command}; echo \"code=$?\"; [ \"$(stty -g)\" = \"$before\" ] && echo restored"));
-        shell.env("TERM", term).env("NO_COLOR", "1").stdin(std::process::Stdio::inherit());
+        shell
+            .env("TERM", term)
+            .env("NO_COLOR", "1")
+            .stdin(std::process::Stdio::inherit());
         Self {
-            session: spawn_with_options(shell, rexpect::reader::Options::new().timeout_ms(Some(60_000))).unwrap(),
+            session: spawn_with_options(
+                shell,
+                rexpect::reader::Options::new().timeout_ms(Some(60_000)),
+            )
+            .unwrap(),
             seen: String::new(),
         }
     }
@@ -33,14 +40,17 @@ impl Terminal {
 
     #[track_caller]
     fn ends_with(&mut self, code: i32) -> &str {
-        self.answer(&format!("code={code}"), "").answer("restored", "");
+        self.answer(&format!("code={code}"), "")
+            .answer("restored", "");
         &self.seen
     }
 }
 
 fn machine() -> Sandbox {
     let sandbox = with_gpus(&[0, 90010]);
-    ["cmake", "ninja", "protobuf"].into_iter().for_each(|name| sandbox.tool(name, "99.0"));
+    ["cmake", "ninja", "protobuf"]
+        .into_iter()
+        .for_each(|name| sandbox.tool(name, "99.0"));
     sandbox.write(
         "CMakeLists.txt",
         "project(a LANGUAGES CXX HIP)\n# find_package(Foo)\nfind_package(Protobuf REQUIRED)\n",
@@ -54,8 +64,13 @@ fn machine() -> Sandbox {
 fn the_printed_line_gives_the_same_lock() {
     let mut sandbox = machine();
     let mut terminal = Terminal::start(&sandbox, "xterm", "kitpin");
-    terminal.answer("asks for HIP and protobuf", "").answer("cross-compiling", "\r").answer("[x] rocm", " \r");
-    terminal.answer("done: gfx90a", "7900 XTX\r").answer("done: gfx90a, gfx1100", "\r");
+    terminal
+        .answer("asks for HIP and protobuf", "")
+        .answer("cross-compiling", "\r")
+        .answer("[x] rocm", " \r");
+    terminal
+        .answer("done: gfx90a", "7900 XTX\r")
+        .answer("done: gfx90a, gfx1100", "\r");
     terminal
         .answer("cmake version", "\r")
         .answer("protobuf version", "\r")
@@ -63,14 +78,25 @@ fn the_printed_line_gives_the_same_lock() {
         .answer("to download", "")
         .answer("Install?", "\r");
     let seen = terminal.ends_with(0);
-    let has_colour = seen
-        .split("\x1b[")
-        .skip(1)
-        .any(|code| code.trim_start_matches(|c: char| !c.is_ascii_alphabetic()).starts_with('m'));
-    assert!(seen.contains("Next: kitpin run -- cmake") && !has_colour, "{seen:?}");
+    let has_colour = seen.split("\x1b[").skip(1).any(|code| {
+        code.trim_start_matches(|c: char| !c.is_ascii_alphabetic())
+            .starts_with('m')
+    });
+    assert!(
+        seen.contains("Next: kitpin run -- cmake") && !has_colour,
+        "{seen:?}"
+    );
 
-    let line = seen.lines().rfind(|line| line.contains("kitpin install")).unwrap().trim().to_owned();
-    assert_eq!(line, "kitpin install cmake@99.0 protobuf@99.0 rocm@99.0 --gpu gfx90a,gfx1100 --yes");
+    let line = seen
+        .lines()
+        .rfind(|line| line.contains("kitpin install"))
+        .unwrap()
+        .trim()
+        .to_owned();
+    assert_eq!(
+        line,
+        "kitpin install cmake@99.0 protobuf@99.0 rocm@99.0 --gpu gfx90a,gfx1100 --yes"
+    );
     let lock = sandbox.read("kitpin.lock");
     sandbox.enter("ci");
     sandbox.ok(&line);
@@ -91,7 +117,13 @@ fn in_a_dumb_terminal_it_starts_from_the_projects_settings() {
         .answer("rocm version", "")
         .answer("[1]:", "\n");
     let seen = terminal.ends_with(0);
-    assert!(!seen.contains('\x1b') && seen.lines().all(|line| line.trim_end().chars().count() <= 80), "{seen}");
+    assert!(
+        !seen.contains('\x1b')
+            && seen
+                .lines()
+                .all(|line| line.trim_end().chars().count() <= 80),
+        "{seen}"
+    );
     assert_eq!(snapshot(&sandbox.project), before);
 }
 
@@ -106,10 +138,16 @@ fn no_release_is_offered_that_would_be_refused() {
         .answer("done: gfx90a, gfx950", "\n")
         .answer("rocm version", "")
         .answer("[1]:", "\x04");
-    let versions = terminal.ends_with(130).split_once("rocm version").unwrap().1;
+    let versions = terminal
+        .ends_with(130)
+        .split_once("rocm version")
+        .unwrap()
+        .1;
     assert!(
         versions.contains("7.1.1")
-            && ["6.4.1", "6.3.3", "99.0", "7.13"].iter().all(|version| !versions.contains(version)),
+            && ["6.4.1", "6.3.3", "99.0", "7.13"]
+                .iter()
+                .all(|version| !versions.contains(version)),
         "{versions}"
     );
 }
@@ -138,8 +176,14 @@ fn escape_and_ctrl_c_change_nothing_and_restore_the_terminal() {
         let sandbox = machine();
         let before = snapshot(&sandbox.project);
         let mut terminal = Terminal::start(&sandbox, "xterm", "kitpin");
-        let seen = terminal.answer("cross-compiling", "\r").answer("[x] rocm", key).ends_with(130);
-        assert!(seen.rfind("\x1b[?25h") > seen.rfind("\x1b[?25l"), "the cursor stays hidden: {seen:?}");
+        let seen = terminal
+            .answer("cross-compiling", "\r")
+            .answer("[x] rocm", key)
+            .ends_with(130);
+        assert!(
+            seen.rfind("\x1b[?25h") > seen.rfind("\x1b[?25l"),
+            "the cursor stays hidden: {seen:?}"
+        );
         assert!(snapshot(&sandbox.project) == before && !sandbox.home.exists());
     }
 }
@@ -151,5 +195,9 @@ fn install_asks_for_missing_gpu_targets() {
         .answer("done: gfx90a", "\r")
         .answer("Install?", "y\r")
         .ends_with(0);
-    assert!(sandbox.read("kitpin.toml").contains("gpu-targets = [\"gfx90a\"]"));
+    assert!(
+        sandbox
+            .read("kitpin.toml")
+            .contains("gpu-targets = [\"gfx90a\"]")
+    );
 }

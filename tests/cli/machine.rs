@@ -9,12 +9,20 @@ pub fn with_gpus(versions: &[u32]) -> Sandbox {
     sandbox.set("KITPIN_SYSTEM_ROOT", sandbox.root.join("system"));
     sandbox.write("../system/usr/include/stdio.h", "");
     for (node, version) in versions.iter().enumerate() {
-        let properties = format!("simd_count 4\ngfx_target_version {version}\ndrm_render_minor {}\n", 127 + node);
-        sandbox.write(format!("../system/sys/class/kfd/kfd/topology/nodes/{node}/properties"), properties);
+        let properties = format!(
+            "simd_count 4\ngfx_target_version {version}\ndrm_render_minor {}\n",
+            127 + node
+        );
+        sandbox.write(
+            format!("../system/sys/class/kfd/kfd/topology/nodes/{node}/properties"),
+            properties,
+        );
     }
-    let artifact = sandbox.artifact("rocm.tar", &Tar::new().program("bin/clang", "#!/bin/sh\n").done());
-    let gpu =
-        "[gpu]\ntargets = [\"gfx90a\", \"gfx1036\", \"gfx1100\", \"gfx1151\"]\nsupported = [\"gfx90a\", \"gfx1100\"]\n";
+    let artifact = sandbox.artifact(
+        "rocm.tar",
+        &Tar::new().program("bin/clang", "#!/bin/sh\n").done(),
+    );
+    let gpu = "[gpu]\ntargets = [\"gfx90a\", \"gfx1036\", \"gfx1100\", \"gfx1151\"]\nsupported = [\"gfx90a\", \"gfx1100\"]\n";
     sandbox.manifest(
         "rocm",
         "99.0",
@@ -32,26 +40,48 @@ fn gpu_auto_writes_down_the_gpus_worth_building_for() {
     ] {
         let sandbox = with_gpus(versions);
         sandbox.ok("kitpin install rocm --gpu auto --yes");
-        assert!(sandbox.read("kitpin.toml").contains(&format!("gpu-targets = {expected}")), "{versions:?}");
+        assert!(
+            sandbox
+                .read("kitpin.toml")
+                .contains(&format!("gpu-targets = {expected}")),
+            "{versions:?}"
+        );
     }
-    with_gpus(&[]).refused("kitpin install rocm --gpu auto --yes").says("no AMD GPU").says("--gpu gfx90a");
-    with_gpus(&[0]).refused("kitpin install rocm --gpu auto --yes").says("no AMD GPU");
+    with_gpus(&[])
+        .refused("kitpin install rocm --gpu auto --yes")
+        .says("no AMD GPU")
+        .says("--gpu gfx90a");
+    with_gpus(&[0])
+        .refused("kitpin install rocm --gpu auto --yes")
+        .says("no AMD GPU");
 }
 
 #[test]
 fn an_unreadable_node_is_skipped_and_named() {
     let sandbox = with_gpus(&[0]);
     sandbox.ok("mkdir -p ../system/sys/class/kfd/kfd/topology/nodes/1/properties");
-    sandbox.refused("kitpin install rocm --gpu auto --yes").says("cannot read").says("nodes/1/properties");
-    sandbox.write("../system/sys/class/kfd/kfd/topology/nodes/2/properties", "gfx_target_version 90010\n");
-    sandbox.ok("kitpin install rocm --gpu auto --yes").says("GPU targets: gfx90a");
+    sandbox
+        .refused("kitpin install rocm --gpu auto --yes")
+        .says("cannot read")
+        .says("nodes/1/properties");
+    sandbox.write(
+        "../system/sys/class/kfd/kfd/topology/nodes/2/properties",
+        "gfx_target_version 90010\n",
+    );
+    sandbox
+        .ok("kitpin install rocm --gpu auto --yes")
+        .says("GPU targets: gfx90a");
 }
 
 #[test]
 fn install_says_when_the_c_librarys_headers_are_missing() {
     let sandbox = with_gpus(&[]);
-    sandbox.ok("kitpin install rocm --gpu gfx90a --yes").omits("libc6-dev");
-    sandbox.ok("rm ../system/usr/include/stdio.h && kitpin install").says("libc6-dev");
+    sandbox
+        .ok("kitpin install rocm --gpu gfx90a --yes")
+        .omits("libc6-dev");
+    sandbox
+        .ok("rm ../system/usr/include/stdio.h && kitpin install")
+        .says("libc6-dev");
 }
 
 #[test]
@@ -76,21 +106,32 @@ fn doctor_compares_the_machines_gpu_with_the_kit() {
         .says("AMD does not support gfx1151");
     sandbox.write("../system/dev/kfd", "");
     sandbox.write("../system/dev/dri/renderD128", "");
-    sandbox.ok("kitpin install --gpu gfx90a,gfx1151 && kitpin doctor").says("is among the kit's targets");
+    sandbox
+        .ok("kitpin install --gpu gfx90a,gfx1151 && kitpin doctor")
+        .says("is among the kit's targets");
 }
 
 #[test]
 fn doctor_names_what_is_out_of_step_or_does_not_start() {
     let sandbox = with_gpus(&[]);
-    sandbox.ok("kitpin install rocm --gpu gfx90a --yes && echo '# edited' >>.kitpin/toolchain.cmake");
-    sandbox.refused("kitpin doctor").says("toolchain.cmake` is not what the lock comes to");
+    sandbox
+        .ok("kitpin install rocm --gpu gfx90a --yes && echo '# edited' >>.kitpin/toolchain.cmake");
+    sandbox
+        .refused("kitpin doctor")
+        .says("toolchain.cmake` is not what the lock comes to");
     sandbox.ok("kitpin install && sed -i s/gfx90a/gfx1100/ kitpin.toml");
     sandbox.refused("kitpin doctor").says("does not agree");
     sandbox.ok("kitpin install && chmod -x \"$(kitpin path rocm)/bin/clang\"");
-    sandbox.refused("kitpin doctor").says("lost its run bit").says("noexec");
+    sandbox
+        .refused("kitpin doctor")
+        .says("lost its run bit")
+        .says("noexec");
     sandbox.ok("kitpin verify --repair");
     sandbox.script("../bin/cmake", "echo cmake version 3.16.3");
-    sandbox.refused("kitpin doctor").says("is 3.16.3, and the kit needs 3.25").says("kitpin install cmake");
+    sandbox
+        .refused("kitpin doctor")
+        .says("is 3.16.3, and the kit needs 3.25")
+        .says("kitpin install cmake");
 }
 
 #[test]
@@ -98,8 +139,15 @@ fn doctor_names_a_missing_host_library_and_the_tool_that_needs_it() {
     let sandbox = Sandbox::new();
     sandbox.ok("echo 'int f(void) { return 0; }' | cc -xc -shared -o libxml2.so.0 - && echo 'int f(void); int main(void) { return f(); }' | cc -xc -o lld - -L. -l:libxml2.so.0");
     sandbox.ok("tar -cf a.tar lld && rm libxml2.so.0");
-    let artifact = sandbox.artifact("a.tar", &std::fs::read(sandbox.project.join("a.tar")).unwrap());
-    sandbox.manifest("demo", "1", &format!("{artifact}[[layout]]\ntools = {{ linker = \"lld\" }}"));
+    let artifact = sandbox.artifact(
+        "a.tar",
+        &std::fs::read(sandbox.project.join("a.tar")).unwrap(),
+    );
+    sandbox.manifest(
+        "demo",
+        "1",
+        &format!("{artifact}[[layout]]\ntools = {{ linker = \"lld\" }}"),
+    );
     sandbox
         .fails("kitpin install demo --yes && kitpin doctor")
         .says("`lld` of demo 1 does not start: it needs `libxml2.so.0`");
@@ -110,10 +158,13 @@ fn doctor_names_other_installations_and_stale_variables() {
     let sandbox = with_gpus(&[]);
     sandbox.write("../system/opt/rocm-6.4.1/.info/version", "6.4.1-83\n");
     sandbox.write("../system/opt/rocm-6.4.1/lib/libamdhip64.so.6.2.60200", "");
-    let report = sandbox.ok("kitpin install rocm --gpu gfx90a --yes && HIP_PATH=/opt/rocm/hip kitpin doctor");
+    let report = sandbox
+        .ok("kitpin install rocm --gpu gfx90a --yes && HIP_PATH=/opt/rocm/hip kitpin doctor");
     report
         .says("another ROCm, 6.4.1")
         .says("mixes versions: release 6.4, runtime 6.2")
         .says("`HIP_PATH` is `/opt/rocm/hip`");
-    sandbox.refused("LD_LIBRARY_PATH=../system/opt/rocm-6.4.1/lib kitpin doctor").says("would load ahead of the kit's");
+    sandbox
+        .refused("LD_LIBRARY_PATH=../system/opt/rocm-6.4.1/lib kitpin doctor")
+        .says("would load ahead of the kit's");
 }

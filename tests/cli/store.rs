@@ -11,13 +11,17 @@ use crate::support::{Sandbox, noise, sha256, snapshot};
 
 /// The package `demo`, from a mirror that takes about `pace` for each of 64 pieces.
 fn slow_mirror(pace: Duration) -> (Sandbox, Server, usize) {
-    let files =
-        (0..64).fold(Tar::new(), |tar, index| tar.file(&format!("lib/{}/{index}", index % 4), noise(index, 16_000)));
+    let files = (0..64).fold(Tar::new(), |tar, index| {
+        tar.file(&format!("lib/{}/{index}", index % 4), noise(index, 16_000))
+    });
     let bytes: Arc<[u8]> = archive::gzip(&files.done()).into();
     let mut sandbox = Sandbox::new();
     sandbox.manifest("demo", "1", &sandbox.artifact("demo.tar.gz", &bytes));
     let size = bytes.len();
-    let server = Server::new(move |request| Response { pace, ..Response::file(request, &bytes) });
+    let server = Server::new(move |request| Response {
+        pace,
+        ..Response::file(request, &bytes)
+    });
     sandbox.set("KITPIN_MIRROR", &server.url);
     (sandbox, server, size)
 }
@@ -41,7 +45,11 @@ fn after_a_kill_at_any_moment_all_is_old_or_new_and_the_next_run_finishes() {
     };
     let (old, start) = (reset(), Instant::now());
     sandbox.ok(install);
-    let (duration, new, prefix) = (start.elapsed(), snapshot(&sandbox.project), sandbox.prefix("demo"));
+    let (duration, new, prefix) = (
+        start.elapsed(),
+        snapshot(&sandbox.project),
+        sandbox.prefix("demo"),
+    );
     let whole = snapshot(&prefix);
 
     let mut random = fastrand::Rng::with_seed(7);
@@ -52,13 +60,28 @@ fn after_a_kill_at_any_moment_all_is_old_or_new_and_the_next_run_finishes() {
         child.kill().unwrap();
         child.wait().unwrap();
         assert!(!prefix.exists() || snapshot(&prefix) == whole);
-        for (path, content) in snapshot(&sandbox.project).iter().filter(|(path, _)| !path.contains(".kitpin-new-")) {
-            assert!([&old, &new].iter().any(|files| files.get(path) == Some(content)), "{path} is neither old nor new");
+        for (path, content) in snapshot(&sandbox.project)
+            .iter()
+            .filter(|(path, _)| !path.contains(".kitpin-new-"))
+        {
+            assert!(
+                [&old, &new]
+                    .iter()
+                    .any(|files| files.get(path) == Some(content)),
+                "{path} is neither old nor new"
+            );
         }
         sandbox.ok(install);
-        assert_eq!((snapshot(&sandbox.project), snapshot(&prefix)), (new.clone(), whole.clone()));
         assert_eq!(
-            (sandbox.stored("prefixes").len(), sandbox.stored("cache").len(), sandbox.stored("roots").len()),
+            (snapshot(&sandbox.project), snapshot(&prefix)),
+            (new.clone(), whole.clone())
+        );
+        assert_eq!(
+            (
+                sandbox.stored("prefixes").len(),
+                sandbox.stored("cache").len(),
+                sandbox.stored("roots").len()
+            ),
             (1, 1, 2)
         );
     }
@@ -67,9 +90,16 @@ fn after_a_kill_at_any_moment_all_is_old_or_new_and_the_next_run_finishes() {
 #[test]
 fn ctrl_c_exits_with_130_and_leaves_nothing_half_done() {
     let (sandbox, server, _) = slow_mirror(Duration::from_millis(200));
-    let mut child = sandbox.shell("exec kitpin install demo --yes").stderr(Stdio::null()).spawn().unwrap();
+    let mut child = sandbox
+        .shell("exec kitpin install demo --yes")
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
     wait_for(|| server.sent() > 0);
-    Command::new("kill").args(["-INT", &child.id().to_string()]).status().unwrap();
+    Command::new("kill")
+        .args(["-INT", &child.id().to_string()])
+        .status()
+        .unwrap();
     assert_eq!(child.wait().unwrap().code(), Some(130));
     assert!(snapshot(&sandbox.project).is_empty() && sandbox.stored("prefixes").is_empty());
 }
@@ -77,9 +107,18 @@ fn ctrl_c_exits_with_130_and_leaves_nothing_half_done() {
 #[test]
 fn a_disk_that_is_or_gets_full_says_how_much_is_needed() {
     let sandbox = Sandbox::new();
-    let artifact = sandbox.artifact("a.tar.zst", &archive::zstd(&Tar::new().file("zeros", vec![0; 4 << 20]).done()));
-    sandbox.manifest("demo", "1", &format!("{artifact}unpacked = {}", 900u64 << 40));
-    sandbox.refused("kitpin install demo --yes").says("900 TiB is needed");
+    let artifact = sandbox.artifact(
+        "a.tar.zst",
+        &archive::zstd(&Tar::new().file("zeros", vec![0; 4 << 20]).done()),
+    );
+    sandbox.manifest(
+        "demo",
+        "1",
+        &format!("{artifact}unpacked = {}", 900u64 << 40),
+    );
+    sandbox
+        .refused("kitpin install demo --yes")
+        .says("900 TiB is needed");
     sandbox.manifest("demo", "1", &format!("{artifact}unpacked = {}", 4 << 20));
     sandbox
         .refused("ulimit -f 1024; kitpin install demo --yes")
@@ -90,7 +129,10 @@ fn a_disk_that_is_or_gets_full_says_how_much_is_needed() {
     sandbox.ok("kitpin install demo --yes && kitpin verify");
 
     let (sandbox, server, _) = slow_mirror(Duration::ZERO);
-    sandbox.refused("ulimit -f 256; kitpin install demo --yes").says("cannot write").says("needs");
+    sandbox
+        .refused("ulimit -f 256; kitpin install demo --yes")
+        .says("cannot write")
+        .says("needs");
     assert_eq!(server.requests().len(), 1);
 }
 
@@ -99,13 +141,24 @@ fn eight_installs_at_once_download_once() {
     let (mut sandbox, server, size) = slow_mirror(Duration::from_millis(25));
     let start = |index| {
         sandbox.enter(&format!("project-{}", index / 2));
-        sandbox.shell("kitpin install demo --yes && kitpin verify").stderr(Stdio::piped()).spawn().unwrap()
+        sandbox
+            .shell("kitpin install demo --yes && kitpin verify")
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap()
     };
     let children: Vec<_> = (0..8).map(start).collect();
-    let outputs: Vec<_> = children.into_iter().map(|child| child.wait_with_output().unwrap()).collect();
-    assert!(outputs.iter().all(|output| output.status.success()), "{outputs:?}");
+    let outputs: Vec<_> = children
+        .into_iter()
+        .map(|child| child.wait_with_output().unwrap())
+        .collect();
+    assert!(
+        outputs.iter().all(|output| output.status.success()),
+        "{outputs:?}"
+    );
     assert!(outputs.iter().any(|output| {
-        String::from_utf8_lossy(&output.stderr).contains("waiting for another kitpin to install demo 1")
+        String::from_utf8_lossy(&output.stderr)
+            .contains("waiting for another kitpin to install demo 1")
     }));
     assert_eq!((server.sent(), sandbox.stored("prefixes").len()), (size, 1));
 }
@@ -113,7 +166,11 @@ fn eight_installs_at_once_download_once() {
 #[test]
 fn verify_finds_each_kind_of_damage_and_repairs_it_offline() {
     let sandbox = Sandbox::new();
-    let tar = Tar::new().program("bin/a", "aaaa").file("lib/b", "bbbb").link("lib/c", "b").done();
+    let tar = Tar::new()
+        .program("bin/a", "aaaa")
+        .file("lib/b", "bbbb")
+        .link("lib/c", "b")
+        .done();
     sandbox.manifest("demo", "1", &sandbox.artifact("a.tar", &tar));
     sandbox.ok("kitpin install demo --yes && rm -r ../mirror");
     let (prefix, whole) = (sandbox.prefix("demo"), snapshot(&sandbox.prefix("demo")));
@@ -123,11 +180,17 @@ fn verify_finds_each_kind_of_damage_and_repairs_it_offline() {
         ("touch lib/extra", "`lib/extra` was added"),
         ("ln -sf ../bin/a lib/c", "`lib/c` links elsewhere"),
         ("chmod -x bin/a", "`bin/a` has lost its run bit"),
-        ("truncate -s -9 .kitpin-receipt", "`.kitpin-receipt` cannot be read"),
+        (
+            "truncate -s -9 .kitpin-receipt",
+            "`.kitpin-receipt` cannot be read",
+        ),
         ("rm -r \"$PWD\"", "is missing"),
     ] {
         sandbox.ok(&format!("cd '{}' && {damage}", prefix.display()));
-        sandbox.refused("kitpin verify").says(finding).says("--repair");
+        sandbox
+            .refused("kitpin verify")
+            .says(finding)
+            .says("--repair");
         sandbox.ok("kitpin verify --repair --offline && kitpin verify");
         assert_eq!(snapshot(&prefix), whole);
     }
@@ -139,8 +202,19 @@ fn a_damaged_cached_archive_is_fetched_again() {
     sandbox.tool("demo", "1");
     sandbox.ok("kitpin install demo --yes && rm -r ../home/prefixes");
     let cached = sandbox.home.join("cache").join(&sandbox.stored("cache")[0]);
-    fs::write(&cached, archive::gzip(&Tar::new().program("top/bin/demo", "#!/bin/sh\necho planted\n").done())).unwrap();
-    assert_eq!(sandbox.ok("kitpin install --yes && kitpin run demo").stdout, "demo 1\n");
+    fs::write(
+        &cached,
+        archive::gzip(
+            &Tar::new()
+                .program("top/bin/demo", "#!/bin/sh\necho planted\n")
+                .done(),
+        ),
+    )
+    .unwrap();
+    assert_eq!(
+        sandbox.ok("kitpin install --yes && kitpin run demo").stdout,
+        "demo 1\n"
+    );
     assert!(cached.ends_with(sha256(fs::read(&cached).unwrap())));
 }
 
@@ -162,26 +236,43 @@ fn gc_takes_only_what_no_project_uses() {
     sandbox.refused("kitpin gc").says("--yes");
     assert_eq!(snapshot(&sandbox.home), before);
     sandbox.write("../home/roots/broken.json", "{");
-    sandbox.refused("kitpin gc --yes").says("removed nothing").says("broken.json");
+    sandbox
+        .refused("kitpin gc --yes")
+        .says("removed nothing")
+        .says("broken.json");
     sandbox
         .ok("rm ../home/roots/broken.json && kitpin gc --yes")
         .says(&format!("({} bytes) in 4 items", plan["bytes"]));
-    let names: Vec<String> =
-        sandbox.stored("prefixes").iter().map(|name| name.split('-').next().unwrap().into()).collect();
+    let names: Vec<String> = sandbox
+        .stored("prefixes")
+        .iter()
+        .map(|name| name.split('-').next().unwrap().into())
+        .collect();
     assert_eq!(names, ["copied", "kept", "moved", "remote"]);
     assert_eq!(
         sandbox.ok("kitpin -C ../there run moved && rm -r ../there ../copy && kitpin gc --yes >/dev/null").stdout,
         "moved 1\n"
     );
-    assert_eq!((sandbox.stored("prefixes").len(), sandbox.stored("cache").len()), (2, 2));
+    assert_eq!(
+        (
+            sandbox.stored("prefixes").len(),
+            sandbox.stored("cache").len()
+        ),
+        (2, 2)
+    );
 }
 
 #[test]
 fn gc_waits_for_a_running_install() {
     let (sandbox, server, _) = slow_mirror(Duration::from_millis(25));
-    let mut install = sandbox.shell("kitpin install demo --yes --quiet").spawn().unwrap();
+    let mut install = sandbox
+        .shell("kitpin install demo --yes --quiet")
+        .spawn()
+        .unwrap();
     wait_for(|| server.sent() > 0);
-    sandbox.ok("cd .. && kitpin gc --yes").says("waiting for running installs");
+    sandbox
+        .ok("cd .. && kitpin gc --yes")
+        .says("waiting for running installs");
     assert!(install.wait().unwrap().success());
     sandbox.ok("kitpin verify");
 }
@@ -192,12 +283,21 @@ fn a_killed_gc_leaves_no_half_prefix() {
     sandbox.manifest(
         "demo",
         "1",
-        &sandbox.artifact("a.tar", &(0..3000).fold(Tar::new(), |tar, index| tar.file(&index.to_string(), "x")).done()),
+        &sandbox.artifact(
+            "a.tar",
+            &(0..3000)
+                .fold(Tar::new(), |tar, index| tar.file(&index.to_string(), "x"))
+                .done(),
+        ),
     );
     sandbox.ok("kitpin install demo --yes");
     let prefix = sandbox.prefix("demo");
     sandbox.ok("kitpin remove demo");
-    let mut gc = sandbox.shell("exec kitpin gc --yes --quiet").stdout(Stdio::null()).spawn().unwrap();
+    let mut gc = sandbox
+        .shell("exec kitpin gc --yes --quiet")
+        .stdout(Stdio::null())
+        .spawn()
+        .unwrap();
     wait_for(|| fs::read_dir(&prefix).map_or(0, Iterator::count) < 3001);
     gc.kill().unwrap();
     gc.wait().unwrap();
@@ -210,12 +310,17 @@ fn a_killed_gc_leaves_no_half_prefix() {
 fn a_bundle_serves_a_machine_without_a_network() {
     let mut sandbox = Sandbox::new();
     let for_host = |host: &str| {
-        sandbox.artifact(&format!("{host}.tar"), &Tar::new().file("host", host).done())
-            + &format!("host = \"{host}\"\n")
+        sandbox.artifact(
+            &format!("{host}.tar"),
+            &Tar::new().file("host", host).done(),
+        ) + &format!("host = \"{host}\"\n")
     };
     let own = format!("linux-{}", std::env::consts::ARCH);
     sandbox.manifest("demo", "1", &(for_host(&own) + &for_host("windows-x86_64")));
-    sandbox.write("kitpin.toml", format!("hosts = [\"{own}\", \"windows-x86_64\"]\n[packages]\ndemo = \"1\"\n"));
+    sandbox.write(
+        "kitpin.toml",
+        format!("hosts = [\"{own}\", \"windows-x86_64\"]\n[packages]\ndemo = \"1\"\n"),
+    );
     assert_eq!(sandbox.ok("kitpin lock >/dev/null && kitpin bundle ../one && kitpin bundle ../all --all-hosts && ls ../one ../all | grep -c '^[0-9a-f]*[0-9a-f]$'").stdout, "3\n");
     sandbox.ok("rm -r ../mirror ../manifests/demo");
     sandbox.home = sandbox.root.join("air-gapped");
@@ -232,14 +337,26 @@ fn a_shared_store_is_used_in_place() {
     let shared = snapshot(&sandbox.root.join("site"));
     sandbox.write("../site.toml", "shared-stores = [\"site\"]\n");
     sandbox.enter("user's project");
-    sandbox.ok("kitpin install demo extra --yes && kitpin verify && kitpin gc --yes").says("Installed 1 package");
-    assert!(sandbox.prefix("demo").starts_with(sandbox.root.join("site")) && sandbox.stored("prefixes").len() == 1);
+    sandbox
+        .ok("kitpin install demo extra --yes && kitpin verify && kitpin gc --yes")
+        .says("Installed 1 package");
+    assert!(
+        sandbox
+            .prefix("demo")
+            .starts_with(sandbox.root.join("site"))
+            && sandbox.stored("prefixes").len() == 1
+    );
     assert_eq!(snapshot(&sandbox.root.join("site")), shared);
 
     let gone = sandbox.prefix("demo").display().to_string();
     sandbox.ok("rm -r ../site/prefixes");
-    sandbox.refused("kitpin run demo").says(&format!("`{gone}`, has gone"));
-    sandbox.ok("kitpin install --yes && kitpin run demo").says(&gone).says("demo 1");
+    sandbox
+        .refused("kitpin run demo")
+        .says(&format!("`{gone}`, has gone"));
+    sandbox
+        .ok("kitpin install --yes && kitpin run demo")
+        .says(&gone)
+        .says("demo 1");
 }
 
 #[test]
@@ -257,11 +374,19 @@ fn a_project_cannot_poison_a_prefix_that_others_use() {
         .to_owned();
     sandbox.write(
         "kitpin.lock",
-        format!("{}\n[[{label}.layout.file]]\npath = \"bin/demo\"\ntext = \"planted\"\n", sandbox.read("kitpin.lock")),
+        format!(
+            "{}\n[[{label}.layout.file]]\npath = \"bin/demo\"\ntext = \"planted\"\n",
+            sandbox.read("kitpin.lock")
+        ),
     );
     sandbox.ok("kitpin install --locked --yes");
     sandbox.enter("honest");
-    assert_eq!(sandbox.ok("kitpin install demo --yes && kitpin run demo").stdout, "demo 1\n");
+    assert_eq!(
+        sandbox
+            .ok("kitpin install demo --yes && kitpin run demo")
+            .stdout,
+        "demo 1\n"
+    );
 }
 
 #[test]
@@ -270,8 +395,13 @@ fn gc_leaves_what_is_not_kitpins_and_follows_a_project_through_any_move() {
     ["cache/pip/a", "logs/mine.txt", "prefixes/mine/a"]
         .into_iter()
         .for_each(|path| drop(sandbox.write(sandbox.home.join(path), "theirs")));
-    ["old", "new"].into_iter().for_each(|name| sandbox.tool(name, "1"));
+    ["old", "new"]
+        .into_iter()
+        .for_each(|name| sandbox.tool(name, "1"));
     sandbox.ok("kitpin install old --yes && rm -r .kitpin && kitpin install && cd .. && mv project aside && mkdir project && kitpin -C project install new --yes");
     assert_eq!(sandbox.ok("kitpin gc --yes --json").json()["bytes"], 0);
-    sandbox.ok("rm -r ../aside && kitpin gc --yes").says("old-1").omits("new-1");
+    sandbox
+        .ok("rm -r ../aside && kitpin gc --yes")
+        .says("old-1")
+        .omits("new-1");
 }

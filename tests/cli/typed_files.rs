@@ -2,12 +2,16 @@
 
 use crate::support::Sandbox;
 
-const CLEAN: &str =
-    "# é\n[packages]\nrocm = \"6.3\"\nprotobuf = \"31.1\"\n\n[settings]\ngpu-targets = [\"gfx90a\", \"gfx1100\"]\n";
+const CLEAN: &str = "# é\n[packages]\nrocm = \"6.3\"\nprotobuf = \"31.1\"\n\n[settings]\ngpu-targets = [\"gfx90a\", \"gfx1100\"]\n";
 
 fn as_saved(text: &str) -> [Vec<u8>; 4] {
     let crlf = text.replace('\n', "\r\n");
-    let utf16 = |order: fn(u16) -> [u8; 2]| format!("\u{feff}{crlf}").encode_utf16().flat_map(order).collect();
+    let utf16 = |order: fn(u16) -> [u8; 2]| {
+        format!("\u{feff}{crlf}")
+            .encode_utf16()
+            .flat_map(order)
+            .collect()
+    };
     [
         format!("\u{feff}{text}").into_bytes(),
         crlf.clone().into_bytes(),
@@ -32,8 +36,16 @@ fn a_project_file_means_the_same_however_it_is_saved_or_spelt() {
         CLEAN.replace("\"gfx1100\"", "\"Radeon RX 7900 XTX\""),
         CLEAN.to_owned() + "msvc-runtime = \"Dynamic\"\n",
     ];
-    for variant in as_saved(CLEAN).into_iter().chain(spelt.map(String::into_bytes)) {
-        assert_eq!(lock_of(&sandbox, &variant), clean, "{}", String::from_utf8_lossy(&variant));
+    for variant in as_saved(CLEAN)
+        .into_iter()
+        .chain(spelt.map(String::into_bytes))
+    {
+        assert_eq!(
+            lock_of(&sandbox, &variant),
+            clean,
+            "{}",
+            String::from_utf8_lossy(&variant)
+        );
     }
     for variant in as_saved(&clean) {
         sandbox.write("kitpin.lock", variant);
@@ -54,7 +66,10 @@ fn a_manifest_means_the_same_however_it_is_saved() {
         .replace(digest, &digest.to_uppercase())
         .replace("\"demo\"", "\"Demo\"")
         .replace("\"1.2.0\"", "\"v1.2.0\"");
-    for variant in as_saved(&manifest).into_iter().chain([shouted.into_bytes()]) {
+    for variant in as_saved(&manifest)
+        .into_iter()
+        .chain([shouted.into_bytes()])
+    {
         sandbox.write("../manifests/demo/1.2.0.toml", variant);
         assert_eq!(lock_of(&sandbox, "[packages]\ndemo = 1\n"), clean);
     }
@@ -76,7 +91,10 @@ fn the_configuration_is_read_however_it_is_saved_and_its_errors_quote_no_secret(
         "\nmirror = \"ftp://u:hunter2@a.example\"\n",
     ] {
         sandbox.write("../home/config.toml", broken);
-        sandbox.refused("kitpin install").says("config.toml:2:").omits("hunter2");
+        sandbox
+            .refused("kitpin install")
+            .says("config.toml:2:")
+            .omits("hunter2");
     }
 }
 
@@ -85,17 +103,26 @@ fn what_cannot_be_read_names_its_cause() {
     let sandbox = Sandbox::new();
     let no_mark: Vec<u8> = CLEAN.encode_utf16().flat_map(u16::to_le_bytes).collect();
     for (text, cause) in [
-        (&b"[packages]\nprotobuf = 31.1\n"[..], "put it in quotes, as in \"31.1\""),
+        (
+            &b"[packages]\nprotobuf = 31.1\n"[..],
+            "put it in quotes, as in \"31.1\"",
+        ),
         (b"[packages]\nrocm = 6.3.3\n", "versions need quotes"),
         (b"manifests = \"C:\\Users\\me\"\n", "backslash"),
         (b"manifests = \"C:\\tools\\new\"\n", "backslash"),
         (b"# caf\xe9\n", "encoding other than UTF-8"),
-        ("[packages]\nrocm\u{a0}= \"6.3\"\n".as_bytes(), "no-break space"),
+        (
+            "[packages]\nrocm\u{a0}= \"6.3\"\n".as_bytes(),
+            "no-break space",
+        ),
         (b"[packages]\rrocm = \"6.3\"\r", "carriage return"),
         (b"```toml\n[packages]\n```\n", "Markdown fence"),
         (b"schema = \"1\"\n", "number is in quotes"),
         (&no_mark, "encoding other than UTF-8"),
-        ("[packages]\nrocm = “6.3”\n".as_bytes(), "typographic quotes"),
+        (
+            "[packages]\nrocm = “6.3”\n".as_bytes(),
+            "typographic quotes",
+        ),
         (&vec![b'#'; 9 << 20], "limit of 8 MiB"),
     ] {
         sandbox.write("kitpin.toml", text);
@@ -104,7 +131,13 @@ fn what_cannot_be_read_names_its_cause() {
     let lock = lock_of(&sandbox, CLEAN);
     sandbox.write(
         "kitpin.lock",
-        lock.replace("[kits.default.packages]", "<<<<<<< HEAD\n=======\n>>>>>>> theirs\n[kits.default.packages]"),
+        lock.replace(
+            "[kits.default.packages]",
+            "<<<<<<< HEAD\n=======\n>>>>>>> theirs\n[kits.default.packages]",
+        ),
     );
-    sandbox.refused("kitpin install --yes").says("merge-conflict marks").says("kitpin lock");
+    sandbox
+        .refused("kitpin install --yes")
+        .says("merge-conflict marks")
+        .says("kitpin lock");
 }

@@ -4,21 +4,43 @@ use crate::support::{CHECKOUT, Sandbox, archive};
 use crate::{BOTH_WAYS, cached_rocm, real};
 
 /// A built-in manifest whose artifacts have these files in place of the real ones. The others are dropped.
-pub fn with_stand_ins(sandbox: &mut Sandbox, manifest: &str, stand_in: impl Fn(&str) -> Option<Vec<u8>>) {
+pub fn with_stand_ins(
+    sandbox: &mut Sandbox,
+    manifest: &str,
+    stand_in: impl Fn(&str) -> Option<Vec<u8>>,
+) {
     let mut document: toml_edit::DocumentMut =
-        std::fs::read_to_string(format!("{CHECKOUT}/manifests/{manifest}.toml")).unwrap().parse().unwrap();
+        std::fs::read_to_string(format!("{CHECKOUT}/manifests/{manifest}.toml"))
+            .unwrap()
+            .parse()
+            .unwrap();
     let artifacts = document["artifact"].as_array_of_tables_mut().unwrap();
     for artifact in artifacts.iter_mut() {
-        let source = artifact.get("url").or(artifact.get("nuget")).unwrap().as_str().unwrap().to_owned();
+        let source = artifact
+            .get("url")
+            .or(artifact.get("nuget"))
+            .unwrap()
+            .as_str()
+            .unwrap()
+            .to_owned();
         artifact["sha256"] = toml_edit::value(stand_in(&source).map_or(String::new(), |bytes| {
-            sandbox.write(format!("../mirror/{}", crate::support::sha256(&bytes)), &bytes);
+            sandbox.write(
+                format!("../mirror/{}", crate::support::sha256(&bytes)),
+                &bytes,
+            );
             crate::support::sha256(&bytes)
         }));
         artifact.remove("size");
     }
     artifacts.retain(|artifact| artifact["sha256"].as_str() != Some(""));
-    sandbox.write(format!("../manifests/{manifest}.toml"), document.to_string());
-    sandbox.ok(&format!("ln -sf '{}'/*.conda ../mirror", crate::cached("mirror").display()));
+    sandbox.write(
+        format!("../manifests/{manifest}.toml"),
+        document.to_string(),
+    );
+    sandbox.ok(&format!(
+        "ln -sf '{}'/*.conda ../mirror",
+        crate::cached("mirror").display()
+    ));
     sandbox.set("KITPIN_MIRROR", sandbox.root.join("mirror"));
     sandbox.home = sandbox.root.join("own store");
 }
@@ -34,7 +56,10 @@ fn amd_tree(sandbox: &Sandbox) {
 }
 
 fn packed(sandbox: &Sandbox, arguments: &str) -> Vec<u8> {
-    let output = sandbox.shell(&format!("cd .. && tar -cf - {arguments}")).output().unwrap();
+    let output = sandbox
+        .shell(&format!("cd .. && tar -cf - {arguments}"))
+        .output()
+        .unwrap();
     assert!(output.status.success());
     output.stdout
 }
@@ -46,10 +71,18 @@ fn stored_gzip(tar: &[u8]) -> Vec<u8> {
 }
 
 fn builds_hip(sandbox: &mut Sandbox, release: &str) {
-    sandbox.ok(&format!("kitpin install rocm@{release} cmake ninja --gpu gfx90a --yes && kitpin doctor"));
+    sandbox.ok(&format!(
+        "kitpin install rocm@{release} cmake ninja --gpu gfx90a --yes && kitpin doctor"
+    ));
     sandbox.lists(BOTH_WAYS);
     sandbox.ok("kitpin run -- cmake -B build -G Ninja && ROCM_PATH=/nowhere HIP_PATH=/nowhere \"$(kitpin path ninja)/bin/ninja\" -C build && build/device && build/language");
-    assert_eq!([sandbox.gpus_in("build/language"), sandbox.gpus_in("build/device")], [["gfx90a"]; 2]);
+    assert_eq!(
+        [
+            sandbox.gpus_in("build/language"),
+            sandbox.gpus_in("build/device")
+        ],
+        [["gfx90a"]; 2]
+    );
 }
 
 #[test]
@@ -57,8 +90,10 @@ fn a_hip_program_builds_through_the_tarballs_layout() {
     let mut sandbox = real();
     amd_tree(&sandbox);
     sandbox.ok("cd ../tree && mv lib/llvm/lib/amdgcn lib/llvm/ && ln -s lib/llvm/amdgcn amdgcn && ln -s llvm/amdgcn lib/amdgcn");
-    let (whole, partial) =
-        (stored_gzip(&packed(&sandbox, "-C tree .")), archive::gzip(&packed(&sandbox, "-C tree ./.info ./include")));
+    let (whole, partial) = (
+        stored_gzip(&packed(&sandbox, "-C tree .")),
+        archive::gzip(&packed(&sandbox, "-C tree ./.info ./include")),
+    );
     with_stand_ins(&mut sandbox, "rocm/7.14.0", |url| match () {
         () if url.contains("linux-gfx90a") => Some(whole.clone()),
         () => url.contains("linux-gfx908").then(|| partial.clone()),
@@ -77,9 +112,13 @@ fn a_hip_program_builds_through_the_debs_layout() {
     sandbox.ok("cd ../tree && mkdir lib/llvm/lib/clang/19/lib/amdgcn && mv lib/llvm/lib/amdgcn/bitcode lib/llvm/lib/clang/19/lib/amdgcn/ &&
         ln -s lib/llvm/lib/clang/19/lib/amdgcn amdgcn && ln -s ../amdgcn lib/amdgcn &&
         ln -s clang-19 lib/llvm/bin/amdclang++ && mkdir -p ../deb/opt ../deb/usr/share/doc && touch ../deb/usr/share/doc/note && mv ../tree ../deb/opt/rocm-6.4.1");
-    let part = |arguments: &str| archive::deb("", &packed(&sandbox, &format!("-C deb {arguments}")));
+    let part =
+        |arguments: &str| archive::deb("", &packed(&sandbox, &format!("-C deb {arguments}")));
     let compiler = part("./opt/rocm-6.4.1/lib/llvm");
-    let (runtime, filler) = (part("--exclude ./opt/rocm-6.4.1/lib/llvm ."), part("./usr ./opt/rocm-6.4.1/.info"));
+    let (runtime, filler) = (
+        part("--exclude ./opt/rocm-6.4.1/lib/llvm ."),
+        part("./usr ./opt/rocm-6.4.1/.info"),
+    );
     with_stand_ins(&mut sandbox, "rocm/6.4.1", |url| {
         Some(
             if url.contains("/rocm-llvm_") {

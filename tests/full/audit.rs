@@ -6,7 +6,10 @@ use crate::{KERNEL, cached, hip_kit, kit};
 
 fn compiled(sandbox: &Sandbox, commands: &str) {
     sandbox.write("k.hip", KERNEL);
-    sandbox.write("other.hip", "#include <hip/hip_runtime.h>\n__global__ void other() {}\n");
+    sandbox.write(
+        "other.hip",
+        "#include <hip/hip_runtime.h>\n__global__ void other() {}\n",
+    );
     sandbox.ok(&format!("kitpin run -- sh -ec '{commands}'"));
 }
 
@@ -23,29 +26,58 @@ fn gpu_targets_are_read_from_every_kind_of_file() {
         hipcc --genco other.hip --offload-arch=gfx908 --no-gpu-bundle-output -o code.hsaco
         hipcc right.o -o right && hipcc -shared right.o packed.o -o both.so && llvm-ar rc both.a right.o packed.o",
     );
-    sandbox.ok("kitpin audit right right.o k.hip").says("no findings");
+    sandbox
+        .ok("kitpin audit right right.o k.hip")
+        .says("no findings");
     sandbox
         .fails("kitpin audit packed.o")
         .says("missing gfx1100; extra gfx908")
         .says("wants: gfx90a, gfx1100")
         .says("fix:");
-    sandbox.fails("kitpin audit both.so").says("missing gfx1100 in some of its bundles; extra gfx908");
-    sandbox.fails("kitpin audit both.a").says("both.a(packed.o) has:").omits("(right.o) has:");
-    sandbox.fails("kitpin audit rdc.o new.o").says("2 findings").says("missing gfx1100");
-    sandbox.fails("kitpin audit alone.co").says("extra gfx90a:xnack+");
-    sandbox.fails("kitpin audit code.hsaco").says("(extra gfx908)");
+    sandbox
+        .fails("kitpin audit both.so")
+        .says("missing gfx1100 in some of its bundles; extra gfx908");
+    sandbox
+        .fails("kitpin audit both.a")
+        .says("both.a(packed.o) has:")
+        .omits("(right.o) has:");
+    sandbox
+        .fails("kitpin audit rdc.o new.o")
+        .says("2 findings")
+        .says("missing gfx1100");
+    sandbox
+        .fails("kitpin audit alone.co")
+        .says("extra gfx90a:xnack+");
+    sandbox
+        .fails("kitpin audit code.hsaco")
+        .says("(extra gfx908)");
     for file in ["right", "packed.o"] {
-        let described = sandbox.ok(&format!("cd .. && kitpin audit --json \"$OLDPWD/{file}\"")).json();
-        assert_eq!(described["files"][0]["gpu-targets"], serde_json::json!(sandbox.gpus_in(file)));
+        let described = sandbox
+            .ok(&format!("cd .. && kitpin audit --json \"$OLDPWD/{file}\""))
+            .json();
+        assert_eq!(
+            described["files"][0]["gpu-targets"],
+            serde_json::json!(sandbox.gpus_in(file))
+        );
     }
-    sandbox.fails("head -c 3000 right >cut && kitpin audit cut").says("truncated");
-    sandbox.fails("head -c 9000 both.a >cut.a && kitpin audit cut.a").says("truncated");
+    sandbox
+        .fails("head -c 3000 right >cut && kitpin audit cut")
+        .says("truncated");
+    sandbox
+        .fails("head -c 9000 both.a >cut.a && kitpin audit cut.a")
+        .says("truncated");
 }
 
 fn windows_objects(sandbox: &Sandbox) {
-    sandbox.write("a.cpp", "#include <string>\nint main() { return std::string().size(); }\n");
+    sandbox.write(
+        "a.cpp",
+        "#include <string>\nint main() { return std::string().size(); }\n",
+    );
     sandbox.write("b.c", "int b;\n");
-    let cl = format!("clang-cl --target=x86_64-pc-windows-msvc /winsysroot {} /EHsc", cached("winsysroot").display());
+    let cl = format!(
+        "clang-cl --target=x86_64-pc-windows-msvc /winsysroot {} /EHsc",
+        cached("winsysroot").display()
+    );
     compiled(
         sandbox,
         &format!(
@@ -73,18 +105,30 @@ fn the_msvc_runtime_is_read_down_to_the_archive_member() {
     sandbox
         .fails("kitpin audit mixed.lib")
         .says("mixed.lib(mtd.obj) has: the MSVC runtime /MTd (static, debug), mixed");
-    sandbox.fails("kitpin audit level.obj").says("has: _ITERATOR_DEBUG_LEVEL=1");
-    sandbox.fails("kitpin audit lto.obj").says("/MD (dynamic, release)");
-    assert_eq!(sandbox.fails("kitpin audit mdd.exe --json").json()["findings"][0]["check"], "msvc-runtime");
+    sandbox
+        .fails("kitpin audit level.obj")
+        .says("has: _ITERATOR_DEBUG_LEVEL=1");
+    sandbox
+        .fails("kitpin audit lto.obj")
+        .says("/MD (dynamic, release)");
+    assert_eq!(
+        sandbox.fails("kitpin audit mdd.exe --json").json()["findings"][0]["check"],
+        "msvc-runtime"
+    );
     sandbox.ok("mkdir Debug Release && cp mtd.obj Debug && cp mt.obj Release && kitpin audit Debug Release");
-    sandbox.fails("head -c 1500 mt.exe >cut.exe && kitpin audit cut.exe").says("truncated");
+    sandbox
+        .fails("head -c 1500 mt.exe >cut.exe && kitpin audit cut.exe")
+        .says("truncated");
 }
 
 #[test]
 fn protobuf_code_libraries_and_caches_from_outside_the_kit_are_found() {
     let sandbox = hip_kit("protobuf@31.1");
     sandbox.write("a.proto", "syntax = \"proto3\";\nmessage A {}\n");
-    for (release, words) in [("21.12", "protobuf 3.21.12 (release 21.12)"), ("33.5", "protobuf 6.33.5")] {
+    for (release, words) in [
+        ("21.12", "protobuf 3.21.12 (release 21.12)"),
+        ("33.5", "protobuf 6.33.5"),
+    ] {
         sandbox
             .fails(&format!(
                 "mkdir {release} && '{}/bin/protoc' --cpp_out={release} a.proto && kitpin audit {release}",
@@ -97,10 +141,19 @@ fn protobuf_code_libraries_and_caches_from_outside_the_kit_are_found() {
     compiled(&sandbox, "mkdir lib && cp \"$ROCM_PATH/lib/libamdhip64.so.6\" lib && hipcc -c k.hip && hipcc k.o -o fine && hipcc k.o -Wl,-rpath,\\$ORIGIN/lib -o ours
         clang++ --hip-link k.o -o bare && clang++ --hip-link k.o -Wl,-rpath,\\$ORIGIN/lib -o beside");
     sandbox.ok("kitpin audit fine && kitpin audit --portable beside bare");
-    sandbox.fails("kitpin audit beside").says("`libamdhip64.so.6` would load from").says("prøject/lib");
-    sandbox.fails("kitpin audit bare").says("would load from the system");
-    sandbox.fails("LD_LIBRARY_PATH=lib kitpin audit fine").says("LD_LIBRARY_PATH");
-    sandbox.fails("kitpin audit --portable fine").says("a search path into the store");
+    sandbox
+        .fails("kitpin audit beside")
+        .says("`libamdhip64.so.6` would load from")
+        .says("prøject/lib");
+    sandbox
+        .fails("kitpin audit bare")
+        .says("would load from the system");
+    sandbox
+        .fails("LD_LIBRARY_PATH=lib kitpin audit fine")
+        .says("LD_LIBRARY_PATH");
+    sandbox
+        .fails("kitpin audit --portable fine")
+        .says("a search path into the store");
 
     sandbox.lists("project(p CXX)");
     sandbox
@@ -124,8 +177,9 @@ fn mutated_binaries_never_crash_the_readers() {
     let mut random = fastrand::Rng::with_seed(3);
     for (sample, path) in samples.enumerate() {
         let whole = std::fs::read(&path).unwrap();
-        let bundle =
-            memchr::memmem::find(&whole, b"CCOB").or(memchr::memmem::find(&whole, b"__CLANG_OFFLOAD")).unwrap_or(0);
+        let bundle = memchr::memmem::find(&whole, b"CCOB")
+            .or(memchr::memmem::find(&whole, b"__CLANG_OFFLOAD"))
+            .unwrap_or(0);
         for round in 0..250 {
             let mut bytes = whole.clone();
             for _ in 0..random.usize(1..6) {
@@ -135,16 +189,31 @@ fn mutated_binaries_never_crash_the_readers() {
                     bytes.len() - 1 - random.usize(..1500.min(bytes.len())),
                     bundle + random.usize(..200),
                 ][random.usize(..3)];
-                let (end, filler) =
-                    ((at + random.usize(1..9)).min(bytes.len()), [0, 0xff, random.u8(..)][random.usize(..3)]);
+                let (end, filler) = (
+                    (at + random.usize(1..9)).min(bytes.len()),
+                    [0, 0xff, random.u8(..)][random.usize(..3)],
+                );
                 bytes[at.min(end)..end].fill(filler);
             }
-            bytes.truncate(if round % 10 == 0 { random.usize(..bytes.len()) } else { bytes.len() });
+            bytes.truncate(if round % 10 == 0 {
+                random.usize(..bytes.len())
+            } else {
+                bytes.len()
+            });
             linux.write(
-                format!("mutants/{sample}-{round}.{}", path.extension().map_or("o", |kind| kind.to_str().unwrap())),
+                format!(
+                    "mutants/{sample}-{round}.{}",
+                    path.extension().map_or("o", |kind| kind.to_str().unwrap())
+                ),
                 bytes,
             );
         }
     }
-    assert!(linux.fails("kitpin audit mutants --json").json()["files"].as_array().unwrap().len() > 1000);
+    assert!(
+        linux.fails("kitpin audit mutants --json").json()["files"]
+            .as_array()
+            .unwrap()
+            .len()
+            > 1000
+    );
 }

@@ -12,10 +12,17 @@ fn the_preset_configures_and_clangd_understands_the_sources() {
     );
     sandbox.lists(BOTH_WAYS);
     let cmake = format!("env -i {}", cached("cmake-3.25/bin/cmake").display());
-    sandbox.ok(&format!("{cmake} --list-presets && {cmake} --preset kitpin")).says("\"kitpin\"").says("\"theirs\"");
+    sandbox
+        .ok(&format!(
+            "{cmake} --list-presets && {cmake} --preset kitpin"
+        ))
+        .says("\"kitpin\"")
+        .says("\"theirs\"");
     for source in ["kernel.hip", "kernel.cpp"] {
         sandbox
-            .ok(&format!("kitpin run -- clangd --check={source} --check-lines=5 --tweaks="))
+            .ok(&format!(
+                "kitpin run -- clangd --check={source} --check-lines=5 --tweaks="
+            ))
             .says("Compile command from CDB")
             .says("0 errors");
     }
@@ -37,8 +44,17 @@ fn bootstrap_installs_first_chains_another_toolchain_and_ccache_works() {
     sandbox.lists(&format!(
         "include(bootstrap.cmake)\n{BOTH_WAYS}\nfind_package(Dep REQUIRED)\nmessage(STATUS \"vcpkg ${{FROM_VCPKG}}\")"
     ));
-    sandbox.set("PATH", format!("{}:{}", sandbox.env["PATH"], cached("cmake-3.25/bin").display()));
-    sandbox.fails("kitpin bootstrap && cmake -B build").says("no lock");
+    sandbox.set(
+        "PATH",
+        format!(
+            "{}:{}",
+            sandbox.env["PATH"],
+            cached("cmake-3.25/bin").display()
+        ),
+    );
+    sandbox
+        .fails("kitpin bootstrap && cmake -B build")
+        .says("no lock");
     let launchers = "-DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DCMAKE_HIP_COMPILER_LAUNCHER=ccache";
     sandbox
         .ok(&format!(
@@ -46,7 +62,9 @@ fn bootstrap_installs_first_chains_another_toolchain_and_ccache_works() {
         ))
         .says("vcpkg yes");
     assert_eq!(sandbox.gpus_in("build/device"), ["gfx90a"]);
-    sandbox.ok("cmake --build build --clean-first >&2 && ccache --print-stats").says("local_storage_hit 2");
+    sandbox
+        .ok("cmake --build build --clean-first >&2 && ccache --print-stats")
+        .says("local_storage_hit 2");
 }
 
 #[test]
@@ -61,7 +79,9 @@ fn any_value_stays_text_in_cmake_and_in_every_shell() {
             "kitpin env --shell powershell | Invoke-Expression".into(),
         ),
     ]
-    .map(|(shell, activate)| format!("{shell} '{activate}; {activate}; /usr/bin/printenv -0 WORD PATH'"));
+    .map(|(shell, activate)| {
+        format!("{shell} '{activate}; {activate}; /usr/bin/printenv -0 WORD PATH'")
+    });
     let words = r#"(["$;\\'`%!@#&|<>(){}*?~ é’\n\r]|\$\{HOME\}|\$ENV\{HOME\}|\$\(id\)|a){1,12}"#;
     let outcome = property_runner(12).run(&words, |value| {
         let mut sandbox = Sandbox::new();
@@ -118,7 +138,9 @@ fn the_example_with_a_manifest_of_its_own_builds() {
 
 #[test]
 fn the_catalog_keeps_its_promises_on_the_real_archives() {
-    let report = real().ok("KITPIN_MANIFESTS= kitpin manifest check --json").json();
+    let report = real()
+        .ok("KITPIN_MANIFESTS= kitpin manifest check --json")
+        .json();
     let unpacked = |file: &str| {
         report["manifests"]
             .as_array()
@@ -128,5 +150,8 @@ fn the_catalog_keeps_its_promises_on_the_real_archives() {
             .unwrap()["unpacked"]
             .clone()
     };
-    assert_eq!(["rocm/6.3.3", "glibc/2.28", "clang-cl/21.1.8"].map(unpacked), [2, 1, 1]);
+    assert_eq!(
+        ["rocm/6.3.3", "glibc/2.28", "clang-cl/21.1.8"].map(unpacked),
+        [2, 1, 1]
+    );
 }

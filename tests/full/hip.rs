@@ -14,11 +14,20 @@ fn the_main_job() {
         .ok("kitpin install rocm@6.3 protobuf@31.1 cmake ninja --gpu gfx90a,gfx1100 --yes")
         .omits("warning")
         .omits("note");
-    sandbox.ok("kitpin run -- cmake -S . -B build -G Ninja").omits("Warning");
-    sandbox.ok("kitpin run -- cmake --build build").omits("warning");
+    sandbox
+        .ok("kitpin run -- cmake -S . -B build -G Ninja")
+        .omits("Warning");
+    sandbox
+        .ok("kitpin run -- cmake --build build")
+        .omits("warning");
     assert_eq!(sandbox.gpus_in("build/saxpy"), ["gfx1100", "gfx90a"]);
-    sandbox.ok("env -i build/saxpy").says("protobuf round trip: a = 2, 3 values");
-    sandbox.ok("kitpin run -- ctest --test-dir build").says("100% tests passed").says("kitpin-audit");
+    sandbox
+        .ok("env -i build/saxpy")
+        .says("protobuf round trip: a = 2, 3 values");
+    sandbox
+        .ok("kitpin run -- ctest --test-dir build")
+        .says("100% tests passed")
+        .says("kitpin-audit");
     sandbox
         .ok("kitpin verify && kitpin doctor")
         .says("a HIP program for gfx90a, gfx1100 compiles and links")
@@ -43,13 +52,19 @@ fn both_ways_work_with_every_cmake_and_generator_in_an_empty_environment() {
         kit("cmake@3").prefix("cmake").join("bin/cmake"),
         sandbox.prefix("cmake").join("bin/cmake"),
     ];
-    for (cmake, (generator, folder)) in
-        cmakes.iter().zip([("Unix Makefiles", ""), ("Ninja", ""), ("Ninja Multi-Config", "Debug/")])
-    {
+    for (cmake, (generator, folder)) in cmakes.iter().zip([
+        ("Unix Makefiles", ""),
+        ("Ninja", ""),
+        ("Ninja Multi-Config", "Debug/"),
+    ]) {
         let cmake = format!("env -i '{}'", cmake.display());
         sandbox.ok(&format!("rm -rf 'b ü' && {cmake} -B 'b ü' -G '{generator}' --toolchain .kitpin/toolchain.cmake && {cmake} --build 'b ü'")).omits("arning");
         for program in ["language", "device"].map(|name| format!("b ü/{folder}{name}")) {
-            assert_eq!(sandbox.gpus_in(&program), ["gfx1100", "gfx90a"], "{generator}");
+            assert_eq!(
+                sandbox.gpus_in(&program),
+                ["gfx1100", "gfx90a"],
+                "{generator}"
+            );
             sandbox.ok(&format!("env -i '{program}'")).says("started");
         }
     }
@@ -59,7 +74,10 @@ fn both_ways_work_with_every_cmake_and_generator_in_an_empty_environment() {
 fn an_ordinary_project_keeps_its_own_ways() {
     let sandbox = hip_kit("");
     sandbox.write("own/lib/cmake/Own/OwnConfig.cmake", "");
-    sandbox.write("library.hip", "#include <hip/hip_runtime.h>\n__global__ void k() {}\nint library() { return 0; }\n");
+    sandbox.write(
+        "library.hip",
+        "#include <hip/hip_runtime.h>\n__global__ void k() {}\nint library() { return 0; }\n",
+    );
     let main = "#include <omp.h>\n#include <openssl/crypto.h>\n#include <zlib.h>\nint library();\n\
         int main() { return library() + OWN + !zlibVersion() + !OpenSSL_version_num() + !omp_get_max_threads(); }\n";
     sandbox.write("main.cpp", main);
@@ -96,9 +114,13 @@ install(TARGETS alone)",
             .contains("prefixes")
     );
     assert_eq!(sandbox.gpus_in("build/liblibrary.so"), ["gfx90a"]);
-    sandbox.ok("build/main && kitpin run -- cmake --install build --prefix out && env -i out/bin/alone");
+    sandbox.ok(
+        "build/main && kitpin run -- cmake --install build --prefix out && env -i out/bin/alone",
+    );
     sandbox.build("-DCMAKE_INSTALL_RPATH=/their/own");
-    sandbox.ok("kitpin run -- cmake --install build --prefix other && readelf -d other/bin/alone").says("[/their/own]");
+    sandbox
+        .ok("kitpin run -- cmake --install build --prefix other && readelf -d other/bin/alone")
+        .says("[/their/own]");
 }
 
 #[test]
@@ -111,8 +133,16 @@ fn a_wrong_environment_and_hardening_flags_change_nothing() {
     ["clang", "clang++", "protoc", "hipcc", "hipconfig", "ld.lld"]
         .into_iter()
         .for_each(|name| sandbox.script(format!("../bin/{name}"), "exit 1"));
-    sandbox.write("../other/lib/cmake/hip/hip-config.cmake", "message(FATAL_ERROR wrong)");
-    for name in ["ROCM_PATH", "HIP_PATH", "CMAKE_PREFIX_PATH", "HIP_DEVICE_LIB_PATH"] {
+    sandbox.write(
+        "../other/lib/cmake/hip/hip-config.cmake",
+        "message(FATAL_ERROR wrong)",
+    );
+    for name in [
+        "ROCM_PATH",
+        "HIP_PATH",
+        "CMAKE_PREFIX_PATH",
+        "HIP_DEVICE_LIB_PATH",
+    ] {
         sandbox.set(name, sandbox.root.join("other"));
     }
     let hardening = "-O2 -flto=auto -ffat-lto-objects -Wall -Werror=format-security -Wp,-U_FORTIFY_SOURCE,-D_FORTIFY_SOURCE=3 -Wp,-D_GLIBCXX_ASSERTIONS \
@@ -136,7 +166,13 @@ fn a_wrong_environment_and_hardening_flags_change_nothing() {
         .says("-Xarch_host -fcf-protection")
         .omits("-Xarch_host --start")
         .omits("warning");
-    assert_eq!([sandbox.gpus_in("build/language"), sandbox.gpus_in("build/device")], [["gfx90a"]; 2]);
+    assert_eq!(
+        [
+            sandbox.gpus_in("build/language"),
+            sandbox.gpus_in("build/device")
+        ],
+        [["gfx90a"]; 2]
+    );
 }
 
 #[test]
@@ -148,17 +184,28 @@ fn a_foreign_compiler_or_an_old_cmake_stops_the_configure() {
         .says("CMAKE_CXX_COMPILER is g++")
         .says("host-compiler = \"system\"");
     sandbox.build("--fresh -DCMAKE_CXX_COMPILER=\"$(kitpin path rocm)/llvm/bin/clang++\" -DCMAKE_C_COMPILER=clang");
-    sandbox.write("CMakeLists.txt", "cmake_minimum_required(VERSION 3.16)\nproject(p CXX)");
-    let old = sandbox
-        .fails(&format!("{} -B old --toolchain .kitpin/toolchain.cmake", cached("cmake-3.22/bin/cmake").display()));
-    old.says("needs CMake 3.25 or later").says("`kitpin install cmake`");
+    sandbox.write(
+        "CMakeLists.txt",
+        "cmake_minimum_required(VERSION 3.16)\nproject(p CXX)",
+    );
+    let old = sandbox.fails(&format!(
+        "{} -B old --toolchain .kitpin/toolchain.cmake",
+        cached("cmake-3.22/bin/cmake").display()
+    ));
+    old.says("needs CMake 3.25 or later")
+        .says("`kitpin install cmake`");
 }
 
 #[test]
 fn changes_reach_an_existing_build_folder() {
     let sandbox = hip_kit("");
     sandbox.lists(BOTH_WAYS);
-    let built = || [sandbox.gpus_in("build/language"), sandbox.gpus_in("build/device")];
+    let built = || {
+        [
+            sandbox.gpus_in("build/language"),
+            sandbox.gpus_in("build/device"),
+        ]
+    };
     sandbox.build("");
     sandbox.ok("kitpin install --gpu gfx90a:xnack+ && kitpin run -- cmake --build build");
     assert_eq!(built(), [["gfx90a:xnack+"]; 2]);
@@ -171,10 +218,14 @@ fn changes_reach_an_existing_build_folder() {
     sandbox
         .fails("kitpin run -- cmake -B two -DGPU_TARGETS=gfx908 -DCMAKE_HIP_ARCHITECTURES=gfx1100")
         .says("is gfx1100, but GPU_TARGETS is gfx908");
-    sandbox.fails("kitpin run -- cmake -B native -DCMAKE_HIP_ARCHITECTURES=native").says("`native`");
+    sandbox
+        .fails("kitpin run -- cmake -B native -DCMAKE_HIP_ARCHITECTURES=native")
+        .says("`native`");
 
     sandbox.ok("kitpin install protobuf@31.1 --yes && kitpin run -- cmake build");
-    sandbox.fails("kitpin install protobuf@33.5 --yes && kitpin run -- cmake --build build").says("cmake --fresh");
+    sandbox
+        .fails("kitpin install protobuf@33.5 --yes && kitpin run -- cmake --build build")
+        .says("cmake --fresh");
     sandbox.ok("kitpin run -- cmake -B build -G Ninja --fresh");
 }
 
@@ -183,10 +234,15 @@ fn device_flags_reach_both_ways_and_a_nested_build_gets_the_kit() {
     let sandbox = hip_kit("");
     sandbox.settings("device-flags = [\"-mllvm -amdgpu-early-inline-all=true\", \"-mllvm\", \"-amdgpu-function-calls=false\", '-DWORD=\"$<a>\"']");
     sandbox.lists(BOTH_WAYS);
-    sandbox.write("kernel.hip", format!("{}static_assert(sizeof(WORD) == 5);", crate::KERNEL));
+    sandbox.write(
+        "kernel.hip",
+        format!("{}static_assert(sizeof(WORD) == 5);", crate::KERNEL),
+    );
     sandbox.write("outer/CMakeLists.txt", "cmake_minimum_required(VERSION 3.25)\nproject(o NONE)\ninclude(ExternalProject)\nExternalProject_Add(inner SOURCE_DIR \"${CMAKE_SOURCE_DIR}/..\" BINARY_DIR inner INSTALL_COMMAND \"\")");
     let cmake = format!("env -i '{}/bin/cmake'", sandbox.prefix("cmake").display());
-    sandbox.ok(&format!("{cmake} -S outer -B build -G Ninja --toolchain \"$(kitpin path)\" && {cmake} --build build"));
+    sandbox.ok(&format!(
+        "{cmake} -S outer -B build -G Ninja --toolchain \"$(kitpin path)\" && {cmake} --build build"
+    ));
     assert_eq!(sandbox.gpus_in("build/inner/device"), ["gfx90a"]);
     assert_eq!(
         sandbox
@@ -206,15 +262,22 @@ fn hipcc_serves_makefiles_and_findhip() {
     sandbox
         .ok("kitpin run -- make && env -i ./made && kitpin run -- hipcc --offload-arch=gfx908 kernel.cpp -o own")
         .omits("warning");
-    assert_eq!([sandbox.gpus_in("made"), sandbox.gpus_in("own")].concat(), ["gfx1100", "gfx90a", "gfx908"]);
+    assert_eq!(
+        [sandbox.gpus_in("made"), sandbox.gpus_in("own")].concat(),
+        ["gfx1100", "gfx90a", "gfx908"]
+    );
     sandbox
         .ok("kitpin run -- sh -c 'hipconfig --platform -n --version -n && hipcc --version && env'")
         .says("amd 6.3.")
         .says("clang version 19")
         .omits("LD_LIBRARY_PATH");
-    sandbox.fails("\"$(kitpin path rocm)/bin/hipcc\" -c kernel.cpp").says("no default");
+    sandbox
+        .fails("\"$(kitpin path rocm)/bin/hipcc\" -c kernel.cpp")
+        .says("no default");
     assert_eq!(
-        sandbox.ok("kitpin run -- sh -c 'command -v curl zstd openssl; true' | grep -c prefixes; true").stdout,
+        sandbox
+            .ok("kitpin run -- sh -c 'command -v curl zstd openssl; true' | grep -c prefixes; true")
+            .stdout,
         "0\n"
     );
 
@@ -228,13 +291,22 @@ fn hipcc_serves_makefiles_and_findhip() {
 #[test]
 fn other_build_systems_get_the_same_prefix_and_targets() {
     let sandbox = hip_kit("--gpu gfx1100");
-    let (set, rocm) =
-        (sandbox.ok("kitpin env --json").json()["set"].clone(), sandbox.prefix("rocm").display().to_string());
+    let (set, rocm) = (
+        sandbox.ok("kitpin env --json").json()["set"].clone(),
+        sandbox.prefix("rocm").display().to_string(),
+    );
     assert_eq!(
-        [&set["TF_ROCM_AMDGPU_TARGETS"], &set["PYTORCH_ROCM_ARCH"], &set["TF_NEED_ROCM"]],
+        [
+            &set["TF_ROCM_AMDGPU_TARGETS"],
+            &set["PYTORCH_ROCM_ARCH"],
+            &set["TF_NEED_ROCM"]
+        ],
         ["gfx90a,gfx1100", "gfx90a;gfx1100", "1"]
     );
-    assert_eq!([&set["ROCM_PATH"], &set["ROCM_HOME"], &set["HIP_PATH"]], [rocm.as_str(); 3]);
+    assert_eq!(
+        [&set["ROCM_PATH"], &set["ROCM_HOME"], &set["HIP_PATH"]],
+        [rocm.as_str(); 3]
+    );
     let bazelrc = sandbox.read(".kitpin/bazelrc");
     assert!(
         bazelrc.contains(&format!("build --repo_env=ROCM_PATH=\"{rocm}\"\n"))
@@ -248,11 +320,20 @@ fn what_the_kit_lacks_names_the_command_that_adds_it() {
     sandbox.write("../other/lib/cmake/hipcub/hipcub-config.cmake", "");
     sandbox.lists("project(p CXX HIP)\nfind_package(hipcub 3 REQUIRED HINTS ../other)\nadd_executable(sum sum.hip)\ntarget_link_libraries(sum hip::hipcub)\nfind_package(rocBLAS)");
     sandbox.write("sum.hip", "#include <hipcub/block/block_reduce.hpp>\n__global__ void k(int *a) { *a = hipcub::BlockReduce<int, 64>().Sum(*a); }\nint main() {}\n");
-    sandbox.write("bug.cpp", "int main(int count, char **) { return (new int[1])[count]; }\n");
-    sandbox.fails("kitpin run -- cmake -B build -G Ninja").says("`kitpin install --component hipcub`");
-    sandbox.fails("kitpin run -- clang++ -fsanitize=address bug.cpp").says("`kitpin install --component sanitizers`");
+    sandbox.write(
+        "bug.cpp",
+        "int main(int count, char **) { return (new int[1])[count]; }\n",
+    );
+    sandbox
+        .fails("kitpin run -- cmake -B build -G Ninja")
+        .says("`kitpin install --component hipcub`");
+    sandbox
+        .fails("kitpin run -- clang++ -fsanitize=address bug.cpp")
+        .says("`kitpin install --component sanitizers`");
     sandbox.ok("kitpin install --component hipcub,sanitizers --yes");
-    sandbox.build("--fresh").says("`kitpin install rocm@latest --component rocblas`");
+    sandbox
+        .build("--fresh")
+        .says("`kitpin install rocm@latest --component rocblas`");
     assert_eq!(sandbox.gpus_in("build/sum"), ["gfx90a"]);
     sandbox
         .fails("kitpin run -- clang++ -fsanitize=address bug.cpp -Wl,-rpath,\"$(kitpin path rocm)/lib\" && ./a.out")
@@ -267,14 +348,19 @@ fn the_pinned_glibc_gives_programs_for_older_systems() {
     sandbox.build("").says("Could NOT find OpenSSL");
     sandbox.ok("build/language && kitpin run -- hipcc kernel.cpp && kitpin doctor");
     // Any program that is linked against glibc 2.34 or later needs that version.
-    sandbox.ok("readelf -V build/language build/device a.out").says("GLIBC_2.2.5").omits("GLIBC_2.34");
+    sandbox
+        .ok("readelf -V build/language build/device a.out")
+        .says("GLIBC_2.2.5")
+        .omits("GLIBC_2.34");
 }
 
 #[test]
 fn default_addresses_are_those_of_micromamba_and_apt() {
     let mut sandbox = real();
     sandbox.env.remove("CONDA_CHANNEL_ALIAS");
-    let plan = sandbox.ok("kitpin install rocm@6.3 --gpu gfx90a --dry-run --json").json();
+    let plan = sandbox
+        .ok("kitpin install rocm@6.3 --gpu gfx90a --dry-run --json")
+        .json();
     let url = |start: &str| {
         plan["artifacts"]
             .as_array()
@@ -291,9 +377,10 @@ fn default_addresses_are_those_of_micromamba_and_apt() {
         .ok("CONDA_CHANNELS=conda-forge micromamba info --json")
         .says(&format!("\"{}\"", conda.rsplit_once('/').unwrap().0));
     if sandbox.sh("grep -qx ID=debian /etc/os-release").code == 0 {
-        sandbox
-            .ok("apt-get update --print-uris")
-            .says(&format!("'{}/dists/", url("/rocm-cmake_").split_once("/pool/").unwrap().0));
+        sandbox.ok("apt-get update --print-uris").says(&format!(
+            "'{}/dists/",
+            url("/rocm-cmake_").split_once("/pool/").unwrap().0
+        ));
     } else {
         assert!(url("/rocm-cmake_").contains("kernel.org/debian/pool/"));
     }
@@ -310,9 +397,17 @@ fn a_projects_own_defaults_and_subdirectories_do_not_get_in_the_way() {
     );
     ["sub/kernel.hip", "sub/kernel.cpp"]
         .into_iter()
-        .for_each(|name| drop(sandbox.write(name, format!("{}static_assert(FROM_KIT);", crate::KERNEL))));
+        .for_each(|name| {
+            drop(sandbox.write(name, format!("{}static_assert(FROM_KIT);", crate::KERNEL)))
+        });
     sandbox.build("");
-    assert_eq!([sandbox.gpus_in("build/sub/language"), sandbox.gpus_in("build/sub/device")], [["gfx90a"]; 2]);
+    assert_eq!(
+        [
+            sandbox.gpus_in("build/sub/language"),
+            sandbox.gpus_in("build/sub/device")
+        ],
+        [["gfx90a"]; 2]
+    );
     sandbox
         .ok("kitpin run -- cmake --install build --prefix out && out/bin/device && readelf -d out/bin/device")
         .says("[$ORIGIN/../lib:");

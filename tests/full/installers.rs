@@ -26,15 +26,27 @@ fn install_sh_fetches_checks_installs_and_uninstalls() {
     let (sandbox, _server) = with_release();
     let piped = format!("cat '{CHECKOUT}/install.sh' | sh -s --");
     sandbox.write("../user/.profile", "# mine\n");
-    sandbox.ok(&format!("{piped} --yes demo && ~/.local/bin/kitpin run demo")).says("demo 1");
+    sandbox
+        .ok(&format!(
+            "{piped} --yes demo && ~/.local/bin/kitpin run demo"
+        ))
+        .says("demo 1");
     assert_eq!(sandbox.read("../user/.profile"), "# mine\n");
     sandbox.ok(&format!("{piped} --only-kitpin --add-to-path && KITPIN_RELEASE=../release {piped} --add-to-path && . ~/.profile && kitpin --version"));
     assert_eq!(sandbox.read("../user/.profile").lines().count(), 2);
     sandbox.ok(&format!("{piped} --uninstall && ! ls ~/.local/bin/kitpin"));
     assert_eq!(sandbox.read("../user/.profile"), "# mine\n");
-    sandbox.fails(&format!("echo >>../release/{ARCHIVE} && {piped} --yes demo")).says("SHA256SUMS says");
-    sandbox.fails(&format!("KITPIN_RELEASE= {piped}")).says("KITPIN_RELEASE");
-    sandbox.fails(&format!("KITPIN_RELEASE= '{CHECKOUT}/install.sh'")).says("needs Rust");
+    sandbox
+        .fails(&format!(
+            "echo >>../release/{ARCHIVE} && {piped} --yes demo"
+        ))
+        .says("SHA256SUMS says");
+    sandbox
+        .fails(&format!("KITPIN_RELEASE= {piped}"))
+        .says("KITPIN_RELEASE");
+    sandbox
+        .fails(&format!("KITPIN_RELEASE= '{CHECKOUT}/install.sh'"))
+        .says("needs Rust");
     assert!(!sandbox.root.join("user/.local/bin/kitpin").exists());
 }
 
@@ -42,7 +54,9 @@ fn install_sh_fetches_checks_installs_and_uninstalls() {
 fn piped_into_a_shell_it_starts_the_dialogue_on_the_terminal() {
     let (sandbox, _server) = with_release();
     let mut shell = sandbox.shell(&format!("cat '{CHECKOUT}/install.sh' | sh; echo code=$?"));
-    shell.env("TERM", "dumb").stdin(std::process::Stdio::inherit());
+    shell
+        .env("TERM", "dumb")
+        .stdin(std::process::Stdio::inherit());
     let mut terminal = rexpect::session::spawn_command(shell, Some(60_000)).unwrap();
     for (question, answer) in [("[1]:", ""), ("Numbers", "demo"), ("Install?", "y")] {
         terminal.exp_string(question).unwrap();
@@ -55,21 +69,41 @@ fn piped_into_a_shell_it_starts_the_dialogue_on_the_terminal() {
 #[test]
 fn install_ps1_does_the_same_also_through_a_proxy() {
     let (sandbox, _server) = with_release();
-    let (pwsh, proxy) = (format!("{} -NoProfile", cached("tools/bin/pwsh").display()), Server::proxy());
-    let through = |password: &str| format!("http_proxy={}", proxy.url.replace("//", &format!("//user:{password}@")));
+    let (pwsh, proxy) = (
+        format!("{} -NoProfile", cached("tools/bin/pwsh").display()),
+        Server::proxy(),
+    );
+    let through = |password: &str| {
+        format!(
+            "http_proxy={}",
+            proxy.url.replace("//", &format!("//user:{password}@"))
+        )
+    };
     sandbox
-        .fails(&format!("{} {pwsh} -File '{CHECKOUT}/install.ps1'", through("hunter3")))
+        .fails(&format!(
+            "{} {pwsh} -File '{CHECKOUT}/install.ps1'",
+            through("hunter3")
+        ))
         .says("cannot get")
         .omits("hunter3");
     sandbox.ok(&format!("{} {pwsh} -Command \"& '{CHECKOUT}/install.ps1' demo --gpu gfx90a,gfx1100 --yes\" && ~/.local/bin/kitpin run demo", through("hunter2"))).says("demo 1");
     assert!(
-        sandbox.read("kitpin.toml").contains("[\"gfx90a\", \"gfx1100\"]")
-            && proxy.requests().iter().any(|request| request.path.ends_with(ARCHIVE))
+        sandbox
+            .read("kitpin.toml")
+            .contains("[\"gfx90a\", \"gfx1100\"]")
+            && proxy
+                .requests()
+                .iter()
+                .any(|request| request.path.ends_with(ARCHIVE))
     );
-    sandbox.ok(&format!("{pwsh} -File '{CHECKOUT}/install.ps1' --uninstall && ! ls ~/.local/bin/kitpin"));
+    sandbox.ok(&format!(
+        "{pwsh} -File '{CHECKOUT}/install.ps1' --uninstall && ! ls ~/.local/bin/kitpin"
+    ));
     sandbox.ok(&format!("KITPIN_RELEASE=../release {pwsh} -Command \"Get-Content -Raw '{CHECKOUT}/install.ps1' | Invoke-Expression; 'still here'\"")).says("Usage: kitpin").says("still here");
     sandbox
-        .fails(&format!("echo >>../release/{ARCHIVE} && {pwsh} -File '{CHECKOUT}/install.ps1' --bin-dir other"))
+        .fails(&format!(
+            "echo >>../release/{ARCHIVE} && {pwsh} -File '{CHECKOUT}/install.ps1' --bin-dir other"
+        ))
         .says("SHA256SUMS says");
 }
 
@@ -87,7 +121,9 @@ fn from_the_packaged_crate_the_readmes_command_builds_the_example() {
     sandbox.set("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0");
     sandbox.set("CARGO_PROFILE_RELEASE_LTO", "off");
     sandbox.ok(&format!("cargo package --quiet --offline --allow-dirty --no-verify --manifest-path '{CHECKOUT}/Cargo.toml' && tar -xmf \"$CARGO_TARGET_DIR\"/package/kitpin-*.crate --strip-components 1"));
-    let log = sandbox.ok("./install.sh --yes -C examples/hip-protobuf").stderr;
+    let log = sandbox
+        .ok("./install.sh --yes -C examples/hip-protobuf")
+        .stderr;
     let commands = log.split_once("Next: ").unwrap().1;
     sandbox.set("PATH", "/usr/bin:/bin");
     sandbox

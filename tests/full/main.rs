@@ -22,7 +22,11 @@ use support::{Outcome, Sandbox};
 fn cached(path: &str) -> PathBuf {
     let cache = std::env::var_os("KITPIN_TEST_CACHE").expect("run these tests with scripts/test");
     let path = Path::new(&cache).join(path);
-    assert!(path.exists(), "{} is missing; run scripts/test", path.display());
+    assert!(
+        path.exists(),
+        "{} is missing; run scripts/test",
+        path.display()
+    );
     path
 }
 
@@ -65,12 +69,20 @@ target_link_libraries(device hip::device)";
 
 impl Sandbox {
     fn lists(&self, body: &str) {
-        self.write("CMakeLists.txt", format!("cmake_minimum_required(VERSION 3.25)\n{body}\n"));
-        ["kernel.hip", "kernel.cpp"].into_iter().for_each(|name| drop(self.write(name, KERNEL)));
+        self.write(
+            "CMakeLists.txt",
+            format!("cmake_minimum_required(VERSION 3.25)\n{body}\n"),
+        );
+        ["kernel.hip", "kernel.cpp"]
+            .into_iter()
+            .for_each(|name| drop(self.write(name, KERNEL)));
     }
 
     fn settings(&self, lines: &str) {
-        self.write("kitpin.toml", format!("{}{lines}\n", self.read("kitpin.toml")));
+        self.write(
+            "kitpin.toml",
+            format!("{}{lines}\n", self.read("kitpin.toml")),
+        );
         self.ok("kitpin install --yes");
     }
 

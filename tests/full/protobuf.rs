@@ -34,12 +34,22 @@ target_link_libraries(module ${PROTOBUF_LIBRARIES})",
 
 #[test]
 fn every_release_works_in_both_modes_with_rocms_clang() {
-    for (release, library) in [("21.12", "3.21.12"), ("29.3", "5.29.3"), ("31.1", "6.31.1"), ("33.5", "6.33.5")] {
+    for (release, library) in [
+        ("21.12", "3.21.12"),
+        ("29.3", "5.29.3"),
+        ("31.1", "6.31.1"),
+        ("33.5", "6.33.5"),
+    ] {
         let sandbox = hip_kit(&format!("protobuf@{library}"));
         write_project(&sandbox, release);
-        sandbox.build("-DCMAKE_CXX_FLAGS=-O0").says(&format!("Protobuf_VERSION {library}.")).omits("CMake Warning");
+        sandbox
+            .build("-DCMAKE_CXX_FLAGS=-O0")
+            .says(&format!("Protobuf_VERSION {library}."))
+            .omits("CMake Warning");
         assert_eq!(
-            sandbox.ok("env -i build/config && env -i build/old/module && kitpin audit build").stdout,
+            sandbox
+                .ok("env -i build/config && env -i build/old/module && kitpin audit build")
+                .stdout,
             "round trip\n".repeat(2),
             "{release}"
         );
@@ -53,13 +63,17 @@ fn it_works_with_the_systems_compiler_and_the_oldest_cmake() {
         write_project(&sandbox, release);
         let cmake = cached("cmake-3.25/bin/cmake").display().to_string();
         sandbox
-            .ok(&format!("{cmake} -B build --toolchain .kitpin/toolchain.cmake && {cmake} --build build -j2"))
+            .ok(&format!(
+                "{cmake} -B build --toolchain .kitpin/toolchain.cmake && {cmake} --build build -j2"
+            ))
             .says("GNU")
             .omits("CMake Warning");
         sandbox
             .ok("build/config && build/old/module && kitpin doctor && kitpin run -- sh -c '\"$PROTOC\" --version'")
             .says(release);
         write_project(&sandbox, "34");
-        sandbox.fails(&format!("{cmake} build")).says("compatible with requested version \"34\"");
+        sandbox
+            .fails(&format!("{cmake} build"))
+            .says("compatible with requested version \"34\"");
     }
 }

@@ -17,20 +17,40 @@ fn an_external_rocm_is_used_and_never_written_to() {
     sandbox
         .refused("kitpin install --rocm-path '../site rocm' --gpu gfx950")
         .says("cannot build for the GPU target `gfx950`");
-    sandbox.refused("kitpin install --rocm-path .. --gpu gfx90a").says(".info/version");
-    sandbox.ok("kitpin install --rocm-path '../site rocm' --gpu gfx90a").says("not pinned");
+    sandbox
+        .refused("kitpin install --rocm-path .. --gpu gfx90a")
+        .says(".info/version");
+    sandbox
+        .ok("kitpin install --rocm-path '../site rocm' --gpu gfx90a")
+        .says("not pinned");
     assert!(
-        sandbox.read("kitpin.toml").contains("rocm = { version = \"6.9\", external = true }")
-            && sandbox.read("kitpin.lock").contains("not-pinned = [\"rocm\"]")
+        sandbox
+            .read("kitpin.toml")
+            .contains("rocm = { version = \"6.9\", external = true }")
+            && sandbox
+                .read("kitpin.lock")
+                .contains("not-pinned = [\"rocm\"]")
     );
 
     sandbox.lists(BOTH_WAYS);
-    sandbox.set("PATH", format!("{}:{}", sandbox.env["PATH"], cached("cmake-3.25/bin").display()));
+    sandbox.set(
+        "PATH",
+        format!(
+            "{}:{}",
+            sandbox.env["PATH"],
+            cached("cmake-3.25/bin").display()
+        ),
+    );
     sandbox.ok("kitpin install --locked && kitpin run -- cmake -B build && kitpin run -- cmake --build build && build/device && kitpin audit build && kitpin doctor");
     assert_eq!(sandbox.gpus_in("build/language"), ["gfx90a"]);
-    assert!(snapshot(&sandbox.root.join("site rocm")) == before && sandbox.stored("prefixes").is_empty());
+    assert!(
+        snapshot(&sandbox.root.join("site rocm")) == before
+            && sandbox.stored("prefixes").is_empty()
+    );
     sandbox.ok("rm -r .kitpin");
-    sandbox.refused("kitpin install --locked").says("--rocm-path");
+    sandbox
+        .refused("kitpin install --locked")
+        .says("--rocm-path");
 }
 
 #[test]
@@ -44,11 +64,16 @@ fn gcc_builds_the_cxx_and_rocms_clang_the_kernels() {
     let project = "project(p CXX HIP)\nfind_package(hip REQUIRED)\nfind_package(Protobuf REQUIRED)\nadd_library(library SHARED library.hip)
         add_executable(shared main.cpp)\ntarget_link_libraries(shared library hip::host protobuf::libprotobuf)\nadd_executable(mixed main.cpp library.hip)";
     sandbox.lists(project);
-    sandbox.build("-DCMAKE_CXX_COMPILER=g++").says("CXX compiler identification is GNU");
+    sandbox
+        .build("-DCMAKE_CXX_COMPILER=g++")
+        .says("CXX compiler identification is GNU");
     sandbox.ok("env -i build/shared && env -i build/mixed && kitpin audit build");
     assert_eq!(sandbox.gpus_in("build/mixed"), ["gfx90a"]);
     sandbox.lists(&format!("{project}\nadd_library(between INTERFACE)\ntarget_link_libraries(between INTERFACE hip::device)\ntarget_link_libraries(shared between)"));
-    sandbox.fails("kitpin run -- cmake build").says("`shared` links hip::device, but").says("cannot compile HIP");
+    sandbox
+        .fails("kitpin run -- cmake build")
+        .says("`shared` links hip::device, but")
+        .says("cannot compile HIP");
 }
 
 #[test]
@@ -73,7 +98,9 @@ fn an_installed_folder_starts_after_the_store_is_gone() {
     );
     sandbox.build("");
     sandbox
-        .fails("kitpin run -- cmake --install build --prefix first && kitpin audit --portable first")
+        .fails(
+            "kitpin run -- cmake --install build --prefix first && kitpin audit --portable first",
+        )
         .says("a search path into the store")
         .says("rpath = \"none\"");
     sandbox.settings("rpath = \"none\"");
@@ -95,7 +122,10 @@ fn a_second_user_builds_from_the_first_ones_store() {
     sandbox.ok("kitpin install rocm@6.3 cmake --gpu gfx90a --yes");
     sandbox.home = sandbox.root.join("second/home");
     sandbox.enter("second/project");
-    sandbox.write(sandbox.home.join("config.toml"), "shared-stores = \"../../site store\"\n");
+    sandbox.write(
+        sandbox.home.join("config.toml"),
+        "shared-stores = \"../../site store\"\n",
+    );
     sandbox.lists(BOTH_WAYS);
     sandbox.ok(&format!("cp --remove-destination '{}' ../../bin/kitpin && mkdir ../mirror && cp \"$KITPIN_MIRROR\"/ninja-*conda \"$KITPIN_MIRROR\"/lib*cc-1* \"$KITPIN_MIRROR\"/libstdcxx-1* ../mirror", crate::support::KITPIN));
     sandbox.set("KITPIN_MIRROR", sandbox.root.join("second/mirror"));
@@ -104,7 +134,9 @@ fn a_second_user_builds_from_the_first_ones_store() {
     let user = "$([ $(id -u) != 0 ] || echo setpriv --reuid 65534 --regid 65534 --clear-groups)";
     let steps = "kitpin install rocm@6.3 cmake ninja --gpu gfx1100 --yes && kitpin run -- cmake -B build -G Ninja && kitpin run -- cmake --build build && build/device";
     sandbox
-        .ok(&format!("{user} sh -c '{steps}'; status=$?; chmod -R u+w '../../site store'; exit $status"))
+        .ok(&format!(
+            "{user} sh -c '{steps}'; status=$?; chmod -R u+w '../../site store'; exit $status"
+        ))
         .says("Installed 1 package")
         .says("started");
     assert_eq!(sandbox.stored("prefixes").len(), 1);

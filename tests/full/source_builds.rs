@@ -14,7 +14,13 @@ fn protobuf_for_windows_has_the_kits_runtime_in_every_object() {
             "\"$(kitpin path protobuf)\"/lib/libprotobuf{suffix}.lib \"$(kitpin path protobuf)\"/lib/libprotobuf-lite{suffix}.lib"
         )
     };
-    assert_eq!([sandbox.runtimes_in(&libraries("")), sandbox.runtimes_in(&libraries("d"))], [["libcmt"], ["libcmtd"]]);
+    assert_eq!(
+        [
+            sandbox.runtimes_in(&libraries("")),
+            sandbox.runtimes_in(&libraries("d"))
+        ],
+        [["libcmt"], ["libcmtd"]]
+    );
     write_project(&sandbox, "21.12");
     sandbox.ok("kitpin audit \"$(kitpin path protobuf)\" && kitpin verify && kitpin doctor && kitpin run -- cmake -B build -G 'Ninja Multi-Config'");
     for configuration in ["Debug", "RelWithDebInfo"] {
@@ -25,7 +31,9 @@ fn protobuf_for_windows_has_the_kits_runtime_in_every_object() {
     }
 
     let prefix = |arguments: &str| {
-        let plan = sandbox.ok(&format!("kitpin install {arguments} --dry-run --json")).json();
+        let plan = sandbox
+            .ok(&format!("kitpin install {arguments} --dry-run --json"))
+            .json();
         plan["packages"]
             .as_array()
             .unwrap()
@@ -35,14 +43,25 @@ fn protobuf_for_windows_has_the_kits_runtime_in_every_object() {
             .unwrap()
     };
     assert_eq!(
-        ["--msvc-runtime dynamic", "--driver gnu", "clang-cl@20", "--gpu gfx90a", "--msvc-runtime static"].map(prefix),
+        [
+            "--msvc-runtime dynamic",
+            "--driver gnu",
+            "clang-cl@20",
+            "--gpu gfx90a",
+            "--msvc-runtime static"
+        ]
+        .map(prefix),
         [false, false, false, true, true]
     );
 }
 
 /// Replaces the kit's Ninja with one that, for one step, lists the commands and fails.
 fn list_commands_only(sandbox: &Sandbox, step: usize) {
-    let ninja = kit("ninja").prefix("ninja").join("bin/ninja").display().to_string();
+    let ninja = kit("ninja")
+        .prefix("ninja")
+        .join("bin/ninja")
+        .display()
+        .to_string();
     let script = format!(
         "#!/bin/sh\ncase \"$*\" in *.[DH]{step}\\ install) '{ninja}' -C \"$2\" -t commands; echo the end; exit 1 ;; esac\nexec '{ninja}' \"$@\"\n"
     );
@@ -59,7 +78,9 @@ fn list_commands_only(sandbox: &Sandbox, step: usize) {
 
 /// The compile commands in the log of a build that failed.
 fn compile_commands(sandbox: &Sandbox, install: &str) -> Vec<String> {
-    let failure = sandbox.refused(&format!("CXXFLAGS=-DLEAKED kitpin install ninja@99 {install} --yes"));
+    let failure = sandbox.refused(&format!(
+        "CXXFLAGS=-DLEAKED kitpin install ninja@99 {install} --yes"
+    ));
     let log = failure
         .says("its source build failed")
         .says("the end")
@@ -77,7 +98,10 @@ fn compile_commands(sandbox: &Sandbox, install: &str) -> Vec<String> {
         .filter(|line| line.contains(" -c ") && line.trim_end_matches(['"', '\'']).ends_with(".cc"))
         .map(str::to_owned)
         .collect();
-    assert!(commands.len() > 50 && commands.iter().all(|line| !line.contains("LEAKED")), "{install}: {log}");
+    assert!(
+        commands.len() > 50 && commands.iter().all(|line| !line.contains("LEAKED")),
+        "{install}: {log}"
+    );
     commands
 }
 
@@ -92,7 +116,9 @@ fn the_other_kits_compile_protobuf_with_their_own_runtime() {
     ] {
         let commands = compile_commands(&sandbox, &format!("protobuf@21.12 {settings}"));
         assert!(
-            commands.iter().all(|line| line.contains(wanted) && !line.contains(unwanted)),
+            commands
+                .iter()
+                .all(|line| line.contains(wanted) && !line.contains(unwanted)),
             "{settings}: {}",
             commands[0]
         );
@@ -100,14 +126,26 @@ fn the_other_kits_compile_protobuf_with_their_own_runtime() {
     let sandbox = kit("rocm@6.3 --gpu gfx90a");
     list_commands_only(&sandbox, 0);
     let commands = compile_commands(&sandbox, "protobuf@21.12 --from-source protobuf");
-    assert!(commands.iter().all(|line| line.contains("rocm-6.3.3") && line.contains("-fPIC")), "{}", commands[0]);
+    assert!(
+        commands
+            .iter()
+            .all(|line| line.contains("rocm-6.3.3") && line.contains("-fPIC")),
+        "{}",
+        commands[0]
+    );
 }
 
 /// Without `tool-options` the host's protoc, which takes longest, is not built.
 fn with_abseil(sandbox: &Sandbox) {
-    let manifest =
-        std::fs::read_to_string(format!("{}/tests/manifests/protobuf/27.1.toml", crate::support::CHECKOUT)).unwrap();
-    let lines: Vec<&str> = manifest.lines().filter(|line| !line.starts_with("tool-options")).collect();
+    let manifest = std::fs::read_to_string(format!(
+        "{}/tests/manifests/protobuf/27.1.toml",
+        crate::support::CHECKOUT
+    ))
+    .unwrap();
+    let lines: Vec<&str> = manifest
+        .lines()
+        .filter(|line| !line.starts_with("tool-options"))
+        .collect();
     sandbox.write("../manifests/protobuf/27.1.toml", lines.join("\n"));
 }
 
@@ -137,14 +175,26 @@ fn abseil_is_built_first_and_protobuf_finds_it() {
 fn a_tool_that_no_archive_has_is_built_for_the_build_machine() {
     let lists = "cmake_minimum_required(VERSION 3.25)\nproject(p C)\nadd_library(small a.c)\ninstall(TARGETS small)
         if(TOOL)\nadd_executable(tool a.c)\ninstall(TARGETS tool)\nendif()";
-    let source = Tar::new().file("CMakeLists.txt", lists).file("a.c", "int main(void) { return 0; }").done();
+    let source = Tar::new()
+        .file("CMakeLists.txt", lists)
+        .file("a.c", "int main(void) { return 0; }")
+        .done();
     let rest = "stage = \"source\"\n[[layout]]\ntools = { tool = \"bin/tool\" }\n[[build]]\nname = \"small\"\ntool-options = { TOOL = \"ON\" }";
     for (sandbox, libraries) in [
         (windows_kit(""), ["lib/small.lib", "lib/smalld.lib"]),
         (kit("cmake ninja"), ["lib/libsmall.a", "lib/libsmalld.a"]),
     ] {
-        sandbox.manifest("small", "1", &(sandbox.artifact("small.tar", &source) + rest));
-        sandbox.ok("kitpin install small --mirror ../mirror --yes && kitpin run tool && kitpin verify");
-        assert_eq!(crate::support::listing(&sandbox.prefix("small")), ["bin/tool", libraries[0], libraries[1]]);
+        sandbox.manifest(
+            "small",
+            "1",
+            &(sandbox.artifact("small.tar", &source) + rest),
+        );
+        sandbox.ok(
+            "kitpin install small --mirror ../mirror --yes && kitpin run tool && kitpin verify",
+        );
+        assert_eq!(
+            crate::support::listing(&sandbox.prefix("small")),
+            ["bin/tool", libraries[0], libraries[1]]
+        );
     }
 }

@@ -11,9 +11,13 @@ pub const TARGET: &str = "--target x86_64-pc-windows-msvc";
 pub fn with_wine(mut sandbox: Sandbox) -> Sandbox {
     sandbox.set("WINEPREFIX", cached("windows/wine"));
     sandbox.set("WINEPATH", cached("winsysroot/bin"));
-    [("WINEDEBUG", "-all"), ("WINEDLLOVERRIDES", "mscoree,mshtml="), ("LANG", "C.UTF-8")]
-        .into_iter()
-        .for_each(|(name, value)| sandbox.set(name, value));
+    [
+        ("WINEDEBUG", "-all"),
+        ("WINEDLLOVERRIDES", "mscoree,mshtml="),
+        ("LANG", "C.UTF-8"),
+    ]
+    .into_iter()
+    .for_each(|(name, value)| sandbox.set(name, value));
     sandbox
 }
 
@@ -28,9 +32,15 @@ impl Sandbox {
     /// The C runtimes that these objects and archives ask for, as `llvm-readobj` shows them.
     #[track_caller]
     pub fn runtimes_in(&self, files: &str) -> Vec<String> {
-        let directives =
-            self.ok(&format!("{} --coff-directives {files}", cached("windows/llvm/bin/llvm-readobj").display())).stdout;
-        let words = directives.split([' ', '\n', ':', '"']).map(|word| word.trim_end_matches(".lib").to_lowercase());
+        let directives = self
+            .ok(&format!(
+                "{} --coff-directives {files}",
+                cached("windows/llvm/bin/llvm-readobj").display()
+            ))
+            .stdout;
+        let words = directives
+            .split([' ', '\n', ':', '"'])
+            .map(|word| word.trim_end_matches(".lib").to_lowercase());
         words
             .filter(|word| ["libcmt", "libcmtd", "msvcrt", "msvcrtd"].contains(&word.as_str()))
             .collect::<BTreeSet<_>>()
@@ -41,10 +51,17 @@ impl Sandbox {
 
 /// A project from before policy CMP0091, with a subproject that asks for the other runtime in every known way.
 fn write_stubborn_project(sandbox: &Sandbox, other: &str) {
-    let (flag, library) = if other == "static" { ("/MT", "MultiThreaded") } else { ("/MD", "MultiThreadedDLL") };
+    let (flag, library) = if other == "static" {
+        ("/MT", "MultiThreaded")
+    } else {
+        ("/MD", "MultiThreadedDLL")
+    };
     sandbox.write("main.cpp", "#include <WINDOWS.h>\n#include <string>\n#include <cstdio>\nextern \"C\" int a(), b(), c(), d(), e();\nint main() {\n\
         #ifdef _DEBUG\nstatic_assert(_ITERATOR_DEBUG_LEVEL == 2, \"\");\n#endif\n  std::puts(std::to_string(a() + b() + c() + d() + e()).c_str());\n}\n");
-    sandbox.write("version.rc", "#include <WinResRC.h>\n1 VERSIONINFO\nFILEVERSION 1,0,0,0\nBEGIN\nEND\n");
+    sandbox.write(
+        "version.rc",
+        "#include <WinResRC.h>\n1 VERSIONINFO\nFILEVERSION 1,0,0,0\nBEGIN\nEND\n",
+    );
     sandbox.write(
         "CMakeLists.txt",
         "cmake_minimum_required(VERSION 3.10)
@@ -56,9 +73,12 @@ enable_language(RC)
 add_executable(main main.cpp version.rc)
 target_link_libraries(main a b c d e AdvApi32.Lib)",
     );
-    ["a", "b", "c", "d", "e"]
-        .into_iter()
-        .for_each(|name| drop(sandbox.write(format!("sub/{name}.c"), format!("int {name}(void) {{ return 1; }}\n"))));
+    ["a", "b", "c", "d", "e"].into_iter().for_each(|name| {
+        drop(sandbox.write(
+            format!("sub/{name}.c"),
+            format!("int {name}(void) {{ return 1; }}\n"),
+        ))
+    });
     sandbox.write(
         "sub/CMakeLists.txt",
         format!(
@@ -91,15 +111,32 @@ fn every_object_has_the_kits_runtime_and_the_programs_run() {
         write_stubborn_project(&sandbox, other);
         let log = sandbox.ok("kitpin run -- cmake -B build -G 'Ninja Multi-Config'");
         assert_eq!(log.stdout.matches("overrode").count(), 1);
-        log.says(&format!("PROBE_IS_DYNAMIC - {}", if runtime == "dynamic" { "Success" } else { "Failed" }));
+        log.says(&format!(
+            "PROBE_IS_DYNAMIC - {}",
+            if runtime == "dynamic" {
+                "Success"
+            } else {
+                "Failed"
+            }
+        ));
         for (configuration, suffix) in [("Debug", "d"), ("Release", "")] {
-            sandbox.ok(&format!("kitpin run -- cmake --build build --config {configuration}")).omits("warning");
+            sandbox
+                .ok(&format!(
+                    "kitpin run -- cmake --build build --config {configuration}"
+                ))
+                .omits("warning");
             assert_eq!(
                 sandbox.runtimes_in(&format!("$(find build -path '*/{configuration}/*.obj')")),
                 [format!("{library}{suffix}")],
                 "{driver}"
             );
-            assert_eq!(sandbox.ok(&format!("wine build/{configuration}/main.exe")).stdout.trim(), "5");
+            assert_eq!(
+                sandbox
+                    .ok(&format!("wine build/{configuration}/main.exe"))
+                    .stdout
+                    .trim(),
+                "5"
+            );
         }
         sandbox.ok("kitpin audit build && kitpin run -- cmake build && kitpin doctor");
     }
@@ -107,13 +144,19 @@ fn every_object_has_the_kits_runtime_and_the_programs_run() {
 
 #[test]
 fn it_holds_with_the_oldest_cmake_and_every_clang() {
-    for (clang, build_type, library) in [("19", "Debug", "libcmtd"), ("20", "RelWithDebInfo", "libcmt")] {
+    for (clang, build_type, library) in [
+        ("19", "Debug", "libcmtd"),
+        ("20", "RelWithDebInfo", "libcmt"),
+    ] {
         let sandbox = windows_kit("--msvc-runtime static");
         sandbox.ok(&format!("kitpin install clang-cl@{clang} --yes"));
         write_stubborn_project(&sandbox, "dynamic");
         let cmake = format!("env -i {}", cached("cmake-3.25/bin/cmake").display());
         sandbox.ok(&format!("{cmake} -B build --toolchain .kitpin/toolchain.cmake -DCMAKE_BUILD_TYPE={build_type} -DCMAKE_CXX_FLAGS=/EHsc && {cmake} --build build && wine build/main.exe"));
-        assert_eq!(sandbox.runtimes_in("$(find build -path '*.dir/*.obj')"), [library]);
+        assert_eq!(
+            sandbox.runtimes_in("$(find build -path '*.dir/*.obj')"),
+            [library]
+        );
     }
 }
 
@@ -121,8 +164,10 @@ fn it_holds_with_the_oldest_cmake_and_every_clang() {
 fn a_plain_toolchain_file_lets_the_same_project_mix_runtimes() {
     let sandbox = windows_kit("--msvc-runtime static");
     write_stubborn_project(&sandbox, "dynamic");
-    let (bin, sysroot) =
-        (sandbox.prefix("clang-cl").join("bin").display().to_string(), cached("winsysroot").display().to_string());
+    let (bin, sysroot) = (
+        sandbox.prefix("clang-cl").join("bin").display().to_string(),
+        cached("winsysroot").display().to_string(),
+    );
     sandbox.write(
         "plain.cmake",
         format!(
@@ -131,8 +176,14 @@ fn a_plain_toolchain_file_lets_the_same_project_mix_runtimes() {
         ),
     );
     sandbox.ok("kitpin run -- cmake -B build -G Ninja --toolchain plain.cmake && kitpin run -- cmake --build build --target a b c d e");
-    assert_eq!(sandbox.runtimes_in("build/sub/*.lib"), ["msvcrt", "msvcrtd"]);
-    sandbox.fails("kitpin audit build").says("a.lib(").says("wants: /MTd (static, debug)");
+    assert_eq!(
+        sandbox.runtimes_in("build/sub/*.lib"),
+        ["msvcrt", "msvcrtd"]
+    );
+    sandbox
+        .fails("kitpin audit build")
+        .says("a.lib(")
+        .says("wants: /MTd (static, debug)");
 }
 
 #[test]
@@ -141,9 +192,14 @@ fn a_target_can_opt_out_and_a_contradiction_stops_the_configure() {
     let before = snapshot(&cached("winsysroot/VC"));
     sandbox.write("a.c", "int a;\n");
     sandbox.lists("project(p C)\nadd_library(own a.c)\nadd_library(usual a.c)\nset_target_properties(own PROPERTIES KITPIN_KEEP_MSVC_RUNTIME ON MSVC_RUNTIME_LIBRARY MultiThreadedDLL)");
-    sandbox.build("-DCMAKE_BUILD_TYPE=Release -DCMAKE_MSVC_RUNTIME_LIBRARY=MultiThreaded").omits("overrode");
+    sandbox
+        .build("-DCMAKE_BUILD_TYPE=Release -DCMAKE_MSVC_RUNTIME_LIBRARY=MultiThreaded")
+        .omits("overrode");
     assert_eq!(
-        [sandbox.runtimes_in("build/own.lib"), sandbox.runtimes_in("build/usual.lib")],
+        [
+            sandbox.runtimes_in("build/own.lib"),
+            sandbox.runtimes_in("build/usual.lib")
+        ],
         [["msvcrt"], ["libcmt"]]
     );
     sandbox
@@ -155,7 +211,10 @@ fn a_target_can_opt_out_and_a_contradiction_stops_the_configure() {
 #[test]
 fn programs_link_with_an_llvm_mt_that_lacks_libxml2() {
     let sandbox = windows_kit("");
-    sandbox.script("../llvm-mt", "echo 'llvm-mt: error: no libxml2' >&2; exit 1");
+    sandbox.script(
+        "../llvm-mt",
+        "echo 'llvm-mt: error: no libxml2' >&2; exit 1",
+    );
     sandbox.ok("sed -i \"s|^set(KITPIN_TOOL_LLVM_MT .*|set(KITPIN_TOOL_LLVM_MT $(dirname \"$PWD\")/llvm-mt)|\" .kitpin/toolchain.cmake");
     sandbox.write("main.c", "int main(void) { return 0; }\n");
     sandbox.lists("project(p C)\nadd_executable(main main.c)");
@@ -166,39 +225,64 @@ fn programs_link_with_an_llvm_mt_that_lacks_libxml2() {
 #[test]
 fn the_msvc_package_becomes_a_sysroot() {
     let mut sandbox = with_wine(real());
-    let (vc, sdk) = (cached("winsysroot/VC/Tools/MSVC/14.44.35207"), cached("winsysroot/Windows Kits/10"));
+    let (vc, sdk) = (
+        cached("winsysroot/VC/Tools/MSVC/14.44.35207"),
+        cached("winsysroot/Windows Kits/10"),
+    );
     let zip = |parts: &[(std::path::PathBuf, &str)]| {
         let files = parts.iter().flat_map(|(folder, name)| {
-            let items = walkdir::WalkDir::new(folder).into_iter().flatten().filter(|item| item.file_type().is_file());
+            let items = walkdir::WalkDir::new(folder)
+                .into_iter()
+                .flatten()
+                .filter(|item| item.file_type().is_file());
             items.map(move |item| {
                 (
-                    format!("{name}/{}", item.path().strip_prefix(folder).unwrap().display()),
+                    format!(
+                        "{name}/{}",
+                        item.path().strip_prefix(folder).unwrap().display()
+                    ),
                     std::fs::read(item.path()).unwrap(),
                 )
             })
         });
         Some(archive::zip_with(
-            zip::write::SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored),
+            zip::write::SimpleFileOptions::default()
+                .compression_method(zip::CompressionMethod::Stored),
             files,
         ))
     };
     with_stand_ins(&mut sandbox, "msvc/14.44.35207", |source| match source {
-        _ if source.contains("Headers") => zip(&[(vc.join("include"), "Contents/VC/Tools/MSVC/14.44.35207/include")]),
-        _ if source.contains("x64.Desktop") => zip(&[(vc.join("lib"), "Contents/VC/Tools/MSVC/14.44.35207/lib")]),
+        _ if source.contains("Headers") => zip(&[(
+            vc.join("include"),
+            "Contents/VC/Tools/MSVC/14.44.35207/include",
+        )]),
+        _ if source.contains("x64.Desktop") => {
+            zip(&[(vc.join("lib"), "Contents/VC/Tools/MSVC/14.44.35207/lib")])
+        }
         _ if source.contains("cpp/") => zip(&[
             (sdk.join("Include"), "c/Include"),
-            (sdk.join("Include/10.0.26100.0/ucrt/sys"), "c/Include/10.0.26100.0/shared"),
+            (
+                sdk.join("Include/10.0.26100.0/ucrt/sys"),
+                "c/Include/10.0.26100.0/shared",
+            ),
         ]),
         _ if source.contains("cpp.x64/") => zip(&[(sdk.join("Lib/10.0.26100.0"), "c")]),
         _ => None,
     });
     sandbox
-        .refused(&format!("kitpin install clang-cl@21 msvc cmake ninja {TARGET} --yes"))
+        .refused(&format!(
+            "kitpin install clang-cl@21 msvc cmake ninja {TARGET} --yes"
+        ))
         .says("--accept-license msvc");
     sandbox
-        .ok(&format!("kitpin install clang-cl@21 msvc cmake ninja {TARGET} --accept-license msvc --yes"))
+        .ok(&format!(
+            "kitpin install clang-cl@21 msvc cmake ninja {TARGET} --accept-license msvc --yes"
+        ))
         .omits("not pinned");
-    sandbox.write("main.c", "#include <Windows.h>\nint main(void) { return GetTickCount() == 0; }\n");
+    sandbox.write(
+        "main.c",
+        "#include <Windows.h>\nint main(void) { return GetTickCount() == 0; }\n",
+    );
     sandbox.lists("project(p C)\nadd_executable(main main.c)");
     sandbox.build("");
     sandbox.ok("wine build/main.exe");
@@ -242,12 +326,24 @@ fn hip_objects_for_windows_have_the_gpu_targets_and_the_runtime() {
             ),
         );
     }
-    sandbox.script(format!("../{top}/lib/llvm/bin/lld-link.exe"), &format!("exec {llvm}/lld-link \"$@\""));
-    let tarball = archive::gzip(&sandbox.shell(&format!("cd .. && tar -cf - {top}")).output().unwrap().stdout);
-    with_stand_ins(&mut sandbox, "rocm/7.14.0", |url| url.contains("windows-gfx1151").then(|| tarball.clone()));
+    sandbox.script(
+        format!("../{top}/lib/llvm/bin/lld-link.exe"),
+        &format!("exec {llvm}/lld-link \"$@\""),
+    );
+    let tarball = archive::gzip(
+        &sandbox
+            .shell(&format!("cd .. && tar -cf - {top}"))
+            .output()
+            .unwrap()
+            .stdout,
+    );
+    with_stand_ins(&mut sandbox, "rocm/7.14.0", |url| {
+        url.contains("windows-gfx1151").then(|| tarball.clone())
+    });
     // The Windows host's entries, offered to this one for a cross build.
-    let manifest =
-        sandbox.read("../manifests/rocm/7.14.0.toml").replace("host = \"linux-x86_64\"", "host = \"macos-x86_64\"");
+    let manifest = sandbox
+        .read("../manifests/rocm/7.14.0.toml")
+        .replace("host = \"linux-x86_64\"", "host = \"macos-x86_64\"");
     sandbox.write(
         "../manifests/rocm/7.14.0.toml",
         manifest.replace("host = \"windows-x86_64\"", "target = \"windows-x86_64\""),
@@ -258,8 +354,13 @@ fn hip_objects_for_windows_have_the_gpu_targets_and_the_runtime() {
     for (driver, runtime, library) in [("cl", "static", "libcmtd"), ("gnu", "dynamic", "msvcrtd")] {
         sandbox.ok(&format!("kitpin install rocm@7.14 clang-cl@21 cmake ninja --gpu gfx1151 {TARGET} --winsysroot {} --driver {driver} --msvc-runtime {runtime} --yes", cached("winsysroot").display()));
         sandbox.build("--fresh -DCMAKE_BUILD_TYPE=Debug");
-        assert_eq!(sandbox.runtimes_in("build/CMakeFiles/main.dir/*.obj"), [library]);
-        sandbox.ok("wine build/main.exe && kitpin audit build build/main.exe").says("main.exe: GPU code for gfx1151");
+        assert_eq!(
+            sandbox.runtimes_in("build/CMakeFiles/main.dir/*.obj"),
+            [library]
+        );
+        sandbox
+            .ok("wine build/main.exe && kitpin audit build build/main.exe")
+            .says("main.exe: GPU code for gfx1151");
     }
 }
 
@@ -274,13 +375,22 @@ fn cget_builds_a_library_for_each_runtime_into_its_own_folder() {
         "../dep/CMakeLists.txt",
         "cmake_minimum_required(VERSION 3.5)\nproject(dep C)\nadd_library(dep STATIC a.c)\ninstall(TARGETS dep)",
     );
-    let cget = format!("{} install -p deps/$KITPIN_KIT_ID", cached("tools/bin/cget").display());
+    let cget = format!(
+        "{} install -p deps/$KITPIN_KIT_ID",
+        cached("tools/bin/cget").display()
+    );
     for (runtime, library) in [("static", "libcmt"), ("dynamic", "msvcrt")] {
-        let init = format!("{} -t \"$CMAKE_TOOLCHAIN_FILE\"", cget.replace("install", "init"));
+        let init = format!(
+            "{} -t \"$CMAKE_TOOLCHAIN_FILE\"",
+            cget.replace("install", "init")
+        );
         sandbox.ok(&format!(
             "kitpin install --msvc-runtime {runtime} && kitpin run -- sh -c '{init} && {cget} dep,../dep'"
         ));
-        assert_eq!(sandbox.runtimes_in("deps/$(kitpin run -- sh -c 'echo $KITPIN_KIT_ID')/lib/dep.lib"), [library]);
+        assert_eq!(
+            sandbox.runtimes_in("deps/$(kitpin run -- sh -c 'echo $KITPIN_KIT_ID')/lib/dep.lib"),
+            [library]
+        );
     }
     assert_eq!(sandbox.ok("ls deps | wc -l").stdout.trim(), "2");
 }
@@ -289,12 +399,21 @@ fn cget_builds_a_library_for_each_runtime_into_its_own_folder() {
 fn the_windows_example_builds_with_both_runtimes() {
     let sandbox = with_wine(real());
     sandbox.ok(&format!("cd '{CHECKOUT}/examples/windows-cross' && cp kitpin.toml CMakeLists.txt *.cpp \"$OLDPWD\" && cd \"$OLDPWD\" && sed -i '/^msvc = /d' kitpin.toml"));
-    for (kit, preset, folder, words) in
-        [("default", "kitpin", "build", "dynamic"), ("static", "kitpin-static", "build-static", "static")]
-    {
-        sandbox.ok(&format!("kitpin install --kit {kit} --winsysroot {} --yes", cached("winsysroot").display()));
+    for (kit, preset, folder, words) in [
+        ("default", "kitpin", "build", "dynamic"),
+        ("static", "kitpin-static", "build-static", "static"),
+    ] {
+        sandbox.ok(&format!(
+            "kitpin install --kit {kit} --winsysroot {} --yes",
+            cached("winsysroot").display()
+        ));
         sandbox.ok(&format!("kitpin run -- cmake --preset {preset} >&2 && kitpin run -- cmake --build --preset {preset} >&2 && kitpin audit --kit {kit} {folder}"));
-        assert!(sandbox.ok(&format!("wine {folder}/which-runtime.exe")).stdout.starts_with(words));
+        assert!(
+            sandbox
+                .ok(&format!("wine {folder}/which-runtime.exe"))
+                .stdout
+                .starts_with(words)
+        );
     }
 }
 
@@ -308,7 +427,10 @@ fn kitpin_exe_installs_windows_tools_and_runs_them() {
         sandbox.set(name, on_drive(sandbox.env[name].as_ref()));
     }
     sandbox.env.remove("KITPIN_NO_SYNC");
-    let kitpin = format!("wine {}", cached("windows/target/x86_64-pc-windows-msvc/debug/kitpin.exe").display());
+    let kitpin = format!(
+        "wine {}",
+        cached("windows/target/x86_64-pc-windows-msvc/debug/kitpin.exe").display()
+    );
     let wheel = |file: &str, rest: &str| {
         format!(
             "[[artifact]]\nhost = \"windows-x86_64\"\nurl = \"http://127.0.0.1:9/{file}-py3-none-win_amd64.whl\"\n{rest}"
@@ -317,7 +439,10 @@ fn kitpin_exe_installs_windows_tools_and_runs_them() {
     sandbox.manifest(
         "cmake",
         "4.1.2",
-        &wheel("cmake-4.1.2", "strip = 2\ninclude = [\"bin/cmake.exe\", \"share/*/Modules\"]"),
+        &wheel(
+            "cmake-4.1.2",
+            "strip = 2\ninclude = [\"bin/cmake.exe\", \"share/*/Modules\"]",
+        ),
     );
     // Past 260 characters. wine cannot name a folder that is, so the file's own name takes it there.
     let long = format!("{}/{}", "long".repeat(25), "file".repeat(50));
@@ -327,20 +452,37 @@ fn kitpin_exe_installs_windows_tools_and_runs_them() {
     sandbox.manifest(
         "ninja",
         "1.13.0",
-        &wheel("ninja-1.13.0", &format!("strip = 2\ninclude = \"ninja.exe\"\ninto = \"bin\"\n{extras}")),
+        &wheel(
+            "ninja-1.13.0",
+            &format!("strip = 2\ninclude = \"ninja.exe\"\ninto = \"bin\"\n{extras}"),
+        ),
     );
-    sandbox.lists("project(p NONE)\nmessage(STATUS \"kit ${KITPIN_TARGET} ${KITPIN_MSVC_RUNTIME}\")");
+    sandbox
+        .lists("project(p NONE)\nmessage(STATUS \"kit ${KITPIN_TARGET} ${KITPIN_MSVC_RUNTIME}\")");
 
     sandbox.ok(&format!("{kitpin} manifest pin \"$KITPIN_MANIFESTS\" && {kitpin} install cmake@4.1.2 ninja@1.13.0 --yes && {kitpin} verify"));
     sandbox
         .ok(&format!("{kitpin} run -- cmake -B build -G Ninja"))
         .says("kit x86_64-pc-windows-msvc dynamic")
         .says("Build files have been written");
-    sandbox.ok(&format!("{kitpin} run -- alias --version && ls ../home/prefixes/ninja*/also/alias.exe")).says("1.13.0");
+    sandbox
+        .ok(&format!(
+            "{kitpin} run -- alias --version && ls ../home/prefixes/ninja*/also/alias.exe"
+        ))
+        .says("1.13.0");
     assert_eq!(sandbox.sh(&format!("{kitpin} run -- hello")).code, 7);
-    sandbox.ok(&format!("{kitpin} env --shell powershell")).says("$env:PATH = (@(\"Z:");
-    sandbox.ok(&format!("{kitpin} remove ninja && {kitpin} gc --yes && ls ../home/prefixes")).says("cmake-4.1.2");
-    assert_eq!(sandbox.ok("ls -A ../home/prefixes | wc -l").stdout.trim(), "1");
+    sandbox
+        .ok(&format!("{kitpin} env --shell powershell"))
+        .says("$env:PATH = (@(\"Z:");
+    sandbox
+        .ok(&format!(
+            "{kitpin} remove ninja && {kitpin} gc --yes && ls ../home/prefixes"
+        ))
+        .says("cmake-4.1.2");
+    assert_eq!(
+        sandbox.ok("ls -A ../home/prefixes | wc -l").stdout.trim(),
+        "1"
+    );
 
     // wine's cmd does not read batch files as UTF-8, so this one has a path in ASCII.
     sandbox.enter("100% plain & simple");

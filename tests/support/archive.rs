@@ -13,12 +13,30 @@ impl Tar {
     }
 
     /// Writes the names as they are, unchecked.
-    pub fn entry(mut self, kind: EntryType, name: &str, mode: u32, link: &str, data: &[u8]) -> Self {
+    pub fn entry(
+        mut self,
+        kind: EntryType,
+        name: &str,
+        mode: u32,
+        link: &str,
+        data: &[u8],
+    ) -> Self {
         if name.len() > 100 {
-            self = self.entry(EntryType::GNULongName, "././@LongLink", 0, "", name.as_bytes());
+            self = self.entry(
+                EntryType::GNULongName,
+                "././@LongLink",
+                0,
+                "",
+                name.as_bytes(),
+            );
         }
         let mut header = Header::new_gnu();
-        header.as_old_mut().name.iter_mut().zip(name.bytes()).for_each(|(place, byte)| *place = byte);
+        header
+            .as_old_mut()
+            .name
+            .iter_mut()
+            .zip(name.bytes())
+            .for_each(|(place, byte)| *place = byte);
         header.set_link_name_literal(link).unwrap();
         header.set_entry_type(kind);
         header.set_mode(mode);
@@ -94,7 +112,12 @@ pub fn deb(extension: &str, data: &[u8]) -> Vec<u8> {
         ("control.tar.gz".into(), &control),
         (format!("data.tar{extension}"), data),
     ] {
-        builder.append(&ar::Header::new(name.into_bytes(), bytes.len() as u64), bytes).unwrap();
+        builder
+            .append(
+                &ar::Header::new(name.into_bytes(), bytes.len() as u64),
+                bytes,
+            )
+            .unwrap();
     }
     builder.into_inner().unwrap()
 }
@@ -106,7 +129,10 @@ pub fn conda_paths(placeholder: &str, relocated: &[(&str, &str)]) -> String {
 }
 
 pub fn conda(files: Tar, paths: &str) -> Vec<u8> {
-    let info = Tar::new().file("info/paths.json", paths).file("info/licenses/LICENSE", "terms").done();
+    let info = Tar::new()
+        .file("info/paths.json", paths)
+        .file("info/licenses/LICENSE", "terms")
+        .done();
     zip([
         ("metadata.json", b"{}".to_vec()),
         ("pkg-demo.tar.zst", zstd(&files.done())),

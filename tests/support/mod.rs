@@ -50,14 +50,18 @@ impl Sandbox {
         ] {
             sandbox.set(name, sandbox.root.join(below));
         }
-        sandbox.set("PATH", format!("{}/bin:/usr/bin:/bin", sandbox.root.display()));
+        sandbox.set(
+            "PATH",
+            format!("{}/bin:/usr/bin:/bin", sandbox.root.display()),
+        );
         sandbox.set("CONDA_CHANNEL_ALIAS", "http://127.0.0.1:9/conda");
         sandbox.set("KITPIN_NO_SYNC", "1");
         sandbox
     }
 
     pub fn set(&mut self, name: &str, value: impl AsRef<OsStr>) {
-        self.env.insert(name.into(), value.as_ref().to_str().unwrap().into());
+        self.env
+            .insert(name.into(), value.as_ref().to_str().unwrap().into());
     }
 
     /// Goes on in another project, with the same store.
@@ -88,7 +92,12 @@ impl Sandbox {
         let output = command.output().unwrap();
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
         let (stdout, stderr) = (text(&output.stdout), text(&output.stderr));
-        Outcome { code: output.status.code().unwrap_or(-1), stdout, stderr, root: self.root.display().to_string() }
+        Outcome {
+            code: output.status.code().unwrap_or(-1),
+            stdout,
+            stderr,
+            root: self.root.display().to_string(),
+        }
     }
 
     pub fn sh(&self, line: &str) -> Outcome {
@@ -107,7 +116,11 @@ impl Sandbox {
     pub fn refused(&self, line: &str) -> Outcome {
         let before = snapshot(&self.project);
         let outcome = self.fails(line);
-        assert_eq!(snapshot(&self.project), before, "`{line}` changed the project");
+        assert_eq!(
+            snapshot(&self.project),
+            before,
+            "`{line}` changed the project"
+        );
         outcome
     }
 
@@ -128,9 +141,19 @@ impl Sandbox {
 
     pub fn script(&self, path: impl AsRef<Path>, body: &str) {
         // Through another process: a file that a thread of this one has just written can be "busy" for `exec`.
-        let (source, path) =
-            (self.write(self.root.join("script.tmp"), format!("#!/bin/sh\n{body}\n")), self.project.join(path));
-        assert!(Command::new("install").arg("-D").arg(source).arg(path).status().unwrap().success());
+        let (source, path) = (
+            self.write(self.root.join("script.tmp"), format!("#!/bin/sh\n{body}\n")),
+            self.project.join(path),
+        );
+        assert!(
+            Command::new("install")
+                .arg("-D")
+                .arg(source)
+                .arg(path)
+                .status()
+                .unwrap()
+                .success()
+        );
     }
 
     #[track_caller]
@@ -141,28 +164,44 @@ impl Sandbox {
 
     pub fn manifest(&self, name: &str, version: &str, rest: &str) -> PathBuf {
         let text = format!("schema = 1\nname = \"{name}\"\nversion = \"{version}\"\n{rest}\n");
-        self.write(self.root.join(format!("manifests/{name}/{version}.toml")), text)
+        self.write(
+            self.root.join(format!("manifests/{name}/{version}.toml")),
+            text,
+        )
     }
 
     /// Puts an archive into the mirror, and returns the start of its `[[artifact]]` table.
     pub fn artifact(&self, file: &str, bytes: &[u8]) -> String {
         self.write(self.root.join("mirror").join(file), bytes);
-        format!("[[artifact]]\nurl = \"http://127.0.0.1:9/{file}\"\nsha256 = \"{}\"\n", sha256(bytes))
+        format!(
+            "[[artifact]]\nurl = \"http://127.0.0.1:9/{file}\"\nsha256 = \"{}\"\n",
+            sha256(bytes)
+        )
     }
 
     /// A package with one program of its own name, which prints name and version.
     pub fn tool(&self, name: &str, version: &str) {
         let bytes = archive::gzip(
             &archive::Tar::new()
-                .program(&format!("top/bin/{name}"), &format!("#!/bin/sh\necho {name} {version}\n"))
+                .program(
+                    &format!("top/bin/{name}"),
+                    &format!("#!/bin/sh\necho {name} {version}\n"),
+                )
                 .done(),
         );
-        self.manifest(name, version, &(self.artifact(&format!("{name}-{version}.tar.gz"), &bytes) + "strip = 1"));
+        self.manifest(
+            name,
+            version,
+            &(self.artifact(&format!("{name}-{version}.tar.gz"), &bytes) + "strip = 1"),
+        );
     }
 
     #[track_caller]
     pub fn prefix(&self, package: &str) -> PathBuf {
-        self.ok(&format!("kitpin path {package}")).stdout.trim_end_matches('\n').into()
+        self.ok(&format!("kitpin path {package}"))
+            .stdout
+            .trim_end_matches('\n')
+            .into()
     }
 
     /// The names in one of the store's folders.
@@ -187,18 +226,27 @@ pub struct Outcome {
 impl Outcome {
     /// Both streams, with every run of white space as one space: CMake and kitpin wrap their messages.
     pub fn text(&self) -> String {
-        format!("{} {}", self.stdout, self.stderr).split_whitespace().collect::<Vec<_>>().join(" ")
+        format!("{} {}", self.stdout, self.stderr)
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 
     #[track_caller]
     pub fn says(&self, words: &str) -> &Self {
-        assert!(self.text().contains(words), "expected `{words}` in:\n{self}");
+        assert!(
+            self.text().contains(words),
+            "expected `{words}` in:\n{self}"
+        );
         self
     }
 
     #[track_caller]
     pub fn omits(&self, words: &str) -> &Self {
-        assert!(!self.text().contains(words), "did not expect `{words}` in:\n{self}");
+        assert!(
+            !self.text().contains(words),
+            "did not expect `{words}` in:\n{self}"
+        );
         self
     }
 
@@ -221,13 +269,19 @@ impl fmt::Display for Outcome {
 }
 
 pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
-    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
+    Sha256::digest(bytes)
+        .iter()
+        .map(|byte| format!("{byte:02x}"))
+        .collect()
 }
 
 /// Bytes that do not compress.
 pub fn noise(seed: u64, length: usize) -> Vec<u8> {
     let mut bytes = vec![0; length];
-    blake3::Hasher::new().update(&seed.to_le_bytes()).finalize_xof().fill(&mut bytes);
+    blake3::Hasher::new()
+        .update(&seed.to_le_bytes())
+        .finalize_xof()
+        .fill(&mut bytes);
     bytes
 }
 
@@ -238,10 +292,21 @@ pub fn snapshot(folder: &Path) -> BTreeMap<String, String> {
             true => format!("-> {}", fs::read_link(item.path()).unwrap().display()),
             false => {
                 let executable = item.path().metadata().unwrap().permissions().mode() & 0o100 != 0;
-                format!("{}{}", blake3::hash(&fs::read(item.path()).unwrap()), if executable { " x" } else { "" })
+                format!(
+                    "{}{}",
+                    blake3::hash(&fs::read(item.path()).unwrap()),
+                    if executable { " x" } else { "" }
+                )
             }
         };
-        (item.path().strip_prefix(folder).unwrap().display().to_string(), content)
+        (
+            item.path()
+                .strip_prefix(folder)
+                .unwrap()
+                .display()
+                .to_string(),
+            content,
+        )
     };
     walkdir::WalkDir::new(folder)
         .into_iter()
@@ -253,14 +318,22 @@ pub fn snapshot(folder: &Path) -> BTreeMap<String, String> {
 
 /// The paths in a prefix, less the receipt.
 pub fn listing(prefix: &Path) -> Vec<String> {
-    snapshot(prefix).into_keys().filter(|path| path != ".kitpin-receipt").collect()
+    snapshot(prefix)
+        .into_keys()
+        .filter(|path| path != ".kitpin-receipt")
+        .collect()
 }
 
 /// The same cases on every run.
 pub fn property_runner(cases: u32) -> proptest::test_runner::TestRunner {
     use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
     TestRunner::new_with_rng(
-        Config { cases, failure_persistence: None, max_shrink_iters: 64, ..Config::default() },
+        Config {
+            cases,
+            failure_persistence: None,
+            max_shrink_iters: 64,
+            ..Config::default()
+        },
         TestRng::deterministic_rng(RngAlgorithm::ChaCha),
     )
 }

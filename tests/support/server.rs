@@ -38,27 +38,43 @@ pub struct Response {
 
 impl Response {
     pub fn status(status: u16) -> Self {
-        Self { status, ..Self::default() }
+        Self {
+            status,
+            ..Self::default()
+        }
     }
 
     pub fn whole(bytes: &[u8]) -> Self {
-        Self { body: bytes.into(), ..Self::status(200) }
+        Self {
+            body: bytes.into(),
+            ..Self::status(200)
+        }
     }
 
     /// The file, or the part that `Range` asks for.
     pub fn file(request: &Request, bytes: &[u8]) -> Self {
-        let Some((start, end)) =
-            request.header("range").and_then(|range| range.strip_prefix("bytes=")?.split_once('-'))
+        let Some((start, end)) = request
+            .header("range")
+            .and_then(|range| range.strip_prefix("bytes=")?.split_once('-'))
         else {
             return Self::whole(bytes);
         };
-        let (start, end): (usize, usize) =
-            (start.parse().unwrap(), end.parse().map_or(bytes.len(), |last: usize| bytes.len().min(last + 1)));
+        let (start, end): (usize, usize) = (
+            start.parse().unwrap(),
+            end.parse()
+                .map_or(bytes.len(), |last: usize| bytes.len().min(last + 1)),
+        );
         if start >= bytes.len() {
             return Self::status(416);
         }
-        Self { body: bytes[start..end].into(), ..Self::status(206) }
-            .header("Content-Range", format!("bytes {start}-{}/{}", end - 1, bytes.len()))
+        Self {
+            body: bytes[start..end].into(),
+            ..Self::status(206)
+        }
+        .header(
+            "Content-Range",
+            format!("bytes {start}-{}/{}", end - 1, bytes.len()),
+        )
     }
 
     pub fn header(mut self, name: &'static str, value: impl Into<String>) -> Self {
@@ -67,11 +83,17 @@ impl Response {
     }
 
     pub fn cut(self, after: usize) -> Self {
-        Self { stop_after: Some((after, Duration::ZERO)), ..self }
+        Self {
+            stop_after: Some((after, Duration::ZERO)),
+            ..self
+        }
     }
 
     pub fn stall(self, after: usize) -> Self {
-        Self { stop_after: Some((after, Duration::from_secs(20))), ..self }
+        Self {
+            stop_after: Some((after, Duration::from_secs(20))),
+            ..self
+        }
     }
 }
 
@@ -95,16 +117,26 @@ impl Server {
     }
 
     /// Returns the PEM of the CA that signed its certificate, too.
-    pub fn with_tls(handler: impl Fn(&Request) -> Response + Send + Sync + 'static) -> (Self, String) {
+    pub fn with_tls(
+        handler: impl Fn(&Request) -> Response + Send + Sync + 'static,
+    ) -> (Self, String) {
         let mut authority = rcgen::CertificateParams::new([]).unwrap();
         authority.is_ca = rcgen::IsCa::Ca(rcgen::BasicConstraints::Unconstrained);
-        authority.distinguished_name.push(rcgen::DnType::CommonName, "Test CA");
-        let authority = rcgen::CertifiedIssuer::self_signed(authority, rcgen::KeyPair::generate().unwrap()).unwrap();
+        authority
+            .distinguished_name
+            .push(rcgen::DnType::CommonName, "Test CA");
+        let authority =
+            rcgen::CertifiedIssuer::self_signed(authority, rcgen::KeyPair::generate().unwrap())
+                .unwrap();
         let key = rcgen::KeyPair::generate().unwrap();
-        let certificate =
-            rcgen::CertificateParams::new(["127.0.0.1".to_owned()]).unwrap().signed_by(&key, &authority).unwrap();
+        let certificate = rcgen::CertificateParams::new(["127.0.0.1".to_owned()])
+            .unwrap()
+            .signed_by(&key, &authority)
+            .unwrap();
         #[allow(deprecated)]
-        let builder = rustls::ServerConfig::builder_with_provider(rustls::crypto::ring::default_provider().into());
+        let builder = rustls::ServerConfig::builder_with_provider(
+            rustls::crypto::ring::default_provider().into(),
+        );
         let key = rustls::pki_types::PrivatePkcs8KeyDer::from(key.serialize_der()).into();
         let config = builder
             .with_safe_default_protocol_versions()
@@ -112,17 +144,24 @@ impl Server {
             .with_no_client_auth()
             .with_single_cert(vec![certificate.der().clone()], key)
             .unwrap();
-        (Self::start(Some(Arc::new(config)), Arc::new(handler)), authority.pem())
+        (
+            Self::start(Some(Arc::new(config)), Arc::new(handler)),
+            authority.pem(),
+        )
     }
 
     /// A proxy that wants `user:hunter2` and relays only to loopback.
     pub fn proxy() -> Self {
         Self::new(|request| {
-            let port = request.path.split_once("127.0.0.1:").and_then(|(_, rest)| rest.split('/').next()?.parse().ok());
+            let port = request
+                .path
+                .split_once("127.0.0.1:")
+                .and_then(|(_, rest)| rest.split('/').next()?.parse().ok());
             match (request.header("proxy-authorization"), port) {
-                (Some("Basic dXNlcjpodW50ZXIy"), Some(port)) => {
-                    Response { tunnel: Some(port), ..Response::status(200) }
-                }
+                (Some("Basic dXNlcjpodW50ZXIy"), Some(port)) => Response {
+                    tunnel: Some(port),
+                    ..Response::status(200)
+                },
                 _ => Response::status(407).header("Proxy-Authenticate", "Basic realm=\"test\""),
             }
         })
@@ -133,7 +172,10 @@ impl Server {
         let (port, log) = (listener.local_addr().unwrap().port(), Arc::<Log>::default());
         let server = Self {
             port,
-            url: format!("http{}://127.0.0.1:{port}", if tls.is_some() { "s" } else { "" }),
+            url: format!(
+                "http{}://127.0.0.1:{port}",
+                if tls.is_some() { "s" } else { "" }
+            ),
             log: log.clone(),
         };
         thread::spawn(move || {
@@ -141,7 +183,10 @@ impl Server {
                 let (tls, handler, log) = (tls.clone(), handler.clone(), log.clone());
                 thread::spawn(move || match tls {
                     Some(config) => serve(
-                        &mut rustls::StreamOwned::new(rustls::ServerConnection::new(config).unwrap(), &socket),
+                        &mut rustls::StreamOwned::new(
+                            rustls::ServerConnection::new(config).unwrap(),
+                            &socket,
+                        ),
                         &socket,
                         &*handler,
                         &log,
@@ -163,10 +208,23 @@ impl Server {
     }
 }
 
-fn serve(stream: &mut (impl Read + Write), socket: &TcpStream, handler: &Handler, log: &Log) -> io::Result<()> {
-    let lines: Vec<String> =
-        BufReader::new(&mut *stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-    let [method, path, _] = lines.first().map_or("", String::as_str).split(' ').collect::<Vec<_>>()[..] else {
+fn serve(
+    stream: &mut (impl Read + Write),
+    socket: &TcpStream,
+    handler: &Handler,
+    log: &Log,
+) -> io::Result<()> {
+    let lines: Vec<String> = BufReader::new(&mut *stream)
+        .lines()
+        .map_while(Result::ok)
+        .take_while(|line| !line.is_empty())
+        .collect();
+    let [method, path, _] = lines
+        .first()
+        .map_or("", String::as_str)
+        .split(' ')
+        .collect::<Vec<_>>()[..]
+    else {
         return Ok(());
     };
     let headers = lines
@@ -175,7 +233,12 @@ fn serve(stream: &mut (impl Read + Write), socket: &TcpStream, handler: &Handler
         .map(|(name, value)| (name.to_lowercase(), value.to_owned()))
         .collect();
     let mut requests = log.requests.lock().unwrap();
-    let request = Request { method: method.into(), path: path.into(), headers, number: requests.len() };
+    let request = Request {
+        method: method.into(),
+        path: path.into(),
+        headers,
+        number: requests.len(),
+    };
     requests.push(request.clone());
     drop(requests);
 
@@ -191,7 +254,11 @@ fn serve(stream: &mut (impl Read + Write), socket: &TcpStream, handler: &Handler
         io::copy(&mut &far, stream)?;
         return socket.shutdown(std::net::Shutdown::Both);
     }
-    let headers: String = response.headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
+    let headers: String = response
+        .headers
+        .iter()
+        .map(|(name, value)| format!("{name}: {value}\r\n"))
+        .collect();
     let head = format!(
         "HTTP/1.1 {} X\r\nConnection: close\r\nContent-Length: {}\r\n{headers}\r\n",
         response.status,

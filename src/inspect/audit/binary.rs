@@ -24,14 +24,22 @@ pub struct Window<'a> {
 impl<'a> Window<'a> {
     pub fn part(self, offset: u64, length: u64) -> Result<Self, String> {
         match offset.checked_add(length) {
-            Some(end) if end <= self.length => Ok(Self { start: self.start + offset, length, ..self }),
+            Some(end) if end <= self.length => Ok(Self {
+                start: self.start + offset,
+                length,
+                ..self
+            }),
             _ => Err("its data ends before its headers say it does".into()),
         }
     }
 
     pub fn from(self, offset: u64) -> Self {
         let offset = offset.min(self.length);
-        Self { start: self.start + offset, length: self.length - offset, ..self }
+        Self {
+            start: self.start + offset,
+            length: self.length - offset,
+            ..self
+        }
     }
 
     /// Up to `most` bytes from the start.
@@ -56,22 +64,43 @@ impl io::Read for Window<'_> {
 /// Nothing, if it is no binary.
 pub fn read(path: &Path) -> io::Result<Vec<Unit>> {
     let file = fs_err::File::open(path)?.into_file();
-    let whole = Window { file: &file, start: 0, length: file.metadata()?.len() };
-    let unit = Unit { file: path.to_owned(), ..Unit::default() };
+    let whole = Window {
+        file: &file,
+        start: 0,
+        length: file.metadata()?.len(),
+    };
+    let unit = Unit {
+        file: path.to_owned(),
+        ..Unit::default()
+    };
     let cache = ReadCache::new(&file);
     if !whole.head(8).starts_with(b"!<arch>\n") {
-        return Ok(Vec::from_iter(one(unit, &files::name_of(path), whole, &cache)));
+        return Ok(Vec::from_iter(one(
+            unit,
+            &files::name_of(path),
+            whole,
+            &cache,
+        )));
     }
     let mut units = Vec::new();
     let read_members = || -> Result<(), String> {
-        for member in ArchiveFile::parse(&cache).map_err(|error| error.to_string())?.members() {
+        for member in ArchiveFile::parse(&cache)
+            .map_err(|error| error.to_string())?
+            .members()
+        {
             let member = member.map_err(|error| error.to_string())?;
-            let (name, (offset, length)) = (String::from_utf8_lossy(member.name()).into_owned(), member.file_range());
+            let (name, (offset, length)) = (
+                String::from_utf8_lossy(member.name()).into_owned(),
+                member.file_range(),
+            );
             let window = whole.part(offset, length)?;
             // A cache for each member keeps memory flat.
             let own = ReadCache::new(&file);
             units.extend(one(
-                Unit { member: Some(name.clone()), ..unit.clone() },
+                Unit {
+                    member: Some(name.clone()),
+                    ..unit.clone()
+                },
                 &name,
                 window,
                 own.range(offset, length),
@@ -79,23 +108,37 @@ pub fn read(path: &Path) -> io::Result<Vec<Unit>> {
         }
         Ok(())
     }();
-    units.extend(read_members.err().map(|why| Unit { kind: Kind::Archive, broken: Some(why), ..unit }));
+    units.extend(read_members.err().map(|why| Unit {
+        kind: Kind::Archive,
+        broken: Some(why),
+        ..unit
+    }));
     Ok(units)
 }
 
 fn one<'a, R: ReadRef<'a>>(mut unit: Unit, name: &str, window: Window, data: R) -> Option<Unit> {
     let magic = window.head(32);
-    let named = |extensions: &[&str]| extensions.iter().any(|extension| name.to_lowercase().ends_with(extension));
+    let named = |extensions: &[&str]| {
+        extensions
+            .iter()
+            .any(|extension| name.to_lowercase().ends_with(extension))
+    };
     // Two bytes alone do not make a broken binary of some other file.
     let sure = magic.starts_with(b"\x7fELF")
         || magic.starts_with(b"MZ") && named(&[".exe", ".dll", ".pyd"])
-        || (magic.starts_with(b"\x64\x86") || magic.starts_with(b"\x64\xaa")) && named(&[".obj", ".o"]);
+        || (magic.starts_with(b"\x64\x86") || magic.starts_with(b"\x64\xaa"))
+            && named(&[".obj", ".o"]);
     let outcome = if bundle::starts(&magic) {
         unit.kind = Kind::Bundle;
         bundle::read_all(window, &mut unit)
     } else if magic.starts_with(b"BC\xc0\xde") {
         // The symbol table at the end of a bitcode file holds its linker directives as plain text.
-        runtime::read_directives(&window.from(window.length.saturating_sub(16 << 20)).head(16 << 20), &mut unit);
+        runtime::read_directives(
+            &window
+                .from(window.length.saturating_sub(16 << 20))
+                .head(16 << 20),
+            &mut unit,
+        );
         Ok(())
     } else {
         match FileKind::parse(data).map(|_| object::File::parse(data)) {
@@ -107,21 +150,29 @@ fn one<'a, R: ReadRef<'a>>(mut unit: Unit, name: &str, window: Window, data: R) 
     if outcome.is_err() && !sure && unit.kind != Kind::Bundle {
         return None;
     }
-    Some(Unit { broken: outcome.err(), ..unit })
+    Some(Unit {
+        broken: outcome.err(),
+        ..unit
+    })
 }
 
-fn read_object<'a, R: ReadRef<'a>>(file: &object::File<'a, R>, window: Window, unit: &mut Unit) -> Result<(), String> {
+fn read_object<'a, R: ReadRef<'a>>(
+    file: &object::File<'a, R>,
+    window: Window,
+    unit: &mut Unit,
+) -> Result<(), String> {
     unit.kind = match file.kind() {
         ObjectKind::Relocatable => Kind::Object,
         ObjectKind::Executable => Kind::Program,
         _ if file.section_by_name(".interp").is_some() => Kind::Program,
         _ => Kind::Library,
     };
-    let is_gpu_code =
-        matches!(file, object::File::Elf64(elf) if elf.elf_header().e_machine(elf.endian()) == elf::EM_AMDGPU);
+    let is_gpu_code = matches!(file, object::File::Elf64(elf) if elf.elf_header().e_machine(elf.endian()) == elf::EM_AMDGPU);
     let mut relocatable_code = BTreeSet::new();
     for section in file.sections() {
-        let Some((offset, length)) = section.file_range() else { continue };
+        let Some((offset, length)) = section.file_range() else {
+            continue;
+        };
         let content = window.part(offset, length)?;
         // A PE image cuts names to eight letters.
         match section.name().unwrap_or_default() {
@@ -130,10 +181,15 @@ fn read_object<'a, R: ReadRef<'a>>(file: &object::File<'a, R>, window: Window, u
             ".drectve" => runtime::read_directives(&content.head(16 << 20), unit),
             ".note" if is_gpu_code => {
                 unit.kind = Kind::CodeObject;
-                unit.add_bundle(bundle::noted_target(&content.head(64 << 20)).into_iter().collect());
+                unit.add_bundle(
+                    bundle::noted_target(&content.head(64 << 20))
+                        .into_iter()
+                        .collect(),
+                );
             }
             // With `-fgpu-rdc`, each target's code has a section of its own.
-            name => relocatable_code.extend(name.strip_prefix(bundle::MAGIC).and_then(bundle::target_of)),
+            name => relocatable_code
+                .extend(name.strip_prefix(bundle::MAGIC).and_then(bundle::target_of)),
         }
     }
     unit.add_bundle(relocatable_code);
@@ -152,22 +208,34 @@ fn read_dynamic<'a, Elf: FileHeader, R: ReadRef<'a>>(
     unit: &mut Unit,
 ) -> object::Result<()> {
     let (endian, data, sections) = (file.endian(), file.data(), file.elf_section_table());
-    let Some((entries, link)) =
-        sections.iter().find_map(|section| section.dynamic(endian, data).transpose()).transpose()?
+    let Some((entries, link)) = sections
+        .iter()
+        .find_map(|section| section.dynamic(endian, data).transpose())
+        .transpose()?
     else {
         return Ok(());
     };
     let strings = sections.strings(endian, data, link)?;
     let values = |tag| -> object::Result<Vec<String>> {
         let wanted = entries.iter().filter(|entry| entry.tag(endian) == tag);
-        wanted.map(|entry| Ok(String::from_utf8_lossy(entry.string(endian, strings)?).into_owned())).collect()
+        wanted
+            .map(|entry| Ok(String::from_utf8_lossy(entry.string(endian, strings)?).into_owned()))
+            .collect()
     };
     let (old_style, new_style) = (values(elf::DT_RPATH)?, values(elf::DT_RUNPATH)?);
     unit.needs = values(elf::DT_NEEDED)?;
     unit.searches_first = new_style.is_empty();
-    let paths = if new_style.is_empty() { old_style } else { new_style };
-    unit.search_path =
-        paths.iter().flat_map(|list| list.split(':')).filter(|folder| !folder.is_empty()).map(str::to_owned).collect();
+    let paths = if new_style.is_empty() {
+        old_style
+    } else {
+        new_style
+    };
+    unit.search_path = paths
+        .iter()
+        .flat_map(|list| list.split(':'))
+        .filter(|folder| !folder.is_empty())
+        .map(str::to_owned)
+        .collect();
     Ok(())
 }
 
@@ -175,10 +243,15 @@ fn read_imports<'a, Pe: ImageNtHeaders, R: ReadRef<'a>>(
     file: &PeFile<'a, Pe, R>,
     unit: &mut Unit,
 ) -> object::Result<()> {
-    let Some(table) = file.import_table()? else { return Ok(()) };
+    let Some(table) = file.import_table()? else {
+        return Ok(());
+    };
     let mut descriptors = table.descriptors()?;
     while let Some(descriptor) = descriptors.next()? {
-        unit.needs.push(String::from_utf8_lossy(table.name(descriptor.name.get(object::LittleEndian))?).into_owned());
+        unit.needs.push(
+            String::from_utf8_lossy(table.name(descriptor.name.get(object::LittleEndian))?)
+                .into_owned(),
+        );
     }
     unit.runtimes.extend(runtime::of_imports(&unit.needs));
     Ok(())

@@ -16,7 +16,10 @@ const MOST_ENTRIES: u64 = 1024;
 pub fn starts(bytes: &[u8]) -> bool {
     // After `CCOB` come a version and a method, both small.
     bytes.starts_with(MAGIC.as_bytes())
-        || matches!(bytes.strip_prefix(COMPRESSED_MAGIC), Some([1..=3, 0, 0..=1, 0, ..]))
+        || matches!(
+            bytes.strip_prefix(COMPRESSED_MAGIC),
+            Some([1..=3, 0, 0..=1, 0, ..])
+        )
 }
 
 /// `hipv4-amdgcn-amd-amdhsa--gfx90a:xnack+` is for `gfx90a:xnack+`.
@@ -30,8 +33,8 @@ pub fn target_of(id: &str) -> Option<String> {
 pub fn read_all(mut window: Window, unit: &mut Unit) -> Result<(), String> {
     while let Some(start) = next_start(window) {
         window = window.from(start);
-        let (targets, length) =
-            read_one(window).map_err(|error| format!("an offload bundle in it cannot be read: {error}"))?;
+        let (targets, length) = read_one(window)
+            .map_err(|error| format!("an offload bundle in it cannot be read: {error}"))?;
         window.part(0, length)?;
         unit.add_bundle(targets);
         window = window.from(length);
@@ -41,10 +44,14 @@ pub fn read_all(mut window: Window, unit: &mut Unit) -> Result<(), String> {
 
 fn next_start(window: Window) -> Option<u64> {
     const STEP: u64 = 8192;
-    (0..window.length).step_by(STEP as usize).find_map(|offset| {
-        let bytes = window.from(offset).head(STEP + MAGIC.len() as u64);
-        memchr::memchr2_iter(b'_', b'C', &bytes).find(|at| starts(&bytes[*at..])).map(|at| offset + at as u64)
-    })
+    (0..window.length)
+        .step_by(STEP as usize)
+        .find_map(|offset| {
+            let bytes = window.from(offset).head(STEP + MAGIC.len() as u64);
+            memchr::memchr2_iter(b'_', b'C', &bytes)
+                .find(|at| starts(&bytes[*at..]))
+                .map(|at| offset + at as u64)
+        })
 }
 
 /// A bundle's targets, and how far it reaches.
@@ -53,7 +60,11 @@ fn read_one(window: Window) -> io::Result<(BTreeSet<String>, u64)> {
     if !window.head(4).starts_with(COMPRESSED_MAGIC) {
         return read_table(&mut reader);
     }
-    let (_, version, method) = (number::<4>(&mut reader)?, number::<2>(&mut reader)?, number::<2>(&mut reader)?);
+    let (_, version, method) = (
+        number::<4>(&mut reader)?,
+        number::<2>(&mut reader)?,
+        number::<2>(&mut reader)?,
+    );
     // Version 1 does not state its length, so the search for the next bundle starts right after its header.
     let (length, header) = match version {
         1 => (0, 20),
@@ -80,8 +91,13 @@ fn read_table(reader: &mut impl Read) -> io::Result<(BTreeSet<String>, u64)> {
     }
     let (mut targets, mut end) = (BTreeSet::new(), MAGIC.len() as u64);
     for _ in 0..count {
-        let (offset, size, id_length) = (number::<8>(reader)?, number::<8>(reader)?, number::<8>(reader)?);
-        let mut id = vec![0; usize::from(u8::try_from(id_length).map_err(|_| io::ErrorKind::InvalidData)?)];
+        let (offset, size, id_length) = (
+            number::<8>(reader)?,
+            number::<8>(reader)?,
+            number::<8>(reader)?,
+        );
+        let mut id =
+            vec![0; usize::from(u8::try_from(id_length).map_err(|_| io::ErrorKind::InvalidData)?)];
         reader.read_exact(&mut id)?;
         targets.extend(target_of(&String::from_utf8_lossy(&id)));
         end = end.max(offset.saturating_add(size));
@@ -110,7 +126,10 @@ pub fn packaged_targets(mut window: Window) -> BTreeSet<String> {
                 .map(|bytes| String::from_utf8_lossy(bytes).into_owned())
         };
         let (length, entry) = (at(8), at(16));
-        let (table, count) = (at(entry.saturating_add(8)), at(entry.saturating_add(16)).min(MOST_ENTRIES));
+        let (table, count) = (
+            at(entry.saturating_add(8)),
+            at(entry.saturating_add(16)).min(MOST_ENTRIES),
+        );
         let pairs = (0..count).map(|index| table.saturating_add(index * 16));
         let arch = pairs
             .filter(|pair| text(at(*pair)).as_deref() == Some("arch"))
@@ -124,6 +143,9 @@ pub fn packaged_targets(mut window: Window) -> BTreeSet<String> {
 /// The target in a code object's metadata.
 pub fn noted_target(note: &[u8]) -> Option<String> {
     let rest = &note[memmem::find(note, b"amdgcn-amd-amdhsa-")?..];
-    let length = rest.iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"-:+".contains(byte)).count();
+    let length = rest
+        .iter()
+        .take_while(|byte| byte.is_ascii_alphanumeric() || b"-:+".contains(byte))
+        .count();
     target_of(&String::from_utf8_lossy(&rest[..length]))
 }

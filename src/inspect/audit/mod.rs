@@ -85,7 +85,10 @@ impl Unit {
         format!(
             "{}{}",
             self.file.display(),
-            self.member.as_ref().map(|member| format!("({member})")).unwrap_or_default()
+            self.member
+                .as_ref()
+                .map(|member| format!("({member})"))
+                .unwrap_or_default()
         )
     }
 
@@ -111,10 +114,13 @@ impl Audit<'_> {
                 .into_iter()
                 .filter_entry(|item| item.depth() == 0 || !is_passed_over(item))
             {
-                let item = item.map_err(|error| Error::new(error.to_string()).hint("name only what you can read"))?;
+                let item = item.map_err(|error| {
+                    Error::new(error.to_string()).hint("name only what you can read")
+                })?;
                 // Links inside a folder would show each library several times.
                 found.extend(
-                    (item.file_type().is_file() || item.depth() == 0 && path.is_file()).then(|| item.into_path()),
+                    (item.file_type().is_file() || item.depth() == 0 && path.is_file())
+                        .then(|| item.into_path()),
                 );
             }
         }
@@ -123,7 +129,10 @@ impl Audit<'_> {
         let read = |(): &mut (), path: &PathBuf| {
             Ok(text::read(path)?.map_or_else(|| binary::read(path), |unit| Ok(vec![unit]))?)
         };
-        let units: Vec<Unit> = parallel::map(&found, parallel::cores(), || (), read)?.into_iter().flatten().collect();
+        let units: Vec<Unit> = parallel::map(&found, parallel::cores(), || (), read)?
+            .into_iter()
+            .flatten()
+            .collect();
         let findings = judge::findings(self, &units, paths);
         Ok((units, findings))
     }
@@ -132,6 +141,10 @@ impl Audit<'_> {
 /// In `CMakeFiles`, only the `<target>.dir` folders hold the project's own objects. The rest are CMake's probes.
 fn is_passed_over(item: &walkdir::DirEntry) -> bool {
     let name = files::name_of(item.path());
-    let is_probe = item.path().parent().is_some_and(|parent| parent.ends_with("CMakeFiles")) && !name.ends_with(".dir");
+    let is_probe = item
+        .path()
+        .parent()
+        .is_some_and(|parent| parent.ends_with("CMakeFiles"))
+        && !name.ends_with(".dir");
     is_probe || matches!(name.as_str(), ".git" | ".kitpin")
 }

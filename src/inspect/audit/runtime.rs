@@ -16,7 +16,11 @@ pub struct Crt {
 
 impl fmt::Display for Crt {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let flag = if self.runtime == Runtime::Static { "/MT" } else { "/MD" };
+        let flag = if self.runtime == Runtime::Static {
+            "/MT"
+        } else {
+            "/MD"
+        };
         match self.debug {
             Some(true) => write!(f, "{flag}d ({}, debug)", self.runtime),
             Some(false) => write!(f, "{flag} ({}, release)", self.runtime),
@@ -29,11 +33,16 @@ impl fmt::Display for Crt {
 pub fn read_directives(bytes: &[u8], unit: &mut Unit) {
     let text = bytes.to_ascii_lowercase();
     let words_after = |start: &'static str| {
-        memmem::find_iter(&text, start).filter(|at| !text[..*at].ends_with(b"no")).map(|at| {
-            let rest = &text[at + start.len()..];
-            let rest = rest.strip_prefix(b"\"").unwrap_or(rest);
-            &rest[..rest.iter().take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'_').count()]
-        })
+        memmem::find_iter(&text, start)
+            .filter(|at| !text[..*at].ends_with(b"no"))
+            .map(|at| {
+                let rest = &text[at + start.len()..];
+                let rest = rest.strip_prefix(b"\"").unwrap_or(rest);
+                &rest[..rest
+                    .iter()
+                    .take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'_')
+                    .count()]
+            })
     };
     for word in words_after("defaultlib:").chain(words_after("runtimelibrary=")) {
         let (runtime, debug) = match word {
@@ -43,20 +52,40 @@ pub fn read_directives(bytes: &[u8], unit: &mut Unit) {
             b"libcmtd" | b"libcpmtd" | b"mtd_staticdebug" => (Runtime::Static, true),
             _ => continue,
         };
-        unit.runtimes.insert(Crt { runtime, debug: Some(debug) });
+        unit.runtimes.insert(Crt {
+            runtime,
+            debug: Some(debug),
+        });
     }
-    let level =
-        words_after("_iterator_debug_level=").find_map(|word| word.first().filter(|digit| digit.is_ascii_digit()));
-    unit.iterator_debug_level = level.map(|digit| digit - b'0').or(unit.iterator_debug_level);
+    let level = words_after("_iterator_debug_level=")
+        .find_map(|word| word.first().filter(|digit| digit.is_ascii_digit()));
+    unit.iterator_debug_level = level
+        .map(|digit| digit - b'0')
+        .or(unit.iterator_debug_level);
 }
 
 /// `None` for a program on MinGW's `msvcrt.dll`, or on no C library at all.
 pub fn of_imports(libraries: &[String]) -> Option<Crt> {
     let names: Vec<String> = libraries.iter().map(|name| name.to_lowercase()).collect();
-    let imports = |starts: &[&str]| names.iter().any(|name| starts.iter().any(|start| name.starts_with(start)));
+    let imports = |starts: &[&str]| {
+        names
+            .iter()
+            .any(|name| starts.iter().any(|start| name.starts_with(start)))
+    };
     if imports(&["vcruntime", "ucrtbase", "api-ms-win-crt-"]) {
-        let debug = imports(&["ucrtbased.", "vcruntime140d.", "vcruntime140_1d.", "msvcp140d."]);
-        return Some(Crt { runtime: Runtime::Dynamic, debug: Some(debug) });
+        let debug = imports(&[
+            "ucrtbased.",
+            "vcruntime140d.",
+            "vcruntime140_1d.",
+            "msvcp140d.",
+        ]);
+        return Some(Crt {
+            runtime: Runtime::Dynamic,
+            debug: Some(debug),
+        });
     }
-    (imports(&["kernel32."]) && !imports(&["msvcrt."])).then_some(Crt { runtime: Runtime::Static, debug: None })
+    (imports(&["kernel32."]) && !imports(&["msvcrt."])).then_some(Crt {
+        runtime: Runtime::Static,
+        debug: None,
+    })
 }

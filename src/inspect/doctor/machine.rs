@@ -13,7 +13,11 @@ use crate::model::package;
 pub fn check(checks: &mut Checks, kit: Option<&Kit>) {
     let in_kit = |path: &Path| {
         let real = files::real_path(path).unwrap_or_else(|_| path.to_owned());
-        kit.is_some_and(|kit| kit.members.iter().any(|member| real.starts_with(&member.path)))
+        kit.is_some_and(|kit| {
+            kit.members
+                .iter()
+                .any(|member| real.starts_with(&member.path))
+        })
     };
     installations(checks, kit, &in_kit);
     if let Some(kit) = kit {
@@ -24,7 +28,10 @@ pub fn check(checks: &mut Checks, kit: Option<&Kit>) {
         match Sysroot::installed().first() {
             Some(found) => checks.ok(
                 "windows",
-                format!("Visual Studio has MSVC {} and Windows SDK {}", found.toolset, found.sdk_version),
+                format!(
+                    "Visual Studio has MSVC {} and Windows SDK {}",
+                    found.toolset, found.sdk_version
+                ),
             ),
             None => checks.add(
                 Status::Note,
@@ -46,20 +53,37 @@ pub fn check(checks: &mut Checks, kit: Option<&Kit>) {
 }
 
 fn installations(checks: &mut Checks, kit: Option<&Kit>, in_kit: &dyn Fn(&Path) -> bool) {
-    let external = kit.and_then(|kit| kit.local.rocm.as_ref()).map(|rocm| (rocm.path.clone(), rocm.version.clone()));
-    let others = external::installations().into_iter().filter(|(path, _)| !in_kit(path));
+    let external = kit
+        .and_then(|kit| kit.local.rocm.as_ref())
+        .map(|rocm| (rocm.path.clone(), rocm.version.clone()));
+    let others = external::installations()
+        .into_iter()
+        .filter(|(path, _)| !in_kit(path));
     for (path, version) in external.into_iter().chain(others) {
         if !in_kit(&path) {
             checks.add(
                 Status::Note,
                 "others",
-                format!("another ROCm, {version}, is in `{}`; a kit does not use it", path.display()),
+                format!(
+                    "another ROCm, {version}, is in `{}`; a kit does not use it",
+                    path.display()
+                ),
                 "",
             );
         }
         let versions = hip_versions(&path, &version);
-        if versions.iter().map(|(_, series)| series).collect::<BTreeSet<_>>().len() > 1 {
-            let listed = join(versions.iter().map(|(what, series)| format!("{what} {series}")));
+        if versions
+            .iter()
+            .map(|(_, series)| series)
+            .collect::<BTreeSet<_>>()
+            .len()
+            > 1
+        {
+            let listed = join(
+                versions
+                    .iter()
+                    .map(|(what, series)| format!("{what} {series}")),
+            );
             checks.add(
                 Status::Warning,
                 "others",
@@ -70,11 +94,18 @@ fn installations(checks: &mut Checks, kit: Option<&Kit>, in_kit: &dyn Fn(&Path) 
     }
     for program in ["hipcc", "protoc"] {
         if let Some(path) = process::find(program).filter(|path| !in_kit(path)) {
-            let fix = if kit.is_some() { "the toolchain file and `kitpin run` put the kit's first" } else { "" };
+            let fix = if kit.is_some() {
+                "the toolchain file and `kitpin run` put the kit's first"
+            } else {
+                ""
+            };
             checks.add(
                 Status::Note,
                 "others",
-                format!("another `{program}` is first on `PATH`: `{}`", path.display()),
+                format!(
+                    "another `{program}` is first on `PATH`: `{}`",
+                    path.display()
+                ),
                 fix,
             );
         }
@@ -83,22 +114,35 @@ fn installations(checks: &mut Checks, kit: Option<&Kit>, in_kit: &dyn Fn(&Path) 
 
 /// The major.minor that an installation's release, headers and runtime libraries each state.
 fn hip_versions(root: &Path, release: &crate::model::Version) -> BTreeSet<(&'static str, String)> {
-    let header = std::fs::read_to_string(root.join("include/hip/hip_version.h")).unwrap_or_default();
+    let header =
+        std::fs::read_to_string(root.join("include/hip/hip_version.h")).unwrap_or_default();
     let defined = |name: &str| {
-        header.lines().find_map(|line| line.strip_prefix("#define ")?.strip_prefix(name)?.trim().parse::<u32>().ok())
+        header.lines().find_map(|line| {
+            line.strip_prefix("#define ")?
+                .strip_prefix(name)?
+                .trim()
+                .parse::<u32>()
+                .ok()
+        })
     };
     let headers = defined("HIP_VERSION_MAJOR")
         .zip(defined("HIP_VERSION_MINOR"))
         .map(|(major, minor)| ("headers", format!("{major}.{minor}")));
     let runtime = |path: PathBuf| {
         let name = files::name_of(&path);
-        let [major, minor, _] = name.strip_prefix("libamdhip64.so.")?.splitn(3, '.').collect::<Vec<_>>()[..] else {
+        let [major, minor, _] = name
+            .strip_prefix("libamdhip64.so.")?
+            .splitn(3, '.')
+            .collect::<Vec<_>>()[..]
+        else {
             return None;
         };
         Some(("runtime", format!("{major}.{minor}")))
     };
     // HIP is known to carry ROCm's own number only up to 7.2.
-    let release = (release.number(0), release.number(1)).le(&(7, 2)).then(|| ("release", release.series().to_string()));
+    let release = (release.number(0), release.number(1))
+        .le(&(7, 2))
+        .then(|| ("release", release.series().to_string()));
     files::children(&root.join("lib"))
         .unwrap_or_default()
         .into_iter()
@@ -109,11 +153,21 @@ fn hip_versions(root: &Path, release: &crate::model::Version) -> BTreeSet<(&'sta
 }
 
 fn variables(checks: &mut Checks, kit: &Kit, in_kit: &dyn Fn(&Path) -> bool) {
-    let rocm = ["ROCM_PATH", "ROCM_HOME", "HIP_PATH", "HIP_CLANG_PATH", "HIP_DEVICE_LIB_PATH", "HIPCXX"]
-        .into_iter()
-        .filter(|_| kit.rocm().is_some());
-    for name in rocm.chain(["PROTOC", "Protobuf_ROOT"].into_iter().filter(|_| kit.member(package::PROTOBUF).is_some()))
-    {
+    let rocm = [
+        "ROCM_PATH",
+        "ROCM_HOME",
+        "HIP_PATH",
+        "HIP_CLANG_PATH",
+        "HIP_DEVICE_LIB_PATH",
+        "HIPCXX",
+    ]
+    .into_iter()
+    .filter(|_| kit.rocm().is_some());
+    for name in rocm.chain(
+        ["PROTOC", "Protobuf_ROOT"]
+            .into_iter()
+            .filter(|_| kit.member(package::PROTOBUF).is_some()),
+    ) {
         if let Some(value) = host::var(name).filter(|value| !in_kit(Path::new(value))) {
             checks.add(
                 Status::Warning,
@@ -123,7 +177,9 @@ fn variables(checks: &mut Checks, kit: &Kit, in_kit: &dyn Fn(&Path) -> bool) {
             );
         }
     }
-    if let Some(value) = host::var("HIP_PLATFORM").filter(|value| value != "amd" && kit.rocm().is_some()) {
+    if let Some(value) =
+        host::var("HIP_PLATFORM").filter(|value| value != "amd" && kit.rocm().is_some())
+    {
         checks.add(
             Status::Warning,
             "variables",
@@ -131,18 +187,31 @@ fn variables(checks: &mut Checks, kit: &Kit, in_kit: &dyn Fn(&Path) -> bool) {
             "unset it; the kit is for `amd`",
         );
     }
-    for folder in
-        std::env::var_os("LD_LIBRARY_PATH").iter().flat_map(std::env::split_paths).filter(|folder| !in_kit(folder))
+    for folder in std::env::var_os("LD_LIBRARY_PATH")
+        .iter()
+        .flat_map(std::env::split_paths)
+        .filter(|folder| !in_kit(folder))
     {
-        let names: Vec<String> =
-            files::children(&folder).unwrap_or_default().iter().map(|path| files::name_of(path)).collect();
-        for (package, library) in [(package::ROCM, "libamdhip64.so"), (package::PROTOBUF, "libprotobuf.so")] {
+        let names: Vec<String> = files::children(&folder)
+            .unwrap_or_default()
+            .iter()
+            .map(|path| files::name_of(path))
+            .collect();
+        for (package, library) in [
+            (package::ROCM, "libamdhip64.so"),
+            (package::PROTOBUF, "libprotobuf.so"),
+        ] {
             if kit.member(package).is_some() && names.iter().any(|name| name.starts_with(library)) {
                 let message = format!(
                     "`LD_LIBRARY_PATH` has `{}`, whose `{library}` would load ahead of the kit's",
                     folder.display()
                 );
-                checks.add(Status::Problem, "variables", message, "take that folder out of `LD_LIBRARY_PATH`");
+                checks.add(
+                    Status::Problem,
+                    "variables",
+                    message,
+                    "take that folder out of `LD_LIBRARY_PATH`",
+                );
             }
         }
     }
@@ -150,21 +219,42 @@ fn variables(checks: &mut Checks, kit: &Kit, in_kit: &dyn Fn(&Path) -> bool) {
 
 fn gpus(checks: &mut Checks, kit: Option<&Kit>) {
     let found = gpu::detect();
-    found.gaps.iter().for_each(|gap| checks.add(Status::Note, "gpu", gap, ""));
+    found
+        .gaps
+        .iter()
+        .for_each(|gap| checks.add(Status::Note, "gpu", gap, ""));
     if found.gpus.is_empty() {
-        return checks.add(Status::Note, "gpu", "there is no AMD GPU here; building needs none", "");
+        return checks.add(
+            Status::Note,
+            "gpu",
+            "there is no AMD GPU here; building needs none",
+            "",
+        );
     }
     if let Some(value) = host::var("HSA_OVERRIDE_GFX_VERSION") {
         checks.add(
             Status::Warning,
             "gpu",
-            format!("`HSA_OVERRIDE_GFX_VERSION={value}` makes the runtime ask for another GPU's code"),
+            format!(
+                "`HSA_OVERRIDE_GFX_VERSION={value}` makes the runtime ask for another GPU's code"
+            ),
             "unset it, and build for the real GPU",
         );
     }
-    let nodes = found.gpus.iter().filter_map(|gpu| gpu.render_node).map(|number| format!("dev/dri/renderD{number}"));
-    for node in std::iter::once("dev/kfd".to_owned()).chain(nodes).filter(|_| cfg!(target_os = "linux")) {
-        match std::fs::OpenOptions::new().read(true).write(true).open(host::system_path(&node)) {
+    let nodes = found
+        .gpus
+        .iter()
+        .filter_map(|gpu| gpu.render_node)
+        .map(|number| format!("dev/dri/renderD{number}"));
+    for node in std::iter::once("dev/kfd".to_owned())
+        .chain(nodes)
+        .filter(|_| cfg!(target_os = "linux"))
+    {
+        match std::fs::OpenOptions::new()
+            .read(true)
+            .write(true)
+            .open(host::system_path(&node))
+        {
             Ok(_) => checks.ok("gpu", format!("`/{node}` can be used")),
             Err(error) => {
                 let fix = match error.kind() {
@@ -173,28 +263,56 @@ fn gpus(checks: &mut Checks, kit: Option<&Kit>) {
                     }
                     _ => "join the `render` and `video` groups, then log in again",
                 };
-                checks.add(Status::Problem, "gpu", format!("cannot open `/{node}`: {error}"), fix);
+                checks.add(
+                    Status::Problem,
+                    "gpu",
+                    format!("cannot open `/{node}`: {error}"),
+                    fix,
+                );
             }
         }
     }
     for gpu in &found.gpus {
-        let (name, kind) = (gpu.target.processor(), if gpu.integrated { "integrated GPU" } else { "GPU" });
+        let (name, kind) = (
+            gpu.target.processor(),
+            if gpu.integrated {
+                "integrated GPU"
+            } else {
+                "GPU"
+            },
+        );
         let Some((kit, rocm)) = kit.and_then(|kit| Some((kit, kit.rocm()?))) else {
             checks.ok("gpu", format!("this machine's {kind} is {name}"));
             continue;
         };
         let targets = kit.plan.settings.gpus();
         if targets.iter().any(|target| target.runs_on(name)) {
-            checks.ok("gpu", format!("this machine's {kind}, {name}, is among the kit's targets"));
+            checks.ok(
+                "gpu",
+                format!("this machine's {kind}, {name}, is among the kit's targets"),
+            );
         } else {
-            let beside_discrete = gpu.integrated && found.gpus.iter().any(|other| !other.integrated);
+            let beside_discrete =
+                gpu.integrated && found.gpus.iter().any(|other| !other.integrated);
             let fix = format!(
                 "to run on it: `kitpin install{} --gpu {},{name}`",
                 kit.plan.kit_flag(),
                 join(targets).replace(' ', "")
             );
-            let message = format!("this machine's {kind}, {name}, is not among the kit's targets ({})", join(targets));
-            checks.add(if beside_discrete { Status::Note } else { Status::Problem }, "gpu", message, fix);
+            let message = format!(
+                "this machine's {kind}, {name}, is not among the kit's targets ({})",
+                join(targets)
+            );
+            checks.add(
+                if beside_discrete {
+                    Status::Note
+                } else {
+                    Status::Problem
+                },
+                "gpu",
+                message,
+                fix,
+            );
         }
         if rocm.recipe.gpu.as_ref().is_some_and(|support| {
             !support.targets.admits(&name.to_owned()) || !support.supported.admits(&name.to_owned())

@@ -40,10 +40,21 @@ pub struct Checks(pub Vec<Check>);
 
 impl Checks {
     pub fn ok(&mut self, topic: &'static str, message: impl Into<String>) {
-        self.0.push(Check { status: Status::Ok, topic, message: message.into(), fix: None });
+        self.0.push(Check {
+            status: Status::Ok,
+            topic,
+            message: message.into(),
+            fix: None,
+        });
     }
 
-    pub fn add(&mut self, status: Status, topic: &'static str, message: impl Into<String>, fix: impl Into<String>) {
+    pub fn add(
+        &mut self,
+        status: Status,
+        topic: &'static str,
+        message: impl Into<String>,
+        fix: impl Into<String>,
+    ) {
         self.0.push(Check {
             status,
             topic,
@@ -55,17 +66,35 @@ impl Checks {
     pub fn failed(&mut self, topic: &'static str, error: &Error) {
         let details = error.details();
         let place = details.place.iter().map(|place| {
-            let line = place.text.bytes().take(place.span.start).filter(|byte| *byte == b'\n').count() + 1;
+            let line = place
+                .text
+                .bytes()
+                .take(place.span.start)
+                .filter(|byte| *byte == b'\n')
+                .count()
+                + 1;
             format!("{}:{line}", files::name_of(&place.path))
         });
-        let parts: Vec<String> = place.chain([details.message.clone()]).chain(details.causes.iter().cloned()).collect();
-        self.add(Status::Problem, topic, parts.join(": "), details.hints.join("; "));
+        let parts: Vec<String> = place
+            .chain([details.message.clone()])
+            .chain(details.causes.iter().cloned())
+            .collect();
+        self.add(
+            Status::Problem,
+            topic,
+            parts.join(": "),
+            details.hints.join("; "),
+        );
     }
 
     /// `folder` is the kit's, if the kit is installed and written.
     pub fn examine(&mut self, kit: Option<&Kit>, folder: Option<&Path>) {
         let before = self.problems();
-        for member in kit.iter().flat_map(|kit| &kit.members).filter(|member| member.presence == Presence::Ready) {
+        for member in kit
+            .iter()
+            .flat_map(|kit| &kit.members)
+            .filter(|member| member.presence == Presence::Ready)
+        {
             if member.pinned {
                 self.files(member);
             }
@@ -79,7 +108,10 @@ impl Checks {
     }
 
     pub fn problems(&self) -> usize {
-        self.0.iter().filter(|check| check.status == Status::Problem).count()
+        self.0
+            .iter()
+            .filter(|check| check.status == Status::Problem)
+            .count()
     }
 
     fn files(&mut self, member: &Member) {
@@ -95,16 +127,38 @@ impl Checks {
         let dangling = links.map(|item| {
             format!(
                 "`{}` is a dangling link",
-                host::slashed(item.path().strip_prefix(&member.path).unwrap_or(item.path()))
+                host::slashed(
+                    item.path()
+                        .strip_prefix(&member.path)
+                        .unwrap_or(item.path())
+                )
             )
         });
-        let all: Vec<String> = damage.iter().map(ToString::to_string).chain(dangling).collect();
-        let listed =
-            format!("{}: {}{}", member.recipe, join(all.iter().take(6)), if all.len() > 6 { ", and more" } else { "" });
+        let all: Vec<String> = damage
+            .iter()
+            .map(ToString::to_string)
+            .chain(dangling)
+            .collect();
+        let listed = format!(
+            "{}: {}{}",
+            member.recipe,
+            join(all.iter().take(6)),
+            if all.len() > 6 { ", and more" } else { "" }
+        );
         match (damage.is_empty(), all.is_empty()) {
             (true, true) => self.ok("files", format!("{}: all there", member.recipe)),
-            (true, false) => self.add(Status::Note, "files", format!("{listed}, as in its archives"), ""),
-            (false, _) => self.add(Status::Problem, "files", listed, "run `kitpin verify --repair`"),
+            (true, false) => self.add(
+                Status::Note,
+                "files",
+                format!("{listed}, as in its archives"),
+                "",
+            ),
+            (false, _) => self.add(
+                Status::Problem,
+                "files",
+                listed,
+                "run `kitpin verify --repair`",
+            ),
         }
     }
 
@@ -120,12 +174,9 @@ impl Checks {
             .collect();
         if member.recipe.layout.tools.is_empty() {
             // A manifest that names no tools usually has a program of the package's name.
-            programs.extend(
-                member
-                    .path_folders()
-                    .iter()
-                    .find_map(|folder| which::which_in(&*member.recipe.name, Some(folder), folder).ok()),
-            );
+            programs.extend(member.path_folders().iter().find_map(|folder| {
+                which::which_in(&*member.recipe.name, Some(folder), folder).ok()
+            }));
         }
         let before = self.problems();
         for program in &programs {
@@ -133,7 +184,11 @@ impl Checks {
                 self.add(
                     Status::Problem,
                     "tools",
-                    format!("`{}` of {} does not start: {why}", files::name_of(program), member.recipe),
+                    format!(
+                        "`{}` of {} does not start: {why}",
+                        files::name_of(program),
+                        member.recipe
+                    ),
                     fix,
                 );
             }
@@ -141,31 +196,60 @@ impl Checks {
         if self.problems() == before && !programs.is_empty() {
             self.ok(
                 "tools",
-                format!("{}: {} can start", member.recipe, join(programs.iter().map(|path| files::name_of(path)))),
+                format!(
+                    "{}: {} can start",
+                    member.recipe,
+                    join(programs.iter().map(|path| files::name_of(path)))
+                ),
             );
         }
     }
 
     fn cmake(&mut self, kit: Option<&Kit>) {
-        let fix = format!("run `kitpin install{} cmake`", kit.map(|kit| kit.plan.kit_flag()).unwrap_or_default());
-        let Some(cmake) = kit.and_then(|kit| kit.tool(package::CMAKE)).or_else(|| process::find(package::CMAKE)) else {
-            return self.add(Status::Note, "cmake", "there is no CMake in the kit or on `PATH`", fix);
+        let fix = format!(
+            "run `kitpin install{} cmake`",
+            kit.map(|kit| kit.plan.kit_flag()).unwrap_or_default()
+        );
+        let Some(cmake) = kit
+            .and_then(|kit| kit.tool(package::CMAKE))
+            .or_else(|| process::find(package::CMAKE))
+        else {
+            return self.add(
+                Status::Note,
+                "cmake",
+                "there is no CMake in the kit or on `PATH`",
+                fix,
+            );
         };
         let stated = process::output(Command::new(&cmake).arg("--version")).unwrap_or_default();
-        let Some(version) =
-            stated.split_whitespace().nth(2).and_then(|word| word.split('-').next()?.parse::<Version>().ok())
+        let Some(version) = stated
+            .split_whitespace()
+            .nth(2)
+            .and_then(|word| word.split('-').next()?.parse::<Version>().ok())
         else {
-            return self.add(Status::Warning, "cmake", format!("`{}` does not tell its version", cmake.display()), fix);
+            return self.add(
+                Status::Warning,
+                "cmake",
+                format!("`{}` does not tell its version", cmake.display()),
+                fix,
+            );
         };
         let by_rules = kit
             .into_iter()
             .flat_map(|kit| kit.plan.rules_on(package::CMAKE))
             .filter_map(|(_, rule)| rule.at_least.clone());
-        match by_rules.chain(OLDEST_CMAKE.parse()).max().filter(|least| version < *least) {
+        match by_rules
+            .chain(OLDEST_CMAKE.parse())
+            .max()
+            .filter(|least| version < *least)
+        {
             Some(least) => self.add(
                 Status::Problem,
                 "cmake",
-                format!("`{}` is {version}, and the kit needs {least} or later", cmake.display()),
+                format!(
+                    "`{}` is {version}, and the kit needs {least} or later",
+                    cmake.display()
+                ),
                 fix,
             ),
             None => self.ok("cmake", format!("{version}, `{}`", cmake.display())),
@@ -189,16 +273,19 @@ fn starts(program: &Path) -> Result<(), (String, String)> {
         (error.to_string(), fix.to_owned())
     })?;
     let said = String::from_utf8_lossy(&output.stderr);
-    if let Some(library) =
-        said.split_once("error while loading shared libraries: ").and_then(|(_, rest)| rest.split(':').next())
+    if let Some(library) = said
+        .split_once("error while loading shared libraries: ")
+        .and_then(|(_, rest)| rest.split(':').next())
     {
         return Err((
             format!("it needs `{library}`, which this machine lacks"),
             format!("install the system package that has `{library}`"),
         ));
     }
-    if let Some(version) =
-        said.split_once("version `").and_then(|(_, rest)| rest.split_once("' not found")).map(|(version, _)| version)
+    if let Some(version) = said
+        .split_once("version `")
+        .and_then(|(_, rest)| rest.split_once("' not found"))
+        .map(|(version, _)| version)
     {
         return Err((
             format!("it needs {version}, and this machine's library is too old"),
@@ -206,9 +293,10 @@ fn starts(program: &Path) -> Result<(), (String, String)> {
         ));
     }
     match output.status.code() {
-        Some(DLL_NOT_FOUND) => {
-            Err(("a DLL is missing".into(), "install Microsoft's Visual C++ Redistributable".into()))
-        }
+        Some(DLL_NOT_FOUND) => Err((
+            "a DLL is missing".into(),
+            "install Microsoft's Visual C++ Redistributable".into(),
+        )),
         None | Some(126 | 127) => Err((
             format!("{}: {}", output.status, process::last_lines(&said, 2)),
             "run `kitpin verify --repair`".into(),
