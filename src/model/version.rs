@@ -203,6 +203,6 @@ mod tests {
         let sorted: Vec<Version> = ["3.19.4", "7.2.2", "7.14.0-rc3", "7.14.0", "10.1.0", "21.12"]
             .map(|v| v.parse().unwrap())
             .into();
-        assert!(sorted.is_sorted());
+        assert!(sorted.is_sorted_by(|earlier, later| earlier < later));
     }
 }

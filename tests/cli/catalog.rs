@@ -26,7 +26,7 @@ fn files(plan: &Value) -> Vec<&str> {
 #[test]
 fn every_entry_locks_on_every_host_that_it_names() {
     let sandbox = Sandbox::new();
-    sandbox.ok("kitpin manifest check --manifests ../manifests --json; KITPIN_MANIFESTS= kitpin manifest check");
+    sandbox.ok("KITPIN_MANIFESTS= kitpin manifest check");
     let mut locked = 0;
     for package in sandbox.ok("kitpin list --json").json()["packages"]
         .as_array()

@@ -297,6 +297,7 @@ fn credentials_go_only_where_the_user_sent_them() {
             .ok("kitpin install demo --yes --verbose && kitpin doctor && kitpin --help && cat kitpin.lock .kitpin/*.*")
             .omits("hunter2");
     }
+    assert!(!storage.requests().is_empty());
     assert!(
         storage
             .requests()

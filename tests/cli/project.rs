@@ -285,7 +285,7 @@ fn two_versions_live_side_by_side() {
     sandbox.ok("kitpin install demo@2 --yes");
     assert_eq!(
         sandbox
-            .ok("kitpin run demo; kitpin -C ../project run demo")
+            .ok("kitpin run demo && kitpin -C ../project run demo")
             .stdout,
         "demo 2.0.0\ndemo 1.2.0\n"
     );
@@ -397,8 +397,17 @@ fn activation_twice_is_activation_once_whatever_the_path() {
     sandbox.home = sandbox.root.join("a b$c'd`e é");
     sandbox.enter("pro ject$'`");
     sandbox.ok("kitpin install demo --yes");
-    let shown = sandbox.ok(r#"eval "$(kitpin env)"; once=$PATH; eval "$(kitpin env)"; [ "$once" = "$PATH" ] && demo && cat "$CMAKE_TOOLCHAIN_FILE""#);
-    shown.says("demo 1.2.0").omits("LD_LIBRARY_PATH");
+    let shown = sandbox.ok(r#"first=$(kitpin env) && eval "$first" && once=$PATH && second=$(kitpin env) && eval "$second" &&
+        [ "$once" = "$PATH" ] && demo && test -f "$CMAKE_TOOLCHAIN_FILE""#);
+    shown.says("demo 1.2.0");
+    let variables = sandbox.ok("kitpin run env");
+    variables
+        .says("CMAKE_TOOLCHAIN_FILE=")
+        .omits("LD_LIBRARY_PATH");
+    sandbox
+        .ok("kitpin env")
+        .says("CMAKE_TOOLCHAIN_FILE=")
+        .omits("LD_LIBRARY_PATH");
 }
 
 #[test]
@@ -466,7 +475,7 @@ fn any_text_in_a_recipe_survives_the_lock_and_the_shell() {
         sandbox.write("kitpin.toml", "[packages]\ndemo = \"1\"\n");
         sandbox.ok("kitpin lock && rm -r ../manifests/demo && cp kitpin.lock first && kitpin install --locked --yes && kitpin lock && cmp first kitpin.lock");
         assert_eq!(fs::read_to_string(sandbox.prefix("demo").join("made")).unwrap(), content);
-        assert_eq!(sandbox.ok(r#"eval "$(kitpin env)"; printf %s "$WORD""#).stdout, value);
+        assert_eq!(sandbox.ok(r#"script=$(kitpin env) && eval "$script" && printf %s "${WORD?}""#).stdout, value);
         Ok(())
     });
     outcome.unwrap();

@@ -132,5 +132,9 @@ fn a_hip_program_builds_through_the_debs_layout() {
         )
     });
     builds_hip(&mut sandbox, "6.4");
-    sandbox.ok("cd \"$(kitpin path rocm)\" && bin/amdclang++ --version && ! ls usr opt");
+    let prefix = sandbox.prefix("rocm");
+    sandbox.ok(&format!("'{}/bin/amdclang++' --version", prefix.display()));
+    for folder in ["usr", "opt"] {
+        assert!(!prefix.join(folder).exists(), "the prefix has `{folder}`");
+    }
 }

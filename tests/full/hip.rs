@@ -274,12 +274,16 @@ fn hipcc_serves_makefiles_and_findhip() {
     sandbox
         .fails("\"$(kitpin path rocm)/bin/hipcc\" -c kernel.cpp")
         .says("no default");
-    assert_eq!(
-        sandbox
-            .ok("kitpin run -- sh -c 'command -v curl zstd openssl; true' | grep -c prefixes; true")
-            .stdout,
-        "0\n"
-    );
+    // The programs of the kit's own dependencies must not hide the host's.
+    let environment = sandbox.ok("kitpin env --json").json();
+    let folders = environment["prepend"]["PATH"].as_array().unwrap();
+    assert!(folders.len() >= 3);
+    for folder in folders {
+        for program in ["curl", "zstd", "openssl"] {
+            let path = std::path::Path::new(folder.as_str().unwrap()).join(program);
+            assert!(!path.exists(), "{} is on PATH", path.display());
+        }
+    }
 
     let cmake = format!("'{}/bin/cmake'", sandbox.prefix("cmake").display());
     sandbox.ok(&format!(

@@ -34,7 +34,9 @@ fn install_sh_fetches_checks_installs_and_uninstalls() {
     assert_eq!(sandbox.read("../user/.profile"), "# mine\n");
     sandbox.ok(&format!("{piped} --only-kitpin --add-to-path && KITPIN_RELEASE=../release {piped} --add-to-path && . ~/.profile && kitpin --version"));
     assert_eq!(sandbox.read("../user/.profile").lines().count(), 2);
-    sandbox.ok(&format!("{piped} --uninstall && ! ls ~/.local/bin/kitpin"));
+    sandbox.ok(&format!(
+        "{piped} --uninstall && test ! -e ~/.local/bin/kitpin"
+    ));
     assert_eq!(sandbox.read("../user/.profile"), "# mine\n");
     sandbox
         .fails(&format!(
@@ -97,7 +99,7 @@ fn install_ps1_does_the_same_also_through_a_proxy() {
                 .any(|request| request.path.ends_with(ARCHIVE))
     );
     sandbox.ok(&format!(
-        "{pwsh} -File '{CHECKOUT}/install.ps1' --uninstall && ! ls ~/.local/bin/kitpin"
+        "{pwsh} -File '{CHECKOUT}/install.ps1' --uninstall && test ! -e ~/.local/bin/kitpin"
     ));
     sandbox.ok(&format!("KITPIN_RELEASE=../release {pwsh} -Command \"Get-Content -Raw '{CHECKOUT}/install.ps1' | Invoke-Expression; 'still here'\"")).says("Usage: kitpin").says("still here");
     sandbox

@@ -40,9 +40,21 @@ fn kit(arguments: &str) -> Sandbox {
     sandbox
 }
 
+/// Emptied once in each run, so that no test passes on what an earlier kitpin installed.
+fn shared_store() -> &'static Path {
+    static STORE: std::sync::OnceLock<PathBuf> = std::sync::OnceLock::new();
+    STORE.get_or_init(|| {
+        let store = Path::new(env!("CARGO_TARGET_TMPDIR")).join("the störe");
+        if store.exists() {
+            std::fs::remove_dir_all(&store).unwrap();
+        }
+        store
+    })
+}
+
 fn real() -> Sandbox {
     let mut sandbox = Sandbox::new();
-    sandbox.home = Path::new(env!("CARGO_TARGET_TMPDIR")).join("the störe");
+    sandbox.home = shared_store().to_owned();
     sandbox.set("KITPIN_MIRROR", cached("mirror"));
     sandbox
 }

@@ -112,7 +112,11 @@ fn an_installed_folder_starts_after_the_store_is_gone() {
         .says("gfx90a.dat")
         .says("hip-runtime-amd")
         .says("libabseil");
-    sandbox.fails("ls '../moved on/lib/libc.so.6' '../moved on/lib/libclang-cpp.so.19.1' 2>/dev/null | grep .");
+    let shipped = sandbox.root.join("moved on/lib");
+    assert!(shipped.join("libamdhip64.so.6").exists());
+    for library in ["libc.so.6", "libclang-cpp.so.19.1"] {
+        assert!(!shipped.join(library).exists(), "`{library}` is shipped");
+    }
 }
 
 #[test]
