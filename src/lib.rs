@@ -2,6 +2,7 @@
 //!
 //! Its public interface is the command line and the files that it reads and writes. See `docs/architecture.md`.
 
+mod authoring;
 mod cli;
 mod config;
 mod error;

@@ -5,10 +5,10 @@ use serde_json::json;
 
 use super::output::{print, print_json, show_error};
 use super::{Session, prompt};
+use crate::authoring::{lint, pin};
 use crate::error::{Error, Result};
 use crate::fetch::Fetcher;
 use crate::host::files;
-use crate::inspect::{lint, pin};
 use crate::manifest::{Catalog, Manifest};
 use crate::model::Artifact;
 use crate::project::Project;

@@ -1,11 +1,8 @@
-//! Looks, and changes nothing: audit, doctor, the SBOM, and help for authors of manifests.
+//! Looks, and changes nothing: audit, doctor and the SBOM.
 
-pub mod apt;
 pub mod audit;
 pub mod doctor;
-pub mod lint;
 mod needs;
-pub mod pin;
 pub mod sbom;
 
 pub use needs::Needs;

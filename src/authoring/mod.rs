@@ -1,0 +1,5 @@
+//! Help for authors of manifests: `manifest check` and `manifest pin`.
+
+mod apt;
+pub mod lint;
+pub mod pin;
