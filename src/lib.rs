@@ -17,6 +17,7 @@ mod parallel;
 mod plan;
 mod project;
 mod report;
+mod scan;
 mod store;
 mod toml_file;
 mod unpack;

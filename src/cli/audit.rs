@@ -3,9 +3,10 @@ use std::path::PathBuf;
 use super::Session;
 use super::output::{print, print_json};
 use crate::error::{Result, join};
-use crate::inspect::audit::{Audit, Kind, Unit};
+use crate::inspect::audit::Audit;
 use crate::project::Project;
 use crate::report::count;
+use crate::scan::{Kind, Unit};
 
 #[derive(clap::Args)]
 pub struct Args {

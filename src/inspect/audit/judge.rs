@@ -3,12 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::runtime::Crt;
-use super::{Audit, Finding, Kind, Unit, text};
+use serde::Serialize;
+
 use crate::error::join;
 use crate::host::files::real_path;
 use crate::kit::{Kit, Member};
 use crate::model::package;
+use crate::scan::{self, Crt, Kind, Unit};
 
 const FRESH: &str =
     "configure again with `cmake --fresh` and the kit's toolchain file, then rebuild";
@@ -49,7 +50,22 @@ const NAMES: [(&str, &[&str]); 2] = [
     (package::PROTOBUF, &["protobuf", "protoc.", "absl_"]),
 ];
 
-pub fn findings(audit: &Audit, units: &[Unit], named: &[PathBuf]) -> Vec<Finding> {
+#[derive(Clone, Debug, Serialize)]
+pub struct Finding {
+    pub check: &'static str,
+    pub file: String,
+    pub has: String,
+    pub wants: String,
+    pub fix: String,
+}
+
+/// `stores` are the folders that no shipped file may search, with `--portable`.
+pub fn findings(
+    kit: Option<&Kit>,
+    stores: Option<&[PathBuf]>,
+    units: &[Unit],
+    named: &[PathBuf],
+) -> Vec<Finding> {
     let mut findings = Vec::new();
     for unit in units {
         let mut add = |check, has: String, wants: String, fix: &str| {
@@ -69,19 +85,19 @@ pub fn findings(audit: &Audit, units: &[Unit], named: &[PathBuf]) -> Vec<Finding
                 "delete it, and build or copy it again",
             );
         }
-        if let Some(stores) = &audit.stores {
+        if let Some(stores) = stores {
             check_portable(stores, unit, &mut add);
         }
-        let Some(kit) = audit.kit else { continue };
+        let Some(kit) = kit else { continue };
         check_gpus(kit, unit, &mut add);
         check_runtime(kit, unit, &mut add);
         check_protobuf(kit, unit, &mut add);
         check_cache(kit, unit, &mut add);
-        if audit.stores.is_none() {
+        if stores.is_none() {
             check_loading(kit, unit, &mut add);
         }
     }
-    if audit.kit.is_some() {
+    if kit.is_some() {
         findings.extend(mixes(units, named));
     }
     findings
@@ -377,7 +393,7 @@ fn mixes(units: &[Unit], named: &[PathBuf]) -> Vec<Finding> {
             .map(str::to_owned);
         let in_build = unit.file.ancestors().skip(1).find_map(|folder| {
             let read = || {
-                let entries = text::cache_entries(&folder.join("CMakeCache.txt")).ok()?;
+                let entries = scan::cache_entries(&folder.join("CMakeCache.txt")).ok()?;
                 Some(
                     entries
                         .into_iter()

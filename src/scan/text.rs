@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 use std::path::Path;
 
-use super::{Kind, Unit};
+use super::unit::{Kind, Unit};
 use crate::host::files;
 use crate::model::Version;
 

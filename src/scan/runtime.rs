@@ -1,33 +1,9 @@
 //! How the MSVC runtime shows in objects and programs.
 
-use std::fmt;
-
 use memchr::memmem;
 
-use super::Unit;
+use super::unit::{Crt, Unit};
 use crate::model::Runtime;
-
-#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd, serde::Serialize)]
-pub struct Crt {
-    pub runtime: Runtime,
-    /// Unknown for a program on the static runtime, which imports nothing that would tell.
-    pub debug: Option<bool>,
-}
-
-impl fmt::Display for Crt {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let flag = if self.runtime == Runtime::Static {
-            "/MT"
-        } else {
-            "/MD"
-        };
-        match self.debug {
-            Some(true) => write!(f, "{flag}d ({}, debug)", self.runtime),
-            Some(false) => write!(f, "{flag} ({}, release)", self.runtime),
-            None => write!(f, "{flag} or {flag}d (static: it imports no runtime DLL)"),
-        }
-    }
-}
 
 /// Letter case, quotes and `.lib` vary between compilers.
 pub fn read_directives(bytes: &[u8], unit: &mut Unit) {

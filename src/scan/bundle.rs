@@ -5,8 +5,8 @@ use std::io::{self, BufReader, Read};
 
 use memchr::memmem;
 
-use super::Unit;
-use super::binary::Window;
+use super::unit::Unit;
+use super::window::Window;
 
 pub const MAGIC: &str = "__CLANG_OFFLOAD_BUNDLE__";
 const COMPRESSED_MAGIC: &[u8] = b"CCOB";

@@ -1,0 +1,97 @@
+//! What one file shows.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use crate::model::{Runtime, Version};
+
+/// A file, or one member of an archive, and what it shows.
+#[derive(Clone, Debug, Default, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct Unit {
+    #[serde(serialize_with = "lossy")]
+    pub file: PathBuf,
+    pub member: Option<String>,
+    pub kind: Kind,
+    /// The targets of all bundles together.
+    pub gpu_targets: BTreeSet<String>,
+    /// Each different set of targets among its offload bundles.
+    #[serde(skip)]
+    pub bundles: BTreeSet<BTreeSet<String>>,
+    pub runtimes: BTreeSet<Crt>,
+    pub iterator_debug_level: Option<u8>,
+    pub protobuf: Option<Version>,
+    pub needs: Vec<String>,
+    pub search_path: Vec<String>,
+    /// The search path is a `DT_RPATH`, which beats `LD_LIBRARY_PATH`.
+    #[serde(skip)]
+    pub searches_first: bool,
+    /// The entries of a `CMakeCache.txt`.
+    #[serde(skip)]
+    pub cache: Vec<(String, String)>,
+    pub broken: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Eq, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kind {
+    #[default]
+    Object,
+    Program,
+    Library,
+    Archive,
+    /// GPU code on its own.
+    CodeObject,
+    Bundle,
+    GeneratedSource,
+    CmakeCache,
+}
+
+#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd, Serialize)]
+pub struct Crt {
+    pub runtime: Runtime,
+    /// Unknown for a program on the static runtime, which imports nothing that would tell.
+    pub debug: Option<bool>,
+}
+
+impl fmt::Display for Crt {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let flag = if self.runtime == Runtime::Static {
+            "/MT"
+        } else {
+            "/MD"
+        };
+        match self.debug {
+            Some(true) => write!(f, "{flag}d ({}, debug)", self.runtime),
+            Some(false) => write!(f, "{flag} ({}, release)", self.runtime),
+            None => write!(f, "{flag} or {flag}d (static: it imports no runtime DLL)"),
+        }
+    }
+}
+
+fn lossy<S: serde::Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&path.to_string_lossy())
+}
+
+impl Unit {
+    pub fn name(&self) -> String {
+        format!(
+            "{}{}",
+            self.file.display(),
+            self.member
+                .as_ref()
+                .map(|member| format!("({member})"))
+                .unwrap_or_default()
+        )
+    }
+
+    pub(super) fn add_bundle(&mut self, targets: BTreeSet<String>) {
+        if !targets.is_empty() {
+            self.gpu_targets.extend(targets.iter().cloned());
+            self.bundles.insert(targets);
+        }
+    }
+}
