@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
-use super::Session;
 use super::output::{print, print_json};
+use super::session::Session;
 use crate::error::{Result, join};
 use crate::inspect::audit::Audit;
 use crate::project::Project;

@@ -1,4 +1,4 @@
-use super::Session;
+use super::session::Session;
 use crate::error::{Error, Result};
 use crate::host::files;
 use crate::kit::BOOTSTRAP;

@@ -2,9 +2,10 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::args::parse;
+use super::flags::parse;
 use super::output::print_json;
-use super::{Session, prompt};
+use super::prompt;
+use super::session::Session;
 use crate::error::{Error, Result, join};
 use crate::kit::Shell;
 use crate::model::{Licence, List, Name, Platform, Recipe};

@@ -1,5 +1,5 @@
-use super::Session;
 use super::output::{print, print_json};
+use super::session::Session;
 use crate::error::{Error, Result, join};
 use crate::inspect::doctor::{Checks, Status};
 use crate::kit::Kit;

@@ -1,7 +1,7 @@
 use std::io::Write;
 
-use super::Session;
 use super::output::{print, print_json};
+use super::session::Session;
 use crate::error::{Error, Result};
 use crate::host;
 use crate::kit::{Environment, Shell};

@@ -1,5 +1,6 @@
 use super::output::{print, print_json, table};
-use super::{Session, prompt};
+use super::prompt;
+use super::session::Session;
 use crate::error::Result;
 use crate::host::files::name_of;
 use crate::project::Project;

@@ -1,9 +1,9 @@
 use serde_json::json;
 
-use super::Session;
-use super::args::parse;
+use super::flags::parse;
 use super::output::{print, print_json, table, wrap};
 use super::request::Spec;
+use super::session::Session;
 use crate::error::{Error, Result, join};
 use crate::manifest::Manifest;
 use crate::model::{Artifact, Evidence, Platform, Stage};

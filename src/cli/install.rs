@@ -4,11 +4,12 @@ use std::time::{Duration, Instant};
 
 use serde_json::json;
 
-use super::args::parse;
+use super::flags::parse;
 use super::output::{print_json, wrap};
 use super::request::Wants;
+use super::session::Session;
 use super::session::out_of_step;
-use super::{Session, guided, prompt};
+use super::{guided, prompt};
 use crate::error::{Error, Result, join};
 use crate::fetch::upstream_address;
 use crate::host;

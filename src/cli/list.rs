@@ -1,7 +1,7 @@
 use serde_json::json;
 
-use super::Session;
 use super::output::{print, print_json, table, wrap};
+use super::session::Session;
 use crate::error::{Result, join};
 use crate::manifest::Manifest;
 use crate::model::Platform;

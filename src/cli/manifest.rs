@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 
 use super::output::{print, print_json, show_error};
-use super::{Session, prompt};
+use super::prompt;
+use super::session::Session;
 use crate::authoring::{lint, pin};
 use crate::error::{Error, Result};
 use crate::fetch::Fetcher;

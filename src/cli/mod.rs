@@ -6,6 +6,7 @@ mod bootstrap;
 mod bundle;
 mod doctor;
 mod env;
+mod flags;
 mod gc;
 mod guided;
 mod info;

@@ -1,6 +1,6 @@
-use super::Session;
-use super::args::parse;
+use super::flags::parse;
 use super::output::{print, print_json};
+use super::session::Session;
 use crate::error::{Error, Result};
 use crate::kit::TOOLCHAIN_FILE;
 use crate::model::Name;

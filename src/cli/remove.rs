@@ -1,7 +1,7 @@
-use super::Session;
-use super::args::parse;
+use super::flags::parse;
 use super::output::print_json;
 use super::request::Spec;
+use super::session::Session;
 use crate::error::{Error, Result};
 use crate::kit::{Kit, Local, Overrides};
 use crate::model::{List, Name};

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use super::Session;
-use super::args::parse;
+use super::flags::parse;
+use super::session::Session;
 use crate::error::{Error, Result, join, join_with};
 use crate::host::gpu;
 use crate::kit::{Overrides, Shell, external};

@@ -1,7 +1,7 @@
 use std::ffi::OsString;
 use std::process::{Command, ExitCode};
 
-use super::Session;
+use super::session::Session;
 use crate::error::{Error, Result};
 use crate::host::process;
 use crate::kit::Environment;

@@ -1,5 +1,5 @@
-use super::Session;
 use super::output::print_json;
+use super::session::Session;
 use crate::error::Result;
 use crate::inspect::sbom::cyclonedx;
 

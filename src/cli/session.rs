@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::args::Global;
+use super::flags::Global;
 use super::output::Console;
 use crate::config::{Config, Location};
 use crate::error::{Context, Error, Result};

@@ -1,7 +1,8 @@
 use serde_json::json;
 
 use super::output::{print, print_json};
-use super::{Session, prompt};
+use super::prompt;
+use super::session::Session;
 use crate::error::{Error, Result};
 use crate::kit::Member;
 use crate::report::count;

@@ -1,0 +1,45 @@
+//! The flags of every command, and how a flag's value is read.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use crate::model::Name;
+
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Options of every command")]
+pub struct Global {
+    /// Do not ask. This does not accept licences
+    #[arg(short, long, global = true)]
+    pub yes: bool,
+    /// Work as if started in DIR
+    #[arg(short = 'C', value_name = "DIR", global = true)]
+    pub directory: Option<PathBuf>,
+    /// Use this named kit of the project
+    #[arg(long, value_name = "NAME", global = true, value_parser = parse::<Name>)]
+    pub kit: Option<Name>,
+    /// Use only the cache and folders
+    #[arg(long, global = true)]
+    pub offline: bool,
+    /// Get every archive from here and nowhere else [env: KITPIN_MIRROR]
+    #[arg(long, value_name = "URL_OR_DIR", global = true)]
+    pub mirror: Option<String>,
+    /// Also read manifests from DIR/PACKAGE/VERSION.toml [env: KITPIN_MANIFESTS]
+    #[arg(long, value_name = "DIR", global = true)]
+    pub manifests: Vec<PathBuf>,
+    /// Print data as JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Print only data, warnings and errors
+    #[arg(short, long, global = true, conflicts_with = "verbose")]
+    pub quiet: bool,
+    /// Also say what is fetched from where
+    #[arg(short, long, global = true)]
+    pub verbose: bool,
+}
+
+/// A value parser that puts an error's hints under its message.
+pub fn parse<T: std::str::FromStr<Err = crate::error::Error>>(text: &str) -> Result<T, String> {
+    text.parse()
+        .map_err(|error: crate::error::Error| error.to_string().replace('\n', "\n\nhint: "))
+}
