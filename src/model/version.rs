@@ -4,15 +4,34 @@ use std::{cmp::Ordering, fmt, str::FromStr};
 
 use crate::error::{Error, join_with};
 
-/// Numbers between dots, perhaps with a pre-release mark such as `-rc1`. Missing numbers count as zero.
+/// Numbers between dots, perhaps with a suffix such as `-rc1` or `w`. Missing numbers count as zero.
 #[derive(Clone, Debug)]
 pub struct Version {
     text: String,
     numbers: Vec<u64>,
-    pre: String,
+    suffix: String,
 }
 
 text_type!(Version, "a version such as `6.3.3`");
+
+/// Where a suffix puts a version, beside the one with the same numbers and no suffix.
+#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
+enum Phase {
+    /// `2.0-dev3`
+    Development,
+    /// `2.0-rc1`, `2.0b2`
+    Preview,
+    Release,
+    /// `1.1.1w`, `9.6p1`, `1.2+ds`
+    Patch,
+}
+
+/// A run of digits or of letters in a suffix.
+#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
+enum Piece<'a> {
+    Number(u128),
+    Word(&'a str),
+}
 
 impl Version {
     pub fn number(&self, index: usize) -> u64 {
@@ -21,16 +40,60 @@ impl Version {
 
     /// The request that follows this version's patch releases.
     pub fn series(&self) -> VersionReq {
-        if !self.pre.is_empty() {
-            return VersionReq::Series(self.clone());
+        let series = Self {
+            text: join_with(self.text.split('.').take(2), "."),
+            numbers: self.numbers.iter().copied().take(2).collect(),
+            suffix: String::new(),
+        };
+        if self.is_in(&series) {
+            VersionReq::Series(series)
+        } else {
+            VersionReq::Series(self.clone())
         }
-        let numbers: Vec<u64> = self.numbers.iter().copied().take(2).collect();
-        let text = join_with(self.text.split('.').take(2), ".");
-        VersionReq::Series(Self {
-            text,
-            numbers,
-            pre: String::new(),
-        })
+    }
+
+    /// `1.1.1w` is in `1.1`, but `1.1.1` is a release of its own.
+    fn is_in(&self, series: &Self) -> bool {
+        let mut numbers = series.numbers.iter().enumerate();
+        let starts_alike = numbers.all(|(index, number)| self.number(index) == *number);
+        let is_wider = series.suffix.is_empty() && series.numbers.len() < self.numbers.len();
+        starts_alike && (series.suffix == self.suffix || is_wider && self.is_released())
+    }
+
+    fn is_released(&self) -> bool {
+        self.phase() >= Phase::Release
+    }
+
+    fn phase(&self) -> Phase {
+        use Piece::{Number, Word};
+        if self.suffix.is_empty() {
+            return Phase::Release;
+        }
+        if self.suffix.starts_with('+') {
+            return Phase::Patch;
+        }
+        match self.pieces()[..] {
+            [Word("dev" | "snapshot" | "nightly"), ..] => Phase::Development,
+            [Word("alpha" | "beta" | "pre" | "preview" | "rc"), ..] => Phase::Preview,
+            [Word("p" | "pl" | "patch" | "post"), ..] => Phase::Patch,
+            _ if self.suffix.starts_with('-') => Phase::Preview,
+            [Word(_), Number(_), ..] => Phase::Preview,
+            _ => Phase::Patch,
+        }
+    }
+
+    fn pieces(&self) -> Vec<Piece<'_>> {
+        let mut pieces = Vec::new();
+        for mut rest in self.suffix.split(['.', '-', '+']) {
+            while !rest.is_empty() {
+                let digits = rest.starts_with(|c: char| c.is_ascii_digit());
+                let end = rest.find(|c: char| c.is_ascii_digit() != digits);
+                let (run, later) = rest.split_at(end.unwrap_or(rest.len()));
+                pieces.push(run.parse().map_or(Piece::Word(run), Piece::Number));
+                rest = later;
+            }
+        }
+        pieces
     }
 }
 
@@ -40,18 +103,16 @@ impl FromStr for Version {
     fn from_str(typed: &str) -> Result<Self, Error> {
         let lower = typed.trim().to_ascii_lowercase();
         let text = lower.strip_prefix('v').unwrap_or(&lower);
-        let (numbers, pre) = text.split_at(
-            text.find(|c: char| !c.is_ascii_digit() && c != '.')
-                .unwrap_or(text.len()),
-        );
-        let plain = pre
+        let end_of_numbers = text.find(|c: char| !c.is_ascii_digit() && c != '.');
+        let (numbers, suffix) = text.split_at(end_of_numbers.unwrap_or(text.len()));
+        let plain = suffix
             .chars()
             .all(|c| c.is_ascii_alphanumeric() || matches!(c, '.' | '-' | '+'));
         match numbers.split('.').map(str::parse).collect() {
             Ok(numbers) if plain && text.len() <= 40 => Ok(Self {
                 text: text.to_owned(),
                 numbers,
-                pre: pre.to_owned(),
+                suffix: suffix.to_owned(),
             }),
             _ => Err(
                 Error::new(format!("`{}` is not a version", typed.escape_debug()))
@@ -64,12 +125,11 @@ impl FromStr for Version {
 impl Ord for Version {
     fn cmp(&self, other: &Self) -> Ordering {
         let indices = 0..self.numbers.len().max(other.numbers.len());
-        let by_numbers = indices
-            .clone()
-            .map(|i| self.number(i))
-            .cmp(indices.map(|i| other.number(i)));
-        by_numbers
-            .then_with(|| (self.pre.is_empty(), &self.pre).cmp(&(other.pre.is_empty(), &other.pre)))
+        let own = indices.clone().map(|index| self.number(index));
+        own.cmp(indices.map(|index| other.number(index)))
+            .then_with(|| self.phase().cmp(&other.phase()))
+            .then_with(|| self.pieces().cmp(&other.pieces()))
+            .then_with(|| self.suffix.cmp(&other.suffix))
     }
 }
 
@@ -110,19 +170,12 @@ text_type!(
 impl VersionReq {
     pub fn matches(&self, version: &Version) -> bool {
         match self {
-            Self::Any => version.pre.is_empty(),
-            Self::Series(start) => {
-                start.pre == version.pre
-                    && start
-                        .numbers
-                        .iter()
-                        .enumerate()
-                        .all(|(i, n)| version.number(i) == *n)
-            }
+            Self::Any => version.is_released(),
+            Self::Series(series) => version.is_in(series),
             Self::Range(range) => {
                 let plain =
                     semver::Version::new(version.number(0), version.number(1), version.number(2));
-                version.pre.is_empty() && range.matches(&plain)
+                version.is_released() && range.matches(&plain)
             }
         }
     }
@@ -189,6 +242,13 @@ mod tests {
             (">=7.1, <8", "10.1.0", false),
             ("2", "2.0.0-rc1", false),
             ("2.0.0-rc1", "2.0.0-rc1", true),
+            ("*", "2.0rc1", false),
+            ("*", "1.1.1w", true),
+            ("1.1", "1.1.1w", true),
+            (">=1.1", "1.1.1w", true),
+            ("1.1.1", "1.1.1w", false),
+            ("1.1.1w", "1.1.1w", true),
+            ("1.1.1w", "1.1.1v", false),
         ] {
             let found = request
                 .parse::<VersionReq>()
@@ -198,11 +258,31 @@ mod tests {
         }
     }
 
+    const IN_ORDER: &str = "1.1.1 1.1.1a 1.1.1w 1.1.1za 1.1.2 2.0-dev1 2.0a1 2.0-beta.2 2.0-beta.11 \
+        2.0-rc9 2.0-rc10 2.0 2.0p1 2.0p10 3.19.4 7.2.2 7.14.0-rc3 7.14.0 10.1.0 21.12 2024a 2024b";
+
+    fn in_order() -> Vec<Version> {
+        IN_ORDER
+            .split(' ')
+            .map(|text| text.parse().unwrap())
+            .collect()
+    }
+
     #[test]
-    fn versions_sort_by_number() {
-        let sorted: Vec<Version> = ["3.19.4", "7.2.2", "7.14.0-rc3", "7.14.0", "10.1.0", "21.12"]
-            .map(|v| v.parse().unwrap())
-            .into();
-        assert!(sorted.is_sorted_by(|earlier, later| earlier < later));
+    fn versions_sort_as_people_read_them() {
+        let versions = in_order();
+        for (index, earlier) in versions.iter().enumerate() {
+            for later in &versions[index + 1..] {
+                assert!(earlier < later, "{earlier} comes before {later}");
+                assert!(later > earlier, "{later} comes after {earlier}");
+            }
+        }
+    }
+
+    #[test]
+    fn every_version_is_in_its_own_series() {
+        for version in in_order() {
+            assert!(version.series().matches(&version), "{version}");
+        }
     }
 }
