@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::manifest::{Choice, Manifest};
+use crate::manifest::{Conditions, Manifest};
 use crate::model::{Name, Platform, Recipe, Stage};
 use crate::unpack::{Selection, Wrapper};
 
@@ -20,11 +20,11 @@ pub fn recipes(manifest: &Manifest) -> Vec<(Platform, Recipe)> {
                 [(&[][..], false), (&[], true), (&all, false), (&all, true)]
             {
                 let recipe = manifest
-                    .recipe(&Choice {
+                    .recipe(&Conditions {
                         components,
                         family,
                         from_source,
-                        ..Choice::plain(host, target)
+                        ..Conditions::plain(host, target)
                     })
                     .ok();
                 found.extend(
@@ -46,7 +46,7 @@ fn pairs(manifest: &Manifest) -> Vec<(Platform, Platform)> {
             .map(move |target| (host, target))
     });
     possible
-        .filter(|(host, target)| manifest.recipe(&Choice::plain(*host, *target)).is_ok())
+        .filter(|(host, target)| manifest.recipe(&Conditions::plain(*host, *target)).is_ok())
         .collect()
 }
 

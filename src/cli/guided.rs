@@ -10,12 +10,12 @@ use super::{prompt, remove};
 use crate::error::{Result, join, join_with};
 use crate::host::gpu::{self, Detection};
 use crate::host::msvc::Sysroot;
-use crate::inspect::Needs;
+use crate::inspect::CmakeLists;
 use crate::kit::{Local, Shell, external};
-use crate::manifest::{Catalog, Choice, Manifest};
+use crate::manifest::{Catalog, Conditions, Manifest};
 use crate::model::gpu::{Chip, chips};
 use crate::model::{Evidence, Name, Os, Platform, Runtime, Target, VersionReq, package};
-use crate::plan::Wish;
+use crate::plan::KitRequest;
 use crate::project::Project;
 
 struct Dialogue<'a> {
@@ -23,7 +23,7 @@ struct Dialogue<'a> {
     /// With the packages that the user has dropped taken out.
     project: Project,
     catalog: Catalog,
-    before: Wish,
+    before: KitRequest,
     detected: Detection,
     wants: Wants,
     dropped: Vec<Name>,
@@ -32,11 +32,11 @@ struct Dialogue<'a> {
 pub fn run(session: &Session) -> Result<()> {
     let project = Project::find(&session.cwd)?.map_or_else(|| Project::new(&session.cwd), Ok)?;
     let mut dialogue = Dialogue::new(session, project, Wants::default());
-    let needs = Needs::of(&dialogue.project.dir);
+    let lists = CmakeLists::of(&dialogue.project.dir);
     let local = Local::read(&dialogue.project.kit_folder(&session.kit))?;
-    dialogue.introduce(&needs);
+    dialogue.introduce(&lists);
     let target = dialogue.ask_target()?;
-    dialogue.ask_packages(target, &needs)?;
+    dialogue.ask_packages(target, &lists)?;
     if target.is_windows() {
         dialogue.ask_sysroot(&local)?;
     }
@@ -104,7 +104,10 @@ pub fn run(session: &Session) -> Result<()> {
 
 /// For `kitpin install rocm` on a terminal, with no GPU targets given.
 pub fn ask_missing_gpus(session: &Session, project: &Project, wants: &mut Wants) -> Result<()> {
-    let before = project.wishes().remove(&session.kit).unwrap_or_default();
+    let before = project
+        .kit_requests()
+        .remove(&session.kit)
+        .unwrap_or_default();
     let has_rocm = before.packages.contains_key(package::ROCM)
         || wants.rocm_path.is_some()
         || wants
@@ -121,7 +124,10 @@ pub fn ask_missing_gpus(session: &Session, project: &Project, wants: &mut Wants)
 
 impl<'a> Dialogue<'a> {
     fn new(session: &'a Session, project: Project, wants: Wants) -> Self {
-        let before = project.wishes().remove(&session.kit).unwrap_or_default();
+        let before = project
+            .kit_requests()
+            .remove(&session.kit)
+            .unwrap_or_default();
         Self {
             session,
             catalog: session.catalog(Some(&project)),
@@ -146,7 +152,7 @@ impl<'a> Dialogue<'a> {
             .is_ok()
     }
 
-    fn introduce(&self, needs: &Needs) {
+    fn introduce(&self, lists: &CmakeLists) {
         let line = |label: &str, text: String| say(wrap(&format!("  {label:15}"), &text));
         say(format_args!("kitpin {} found:", env!("CARGO_PKG_VERSION")));
         line("System", self.session.host.to_string());
@@ -176,7 +182,7 @@ impl<'a> Dialogue<'a> {
         external::installations()
             .iter()
             .for_each(|(path, version)| line("ROCm", format!("{version} in {}", path.display())));
-        line("CMakeLists.txt", needs.to_string());
+        line("CMakeLists.txt", lists.to_string());
         if !self.before.packages.is_empty() {
             line(
                 "kitpin.toml",
@@ -223,7 +229,7 @@ impl<'a> Dialogue<'a> {
             .map_or(host, |target| target.0))
     }
 
-    fn ask_packages(&mut self, target: Platform, needs: &Needs) -> Result<()> {
+    fn ask_packages(&mut self, target: Platform, lists: &CmakeLists) -> Result<()> {
         let host = self.session.host;
         // A cross build cannot do without clang-cl, and `msvc` has a question of its own.
         let forced = (target != host && !host.is_windows()).then(|| Name::known(package::CLANG_CL));
@@ -239,7 +245,7 @@ impl<'a> Dialogue<'a> {
             let serves = releases.is_empty()
                 || releases
                     .iter()
-                    .any(|manifest| manifest.recipe(&Choice::plain(host, target)).is_ok());
+                    .any(|manifest| manifest.recipe(&Conditions::plain(host, target)).is_ok());
             let hidden = [package::MSVC, package::GLIBC].contains(&&*name)
                 || Some(&name) == forced.as_ref()
                 || name == *package::CLANG_CL && !target.is_windows();
@@ -252,7 +258,7 @@ impl<'a> Dialogue<'a> {
                     .collect();
                 items.push(format!("{name:9} {description}"));
                 defaults.push(if self.before.packages.is_empty() {
-                    needs.suggests(&name, host)
+                    lists.suggests(&name, host)
                 } else {
                     self.before.packages.contains_key(&name)
                 });

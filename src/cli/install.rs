@@ -14,7 +14,7 @@ use crate::error::{Error, Result, join};
 use crate::fetch::upstream_address;
 use crate::host;
 use crate::kit::{self, Kit, Local, Member, Shell, TOOLCHAIN_FILE};
-use crate::manifest::{Catalog, Choice};
+use crate::manifest::{Catalog, Conditions};
 use crate::model::{Evidence, Licence, Name, Os, package};
 use crate::plan::Lock;
 use crate::project::Project;
@@ -258,14 +258,14 @@ fn consent(session: &Session, licences: &[Licence], args: &Args) -> Result<()> {
 fn disclose(session: &Session, kit: &Kit) -> Result<()> {
     for recipe in &kit.plan.recipes {
         let manifest = Catalog::built_in(&recipe.name, &recipe.version)?;
-        let choice = Choice {
+        let conditions = Conditions {
             components: &recipe.components,
             family: recipe.family.as_deref(),
             from_source: recipe.is_source_build(),
-            ..Choice::plain(kit.plan.host, kit.plan.target())
+            ..Conditions::plain(kit.plan.host, kit.plan.target())
         };
         let Some(manifest) =
-            manifest.filter(|manifest| manifest.recipe(&choice).as_ref() == Ok(recipe))
+            manifest.filter(|manifest| manifest.recipe(&conditions).as_ref() == Ok(recipe))
         else {
             session.console.note(&format!(
                 "{recipe} is not from the built-in catalog; this project's lock or manifests decide what it holds"

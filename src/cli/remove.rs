@@ -29,7 +29,7 @@ pub fn run(session: &Session, args: &Args) -> Result<()> {
     }
     for component in &args.component {
         let packages = project
-            .wishes()
+            .kit_requests()
             .remove(&session.kit)
             .unwrap_or_default()
             .packages;
@@ -93,22 +93,22 @@ pub fn run(session: &Session, args: &Args) -> Result<()> {
 }
 
 pub fn remove_package(session: &Session, project: &mut Project, name: &Name) -> Result<()> {
-    let wishes = project.wishes();
-    let wish = wishes
+    let kit_requests = project.kit_requests();
+    let kit_request = kit_requests
         .get(&session.kit)
-        .ok_or_else(|| unknown_kit(&session.kit, wishes.keys()))?;
-    if !wish.packages.contains_key(name) {
+        .ok_or_else(|| unknown_kit(&session.kit, kit_requests.keys()))?;
+    if !kit_request.packages.contains_key(name) {
         return Err(
             Error::new(format!("`{name}` is not in the project")).suggest(
                 name,
                 "packages in it",
-                wish.packages.keys(),
+                kit_request.packages.keys(),
             ),
         );
     }
     project.change(&session.kit, Change::RemovePackage(name.clone()))?;
-    if wish.settings.wants_source(name) {
-        let rest: Vec<&Name> = wish
+    if kit_request.settings.wants_source(name) {
+        let rest: Vec<&Name> = kit_request
             .settings
             .from_source
             .iter()

@@ -10,7 +10,7 @@ use crate::host::gpu;
 use crate::kit::{Overrides, Shell, external};
 use crate::manifest::Catalog;
 use crate::model::{Driver, GpuList, List, Name, Request, Runtime, Target, VersionReq, package};
-use crate::plan::{Lock, Update, Wish};
+use crate::plan::{KitRequest, Lock, Update};
 use crate::project::{Change, Project};
 
 /// `PKG[@VERSION]`
@@ -106,8 +106,9 @@ impl Wants {
         catalog: &Catalog,
     ) -> Result<Lock> {
         let kit = &session.kit;
-        let wish = |project: &Project| project.wishes().remove(kit).unwrap_or_default();
-        let before = wish(project);
+        let kit_request =
+            |project: &Project| project.kit_requests().remove(kit).unwrap_or_default();
+        let before = kit_request(project);
         let mut unversioned = Vec::new();
         for spec in self.with_external_rocm(&before)? {
             let old = before.packages.get(&spec.name);
@@ -130,7 +131,7 @@ impl Wants {
             project.change(kit, change)?;
         }
         if matches!(self.target, Some(TargetChoice(None)))
-            && wish(project).settings.target.is_some()
+            && kit_request(project).settings.target.is_some()
         {
             return Err(Error::new(format!(
                 "the kit `{kit}` inherits its target from `[settings]`"
@@ -141,7 +142,7 @@ impl Wants {
             )));
         }
         for component in &self.component {
-            let (name, mut request) = owner(catalog, &wish(project), component)?;
+            let (name, mut request) = owner(catalog, &kit_request(project), component)?;
             request.components = request
                 .components
                 .iter()
@@ -167,7 +168,7 @@ impl Wants {
             {
                 let request = Request {
                     version: recipe.version.series(),
-                    ..wish(project)
+                    ..kit_request(project)
                         .packages
                         .remove(&recipe.name)
                         .unwrap_or_default()
@@ -180,7 +181,7 @@ impl Wants {
     }
 
     /// `--rocm-path` alone adds the release that the folder holds.
-    fn with_external_rocm(&self, before: &Wish) -> Result<Vec<Spec>> {
+    fn with_external_rocm(&self, before: &KitRequest) -> Result<Vec<Spec>> {
         let mut specs = self.packages.clone();
         let has_rocm = before.packages.contains_key(package::ROCM);
         if (self.rocm_path.is_some() || self.pinned_rocm && has_rocm)
@@ -202,7 +203,7 @@ impl Wants {
         Ok(specs)
     }
 
-    fn settings(&self, before: &Wish) -> Result<Vec<Change>> {
+    fn settings(&self, before: &KitRequest) -> Result<Vec<Change>> {
         let mut changes = Vec::new();
         if !self.gpu.is_empty() {
             changes.push(Change::setting("gpu-targets", &self.gpus()?)?);
@@ -331,9 +332,9 @@ fn proper_version(catalog: &Catalog, name: &Name, request: VersionReq) -> Result
 }
 
 /// The kit's package that has this component in any of its releases.
-fn owner(catalog: &Catalog, wish: &Wish, component: &Name) -> Result<(Name, Request)> {
+fn owner(catalog: &Catalog, kit_request: &KitRequest, component: &Name) -> Result<(Name, Request)> {
     let mut known = List::default();
-    for (name, request) in &wish.packages {
+    for (name, request) in &kit_request.packages {
         let releases = catalog.releases(name)?;
         if releases
             .iter()
@@ -351,6 +352,9 @@ fn owner(catalog: &Catalog, wish: &Wish, component: &Name) -> Result<(Name, Requ
         "no package of this kit has a component `{component}`"
     ));
     Err(error
-        .cause(format!("its packages are {}", join(wish.packages.keys())))
+        .cause(format!(
+            "its packages are {}",
+            join(kit_request.packages.keys())
+        ))
         .suggest(component, "components", known.sorted().iter()))
 }

@@ -102,7 +102,7 @@ impl Session {
         )
     }
 
-    /// The lock that the project's wishes come to, starting from `old`.
+    /// The lock that the project's requests come to, starting from `old`.
     pub fn relock(
         &self,
         project: &Project,
@@ -118,7 +118,7 @@ impl Session {
             this_host: self.host,
         };
         planner
-            .lock(&project.wishes())
+            .lock(&project.kit_requests())
             .map_err(|error| project.locate(error))
     }
 
@@ -140,7 +140,7 @@ impl Session {
             this_host: any_host.unwrap_or(self.host),
         };
         match planner
-            .lock(&project.wishes())
+            .lock(&project.kit_requests())
             .map_err(|error| project.locate(error))?
         {
             fresh if fresh == *lock => Ok(lock),

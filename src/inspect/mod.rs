@@ -1,8 +1,8 @@
 //! Looks, and changes nothing: audit, doctor and the SBOM.
 
 pub mod audit;
+mod cmake_lists;
 pub mod doctor;
-mod needs;
 pub mod sbom;
 
-pub use needs::Needs;
+pub use cmake_lists::CmakeLists;

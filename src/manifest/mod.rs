@@ -121,7 +121,7 @@ impl AptRepository {
 
 /// What picks a recipe out of a manifest.
 #[derive(Clone, Copy, Debug)]
-pub struct Choice<'a> {
+pub struct Conditions<'a> {
     pub host: Platform,
     pub target: Platform,
     pub components: &'a [Name],
@@ -130,7 +130,7 @@ pub struct Choice<'a> {
     pub from_source: bool,
 }
 
-impl Choice<'_> {
+impl Conditions<'_> {
     pub fn plain(host: Platform, target: Platform) -> Self {
         Self {
             host,
@@ -143,7 +143,7 @@ impl Choice<'_> {
     }
 }
 
-/// Why a manifest has no recipe for a choice.
+/// Why a manifest has no recipe under some conditions.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Misfit {
     Host,
@@ -247,16 +247,18 @@ impl Manifest {
         self.families.iter().filter(move |(name, _)| has(name))
     }
 
-    pub fn recipe(&self, choice: &Choice) -> Result<Recipe, Misfit> {
-        if !self.serves(choice.host) {
+    pub fn recipe(&self, conditions: &Conditions) -> Result<Recipe, Misfit> {
+        if !self.serves(conditions.host) {
             return Err(Misfit::Host);
         }
         let serves = |artifact: &&Artifact| {
             let foreign = self.native
                 && artifact.stage == Stage::Prebuilt
                 && artifact.target.is_empty()
-                && choice.target != choice.host;
-            artifact.host.admits(&choice.host) && artifact.target.admits(&choice.target) && !foreign
+                && conditions.target != conditions.host;
+            artifact.host.admits(&conditions.host)
+                && artifact.target.admits(&conditions.target)
+                && !foreign
         };
         let has = |stage| {
             self.artifact
@@ -264,7 +266,7 @@ impl Manifest {
                 .filter(serves)
                 .any(|artifact| artifact.stage == stage)
         };
-        let from_source = choice.from_source || !has(Stage::Prebuilt);
+        let from_source = conditions.from_source || !has(Stage::Prebuilt);
         if from_source && (self.build.is_empty() || !has(Stage::Source)) {
             return Err(if has(Stage::Prebuilt) {
                 Misfit::NoSource
@@ -275,12 +277,12 @@ impl Manifest {
         if let Some(target) = self
             .gpu
             .as_ref()
-            .and_then(|support| refused_target(support, choice.gpus))
+            .and_then(|support| refused_target(support, conditions.gpus))
         {
             return Err(Misfit::Gpu(target.clone()));
         }
-        let components = self.with_needs(choice.components)?;
-        let family = self.family(choice)?;
+        let components = self.with_needs(conditions.components)?;
+        let family = self.family(conditions)?;
         let any_wanted = |names: &[Name]| names.iter().any(|name| components.contains(name));
 
         let artifacts = self.artifact.iter().filter(serves).filter(|artifact| {
@@ -302,7 +304,7 @@ impl Manifest {
         let mut layout = Layout::default();
         for part in &self.layout {
             let platform_fits =
-                part.host.admits(&choice.host) && part.target.admits(&choice.target);
+                part.host.admits(&conditions.host) && part.target.admits(&conditions.target);
             let components_fit = (part.component.is_empty() || any_wanted(&part.component))
                 && !any_wanted(&part.without);
             if platform_fits
@@ -353,15 +355,15 @@ impl Manifest {
     }
 
     /// The family that the setting names, else the narrowest that covers all targets.
-    fn family(&self, choice: &Choice) -> Result<Option<String>, Misfit> {
-        if self.families_on(choice.host).next().is_none() {
+    fn family(&self, conditions: &Conditions) -> Result<Option<String>, Misfit> {
+        if self.families_on(conditions.host).next().is_none() {
             return Ok(None);
         }
         let fitting = self
-            .families_on(choice.host)
-            .filter(|(name, targets)| match choice.family {
+            .families_on(conditions.host)
+            .filter(|(name, targets)| match conditions.family {
                 Some(wanted) => name.eq_ignore_ascii_case(wanted),
-                None => choice
+                None => conditions
                     .gpus
                     .iter()
                     .all(|gpu| targets.admits(&gpu.processor().to_owned())),

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{DEFAULT_KIT, Plan, Wish, unknown_kit};
+use super::{DEFAULT_KIT, KitRequest, Plan, unknown_kit};
 use crate::error::{Error, Result, join};
 use crate::model::{Digest, Name, Platform, Recipe, Request, Settings, is_default};
 
@@ -61,16 +61,22 @@ impl Lock {
         self.recipes.values().try_for_each(Recipe::validate)
     }
 
-    pub(super) fn add_kit(&mut self, name: &Name, wish: &Wish, plans: Vec<Plan>, old: &Self) {
+    pub(super) fn add_kit(
+        &mut self,
+        name: &Name,
+        kit_request: &KitRequest,
+        plans: Vec<Plan>,
+        old: &Self,
+    ) {
         let mut kit = LockedKit {
-            not_pinned: wish
+            not_pinned: kit_request
                 .packages
                 .iter()
                 .filter(|(_, request)| request.external)
                 .map(|(name, _)| name.clone())
                 .collect(),
-            settings: wish.settings.clone(),
-            packages: wish.packages.clone(),
+            settings: kit_request.settings.clone(),
+            packages: kit_request.packages.clone(),
             hosts: BTreeMap::new(),
         };
         for plan in plans {

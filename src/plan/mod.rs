@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 pub use lock::{Lock, LockedKit, SCHEMA};
 
 use crate::error::{Error, Result, join};
-use crate::manifest::{self, Catalog, Choice, Manifest, Misfit};
+use crate::manifest::{self, Catalog, Conditions, Manifest, Misfit};
 use crate::model::{
     Driver, Name, Platform, Recipe, Request, Settings, Version, VersionReq, package,
 };
@@ -19,7 +19,7 @@ pub const DEFAULT_KIT: &str = "default";
 
 /// What a project wants of one kit.
 #[derive(Clone, Debug, Default)]
-pub struct Wish {
+pub struct KitRequest {
     /// Normalised, with what it inherits.
     pub settings: Settings,
     pub packages: BTreeMap<Name, Request>,
@@ -102,7 +102,7 @@ pub struct Planner<'a> {
 }
 
 /// One package of one kit, about to be resolved.
-struct Want<'a> {
+struct Lookup<'a> {
     kit: &'a Name,
     name: &'a Name,
     request: &'a Request,
@@ -111,9 +111,9 @@ struct Want<'a> {
     old: Option<&'a LockedKit>,
 }
 
-impl Want<'_> {
-    fn choice(&self, host: Platform) -> Choice<'_> {
-        Choice {
+impl Lookup<'_> {
+    fn conditions(&self, host: Platform) -> Conditions<'_> {
+        Conditions {
             host,
             target: self.settings.target_on(host),
             components: &self.request.components,
@@ -126,21 +126,21 @@ impl Want<'_> {
 
 impl Planner<'_> {
     /// Touches the catalog only for what the old lock cannot answer.
-    pub fn lock(&self, wishes: &BTreeMap<Name, Wish>) -> Result<Lock> {
+    pub fn lock(&self, kit_requests: &BTreeMap<Name, KitRequest>) -> Result<Lock> {
         let mut lock = Lock::EMPTY;
-        for (name, wish) in wishes {
-            let plans = self.kit(name, wish).map_err(|error| match &**name {
+        for (name, kit_request) in kit_requests {
+            let plans = self.kit(name, kit_request).map_err(|error| match &**name {
                 DEFAULT_KIT => error,
                 _ => error.context(format!("cannot lock the kit `{name}`")),
             })?;
-            lock.add_kit(name, wish, plans, self.old);
+            lock.add_kit(name, kit_request, plans, self.old);
         }
         Ok(lock)
     }
 
-    fn kit(&self, kit: &Name, wish: &Wish) -> Result<Vec<Plan>> {
+    fn kit(&self, kit: &Name, kit_request: &KitRequest) -> Result<Vec<Plan>> {
         let old = self.old.kits.get(kit);
-        let hosts = wish.settings.hosts.clone().unwrap_or_else(|| {
+        let hosts = kit_request.settings.hosts.clone().unwrap_or_else(|| {
             let kept = old.into_iter().flat_map(|old| old.hosts.keys().copied());
             kept.chain([self.this_host])
                 .collect::<crate::model::List<_>>()
@@ -149,8 +149,8 @@ impl Planner<'_> {
         let plan = |host: &Platform| Plan {
             kit: kit.clone(),
             host: *host,
-            settings: wish.settings.clone(),
-            packages: wish.packages.clone(),
+            settings: kit_request.settings.clone(),
+            packages: kit_request.packages.clone(),
             recipes: Vec::new(),
         };
         let mut plans: Vec<Plan> = hosts.iter().map(plan).collect();
@@ -167,11 +167,11 @@ impl Planner<'_> {
                 .map(|plan| plan.host)
                 .collect();
             if !hosts.is_empty() {
-                let recipes = self.package(&Want {
+                let recipes = self.package(&Lookup {
                     kit,
                     name,
                     request,
-                    settings: &wish.settings,
+                    settings: &kit_request.settings,
                     hosts: &hosts,
                     old,
                 })?;
@@ -183,18 +183,18 @@ impl Planner<'_> {
             }
             Ok(())
         };
-        for (name, request) in wish
+        for (name, request) in kit_request
             .packages
             .iter()
             .filter(|(_, request)| !request.external)
         {
             add(&mut plans, name, request, |_| true)?;
         }
-        if let Some(version) = wish
+        if let Some(version) = kit_request
             .settings
             .glibc
             .clone()
-            .filter(|_| !wish.packages.contains_key(package::GLIBC))
+            .filter(|_| !kit_request.packages.contains_key(package::GLIBC))
         {
             add(
                 &mut plans,
@@ -205,7 +205,7 @@ impl Planner<'_> {
         }
         for tool in [package::CMAKE, package::NINJA]
             .into_iter()
-            .filter(|tool| !wish.packages.contains_key(*tool))
+            .filter(|tool| !kit_request.packages.contains_key(*tool))
         {
             add(
                 &mut plans,
@@ -219,34 +219,35 @@ impl Planner<'_> {
     }
 
     /// One version for all hosts: the locked one while the request stands, else the newest that fits.
-    fn package(&self, want: &Want) -> Result<Vec<Recipe>> {
-        let request = &want.request.version;
-        let locked = (want
+    fn package(&self, lookup: &Lookup) -> Result<Vec<Recipe>> {
+        let request = &lookup.request.version;
+        let locked = (lookup
             .hosts
             .iter()
-            .chain(want.old.into_iter().flat_map(|old| old.hosts.keys())))
-        .find_map(|host| self.locked(want, *host))
+            .chain(lookup.old.into_iter().flat_map(|old| old.hosts.keys())))
+        .find_map(|host| self.locked(lookup, *host))
         .filter(|recipe| manifest::answers(request, &recipe.version, &recipe.aliases))
         .map(|recipe| &recipe.version);
-        let same_request = want.old.is_some_and(|old| {
+        let same_request = lookup.old.is_some_and(|old| {
             old.packages
-                .get(want.name)
+                .get(lookup.name)
                 .is_none_or(|was| was.version == *request)
         });
-        let keep = !self.update.covers(want.kit, want.name);
-        let alone = |host| Want {
+        let keep = !self.update.covers(lookup.kit, lookup.name);
+        let alone = |host| Lookup {
             hosts: std::slice::from_ref(host),
-            ..*want
+            ..*lookup
         };
-        let versions: Option<Vec<_>> = want
+        let versions: Option<Vec<_>> = lookup
             .hosts
             .iter()
-            .map(|host| self.locked(want, *host).map(|recipe| &recipe.version))
+            .map(|host| self.locked(lookup, *host).map(|recipe| &recipe.version))
             .collect();
         let was_split =
             versions.is_some_and(|versions| versions.iter().any(|version| *version != versions[0]));
         let host_by_host = || {
-            want.hosts
+            lookup
+                .hosts
                 .iter()
                 .map(|host| self.package(&alone(host)))
                 .collect::<Result<Vec<_>>>()
@@ -256,27 +257,27 @@ impl Planner<'_> {
             return host_by_host();
         }
         if let Some(version) = locked.filter(|_| same_request && keep)
-            && let Some(recipes) = self.at_version(want, version, true)?
+            && let Some(recipes) = self.at_version(lookup, version, true)?
         {
             return Ok(recipes);
         }
-        let releases = self.catalog.releases(want.name)?;
+        let releases = self.catalog.releases(lookup.name)?;
         let offered = |manifest: &&Manifest| {
             manifest.answers(request) && !(manifest.on_request && *request == VersionReq::Any)
         };
         // A new host does not move what the others have locked.
-        let old_hosts: Vec<Platform> = want
+        let old_hosts: Vec<Platform> = lookup
             .hosts
             .iter()
             .copied()
-            .filter(|host| self.locked(want, *host).is_some())
+            .filter(|host| self.locked(lookup, *host).is_some())
             .collect();
         let held = match locked.filter(|_| same_request && keep && !old_hosts.is_empty()) {
             Some(version) => self
                 .at_version(
-                    &Want {
+                    &Lookup {
                         hosts: &old_hosts,
-                        ..*want
+                        ..*lookup
                     },
                     version,
                     true,
@@ -295,60 +296,60 @@ impl Planner<'_> {
             .map(|manifest| (&manifest.version, keep))
             .chain(locked.map(|version| (version, true)))
         {
-            if let Some(recipes) = self.at_version(want, version, keep)? {
+            if let Some(recipes) = self.at_version(lookup, version, keep)? {
                 return Ok(recipes);
             }
         }
         // A tool leaves no trace in what is built, so hosts may differ in it where no release serves them all.
-        if want.hosts.len() > 1
+        if lookup.hosts.len() > 1
             && let Some(recipes) = host_by_host()
                 .ok()
                 .filter(|recipes| recipes.iter().all(|recipe| recipe.layout.tool_only))
         {
             return Ok(recipes);
         }
-        let error = refusal::explain(want, &self.catalog.package(want.name)?, &candidates);
+        let error = refusal::explain(lookup, &self.catalog.package(lookup.name)?, &candidates);
         Err(match held {
             Some(version) => error.hint(format!(
                 "the lock has {version} for its other hosts; `kitpin lock --update {}` may move them all",
-                want.name
+                lookup.name
             )),
             None => error,
         })
     }
 
-    fn locked(&self, want: &Want, host: Platform) -> Option<&Recipe> {
+    fn locked(&self, lookup: &Lookup, host: Platform) -> Option<&Recipe> {
         self.old
             .recipes
-            .get(want.old?.hosts.get(&host)?.get(want.name)?)
+            .get(lookup.old?.hosts.get(&host)?.get(lookup.name)?)
     }
 
     fn at_version(
         &self,
-        want: &Want,
+        lookup: &Lookup,
         version: &Version,
         keep: bool,
     ) -> Result<Option<Vec<Recipe>>> {
         let mut recipes = Vec::new();
-        for host in want.hosts {
-            let choice = want.choice(*host);
-            let locked = self.locked(want, *host).filter(|recipe| {
-                keep && recipe.version == *version && still_serves(want, recipe, &choice)
+        for host in lookup.hosts {
+            let conditions = lookup.conditions(*host);
+            let locked = self.locked(lookup, *host).filter(|recipe| {
+                keep && recipe.version == *version && still_serves(lookup, recipe, &conditions)
             });
-            let same_gpus = want.old.is_some_and(|old| {
-                old.settings.gpus() == choice.gpus
-                    && old.settings.gpu_family.as_deref() == choice.family
+            let same_gpus = lookup.old.is_some_and(|old| {
+                old.settings.gpus() == conditions.gpus
+                    && old.settings.gpu_family.as_deref() == conditions.family
             });
             if let Some(recipe) = locked.filter(|recipe| recipe.family.is_none() || same_gpus) {
                 recipes.push(recipe.clone());
                 continue;
             }
-            let releases = self.catalog.releases(want.name)?;
+            let releases = self.catalog.releases(lookup.name)?;
             let fresh = releases
                 .iter()
                 .find(|manifest| manifest.version == *version)
                 .ok_or(Misfit::Host)
-                .and_then(|manifest| manifest.recipe(&choice));
+                .and_then(|manifest| manifest.recipe(&conditions));
             let Ok(fresh) = fresh else { return Ok(None) };
             recipes.push(
                 locked
@@ -361,20 +362,20 @@ impl Planner<'_> {
     }
 }
 
-/// Whether a locked recipe was made for this choice, the GPU family aside.
-fn still_serves(want: &Want, recipe: &Recipe, choice: &Choice) -> bool {
-    want.old.is_some_and(|old| {
+/// Whether a locked recipe was made for these conditions, the GPU family aside.
+fn still_serves(lookup: &Lookup, recipe: &Recipe, conditions: &Conditions) -> bool {
+    lookup.old.is_some_and(|old| {
         let components = old
             .packages
-            .get(want.name)
+            .get(lookup.name)
             .map_or(&[][..], |request| &request.components);
-        components == choice.components
-            && old.settings.target_on(choice.host) == choice.target
-            && old.settings.wants_source(want.name) == choice.from_source
+        components == conditions.components
+            && old.settings.target_on(conditions.host) == conditions.target
+            && old.settings.wants_source(lookup.name) == conditions.from_source
             && recipe
                 .gpu
                 .as_ref()
-                .is_none_or(|support| manifest::refused_target(support, choice.gpus).is_none())
+                .is_none_or(|support| manifest::refused_target(support, conditions.gpus).is_none())
     })
 }
 

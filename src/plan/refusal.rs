@@ -1,18 +1,19 @@
 //! Says why no release fits, and which would.
 
-use super::Want;
+use super::Lookup;
 use crate::error::{Error, join};
-use crate::manifest::{Choice, Manifest, Misfit, refused_target};
+use crate::manifest::{Conditions, Manifest, Misfit, refused_target};
 use crate::model::gpu::{Chip, unknown_target};
 use crate::model::{Platform, Target};
 
 /// `candidates` are those of `releases` that have the version asked for.
-pub fn explain(want: &Want, releases: &[Manifest], candidates: &[&Manifest]) -> Error {
-    let name = want.name;
+pub fn explain(lookup: &Lookup, releases: &[Manifest], candidates: &[&Manifest]) -> Error {
+    let name = lookup.name;
     let misfit = |manifest: &Manifest| {
-        want.hosts
+        lookup
+            .hosts
             .iter()
-            .find_map(|host| Some((*host, manifest.recipe(&want.choice(*host)).err()?)))
+            .find_map(|host| Some((*host, manifest.recipe(&lookup.conditions(*host)).err()?)))
     };
     // The release that came closest has the most telling reason.
     let closeness = |misfit: &Misfit| !matches!(misfit, Misfit::Host | Misfit::Target);
@@ -24,7 +25,7 @@ pub fn explain(want: &Want, releases: &[Manifest], candidates: &[&Manifest]) -> 
     let Some((manifest, (host, why))) = nearest else {
         return Error::new(format!(
             "`{name}` has no version `{}`",
-            want.request.version
+            lookup.request.version
         ))
         .about(name)
         .hint(format!(
@@ -32,7 +33,7 @@ pub fn explain(want: &Want, releases: &[Manifest], candidates: &[&Manifest]) -> 
             join(releases.iter().map(|manifest| &manifest.version))
         ));
     };
-    let choice = want.choice(host);
+    let conditions = lookup.conditions(host);
     let release = format!("`{name}` {}", manifest.version);
     let error = match why {
         Misfit::Host => {
@@ -44,7 +45,7 @@ pub fn explain(want: &Want, releases: &[Manifest], candidates: &[&Manifest]) -> 
             } else {
                 format!("the hosts that can have it are {hosts}")
             });
-            match want.hosts.len() {
+            match lookup.hosts.len() {
                 1 => error,
                 _ => error.hint(format!(
                     "leave `{host}` out of `hosts` in `kitpin.toml`, or give `{name}` a named kit with its own `hosts`"
@@ -54,7 +55,7 @@ pub fn explain(want: &Want, releases: &[Manifest], candidates: &[&Manifest]) -> 
         Misfit::Target => {
             let serves = |target: &Platform| {
                 !matches!(
-                    manifest.recipe(&Choice::plain(host, *target)),
+                    manifest.recipe(&Conditions::plain(host, *target)),
                     Err(Misfit::Target)
                 )
             };
@@ -62,7 +63,7 @@ pub fn explain(want: &Want, releases: &[Manifest], candidates: &[&Manifest]) -> 
                 .filter(|target| (*target == host || target.is_windows()) && serves(target));
             Error::new(format!(
                 "{release} cannot build for `{}` on `{host}`",
-                Target(choice.target)
+                Target(conditions.target)
             ))
             .about(name)
             .hint(format!(
@@ -111,7 +112,7 @@ pub fn explain(want: &Want, releases: &[Manifest], candidates: &[&Manifest]) -> 
         }
         Misfit::Family => {
             let families = manifest.families_on(host).map(|(family, _)| family);
-            match choice.family {
+            match conditions.family {
                 Some(family) => Error::new(format!(
                     "{release} has no GPU family `{family}` for `{host}`"
                 ))
@@ -119,7 +120,7 @@ pub fn explain(want: &Want, releases: &[Manifest], candidates: &[&Manifest]) -> 
                 .suggest(family, "families", families),
                 None => Error::new(format!(
                     "{release} has no archive for `{host}` that covers {}",
-                    join(choice.gpus)
+                    join(conditions.gpus)
                 ))
                 .hint(format!(
                     "to compile without running, pick one with `--gpu-family`: {}",

@@ -12,7 +12,7 @@ use serde::Deserialize;
 
 use crate::error::{Error, Result};
 use crate::model::{List, Name, Platform, Request, Settings, unique_map};
-use crate::plan::{self, DEFAULT_KIT, Lock, Wish};
+use crate::plan::{self, DEFAULT_KIT, KitRequest, Lock};
 use crate::toml_file::TomlFile;
 
 pub const FILE: &str = "kitpin.toml";
@@ -115,7 +115,7 @@ impl Project {
     }
 
     /// Every kit, with what it inherits. Without packages, the top level only serves the named kits.
-    pub fn wishes(&self) -> BTreeMap<Name, Wish> {
+    pub fn kit_requests(&self) -> BTreeMap<Name, KitRequest> {
         let Content {
             hosts,
             packages,
@@ -129,14 +129,14 @@ impl Project {
         };
         let default = (!packages.is_empty() || kits.is_empty())
             .then(|| (Name::known(DEFAULT_KIT), base.clone()));
-        let wish = |own: Settings| Wish {
+        let kit_request = |own: Settings| KitRequest {
             packages: own.packages.clone().unwrap_or(packages.clone()),
             settings: own.inheriting(&base).normalised(),
         };
         default
             .into_iter()
             .chain(kits.clone())
-            .map(|(name, own)| (name, wish(own)))
+            .map(|(name, own)| (name, kit_request(own)))
             .collect()
     }
 

@@ -7,13 +7,13 @@ use crate::model::{Platform, package};
 use crate::toml_file::read_text;
 
 #[derive(Debug, Default)]
-pub struct Needs {
+pub struct CmakeLists {
     has_file: bool,
     hip: bool,
     protobuf: bool,
 }
 
-impl Needs {
+impl CmakeLists {
     pub fn of(folder: &Path) -> Self {
         let Ok(Some(text)) = read_text(&folder.join("CMakeLists.txt")) else {
             return Self::default();
@@ -27,7 +27,7 @@ impl Needs {
                 )
             })
             .collect();
-        let mut needs = Self {
+        let mut lists = Self {
             has_file: true,
             ..Self::default()
         };
@@ -38,18 +38,18 @@ impl Needs {
                 .collect();
             match (before.split_whitespace().last(), words.as_slice()) {
                 (Some("project"), [_, languages @ ..]) | (Some("enable_language"), languages) => {
-                    needs.hip |= languages.contains(&"hip")
+                    lists.hip |= languages.contains(&"hip")
                 }
-                (Some("find_package"), ["protobuf", ..]) => needs.protobuf = true,
+                (Some("find_package"), ["protobuf", ..]) => lists.protobuf = true,
                 (Some("find_package"), [name, ..]) => {
-                    needs.hip |= ["hip", "roc", "miopen", "rccl"]
+                    lists.hip |= ["hip", "roc", "miopen", "rccl"]
                         .iter()
                         .any(|start| name.starts_with(start))
                 }
                 _ => {}
             }
         }
-        needs
+        lists
     }
 
     /// Whether a new project should start with this package.
@@ -64,7 +64,7 @@ impl Needs {
     }
 }
 
-impl fmt::Display for Needs {
+impl fmt::Display for CmakeLists {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match (self.has_file, self.hip, self.protobuf) {
             (false, ..) => "none in this folder",
