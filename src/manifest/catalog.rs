@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
-use super::Manifest;
+use super::schema::Manifest;
 use crate::error::{Error, Result};
 use crate::host::files::{children, name_of};
 use crate::model::{Digest, Licence, Name, Version};

@@ -1,0 +1,165 @@
+//! What a manifest holds. The comments on its fields become the JSON Schema.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::model::{
+    Arch, Artifact, BuildStep, Evidence, GpuSupport, Layout, Licence, List, Name, Os, Platform,
+    RelPath, Rule, Stage, Version, VersionReq,
+};
+
+pub const SCHEMA: u32 = 1;
+
+/// One version of one package, for every host. Data only.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Manifest {
+    /// The version of this format: 1.
+    #[serde(rename = "schema")]
+    _schema: u32,
+    pub name: Name,
+    pub version: Version,
+    /// Other numbers by which this release is known, as protobuf 31.1 is by 6.31.1.
+    #[serde(default)]
+    pub aliases: List<Version>,
+    /// One line, for `kitpin list`.
+    #[serde(default)]
+    pub description: String,
+    #[serde(default)]
+    pub homepage: Option<String>,
+    /// An SPDX expression.
+    #[serde(default)]
+    pub license: Option<String>,
+    /// What a user should know, for `kitpin info`.
+    #[serde(default)]
+    pub notes: List<String>,
+    /// The hosts that can have it. Left out: every host that has an artifact.
+    #[serde(default)]
+    pub hosts: List<Platform>,
+    /// Its prebuilt files hold libraries for the host, so a cross build can use only those that name a `target`.
+    #[serde(default)]
+    pub native: bool,
+    /// It is chosen only for a request that gives a version.
+    #[serde(default)]
+    pub on_request: bool,
+    #[serde(default)]
+    pub gpu: Option<GpuSupport>,
+    /// GPU families, each with the targets that its archives serve. A family with an empty list serves all.
+    #[serde(default)]
+    pub families: BTreeMap<String, List<String>>,
+    /// Optional parts.
+    #[serde(default)]
+    pub components: BTreeMap<Name, Component>,
+    /// Components of other releases that this one always holds.
+    #[serde(default)]
+    pub includes: List<Name>,
+    #[serde(default)]
+    pub accept: Vec<Licence>,
+    #[serde(default)]
+    pub rule: Vec<Rule>,
+    #[serde(default)]
+    pub artifact: Vec<Artifact>,
+    #[serde(default)]
+    pub layout: Vec<Layout>,
+    /// How to build it from its `source` artifacts.
+    #[serde(default)]
+    pub build: Vec<BuildStep>,
+    /// Where `kitpin manifest pin` takes the artifacts from. Nothing else reads it.
+    #[serde(default)]
+    pub apt: Option<AptRepository>,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Component {
+    #[serde(default)]
+    pub description: String,
+    /// Other components that come with it.
+    #[serde(default)]
+    pub needs: List<Name>,
+    /// Its packages in the `[apt]` repository. The default is `NAME-dev`, or else `NAME`.
+    #[serde(default)]
+    pub apt: List<String>,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct AptRepository {
+    /// The address above `dists/` and `pool/`.
+    pub url: String,
+    pub suite: String,
+    /// The repository's section. The default is `main`.
+    pub section: Option<String>,
+    /// The platform of its packages. The default is `linux-x86_64`.
+    pub host: Option<Platform>,
+    /// The packages that are always installed, each with what it depends on.
+    pub packages: List<String>,
+    /// Dependencies to leave out.
+    #[serde(default)]
+    pub skip: List<String>,
+    /// The folder in each package that becomes the prefix, such as `opt/rocm-7.2.0`.
+    pub root: RelPath,
+    /// A built-in release of this package from which `pin` copies `gpu`, `layout` and `rule`, if they are missing.
+    pub like: Option<Version>,
+}
+
+impl AptRepository {
+    pub fn platform(&self) -> Platform {
+        self.host.unwrap_or(Platform {
+            os: Os::Linux,
+            arch: Arch::X86_64,
+        })
+    }
+}
+
+impl Manifest {
+    pub fn answers(&self, request: &VersionReq) -> bool {
+        answers(request, &self.version, &self.aliases)
+    }
+
+    pub fn has_component(&self, name: &Name) -> bool {
+        self.components.contains_key(name) || self.includes.contains(name)
+    }
+
+    /// Whether `host` can have it, for any target.
+    pub fn serves(&self, host: Platform) -> bool {
+        self.hosts.admits(&host)
+            && self
+                .artifact
+                .iter()
+                .any(|artifact| artifact.stage != Stage::Tool && artifact.host.admits(&host))
+    }
+
+    /// The weakest evidence among the artifacts that `host` gets by default, if the manifest states it.
+    pub fn evidence(&self, host: Platform) -> Option<Evidence> {
+        let for_host = || {
+            self.artifact
+                .iter()
+                .filter(|artifact| self.serves(host) && artifact.host.admits(&host))
+        };
+        let prebuilt = for_host().any(|artifact| artifact.stage == Stage::Prebuilt);
+        for_host()
+            .filter(|artifact| (artifact.stage == Stage::Prebuilt) == prebuilt)
+            .filter_map(|artifact| artifact.evidence)
+            .max()
+    }
+
+    /// The families that have an archive for `host`.
+    pub fn families_on(&self, host: Platform) -> impl Iterator<Item = (&String, &List<String>)> {
+        let has = move |name: &String| {
+            self.artifact.iter().any(|artifact| {
+                artifact.family.as_ref() == Some(name) && artifact.host.admits(&host)
+            })
+        };
+        self.families.iter().filter(move |(name, _)| has(name))
+    }
+}
+
+/// A range is about the version proper; a plain version may also be an alias.
+pub fn answers(request: &VersionReq, version: &Version, aliases: &[Version]) -> bool {
+    request.matches(version)
+        || matches!(request, VersionReq::Series(_))
+            && aliases.iter().any(|alias| request.matches(alias))
+}
