@@ -1,6 +1,6 @@
 //! What a kit's settings and packages must agree on.
 
-use super::Plan;
+use super::kit_plan::Plan;
 use crate::error::{Error, Result, join};
 use crate::model::gpu::{Chip, unknown_target};
 use crate::model::{HostCompiler, Os, Recipe, Rule, Target, Version, package};

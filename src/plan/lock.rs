@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{DEFAULT_KIT, KitRequest, Plan, unknown_kit};
+use super::kit_plan::Plan;
+use super::request::{DEFAULT_KIT, KitRequest, unknown_kit};
 use crate::error::{Error, Result, join};
 use crate::model::{Digest, Name, Platform, Recipe, Request, Settings, is_default};
 

@@ -1,6 +1,6 @@
 //! Says why no release fits, and which would.
 
-use super::Lookup;
+use super::lookup::Lookup;
 use crate::error::{Error, join};
 use crate::manifest::{Conditions, Manifest, Misfit, refused_target};
 use crate::model::gpu::{Chip, unknown_target};
