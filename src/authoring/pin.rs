@@ -1,12 +1,13 @@
 //! Fills a manifest's digests and sizes in, keeping its comments.
 
+use serde::Serialize;
 use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, TableLike, value};
 
 use super::apt::{Index, Package};
 use crate::error::{Context, Error, Result};
 use crate::fetch::Fetcher;
-use crate::manifest::{AptRepository, Catalog, Manifest};
-use crate::model::{Digest, Name};
+use crate::manifest::{AptRepository, Catalog, Manifest, Origin};
+use crate::model::{Digest, GpuSupport, Layout, Name, Rule, Version, is_default};
 use crate::toml_file::TomlFile;
 
 /// The new file, and a line for each thing that it changes. With `all`, present digests are replaced too.
@@ -32,7 +33,7 @@ pub fn pin(file: &TomlFile, fetcher: &Fetcher, all: bool) -> Result<(TomlFile, V
         text: document.to_string(),
         ..file.clone()
     };
-    let manifest = Manifest::parse(&with_text(&document))?;
+    let manifest = Manifest::parse(&with_text(&document), Origin::Folder)?;
 
     let mut lines = Vec::new();
     for ((artifact, table), open) in manifest
@@ -65,7 +66,7 @@ pub fn pin(file: &TomlFile, fetcher: &Fetcher, all: bool) -> Result<(TomlFile, V
         lines.extend(from_apt(&mut document, &manifest, repository, fetcher)?);
     }
     let pinned = with_text(&document);
-    Manifest::parse(&pinned)?;
+    Manifest::parse(&pinned, Origin::Folder)?;
     Ok((pinned, lines))
 }
 
@@ -176,27 +177,41 @@ fn from_apt(
     Ok(lines)
 }
 
+/// What `like` takes from a built-in release.
+#[derive(Serialize)]
+struct Likeness {
+    #[serde(skip_serializing_if = "is_default")]
+    native: bool,
+    license: Option<String>,
+    gpu: Option<GpuSupport>,
+    #[serde(skip_serializing_if = "is_default")]
+    rule: Vec<Rule>,
+    #[serde(skip_serializing_if = "is_default")]
+    layout: Vec<Layout>,
+}
+
 /// Takes from a built-in manifest what this one does not say about compiler, layout and GPU targets.
-fn copy_from_release(
-    document: &mut DocumentMut,
-    name: &Name,
-    version: &crate::model::Version,
-) -> Result<()> {
-    let model = Catalog::built_in_file(name, version).ok_or_else(|| {
-        Error::new(format!(
+fn copy_from_release(document: &mut DocumentMut, name: &Name, version: &Version) -> Result<()> {
+    let Some(mut model) = Catalog::built_in(name, version)? else {
+        return Err(Error::new(format!(
             "`like` names {name} {version}, which is not built in"
         ))
-        .hint("give a whole version, as `kitpin list` shows it")
-    })?;
-    let mut model: toml::Table = model.parse(crate::manifest::SCHEMA)?;
-    model.retain(|key, _| {
-        ["native", "license", "gpu", "rule", "layout"].contains(&key) && !document.contains_key(key)
-    });
-    if let Some(toml::Value::Array(layouts)) = model.get_mut("layout") {
-        layouts
-            .retain(|layout| layout.get("component").is_none() && layout.get("without").is_none());
-    }
-    let copied = TomlFile::new("like", &model.to_string()).editable()?;
+        .hint("give a whole version, as `kitpin list` shows it"));
+    };
+    model
+        .layout
+        .retain(|layout| layout.component.is_empty() && layout.without.is_empty());
+    let likeness = Likeness {
+        native: model.native,
+        license: model.license,
+        gpu: model.gpu,
+        rule: model.rule,
+        layout: model.layout,
+    };
+    let text = toml::to_string(&likeness)
+        .map_err(|error| Error::new("cannot write a value as TOML").cause(error))?;
+    let mut copied = TomlFile::new("like", &text).editable()?;
+    copied.retain(|key, _| !document.contains_key(key));
     for (key, item) in copied.iter() {
         // Through inline form, which drops the positions that the tables had in their own file.
         let item = Item::from(item.clone().into_value().unwrap_or_else(|_| "".into()));

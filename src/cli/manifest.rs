@@ -10,7 +10,7 @@ use crate::authoring::{lint, pin};
 use crate::error::{Error, Result};
 use crate::fetch::Fetcher;
 use crate::host::files;
-use crate::manifest::{Catalog, Manifest};
+use crate::manifest::{Catalog, FRAGMENTS_FOLDER, Manifest, Origin};
 use crate::model::Artifact;
 use crate::project::Project;
 use crate::report::count;
@@ -87,6 +87,7 @@ fn read_all(paths: &[PathBuf]) -> Result<Vec<TomlFile>> {
             .max_depth(2)
             .sort_by_file_name()
             .into_iter()
+            .filter_entry(|item| item.depth() == 0 || item.file_name() != FRAGMENTS_FOLDER)
             .flatten();
         let before = found.len();
         for item in items.filter(|item| is_manifest(item.path())) {
@@ -114,9 +115,14 @@ fn check(session: &Session, paths: &[PathBuf], sources: bool, download: bool) ->
     } else {
         read_all(paths)?
     };
+    let origin = if paths.is_empty() {
+        Origin::BuiltIn
+    } else {
+        Origin::Folder
+    };
     let siblings: Vec<_> = files
         .iter()
-        .filter_map(|file| Some(Manifest::parse(file).ok()?.name))
+        .filter_map(|file| Some(Manifest::parse(file, origin).ok()?.name))
         .collect();
     let installer = &session.installer;
     let offline = installer.offline || !download && installer.config.mirror.is_none();
@@ -132,7 +138,7 @@ fn check(session: &Session, paths: &[PathBuf], sources: bool, download: bool) ->
     let (mut reports, mut at_hand, mut asked) = (Vec::new(), HashMap::new(), HashMap::new());
     for file in &files {
         let (mut problems, mut tried, mut untried) = (Vec::new(), 0, 0);
-        match Manifest::parse(file) {
+        match Manifest::parse(file, origin) {
             Err(error) => {
                 show_error(&error);
                 problems.push(error.to_string().replace('\n', "; "));

@@ -1,18 +1,17 @@
 //! The built-in manifests and those in added folders. A package's manifests are parsed when it is first asked for.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
+use super::built_in;
+use super::read::Origin;
 use super::schema::Manifest;
 use crate::error::{Error, Result};
 use crate::host::files::{children, name_of};
 use crate::model::{Digest, Licence, Name, Version};
 use crate::report::locked;
 use crate::toml_file::TomlFile;
-
-/// `("package/version.toml", text)`, from `build.rs`.
-const BUILT_IN: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/manifests.rs"));
 
 #[derive(Default)]
 pub struct Catalog {
@@ -34,13 +33,15 @@ impl Catalog {
     }
 
     pub fn names(&self) -> Result<BTreeSet<Name>> {
-        let mut names: BTreeSet<Name> = BUILT_IN
-            .iter()
-            .filter_map(|(path, _)| path.split('/').next()?.parse().ok())
-            .collect();
+        let mut names = BTreeSet::new();
+        for entry in built_in::manifests() {
+            names.insert(entry.package.parse()?);
+        }
         for folder in self.package_folders()? {
-            if !manifest_files(&folder)?.is_empty() {
-                names.extend(name_of(&folder).parse::<Name>());
+            if let Ok(name) = name_of(&folder).parse()
+                && !manifest_files(&folder)?.is_empty()
+            {
+                names.insert(name);
             }
         }
         Ok(names)
@@ -51,32 +52,25 @@ impl Catalog {
         if let Some(parsed) = locked(&self.parsed).get(name) {
             return Ok(parsed.clone());
         }
-        let mut files = Vec::new();
-        for folder in self
-            .package_folders()?
-            .iter()
-            .filter(|folder| name_of(folder).eq_ignore_ascii_case(name))
-        {
-            for path in manifest_files(folder)? {
-                files.extend(TomlFile::read(&path)?);
+        let mut manifests = Vec::new();
+        for folder in self.package_folders()? {
+            if !name_of(&folder).eq_ignore_ascii_case(name) {
+                continue;
+            }
+            for path in manifest_files(&folder)? {
+                if let Some(file) = TomlFile::read(&path)? {
+                    manifests.push(parse_as(name, &file, Origin::Folder)?);
+                }
             }
         }
-        files.extend(
-            BUILT_IN
-                .iter()
-                .filter(|(path, _)| path.split('/').next() == Some(name))
-                .map(embedded),
-        );
-        let mut manifests = files
-            .iter()
-            .map(|file| parse_as(name, file))
-            .collect::<Result<Vec<_>>>()?;
+        for entry in built_in::manifests().filter(|entry| *name == *entry.package) {
+            manifests.push(parse_as(name, &entry.file(), Origin::BuiltIn)?);
+        }
         manifests.sort_by(|a, b| b.version.cmp(&a.version));
         manifests.dedup_by(|later, earlier| later.version == earlier.version);
-        Ok(locked(&self.parsed)
-            .entry(name.clone())
-            .or_insert(manifests.into())
-            .clone())
+        let manifests: Arc<[Manifest]> = manifests.into();
+        locked(&self.parsed).insert(name.clone(), manifests.clone());
+        Ok(manifests)
     }
 
     /// Like `releases`, but a package that does not exist is an error.
@@ -85,46 +79,36 @@ impl Catalog {
         if !releases.is_empty() {
             return Ok(releases);
         }
-        let error = Error::new(format!("no package is named `{name}`"))
+        let mut error = Error::new(format!("no package is named `{name}`"))
             .about(name)
             .suggest(name, "packages", self.names()?);
-        Err(match self.folders.first() {
-            Some(folder) => error.hint(format!(
+        if let Some(folder) = self.folders.first() {
+            let place = folder.join(&**name).join("VERSION.toml");
+            error = error.hint(format!(
                 "a manifest of your own belongs at `{}`",
-                folder.join(&**name).join("VERSION.toml").display()
-            )),
-            None => error,
-        })
+                place.display()
+            ));
+        }
+        Err(error)
     }
 
     /// The manifest that ships with kitpin, whatever the folders hold.
     pub fn built_in(name: &Name, version: &Version) -> Result<Option<Manifest>> {
-        Self::built_in_file(name, version)
-            .as_ref()
-            .map(Manifest::parse)
-            .transpose()
-    }
-
-    pub fn built_in_file(name: &Name, version: &Version) -> Option<TomlFile> {
-        let wanted = format!("{name}/{version}.toml");
-        BUILT_IN
-            .iter()
-            .find(|(path, _)| *path == wanted)
-            .map(embedded)
+        match built_in::manifest(name, version) {
+            Some(file) => Manifest::parse(&file, Origin::BuiltIn).map(Some),
+            None => Ok(None),
+        }
     }
 
     pub fn built_in_files() -> impl Iterator<Item = TomlFile> {
-        BUILT_IN.iter().map(embedded)
+        built_in::manifests().map(|entry| entry.file())
     }
 
     /// The licences that the built-in catalog attaches to these bytes, under whatever name a project asks for them.
     pub fn licences_of(digests: &[Digest]) -> Result<Vec<Licence>> {
         let mut licences = Vec::new();
-        for entry in BUILT_IN
-            .iter()
-            .filter(|(_, text)| text.contains("[[accept]]"))
-        {
-            let manifest = Manifest::parse(&embedded(entry))?;
+        for entry in built_in::manifests().filter(|entry| entry.text.contains("[[accept]]")) {
+            let manifest = Manifest::parse(&entry.file(), Origin::BuiltIn)?;
             if manifest
                 .artifact
                 .iter()
@@ -154,28 +138,27 @@ impl Catalog {
     }
 }
 
-fn manifest_files(folder: &std::path::Path) -> Result<Vec<PathBuf>> {
-    let is_manifest =
-        |name: String| name.to_lowercase().ends_with(".toml") && !name.starts_with('.');
-    Ok(children(folder)?
-        .into_iter()
-        .filter(|path| is_manifest(name_of(path)))
-        .collect())
+fn manifest_files(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut paths = children(folder)?;
+    paths.retain(|path| {
+        let name = name_of(path).to_lowercase();
+        name.ends_with(".toml") && !name.starts_with('.')
+    });
+    Ok(paths)
 }
 
-fn embedded((path, text): &(&str, &str)) -> TomlFile {
-    TomlFile::new(format!("manifests/{path}"), text)
-}
-
-fn parse_as(name: &Name, file: &TomlFile) -> Result<Manifest> {
-    let manifest = Manifest::parse(file)?;
+fn parse_as(name: &Name, file: &TomlFile, origin: Origin) -> Result<Manifest> {
+    let manifest = Manifest::parse(file, origin)?;
     if manifest.name != *name {
         let error = Error::new(format!(
             "the manifest of `{}` lies in the folder `{name}`",
             manifest.name
-        ))
-        .about("name");
-        return Err(file.locate(error.hint("name the folder after the package")));
+        ));
+        return Err(file.locate(
+            error
+                .about("name")
+                .hint("name the folder after the package"),
+        ));
     }
     Ok(manifest)
 }

@@ -1,10 +1,13 @@
 //! The manifest schema, and the catalog of manifests.
 
+mod built_in;
 mod catalog;
+mod fragment;
 mod read;
 mod recipe;
 mod schema;
 
 pub use catalog::Catalog;
+pub use read::{FRAGMENTS_FOLDER, Origin};
 pub use recipe::{Conditions, Misfit, refused_target};
 pub use schema::{AptRepository, Manifest, SCHEMA, answers};

@@ -1,59 +1,140 @@
-//! Reads a manifest, and checks what its types alone do not.
+//! Reads a manifest with its fragments, and checks what the types alone do not.
 
+use std::path::PathBuf;
+
+use super::built_in;
+use super::fragment::Fragment;
 use super::schema::{Manifest, SCHEMA};
 use crate::error::{Error, Result};
-use crate::model::{Artifact, Layout};
+use crate::model::{Artifact, Layout, Name};
 use crate::toml_file::TomlFile;
 
+/// The folder, beside a package's manifests, that holds its fragments.
+pub const FRAGMENTS_FOLDER: &str = "fragments";
+
+/// Where a manifest lies, which decides where its fragments are looked for.
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub enum Origin {
+    BuiltIn,
+    /// A fragment in its own manifest folder hides a built-in one.
+    Folder,
+}
+
 impl Manifest {
-    pub fn parse(file: &TomlFile) -> Result<Self> {
-        let manifest: Self = file.parse(SCHEMA)?;
+    pub fn parse(file: &TomlFile, origin: Origin) -> Result<Self> {
+        let mut manifest: Self = file.parse(SCHEMA)?;
+        check_tables(&manifest.artifact, &manifest.layout).map_err(|error| in_file(error, file))?;
+        let mut fragments = Vec::new();
+        for name in manifest.fragments.iter() {
+            fragments.push(read_fragment(name, file, origin)?);
+        }
+        manifest.take_in(fragments);
         manifest
-            .validate()
-            .map_err(|error| match file.locate(error) {
-                placed if placed.details().place.is_some() => placed,
-                error => {
-                    error.context(format!("cannot use the manifest `{}`", file.path.display()))
-                }
-            })?;
+            .check_whole()
+            .map_err(|error| in_file(error, file))?;
         Ok(manifest)
     }
 
-    fn validate(&self) -> Result<()> {
-        self.artifact.iter().try_for_each(Artifact::validate)?;
-        self.layout.iter().try_for_each(Layout::validate)?;
-        let mut named = (self
-            .artifact
-            .iter()
-            .flat_map(|artifact| artifact.component.iter()))
-        .chain(
-            self.layout
-                .iter()
-                .flat_map(|layout| layout.component.iter().chain(layout.without.iter())),
-        )
-        .chain(
-            self.components
-                .values()
-                .flat_map(|component| component.needs.iter()),
-        );
-        if let Some(name) = named.find(|name| !self.components.contains_key(*name)) {
-            let error = Error::new(format!("`[components]` has no `{name}`")).about(name);
-            return Err(error.suggest(name, "components", self.components.keys()));
+    fn check_whole(&self) -> Result<()> {
+        self.check_component_names()?;
+        for family in self.artifact.iter().flat_map(|artifact| &artifact.family) {
+            if !self.families.contains_key(family) {
+                let error = Error::new(format!("`[families]` has no `{family}`")).about(family);
+                return Err(error.suggest(family, "families", self.families.keys()));
+            }
         }
-        if let Some(name) = self
-            .artifact
-            .iter()
-            .flat_map(|artifact| &artifact.family)
-            .find(|name| !self.families.contains_key(*name))
-        {
-            return Err(Error::new(format!("`[families]` has no `{name}`"))
-                .about(name)
-                .suggest(name, "families", self.families.keys()));
+        if self.gpu.as_ref().is_some_and(|gpu| gpu.targets.is_empty()) {
+            let error = Error::new("`[gpu]` has no `targets`").about("gpu");
+            return Err(error.hint("list the processors that its compiler accepts"));
         }
         if self.artifact.is_empty() && self.apt.is_none() {
-            return Err(Error::new("it has no artifact")
-                .hint("add an `[[artifact]]` table with `url` and `sha256`"));
+            let error = Error::new("it has no artifact");
+            return Err(error.hint("add an `[[artifact]]` table with `url` and `sha256`"));
         }
         Ok(())
     }
+
+    fn check_component_names(&self) -> Result<()> {
+        let mut named: Vec<&Name> = Vec::new();
+        for artifact in &self.artifact {
+            named.extend(artifact.component.iter());
+        }
+        for layout in &self.layout {
+            named.extend(layout.component.iter().chain(layout.without.iter()));
+        }
+        for component in self.components.values() {
+            named.extend(component.needs.iter());
+        }
+        for name in named {
+            if !self.components.contains_key(name) {
+                let error = Error::new(format!("`[components]` has no `{name}`")).about(name);
+                return Err(error.suggest(name, "components", self.components.keys()));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// `name` is `PACKAGE/NAME`, as `manifest` spells it.
+fn read_fragment(name: &str, manifest: &TomlFile, origin: Origin) -> Result<Fragment> {
+    let file = find_fragment(name, manifest, origin).map_err(|error| in_file(error, manifest))?;
+    let fragment: Fragment = file.parse(SCHEMA)?;
+    check_tables(&fragment.artifact, &fragment.layout).map_err(|error| in_file(error, &file))?;
+    Ok(fragment)
+}
+
+fn find_fragment(name: &str, manifest: &TomlFile, origin: Origin) -> Result<TomlFile> {
+    let halves = name.split_once(['/', '\\']);
+    let Some((Ok(package), Ok(own))) =
+        halves.map(|(package, own)| (package.parse::<Name>(), own.parse::<Name>()))
+    else {
+        let error = Error::new(format!(
+            "`{}` does not name a fragment",
+            name.escape_debug()
+        ))
+        .about(name);
+        return Err(error.hint(format!(
+            "write `PACKAGE/NAME` for the file `PACKAGE/{FRAGMENTS_FOLDER}/NAME.toml`"
+        )));
+    };
+    let below = format!("{package}/{FRAGMENTS_FOLDER}/{own}.toml");
+    let mut path = PathBuf::from(&below);
+    if origin == Origin::Folder {
+        let manifest = std::path::absolute(&manifest.path)?;
+        path = manifest
+            .ancestors()
+            .nth(2)
+            .unwrap_or(&manifest)
+            .join(&below);
+        if let Some(file) = TomlFile::read(&path)? {
+            return Ok(file);
+        }
+    }
+    built_in::file(&below).ok_or_else(|| {
+        Error::new(format!("there is no fragment `{name}`"))
+            .about(name)
+            .hint(format!(
+                "correct its name, or write it as `{}`",
+                path.display()
+            ))
+    })
+}
+
+fn check_tables(artifacts: &[Artifact], layouts: &[Layout]) -> Result<()> {
+    for artifact in artifacts {
+        artifact.validate()?;
+    }
+    for layout in layouts {
+        layout.validate()?;
+    }
+    Ok(())
+}
+
+/// Points at the place in the file, or else names the file.
+fn in_file(error: Error, file: &TomlFile) -> Error {
+    let error = file.locate(error);
+    if error.details().place.is_some() {
+        return error;
+    }
+    error.context(format!("cannot use the manifest `{}`", file.path.display()))
 }

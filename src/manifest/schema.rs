@@ -24,6 +24,9 @@ pub struct Manifest {
     /// Other numbers by which this release is known, as protobuf 31.1 is by 6.31.1.
     #[serde(default)]
     pub aliases: List<Version>,
+    /// Files that hold what it shares with other releases. `protobuf/common` is `protobuf/fragments/common.toml`.
+    #[serde(default)]
+    pub fragments: List<String>,
     /// One line, for `kitpin list`.
     #[serde(default)]
     pub description: String,

@@ -121,10 +121,11 @@ impl fmt::Display for Recipe {
 }
 
 /// The GPU targets of a ROCm release.
-#[derive(Clone, Debug, Deserialize, JsonSchema, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema, PartialEq, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct GpuSupport {
-    /// The processors that its compiler and device libraries accept.
+    /// The processors that its compiler and device libraries accept. A fragment may give them.
+    #[serde(default)]
     pub targets: List<String>,
     /// Those of them that AMD supports in this release. Others get a warning. Left out: all.
     #[serde(default, skip_serializing_if = "is_default")]

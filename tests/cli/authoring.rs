@@ -198,3 +198,57 @@ fn a_project_can_bring_its_own_manifests() {
         "demo 1\n"
     );
 }
+
+#[test]
+fn releases_share_fragments_and_the_lock_stays_whole() {
+    let sandbox = Sandbox::new();
+    let shared = sandbox.artifact("runtime.tar", &Tar::new().file("lib/runtime", "r").done());
+    let layout = "[[layout]]\nenv = { KEPT = \"shared\", REPLACED = \"shared\" }";
+    sandbox.write(
+        "../manifests/demo/fragments/common.toml",
+        format!("schema = 1\ndescription = \"Shared words\"\n{shared}{layout}"),
+    );
+    let own = sandbox.artifact("demo.tar", &Tar::new().file("lib/demo", "d").done());
+    sandbox.manifest(
+        "demo",
+        "1",
+        &format!("fragments = \"demo/common\"\n{own}[[layout]]\nenv = {{ REPLACED = \"own\" }}"),
+    );
+    sandbox
+        .ok("kitpin manifest check ../manifests/demo")
+        .says("1 recipe unpacked")
+        .omits("common");
+    sandbox.ok("kitpin info demo").says("Shared words");
+    sandbox.ok("kitpin install demo --yes && rm -r ../manifests/demo ../home .kitpin && kitpin install --locked --yes");
+    assert_eq!(
+        listing(&sandbox.prefix("demo")),
+        ["lib/demo", "lib/runtime"]
+    );
+    sandbox
+        .ok("kitpin run env")
+        .says("KEPT=shared")
+        .says("REPLACED=own");
+}
+
+#[test]
+fn a_mistake_about_a_fragment_is_pointed_at() {
+    let sandbox = Sandbox::new();
+    let own = sandbox.artifact("demo.tar", &Tar::new().file("a", "a").done());
+    sandbox.write(
+        "../manifests/demo/fragments/named.toml",
+        "schema = 1\nversion = \"2\"\n",
+    );
+    sandbox.write("../manifests/demo/fragments/newer.toml", "schema = 9\n");
+    for (fragment, place, words) in [
+        ("demo/gone", "1.toml:4:13", "demo/fragments/gone.toml"),
+        ("../../etc", "1.toml:4:13", "write `PACKAGE/NAME`"),
+        ("demo/named", "named.toml:2:1", "unknown key `version`"),
+        ("demo/newer", "newer.toml", "upgrade kitpin"),
+    ] {
+        sandbox.manifest("demo", "1", &format!("fragments = \"{fragment}\"\n{own}"));
+        sandbox
+            .refused("kitpin install demo --yes")
+            .says(place)
+            .says(words);
+    }
+}

@@ -1,0 +1,46 @@
+//! The files of `manifests/`, which are part of the program.
+
+use crate::model::{Name, Version};
+use crate::toml_file::TomlFile;
+
+/// `("package/version.toml", text)` and `("package/fragments/name.toml", text)`, from `build.rs`.
+const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/manifests.rs"));
+
+/// A manifest that has not been parsed yet.
+pub struct Entry {
+    pub package: &'static str,
+    pub text: &'static str,
+    path: &'static str,
+}
+
+impl Entry {
+    pub fn file(&self) -> TomlFile {
+        as_file(self.path, self.text)
+    }
+}
+
+pub fn manifests() -> impl Iterator<Item = Entry> {
+    FILES.iter().filter_map(|(path, text)| {
+        let (package, rest) = path.split_once('/')?;
+        let is_fragment = rest.contains('/');
+        (!is_fragment).then_some(Entry {
+            package,
+            text,
+            path,
+        })
+    })
+}
+
+pub fn manifest(package: &Name, version: &Version) -> Option<TomlFile> {
+    file(&format!("{package}/{version}.toml"))
+}
+
+/// `path` counts from `manifests/`.
+pub fn file(path: &str) -> Option<TomlFile> {
+    let (_, text) = FILES.iter().find(|(other, _)| *other == path)?;
+    Some(as_file(path, text))
+}
+
+fn as_file(path: &str, text: &str) -> TomlFile {
+    TomlFile::new(format!("manifests/{path}"), text)
+}
