@@ -74,7 +74,7 @@ if(DEFINED KITPIN_ROCM_EXTERNAL)
   include("${_KITPIN_MODULES}/host-flags.cmake")
   include("${_KITPIN_MODULES}/rocm-libraries.cmake")
 endif()
-if(KITPIN_PROTOBUF_PREFIX AND KITPIN_TOOL_PROTOC)
+if(KITPIN_TOOL_PROTOC)
   include("${_KITPIN_MODULES}/protobuf.cmake")
 endif()
 

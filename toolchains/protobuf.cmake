@@ -5,7 +5,8 @@
 # CMake looks in its folder of redirects before any Find module or search path, so this holds even in a project that
 # replaces CMAKE_MODULE_PATH or CMAKE_PREFIX_PATH.
 
-if(_KITPIN_FIRST_TIME)
+# A package may have protoc alone.
+if(_KITPIN_FIRST_TIME AND IS_DIRECTORY "${KITPIN_PROTOBUF_PREFIX}/lib")
   if(CMAKE_FIND_PACKAGE_REDIRECTS_DIR)
     foreach(_kitpin_name IN ITEMS protobuf-config.cmake protobuf-config-version.cmake)
       file(WRITE "${CMAKE_FIND_PACKAGE_REDIRECTS_DIR}/${_kitpin_name}" "include(\"\${_KITPIN_MODULES}/${_kitpin_name}\")\n")

@@ -2,8 +2,8 @@ use super::output::{print, print_json};
 use super::session::Session;
 use crate::error::{Error, Result, join};
 use crate::inspect::doctor::{Checks, Status};
-use crate::kit::Kit;
-use crate::project::{Project, stale};
+use crate::kit::{self, Kit, Output};
+use crate::project::Project;
 use crate::report::count;
 
 /// True if there is no problem.
@@ -88,10 +88,13 @@ fn in_step(kit: &Kit, folder: &std::path::Path) -> Result<()> {
     kit.check_installed(folder)?;
     let error = if kit.local.probe(&kit.plan, &Default::default())? != kit.local {
         Error::new("what the kit takes from this machine has changed since it was installed")
-    } else if let Some((path, _)) = stale(kit.outputs(folder)?).first() {
+    } else if let Some(output) = kit::folder::outputs(&kit.facts(), folder)?
+        .into_iter()
+        .find(Output::is_stale)
+    {
         Error::new(format!(
             "`{}` is not what the lock comes to",
-            path.display()
+            output.path().display()
         ))
     } else {
         return Ok(());

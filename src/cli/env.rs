@@ -15,7 +15,7 @@ pub struct Args {
 
 pub fn run(session: &Session, args: &Args) -> Result<()> {
     let (kit, folder) = session.installed_kit()?;
-    let environment = Environment::of(&kit, &folder);
+    let environment = Environment::of(&kit.facts(), &folder);
     match args.shell.unwrap_or_else(Shell::usual) {
         _ if session.global.json => print_json(&serde_json::json!(environment)),
         Shell::Github => {

@@ -11,10 +11,11 @@ use crate::error::{Result, join, join_with};
 use crate::host::gpu::{self, Detection};
 use crate::host::msvc::Sysroot;
 use crate::inspect::CmakeLists;
-use crate::kit::{Local, Shell, external};
+use crate::kit::integration::external_rocm;
+use crate::kit::{Local, Shell};
 use crate::manifest::{Catalog, Conditions, Manifest};
 use crate::model::gpu::{Chip, chips};
-use crate::model::{Evidence, Name, Os, Platform, Runtime, Target, VersionReq, package};
+use crate::model::{Evidence, Name, Os, Platform, Role, Runtime, Target, VersionReq};
 use crate::plan::KitRequest;
 use crate::project::Project;
 
@@ -40,7 +41,7 @@ pub fn run(session: &Session) -> Result<()> {
     if target.is_windows() {
         dialogue.ask_sysroot(&local)?;
     }
-    if dialogue.has(package::ROCM) {
+    if dialogue.has(Role::Hip) {
         dialogue.ask_gpus()?;
     }
     for index in 0..dialogue.wants.packages.len() {
@@ -108,18 +109,27 @@ pub fn ask_missing_gpus(session: &Session, project: &Project, wants: &mut Wants)
         .kit_requests()
         .remove(&session.kit)
         .unwrap_or_default();
-    let has_rocm = before.packages.contains_key(package::ROCM)
-        || wants.rocm_path.is_some()
-        || wants
-            .packages
-            .iter()
-            .any(|spec| spec.name == *package::ROCM);
-    if has_rocm && wants.gpu.is_empty() && before.settings.gpus().is_empty() {
+    let catalog = session.catalog(Some(project));
+    let mut names = before
+        .packages
+        .keys()
+        .chain(wants.packages.iter().map(|spec| &spec.name));
+    let mut has_hip =
+        || wants.rocm_path.is_some() || names.any(|name| can_have(&catalog, name, Role::Hip));
+    if wants.gpu.is_empty() && before.settings.gpus().is_empty() && has_hip() {
         let mut dialogue = Dialogue::new(session, project.clone(), wants.clone());
         dialogue.ask_gpus()?;
         *wants = dialogue.wants;
     }
     Ok(())
+}
+
+/// Whether any release of a package can have a role. What is wrong with its manifests, `install` will say.
+fn can_have(catalog: &Catalog, name: &Name, role: Role) -> bool {
+    name == role.usual_package()
+        || catalog
+            .releases(name)
+            .is_ok_and(|releases| releases.iter().any(|manifest| manifest.can_have(role)))
 }
 
 impl<'a> Dialogue<'a> {
@@ -139,8 +149,12 @@ impl<'a> Dialogue<'a> {
         }
     }
 
-    fn has(&self, name: &str) -> bool {
-        self.wants.packages.iter().any(|spec| spec.name == *name)
+    /// Whether a package that has been chosen can have this role.
+    fn has(&self, role: Role) -> bool {
+        self.wants
+            .packages
+            .iter()
+            .any(|spec| can_have(&self.catalog, &spec.name, role))
     }
 
     /// Whether the request would lock after this change.
@@ -179,7 +193,7 @@ impl<'a> Dialogue<'a> {
                 }),
             );
         }
-        external::installations()
+        external_rocm::installations()
             .iter()
             .for_each(|(path, version)| line("ROCm", format!("{version} in {}", path.display())));
         line("CMakeLists.txt", lists.to_string());
@@ -232,7 +246,8 @@ impl<'a> Dialogue<'a> {
     fn ask_packages(&mut self, target: Platform, lists: &CmakeLists) -> Result<()> {
         let host = self.session.host;
         // A cross build cannot do without clang-cl, and `msvc` has a question of its own.
-        let forced = (target != host && !host.is_windows()).then(|| Name::known(package::CLANG_CL));
+        let forced = (target != host && !host.is_windows())
+            .then(|| Role::WindowsCompiler.usual_package().clone());
         let (mut names, mut items, mut defaults) = (Vec::new(), Vec::new(), Vec::new());
         for name in self
             .catalog
@@ -246,9 +261,11 @@ impl<'a> Dialogue<'a> {
                 || releases
                     .iter()
                     .any(|manifest| manifest.recipe(&Conditions::plain(host, target)).is_ok());
-            let hidden = [package::MSVC, package::GLIBC].contains(&&*name)
+            let hidden = [Role::MsvcLibraries, Role::Sysroot]
+                .map(Role::usual_package)
+                .contains(&&name)
                 || Some(&name) == forced.as_ref()
-                || name == *package::CLANG_CL && !target.is_windows();
+                || name == *Role::WindowsCompiler.usual_package() && !target.is_windows();
             if serves && !hidden {
                 let description: String = releases
                     .first()
@@ -277,8 +294,8 @@ impl<'a> Dialogue<'a> {
         say(wrap("Packages: ", &join(&chosen)));
         let stays = |name: &Name| {
             chosen.contains(name)
-                || *name == *package::GLIBC
-                || *name == *package::MSVC && target.is_windows()
+                || *name == *Role::Sysroot.usual_package()
+                || *name == *Role::MsvcLibraries.usual_package() && target.is_windows()
         };
         for name in self
             .before
@@ -307,7 +324,10 @@ impl<'a> Dialogue<'a> {
     }
 
     fn ask_sysroot(&mut self, local: &Local) -> Result<()> {
-        let (msvc, studio) = (Name::known(package::MSVC), !Sysroot::installed().is_empty());
+        let (msvc, studio) = (
+            Role::MsvcLibraries.usual_package().clone(),
+            !Sysroot::installed().is_empty(),
+        );
         let had_package = self.before.packages.contains_key(&msvc);
         let mut items = vec![
             "download them: pinned, under Microsoft's licences".to_owned(),
@@ -320,7 +340,7 @@ impl<'a> Dialogue<'a> {
         items.extend(
             present.or(studio.then(|| "use the installed Visual Studio: not pinned".into())),
         );
-        if !self.has(package::CLANG_CL) && !self.has(package::ROCM) && !had_package {
+        if !self.has(Role::WindowsCompiler) && !self.has(Role::Compiler) && !had_package {
             return Ok(());
         }
         loop {
@@ -350,7 +370,7 @@ impl<'a> Dialogue<'a> {
                 }
                 _ => self.wants.winsysroot = local.winsysroot.clone(),
             }
-            return if had_package && !self.has(package::MSVC) {
+            return if had_package && !self.has(Role::MsvcLibraries) {
                 self.drop_package(msvc)
             } else {
                 Ok(())
@@ -437,7 +457,7 @@ impl<'a> Dialogue<'a> {
         });
         let set = |wants: &mut Wants, version: &VersionReq, path: &Option<PathBuf>| {
             wants.packages[index].version = Some(version.clone());
-            if name == *package::ROCM {
+            if name == *Role::Hip.usual_package() {
                 (wants.pinned_rocm, wants.rocm_path) =
                     (was_external && path.is_none(), path.clone());
             }
@@ -470,7 +490,7 @@ impl<'a> Dialogue<'a> {
                 choices.push((self.label(manifest), request, None, present.is_some()));
             }
         }
-        if name == *package::ROCM
+        if name == *Role::Hip.usual_package()
             && self
                 .wants
                 .target
@@ -481,10 +501,10 @@ impl<'a> Dialogue<'a> {
                 .iter()
                 .map(|rocm| (rocm.path.clone(), rocm.version.clone()));
             for (path, version) in remembered
-                .chain(external::installations())
+                .chain(external_rocm::installations())
                 .collect::<std::collections::BTreeMap<_, _>>()
             {
-                let known = external::Rocm::read(&path)
+                let known = external_rocm::Rocm::read(&path)
                     .and_then(|rocm| rocm.processors())
                     .unwrap_or_default();
                 if self

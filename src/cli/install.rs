@@ -13,9 +13,10 @@ use super::{guided, prompt};
 use crate::error::{Error, Result, join};
 use crate::fetch::upstream_address;
 use crate::host;
-use crate::kit::{self, Kit, Local, Member, Shell, TOOLCHAIN_FILE};
+use crate::kit::integration::msvc;
+use crate::kit::{self, Kit, Local, Member, PathUse, Shell, TOOLCHAIN_FILE};
 use crate::manifest::{Catalog, Conditions};
-use crate::model::{Evidence, Licence, Name, Os, package};
+use crate::model::{Evidence, Licence, Name, Os, Role};
 use crate::plan::Lock;
 use crate::project::Project;
 use crate::report::{Report, count, size};
@@ -57,10 +58,15 @@ pub fn install(session: &Session, mut project: Project, args: &Args) -> Result<K
     kit::check_path(
         session.store().root(),
         "the store",
-        true,
+        PathUse::InSearchPaths,
         "set `KITPIN_HOME` to another folder",
     )?;
-    kit::check_path(&project.dir, "a project", false, "rename the folder")?;
+    kit::check_path(
+        &project.dir,
+        "a project",
+        PathUse::InCmake,
+        "rename the folder",
+    )?;
     for (flag, path) in [
         ("--winsysroot", &args.wants.winsysroot),
         ("--rocm-path", &args.wants.rocm_path),
@@ -69,7 +75,11 @@ pub fn install(session: &Session, mut project: Project, args: &Args) -> Result<K
             kit::check_path(
                 &host::files::real_path(path)?,
                 &format!("`{flag}`"),
-                flag == "--rocm-path",
+                if flag == "--rocm-path" {
+                    PathUse::InSearchPaths
+                } else {
+                    PathUse::InCmake
+                },
                 "move that folder",
             )
         })?;
@@ -90,7 +100,7 @@ pub fn install(session: &Session, mut project: Project, args: &Args) -> Result<K
         .warnings()
         .iter()
         .for_each(|warning| console.warn(warning));
-    match kit.local.check_sysroot(&kit.plan) {
+    match msvc::check_present(&kit.plan, kit.local.sysroot.as_ref()) {
         Err(error) if args.dry_run => console.warn(&error.to_string().replace('\n', "; ")),
         other => other?,
     }
@@ -169,7 +179,7 @@ pub fn install(session: &Session, mut project: Project, args: &Args) -> Result<K
 
     if kit.compiler().is_some()
         && kit.plan.target().os == Os::Linux
-        && !kit.plan.has(package::GLIBC)
+        && !kit.plan.has(Role::Sysroot)
         && !host::has_libc_headers()
     {
         console.warn("the kit uses this machine's glibc, whose development files are missing; install `libc6-dev` (Debian, Ubuntu) or `glibc-devel`, or set `glibc = \"2.28\"` in `kitpin.toml`");
@@ -217,7 +227,7 @@ fn open_licences(
     if let Some(name) = args
         .accept_license
         .iter()
-        .find(|name| !known.contains(name) && **name != *package::MSVC)
+        .find(|name| !known.contains(name) && **name != *msvc::LICENCE)
     {
         return Err(Error::new(format!(
             "no package of this kit has a licence named `{name}`"
@@ -346,7 +356,7 @@ fn preview(session: &Session, kit: &Kit, absent: &[&Member], licences: &[Licence
                 .is_source_build()
                 .then(|| "built from source, which takes minutes".into()),
         )
-        .chain((!kit.plan.has(&recipe.name)).then(|| "for the source build".into()))
+        .chain((!kit.plan.is_active(&recipe.name)).then(|| "for the source build".into()))
         .chain(recipe.license.clone().filter(|_| asks || dry_run));
         let facts: Vec<String> = facts.collect();
         if asks || dry_run || !facts.is_empty() {
@@ -419,7 +429,7 @@ fn summarise(
             sysroot.toolset, sysroot.sdk_version
         )
     }));
-    if kit.rocm().is_some() {
+    if kit.plan.has(Role::Hip) {
         lines.push(format!("GPU targets: {}", join(kit.plan.settings.gpus())));
     }
     if kit.plan.target().is_windows() {
@@ -450,13 +460,12 @@ fn next_commands(session: &Session, project: &Project, kit: &Kit) -> [String; 2]
             format!(" {flag} {}", word(&project.dir))
         }
     };
-    let uses_ninja =
-        kit.plan.has(package::NINJA) || session.host.is_windows() && kit.compiler().is_some();
+    let uses_ninja = kit.plan.uses_ninja();
     let (generator, build) = (
         if uses_ninja { " -G Ninja" } else { "" },
         kit::presets::build_folder(&kit.plan.kit),
     );
-    if kit.plan.has(package::CMAKE) {
+    if kit.plan.has(Role::Cmake) {
         let cmake = format!(
             "{}{} run{} -- cmake",
             own_name(),

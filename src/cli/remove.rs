@@ -3,7 +3,8 @@ use super::output::print_json;
 use super::request::Spec;
 use super::session::Session;
 use crate::error::{Error, Result};
-use crate::kit::{Kit, Local, Overrides};
+use crate::kit::integration::msvc;
+use crate::kit::{Kit, Local, Output, Overrides};
 use crate::model::{List, Name};
 use crate::plan::{Lock, Update, unknown_kit};
 use crate::project::{Change, Project};
@@ -60,14 +61,14 @@ pub fn run(session: &Session, args: &Args) -> Result<()> {
     let folder = project.kit_folder(&session.kit);
     let kit = lock.plan(&session.kit, session.host).and_then(|plan| {
         let local = Local::read(&folder)?.probe(&plan, &Overrides::default())?;
-        local.check_sysroot(&plan)?;
+        msvc::check_present(&plan, local.sysroot.as_ref())?;
         Kit::new(plan, local, session.store())
     });
     let kit = kit.ok().filter(|kit| kit.unready().next().is_none());
     let mut outputs = project.outputs(&lock)?;
     match &kit {
         Some(kit) => outputs.extend(session.installer.stale_kit_files(&project, &lock, kit)?),
-        None => outputs.push((folder.join(crate::kit::TOOLCHAIN_FILE), None)),
+        None => outputs.push(Output::Remove(folder.join(crate::kit::TOOLCHAIN_FILE))),
     }
     session.installer.save(&project, &outputs)?;
     session.installer.record(&project, &lock, kit.as_ref());

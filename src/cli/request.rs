@@ -7,9 +7,10 @@ use super::flags::parse;
 use super::session::Session;
 use crate::error::{Error, Result, join, join_with};
 use crate::host::gpu;
-use crate::kit::{Overrides, Shell, external};
+use crate::kit::integration::external_rocm;
+use crate::kit::{Overrides, Shell};
 use crate::manifest::Catalog;
-use crate::model::{Driver, GpuList, List, Name, Request, Runtime, Target, VersionReq, package};
+use crate::model::{Driver, GpuList, List, Name, Request, Role, Runtime, Target, VersionReq};
 use crate::plan::{KitRequest, Lock, Update};
 use crate::project::{Change, Project};
 
@@ -113,7 +114,7 @@ impl Wants {
         for spec in self.with_external_rocm(&before)? {
             let old = before.packages.get(&spec.name);
             let mut request = old.cloned().unwrap_or_default();
-            if spec.name == *package::ROCM {
+            if spec.name == *Role::Hip.usual_package() {
                 request.external =
                     self.rocm_path.is_some() || request.external && !self.pinned_rocm;
             }
@@ -183,21 +184,23 @@ impl Wants {
     /// `--rocm-path` alone adds the release that the folder holds.
     fn with_external_rocm(&self, before: &KitRequest) -> Result<Vec<Spec>> {
         let mut specs = self.packages.clone();
-        let has_rocm = before.packages.contains_key(package::ROCM);
+        let has_rocm = before.packages.contains_key(Role::Hip.usual_package());
         if (self.rocm_path.is_some() || self.pinned_rocm && has_rocm)
-            && specs.iter().all(|spec| spec.name != *package::ROCM)
+            && specs
+                .iter()
+                .all(|spec| spec.name != *Role::Hip.usual_package())
         {
             specs.push(Spec {
-                name: Name::known(package::ROCM),
+                name: Role::Hip.usual_package().clone(),
                 version: None,
             });
         }
         if let Some(path) = self.rocm_path.as_ref().filter(|_| !has_rocm) {
             for spec in specs
                 .iter_mut()
-                .filter(|spec| spec.name == *package::ROCM && spec.version.is_none())
+                .filter(|spec| spec.name == *Role::Hip.usual_package() && spec.version.is_none())
             {
-                spec.version = Some(external::release_in(path)?.series());
+                spec.version = Some(external_rocm::release_in(path)?.series());
             }
         }
         Ok(specs)

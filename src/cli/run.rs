@@ -5,7 +5,7 @@ use super::session::Session;
 use crate::error::{Error, Result};
 use crate::host::process;
 use crate::kit::Environment;
-use crate::model::package;
+use crate::model::Role;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -19,16 +19,19 @@ pub fn run(session: &Session, args: &Args) -> Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     };
     let mut command = Command::new(program);
-    Environment::of(&kit, &folder).apply(command.args(arguments))?;
+    Environment::of(&kit.facts(), &folder).apply(command.args(arguments))?;
     // Windows has exit codes of 32 bits, which `ExitCode` cannot hold.
     let failure = match process::hand_over(&mut command) {
         Ok(code) => std::process::exit(code),
         Err(failure) => failure,
     };
     let name = program.to_string_lossy();
+    let is_build_tool = [Role::Cmake, Role::Ninja]
+        .iter()
+        .any(|role| *role.usual_package() == *name);
     let error = Error::new(format!("cannot run `{name}`"));
     Err(match failure.kind() {
-        std::io::ErrorKind::NotFound if [package::CMAKE, package::NINJA].contains(&&*name) => error
+        std::io::ErrorKind::NotFound if is_build_tool => error
             .cause("it is neither in the kit nor on `PATH`")
             .hint(format!(
                 "add it: `kitpin install{} {name}`",

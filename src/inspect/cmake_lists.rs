@@ -3,7 +3,7 @@
 use std::{fmt, path::Path};
 
 use crate::host::process;
-use crate::model::{Platform, package};
+use crate::model::{Name, Platform, Role};
 use crate::toml_file::read_text;
 
 #[derive(Debug, Default)]
@@ -53,12 +53,14 @@ impl CmakeLists {
     }
 
     /// Whether a new project should start with this package.
-    pub fn suggests(&self, name: &str, host: Platform) -> bool {
-        match name {
-            package::ROCM => self.hip || !self.has_file,
-            package::PROTOBUF => self.protobuf,
-            package::CLANG_CL => host.is_windows() && self.has_file && !self.hip,
-            package::CMAKE | package::NINJA => host.is_windows() || process::find(name).is_none(),
+    pub fn suggests(&self, name: &Name, host: Platform) -> bool {
+        match Role::all().find(|role| role.usual_package() == name) {
+            Some(Role::Hip) => self.hip || !self.has_file,
+            Some(Role::Protoc) => self.protobuf,
+            Some(Role::WindowsCompiler) => host.is_windows() && self.has_file && !self.hip,
+            Some(role @ (Role::Cmake | Role::Ninja)) => {
+                host.is_windows() || process::find(role.tool()).is_none()
+            }
             _ => false,
         }
     }

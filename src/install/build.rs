@@ -7,8 +7,8 @@ use std::process::{Command, Stdio};
 use super::Installer;
 use crate::error::{Error, Result};
 use crate::host::{files, msvc, process, slashed};
-use crate::kit::{Kit, Member, TOOLCHAIN_FILE, builds_own_tools};
-use crate::model::{BuildStep, RelPath, package};
+use crate::kit::{self, Kit, Member, SystemCompiler, TOOLCHAIN_FILE};
+use crate::model::{BuildStep, RelPath, Role};
 use crate::report::{Progress, check_interrupt};
 use crate::unpack::Tree;
 
@@ -70,12 +70,10 @@ impl Installer {
             scratch,
             log: fs_err::OpenOptions::new().append(true).open(&log)?,
         };
-        for (path, content) in kit.for_building().outputs(&scratch.join(".kit"))? {
-            content
-                .map(|text| files::replace(&path, text.as_bytes()))
-                .transpose()?;
+        for output in kit::folder::outputs(&kit.for_building().facts(), &scratch.join(".kit"))? {
+            output.apply()?;
         }
-        if builds_own_tools(&member.recipe) {
+        if member.recipe.builds_own_tools() {
             let pass = Pass {
                 configuration: "Release",
                 tools: true,
@@ -106,7 +104,8 @@ impl Build<'_> {
         pass.tools && self.kit.plan.target() != self.kit.plan.host
     }
 
-    fn program(&self, name: &str) -> Result<PathBuf> {
+    fn program(&self, role: Role) -> Result<PathBuf> {
+        let name = role.tool();
         let usual = |member: &Member| {
             member
                 .path
@@ -115,7 +114,10 @@ impl Build<'_> {
         };
         let found = self
             .kit
-            .member(name)
+            .plan
+            .roles
+            .holder(role)
+            .and_then(|holder| self.kit.member(holder))
             .map(|member| member.tool(name).unwrap_or_else(|| usual(member)));
         found.ok_or_else(|| {
             Error::new(format!("the lock has no `{name}` for this source build"))
@@ -143,7 +145,7 @@ impl Build<'_> {
             self.installer
                 .report
                 .progress(&label, Progress::Steps { done: 0, total: 0 });
-            let mut ninja = Command::new(self.program(package::NINJA)?);
+            let mut ninja = Command::new(self.program(Role::Ninja)?);
             ninja.arg("-C").arg(&folder).arg("install");
             ninja.args(
                 crate::host::var("CMAKE_BUILD_PARALLEL_LEVEL").map(|jobs| format!("-j{jobs}")),
@@ -158,7 +160,7 @@ impl Build<'_> {
     }
 
     fn configure(&self, step: &BuildStep, pass: Pass, folder: &Path) -> Result<Command> {
-        let mut command = Command::new(self.program(package::CMAKE)?);
+        let mut command = Command::new(self.program(Role::Cmake)?);
         command
             .args(["-G", "Ninja", "--no-warn-unused-cli", "-S"])
             .arg(step.dir.under(self.scratch))
@@ -171,7 +173,7 @@ impl Build<'_> {
         for (name, value) in [
             (
                 "CMAKE_MAKE_PROGRAM",
-                slashed(&self.program(package::NINJA)?).as_str(),
+                slashed(&self.program(Role::Ninja)?).as_str(),
             ),
             ("CMAKE_BUILD_TYPE", pass.configuration),
             ("CMAKE_INSTALL_PREFIX", &destination),
@@ -207,12 +209,12 @@ impl Build<'_> {
             .as_ref()
             .filter(|_| self.uses_system_compiler(pass))
         {
-            Some(system) if system.version.is_empty() => ["CMAKE_C_COMPILER", "CMAKE_CXX_COMPILER"]
+            Some(SystemCompiler::VisualStudio { .. }) => ["CMAKE_C_COMPILER", "CMAKE_CXX_COMPILER"]
                 .into_iter()
                 .for_each(|name| define(name, "cl")),
-            Some(system) => {
-                define("CMAKE_C_COMPILER", &slashed(&system.c));
-                define("CMAKE_CXX_COMPILER", &slashed(&system.cxx));
+            Some(SystemCompiler::Pair { c, cxx, .. }) => {
+                define("CMAKE_C_COMPILER", &slashed(c));
+                define("CMAKE_CXX_COMPILER", &slashed(cxx));
             }
             // The programs must start without the compiler's own C++ library beside them.
             None if !self.kit.plan.target().is_windows() => {

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use super::Installer;
 use crate::error::Result;
-use crate::kit::{Kit, Local, Output, presets};
+use crate::kit::{self, Kit, Local, Output, presets};
 use crate::model::{Digest, Name};
 use crate::plan::Lock;
-use crate::project::{Project, stale};
+use crate::project::Project;
 use crate::store::Uses;
 
 impl Installer {
@@ -19,14 +19,12 @@ impl Installer {
         kit: &Kit,
     ) -> Result<Vec<Output>> {
         let folder = project.kit_folder(&kit.plan.kit);
-        let mut outputs = Vec::from_iter(
-            (!project.landmark().exists()).then(|| (project.landmark(), Some("*\n".into()))),
-        );
-        outputs.extend(stale(
-            kit.outputs(&folder)?
-                .into_iter()
-                .chain([kit.local.written_for(kit).output(&folder)?]),
-        ));
+        let mut outputs = kit::folder::outputs(&kit.facts(), &folder)?;
+        outputs.push(kit.local_file(&folder)?);
+        outputs.retain(Output::is_stale);
+        if !project.landmark().exists() {
+            outputs.insert(0, Output::Write(project.landmark(), "*\n".into()));
+        }
         // These follow the kit, but alone they are no reason to write to a project that may be read-only.
         let writable = !outputs.is_empty()
             || project
@@ -34,10 +32,14 @@ impl Installer {
                 .metadata()
                 .is_ok_and(|found| !found.permissions().readonly());
         if !outputs.is_empty() {
-            outputs.extend(stale([Kit::program_note(&folder)]));
+            outputs.extend(Some(kit::folder::program_note(&folder)).filter(Output::is_stale));
         }
         if writable && project.wants_presets() {
-            match presets::merged(kit, &project.dir, &lock.kits.keys().collect::<Vec<_>>()) {
+            match presets::merged(
+                &kit.plan,
+                &project.dir,
+                &lock.kits.keys().collect::<Vec<_>>(),
+            ) {
                 Ok(changed) => outputs.extend(changed),
                 Err(error) => self.report.warn(&format!(
                     "{error}; `presets = false` in `kitpin.toml` ends this warning"

@@ -1,28 +1,36 @@
-//! A plan and its prefixes, and what is made of them: the toolchain file, presets and the environment.
+//! A plan and its prefixes, the facts that they come to, and what is made of those: one file for each output.
 
+mod bazel;
 mod cmake;
 mod environment;
-pub mod external;
+mod facts;
+pub mod folder;
+pub mod integration;
 mod local;
+mod member;
+mod output;
 mod overlay;
 pub mod presets;
+mod quote;
 mod shell;
+mod system_compiler;
+mod variables;
 
 use std::path::{Path, PathBuf};
 
-pub use cmake::{BOOTSTRAP, check_path};
+pub use cmake::{BOOTSTRAP, PathUse, check_path};
 pub use environment::Environment;
-pub use local::{Local, Overrides, builds_own_tools};
-use serde_json::json;
+pub use facts::{Facts, Prefix};
+pub use local::{Local, Overrides};
+pub use member::Member;
+pub use output::{Output, TOOLCHAIN_FILE};
 pub use shell::Shell;
+pub use system_compiler::SystemCompiler;
 
 use crate::error::{Error, Result};
-use crate::host::msvc::Sysroot;
-use crate::model::{Digest, HostCompiler, Recipe, package};
+use crate::model::{Digest, Name, Recipe, Role, Settings};
 use crate::plan::Plan;
 use crate::store::{self, PrefixId, Presence, Store, Uses};
-
-pub const TOOLCHAIN_FILE: &str = "toolchain.cmake";
 
 #[derive(Clone, Debug)]
 pub struct Kit {
@@ -31,52 +39,15 @@ pub struct Kit {
     /// Source builds come last.
     pub members: Vec<Member>,
     /// `KITPIN_HOME`
-    store: PathBuf,
+    pub store: PathBuf,
 }
-
-#[derive(Clone, Debug)]
-pub struct Member {
-    pub recipe: Recipe,
-    pub id: PrefixId,
-    pub path: PathBuf,
-    pub presence: Presence,
-    /// False for an installation that was on the machine already.
-    pub pinned: bool,
-}
-
-impl Member {
-    pub fn tool(&self, role: &str) -> Option<PathBuf> {
-        self.recipe
-            .layout
-            .tools
-            .get(role)
-            .map(|path| path.under(&self.path))
-    }
-
-    pub fn path_folders(&self) -> Vec<PathBuf> {
-        match &self.recipe.layout.path {
-            Some(folders) => folders
-                .iter()
-                .map(|folder| folder.under(&self.path))
-                .collect(),
-            None => vec![self.path.join("bin")],
-        }
-    }
-
-    /// Replaces `{prefix}` in a manifest's value.
-    fn expand(&self, value: &str) -> String {
-        value.replace("{prefix}", &crate::host::slashed(&self.path))
-    }
-}
-
-/// A file that should have this content, or not exist.
-pub type Output = (PathBuf, Option<String>);
 
 impl Kit {
     /// Computes each prefix's key and looks it up. Nothing is written.
     pub fn new(plan: Plan, local: Local, store: &Store) -> Result<Self> {
+        let members = local.rocm.iter().map(|rocm| rocm.member()).collect();
         let mut kit = Self {
-            members: local.rocm.iter().map(external::Rocm::member).collect(),
+            members,
             plan,
             local,
             store: store.root().to_owned(),
@@ -89,9 +60,13 @@ impl Kit {
             .partition(Recipe::is_source_build);
         for recipe in prebuilt.into_iter().chain(built) {
             let inputs = recipe.is_source_build().then(|| {
-                let tools = [package::CMAKE, package::NINJA]
-                    .map(|name| kit.member(name).map(|member| member.id.key));
-                json!([kit.abi(), tools, kit.local.compiler])
+                let key_of =
+                    |role: Role| kit.member(role.usual_package()).map(|member| member.id.key);
+                (
+                    kit.abi(key_of),
+                    [Role::Cmake, Role::Ninja].map(key_of),
+                    &kit.local.compiler,
+                )
             });
             let key = Digest::of(&(store::SCHEMA, kit.plan.host, recipe.content(), inputs));
             let id = PrefixId {
@@ -111,21 +86,46 @@ impl Kit {
         Ok(kit)
     }
 
-    pub fn member(&self, name: &str) -> Option<&Member> {
+    pub fn member(&self, name: &Name) -> Option<&Member> {
         self.members
             .iter()
             .find(|member| member.recipe.name == *name)
     }
 
-    /// The members that the project asked for, ROCm first. The others only serve source builds.
+    /// The member that has this role in the project's own builds.
+    pub fn holder(&self, role: Role) -> Option<&Member> {
+        self.member(self.plan.roles.holder(role)?)
+            .filter(|_| self.plan.has(role))
+    }
+
+    /// The member that compiles C and C++, unless that is left to CMake.
+    pub fn compiler(&self) -> Option<&Member> {
+        self.holder(Role::Compiler)
+            .filter(|_| self.plan.has_own_compiler())
+    }
+
+    /// The members that the project's own builds get, in the order of searching.
     pub fn active(&self) -> Vec<&Member> {
-        let mut active: Vec<&Member> = self
+        self.in_search_order(|name| self.plan.is_active(name))
+    }
+
+    /// HIP comes first, and last a package whose tool the kit takes from another.
+    pub fn in_search_order(&self, wanted: impl Fn(&Name) -> bool) -> Vec<&Member> {
+        let roles = &self.plan.roles;
+        let mut members: Vec<&Member> = self
             .members
             .iter()
-            .filter(|member| self.plan.has(&member.recipe.name))
+            .filter(|member| wanted(&member.recipe.name))
             .collect();
-        active.sort_by_key(|member| (member.recipe.name != *package::ROCM, &member.recipe.name));
-        active
+        members.sort_by_key(|member| {
+            let name = &member.recipe.name;
+            (
+                roles.holder(Role::Hip) != Some(name),
+                roles.is_passed_over(name),
+                name,
+            )
+        });
+        members
     }
 
     pub fn stored(&self) -> impl Iterator<Item = &Member> {
@@ -138,85 +138,101 @@ impl Kit {
             .filter(|member| member.presence != Presence::Ready)
     }
 
-    /// The members whose tools the kit uses. `clang-cl` is only for Windows.
-    fn providers(&self) -> impl Iterator<Item = &Member> {
-        self.active().into_iter().filter(|member| {
-            member.recipe.name != *package::CLANG_CL || self.plan.target().is_windows()
-        })
+    pub fn is_ready(&self) -> bool {
+        self.unready().next().is_none()
     }
 
-    pub fn tool(&self, role: &str) -> Option<PathBuf> {
-        self.providers().find_map(|member| member.tool(role))
-    }
-
-    /// The package that compiles HIP.
-    pub fn rocm(&self) -> Option<&Member> {
-        self.member(package::ROCM)
-            .filter(|member| member.recipe.layout.tools.contains_key("clang"))
-    }
-
-    /// The package that compiles C and C++, unless that is left to CMake.
-    pub fn compiler(&self) -> Option<&Member> {
-        let own = self.plan.settings.host_compiler != Some(HostCompiler::System);
-        self.providers()
-            .find(|member| own && member.recipe.layout.tools.contains_key("clang"))
-    }
-
-    /// Microsoft's headers and libraries. A package's can be told only once it is installed.
-    pub fn sysroot(&self) -> Result<Option<Sysroot>> {
-        match self.member(package::MSVC) {
-            Some(msvc) => Ok(Sysroot::in_folder(&msvc.path)?.into_iter().next()),
-            None => Ok(self.local.sysroot.clone()),
+    pub fn facts(&self) -> Facts {
+        Facts {
+            kit: self.plan.kit.clone(),
+            id: self.id(),
+            store: self.store.clone(),
+            host: self.plan.host,
+            settings: self.plan.settings.clone(),
+            prefixes: self
+                .active()
+                .into_iter()
+                .map(|member| self.prefix(member))
+                .collect(),
+            machine_sysroot: self.local.sysroot.clone(),
+            oldest_cmake: self.plan.oldest_cmake().cloned(),
         }
     }
 
-    /// All that decides whether two builds' libraries link together.
-    fn abi(&self) -> serde_json::Value {
-        let (plan, key) = (&self.plan, |member: Option<&Member>| {
-            member.map(|member| member.id.key)
-        });
-        let windows = plan.target().is_windows().then(|| {
-            let sysroot = json!([key(self.member(package::MSVC)), self.local.sysroot]);
-            json!([
-                plan.settings.msvc_runtime.unwrap_or_default(),
-                plan.driver(),
-                sysroot,
-                key(self.member(package::CLANG_CL))
-            ])
-        });
-        json!([
-            key(self.compiler()),
-            plan.target(),
-            windows,
-            key(self.member(package::GLIBC))
-        ])
+    pub fn prefix(&self, member: &Member) -> Prefix {
+        let (recipe, roles) = (&member.recipe, &self.plan.roles);
+        let mut layout = recipe.layout.clone();
+        if member.pinned {
+            layout
+                .tools
+                .retain(|tool, _| roles.supplies(&recipe.name, tool));
+        }
+        Prefix {
+            name: recipe.name.clone(),
+            version: recipe.version.clone(),
+            aliases: recipe.aliases.clone(),
+            key: member.id.key,
+            roles: roles.held_by(&recipe.name),
+            layout,
+            pinned: member.pinned,
+            from_source: recipe.is_source_build(),
+            path: member.path.clone(),
+            offers: recipe.offers.clone(),
+            known_gpus: recipe.gpu.clone().unwrap_or_default().targets,
+        }
     }
 
     /// `KITPIN_KIT_ID`
     pub fn id(&self) -> String {
-        Digest::of(&(self.abi(), self.rocm().map(|rocm| rocm.id.key))).short(10)
+        let key_of = |role| self.holder(role).map(|member| member.id.key);
+        Digest::of(&(self.abi(key_of), key_of(Role::Hip))).short(10)
+    }
+
+    /// All that decides whether two builds' libraries link together. Its form is part of stored keys.
+    pub fn abi<F: Fn(Role) -> Option<Digest>>(&self, key_of: F) -> impl serde::Serialize + use<F> {
+        let plan = &self.plan;
+        let windows = plan.target().is_windows().then(|| {
+            let runtime = plan.settings.msvc_runtime.unwrap_or_default();
+            let sysroot = (key_of(Role::MsvcLibraries), self.local.sysroot.clone());
+            (
+                runtime,
+                plan.driver(),
+                sysroot,
+                key_of(Role::WindowsCompiler),
+            )
+        });
+        let compiler = self.compiler().map(|member| member.id.key);
+        (compiler, plan.target(), windows, key_of(Role::Sysroot))
     }
 
     /// What the store must keep for this kit.
     pub fn uses(&self) -> Uses {
-        Uses {
-            prefixes: self.stored().map(|member| member.id.to_string()).collect(),
-            archives: self
-                .stored()
-                .flat_map(|member| &member.recipe.artifact)
-                .map(|artifact| artifact.sha256)
-                .collect(),
+        let mut uses = Uses::default();
+        for member in self.stored() {
+            uses.prefixes.insert(member.id.to_string());
+            uses.archives.extend(
+                member
+                    .recipe
+                    .artifact
+                    .iter()
+                    .map(|artifact| artifact.sha256),
+            );
         }
+        uses
     }
 
     /// The kit with which a source build runs: nothing in it that is not part of that build's key.
     pub fn for_building(&self) -> Self {
         let mut kit = self.clone();
-        let needed = [package::CLANG_CL, package::MSVC, package::GLIBC];
-        let compiler = self.compiler().map(|member| &member.recipe.name);
-        kit.members.retain(|member| {
-            needed.contains(&&*member.recipe.name) || Some(&member.recipe.name) == compiler
-        });
+        let needed = [Role::WindowsCompiler, Role::MsvcLibraries, Role::Sysroot]
+            .map(|role| self.holder(role));
+        let needed: Vec<&Member> = needed
+            .into_iter()
+            .chain([self.compiler()])
+            .flatten()
+            .collect();
+        kit.members
+            .retain(|member| needed.iter().any(|other| other.id == member.id));
         let settings = &mut kit.plan.settings;
         (
             settings.chain_toolchain,
@@ -226,78 +242,69 @@ impl Kit {
         kit
     }
 
-    /// The files of the kit's folder. The toolchain file comes last, so that it never names one that is not there yet.
-    pub fn outputs(&self, folder: &Path) -> Result<Vec<Output>> {
-        let sysroot = self.sysroot()?;
-        let overlay = sysroot
-            .as_ref()
-            .filter(|_| !self.plan.host.is_windows())
-            .map(|found| overlay::render(found, self.plan.target()));
-        let bazelrc = self
-            .rocm()
-            .map(|_| Environment::of(self, folder).bazelrc())
-            .transpose()?;
-        let toolchain = cmake::toolchain(self, sysroot.as_ref())?;
-        let mut outputs: Vec<Output> = cmake::modules(folder).collect();
-        outputs.extend([
-            (Self::overlay_file(folder), overlay.transpose()?),
-            (folder.join("bazelrc"), bazelrc),
-            (folder.join(TOOLCHAIN_FILE), Some(toolchain)),
-        ]);
-        Ok(outputs)
-    }
-
-    pub fn overlay_file(folder: &Path) -> PathBuf {
-        folder.join(cmake::MODULES_FOLDER).join("any-case.json")
-    }
-
     /// Refuses a value that the toolchain file cannot hold, before anything is downloaded.
     pub fn check_values(&self) -> Result<()> {
-        cmake::toolchain(self, None).map(drop)
+        cmake::toolchain(&self.facts(), None)?;
+        Ok(())
     }
 
-    /// Where CMake's `kitpin_add_audit_test` looks for kitpin, if it is not on `PATH`.
-    pub fn program_note(folder: &Path) -> Output {
-        let program = std::env::current_exe()
-            .ok()
-            .map(|path| crate::host::slashed(&path));
-        (
-            folder.join(cmake::MODULES_FOLDER).join("program.txt"),
-            program,
-        )
+    /// `local.toml`, once this kit is written.
+    pub fn local_file(&self, folder: &Path) -> Result<Output> {
+        self.local_as_written().output(folder)
+    }
+
+    fn local_as_written(&self) -> Local {
+        let mut local = self.local.clone();
+        local.settings = Settings {
+            hosts: None,
+            ..self.plan.settings.clone()
+        };
+        local.prefixes.clear();
+        for member in self.active() {
+            local
+                .prefixes
+                .insert(member.recipe.name.clone(), member.path.clone());
+        }
+        local
     }
 
     /// Fails unless the kit's folder was written for exactly these settings and prefixes, and all are there.
     pub fn check_installed(&self, folder: &Path) -> Result<()> {
-        let why = match self.unready().next() {
-            Some(Member {
-                recipe,
-                presence: Presence::Moved(old),
-                ..
-            }) => {
-                format!("{recipe} was installed in `{old}`, and its store has moved")
-            }
-            Some(member) => match self
+        match self.why_not_installed(folder) {
+            Some(why) => Err(Error::new("the kit is not installed")
+                .cause(why)
+                .hint(format!("run `kitpin install{}`", self.plan.kit_flag()))),
+            None => Ok(()),
+        }
+    }
+
+    fn why_not_installed(&self, folder: &Path) -> Option<String> {
+        if let Some(Member {
+            recipe, presence, ..
+        }) = self.unready().next()
+        {
+            let gone = self
                 .local
                 .prefixes
-                .get(&member.recipe.name)
-                .filter(|path| !path.exists())
-            {
-                Some(path) => format!(
-                    "the prefix of {}, `{}`, has gone",
-                    member.recipe,
-                    path.display()
-                ),
-                None => format!("{} is not in the store", member.recipe),
-            },
-            None if !folder.join(TOOLCHAIN_FILE).exists() => "it has no toolchain file".into(),
-            None if self.local != self.local.written_for(self) => {
-                "its toolchain file is for other packages or settings".into()
-            }
-            None => return Ok(()),
-        };
-        Err(Error::new("the kit is not installed")
-            .cause(why)
-            .hint(format!("run `kitpin install{}`", self.plan.kit_flag())))
+                .get(&recipe.name)
+                .filter(|path| !path.exists());
+            return Some(match (presence, gone) {
+                (Presence::Moved(old), _) => {
+                    format!("{recipe} was installed in `{old}`, and its store has moved")
+                }
+                (_, Some(path)) => {
+                    format!("the prefix of {recipe}, `{}`, has gone", path.display())
+                }
+                (_, None) => format!("{recipe} is not in the store"),
+            });
+        }
+        if !folder.join(TOOLCHAIN_FILE).exists() {
+            return Some("it has no toolchain file".into());
+        }
+        let wanted = self.local_as_written();
+        if self.local.settings != wanted.settings || self.local.prefixes != wanted.prefixes {
+            return Some("its toolchain file is for other packages or settings".into());
+        }
+        None
     }
 }

@@ -4,10 +4,10 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::{Kit, Output, TOOLCHAIN_FILE};
+use super::output::{Output, TOOLCHAIN_FILE};
 use crate::error::{Error, Result};
-use crate::model::{Name, package};
-use crate::plan::DEFAULT_KIT;
+use crate::model::Name;
+use crate::plan::{DEFAULT_KIT, Plan};
 use crate::toml_file::read_text;
 
 const FILE: &str = "CMakeUserPresets.json";
@@ -15,7 +15,7 @@ const FILE: &str = "CMakeUserPresets.json";
 const VERSION: u64 = 3;
 const LISTS: [&str; 3] = ["configurePresets", "buildPresets", "testPresets"];
 
-pub fn name(kit: &Name) -> String {
+fn name(kit: &Name) -> String {
     if *kit == *DEFAULT_KIT {
         "kitpin".into()
     } else {
@@ -33,33 +33,22 @@ pub fn build_folder(kit: &Name) -> String {
 }
 
 /// The file with this kit's presets in it, less those of kits that are gone. `None` if it is right already.
-pub fn merged(kit: &Kit, project: &Path, kits: &[&Name]) -> Result<Option<Output>> {
+pub fn merged(plan: &Plan, project: &Path, kits: &[&Name]) -> Result<Option<Output>> {
     let path = project.join(FILE);
     let old = read(&path)?;
-    let mut new = old.clone().unwrap_or_else(|| json!({ "version": VERSION }));
-    let own = name(&kit.plan.kit);
-    let is_ours = |preset: &Value| preset["vendor"]["kitpin"].is_object();
-    let theirs = [
-        Some(&new),
-        read(&project.join("CMakePresets.json"))
-            .ok()
-            .flatten()
-            .as_ref(),
-    ]
-    .into_iter()
-    .flatten()
-    .any(|file| {
-        LISTS
-            .iter()
-            .flat_map(|list| file[list].as_array().into_iter().flatten())
-            .any(|preset| preset["name"] == own && !is_ours(preset))
-    });
-    if theirs {
+    let own = name(&plan.kit);
+    let shared = read(&project.join("CMakePresets.json")).unwrap_or_default();
+    if old
+        .iter()
+        .chain(&shared)
+        .any(|file| has_users_preset(file, &own))
+    {
         // CMake refuses two presets of one name, and this one is the user's to keep.
         return Ok(None);
     }
+    let mut new = old.clone().unwrap_or_else(|| json!({}));
     new["version"] = new["version"].as_u64().unwrap_or(0).max(VERSION).into();
-    for (list, preset) in LISTS.into_iter().zip(presets(kit, &own)) {
+    for (list, preset) in LISTS.into_iter().zip(presets(plan, &own)) {
         let mut all = new[list].as_array().cloned().unwrap_or_default();
         all.retain(|other| !is_ours(other) || kits.iter().any(|kit| other["name"] == name(kit)));
         match all.iter_mut().find(|other| other["name"] == own) {
@@ -68,51 +57,58 @@ pub fn merged(kit: &Kit, project: &Path, kits: &[&Name]) -> Result<Option<Output
         }
         new[list] = all.into();
     }
-    Ok((old.as_ref() != Some(&new)).then(|| (path, Some(format!("{new:#}\n")))))
+    if old.as_ref() == Some(&new) {
+        return Ok(None);
+    }
+    Ok(Some(Output::Write(path, format!("{new:#}\n"))))
 }
 
+fn is_ours(preset: &Value) -> bool {
+    preset["vendor"]["kitpin"].is_object()
+}
+
+fn has_users_preset(file: &Value, name: &str) -> bool {
+    let mut presets = LISTS
+        .iter()
+        .filter_map(|list| file[list].as_array())
+        .flatten();
+    presets.any(|preset| preset["name"] == name && !is_ours(preset))
+}
+
+/// As a plain value, since all that the user has in the file must survive.
 fn read(path: &Path) -> Result<Option<Value>> {
-    let parse = |text: String| {
-        let error =
-            |why: String| Error::new(format!("left `{}` as it is", path.display())).cause(why);
-        let value: Value = serde_json::from_str(&text)
-            .map_err(|why| error(format!("it is not plain JSON: {why}")))?;
-        let lists_fit = value.is_object()
-            && LISTS
-                .iter()
-                .all(|list| value[list].is_null() || value[list].is_array());
-        if lists_fit {
-            Ok(value)
-        } else {
-            Err(error("it is not a file of CMake presets".into()))
-        }
+    let Some(text) = read_text(path)? else {
+        return Ok(None);
     };
-    read_text(path)?.map(parse).transpose()
+    let error = |why: String| Error::new(format!("left `{}` as it is", path.display())).cause(why);
+    let value: Value =
+        serde_json::from_str(&text).map_err(|why| error(format!("it is not plain JSON: {why}")))?;
+    let is_list = |list: &&str| value[list].is_null() || value[list].is_array();
+    if !value.is_object() || !LISTS.iter().all(is_list) {
+        return Err(error("it is not a file of CMake presets".into()));
+    }
+    Ok(Some(value))
 }
 
 /// They hold no path of this machine.
-fn presets(kit: &Kit, own: &str) -> [Value; 3] {
-    let name = &kit.plan.kit;
-    let (folder, build) = (
-        if *name == *DEFAULT_KIT {
-            String::new()
-        } else {
-            format!("{name}/")
-        },
-        build_folder(name),
-    );
-    let vendor = json!({ "kitpin": { "kit": name } });
+fn presets(plan: &Plan, own: &str) -> [Value; 3] {
+    let kit = &plan.kit;
+    let folder = if *kit == *DEFAULT_KIT {
+        String::new()
+    } else {
+        format!("{kit}/")
+    };
+    let vendor = json!({ "kitpin": { "kit": kit } });
     let mut configure = json!({
         "name": own,
         "displayName": own,
         "description": "Written by `kitpin install`. To change it, inherit from it.",
-        "binaryDir": format!("${{sourceDir}}/{build}"),
+        "binaryDir": format!("${{sourceDir}}/{}", build_folder(kit)),
         "toolchainFile": format!("${{sourceDir}}/.kitpin/{folder}{TOOLCHAIN_FILE}"),
         "cacheVariables": { "CMAKE_EXPORT_COMPILE_COMMANDS": "ON" },
         "vendor": vendor,
     });
-    // Visual Studio's generators ignore the kit's compilers.
-    if kit.plan.has(package::NINJA) || kit.plan.host.is_windows() && kit.compiler().is_some() {
+    if plan.uses_ninja() {
         configure["generator"] = "Ninja".into();
     }
     let follower = json!({ "name": own, "configurePreset": own, "vendor": vendor });

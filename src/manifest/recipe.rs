@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::schema::Manifest;
-use crate::model::{Artifact, GpuSupport, GpuTarget, Layout, Name, Platform, Recipe, Stage};
+use crate::model::{Artifact, GpuSupport, GpuTarget, Layout, Name, Platform, Recipe, Role, Stage};
 
 /// What picks a recipe out of a manifest.
 #[derive(Clone, Copy, Debug)]
@@ -132,6 +132,19 @@ impl Manifest {
                 Vec::new()
             },
         })
+    }
+
+    /// Whether any of its recipes may have a role.
+    pub fn can_have(&self, role: Role) -> bool {
+        let mut layout = Layout::default();
+        for part in &self.layout {
+            layout.merge(part);
+        }
+        let widest = Recipe {
+            gpu: self.gpu.clone(),
+            ..Recipe::of_layout(self.name.clone(), self.version.clone(), layout)
+        };
+        widest.claims(role)
     }
 
     pub fn with_needs(&self, wanted: &[Name]) -> Result<BTreeSet<Name>, Misfit> {

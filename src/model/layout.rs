@@ -1,6 +1,7 @@
 //! What is done to a prefix after unpacking, and what the prefix offers to a kit.
 
 use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -46,7 +47,7 @@ pub struct Layout {
     /// Licence files and folders that ship with the package's libraries.
     #[serde(skip_serializing_if = "is_default")]
     pub licenses: List<RelPath>,
-    /// Programs and folders by role: `{ clang = "bin/clang" }`. `docs/manifests.md` lists the roles.
+    /// Programs and folders by name: `{ clang = "bin/clang" }`. Some names claim a role; `docs/manifests.md` lists them.
     #[serde(skip_serializing_if = "is_default")]
     pub tools: BTreeMap<Name, RelPath>,
     /// Environment variables that activation sets. `{prefix}` stands for the prefix.
@@ -107,6 +108,17 @@ impl Layout {
         self.links.extend(other.links);
         self.file.extend(other.file);
         self.edit.extend(other.edit);
+    }
+
+    pub fn tool(&self, name: &str, prefix: &Path) -> Option<PathBuf> {
+        self.tools.get(name).map(|path| path.under(prefix))
+    }
+
+    pub fn path_folders(&self, prefix: &Path) -> Vec<PathBuf> {
+        match &self.path {
+            Some(folders) => folders.iter().map(|folder| folder.under(prefix)).collect(),
+            None => vec![prefix.join("bin")],
+        }
     }
 
     /// Every path that the prefix must have.

@@ -11,6 +11,7 @@ mod list;
 mod name;
 mod platform;
 mod recipe;
+mod role;
 mod settings;
 mod version;
 
@@ -24,21 +25,11 @@ pub use list::{List, unique_map};
 pub use name::{Name, RelPath};
 pub use platform::{Arch, Os, Platform, Target};
 pub use recipe::{BuildStep, GpuSupport, Licence, Recipe, Rule};
+pub use role::Role;
 pub use settings::{Driver, HostCompiler, Request, Runtime, Settings};
 pub use version::{Version, VersionReq};
 
 use crate::error::{Error, Result};
-
-/// Packages that kitpin gives a part to play in a kit.
-pub mod package {
-    pub const ROCM: &str = "rocm";
-    pub const CLANG_CL: &str = "clang-cl";
-    pub const MSVC: &str = "msvc";
-    pub const GLIBC: &str = "glibc";
-    pub const PROTOBUF: &str = "protobuf";
-    pub const CMAKE: &str = "cmake";
-    pub const NINJA: &str = "ninja";
-}
 
 /// Refuses a stored format that this release does not know.
 pub fn check_schema(path: &Path, found: u64, newest: u32) -> Result<()> {

@@ -6,7 +6,10 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Artifact, Digest, Driver, Layout, List, Name, Platform, RelPath, Version, is_default};
+use super::{
+    Artifact, Digest, Driver, Layout, List, Name, Platform, RelPath, Role, Stage, Version,
+    is_default,
+};
 use crate::error::Result;
 
 /// All that is needed to install one package and use it in a kit. The lock holds these whole.
@@ -64,6 +67,29 @@ impl Recipe {
 
     pub fn is_source_build(&self) -> bool {
         !self.build.is_empty()
+    }
+
+    /// Whether it can have a role.
+    pub fn claims(&self, role: Role) -> bool {
+        let has_tool = |role: Role| self.layout.tools.contains_key(role.tool());
+        let is_usual = self.name == *role.usual_package();
+        match role {
+            Role::Compiler => has_tool(role),
+            Role::Hip => {
+                has_tool(Role::Compiler) && (has_tool(role) || self.gpu.is_some() || is_usual)
+            }
+            Role::WindowsCompiler => (has_tool(role) || is_usual) && !self.claims(Role::Hip),
+            _ => has_tool(role) || is_usual,
+        }
+    }
+
+    /// Whether a source build has to make the package's programs, because no archive has them for this host.
+    pub fn builds_own_tools(&self) -> bool {
+        self.build.iter().any(|step| !step.tool_options.is_empty())
+            && self
+                .artifact
+                .iter()
+                .all(|artifact| artifact.stage != Stage::Tool)
     }
 
     /// A hash of all in the recipe that decides the prefix's files. Sources, sizes and tools are no part of it.

@@ -104,6 +104,19 @@ impl Settings {
         self.target.map_or(host, |target| target.0)
     }
 
+    /// The setting holds only for Windows targets.
+    pub fn driver_on(&self, host: Platform) -> Driver {
+        if self.target_on(host).is_windows() {
+            self.driver.unwrap_or_default()
+        } else {
+            Driver::Gnu
+        }
+    }
+
+    pub fn device_flags(&self) -> &[String] {
+        self.device_flags.as_deref().map_or(&[], Vec::as_slice)
+    }
+
     pub fn wants_source(&self, package: &Name) -> bool {
         self.from_source
             .as_ref()

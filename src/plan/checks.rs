@@ -1,40 +1,51 @@
 //! What a kit's settings and packages must agree on.
 
 use super::kit_plan::Plan;
+use super::request::KitRequest;
 use crate::error::{Error, Result, join};
 use crate::model::gpu::{Chip, unknown_target};
-use crate::model::{HostCompiler, Os, Recipe, Rule, Target, Version, package};
+use crate::model::{HostCompiler, Name, Os, Platform, Recipe, Role, Rule, Target, Version};
 
-impl Plan {
-    pub(super) fn check_settings(&self) -> Result<()> {
-        let (settings, target) = (&self.settings, self.target());
-        if target != self.host && !target.is_windows() {
-            return Err(Error::new(format!("kitpin cannot build for `{}` on `{}`", Target(target), self.host))
+impl KitRequest {
+    /// Refuses what no choice of versions could mend.
+    pub(super) fn check(&self, host: Platform) -> Result<()> {
+        let target = self.settings.target_on(host);
+        if target != host && !target.is_windows() {
+            return Err(Error::new(format!("kitpin cannot build for `{}` on `{host}`", Target(target)))
                 .about("target")
                 .hint("it cross-compiles only for Windows; leave `target` out to build for each host itself"));
         }
-        if let Some((name, _)) = self
-            .packages
-            .iter()
-            .find(|(name, request)| request.external && **name != *package::ROCM)
-        {
-            return Err(Error::new(format!("`{name}` cannot be `external`"))
-                .about("external")
-                .hint("only `rocm` can come from the machine"));
+        let hip = Role::Hip.usual_package();
+        for (name, request) in self.packages.iter().filter(|(_, request)| request.external) {
+            if name != hip {
+                return Err(Error::new(format!("`{name}` cannot be `external`"))
+                    .about("external")
+                    .hint(format!("only `{hip}` can come from the machine")));
+            }
+            if !request.components.is_empty() {
+                return Err(Error::new("kitpin cannot add components to an external ROCm")
+                    .about("components")
+                    .hint("install them the way that ROCm was installed, and leave `components` out"));
+            }
         }
-        if self
-            .external_rocm()
-            .is_some_and(|request| !request.components.is_empty())
-        {
-            let error =
-                Error::new("kitpin cannot add components to an external ROCm").about("components");
-            return Err(error
-                .hint("install them the way that ROCm was installed, and leave `components` out"));
+        Ok(())
+    }
+}
+
+impl Plan {
+    pub(super) fn check(&self) -> Result<()> {
+        self.check_compiler()?;
+        self.check_sysroot()?;
+        self.check_gpus()?;
+        for recipe in &self.recipes {
+            self.check_version(&recipe.name, &recipe.version, &recipe.to_string())?;
         }
-        if target.is_windows()
-            && settings.host_compiler == Some(HostCompiler::System)
-            && self.has(package::ROCM)
-        {
+        Ok(())
+    }
+
+    fn check_compiler(&self) -> Result<()> {
+        let is_the_systems = self.settings.host_compiler == Some(HostCompiler::System);
+        if is_the_systems && self.target().is_windows() && self.has(Role::Hip) {
             return Err(Error::new(
                 "`host-compiler = \"system\"` does not work for HIP on Windows",
             )
@@ -42,110 +53,127 @@ impl Plan {
             .about("host-compiler")
             .hint("leave `host-compiler` out"));
         }
-        if settings.glibc.is_some()
-            && target.os == Os::Linux
-            && (settings.host_compiler == Some(HostCompiler::System) || !self.has(package::ROCM))
+        if let Some(recipe) = self.recipes.iter().find(|recipe| recipe.is_source_build())
+            && self.lacks_cross_compiler()
         {
-            return Err(Error::new("`glibc` works only with ROCm's compiler")
-                .cause("the system's compiler and C++ library need the system's glibc")
-                .about("glibc")
-                .hint("add `rocm` and leave `host-compiler` out, or leave `glibc` out"));
+            let target = Target(self.target());
+            return Err(Error::new(format!(
+                "{recipe} is built from source for `{target}`, and the kit has no compiler for that"
+            ))
+            .hint(format!(
+                "add one: {}",
+                self.command_to_add(Role::WindowsCompiler)
+            )));
         }
         Ok(())
     }
 
-    pub(super) fn check_recipes(&self) -> Result<()> {
-        let gpus = self.settings.gpus();
-        if self.needs_gpus() && gpus.is_empty() {
-            return Err(Error::new("`rocm` needs GPU targets, and there is no default")
-                .hint("name them with `--gpu`, as in `--gpu gfx90a,gfx1100` or `--gpu mi300x`; `--gpu auto` takes this machine's"));
-        }
-        if let Some(gpu) = gpus
-            .iter()
-            .find(|gpu| !self.needs_gpus() && Chip::named(gpu.processor()).is_none())
+    /// The usual sysroot holds a C library alone, so the compiler must bring the C++ library.
+    fn check_sysroot(&self) -> Result<()> {
+        let (sysroot, hip) = (Role::Sysroot.usual_package(), Role::Hip.usual_package());
+        if self.settings.glibc.is_some()
+            && self.target().os == Os::Linux
+            && !self.has_own_compiler()
         {
-            return Err(unknown_target(&gpu.to_string()));
+            return Err(
+                Error::new(format!("`{sysroot}` works only with ROCm's compiler"))
+                    .cause("the system's compiler and C++ library need the system's glibc")
+                    .about(sysroot)
+                    .hint(format!(
+                        "add `{hip}` and leave `host-compiler` out, or leave `{sysroot}` out"
+                    )),
+            );
         }
-        let own_cxx_library = self
-            .recipe(package::ROCM)
-            .is_none_or(|rocm| !rocm.layout.link_dirs.is_empty());
-        if self.recipe(package::GLIBC).is_some() && !own_cxx_library {
-            return Err(Error::new("`glibc` needs a ROCm that brings its own C++ library")
+        let hip_recipe = self
+            .roles
+            .holder(Role::Hip)
+            .and_then(|name| self.recipe(name));
+        if self.recipe(sysroot).is_some()
+            && hip_recipe.is_some_and(|recipe| recipe.layout.link_dirs.is_empty())
+        {
+            return Err(Error::new(format!("`{sysroot}` needs a ROCm that brings its own C++ library"))
                 .cause("this release uses the host's C++ library, which needs the host's glibc")
-                .about("glibc")
-                .hint("use `rocm@6.3`, or leave `glibc` out and build on the oldest system that you support"));
+                .about(sysroot)
+                .hint(format!("use `{hip}@6.3`, or leave `{sysroot}` out and build on the oldest system that you support")));
         }
-        if let Some(recipe) = self.recipes.iter().find(|recipe| recipe.is_source_build())
-            && self.lacks_cross_compiler()
-        {
-            return Err(Error::new(format!(
-                "{recipe} is built from source for `{}`, and the kit has no compiler for that",
-                Target(self.target())
-            ))
-            .hint(format!(
-                "add one: `kitpin install{} clang-cl`",
-                self.kit_flag()
-            )));
-        }
-        self.recipes.iter().try_for_each(|recipe| {
-            self.check_rules(&recipe.name, &recipe.version, &recipe.to_string())
-        })
+        Ok(())
     }
 
-    fn needs_gpus(&self) -> bool {
-        self.external_rocm().is_some() || self.recipes.iter().any(|recipe| recipe.gpu.is_some())
+    fn check_gpus(&self) -> Result<()> {
+        let gpus = self.settings.gpus();
+        let with_gpu_list = self.recipes.iter().find(|recipe| recipe.gpu.is_some());
+        let external = self.external().map(|_| Role::Hip.usual_package());
+        match external.or(with_gpu_list.map(|recipe| &recipe.name)) {
+            Some(name) if gpus.is_empty() => Err(Error::new(format!("`{name}` needs GPU targets, and there is no default"))
+                .hint("name them with `--gpu`, as in `--gpu gfx90a,gfx1100` or `--gpu mi300x`; `--gpu auto` takes this machine's")),
+            // A compiler has the last word on which targets there are.
+            Some(_) => Ok(()),
+            None => match gpus.iter().find(|gpu| Chip::named(gpu.processor()).is_none()) {
+                Some(gpu) => Err(unknown_target(&gpu.to_string())),
+                None => Ok(()),
+            },
+        }
     }
 
     fn lacks_cross_compiler(&self) -> bool {
-        self.target() != self.host
-            && !self.host.is_windows()
-            && !self.has(package::CLANG_CL)
-            && !self.has(package::ROCM)
+        self.target() != self.host && !self.host.is_windows() && !self.compiles_for_windows()
+    }
+
+    /// In backticks, for a hint.
+    pub fn command_to_add(&self, role: Role) -> String {
+        format!(
+            "`kitpin install{} {}`",
+            self.kit_flag(),
+            role.usual_package()
+        )
     }
 
     /// The rules that hold for this kit and are about `package`, each with the recipe that states it.
-    pub fn rules_on<'a>(
-        &'a self,
-        package: &'a str,
-    ) -> impl Iterator<Item = (&'a Recipe, &'a Rule)> {
-        let rules = self
-            .recipes
-            .iter()
-            .flat_map(|recipe| recipe.rule.iter().map(move |rule| (recipe, rule)));
-        rules.filter(move |(_, rule)| {
-            rule.package == *package && rule.applies(self.target(), self.driver())
-        })
+    fn rules_on(&self, package: &Name) -> Vec<(&Recipe, &Rule)> {
+        let mut rules = Vec::new();
+        for recipe in &self.recipes {
+            for rule in &recipe.rule {
+                if rule.package == *package && rule.applies(self.target(), self.driver()) {
+                    rules.push((recipe, rule));
+                }
+            }
+        }
+        rules
     }
 
-    /// Refuses a known-bad pair. `what` names the thing that has this version.
-    pub fn check_rules(&self, package: &str, version: &Version, what: &str) -> Result<()> {
-        match self
-            .rules_on(package)
-            .find(|(_, rule)| !rule.allows(version))
-        {
-            None => Ok(()),
-            Some((owner, rule)) => Err(Error::new(format!("{owner} does not work with {what}"))
-                .cause(&rule.reason)
-                .about(package)
-                .hint(format!(
-                    "use `{package}` {}; `kitpin list` shows the versions",
-                    rule.range()
-                ))),
+    /// The oldest CMake that the packages' rules allow, wherever it comes from.
+    pub fn oldest_cmake(&self) -> Option<&Version> {
+        let rules = self.rules_on(Role::Cmake.usual_package());
+        rules
+            .iter()
+            .filter_map(|(_, rule)| rule.at_least.as_ref())
+            .max()
+    }
+
+    /// Refuses a version that a package of the kit does not work with. `what` names the thing that has this version.
+    pub fn check_version(&self, package: &Name, version: &Version, what: &str) -> Result<()> {
+        for (owner, rule) in self.rules_on(package) {
+            if !rule.allows(version) {
+                return Err(Error::new(format!("{owner} does not work with {what}"))
+                    .cause(&rule.reason)
+                    .about(package)
+                    .hint(format!(
+                        "use `{package}` {}; `kitpin list` shows the versions",
+                        rule.range()
+                    )));
+            }
         }
+        Ok(())
     }
 
     /// What is allowed but probably not meant.
     pub fn warnings(&self) -> Vec<String> {
-        let (mut warnings, settings, flag) = (Vec::new(), &self.settings, self.kit_flag());
+        let settings = &self.settings;
+        let mut warnings = Vec::new();
         for recipe in &self.recipes {
-            let supported = recipe.gpu.as_ref().map(|support| &support.supported);
-            let unsupported: Vec<_> = settings
-                .gpus()
-                .iter()
-                .filter(|gpu| {
-                    supported.is_some_and(|list| !list.admits(&gpu.processor().to_owned()))
-                })
-                .collect();
+            let Some(support) = &recipe.gpu else { continue };
+            let mut unsupported = settings.gpus().to_vec();
+            unsupported.retain(|gpu| !support.supported.admits(&gpu.processor().to_owned()));
             if !unsupported.is_empty() {
                 warnings.push(format!(
                     "{recipe} compiles for {}, but AMD does not support that in this release",
@@ -160,24 +188,34 @@ impl Plan {
                 "`gpu-family` has no effect: no package of this kit comes in families".into(),
             );
         }
-        for name in settings
-            .from_source
-            .iter()
-            .flat_map(|names| names.iter())
-            .filter(|name| !self.has(name))
-        {
+        for name in settings.from_source.iter().flat_map(|names| names.iter()) {
+            if !self.is_active(name) {
+                warnings.push(format!(
+                    "`from-source` names `{name}`, which is not in this kit"
+                ));
+            }
+        }
+        for overlap in &self.roles.overlaps {
             warnings.push(format!(
-                "`from-source` names `{name}`, which is not in this kit"
+                "`{0}` and `{1}` both offer `{2}`; the kit uses the one of `{0}`",
+                overlap.chosen, overlap.passed_over, overlap.tool
             ));
         }
         if self.lacks_cross_compiler() {
+            let (target, command) = (
+                Target(self.target()),
+                self.command_to_add(Role::WindowsCompiler),
+            );
             warnings.push(format!(
-                "the kit has no compiler for `{}`; `kitpin install{flag} clang-cl` adds one",
-                Target(self.target())
+                "the kit has no compiler for `{target}`; {command} adds one"
             ));
         }
-        if self.has(package::CLANG_CL) && !self.target().is_windows() && settings.hosts.is_none() {
-            warnings.push(format!("`clang-cl` is the compiler only for Windows; to cross-compile, run `kitpin install{flag} --target x86_64-pc-windows-msvc`"));
+        let for_windows = Role::WindowsCompiler.usual_package();
+        if self.is_active(for_windows) && !self.target().is_windows() && settings.hosts.is_none() {
+            warnings.push(format!(
+                "`{for_windows}` is the compiler only for Windows; to cross-compile, run `kitpin install{} --target x86_64-pc-windows-msvc`",
+                self.kit_flag()
+            ));
         }
         warnings
     }

@@ -115,17 +115,12 @@ impl Lock {
                     "add \"{host}\" to `hosts` in `kitpin.toml`, and run `kitpin lock`"
                 ))
         })?;
-        Ok(Plan {
-            kit: kit.clone(),
-            host,
+        let request = KitRequest {
             settings: locked.settings.clone(),
             packages: locked.packages.clone(),
-            recipes: labels
-                .values()
-                .filter_map(|label| self.recipes.get(label))
-                .cloned()
-                .collect(),
-        })
+        };
+        let recipes = labels.values().filter_map(|label| self.recipes.get(label));
+        Plan::new(kit, host, request, recipes.cloned().collect())
     }
 
     /// What differs in `new`, one line each.

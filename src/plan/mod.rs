@@ -7,8 +7,9 @@ mod lookup;
 mod planner;
 mod refusal;
 mod request;
+mod roles;
 
 pub use kit_plan::Plan;
 pub use lock::{Lock, LockedKit, SCHEMA};
 pub use planner::Planner;
-pub use request::{DEFAULT_KIT, KitRequest, Update, unknown_kit};
+pub use request::{DEFAULT_KIT, KitRequest, Update, kit_flag, unknown_kit};

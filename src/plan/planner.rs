@@ -9,7 +9,7 @@ use super::refusal;
 use super::request::{DEFAULT_KIT, KitRequest, Update};
 use crate::error::Result;
 use crate::manifest::{self, Catalog, Conditions, Manifest, Misfit};
-use crate::model::{Name, Platform, Recipe, Request, Version, VersionReq, package};
+use crate::model::{Name, Platform, Recipe, Request, Role, Version, VersionReq};
 
 pub struct Planner<'a> {
     pub catalog: &'a Catalog,
@@ -40,75 +40,68 @@ impl Planner<'_> {
                 .collect::<crate::model::List<_>>()
                 .sorted()
         });
-        let plan = |host: &Platform| Plan {
-            kit: kit.clone(),
-            host: *host,
-            settings: kit_request.settings.clone(),
-            packages: kit_request.packages.clone(),
-            recipes: Vec::new(),
-        };
-        let mut plans: Vec<Plan> = hosts.iter().map(plan).collect();
-        plans.iter().try_for_each(Plan::check_settings)?;
-
-        let add = |plans: &mut [Plan],
+        let mut recipes: BTreeMap<Platform, Vec<Recipe>> = BTreeMap::new();
+        let mut wanted: BTreeMap<Name, (Request, Vec<Platform>)> = BTreeMap::new();
+        for host in hosts.iter() {
+            kit_request.check(*host)?;
+            recipes.insert(*host, Vec::new());
+            for (name, request) in kit_request.on(*host) {
+                if !request.external {
+                    wanted
+                        .entry(name)
+                        .or_insert((request, Vec::new()))
+                        .1
+                        .push(*host);
+                }
+            }
+        }
+        let add = |recipes: &mut BTreeMap<Platform, Vec<Recipe>>,
                    name: &Name,
                    request: &Request,
-                   needed: fn(&Plan) -> bool|
+                   hosts: &[Platform]|
          -> Result<()> {
-            let hosts: Vec<Platform> = plans
-                .iter()
-                .filter(|plan| needed(plan))
-                .map(|plan| plan.host)
-                .collect();
-            if !hosts.is_empty() {
-                let recipes = self.package(&Lookup {
-                    kit,
-                    name,
-                    request,
-                    settings: &kit_request.settings,
-                    hosts: &hosts,
-                    old,
-                })?;
-                plans
-                    .iter_mut()
-                    .filter(|plan| hosts.contains(&plan.host))
-                    .zip(recipes)
-                    .for_each(|(plan, recipe)| plan.recipes.push(recipe));
+            let settings = &kit_request.settings;
+            let found = self.package(&Lookup {
+                kit,
+                name,
+                request,
+                settings,
+                hosts,
+                old,
+            })?;
+            for (host, recipe) in hosts.iter().zip(found) {
+                recipes.entry(*host).or_default().push(recipe);
             }
             Ok(())
         };
-        for (name, request) in kit_request
-            .packages
-            .iter()
-            .filter(|(_, request)| !request.external)
-        {
-            add(&mut plans, name, request, |_| true)?;
+        for (name, (request, hosts)) in &wanted {
+            add(&mut recipes, name, request, hosts)?;
         }
-        if let Some(version) = kit_request
-            .settings
-            .glibc
-            .clone()
-            .filter(|_| !kit_request.packages.contains_key(package::GLIBC))
-        {
-            add(
-                &mut plans,
-                &Name::known(package::GLIBC),
-                &version.into(),
-                |plan| plan.target().os == crate::model::Os::Linux,
-            )?;
+        for role in [Role::Cmake, Role::Ninja] {
+            let lacks = |own: &[Recipe]| {
+                own.iter().any(Recipe::is_source_build)
+                    && !own.iter().any(|recipe| recipe.claims(role))
+            };
+            let hosts: Vec<Platform> = hosts
+                .iter()
+                .copied()
+                .filter(|host| lacks(&recipes[host]))
+                .collect();
+            if !hosts.is_empty() {
+                add(
+                    &mut recipes,
+                    role.usual_package(),
+                    &Request::default(),
+                    &hosts,
+                )?;
+            }
         }
-        for tool in [package::CMAKE, package::NINJA]
-            .into_iter()
-            .filter(|tool| !kit_request.packages.contains_key(*tool))
-        {
-            add(
-                &mut plans,
-                &Name::known(tool),
-                &Request::default(),
-                |plan| plan.recipes.iter().any(Recipe::is_source_build),
-            )?;
+        let mut plans = Vec::new();
+        for (host, recipes) in recipes {
+            let plan = Plan::new(kit, host, kit_request.clone(), recipes)?;
+            plan.check()?;
+            plans.push(plan);
         }
-        plans.iter().try_for_each(Plan::check_recipes)?;
         Ok(plans)
     }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::error::{Error, join};
-use crate::model::{Name, Request, Settings};
+use crate::model::{Name, Os, Platform, Request, Role, Settings};
 
 /// The kit that `[packages]` and `[settings]` describe.
 pub const DEFAULT_KIT: &str = "default";
@@ -14,6 +14,27 @@ pub struct KitRequest {
     /// Normalised, with what it inherits.
     pub settings: Settings,
     pub packages: BTreeMap<Name, Request>,
+}
+
+impl KitRequest {
+    /// The packages that it asks for on one host, with the one that the `glibc` setting stands for.
+    pub(super) fn on(&self, host: Platform) -> BTreeMap<Name, Request> {
+        let mut packages = self.packages.clone();
+        if let Some(version) = &self.settings.glibc
+            && self.settings.target_on(host).os == Os::Linux
+        {
+            let sysroot = Role::Sysroot.usual_package().clone();
+            packages
+                .entry(sysroot)
+                .or_insert_with(|| version.clone().into());
+        }
+        packages
+    }
+
+    /// The package that comes from the machine.
+    pub(super) fn external(&self) -> Option<(&Name, &Request)> {
+        self.packages.iter().find(|(_, request)| request.external)
+    }
 }
 
 /// Which packages may leave their locked version.
@@ -34,6 +55,15 @@ impl Update {
             Self::Only(names) => names.contains(name),
             Self::InKit(only, names) => only == kit && names.contains(name),
         }
+    }
+}
+
+/// ` --kit NAME`, for the commands in hints.
+pub fn kit_flag(kit: &Name) -> String {
+    if *kit == *DEFAULT_KIT {
+        String::new()
+    } else {
+        format!(" --kit {kit}")
     }
 }
 

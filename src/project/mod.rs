@@ -7,7 +7,6 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 pub use edit::Change;
-pub use save::stale;
 use serde::Deserialize;
 
 use crate::error::{Error, Result};

@@ -1,6 +1,6 @@
 //! Writes a project's files: all are prepared first, then each takes its place with one rename.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::{LOCK_FILE, Project};
 use crate::error::{Error, Result};
@@ -10,14 +10,10 @@ use crate::model::Name;
 use crate::plan::{DEFAULT_KIT, Lock};
 use crate::toml_file::TomlFile;
 
-/// Those outputs that differ from what is on disk.
-pub fn stale(outputs: impl IntoIterator<Item = Output>) -> Vec<Output> {
-    outputs
-        .into_iter()
-        .filter(|(path, content)| {
-            std::fs::read(path).ok().as_deref() != content.as_deref().map(str::as_bytes)
-        })
-        .collect()
+/// An output that takes only one more step.
+enum Prepared<'a> {
+    Write(Pending),
+    Remove(&'a Path),
 }
 
 impl Project {
@@ -31,13 +27,19 @@ impl Project {
     pub fn outputs(&self, lock: &Lock) -> Result<Vec<Output>> {
         let mut outputs = Vec::new();
         if self.is_edited() {
-            outputs.push((self.path().to_owned(), Some(self.file.saved_form())));
+            outputs.push(Output::Write(
+                self.path().to_owned(),
+                self.file.saved_form(),
+            ));
         }
         if self.lock.as_ref() != Some(lock) {
             let text = toml::to_string(lock)
                 .map_err(|error| Error::new("cannot write the lock").cause(error))?;
             let header = "# Written by kitpin: exactly what kitpin.toml meant. Commit it, and do not edit it.\n";
-            outputs.push((self.dir.join(LOCK_FILE), Some(format!("{header}{text}"))));
+            outputs.push(Output::Write(
+                self.dir.join(LOCK_FILE),
+                format!("{header}{text}"),
+            ));
         }
         Ok(outputs)
     }
@@ -48,24 +50,17 @@ impl Project {
             return Err(Error::new("`kitpin.toml` changed while kitpin was working")
                 .hint("run the command again; what is installed is kept"));
         }
-        let folders = || outputs.iter().filter_map(|(path, _)| path.parent());
-        let new_folder = folders()
-            .flat_map(|folder| folder.ancestors())
-            .filter(|folder| !folder.exists())
-            .min_by_key(|folder| folder.iter().count());
-        let prepare = |(path, content): &Output| {
-            content
-                .as_ref()
-                .map(|text| Pending::new(path, text.as_bytes()))
-                .transpose()
-        };
-        let pending = outputs
-            .iter()
-            .map(prepare)
-            .collect::<Result<Vec<_>>>()
-            .inspect_err(|_| drop(new_folder.map(files::remove)))?;
-        for (pending, (path, _)) in pending.into_iter().zip(outputs) {
-            pending.map_or_else(|| files::remove(path), Pending::commit)?;
+        let new_folder = topmost_new_folder(outputs);
+        let prepared = prepare(outputs);
+        if let (Err(_), Some(folder)) = (&prepared, new_folder) {
+            // The first failure is the one to report.
+            let _ = files::remove(folder);
+        }
+        for step in prepared? {
+            match step {
+                Prepared::Write(pending) => pending.commit()?,
+                Prepared::Remove(path) => files::remove(path)?,
+            }
         }
         Ok(())
     }
@@ -78,4 +73,24 @@ impl Project {
             .map(walkdir::DirEntry::into_path);
         files::clear_pending(files::children(&self.dir)?.into_iter().chain(own))
     }
+}
+
+fn prepare(outputs: &[Output]) -> Result<Vec<Prepared<'_>>> {
+    let mut prepared = Vec::new();
+    for output in outputs {
+        prepared.push(match output {
+            Output::Write(path, text) => Prepared::Write(Pending::new(path, text.as_bytes())?),
+            Output::Remove(path) => Prepared::Remove(path),
+        });
+    }
+    Ok(prepared)
+}
+
+fn topmost_new_folder(outputs: &[Output]) -> Option<&Path> {
+    let folders = outputs
+        .iter()
+        .flat_map(|output| output.path().ancestors().skip(1));
+    folders
+        .filter(|folder| !folder.exists())
+        .min_by_key(|folder| folder.iter().count())
 }

@@ -12,5 +12,6 @@ mod dialogue;
 mod machine;
 mod network;
 mod project;
+mod roles;
 mod store;
 mod typed_files;

@@ -7,48 +7,14 @@ use serde::Serialize;
 
 use crate::error::join;
 use crate::host::files::real_path;
+use crate::kit::integration::MARKS;
 use crate::kit::{Kit, Member};
-use crate::model::package;
+use crate::model::Role;
 use crate::scan::{self, Crt, Kind, Unit};
 
 const FRESH: &str =
     "configure again with `cmake --fresh` and the kit's toolchain file, then rebuild";
 const CONFIGURATIONS: [&str; 4] = ["Debug", "Release", "RelWithDebInfo", "MinSizeRel"];
-/// How the names of each package's libraries and CMake variables start, in lower case and without `lib`.
-const NAMES: [(&str, &[&str]); 2] = [
-    (
-        package::ROCM,
-        &[
-            "amdhip64",
-            "amd_comgr",
-            "amddevicelibs",
-            "hsa-runtime64",
-            "hip_dir",
-            "hip-lang",
-            "hip_root",
-            "hip_path",
-            "hiprtc",
-            "hipblas",
-            "hipcub",
-            "hipfft",
-            "hiprand",
-            "hipsolver",
-            "hipsparse",
-            "rocm_path",
-            "rocblas",
-            "rocfft",
-            "rocprim",
-            "rocrand",
-            "rocsolver",
-            "rocsparse",
-            "rocthrust",
-            "rccl",
-            "miopen",
-            "cmake_hip_compiler",
-        ],
-    ),
-    (package::PROTOBUF, &["protobuf", "protoc.", "absl_"]),
-];
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Finding {
@@ -192,8 +158,7 @@ fn is_debug(unit: &Unit) -> Option<bool> {
 }
 
 fn check_protobuf(kit: &Kit, unit: &Unit, add: Add) {
-    let (Some(found), Some(Member { recipe, .. })) =
-        (&unit.protobuf, kit.member(package::PROTOBUF))
+    let (Some(found), Some(Member { recipe, .. })) = (&unit.protobuf, kit.holder(Role::Protoc))
     else {
         return;
     };
@@ -220,10 +185,13 @@ fn check_protobuf(kit: &Kit, unit: &Unit, add: Add) {
 fn owner<'a>(kit: &'a Kit, name: &str) -> Option<&'a Member> {
     let name = name.to_lowercase();
     let name = name.strip_prefix("lib").unwrap_or(&name);
-    NAMES
-        .iter()
-        .find(|(_, starts)| starts.iter().any(|start| name.starts_with(start)))
-        .and_then(|(package, _)| kit.member(package))
+    let marks = MARKS.iter().find(|marks| {
+        marks
+            .name_starts
+            .iter()
+            .any(|start| name.starts_with(start))
+    })?;
+    kit.holder(marks.role)
 }
 
 fn is_in(path: &Path, folders: impl IntoIterator<Item = impl AsRef<Path>>) -> bool {

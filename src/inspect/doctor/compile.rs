@@ -6,8 +6,9 @@ use std::process::Command;
 use super::{Checks, Status};
 use crate::error::{Error, Result, join};
 use crate::host::{self, files, process};
-use crate::kit::{Kit, Member};
-use crate::model::{Runtime, Target, package};
+use crate::kit::integration::msvc;
+use crate::kit::{self, Kit, Member};
+use crate::model::{Role, Runtime, Target};
 
 /// `<cmath>` and `std::array` are where a compiler and a C++ library that do not match fall out.
 const HIP: &str = "#include <hip/hip_runtime.h>
@@ -38,15 +39,15 @@ pub fn check(checks: &mut Checks, kit: &Kit, kit_folder: &Path) {
             ),
         }
     };
-    if let Some(rocm) = kit.rocm() {
+    if let Some(rocm) = kit.holder(Role::Hip) {
         attempt(
             format!("a HIP program for {}", join(kit.plan.settings.gpus())),
             &|probe| probe.hip(rocm),
         );
     }
     let protobuf = kit
-        .member(package::PROTOBUF)
-        .filter(|member| member.tool("protoc").is_some());
+        .holder(Role::Protoc)
+        .filter(|member| member.tool("protoc").is_some() && member.path.join("lib").is_dir());
     match (protobuf, cxx(kit)) {
         (Some(protobuf), Some(compiler)) => attempt("a protobuf program".into(), &|probe| {
             probe.protobuf(&compiler, protobuf)
@@ -57,7 +58,7 @@ pub fn check(checks: &mut Checks, kit: &Kit, kit_folder: &Path) {
             "found no C++ compiler to try protobuf with",
             "install one, or name it in `CXX`",
         ),
-        (None, Some(compiler)) if kit.rocm().is_none() && kit.compiler().is_some() => {
+        (None, Some(compiler)) if kit.holder(Role::Hip).is_none() && kit.compiler().is_some() => {
             attempt("a C++ program".into(), &|probe| {
                 probe.run(
                     probe
@@ -123,7 +124,8 @@ impl Probe<'_> {
         let (kit, mut command) = (self.kit, Command::new(compiler));
         command.args(["-std=c++17", "-o", "probe.out"]);
         command.args(
-            kit.tool("sysroot")
+            kit.facts()
+                .tool(Role::Sysroot.tool())
                 .map(|sysroot| format!("--sysroot={}", sysroot.display())),
         );
         for Member { recipe, path, .. } in kit.active() {
@@ -142,7 +144,7 @@ impl Probe<'_> {
                     .filter(|_| kit.compiler().is_some()),
             );
         }
-        if let Some(sysroot) = kit.sysroot()? {
+        if let Some(sysroot) = msvc::sysroot(&kit.facts())? {
             let runtime = if kit.plan.settings.msvc_runtime == Some(Runtime::Static) {
                 "static"
             } else {
@@ -167,7 +169,7 @@ impl Probe<'_> {
                 "-Xmicrosoft-windows-sdk-version",
                 &sysroot.sdk_version.to_string(),
             ]);
-            let overlay = Kit::overlay_file(self.kit_folder);
+            let overlay = kit::folder::overlay_file(self.kit_folder);
             if overlay.exists() {
                 command
                     .arg("-ivfsoverlay")

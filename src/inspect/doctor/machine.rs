@@ -7,8 +7,9 @@ use super::{Checks, Status};
 use crate::error::join;
 use crate::host::msvc::{self, Sysroot};
 use crate::host::{self, files, gpu, process};
-use crate::kit::{Kit, external};
-use crate::model::package;
+use crate::kit::Kit;
+use crate::kit::integration::{MARKS, external_rocm};
+use crate::model::Role;
 
 pub fn check(checks: &mut Checks, kit: Option<&Kit>) {
     let in_kit = |path: &Path| {
@@ -56,7 +57,7 @@ fn installations(checks: &mut Checks, kit: Option<&Kit>, in_kit: &dyn Fn(&Path) 
     let external = kit
         .and_then(|kit| kit.local.rocm.as_ref())
         .map(|rocm| (rocm.path.clone(), rocm.version.clone()));
-    let others = external::installations()
+    let others = external_rocm::installations()
         .into_iter()
         .filter(|(path, _)| !in_kit(path));
     for (path, version) in external.into_iter().chain(others) {
@@ -92,7 +93,7 @@ fn installations(checks: &mut Checks, kit: Option<&Kit>, in_kit: &dyn Fn(&Path) 
             );
         }
     }
-    for program in ["hipcc", "protoc"] {
+    for program in MARKS.map(|marks| marks.program) {
         if let Some(path) = process::find(program).filter(|path| !in_kit(path)) {
             let fix = if kit.is_some() {
                 "the toolchain file and `kitpin run` put the kit's first"
@@ -153,32 +154,23 @@ fn hip_versions(root: &Path, release: &crate::model::Version) -> BTreeSet<(&'sta
 }
 
 fn variables(checks: &mut Checks, kit: &Kit, in_kit: &dyn Fn(&Path) -> bool) {
-    let rocm = [
-        "ROCM_PATH",
-        "ROCM_HOME",
-        "HIP_PATH",
-        "HIP_CLANG_PATH",
-        "HIP_DEVICE_LIB_PATH",
-        "HIPCXX",
-    ]
-    .into_iter()
-    .filter(|_| kit.rocm().is_some());
-    for name in rocm.chain(
-        ["PROTOC", "Protobuf_ROOT"]
-            .into_iter()
-            .filter(|_| kit.member(package::PROTOBUF).is_some()),
-    ) {
+    let held: Vec<_> = MARKS
+        .into_iter()
+        .filter(|marks| kit.plan.has(marks.role))
+        .collect();
+    for name in held.iter().flat_map(|marks| marks.variables) {
         if let Some(value) = host::var(name).filter(|value| !in_kit(Path::new(value))) {
+            let fix = "unset it; the toolchain file overrides it, but other builds read it";
             checks.add(
                 Status::Warning,
                 "variables",
                 format!("`{name}` is `{value}`, outside the kit"),
-                "unset it; the toolchain file overrides it, but other builds read it",
+                fix,
             );
         }
     }
     if let Some(value) =
-        host::var("HIP_PLATFORM").filter(|value| value != "amd" && kit.rocm().is_some())
+        host::var("HIP_PLATFORM").filter(|value| value != "amd" && kit.plan.has(Role::Hip))
     {
         checks.add(
             Status::Warning,
@@ -187,21 +179,14 @@ fn variables(checks: &mut Checks, kit: &Kit, in_kit: &dyn Fn(&Path) -> bool) {
             "unset it; the kit is for `amd`",
         );
     }
-    for folder in std::env::var_os("LD_LIBRARY_PATH")
-        .iter()
-        .flat_map(std::env::split_paths)
-        .filter(|folder| !in_kit(folder))
-    {
-        let names: Vec<String> = files::children(&folder)
-            .unwrap_or_default()
-            .iter()
-            .map(|path| files::name_of(path))
-            .collect();
-        for (package, library) in [
-            (package::ROCM, "libamdhip64.so"),
-            (package::PROTOBUF, "libprotobuf.so"),
-        ] {
-            if kit.member(package).is_some() && names.iter().any(|name| name.starts_with(library)) {
+    let library_path = std::env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
+    for folder in std::env::split_paths(&library_path).filter(|folder| !in_kit(folder)) {
+        let present = files::children(&folder).unwrap_or_default();
+        for library in held.iter().map(|marks| marks.library) {
+            if present
+                .iter()
+                .any(|path| files::name_of(path).starts_with(library))
+            {
                 let message = format!(
                     "`LD_LIBRARY_PATH` has `{}`, whose `{library}` would load ahead of the kit's",
                     folder.display()
@@ -281,7 +266,7 @@ fn gpus(checks: &mut Checks, kit: Option<&Kit>) {
                 "GPU"
             },
         );
-        let Some((kit, rocm)) = kit.and_then(|kit| Some((kit, kit.rocm()?))) else {
+        let Some((kit, rocm)) = kit.and_then(|kit| Some((kit, kit.holder(Role::Hip)?))) else {
             checks.ok("gpu", format!("this machine's {kind} is {name}"));
             continue;
         };

@@ -11,7 +11,7 @@ use serde::Serialize;
 use crate::error::{Error, join};
 use crate::host::{self, files, process};
 use crate::kit::{Kit, Member};
-use crate::model::{Version, package};
+use crate::model::{Role, Version};
 use crate::store::{self, Presence};
 
 /// The oldest CMake that the modules in `toolchains/` work with.
@@ -174,9 +174,16 @@ impl Checks {
             .collect();
         if member.recipe.layout.tools.is_empty() {
             // A manifest that names no tools usually has a program of the package's name.
-            programs.extend(member.path_folders().iter().find_map(|folder| {
-                which::which_in(&*member.recipe.name, Some(folder), folder).ok()
-            }));
+            programs.extend(
+                member
+                    .recipe
+                    .layout
+                    .path_folders(&member.path)
+                    .iter()
+                    .find_map(|folder| {
+                        which::which_in(&*member.recipe.name, Some(folder), folder).ok()
+                    }),
+            );
         }
         let before = self.problems();
         for program in &programs {
@@ -211,8 +218,8 @@ impl Checks {
             kit.map(|kit| kit.plan.kit_flag()).unwrap_or_default()
         );
         let Some(cmake) = kit
-            .and_then(|kit| kit.tool(package::CMAKE))
-            .or_else(|| process::find(package::CMAKE))
+            .and_then(|kit| kit.facts().tool(Role::Cmake.tool()))
+            .or_else(|| process::find(Role::Cmake.tool()))
         else {
             return self.add(
                 Status::Note,
@@ -235,9 +242,8 @@ impl Checks {
             );
         };
         let by_rules = kit
-            .into_iter()
-            .flat_map(|kit| kit.plan.rules_on(package::CMAKE))
-            .filter_map(|(_, rule)| rule.at_least.clone());
+            .and_then(|kit| kit.plan.oldest_cmake().cloned())
+            .into_iter();
         match by_rules
             .chain(OLDEST_CMAKE.parse())
             .max()

@@ -7,10 +7,10 @@ use std::process::Command;
 
 use serde::{Deserialize, Serialize};
 
-use super::Member;
 use crate::error::{Error, Result};
 use crate::host::{self, files, process};
-use crate::model::{Digest, Layout, List, Name, Recipe, RelPath, Request, Version, package};
+use crate::kit::member::Member;
+use crate::model::{Digest, Layout, List, Name, Recipe, RelPath, Request, Role, Version};
 use crate::plan::Plan;
 use crate::store::{PrefixId, Presence};
 use crate::toml_file::read_text;
@@ -70,7 +70,7 @@ pub fn installations() -> Vec<(PathBuf, Version)> {
 }
 
 impl Rocm {
-    pub(super) fn for_plan(plan: &Plan, request: &Request, path: Option<&PathBuf>) -> Result<Self> {
+    pub fn for_plan(plan: &Plan, request: &Request, path: Option<&PathBuf>) -> Result<Self> {
         let Some(path) = path else {
             let error = Error::new("`rocm` is external, and kitpin has not been told where it is");
             let found = installations()
@@ -95,8 +95,8 @@ impl Rocm {
                 rocm.version.series()
             )));
         }
-        plan.check_rules(
-            package::ROCM,
+        plan.check_version(
+            Role::Hip.usual_package(),
             &rocm.version,
             &format!("ROCm {}", rocm.version),
         )?;
@@ -190,8 +190,8 @@ impl Rocm {
             .collect())
     }
 
-    pub(super) fn member(&self) -> Member {
-        let (name, version) = (Name::known(package::ROCM), self.version.clone());
+    pub fn member(&self) -> Member {
+        let (name, version) = (Role::Hip.usual_package().clone(), self.version.clone());
         let paths = |texts: &[&str]| -> List<RelPath> {
             texts.iter().filter_map(|text| text.parse().ok()).collect()
         };

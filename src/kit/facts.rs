@@ -1,0 +1,86 @@
+//! All that a kit's outputs are made from. A project's kit has these facts, and so has each source build.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use crate::host::msvc::Sysroot;
+use crate::host::slashed;
+use crate::model::{Digest, HostCompiler, Layout, List, Name, Platform, Role, Settings, Version};
+
+#[derive(Clone, Debug)]
+pub struct Facts {
+    pub kit: Name,
+    /// `KITPIN_KIT_ID`
+    pub id: String,
+    /// `KITPIN_HOME`
+    pub store: PathBuf,
+    pub host: Platform,
+    pub settings: Settings,
+    /// In the order of searching.
+    pub prefixes: Vec<Prefix>,
+    /// Microsoft's headers and libraries, where no prefix has them.
+    pub machine_sysroot: Option<Sysroot>,
+    pub oldest_cmake: Option<Version>,
+}
+
+/// A package as a build sees it. Its serialised form goes into the key of a source build.
+#[derive(Clone, Debug, Serialize)]
+pub struct Prefix {
+    pub name: Name,
+    pub version: Version,
+    pub aliases: List<Version>,
+    pub key: Digest,
+    pub roles: BTreeSet<Role>,
+    /// With only those `tools` that the kit takes from this package.
+    pub layout: Layout,
+    pub pinned: bool,
+    pub from_source: bool,
+    /// The key stands for it, so that every store gives the same keys.
+    #[serde(skip)]
+    pub path: PathBuf,
+    /// The components that it could have, for messages.
+    #[serde(skip)]
+    pub offers: List<Name>,
+    /// The GPU targets that its compiler accepts, for messages.
+    #[serde(skip)]
+    pub known_gpus: List<String>,
+}
+
+impl Facts {
+    pub fn target(&self) -> Platform {
+        self.settings.target_on(self.host)
+    }
+
+    pub fn holder(&self, role: Role) -> Option<&Prefix> {
+        self.prefixes
+            .iter()
+            .find(|prefix| prefix.roles.contains(&role))
+    }
+
+    /// Whether C and C++ are compiled by the kit, and not left to CMake.
+    pub fn has_own_compiler(&self) -> bool {
+        self.holder(Role::Compiler).is_some()
+            && self.settings.host_compiler != Some(HostCompiler::System)
+    }
+
+    pub fn tool(&self, name: &str) -> Option<PathBuf> {
+        self.prefixes.iter().find_map(|prefix| prefix.tool(name))
+    }
+}
+
+impl Prefix {
+    pub fn tool(&self, name: &str) -> Option<PathBuf> {
+        self.layout.tool(name, &self.path)
+    }
+
+    pub fn path_folders(&self) -> Vec<PathBuf> {
+        self.layout.path_folders(&self.path)
+    }
+
+    /// Replaces `{prefix}` in a manifest's value.
+    pub fn expand(&self, value: &str) -> String {
+        value.replace("{prefix}", &slashed(&self.path))
+    }
+}

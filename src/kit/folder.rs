@@ -1,0 +1,45 @@
+//! The files of a kit's folder.
+
+use std::path::{Path, PathBuf};
+
+use super::environment::Environment;
+use super::facts::Facts;
+use super::integration::msvc;
+use super::output::{MODULES_FOLDER, Output, TOOLCHAIN_FILE};
+use super::{bazel, cmake, overlay};
+use crate::error::Result;
+use crate::host::slashed;
+use crate::model::Role;
+
+/// The toolchain file comes last, so that it never names a file that is not there yet.
+pub fn outputs(facts: &Facts, folder: &Path) -> Result<Vec<Output>> {
+    let sysroot = msvc::sysroot(facts)?;
+    let overlay = match &sysroot {
+        Some(sysroot) if !facts.host.is_windows() => {
+            Some(overlay::render(sysroot, facts.target())?)
+        }
+        _ => None,
+    };
+    let bazelrc = match facts.holder(Role::Hip) {
+        Some(_) => Some(bazel::render(&Environment::of(facts, folder))?),
+        None => None,
+    };
+    let toolchain = cmake::toolchain(facts, sysroot.as_ref())?;
+    let mut outputs = cmake::modules(folder);
+    outputs.extend([
+        Output::write_or_remove(overlay_file(folder), overlay),
+        Output::write_or_remove(folder.join("bazelrc"), bazelrc),
+        Output::Write(folder.join(TOOLCHAIN_FILE), toolchain),
+    ]);
+    Ok(outputs)
+}
+
+pub fn overlay_file(folder: &Path) -> PathBuf {
+    folder.join(MODULES_FOLDER).join("any-case.json")
+}
+
+/// Where CMake's `kitpin_add_audit_test` looks for kitpin, if it is not on `PATH`.
+pub fn program_note(folder: &Path) -> Output {
+    let program = std::env::current_exe().ok().map(|path| slashed(&path));
+    Output::write_or_remove(folder.join(MODULES_FOLDER).join("program.txt"), program)
+}

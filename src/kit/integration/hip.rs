@@ -1,0 +1,69 @@
+//! What HIP's tools, and the frameworks on top of them, must be told.
+
+use std::path::Path;
+
+use crate::error::join_with;
+use crate::host::slashed;
+use crate::kit::facts::Facts;
+use crate::kit::quote::posix_word;
+use crate::kit::variables::Variables;
+use crate::model::Role;
+
+/// For `toolchains/hip.cmake` and its neighbours.
+pub fn describe(facts: &Facts, variables: &mut Variables) {
+    let Some(rocm) = facts.holder(Role::Hip) else {
+        return;
+    };
+    variables.set("ROCM_PREFIX", slashed(&rocm.path));
+    variables.set("ROCM_VERSION", &rocm.version);
+    variables.set("ROCM_EXTERNAL", if rocm.pinned { "OFF" } else { "ON" });
+    variables.add("ROCM_OFFERS", rocm.offers.iter());
+    variables.add("ROCM_GPU_TARGETS", rocm.known_gpus.iter());
+}
+
+pub fn environment(facts: &Facts) -> Vec<(&'static str, String)> {
+    let Some(rocm) = facts.holder(Role::Hip) else {
+        return Vec::new();
+    };
+    let text = |path: &Path| path.to_string_lossy().into_owned();
+    let gpus = facts.settings.gpus();
+    let mut variables = vec![
+        ("ROCM_PATH", text(&rocm.path)),
+        ("ROCM_HOME", text(&rocm.path)),
+        ("HIP_PATH", text(&rocm.path)),
+        ("HIP_PLATFORM", "amd".into()),
+        // hipcc, TensorFlow and XLA, PyTorch.
+        ("HCC_AMDGPU_TARGET", join_with(gpus, ",")),
+        ("TF_NEED_ROCM", "1".into()),
+        ("TF_ROCM_AMDGPU_TARGETS", join_with(gpus, ",")),
+        ("PYTORCH_ROCM_ARCH", join_with(gpus, ";")),
+    ];
+    if let Some(folder) = rocm.tool("clang").as_deref().and_then(Path::parent) {
+        variables.push(("HIP_CLANG_PATH", text(folder)));
+    }
+    if let Some(bitcode) = rocm.tool("device-libs") {
+        variables.push(("HIP_DEVICE_LIB_PATH", text(&bitcode)));
+    }
+    // onnxruntime
+    if rocm.path.join("lib/cmake/migraphx").exists() {
+        variables.push(("MIGRAPHX_HOME", text(&rocm.path)));
+    }
+
+    let mut link_flags = Vec::new();
+    if let Some(sysroot) = facts.tool(Role::Sysroot.tool()) {
+        link_flags.push(format!("--sysroot={}", text(&sysroot)));
+    }
+    let compile_flags = [facts.settings.device_flags(), &link_flags].concat();
+    for (name, flags) in [
+        ("HIPCC_COMPILE_FLAGS_APPEND", compile_flags),
+        ("HIPCC_LINK_FLAGS_APPEND", link_flags),
+    ] {
+        if !flags.is_empty() {
+            variables.push((
+                name,
+                join_with(flags.iter().map(|flag| posix_word(flag)), " "),
+            ));
+        }
+    }
+    variables
+}
