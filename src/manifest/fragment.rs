@@ -6,7 +6,9 @@ use std::mem;
 use serde::Deserialize;
 
 use super::schema::{Component, Manifest};
-use crate::model::{Artifact, BuildStep, GpuSupport, Layout, List, Name, Platform, Rule};
+use crate::model::{
+    Artifact, BuildStep, GpuSupport, Layout, List, Name, Platform, Rule, VersionReq,
+};
 
 /// The keys of a manifest that can hold for more than one release. Each means what it means there.
 #[derive(Debug, Deserialize)]
@@ -31,6 +33,8 @@ pub struct Fragment {
     components: BTreeMap<Name, Component>,
     #[serde(default)]
     includes: List<Name>,
+    #[serde(default, deserialize_with = "crate::model::unique_map")]
+    needs: BTreeMap<Name, VersionReq>,
     #[serde(default)]
     rule: Vec<Rule>,
     #[serde(default)]
@@ -63,6 +67,7 @@ impl Manifest {
             }
             put_under(&mut self.families, fragment.families);
             put_under(&mut self.components, fragment.components);
+            put_under(&mut self.needs, fragment.needs);
             put_under(&mut self.rule, fragment.rule);
             put_under(&mut self.layout, fragment.layout);
             put_under(&mut self.build, fragment.build);

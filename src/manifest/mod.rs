@@ -10,4 +10,4 @@ mod schema;
 pub use catalog::Catalog;
 pub use read::{FRAGMENTS_FOLDER, Origin};
 pub use recipe::{Conditions, Misfit, refused_target};
-pub use schema::{AptRepository, Manifest, SCHEMA, answers};
+pub use schema::{AptRepository, Manifest, SCHEMA};

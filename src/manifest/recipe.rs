@@ -75,7 +75,7 @@ impl Manifest {
         {
             return Err(Misfit::Gpu(target.clone()));
         }
-        let components = self.with_needs(conditions.components)?;
+        let components = self.components_with_needs(conditions.components)?;
         let family = self.family(conditions)?;
         let any_wanted = |names: &[Name]| names.iter().any(|name| components.contains(name));
 
@@ -124,6 +124,7 @@ impl Manifest {
             family,
             gpu: self.gpu.clone(),
             accept: self.accept.clone(),
+            needs: self.needs.clone(),
             rule: self.rule.clone(),
             layout,
             build: if from_source {
@@ -147,7 +148,7 @@ impl Manifest {
         widest.claims(role)
     }
 
-    pub fn with_needs(&self, wanted: &[Name]) -> Result<BTreeSet<Name>, Misfit> {
+    fn components_with_needs(&self, wanted: &[Name]) -> Result<BTreeSet<Name>, Misfit> {
         let (mut all, mut ahead) = (BTreeSet::new(), wanted.iter().collect::<Vec<_>>());
         while let Some(name) = ahead.pop() {
             match self.components.get(name) {

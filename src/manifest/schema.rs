@@ -60,6 +60,9 @@ pub struct Manifest {
     pub includes: List<Name>,
     #[serde(default)]
     pub accept: Vec<Licence>,
+    /// Other packages that come with it, each with the versions that will do: `{ base = "1" }`.
+    #[serde(default, deserialize_with = "crate::model::unique_map")]
+    pub needs: BTreeMap<Name, VersionReq>,
     #[serde(default)]
     pub rule: Vec<Rule>,
     #[serde(default)]
@@ -119,7 +122,7 @@ impl AptRepository {
 
 impl Manifest {
     pub fn answers(&self, request: &VersionReq) -> bool {
-        answers(request, &self.version, &self.aliases)
+        request.accepts(&self.version, &self.aliases)
     }
 
     pub fn has_component(&self, name: &Name) -> bool {
@@ -158,11 +161,4 @@ impl Manifest {
         };
         self.families.iter().filter(move |(name, _)| has(name))
     }
-}
-
-/// A range is about the version proper; a plain version may also be an alias.
-pub fn answers(request: &VersionReq, version: &Version, aliases: &[Version]) -> bool {
-    request.matches(version)
-        || matches!(request, VersionReq::Series(_))
-            && aliases.iter().any(|alias| request.matches(alias))
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Artifact, Digest, Driver, Layout, List, Name, Platform, RelPath, Role, Stage, Version,
-    is_default,
+    VersionReq, is_default,
 };
 use crate::error::Result;
 
@@ -33,6 +33,9 @@ pub struct Recipe {
     pub gpu: Option<GpuSupport>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub accept: Vec<Licence>,
+    /// The edges of the kit's graph.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub needs: BTreeMap<Name, VersionReq>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub rule: Vec<Rule>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -46,23 +49,26 @@ pub struct Recipe {
 impl Recipe {
     /// A recipe with nothing to install, which describes a folder that is there already.
     pub fn of_layout(name: Name, version: Version, layout: Layout) -> Self {
-        let (aliases, license, components, family, offers, gpu, accept, rule, build, artifact) =
-            Default::default();
         Self {
             name,
             version,
-            aliases,
-            license,
-            components,
-            family,
-            offers,
-            gpu,
-            accept,
-            rule,
+            aliases: List::default(),
+            license: None,
+            components: List::default(),
+            family: None,
+            offers: List::default(),
+            gpu: None,
+            accept: Vec::new(),
+            needs: BTreeMap::new(),
+            rule: Vec::new(),
             layout,
-            build,
-            artifact,
+            build: Vec::new(),
+            artifact: Vec::new(),
         }
+    }
+
+    pub fn answers(&self, request: &VersionReq) -> bool {
+        request.accepts(&self.version, &self.aliases)
     }
 
     pub fn is_source_build(&self) -> bool {

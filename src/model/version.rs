@@ -168,6 +168,12 @@ text_type!(
 );
 
 impl VersionReq {
+    /// A range is about the version proper; a plain version may also be an alias.
+    pub fn accepts(&self, version: &Version, aliases: &[Version]) -> bool {
+        self.matches(version)
+            || matches!(self, Self::Series(_)) && aliases.iter().any(|alias| self.matches(alias))
+    }
+
     pub fn matches(&self, version: &Version) -> bool {
         match self {
             Self::Any => version.is_released(),

@@ -166,6 +166,24 @@ impl Plan {
         Ok(())
     }
 
+    /// Refuses a release that is on the machine, if a package of the kit needs another.
+    pub fn check_needs_on(&self, package: &Name, version: &Version, what: &str) -> Result<()> {
+        for owner in self.needers(package) {
+            let need = &owner.needs[package];
+            if !need.matches(version) {
+                return Err(Error::new(format!(
+                    "{owner} needs `{package}` {need}, and the kit has {what}"
+                ))
+                .about(package)
+                .hint(format!(
+                    "use `{package}` {need}, or another version of `{}`",
+                    owner.name
+                )));
+            }
+        }
+        Ok(())
+    }
+
     /// What is allowed but probably not meant.
     pub fn warnings(&self) -> Vec<String> {
         let settings = &self.settings;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::graph::Graph;
 use super::request::{self, KitRequest};
 use super::roles::{Applicant, Reason, Roles};
 use crate::error::Result;
@@ -13,7 +14,7 @@ pub struct Plan {
     pub host: Platform,
     pub settings: Settings,
     pub packages: BTreeMap<Name, Request>,
-    /// The packages' recipes, and those of the tools that a source build needs.
+    /// Each after all that it needs, with those of the tools that a source build takes.
     pub recipes: Vec<Recipe>,
     pub roles: Roles,
     reasons: BTreeMap<Name, Reason>,
@@ -24,13 +25,27 @@ impl Plan {
         kit: &Name,
         host: Platform,
         request: KitRequest,
-        recipes: Vec<Recipe>,
+        mut recipes: Vec<Recipe>,
     ) -> Result<Self> {
-        let mut reasons = BTreeMap::new();
+        let mut graph = Graph::default();
         for recipe in &recipes {
-            reasons.insert(recipe.name.clone(), Reason::BuildTool);
+            graph.add_package(&recipe.name);
+            for needed in recipe.needs.keys() {
+                graph.add_edge(&recipe.name, needed);
+            }
         }
-        for name in request.on(host).into_keys() {
+        let order = graph.in_order()?;
+        recipes.sort_by_cached_key(|recipe| order.iter().position(|name| **name == recipe.name));
+
+        let mut reasons: BTreeMap<Name, Reason> = recipes
+            .iter()
+            .map(|recipe| (recipe.name.clone(), Reason::BuildTool))
+            .collect();
+        let requested = request.on(host);
+        for needed in requested.keys().flat_map(|name| graph.below(name)) {
+            reasons.insert(needed.clone(), Reason::Needed);
+        }
+        for name in requested.into_keys() {
             reasons.insert(name, Reason::Requested);
         }
         let applicants: Vec<Applicant> = recipes
@@ -51,6 +66,14 @@ impl Plan {
             roles,
             reasons,
         })
+    }
+
+    /// The packages that name this one under `needs`.
+    pub fn needers(&self, name: &Name) -> Vec<&Recipe> {
+        self.recipes
+            .iter()
+            .filter(|recipe| recipe.needs.contains_key(name))
+            .collect()
     }
 
     pub fn target(&self) -> Platform {

@@ -9,7 +9,9 @@ use super::request::{DEFAULT_KIT, KitRequest, unknown_kit};
 use crate::error::{Error, Result, join};
 use crate::model::{Digest, Name, Platform, Recipe, Request, Settings, is_default};
 
-pub const SCHEMA: u32 = 1;
+/// The newest that this kitpin reads. A lock states the oldest schema that can hold it, so that a colleague's older
+/// kitpin can go on working.
+pub const SCHEMA: u32 = 2;
 
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 #[serde(deny_unknown_fields)]
@@ -37,7 +39,7 @@ pub struct LockedKit {
 
 impl Lock {
     pub const EMPTY: Self = Self {
-        schema: SCHEMA,
+        schema: 1,
         kits: BTreeMap::new(),
         recipes: BTreeMap::new(),
     };
@@ -96,6 +98,7 @@ impl Lock {
                         Digest::of(&recipe).short(8)
                     )
                 });
+                self.schema = self.schema.max(schema_for(&recipe));
                 labels.insert(recipe.name.clone(), label.clone());
                 self.recipes.insert(label, recipe);
             }
@@ -203,4 +206,8 @@ impl Lock {
         }
         lines
     }
+}
+
+fn schema_for(recipe: &Recipe) -> u32 {
+    if recipe.needs.is_empty() { 1 } else { 2 }
 }

@@ -1,6 +1,7 @@
 //! Request + lock + catalog -> a new lock, and from it one kit's plan. Every refusal that needs no download is here.
 
 mod checks;
+mod graph;
 mod kit_plan;
 mod lock;
 mod lookup;

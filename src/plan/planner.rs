@@ -113,7 +113,7 @@ impl Planner<'_> {
             .iter()
             .chain(lookup.old.into_iter().flat_map(|old| old.hosts.keys())))
         .find_map(|host| self.locked(lookup, *host))
-        .filter(|recipe| manifest::answers(request, &recipe.version, &recipe.aliases))
+        .filter(|recipe| recipe.answers(request))
         .map(|recipe| &recipe.version);
         let same_request = lookup.old.is_some_and(|old| {
             old.packages

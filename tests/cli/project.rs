@@ -264,12 +264,12 @@ fn a_newer_format_is_refused_by_name() {
         let old = sandbox.read(file);
         sandbox.write(
             file,
-            old.replace("schema = 1", "schema = 2\nnovelty = true")
-                .replace("\"schema\":1", "\"schema\":2"),
+            old.replace("schema = 1", "schema = 9\nnovelty = true")
+                .replace("\"schema\":1", "\"schema\":9"),
         );
         sandbox
             .refused("kitpin install demo@1 --yes")
-            .says("schema 2")
+            .says("schema 9")
             .says(file.rsplit('/').next().unwrap())
             .says("upgrade kitpin");
         sandbox.write(file, old);

@@ -95,11 +95,9 @@ impl Rocm {
                 rocm.version.series()
             )));
         }
-        plan.check_version(
-            Role::Hip.usual_package(),
-            &rocm.version,
-            &format!("ROCm {}", rocm.version),
-        )?;
+        let (name, what) = (Role::Hip.usual_package(), format!("ROCm {}", rocm.version));
+        plan.check_version(name, &rocm.version, &what)?;
+        plan.check_needs_on(name, &rocm.version, &what)?;
         let known = rocm.processors()?;
         if let Some(gpu) = plan
             .settings
