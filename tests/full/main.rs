@@ -6,6 +6,7 @@ mod support;
 mod amd_layouts;
 mod audit;
 mod conventions;
+mod formats;
 mod hip;
 mod installers;
 mod protobuf;

@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.25)
+project(kernel HIP)
+add_library(kernel kernel.hip)
+install(TARGETS kernel EXPORT kernel)
+install(EXPORT kernel DESTINATION lib/cmake/kernel FILE kernel-config.cmake)

@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.25)
+project(plain C)
+add_library(plain plain.c)
+install(TARGETS plain EXPORT plain)
+install(EXPORT plain DESTINATION lib/cmake/plain FILE plain-config.cmake)

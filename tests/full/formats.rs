@@ -1,0 +1,104 @@
+//! Projects and a store that a released kitpin wrote, with real kits. `scripts/record-formats` made them.
+
+use std::fs::{self, File};
+use std::path::Path;
+
+use crate::cached;
+use crate::support::{CHECKOUT, Sandbox, snapshot};
+use crate::windows::with_wine;
+
+/// The stored files name this folder.
+const ROOT: &str = "/tmp/kitpin-formats";
+
+/// The recorded project and store, back in their place. The tests take turns there.
+struct Released {
+    sandbox: Sandbox,
+    _turn: File,
+}
+
+impl Released {
+    fn restore() -> Self {
+        let turn = File::create(format!("{ROOT}.lock")).unwrap();
+        turn.lock().unwrap();
+        let mut sandbox = with_wine(Sandbox::new());
+        sandbox.ok(&format!(
+            "rm -rf {ROOT} && cp -a '{CHECKOUT}/tests/formats/1-kits' {ROOT} && cp -a '{}' {ROOT}/",
+            cached("winsysroot").display()
+        ));
+        sandbox.home = Path::new(ROOT).join("home");
+
+        // The prebuilt prefixes are too large to keep, so they come from their lock.
+        sandbox.project = Path::new(ROOT).join("prebuilt");
+        let install = format!(
+            "kitpin install --locked --yes --mirror '{}'",
+            cached("mirror").display()
+        );
+        sandbox.ok(&format!(
+            "{install} && {install} --kit windows --winsysroot ../winsysroot"
+        ));
+        fs::remove_dir_all(sandbox.home.join("cache")).unwrap();
+
+        sandbox.project = Path::new(ROOT).join("project");
+        Self {
+            sandbox,
+            _turn: turn,
+        }
+    }
+}
+
+impl Drop for Released {
+    fn drop(&mut self) {
+        let _ = fs::remove_dir_all(ROOT);
+    }
+}
+
+#[test]
+fn released_kits_install_offline_and_build_in_their_old_folders() {
+    let released = Released::restore();
+    let sandbox = &released.sandbox;
+    let receipts: Vec<String> = sandbox
+        .stored("prefixes")
+        .iter()
+        .map(|name| sandbox.read(format!("../home/prefixes/{name}/.kitpin-receipt")))
+        .collect();
+    let recorded = sandbox.read("../prebuilt-receipts.jsonl");
+    assert_eq!(recorded.lines().count(), 4);
+    for header in recorded.lines() {
+        assert!(
+            receipts.iter().any(|receipt| receipt.starts_with(header)),
+            "no prefix is as {header}"
+        );
+    }
+
+    let (project, prefixes) = (snapshot(&sandbox.project), sandbox.stored("prefixes"));
+    for (kit, preset, program, answer) in [
+        ("default", "kitpin", "build/app", "42"),
+        (
+            "windows",
+            "kitpin-windows",
+            "wine build-windows/app.exe",
+            "40",
+        ),
+    ] {
+        // Scripts may use the kit before they install it again.
+        sandbox.ok(&format!("kitpin --kit {kit} path plain"));
+        sandbox
+            .ok(&format!("kitpin --kit {kit} install --locked --offline"))
+            .says("Everything is installed");
+        let cmake = format!("kitpin --kit {kit} run -- cmake");
+        sandbox.ok(&format!("kitpin --kit {kit} verify && {cmake} --preset {preset} && {cmake} --build --preset {preset}"));
+        assert_eq!(sandbox.ok(program).stdout.trim(), answer);
+    }
+    assert_eq!(sandbox.gpus_in("build/app"), ["gfx90a"]);
+    assert_eq!(sandbox.stored("prefixes"), prefixes);
+    let now = snapshot(&sandbox.project);
+    for file in ["kitpin.toml", "kitpin.lock", "CMakeUserPresets.json"] {
+        assert_eq!(now[file], project[file], "{file} has changed");
+    }
+    assert_eq!(sandbox.ok("kitpin gc --dry-run --json").json()["bytes"], 0);
+
+    // A fresh clone has no `.kitpin/`, and finds the same builds.
+    sandbox
+        .ok("rm -r .kitpin && kitpin install --locked --offline")
+        .says("Everything is installed");
+}
