@@ -3,7 +3,7 @@ use super::output::{print, print_json};
 use super::session::Session;
 use crate::error::{Error, Result, join};
 use crate::model::{List, Name};
-use crate::plan::{Lock, Update};
+use crate::plan::{Lock, Moving, Update};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -17,9 +17,14 @@ pub struct Args {
 
 pub fn run(session: &Session, args: &Args) -> Result<()> {
     let project = session.project()?;
-    let update = match &args.update {
-        Some(names) if names.is_empty() => Update::All,
-        names => Update::Only(names.clone().unwrap_or_default()),
+    let packages = match &args.update {
+        None => Moving::Nothing,
+        Some(names) if names.is_empty() => Moving::Everything,
+        Some(names) => Moving::Named(names.clone()),
+    };
+    let update = Update {
+        kit: None,
+        packages,
     };
     let lock = session.relock(
         &project,

@@ -54,7 +54,7 @@ pub fn run(session: &Session, args: &Args) -> Result<()> {
         &project,
         &session.catalog(Some(&project)),
         project.lock.as_ref(),
-        &Update::NONE,
+        &Update::default(),
     )?;
 
     // Nothing is installed here. If what is left is all there, the toolchain file follows at once.

@@ -11,7 +11,7 @@ use crate::kit::integration::external_rocm;
 use crate::kit::{Overrides, Shell};
 use crate::manifest::Catalog;
 use crate::model::{Driver, GpuList, List, Name, Request, Role, Runtime, Target, VersionReq};
-use crate::plan::{KitRequest, Lock, Update};
+use crate::plan::{KitRequest, Lock, Moving, Update};
 use crate::project::{Change, Project};
 
 /// `PKG[@VERSION]`
@@ -158,7 +158,10 @@ impl Wants {
             project,
             catalog,
             project.lock.as_ref(),
-            &Update::InKit(kit.clone(), unversioned.clone()),
+            &Update {
+                kit: Some(kit.clone()),
+                packages: Moving::named(unversioned.clone()),
+            },
         )?;
         if !unversioned.is_empty() {
             for recipe in lock
@@ -176,7 +179,7 @@ impl Wants {
                 };
                 project.change(kit, Change::Package(recipe.name, request))?;
             }
-            lock = session.relock(project, catalog, Some(&lock), &Update::NONE)?;
+            lock = session.relock(project, catalog, Some(&lock), &Update::default())?;
         }
         Ok(lock)
     }

@@ -112,7 +112,7 @@ impl Session {
     ) -> Result<Lock> {
         let empty = Lock::EMPTY;
         let planner = Planner {
-            catalog,
+            releases: catalog,
             old: old.unwrap_or(&empty),
             update,
             this_host: self.host,
@@ -134,9 +134,9 @@ impl Session {
             .find_map(|kit| kit.hosts.keys().next().copied())
             .filter(|_| !this_host);
         let planner = Planner {
-            catalog: &self.catalog(Some(project)),
+            releases: &self.catalog(Some(project)),
             old: lock,
-            update: &Update::NONE,
+            update: &Update::default(),
             this_host: any_host.unwrap_or(self.host),
         };
         match planner

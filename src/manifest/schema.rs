@@ -138,6 +138,10 @@ impl Manifest {
                 .any(|artifact| artifact.stage != Stage::Tool && artifact.host.admits(&host))
     }
 
+    pub fn served_hosts(&self) -> Vec<Platform> {
+        Platform::all().filter(|host| self.serves(*host)).collect()
+    }
+
     /// The weakest evidence among the artifacts that `host` gets by default, if the manifest states it.
     pub fn evidence(&self, host: Platform) -> Option<Evidence> {
         let for_host = || {

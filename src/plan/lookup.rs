@@ -1,28 +1,225 @@
-//! One package of one kit.
+//! Finds the candidates for one package of one kit, in the old lock and in the catalog.
 
-use super::lock::LockedKit;
-use crate::manifest::Conditions;
-use crate::model::{Name, Platform, Request, Settings};
+use std::collections::BTreeMap;
 
-/// One package of one kit, about to be resolved.
+use super::candidate::Candidate;
+use super::lock::{Lock, LockedKit};
+use super::releases::Releases;
+use crate::error::Result;
+use crate::manifest::{Conditions, Manifest, refused_target};
+use crate::model::{Name, Platform, Recipe, Request, Settings, Version, VersionReq};
+
+#[derive(Clone, Copy)]
 pub struct Lookup<'a> {
-    pub kit: &'a Name,
-    pub name: &'a Name,
-    pub request: &'a Request,
+    pub releases: &'a dyn Releases,
+    pub old_lock: &'a Lock,
+    pub old_kit: Option<&'a LockedKit>,
     pub settings: &'a Settings,
+    pub name: &'a Name,
+    /// `None` for a package that is only needed. Its needers' limits then choose among all its releases.
+    pub request: Option<&'a Request>,
     pub hosts: &'a [Platform],
-    pub old: Option<&'a LockedKit>,
+    pub is_updated: bool,
 }
 
-impl Lookup<'_> {
-    pub fn conditions(&self, host: Platform) -> Conditions<'_> {
+/// Whether a locked recipe goes ahead of what its manifest says today.
+#[derive(Clone, Copy, Eq, PartialEq)]
+enum Prefer {
+    Lock,
+    Catalog,
+}
+
+impl<'a> Lookup<'a> {
+    /// What the lock has, if nothing asks the package to move and that still serves every host. A new host gets the
+    /// version of the others.
+    pub fn kept(&self) -> Result<Option<Candidate>> {
+        let Some(usual) = self.locked_version().filter(|_| self.should_stay()) else {
+            return Ok(None);
+        };
+        let mut recipes = BTreeMap::new();
+        for &host in self.hosts {
+            let own = self.locked(host).filter(|recipe| self.is_wanted(recipe));
+            let version = own.map_or(usual, |recipe| &recipe.version);
+            let Some(recipe) = self.recipe(host, version, Prefer::Lock)? else {
+                return Ok(None);
+            };
+            recipes.insert(host, recipe);
+        }
+        Ok(Some(Candidate { recipes }))
+    }
+
+    /// Every candidate, best first: the kept one, then the newest.
+    pub fn all(&self) -> Result<Vec<Candidate>> {
+        let mut found = Vec::from_iter(self.kept()?);
+        if !found.is_empty() || self.held_by_other_hosts()?.is_none() {
+            let releases = self.releases.of(self.name)?;
+            let prefer = if self.is_updated {
+                Prefer::Catalog
+            } else {
+                Prefer::Lock
+            };
+            let offered = self
+                .offered(&releases)
+                .into_iter()
+                .map(|manifest| (&manifest.version, prefer));
+            // The locked version comes last too: its manifest may be gone.
+            let last = self.locked_version().map(|version| (version, Prefer::Lock));
+            for (version, prefer) in offered.chain(last) {
+                if let Some(candidate) = self.at_version(version, prefer)?
+                    && !found.contains(&candidate)
+                {
+                    found.push(candidate);
+                }
+            }
+        }
+        if found.is_empty() && self.hosts.len() > 1 {
+            found.extend(self.host_by_host()?);
+        }
+        Ok(found)
+    }
+
+    /// Those of the releases that the request allows, best first.
+    pub fn offered<'m>(&self, releases: &'m [Manifest]) -> Vec<&'m Manifest> {
+        let mut offered: Vec<&Manifest> = releases.iter().collect();
+        match self.request.map(|request| &request.version) {
+            Some(VersionReq::Any) => offered
+                .retain(|manifest| manifest.answers(&VersionReq::Any) && !manifest.on_request),
+            Some(versions) => offered.retain(|manifest| manifest.answers(versions)),
+            None => offered.sort_by_key(|manifest| manifest.on_request),
+        }
+        offered
+    }
+
+    /// The version that still serves the hosts that have it locked. A new host does not move them.
+    pub fn held_by_other_hosts(&self) -> Result<Option<&'a Version>> {
+        let mut hosts = self.hosts.to_vec();
+        hosts.retain(|host| self.locked(*host).is_some());
+        if hosts.is_empty()
+            || (Lookup {
+                hosts: &hosts,
+                ..*self
+            })
+            .kept()?
+            .is_none()
+        {
+            return Ok(None);
+        }
+        Ok(self.locked_version())
+    }
+
+    pub fn conditions(&self, host: Platform) -> Conditions<'a> {
         Conditions {
             host,
             target: self.settings.target_on(host),
-            components: &self.request.components,
+            components: self.request.map_or(&[], |request| &request.components),
             gpus: self.settings.gpus(),
             family: self.settings.gpu_family.as_deref(),
             from_source: self.settings.wants_source(self.name),
         }
+    }
+
+    /// A tool leaves no trace in what is built, so hosts may differ in it where no release serves them all.
+    fn host_by_host(&self) -> Result<Option<Candidate>> {
+        let mut recipes = BTreeMap::new();
+        for host in self.hosts {
+            let alone = Lookup {
+                hosts: std::slice::from_ref(host),
+                ..*self
+            };
+            let Some(best) = alone.all()?.into_iter().next() else {
+                return Ok(None);
+            };
+            recipes.extend(best.recipes);
+        }
+        let is_tool = recipes.values().all(|recipe| recipe.layout.tool_only);
+        Ok(is_tool.then_some(Candidate { recipes }))
+    }
+
+    fn at_version(&self, version: &Version, prefer: Prefer) -> Result<Option<Candidate>> {
+        let mut recipes = BTreeMap::new();
+        for &host in self.hosts {
+            let Some(recipe) = self.recipe(host, version, prefer)? else {
+                return Ok(None);
+            };
+            recipes.insert(host, recipe);
+        }
+        Ok(Some(Candidate { recipes }))
+    }
+
+    /// Reads no manifest if the lock answers.
+    fn recipe(&self, host: Platform, version: &Version, prefer: Prefer) -> Result<Option<Recipe>> {
+        let conditions = self.conditions(host);
+        let locked = self.locked(host).filter(|recipe| {
+            prefer == Prefer::Lock
+                && recipe.version == *version
+                && self.still_serves(recipe, &conditions)
+        });
+        if let Some(recipe) = locked
+            && (recipe.family.is_none() || self.has_same_gpus())
+        {
+            return Ok(Some(recipe.clone()));
+        }
+        let releases = self.releases.of(self.name)?;
+        let manifest = releases
+            .iter()
+            .find(|manifest| manifest.version == *version);
+        let Some(Ok(fresh)) = manifest.map(|manifest| manifest.recipe(&conditions)) else {
+            return Ok(None);
+        };
+        match locked {
+            Some(recipe) if recipe.family == fresh.family => Ok(Some(recipe.clone())),
+            _ => Ok(Some(fresh)),
+        }
+    }
+
+    fn locked(&self, host: Platform) -> Option<&'a Recipe> {
+        let label = self.old_kit?.hosts.get(&host)?.get(self.name)?;
+        self.old_lock.recipes.get(label)
+    }
+
+    /// From any host, if the request allows it.
+    fn locked_version(&self) -> Option<&'a Version> {
+        let mut hosts = self.hosts.iter().chain(self.old_kit?.hosts.keys());
+        let recipe = hosts.find_map(|host| self.locked(*host))?;
+        self.is_wanted(recipe).then_some(&recipe.version)
+    }
+
+    fn is_wanted(&self, recipe: &Recipe) -> bool {
+        self.request
+            .is_none_or(|request| recipe.answers(&request.version))
+    }
+
+    fn old_request(&self) -> Option<&'a Request> {
+        self.old_kit?.packages.get(self.name)
+    }
+
+    fn should_stay(&self) -> bool {
+        let requests = self.old_request().zip(self.request);
+        !self.is_updated && requests.is_none_or(|(old, new)| old.version == new.version)
+    }
+
+    fn has_same_gpus(&self) -> bool {
+        self.old_kit.is_some_and(|old| {
+            old.settings.gpus() == self.settings.gpus()
+                && old.settings.gpu_family == self.settings.gpu_family
+        })
+    }
+
+    /// Whether a locked recipe was made for these conditions, the GPU family aside.
+    fn still_serves(&self, recipe: &Recipe, conditions: &Conditions) -> bool {
+        let Some(old) = self.old_kit else {
+            return false;
+        };
+        let old_components = self
+            .old_request()
+            .map_or(&[][..], |request| &request.components);
+        let refused = recipe
+            .gpu
+            .as_ref()
+            .and_then(|support| refused_target(support, conditions.gpus));
+        old_components == conditions.components
+            && old.settings.target_on(conditions.host) == conditions.target
+            && old.settings.wants_source(self.name) == conditions.from_source
+            && refused.is_none()
     }
 }

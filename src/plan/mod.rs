@@ -1,16 +1,20 @@
 //! Request + lock + catalog -> a new lock, and from it one kit's plan. Every refusal that needs no download is here.
 
+mod candidate;
 mod checks;
+mod conflict;
 mod graph;
 mod kit_plan;
 mod lock;
 mod lookup;
 mod planner;
 mod refusal;
+mod releases;
 mod request;
 mod roles;
+mod search;
 
 pub use kit_plan::Plan;
 pub use lock::{Lock, LockedKit, SCHEMA};
 pub use planner::Planner;
-pub use request::{DEFAULT_KIT, KitRequest, Update, kit_flag, unknown_kit};
+pub use request::{DEFAULT_KIT, KitRequest, Moving, Update, kit_flag, unknown_kit};

@@ -1,267 +1,287 @@
-//! Chooses each kit's recipes.
+//! Chooses each kit's recipes: what it asks for, what that needs, and the tools of its source builds.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
+use super::candidate::{Candidate, Limit, Terms};
 use super::kit_plan::Plan;
-use super::lock::Lock;
+use super::lock::{Lock, LockedKit};
 use super::lookup::Lookup;
-use super::refusal;
-use super::request::{DEFAULT_KIT, KitRequest, Update};
-use crate::error::Result;
-use crate::manifest::{self, Catalog, Conditions, Manifest, Misfit};
-use crate::model::{Name, Platform, Recipe, Request, Role, Version, VersionReq};
+use super::releases::Releases;
+use super::request::{DEFAULT_KIT, KitRequest, Moving, Update};
+use super::search::{Conflict, Row, Standing, Table, search};
+use super::{conflict, refusal};
+use crate::error::{Error, Result};
+use crate::model::{Name, Platform, Recipe, Request, Role};
 
 pub struct Planner<'a> {
-    pub catalog: &'a Catalog,
+    pub releases: &'a dyn Releases,
     pub old: &'a Lock,
     pub update: &'a Update,
     pub this_host: Platform,
 }
 
 impl Planner<'_> {
-    /// Touches the catalog only for what the old lock cannot answer.
-    pub fn lock(&self, kit_requests: &BTreeMap<Name, KitRequest>) -> Result<Lock> {
+    /// Reads manifests only for what the old lock cannot answer.
+    pub fn lock(&self, kits: &BTreeMap<Name, KitRequest>) -> Result<Lock> {
         let mut lock = Lock::EMPTY;
-        for (name, kit_request) in kit_requests {
-            let plans = self.kit(name, kit_request).map_err(|error| match &**name {
+        for (name, request) in kits {
+            let plans = self.plans(name, request).map_err(|error| match &**name {
                 DEFAULT_KIT => error,
                 _ => error.context(format!("cannot lock the kit `{name}`")),
             })?;
-            lock.add_kit(name, kit_request, plans, self.old);
+            lock.add_kit(name, request, plans, self.old);
         }
         Ok(lock)
     }
 
-    fn kit(&self, kit: &Name, kit_request: &KitRequest) -> Result<Vec<Plan>> {
-        let old = self.old.kits.get(kit);
-        let hosts = kit_request.settings.hosts.clone().unwrap_or_else(|| {
-            let kept = old.into_iter().flat_map(|old| old.hosts.keys().copied());
-            kept.chain([self.this_host])
-                .collect::<crate::model::List<_>>()
-                .sorted()
-        });
-        let mut recipes: BTreeMap<Platform, Vec<Recipe>> = BTreeMap::new();
-        let mut wanted: BTreeMap<Name, (Request, Vec<Platform>)> = BTreeMap::new();
-        for host in hosts.iter() {
-            kit_request.check(*host)?;
-            recipes.insert(*host, Vec::new());
-            for (name, request) in kit_request.on(*host) {
-                if !request.external {
-                    wanted
-                        .entry(name)
-                        .or_insert((request, Vec::new()))
-                        .1
-                        .push(*host);
-                }
-            }
-        }
-        let add = |recipes: &mut BTreeMap<Platform, Vec<Recipe>>,
-                   name: &Name,
-                   request: &Request,
-                   hosts: &[Platform]|
-         -> Result<()> {
-            let settings = &kit_request.settings;
-            let found = self.package(&Lookup {
-                kit,
-                name,
-                request,
-                settings,
-                hosts,
-                old,
-            })?;
-            for (host, recipe) in hosts.iter().zip(found) {
-                recipes.entry(*host).or_default().push(recipe);
-            }
-            Ok(())
-        };
-        for (name, (request, hosts)) in &wanted {
-            add(&mut recipes, name, request, hosts)?;
-        }
-        for role in [Role::Cmake, Role::Ninja] {
-            let lacks = |own: &[Recipe]| {
-                own.iter().any(Recipe::is_source_build)
-                    && !own.iter().any(|recipe| recipe.claims(role))
-            };
-            let hosts: Vec<Platform> = hosts
+    fn plans(&self, kit: &Name, request: &KitRequest) -> Result<Vec<Plan>> {
+        let old_kit = self.old.kits.get(kit);
+        let hosts: BTreeSet<Platform> = match &request.settings.hosts {
+            Some(hosts) => hosts.iter().copied().collect(),
+            None => old_kit
                 .iter()
-                .copied()
-                .filter(|host| lacks(&recipes[host]))
-                .collect();
-            if !hosts.is_empty() {
-                add(
-                    &mut recipes,
-                    role.usual_package(),
-                    &Request::default(),
-                    &hosts,
-                )?;
+                .flat_map(|old| old.hosts.keys().copied())
+                .chain([self.this_host])
+                .collect(),
+        };
+        let mut kit_planner = KitPlanner {
+            planner: self,
+            request,
+            old_kit,
+            moving: self.update.in_kit(kit),
+            requests: BTreeMap::new(),
+            hosts: BTreeMap::new(),
+        };
+        for &host in &hosts {
+            request.check(host)?;
+            for (name, package) in request.on(host) {
+                kit_planner.ask_for(name, package, host);
             }
         }
         let mut plans = Vec::new();
-        for (host, recipes) in recipes {
-            let plan = Plan::new(kit, host, kit_request.clone(), recipes)?;
+        for (host, recipes) in kit_planner.recipes(&hosts)? {
+            let plan = Plan::new(kit, host, request.clone(), recipes)?;
             plan.check()?;
             plans.push(plan);
         }
         Ok(plans)
     }
+}
 
-    /// One version for all hosts: the locked one while the request stands, else the newest that fits.
-    fn package(&self, lookup: &Lookup) -> Result<Vec<Recipe>> {
-        let request = &lookup.request.version;
-        let locked = (lookup
-            .hosts
-            .iter()
-            .chain(lookup.old.into_iter().flat_map(|old| old.hosts.keys())))
-        .find_map(|host| self.locked(lookup, *host))
-        .filter(|recipe| recipe.answers(request))
-        .map(|recipe| &recipe.version);
-        let same_request = lookup.old.is_some_and(|old| {
-            old.packages
-                .get(lookup.name)
-                .is_none_or(|was| was.version == *request)
-        });
-        let keep = !self.update.covers(lookup.kit, lookup.name);
-        let alone = |host| Lookup {
-            hosts: std::slice::from_ref(host),
-            ..*lookup
-        };
-        let versions: Option<Vec<_>> = lookup
-            .hosts
-            .iter()
-            .map(|host| self.locked(lookup, *host).map(|recipe| &recipe.version))
-            .collect();
-        let was_split =
-            versions.is_some_and(|versions| versions.iter().any(|version| *version != versions[0]));
-        let host_by_host = || {
-            lookup
-                .hosts
-                .iter()
-                .map(|host| self.package(&alone(host)))
-                .collect::<Result<Vec<_>>>()
-                .map(|each| each.concat())
-        };
-        if was_split && same_request && keep {
-            return host_by_host();
+/// The work on one kit, for all its hosts at once.
+struct KitPlanner<'a> {
+    planner: &'a Planner<'a>,
+    request: &'a KitRequest,
+    old_kit: Option<&'a LockedKit>,
+    moving: &'a Moving,
+    /// What must be in the kit, less what comes from the machine.
+    requests: BTreeMap<Name, Request>,
+    /// The hosts that want each of those.
+    hosts: BTreeMap<Name, BTreeSet<Platform>>,
+}
+
+/// Which candidates a search considers for a package that the lock keeps.
+#[derive(Clone, Copy, Eq, PartialEq)]
+enum Breadth {
+    OnlyKept,
+    All,
+}
+
+type Chosen = BTreeMap<Name, Candidate>;
+
+impl KitPlanner<'_> {
+    /// False if that was asked for already.
+    fn ask_for(&mut self, name: Name, request: Request, host: Platform) -> bool {
+        if request.external {
+            return false;
         }
-        if let Some(version) = locked.filter(|_| same_request && keep)
-            && let Some(recipes) = self.at_version(lookup, version, true)?
-        {
-            return Ok(recipes);
-        }
-        let releases = self.catalog.releases(lookup.name)?;
-        let offered = |manifest: &&Manifest| {
-            manifest.answers(request) && !(manifest.on_request && *request == VersionReq::Any)
-        };
-        // A new host does not move what the others have locked.
-        let old_hosts: Vec<Platform> = lookup
-            .hosts
-            .iter()
-            .copied()
-            .filter(|host| self.locked(lookup, *host).is_some())
-            .collect();
-        let held = match locked.filter(|_| same_request && keep && !old_hosts.is_empty()) {
-            Some(version) => self
-                .at_version(
-                    &Lookup {
-                        hosts: &old_hosts,
-                        ..*lookup
-                    },
-                    version,
-                    true,
-                )?
-                .map(|_| version),
-            None => None,
-        };
-        let candidates: Vec<&Manifest> = releases
-            .iter()
-            .filter(offered)
-            .filter(|manifest| held.is_none_or(|version| manifest.version == *version))
-            .collect();
-        // The locked version comes last too: its manifest may be gone.
-        for (version, keep) in candidates
-            .iter()
-            .map(|manifest| (&manifest.version, keep))
-            .chain(locked.map(|version| (version, true)))
-        {
-            if let Some(recipes) = self.at_version(lookup, version, keep)? {
+        self.requests.entry(name.clone()).or_insert(request);
+        self.hosts.entry(name).or_default().insert(host)
+    }
+
+    /// Only a choice of versions shows where there are source builds. Their tools then join, and it is made again.
+    fn recipes(&mut self, hosts: &BTreeSet<Platform>) -> Result<BTreeMap<Platform, Vec<Recipe>>> {
+        loop {
+            let chosen = self.choose()?;
+            let mut recipes = BTreeMap::new();
+            let mut is_complete = true;
+            for &host in hosts {
+                let mut tops: Vec<Name> = self.request.on(host).into_keys().collect();
+                for tool in self.build_tools(host, &with_needs(&tops, &chosen, host)) {
+                    is_complete &= !self.ask_for(tool.clone(), Request::default(), host);
+                    tops.push(tool.clone());
+                }
+                recipes.insert(
+                    host,
+                    with_needs(&tops, &chosen, host)
+                        .into_iter()
+                        .cloned()
+                        .collect(),
+                );
+            }
+            if is_complete {
                 return Ok(recipes);
             }
         }
-        // A tool leaves no trace in what is built, so hosts may differ in it where no release serves them all.
-        if lookup.hosts.len() > 1
-            && let Some(recipes) = host_by_host()
-                .ok()
-                .filter(|recipes| recipes.iter().all(|recipe| recipe.layout.tool_only))
-        {
-            return Ok(recipes);
-        }
-        let error = refusal::explain(lookup, &self.catalog.package(lookup.name)?, &candidates);
-        Err(match held {
-            Some(version) => error.hint(format!(
-                "the lock has {version} for its other hosts; `kitpin lock --update {}` may move them all",
-                lookup.name
-            )),
-            None => error,
-        })
     }
 
-    fn locked(&self, lookup: &Lookup, host: Platform) -> Option<&Recipe> {
-        self.old
-            .recipes
-            .get(lookup.old?.hosts.get(&host)?.get(lookup.name)?)
-    }
-
-    fn at_version(
-        &self,
-        lookup: &Lookup,
-        version: &Version,
-        keep: bool,
-    ) -> Result<Option<Vec<Recipe>>> {
-        let mut recipes = Vec::new();
-        for host in lookup.hosts {
-            let conditions = lookup.conditions(*host);
-            let locked = self.locked(lookup, *host).filter(|recipe| {
-                keep && recipe.version == *version && still_serves(lookup, recipe, &conditions)
-            });
-            let same_gpus = lookup.old.is_some_and(|old| {
-                old.settings.gpus() == conditions.gpus
-                    && old.settings.gpu_family.as_deref() == conditions.family
-            });
-            if let Some(recipe) = locked.filter(|recipe| recipe.family.is_none() || same_gpus) {
-                recipes.push(recipe.clone());
-                continue;
+    /// The packages that a host's source builds take, and that its recipes do not offer.
+    fn build_tools(&self, host: Platform, recipes: &[&Recipe]) -> Vec<&'static Name> {
+        let mut tools = Vec::new();
+        if recipes.iter().any(|recipe| recipe.is_source_build()) {
+            for role in [Role::Cmake, Role::Ninja] {
+                let own = recipes.iter().find(|recipe| recipe.claims(role));
+                if own
+                    .is_none_or(|own| self.was_locked_beside(role.usual_package(), &own.name, host))
+                {
+                    tools.push(role.usual_package());
+                }
             }
-            let releases = self.catalog.releases(lookup.name)?;
-            let fresh = releases
-                .iter()
-                .find(|manifest| manifest.version == *version)
-                .ok_or(Misfit::Host)
-                .and_then(|manifest| manifest.recipe(&conditions));
-            let Ok(fresh) = fresh else { return Ok(None) };
-            recipes.push(
-                locked
-                    .filter(|recipe| recipe.family == fresh.family)
-                    .cloned()
-                    .unwrap_or(fresh),
+        }
+        tools
+    }
+
+    /// Locks of schema 1 may hold the usual tool beside the project's own. They stay as they are.
+    fn was_locked_beside(&self, tool: &Name, own: &Name, host: Platform) -> bool {
+        let Some(old) = self.old_kit else {
+            return false;
+        };
+        let is_locked = |name| {
+            old.hosts
+                .get(&host)
+                .is_some_and(|labels| labels.contains_key(name))
+        };
+        tool != own && is_locked(tool) && is_locked(own) && !old.packages.contains_key(tool)
+    }
+
+    /// What the lock keeps moves only if nothing fits otherwise.
+    fn choose(&self) -> Result<Chosen> {
+        let settings = &self.request.settings;
+        let owned = |chosen: BTreeMap<&Name, &Candidate>| {
+            chosen
+                .into_iter()
+                .map(|(name, candidate)| (name.clone(), candidate.clone()))
+                .collect()
+        };
+        if let Ok(chosen) = search(&self.table(Breadth::OnlyKept)?, settings) {
+            return Ok(owned(chosen));
+        }
+        let table = self.table(Breadth::All)?;
+        match search(&table, settings) {
+            Ok(chosen) => Ok(owned(chosen)),
+            Err(Conflict(limits)) => Err(self.explain(&limits, &table)?),
+        }
+    }
+
+    /// The requested packages, then all that any of their candidates needs.
+    fn table(&self, breadth: Breadth) -> Result<Table> {
+        let mut table = Table::new();
+        let mut hosts = self.hosts.clone();
+        let mut ahead: VecDeque<Name> = self.requests.keys().cloned().collect();
+        // A need follows its needers, so it is held only while none of those can move.
+        let mut holds_needs = breadth == Breadth::OnlyKept && *self.moving == Moving::Nothing;
+        while let Some(name) = ahead.pop_front() {
+            let own_hosts = Vec::from_iter(hosts[&name].iter().copied());
+            let lookup = self.lookup(&name, self.requests.get(&name), &own_hosts);
+            let kept = lookup.kept()?;
+            let (standing, is_held) = match (lookup.request, &kept) {
+                (Some(_), Some(_)) => (Standing::Kept, breadth == Breadth::OnlyKept),
+                (Some(_), None) => (Standing::Requested, false),
+                (None, _) => (Standing::Needed, holds_needs),
+            };
+            holds_needs &= standing != Standing::Requested;
+            let candidates = match kept {
+                Some(kept) if is_held => vec![kept],
+                _ => lookup.all()?,
+            };
+            if candidates.is_empty() && standing != Standing::Needed {
+                return Err(refusal::explain(&lookup)?);
+            }
+            for needed in candidates.iter().flat_map(Candidate::needs) {
+                if self
+                    .request
+                    .external()
+                    .is_some_and(|(external, _)| external == needed)
+                {
+                    continue;
+                }
+                let wanted_on = hosts.entry(needed.clone()).or_default();
+                if own_hosts.iter().any(|host| !wanted_on.contains(host)) {
+                    wanted_on.extend(&own_hosts);
+                    ahead.push_back(needed.clone());
+                }
+            }
+            table.insert(
+                name,
+                Row {
+                    standing,
+                    candidates,
+                },
             );
         }
-        Ok(Some(recipes))
+        Ok(table)
+    }
+
+    fn lookup<'a>(
+        &'a self,
+        name: &'a Name,
+        request: Option<&'a Request>,
+        hosts: &'a [Platform],
+    ) -> Lookup<'a> {
+        Lookup {
+            releases: self.planner.releases,
+            old_lock: self.planner.old,
+            old_kit: self.old_kit,
+            settings: &self.request.settings,
+            name,
+            request,
+            hosts,
+            is_updated: self.moving.includes(name),
+        }
+    }
+
+    /// A need that no release can meet, whatever else is in the kit, is a refusal of that package.
+    fn explain(&self, limits: &[Limit], table: &Table) -> Result<Error> {
+        let first_limit = limits
+            .first()
+            .filter(|first| limits.iter().all(|limit| limit.package == first.package));
+        if let Some(Limit {
+            owner,
+            package,
+            terms: Terms::Need(versions),
+            ..
+        }) = first_limit
+        {
+            let candidates = &table[&owner.name].candidates;
+            let hosts = Vec::from_iter(
+                candidates
+                    .iter()
+                    .take(1)
+                    .flat_map(|candidate| candidate.recipes.keys().copied()),
+            );
+            let request = Request::from((*versions).clone());
+            let lookup = self.lookup(package, Some(&request), &hosts);
+            if lookup.all()?.is_empty() {
+                let error = refusal::explain(&lookup)?.about(&owner.name);
+                return Ok(error.context(conflict::sentences(limits).join(", and ")));
+            }
+        }
+        Ok(conflict::explain(limits, table, &self.requests))
     }
 }
 
-/// Whether a locked recipe was made for these conditions, the GPU family aside.
-fn still_serves(lookup: &Lookup, recipe: &Recipe, conditions: &Conditions) -> bool {
-    lookup.old.is_some_and(|old| {
-        let components = old
-            .packages
-            .get(lookup.name)
-            .map_or(&[][..], |request| &request.components);
-        components == conditions.components
-            && old.settings.target_on(conditions.host) == conditions.target
-            && old.settings.wants_source(lookup.name) == conditions.from_source
-            && recipe
-                .gpu
-                .as_ref()
-                .is_none_or(|support| manifest::refused_target(support, conditions.gpus).is_none())
-    })
+/// The recipes of `tops` on one host, and of all that those need.
+fn with_needs<'a>(tops: &[Name], chosen: &'a Chosen, host: Platform) -> Vec<&'a Recipe> {
+    let mut found = BTreeMap::new();
+    let mut ahead: Vec<&Name> = tops.iter().collect();
+    while let Some(name) = ahead.pop() {
+        if let Some(recipe) = chosen
+            .get(name)
+            .and_then(|candidate| candidate.recipes.get(&host))
+            && found.insert(&recipe.name, recipe).is_none()
+        {
+            ahead.extend(recipe.needs.keys());
+        }
+    }
+    found.into_values().collect()
 }

@@ -1,148 +1,209 @@
-//! Says why no release fits, and which would.
+//! Says why no release of a package fits, and which would.
 
 use super::lookup::Lookup;
-use crate::error::{Error, join};
+use crate::error::{Error, Result, join};
 use crate::manifest::{Conditions, Manifest, Misfit, refused_target};
 use crate::model::gpu::{Chip, unknown_target};
-use crate::model::{Platform, Target};
+use crate::model::{GpuTarget, Name, Platform, Target};
 
-/// `candidates` are those of `releases` that have the version asked for.
-pub fn explain(lookup: &Lookup, releases: &[Manifest], candidates: &[&Manifest]) -> Error {
+/// For a lookup that has no candidate.
+pub fn explain(lookup: &Lookup) -> Result<Error> {
     let name = lookup.name;
-    let misfit = |manifest: &Manifest| {
-        lookup
-            .hosts
-            .iter()
-            .find_map(|host| Some((*host, manifest.recipe(&lookup.conditions(*host)).err()?)))
+    // A catalog that could not be read would have failed the lookup.
+    let releases = match lookup.releases.of_existing(name) {
+        Ok(releases) => releases,
+        Err(unknown) => return Ok(unknown),
     };
-    // The release that came closest has the most telling reason.
-    let closeness = |misfit: &Misfit| !matches!(misfit, Misfit::Host | Misfit::Target);
-    let nearest = candidates
+    let held = lookup.held_by_other_hosts()?;
+    let mut offered = lookup.offered(&releases);
+    offered.retain(|manifest| held.is_none_or(|version| manifest.version == *version));
+
+    let error = match nearest(lookup, &offered) {
+        Some(refusal) => refusal.explain(&releases),
+        None => {
+            let versions = lookup
+                .request
+                .map(|request| request.version.clone())
+                .unwrap_or_default();
+            Error::new(format!("`{name}` has no version `{versions}`"))
+                .about(name)
+                .hint(format!(
+                    "its versions are {}",
+                    join(releases.iter().map(|manifest| &manifest.version))
+                ))
+        }
+    };
+    Ok(match held {
+        Some(version) => error.hint(format!(
+            "the lock has {version} for its other hosts; `kitpin lock --update {name}` may move them all"
+        )),
+        None => error,
+    })
+}
+
+/// One release, and why one host cannot have it.
+struct Refusal<'a> {
+    lookup: &'a Lookup<'a>,
+    manifest: &'a Manifest,
+    host: Platform,
+    misfit: Misfit,
+}
+
+/// The release that came closest has the most telling reason.
+fn nearest<'a>(lookup: &'a Lookup, offered: &[&'a Manifest]) -> Option<Refusal<'a>> {
+    let refusals = offered
         .iter()
-        .rev()
-        .filter_map(|manifest| Some((*manifest, misfit(manifest)?)))
-        .max_by_key(|(_, (_, why))| closeness(why));
-    let Some((manifest, (host, why))) = nearest else {
-        return Error::new(format!(
-            "`{name}` has no version `{}`",
-            lookup.request.version
-        ))
-        .about(name)
-        .hint(format!(
-            "its versions are {}",
-            join(releases.iter().map(|manifest| &manifest.version))
-        ));
-    };
-    let conditions = lookup.conditions(host);
-    let release = format!("`{name}` {}", manifest.version);
-    let error = match why {
-        Misfit::Host => {
-            let hosts = join(Platform::all().filter(|host| manifest.serves(*host)));
-            let error =
-                Error::new(format!("{release} is not available for the host `{host}`")).about(name);
-            let error = error.cause(if hosts.is_empty() {
-                "its manifest has no artifact yet".into()
-            } else {
-                format!("the hosts that can have it are {hosts}")
-            });
-            match lookup.hosts.len() {
-                1 => error,
-                _ => error.hint(format!(
-                    "leave `{host}` out of `hosts` in `kitpin.toml`, or give `{name}` a named kit with its own `hosts`"
-                )),
+        .filter_map(|manifest| Refusal::of(lookup, manifest));
+    refusals.min_by_key(|refusal| matches!(refusal.misfit, Misfit::Host | Misfit::Target))
+}
+
+impl<'a> Refusal<'a> {
+    fn of(lookup: &'a Lookup, manifest: &'a Manifest) -> Option<Self> {
+        for &host in lookup.hosts {
+            if let Err(misfit) = manifest.recipe(&lookup.conditions(host)) {
+                return Some(Self {
+                    lookup,
+                    manifest,
+                    host,
+                    misfit,
+                });
             }
         }
-        Misfit::Target => {
-            let serves = |target: &Platform| {
-                !matches!(
-                    manifest.recipe(&Conditions::plain(host, *target)),
-                    Err(Misfit::Target)
-                )
-            };
-            let targets = Platform::all()
-                .filter(|target| (*target == host || target.is_windows()) && serves(target));
-            Error::new(format!(
-                "{release} cannot build for `{}` on `{host}`",
-                Target(conditions.target)
-            ))
-            .about(name)
-            .hint(format!(
-                "on this host its choices for `--target` are {}",
-                join(targets.map(Target))
-            ))
-        }
-        Misfit::NoSource => Error::new(format!("{release} cannot be built from source"))
-            .about("from-source")
-            .hint(format!("take `{name}` out of `from-source`")),
-        Misfit::Component(component) => {
-            let error =
-                Error::new(format!("{release} has no component `{component}`")).about(&component);
-            match releases.iter().any(|other| other.has_component(&component)) {
-                true => error,
-                false => error.suggest(
-                    &component,
-                    "components",
-                    manifest.components.keys().chain(manifest.includes.iter()),
-                ),
-            }
-        }
-        Misfit::Gpu(gpu) => {
-            let accepts = |other: &&Manifest| {
-                other.gpu.as_ref().is_some_and(|support| {
-                    refused_target(support, std::slice::from_ref(&gpu)).is_none()
-                })
-            };
-            let accepting: Vec<_> = releases
-                .iter()
-                .filter(accepts)
-                .map(|other| &other.version)
-                .collect();
-            let error = Error::new(format!("{release} cannot build for the GPU target `{gpu}`"))
-                .about(&gpu);
-            match accepting.is_empty() {
-                true if Chip::named(gpu.processor()).is_none() => {
+        None
+    }
+
+    fn explain(&self, releases: &[Manifest]) -> Error {
+        let name = self.lookup.name;
+        let error = match &self.misfit {
+            Misfit::Host => self.host(),
+            Misfit::Target => self.target(),
+            Misfit::NoSource => self
+                .error("cannot be built from source")
+                .about("from-source")
+                .hint(format!("take `{name}` out of `from-source`")),
+            Misfit::Component(component) => self.component(component, releases),
+            Misfit::Gpu(gpu) => {
+                let accepting = accepting(gpu, releases);
+                if accepting.is_empty() && Chip::named(gpu.processor()).is_none() {
                     return unknown_target(&gpu.to_string());
                 }
-                true => error.cause("no release in the catalog can"),
-                false => error.cause(format!(
-                    "the releases that support it are {}",
-                    join(accepting)
-                )),
+                self.gpu(gpu, &accepting)
+            }
+            Misfit::Family => self.family(),
+        };
+        let fitting = releases
+            .iter()
+            .filter(|other| Refusal::of(self.lookup, other).is_none());
+        let fitting: Vec<_> = fitting.map(|other| &other.version).collect();
+        match fitting.first() {
+            Some(newest) => error.hint(format!(
+                "these releases fit: {}; try `kitpin install {name}@{}`",
+                join(&fitting),
+                newest.series()
+            )),
+            None => error.or_hint(format!(
+                "`kitpin info {name}@{}` shows what it offers",
+                self.manifest.version
+            )),
+        }
+    }
+
+    /// `predicate` follows the release's name.
+    fn error(&self, predicate: &str) -> Error {
+        Error::new(format!(
+            "`{}` {} {predicate}",
+            self.lookup.name, self.manifest.version
+        ))
+    }
+
+    fn host(&self) -> Error {
+        let (name, host) = (self.lookup.name, self.host);
+        let hosts = self.manifest.served_hosts();
+        let error = self
+            .error(&format!("is not available for the host `{host}`"))
+            .about(name);
+        let error = if hosts.is_empty() {
+            error.cause("its manifest has no artifact yet")
+        } else {
+            error.cause(format!("the hosts that can have it are {}", join(hosts)))
+        };
+        if self.lookup.hosts.len() == 1 {
+            return error;
+        }
+        error.hint(format!("leave `{host}` out of `hosts` in `kitpin.toml`, or give `{name}` a named kit with its own `hosts`"))
+    }
+
+    fn target(&self) -> Error {
+        let host = self.host;
+        let wanted = Target(self.lookup.conditions(host).target);
+        let mut targets = Vec::new();
+        for target in Platform::all().filter(|target| *target == host || target.is_windows()) {
+            if self.manifest.recipe(&Conditions::plain(host, target)) != Err(Misfit::Target) {
+                targets.push(Target(target));
             }
         }
-        Misfit::Family => {
-            let families = manifest.families_on(host).map(|(family, _)| family);
-            match conditions.family {
-                Some(family) => Error::new(format!(
-                    "{release} has no GPU family `{family}` for `{host}`"
-                ))
+        self.error(&format!("cannot build for `{wanted}` on `{host}`"))
+            .about(self.lookup.name)
+            .hint(format!(
+                "on this host its choices for `--target` are {}",
+                join(targets)
+            ))
+    }
+
+    fn component(&self, component: &Name, releases: &[Manifest]) -> Error {
+        let error = self
+            .error(&format!("has no component `{component}`"))
+            .about(component);
+        if releases.iter().any(|other| other.has_component(component)) {
+            return error;
+        }
+        let known = self
+            .manifest
+            .components
+            .keys()
+            .chain(self.manifest.includes.iter());
+        error.suggest(component, "components", known)
+    }
+
+    fn gpu(&self, gpu: &GpuTarget, accepting: &[&Manifest]) -> Error {
+        let error = self
+            .error(&format!("cannot build for the GPU target `{gpu}`"))
+            .about(gpu);
+        if accepting.is_empty() {
+            return error.cause("no release in the catalog can");
+        }
+        error.cause(format!(
+            "the releases that support it are {}",
+            join(accepting.iter().map(|other| &other.version))
+        ))
+    }
+
+    fn family(&self) -> Error {
+        let host = self.host;
+        let conditions = self.lookup.conditions(host);
+        let families = self.manifest.families_on(host).map(|(family, _)| family);
+        match conditions.family {
+            Some(family) => self
+                .error(&format!("has no GPU family `{family}` for `{host}`"))
                 .about(family)
                 .suggest(family, "families", families),
-                None => Error::new(format!(
-                    "{release} has no archive for `{host}` that covers {}",
+            None => self
+                .error(&format!(
+                    "has no archive for `{host}` that covers {}",
                     join(conditions.gpus)
                 ))
                 .hint(format!(
                     "to compile without running, pick one with `--gpu-family`: {}",
                     join(families)
                 )),
-            }
         }
-    };
-    let fitting: Vec<_> = releases
-        .iter()
-        .filter(|other| misfit(other).is_none())
-        .map(|other| &other.version)
-        .collect();
-    match fitting.first() {
-        Some(newest) => error.hint(format!(
-            "these releases fit: {}; try `kitpin install {name}@{}`",
-            join(&fitting),
-            newest.series()
-        )),
-        None => error.or_hint(format!(
-            "`kitpin info {name}@{}` shows what it offers",
-            manifest.version
-        )),
     }
+}
+
+fn accepting<'a>(gpu: &GpuTarget, releases: &'a [Manifest]) -> Vec<&'a Manifest> {
+    let accepts = |manifest: &&Manifest| {
+        let support = manifest.gpu.as_ref();
+        support.is_some_and(|support| refused_target(support, std::slice::from_ref(gpu)).is_none())
+    };
+    releases.iter().filter(accepts).collect()
 }

@@ -37,23 +37,46 @@ impl KitRequest {
     }
 }
 
-/// Which packages may leave their locked version.
-#[derive(Clone, Debug)]
-pub enum Update {
-    All,
-    Only(Vec<Name>),
-    /// These packages, in one kit.
-    InKit(Name, Vec<Name>),
+/// Which packages leave their locked version for the newest that fits.
+#[derive(Clone, Debug, Default)]
+pub struct Update {
+    /// `None` for every kit.
+    pub kit: Option<Name>,
+    pub packages: Moving,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Moving {
+    #[default]
+    Nothing,
+    Named(Vec<Name>),
+    Everything,
 }
 
 impl Update {
-    pub const NONE: Self = Self::Only(Vec::new());
+    pub(super) fn in_kit(&self, kit: &Name) -> &Moving {
+        if self.kit.as_ref().is_none_or(|only| only == kit) {
+            &self.packages
+        } else {
+            &Moving::Nothing
+        }
+    }
+}
 
-    pub(super) fn covers(&self, kit: &Name, name: &Name) -> bool {
+impl Moving {
+    pub fn named(names: Vec<Name>) -> Self {
+        if names.is_empty() {
+            Self::Nothing
+        } else {
+            Self::Named(names)
+        }
+    }
+
+    pub(super) fn includes(&self, name: &Name) -> bool {
         match self {
-            Self::All => true,
-            Self::Only(names) => names.contains(name),
-            Self::InKit(only, names) => only == kit && names.contains(name),
+            Self::Nothing => false,
+            Self::Named(names) => names.contains(name),
+            Self::Everything => true,
         }
     }
 }
