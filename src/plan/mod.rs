@@ -18,3 +18,5 @@ pub use kit_plan::Plan;
 pub use lock::{Lock, LockedKit, SCHEMA};
 pub use planner::Planner;
 pub use request::{DEFAULT_KIT, KitRequest, Moving, Update, kit_flag, unknown_kit};
+#[cfg(test)]
+mod tests;
