@@ -26,6 +26,7 @@ pub struct Fragment {
     hosts: List<Platform>,
     #[serde(default)]
     native: bool,
+    device_code: Option<bool>,
     gpu: Option<GpuSupport>,
     #[serde(default)]
     families: BTreeMap<String, List<String>>,
@@ -59,6 +60,7 @@ impl Manifest {
             fill(&mut self.notes, fragment.notes);
             fill(&mut self.hosts, fragment.hosts);
             fill(&mut self.native, fragment.native);
+            fill(&mut self.device_code, fragment.device_code);
             fill(&mut self.includes, fragment.includes);
             if let Some(shared) = fragment.gpu {
                 let own = self.gpu.get_or_insert_default();

@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::schema::Manifest;
-use crate::model::{Artifact, GpuSupport, GpuTarget, Layout, Name, Platform, Recipe, Role, Stage};
+use crate::model::{
+    Artifact, GpuSupport, GpuTarget, Layout, List, Name, Platform, Recipe, Role, Stage,
+};
 
 /// What picks a recipe out of a manifest.
 #[derive(Clone, Copy, Debug)]
@@ -40,99 +42,128 @@ pub enum Misfit {
     Family,
 }
 
+/// What the conditions come to in one manifest.
+struct Selection {
+    from_source: bool,
+    components: BTreeSet<Name>,
+    family: Option<String>,
+}
+
+impl Selection {
+    fn has_any(&self, components: &[Name]) -> bool {
+        components.iter().any(|name| self.components.contains(name))
+    }
+}
+
 impl Manifest {
     pub fn recipe(&self, conditions: &Conditions) -> Result<Recipe, Misfit> {
         if !self.serves(conditions.host) {
             return Err(Misfit::Host);
         }
-        let serves = |artifact: &&Artifact| {
-            let foreign = self.native
-                && artifact.stage == Stage::Prebuilt
-                && artifact.target.is_empty()
-                && conditions.target != conditions.host;
-            artifact.host.admits(&conditions.host)
-                && artifact.target.admits(&conditions.target)
-                && !foreign
-        };
-        let has = |stage| {
-            self.artifact
-                .iter()
-                .filter(serves)
-                .any(|artifact| artifact.stage == stage)
-        };
-        let from_source = conditions.from_source || !has(Stage::Prebuilt);
-        if from_source && (self.build.is_empty() || !has(Stage::Source)) {
-            return Err(if has(Stage::Prebuilt) {
-                Misfit::NoSource
-            } else {
-                Misfit::Target
-            });
-        }
-        if let Some(target) = self
-            .gpu
-            .as_ref()
-            .and_then(|support| refused_target(support, conditions.gpus))
+        let from_source = self.is_built_from_source(conditions)?;
+        if let Some(support) = &self.gpu
+            && let Some(target) = refused_target(support, conditions.gpus)
         {
             return Err(Misfit::Gpu(target.clone()));
         }
-        let components = self.components_with_needs(conditions.components)?;
-        let family = self.family(conditions)?;
-        let any_wanted = |names: &[Name]| names.iter().any(|name| components.contains(name));
-
-        let artifacts = self.artifact.iter().filter(serves).filter(|artifact| {
-            (artifact.stage != Stage::Prebuilt) == from_source
-                && (artifact.component.is_empty() || any_wanted(&artifact.component))
-                && (artifact.family.is_none() || artifact.family == family)
-        });
-        let unconditional = |artifact: &Artifact| {
-            let (host, target, component) = Default::default();
-            Artifact {
-                host,
-                target,
-                component,
-                family: None,
-                evidence: None,
-                ..artifact.clone()
-            }
+        let selection = Selection {
+            from_source,
+            components: self.components_with_needs(conditions.components)?,
+            family: self.family(conditions)?,
         };
-        let mut layout = Layout::default();
-        for part in &self.layout {
-            let platform_fits =
-                part.host.admits(&conditions.host) && part.target.admits(&conditions.target);
-            let components_fit = (part.component.is_empty() || any_wanted(&part.component))
-                && !any_wanted(&part.without);
-            if platform_fits
-                && components_fit
-                && part.from_source.is_none_or(|only| only == from_source)
-            {
-                layout.merge(part);
-            }
-        }
-        Ok(Recipe {
+        let offers = self
+            .components
+            .keys()
+            .filter(|name| !selection.components.contains(*name));
+        let mut recipe = Recipe {
             name: self.name.clone(),
             version: self.version.clone(),
             aliases: self.aliases.clone(),
             license: self.license.clone(),
-            offers: self
-                .components
-                .keys()
-                .filter(|name| !components.contains(*name))
-                .cloned()
-                .collect(),
-            artifact: artifacts.map(unconditional).collect(),
-            components: components.into_iter().collect(),
-            family,
+            components: selection.components.iter().cloned().collect(),
+            family: selection.family.clone(),
+            offers: offers.cloned().collect(),
             gpu: self.gpu.clone(),
             accept: self.accept.clone(),
             needs: self.needs.clone(),
             rule: self.rule.clone(),
-            layout,
-            build: if from_source {
-                self.build.clone()
-            } else {
-                Vec::new()
-            },
-        })
+            layout: self.layout_for(conditions, &selection),
+            device_code: None,
+            build: Vec::new(),
+            artifact: self.artifacts_for(conditions, &selection),
+        };
+        if from_source {
+            recipe.build.clone_from(&self.build);
+            recipe.device_code = self
+                .device_code
+                .filter(|stated| *stated != recipe.has_device_code());
+        }
+        Ok(recipe)
+    }
+
+    fn is_built_from_source(&self, conditions: &Conditions) -> Result<bool, Misfit> {
+        let has = |stage| {
+            self.artifact
+                .iter()
+                .any(|artifact| artifact.stage == stage && self.fits(artifact, conditions))
+        };
+        if has(Stage::Prebuilt) && !conditions.from_source {
+            Ok(false)
+        } else if has(Stage::Source) && !self.build.is_empty() {
+            Ok(true)
+        } else if has(Stage::Prebuilt) {
+            Err(Misfit::NoSource)
+        } else {
+            Err(Misfit::Target)
+        }
+    }
+
+    /// Whether an artifact is for this host and target.
+    fn fits(&self, artifact: &Artifact, conditions: &Conditions) -> bool {
+        let is_for_host_only =
+            self.native && artifact.stage == Stage::Prebuilt && artifact.target.is_empty();
+        artifact.host.admits(&conditions.host)
+            && artifact.target.admits(&conditions.target)
+            && (conditions.target == conditions.host || !is_for_host_only)
+    }
+
+    /// Without their conditions, which have been decided.
+    fn artifacts_for(&self, conditions: &Conditions, selection: &Selection) -> Vec<Artifact> {
+        let mut artifacts = Vec::new();
+        for artifact in &self.artifact {
+            if self.fits(artifact, conditions)
+                && (artifact.stage != Stage::Prebuilt) == selection.from_source
+                && (artifact.component.is_empty() || selection.has_any(&artifact.component))
+                && (artifact.family.is_none() || artifact.family == selection.family)
+            {
+                artifacts.push(Artifact {
+                    host: List::default(),
+                    target: List::default(),
+                    component: List::default(),
+                    family: None,
+                    evidence: None,
+                    ..artifact.clone()
+                });
+            }
+        }
+        artifacts
+    }
+
+    fn layout_for(&self, conditions: &Conditions, selection: &Selection) -> Layout {
+        let mut layout = Layout::default();
+        for part in &self.layout {
+            if part.host.admits(&conditions.host)
+                && part.target.admits(&conditions.target)
+                && (part.component.is_empty() || selection.has_any(&part.component))
+                && !selection.has_any(&part.without)
+                && part
+                    .from_source
+                    .is_none_or(|only| only == selection.from_source)
+            {
+                layout.merge(part);
+            }
+        }
+        layout
     }
 
     /// Whether any of its recipes may have a role.

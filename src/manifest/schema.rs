@@ -69,6 +69,9 @@ pub struct Manifest {
     pub artifact: Vec<Artifact>,
     #[serde(default)]
     pub layout: Vec<Layout>,
+    /// `false` if its source build compiles nothing for GPUs. It is then not rebuilt when the GPU targets change.
+    #[serde(default)]
+    pub device_code: Option<bool>,
     /// How to build it from its `source` artifacts.
     #[serde(default)]
     pub build: Vec<BuildStep>,

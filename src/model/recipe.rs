@@ -40,6 +40,9 @@ pub struct Recipe {
     pub rule: Vec<Rule>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub layout: Layout,
+    /// Left out where it is as `has_device_code` assumes, which keeps such a lock at schema 1.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub device_code: Option<bool>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub build: Vec<BuildStep>,
     #[serde(default)]
@@ -62,6 +65,7 @@ impl Recipe {
             needs: BTreeMap::new(),
             rule: Vec::new(),
             layout,
+            device_code: None,
             build: Vec::new(),
             artifact: Vec::new(),
         }
@@ -87,6 +91,13 @@ impl Recipe {
             Role::WindowsCompiler => (has_tool(role) || is_usual) && !self.claims(Role::Hip),
             _ => has_tool(role) || is_usual,
         }
+    }
+
+    /// Whether its source build compiles for GPUs. Unless it says otherwise, every package does but one that makes
+    /// `protoc`: locks of schema 1 have no way to say that of protobuf.
+    pub fn has_device_code(&self) -> bool {
+        let assumed = !self.layout.tools.contains_key(Role::Protoc.tool());
+        self.is_source_build() && self.device_code.unwrap_or(assumed)
     }
 
     /// Whether a source build has to make the package's programs, because no archive has them for this host.

@@ -37,6 +37,7 @@ impl Plan {
         self.check_compiler()?;
         self.check_sysroot()?;
         self.check_gpus()?;
+        self.check_build_tools()?;
         for recipe in &self.recipes {
             self.check_version(&recipe.name, &recipe.version, &recipe.to_string())?;
         }
@@ -113,6 +114,32 @@ impl Plan {
                 None => Ok(()),
             },
         }
+    }
+
+    fn check_build_tools(&self) -> Result<()> {
+        for build in self
+            .recipes
+            .iter()
+            .filter(|recipe| recipe.is_source_build())
+        {
+            for role in [Role::Cmake, Role::Ninja] {
+                if let Some(holder) = self.roles.holder(role)
+                    && !self.is_seen_by(role, &build.name)
+                {
+                    return Err(Error::new(format!(
+                        "{build} is built from source, which takes `{}`",
+                        role.tool()
+                    ))
+                    .cause(format!(
+                        "that comes from `{holder}`, which cannot be installed before it"
+                    ))
+                    .hint(format!(
+                        "give `{holder}` prebuilt artifacts, and no need that is built from source"
+                    )));
+                }
+            }
+        }
+        Ok(())
     }
 
     fn lacks_cross_compiler(&self) -> bool {

@@ -1,6 +1,6 @@
 //! One kit on one host.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::graph::Graph;
 use super::request::{self, KitRequest};
@@ -18,6 +18,10 @@ pub struct Plan {
     pub recipes: Vec<Recipe>,
     pub roles: Roles,
     reasons: BTreeMap<Name, Reason>,
+    /// The needs, and from each source build the roles that it uses.
+    graph: Graph,
+    /// The source builds that compile for GPUs, or link one that does.
+    with_device_code: BTreeSet<Name>,
 }
 
 impl Plan {
@@ -25,7 +29,7 @@ impl Plan {
         kit: &Name,
         host: Platform,
         request: KitRequest,
-        mut recipes: Vec<Recipe>,
+        recipes: Vec<Recipe>,
     ) -> Result<Self> {
         let mut graph = Graph::default();
         for recipe in &recipes {
@@ -34,20 +38,7 @@ impl Plan {
                 graph.add_edge(&recipe.name, needed);
             }
         }
-        let order = graph.in_order()?;
-        recipes.sort_by_cached_key(|recipe| order.iter().position(|name| **name == recipe.name));
-
-        let mut reasons: BTreeMap<Name, Reason> = recipes
-            .iter()
-            .map(|recipe| (recipe.name.clone(), Reason::BuildTool))
-            .collect();
-        let requested = request.on(host);
-        for needed in requested.keys().flat_map(|name| graph.below(name)) {
-            reasons.insert(needed.clone(), Reason::Needed);
-        }
-        for name in requested.into_keys() {
-            reasons.insert(name, Reason::Requested);
-        }
+        let reasons = reasons(request.on(host).into_keys().collect(), &recipes, &graph);
         let applicants: Vec<Applicant> = recipes
             .iter()
             .map(|recipe| Applicant {
@@ -56,16 +47,92 @@ impl Plan {
             })
             .collect();
         let external = request.external().map(|(name, _)| name);
-        let roles = Roles::settle(&applicants, external, request.settings.target_on(host))?;
-        Ok(Self {
+        let mut plan = Self {
             kit: kit.clone(),
             host,
+            roles: Roles::settle(&applicants, external, request.settings.target_on(host))?,
+            with_device_code: with_device_code(&recipes, &graph),
             settings: request.settings,
             packages: request.packages,
             recipes,
-            roles,
             reasons,
-        })
+            graph,
+        };
+        plan.show_roles_to_builds();
+        let order = plan.graph.in_order()?;
+        plan.recipes
+            .sort_by_cached_key(|recipe| order.iter().position(|name| **name == recipe.name));
+        Ok(plan)
+    }
+
+    /// A source build uses the kit's roles without naming them, but not one whose holder is made from that build.
+    fn show_roles_to_builds(&mut self) {
+        use Role::{Cmake, Compiler, Hip, MsvcLibraries, Ninja, Protoc, Sysroot, WindowsCompiler};
+        for role in [
+            Cmake,
+            Ninja,
+            Sysroot,
+            MsvcLibraries,
+            WindowsCompiler,
+            Compiler,
+            Hip,
+            Protoc,
+        ] {
+            let Some(holder) = self.roles.holder(role) else {
+                continue;
+            };
+            for build in self
+                .recipes
+                .iter()
+                .filter(|recipe| recipe.is_source_build())
+            {
+                let is_used = match role {
+                    Compiler => self.has_own_compiler(),
+                    Hip => self.has_device_code(&build.name),
+                    _ => true,
+                };
+                if is_used
+                    && *holder != build.name
+                    && !self.graph.below(holder).contains(&build.name)
+                {
+                    self.graph.add_edge(&build.name, holder);
+                }
+            }
+        }
+    }
+
+    /// The packages that a source build sees. All of them are installed before it.
+    pub fn seen_by(&self, build: &Name) -> BTreeSet<&Name> {
+        self.graph.below(build)
+    }
+
+    /// Whether a source build sees the holder of a role.
+    pub fn is_seen_by(&self, role: Role, build: &Name) -> bool {
+        self.roles
+            .holder(role)
+            .is_some_and(|holder| self.seen_by(build).contains(holder))
+    }
+
+    pub fn has_device_code(&self, build: &Name) -> bool {
+        self.with_device_code.contains(build)
+    }
+
+    /// Whether the kit's compiler, and not the machine's, compiles a source build.
+    pub fn compiles(&self, build: &Name) -> bool {
+        self.has_own_compiler() && self.is_seen_by(Role::Compiler, build)
+    }
+
+    /// Whether a source build also runs for the build machine, because no archive has its programs.
+    pub fn builds_tools_apart(&self, build: &Recipe) -> bool {
+        build.builds_own_tools() && self.target() != self.host
+    }
+
+    pub fn needs_system_compiler(&self) -> bool {
+        let mut builds = self
+            .recipes
+            .iter()
+            .filter(|recipe| recipe.is_source_build());
+        builds.any(|build| !self.compiles(&build.name) || self.builds_tools_apart(build))
     }
 
     /// The packages that name this one under `needs`.
@@ -112,15 +179,6 @@ impl Plan {
         self.target().is_windows() && (self.has(Role::Compiler) || self.has(Role::WindowsCompiler))
     }
 
-    pub fn needs_system_compiler(&self) -> bool {
-        let needs_it = |recipe: &Recipe| {
-            !self.has_own_compiler() || recipe.builds_own_tools() && self.target() != self.host
-        };
-        self.recipes
-            .iter()
-            .any(|recipe| recipe.is_source_build() && needs_it(recipe))
-    }
-
     /// Visual Studio's generators would ignore the kit's compilers.
     pub fn uses_ninja(&self) -> bool {
         self.has(Role::Ninja) || self.host.is_windows() && self.has_own_compiler()
@@ -135,4 +193,33 @@ impl Plan {
     pub fn kit_flag(&self) -> String {
         request::kit_flag(&self.kit)
     }
+}
+
+fn reasons(requested: Vec<Name>, recipes: &[Recipe], needs: &Graph) -> BTreeMap<Name, Reason> {
+    let mut reasons = BTreeMap::new();
+    for recipe in recipes {
+        reasons.insert(recipe.name.clone(), Reason::BuildTool);
+    }
+    for needed in requested.iter().flat_map(|name| needs.below(name)) {
+        reasons.insert(needed.clone(), Reason::Needed);
+    }
+    for name in requested {
+        reasons.insert(name, Reason::Requested);
+    }
+    reasons
+}
+
+fn with_device_code(recipes: &[Recipe], needs: &Graph) -> BTreeSet<Name> {
+    let own: BTreeSet<&Name> = recipes
+        .iter()
+        .filter(|recipe| recipe.has_device_code())
+        .map(|recipe| &recipe.name)
+        .collect();
+    let mut found = BTreeSet::new();
+    for build in recipes.iter().filter(|recipe| recipe.is_source_build()) {
+        if own.contains(&build.name) || !needs.below(&build.name).is_disjoint(&own) {
+            found.insert(build.name.clone());
+        }
+    }
+    found
 }

@@ -209,5 +209,9 @@ impl Lock {
 }
 
 fn schema_for(recipe: &Recipe) -> u32 {
-    if recipe.needs.is_empty() { 1 } else { 2 }
+    if recipe.needs.is_empty() && recipe.device_code.is_none() {
+        1
+    } else {
+        2
+    }
 }

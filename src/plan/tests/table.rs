@@ -1,7 +1,8 @@
 //! Cases with the answer written out.
 
 use super::{ARTIFACT, NoCatalog, Shelf, host, lock_with, request, versions, versions_on};
-use crate::model::{Name, Role};
+use crate::error::join;
+use crate::model::{HostCompiler, Name, Role};
 use crate::plan::{DEFAULT_KIT, Lock, Moving};
 
 const GRAPH: &str = "
@@ -186,8 +187,8 @@ fn build_tools_join_on_the_hosts_that_build_and_obey_rules() {
     ));
     let mac = "macos-aarch64".parse().unwrap();
     for (asked, on_mac, cmake) in [
-        ("app", "cmake 3, lib 1, ninja 1, app 1", "cmake"),
-        ("lib own", "lib 1, ninja 1, own 1", "own"),
+        ("app", "cmake 3, ninja 1, lib 1, app 1", "cmake"),
+        ("lib own", "ninja 1, own 1, lib 1", "own"),
     ] {
         let mut asked = request(asked);
         asked.settings.hosts = Some([host(), mac].into_iter().collect());
@@ -242,6 +243,36 @@ fn each_role_goes_to_one_package() {
             holder.map(Name::known).as_ref(),
             "{role} of {asked} for {target}"
         );
+    }
+}
+
+#[test]
+fn a_build_sees_its_needs_and_the_roles_that_it_uses() {
+    let source =
+        format!("build = [{{ name = 'it' }}], artifact = [{{ {ARTIFACT}, stage = 'source' }}]");
+    let shelf = Shelf::of(&format!(
+        "cmake 1
+        ninja 1
+        sdk 1 layout = [{{ tools = {{ clang = 'a', device-libs = 'b' }} }}]
+        other 1
+        absl 1 {source}, device-code = false
+        gen 1 {source}, needs = {{ absl = '1' }}, layout = [{{ tools = {{ protoc = 'a' }} }}]
+        kernel 1 {source}
+        user 1 {source}, device-code = false, needs = {{ kernel = '1' }}"
+    ));
+    let mut kit = request("sdk other gen user");
+    kit.settings.host_compiler = Some(HostCompiler::System);
+    let lock = shelf.lock(&kit, &Lock::EMPTY, Moving::Nothing).unwrap();
+    let plan = lock.plan(&Name::known(DEFAULT_KIT), host()).unwrap();
+    for (build, seen, has_device_code) in [
+        ("absl", "cmake, ninja", false),
+        ("gen", "absl, cmake, ninja", false),
+        ("kernel", "absl, cmake, gen, ninja, sdk", true),
+        ("user", "absl, cmake, gen, kernel, ninja, sdk", true),
+    ] {
+        let build = Name::known(build);
+        assert_eq!(join(plan.seen_by(&build)), seen);
+        assert_eq!(plan.has_device_code(&build), has_device_code, "{build}");
     }
 }
 
