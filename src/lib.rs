@@ -3,6 +3,7 @@
 //! Its public interface is the command line and the files that it reads and writes. See `docs/architecture.md`.
 
 mod authoring;
+mod build;
 mod cli;
 mod config;
 mod error;

@@ -18,8 +18,16 @@ pub trait Report: Send + Sync {
 
 #[derive(Clone, Copy, Debug)]
 pub enum Progress {
-    Bytes { done: u64, total: Option<u64> },
-    Steps { done: u64, total: u64 },
+    /// A job whose steps are not counted yet.
+    Started,
+    Bytes {
+        done: u64,
+        total: Option<u64>,
+    },
+    Steps {
+        done: u64,
+        total: u64,
+    },
     Finished,
 }
 

@@ -94,7 +94,7 @@ pub fn install(session: &Session, mut project: Project, args: &Args) -> Result<K
     let local = Local::read(&project.kit_folder(&session.kit))?
         .probe(&plan, &args.wants.overrides())
         .map_err(|error| project.locate(error))?;
-    let kit = Kit::new(plan, local, session.store())?;
+    let kit = crate::install::locate(plan, local, session.store())?;
     kit.check_values()?;
     kit.plan
         .warnings()
@@ -156,7 +156,7 @@ pub fn install(session: &Session, mut project: Project, args: &Args) -> Result<K
     // Until now, `gc` was free to take a prefix that no project had on record.
     let present = work
         .as_ref()
-        .map(|_| Kit::new(kit.plan.clone(), kit.local.clone(), session.store()))
+        .map(|_| crate::install::locate(kit.plan.clone(), kit.local.clone(), session.store()))
         .transpose()?;
     if let Some(present) = present
         .as_ref()

@@ -174,7 +174,7 @@ impl Console {
                 .get_or_init(MultiProgress::new)
                 .add(ProgressBar::no_length().with_prefix(label.to_owned()))
         });
-        if bar.is_none() && matches!(progress, Progress::Steps { .. }) {
+        if bar.is_none() && matches!(progress, Progress::Started) {
             say(label);
         }
         Job {
@@ -230,7 +230,7 @@ impl Report for Console {
                 total,
                 "{prefix:16} [{wide_bar}] {bytes}/{total_bytes}  {bytes_per_sec}  {eta} left",
             ),
-            Progress::Steps { total: 0, .. } => (0, None, "{prefix}"),
+            Progress::Started => (0, None, "{prefix}"),
             Progress::Steps { done, total } => (
                 done,
                 Some(total),

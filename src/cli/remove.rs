@@ -4,7 +4,7 @@ use super::request::Spec;
 use super::session::Session;
 use crate::error::{Error, Result};
 use crate::kit::integration::msvc;
-use crate::kit::{Kit, Local, Output, Overrides};
+use crate::kit::{Local, Output, Overrides};
 use crate::model::{List, Name};
 use crate::plan::{Lock, Update, unknown_kit};
 use crate::project::{Change, Project};
@@ -62,7 +62,7 @@ pub fn run(session: &Session, args: &Args) -> Result<()> {
     let kit = lock.plan(&session.kit, session.host).and_then(|plan| {
         let local = Local::read(&folder)?.probe(&plan, &Overrides::default())?;
         msvc::check_present(&plan, local.sysroot.as_ref())?;
-        Kit::new(plan, local, session.store())
+        crate::install::locate(plan, local, session.store())
     });
     let kit = kit.ok().filter(|kit| kit.unready().next().is_none());
     let mut outputs = project.outputs(&lock)?;

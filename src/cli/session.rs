@@ -168,7 +168,7 @@ impl Session {
             .current_lock(project, true)?
             .plan(&self.kit, self.host)?;
         let local = Local::read(&project.kit_folder(&self.kit))?;
-        Kit::new(plan, local, self.store())
+        crate::install::locate(plan, local, self.store())
     }
 
     /// Warns of the other installed kits that a change to shared packages or settings has left behind.
@@ -181,7 +181,7 @@ impl Session {
             let folder = project.kit_folder(name);
             let kit = lock
                 .plan(name, self.host)
-                .and_then(|plan| Kit::new(plan, Local::read(&folder)?, self.store()));
+                .and_then(|plan| crate::install::locate(plan, Local::read(&folder)?, self.store()));
             if let Some(kit) = kit.ok().filter(|kit| {
                 folder.join(TOOLCHAIN_FILE).exists() && kit.check_installed(&folder).is_err()
             }) {

@@ -73,6 +73,40 @@ impl Sysroot {
         Vec::new()
     }
 
+    /// The installed toolset that `cl` belongs to.
+    pub fn of_compiler(cl: &Path) -> Result<Self> {
+        let found = Self::installed()
+            .into_iter()
+            .find(|sysroot| cl.starts_with(&sysroot.vc_tools));
+        found.ok_or_else(|| {
+            Error::new(format!(
+                "found no Windows SDK to go with `{}`",
+                cl.display()
+            ))
+            .hint("add one in Visual Studio's installer")
+        })
+    }
+
+    /// The search paths that a developer prompt sets, with nothing of this process's own in them.
+    pub fn developer_prompt(&self, host: Arch, target: Arch) -> [(&'static str, Vec<PathBuf>); 3] {
+        let (on, to) = (folder_name(host), folder_name(target));
+        let compilers = self.vc_tools.join("bin").join(format!("Host{on}"));
+        let sdk_tools = self
+            .sdk
+            .join("bin")
+            .join(self.sdk_version.to_string())
+            .join(on);
+        [
+            // A cross compiler loads DLLs from beside the native one.
+            (
+                "PATH",
+                vec![compilers.join(to), compilers.join(on), sdk_tools],
+            ),
+            ("INCLUDE", self.include_folders()),
+            ("LIB", self.library_folders(target)),
+        ]
+    }
+
     pub fn include_folders(&self) -> Vec<PathBuf> {
         let sdk = self.sdk.join("Include").join(self.sdk_version.to_string());
         let own = [
@@ -85,11 +119,7 @@ impl Sysroot {
     }
 
     pub fn library_folders(&self, arch: Arch) -> Vec<PathBuf> {
-        let arch = if arch == Arch::Aarch64 {
-            "arm64"
-        } else {
-            "x64"
-        };
+        let arch = folder_name(arch);
         let sdk = self.sdk.join("Lib").join(self.sdk_version.to_string());
         let folders = [
             self.vc_tools.join("lib"),
@@ -98,6 +128,14 @@ impl Sysroot {
             sdk.join("um"),
         ];
         folders.map(|folder| folder.join(arch)).into()
+    }
+}
+
+fn folder_name(arch: Arch) -> &'static str {
+    if arch == Arch::Aarch64 {
+        "arm64"
+    } else {
+        "x64"
     }
 }
 
@@ -111,19 +149,14 @@ fn versions(folder: &Path) -> Result<Vec<(Version, PathBuf)>> {
     Ok(found)
 }
 
-/// Visual Studio's own compiler, and the environment that a developer prompt would give it.
+/// Visual Studio's own compiler for this machine.
 #[cfg(windows)]
-pub fn compiler(arch: &str) -> Option<(PathBuf, Vec<(std::ffi::OsString, std::ffi::OsString)>)> {
-    find_msvc_tools::find_tool(arch, "cl.exe").map(|tool| {
-        (
-            tool.path().to_owned(),
-            tool.env().into_iter().cloned().collect(),
-        )
-    })
+pub fn compiler() -> Option<PathBuf> {
+    find_msvc_tools::find_tool(std::env::consts::ARCH, "cl.exe").map(|tool| tool.path().to_owned())
 }
 
 #[cfg(not(windows))]
-pub fn compiler(_: &str) -> Option<(PathBuf, Vec<(std::ffi::OsString, std::ffi::OsString)>)> {
+pub fn compiler() -> Option<PathBuf> {
     None
 }
 

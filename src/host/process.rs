@@ -1,6 +1,7 @@
 //! Finding and starting other programs.
 
-use std::ffi::OsStr;
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -10,6 +11,44 @@ use crate::error::{Error, Result};
 /// Looks a program up on `PATH`, with `PATHEXT` on Windows.
 pub fn find(program: impl AsRef<OsStr>) -> Option<PathBuf> {
     which::which(program).ok()
+}
+
+/// What any program needs to run on this system, with `home` as its home and its folder for temporary files.
+pub fn bare_environment(home: &Path) -> BTreeMap<String, OsString> {
+    let mut variables = BTreeMap::new();
+    if cfg!(windows) {
+        let architecture = if cfg!(target_arch = "aarch64") {
+            "ARM64"
+        } else {
+            "AMD64"
+        };
+        variables.extend([
+            ("SystemRoot", windows_folder().into()),
+            ("ComSpec", windows_folder().join(r"System32\cmd.exe").into()),
+            ("PATHEXT", ".COM;.EXE;.BAT;.CMD".into()),
+            ("PROCESSOR_ARCHITECTURE", architecture.into()),
+        ]);
+        variables.extend(["USERPROFILE", "TEMP", "TMP"].map(|name| (name, home.into())));
+    } else {
+        variables.extend(["HOME", "TMPDIR"].map(|name| (name, home.into())));
+    }
+    variables
+        .into_iter()
+        .map(|(name, value)| (name.to_owned(), value))
+        .collect()
+}
+
+/// The folders of the system's own programs, such as the shell and the assembler.
+pub fn system_folders() -> Vec<PathBuf> {
+    if cfg!(windows) {
+        vec![windows_folder().join("System32"), windows_folder()]
+    } else {
+        vec!["/usr/bin".into(), "/bin".into()]
+    }
+}
+
+fn windows_folder() -> PathBuf {
+    std::env::var_os("SystemRoot").map_or(r"C:\Windows".into(), PathBuf::from)
 }
 
 /// Runs a program and returns all that it printed. A failure's cause is the end of that.

@@ -1,14 +1,17 @@
 //! Runs a plan: fetches, unpacks and builds what is missing, and publishes each prefix whole.
 
-mod build;
 mod bundle;
+mod locate;
 mod mend;
 mod schedule;
+mod unsealed;
 mod write;
 
 use std::collections::BTreeSet;
 
+pub use self::locate::locate;
 use self::schedule::Load;
+use crate::build::{BuildInputs, Builder};
 use crate::config::Config;
 use crate::error::{Context, Error, Kind, Result, join};
 use crate::fetch::Fetcher;
@@ -185,9 +188,19 @@ impl Installer {
                 .publish(&member.id, staging, entries)
                 .context(|| cannot_install(&member.recipe))?;
         }
+        to_build
+            .sort_by_key(|(member, ..)| kit.members.iter().position(|other| other.id == member.id));
         for (member, staging, tree, (sources, scratch)) in to_build {
             sources.finish(&Default::default(), "")?;
-            self.build(kit, member, scratch.path(), &tree)
+            let builder = Builder {
+                scratch: scratch.path(),
+                tree: &tree,
+                log: self.store.log(&member.id),
+                jobs: host::var("CMAKE_BUILD_PARALLEL_LEVEL"),
+                report: &*self.report,
+            };
+            builder
+                .build(&BuildInputs::of(&member.recipe, kit))
                 .context(|| cannot_install(&member.recipe))?;
             let entries = self.finish(member, &staging, tree)?;
             self.store

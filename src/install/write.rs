@@ -105,7 +105,7 @@ impl Installer {
             let local = Local::read(&project.kit_folder(name))
                 .ok()
                 .filter(|local| !local.prefixes.is_empty())?;
-            Kit::new(
+            crate::install::locate(
                 lock.plan(name, crate::host::platform().ok()?).ok()?,
                 local,
                 &self.store,

@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use crate::model::Recipe;
-use crate::store::{PrefixId, Presence};
+use crate::error::Result;
+use crate::model::{Digest, Recipe};
+use crate::store::{PrefixId, Presence, Store};
 
 #[derive(Clone, Debug)]
 pub struct Member {
@@ -13,9 +14,29 @@ pub struct Member {
     pub presence: Presence,
     /// False for an installation that was on the machine already.
     pub pinned: bool,
+    /// For a source build, the hash of its inputs.
+    pub inputs: Option<Digest>,
 }
 
 impl Member {
+    /// Looks the prefix with this key up.
+    pub fn in_store(recipe: Recipe, key: Digest, store: &Store) -> Result<Self> {
+        let id = PrefixId {
+            name: recipe.name.clone(),
+            version: recipe.version.clone(),
+            key,
+        };
+        let (path, presence) = store.locate(&id)?;
+        Ok(Self {
+            recipe,
+            id,
+            path,
+            presence,
+            pinned: true,
+            inputs: None,
+        })
+    }
+
     pub fn tool(&self, name: &str) -> Option<PathBuf> {
         self.recipe.layout.tool(name, &self.path)
     }

@@ -28,64 +28,21 @@ pub use shell::Shell;
 pub use system_compiler::SystemCompiler;
 
 use crate::error::{Error, Result};
-use crate::model::{Digest, Name, Recipe, Role, Settings};
+use crate::model::{Digest, Name, Role, Settings};
 use crate::plan::Plan;
-use crate::store::{self, PrefixId, Presence, Store, Uses};
+use crate::store::{Presence, Uses};
 
 #[derive(Clone, Debug)]
 pub struct Kit {
     pub plan: Plan,
     pub local: Local,
-    /// Source builds come last.
+    /// Source builds come last, each after those that it sees.
     pub members: Vec<Member>,
     /// `KITPIN_HOME`
     pub store: PathBuf,
 }
 
 impl Kit {
-    /// Computes each prefix's key and looks it up. Nothing is written.
-    pub fn new(plan: Plan, local: Local, store: &Store) -> Result<Self> {
-        let members = local.rocm.iter().map(|rocm| rocm.member()).collect();
-        let mut kit = Self {
-            members,
-            plan,
-            local,
-            store: store.root().to_owned(),
-        };
-        let (built, prebuilt): (Vec<_>, Vec<_>) = kit
-            .plan
-            .recipes
-            .iter()
-            .cloned()
-            .partition(Recipe::is_source_build);
-        for recipe in prebuilt.into_iter().chain(built) {
-            let inputs = recipe.is_source_build().then(|| {
-                let key_of =
-                    |role: Role| kit.member(role.usual_package()).map(|member| member.id.key);
-                (
-                    kit.abi(key_of),
-                    [Role::Cmake, Role::Ninja].map(key_of),
-                    &kit.local.compiler,
-                )
-            });
-            let key = Digest::of(&(store::SCHEMA, kit.plan.host, recipe.content(), inputs));
-            let id = PrefixId {
-                name: recipe.name.clone(),
-                version: recipe.version.clone(),
-                key,
-            };
-            let (path, presence) = store.locate(&id)?;
-            kit.members.push(Member {
-                recipe,
-                id,
-                path,
-                presence,
-                pinned: true,
-            });
-        }
-        Ok(kit)
-    }
-
     pub fn member(&self, name: &Name) -> Option<&Member> {
         self.members
             .iter()
@@ -221,27 +178,6 @@ impl Kit {
         uses
     }
 
-    /// The kit with which a source build runs: nothing in it that is not part of that build's key.
-    pub fn for_building(&self) -> Self {
-        let mut kit = self.clone();
-        let needed = [Role::WindowsCompiler, Role::MsvcLibraries, Role::Sysroot]
-            .map(|role| self.holder(role));
-        let needed: Vec<&Member> = needed
-            .into_iter()
-            .chain([self.compiler()])
-            .flatten()
-            .collect();
-        kit.members
-            .retain(|member| needed.iter().any(|other| other.id == member.id));
-        let settings = &mut kit.plan.settings;
-        (
-            settings.chain_toolchain,
-            settings.device_flags,
-            settings.rpath,
-        ) = (None, None, None);
-        kit
-    }
-
     /// Refuses a value that the toolchain file cannot hold, before anything is downloaded.
     pub fn check_values(&self) -> Result<()> {
         cmake::toolchain(&self.facts(), None)?;
@@ -264,6 +200,12 @@ impl Kit {
             local
                 .prefixes
                 .insert(member.recipe.name.clone(), member.path.clone());
+        }
+        local.builds.clear();
+        for member in &self.members {
+            if let Some(key) = member.inputs {
+                local.builds.insert(member.recipe.name.clone(), key);
+            }
         }
         local
     }

@@ -24,7 +24,7 @@ pub enum SystemCompiler {
 
 impl SystemCompiler {
     pub fn find(host: Platform) -> Result<Self> {
-        if let Some((cl, _)) = msvc::compiler(&host.arch.to_string()) {
+        if let Some(cl) = msvc::compiler() {
             return Ok(Self::VisualStudio { cl });
         }
         let (c, cxx) = (

@@ -26,7 +26,7 @@ pub use name::{Name, RelPath};
 pub use platform::{Arch, Os, Platform, Target};
 pub use recipe::{BuildStep, GpuSupport, Licence, Recipe, Rule};
 pub use role::Role;
-pub use settings::{Driver, HostCompiler, Request, Runtime, Settings};
+pub use settings::{Driver, HostCompiler, Request, Rpath, Runtime, Settings};
 pub use version::{Version, VersionReq};
 
 use crate::error::{Error, Result};

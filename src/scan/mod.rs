@@ -7,7 +7,7 @@ mod text;
 mod unit;
 mod window;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub use text::cache_entries;
 pub use unit::{Crt, Kind, Unit};
@@ -23,4 +23,17 @@ pub fn files(paths: &[PathBuf]) -> Result<Vec<Unit>> {
     };
     let units = parallel::map(paths, parallel::cores(), || (), read)?;
     Ok(units.into_iter().flatten().collect())
+}
+
+/// Every file in a folder and below it, if there is such a folder.
+pub fn folder(path: &Path) -> Result<Vec<Unit>> {
+    let items = walkdir::WalkDir::new(path)
+        .sort_by_file_name()
+        .into_iter()
+        .flatten();
+    let paths: Vec<PathBuf> = items
+        .filter(|item| item.file_type().is_file())
+        .map(walkdir::DirEntry::into_path)
+        .collect();
+    files(&paths)
 }

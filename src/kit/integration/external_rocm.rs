@@ -224,6 +224,7 @@ impl Rocm {
             path: self.path.clone(),
             presence: Presence::Ready,
             pinned: false,
+            inputs: None,
         }
     }
 }

@@ -1,0 +1,118 @@
+//! What CMake is told when it configures one step.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use super::inputs::{BuildInputs, Compiler};
+use super::pass::Pass;
+use crate::error::Result;
+use crate::host::slashed;
+use crate::kit::{SystemCompiler, TOOLCHAIN_FILE};
+use crate::model::{BuildStep, Os, Role};
+
+/// In the scratch folder.
+pub const KIT_FOLDER: &str = ".kit";
+
+/// A change here, or in `cache_variables`, needs a new `BUILDER_VERSION`.
+const FOR_EVERY_BUILD: [(&str, &str); 10] = [
+    ("CMAKE_INSTALL_LIBDIR", "lib"),
+    ("BUILD_SHARED_LIBS", "OFF"),
+    ("BUILD_TESTING", "OFF"),
+    ("CMAKE_POSITION_INDEPENDENT_CODE", "ON"),
+    ("CMAKE_DEBUG_POSTFIX", "d"),
+    ("CMAKE_POLICY_VERSION_MINIMUM", "3.5"),
+    // No `.pdb` file is installed, so the objects hold their own debug information.
+    ("CMAKE_POLICY_DEFAULT_CMP0141", "NEW"),
+    (
+        "CMAKE_MSVC_DEBUG_INFORMATION_FORMAT",
+        "$<$<CONFIG:Debug>:Embedded>",
+    ),
+    ("CMAKE_FIND_USE_PACKAGE_REGISTRY", "OFF"),
+    ("FETCHCONTENT_FULLY_DISCONNECTED", "ON"),
+];
+
+/// The step's own options have the last word.
+pub fn cache_variables(
+    inputs: &BuildInputs,
+    step: &BuildStep,
+    pass: Pass,
+    scratch: &Path,
+) -> Result<BTreeMap<String, String>> {
+    let install_folder = slashed(&pass.install_folder(scratch));
+    let mut variables: Vec<(&str, String)> = FOR_EVERY_BUILD
+        .map(|(name, value)| (name, value.to_owned()))
+        .into();
+    variables.extend([
+        ("CMAKE_MAKE_PROGRAM", slashed(&inputs.program(Role::Ninja)?)),
+        ("CMAKE_BUILD_TYPE", pass.configuration().to_owned()),
+        ("CMAKE_INSTALL_PREFIX", install_folder.clone()),
+        // Where a step finds the earlier ones.
+        ("CMAKE_PREFIX_PATH", install_folder),
+    ]);
+    if pass != Pass::BuildMachineTools {
+        variables.push((
+            "CMAKE_TOOLCHAIN_FILE",
+            slashed(&scratch.join(KIT_FOLDER).join(TOOLCHAIN_FILE)),
+        ));
+    }
+    if !pass.target(&inputs.abi).is_windows() {
+        variables.push(("CMAKE_INSTALL_RPATH", install_rpath(inputs, pass, scratch)));
+    }
+    match pass.compiler(&inputs.abi) {
+        Compiler::System(SystemCompiler::VisualStudio { .. }) => {
+            variables.extend([
+                ("CMAKE_C_COMPILER", "cl".into()),
+                ("CMAKE_CXX_COMPILER", "cl".into()),
+            ]);
+        }
+        Compiler::System(SystemCompiler::Pair { c, cxx, .. }) => {
+            variables.extend([
+                ("CMAKE_C_COMPILER", slashed(c)),
+                ("CMAKE_CXX_COMPILER", slashed(cxx)),
+            ]);
+        }
+        Compiler::Pinned if inputs.abi.target.is_windows() => {}
+        // The programs must start without the compiler's own C++ library beside them.
+        Compiler::Pinned => variables.push((
+            "CMAKE_EXE_LINKER_FLAGS",
+            "-static-libstdc++ -static-libgcc".into(),
+        )),
+    }
+
+    let mut variables: BTreeMap<String, String> = variables
+        .into_iter()
+        .map(|(name, value)| (name.to_owned(), value))
+        .collect();
+    variables.extend(step.options.clone());
+    if pass.makes_tools() {
+        variables.extend(step.tool_options.clone());
+    }
+    Ok(variables)
+}
+
+/// Lets what lands in `bin` and `lib` load its needs' libraries, also after the store has moved.
+fn install_rpath(inputs: &BuildInputs, pass: Pass, scratch: &Path) -> String {
+    let origin = if inputs.abi.host.os == Os::Macos {
+        "@loader_path"
+    } else {
+        "$ORIGIN"
+    };
+    let mut folders = vec![format!("{origin}/../lib")];
+    for need in &inputs.needs {
+        let libraries = need.path.join("lib");
+        if pass == Pass::BuildMachineTools || need.layout.tool_only || !libraries.is_dir() {
+            continue;
+        }
+        // The scratch folder lies among the store's prefixes.
+        folders.push(
+            match scratch
+                .parent()
+                .map(|prefixes| libraries.strip_prefix(prefixes))
+            {
+                Some(Ok(beside)) => format!("{origin}/../../{}", slashed(beside)),
+                _ => slashed(&libraries),
+            },
+        );
+    }
+    folders.join(";")
+}

@@ -1,0 +1,46 @@
+//! A build's environment. It starts empty, so nothing of the caller's gets in.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use super::inputs::{Abi, Compiler};
+use super::pass::Pass;
+use crate::error::{Error, Result};
+use crate::host::msvc::Sysroot;
+use crate::host::process;
+use crate::kit::{Environment, SystemCompiler};
+
+pub type Variables = BTreeMap<String, OsString>;
+
+/// `kit` is the activation of what the build sees. `home` is an empty folder of the build's own.
+pub fn sealed(kit: &Environment, abi: &Abi, pass: Pass, home: &Path) -> Result<Variables> {
+    let mut variables = process::bare_environment(home);
+    let mut search_paths: BTreeMap<&str, Vec<PathBuf>> =
+        BTreeMap::from([("PATH", kit.folders("PATH"))]);
+    // The needs' libraries are for the target. Only their programs serve the build machine.
+    if pass != Pass::BuildMachineTools {
+        for (name, value) in &kit.set {
+            variables.insert(name.clone(), value.into());
+        }
+        for name in kit.prepend.keys() {
+            search_paths.insert(name, kit.folders(name));
+        }
+    }
+    if let Compiler::System(SystemCompiler::VisualStudio { cl }) = pass.compiler(abi) {
+        let (target, host) = (pass.target(abi).arch, abi.host.arch);
+        for (name, folders) in Sysroot::of_compiler(cl)?.developer_prompt(host, target) {
+            search_paths.entry(name).or_default().extend(folders);
+        }
+    }
+    search_paths
+        .entry("PATH")
+        .or_default()
+        .extend(process::system_folders());
+    for (name, folders) in search_paths {
+        let joined = std::env::join_paths(folders)
+            .map_err(|error| Error::new(format!("cannot set `{name}`")).cause(error))?;
+        variables.insert(name.to_owned(), joined);
+    }
+    Ok(variables)
+}

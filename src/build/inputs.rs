@@ -1,0 +1,192 @@
+//! All that a source build is a function of.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use crate::error::{Error, Result};
+use crate::host::msvc::Sysroot;
+use crate::kit::{Facts, Kit, Prefix, SystemCompiler};
+use crate::model::{
+    BuildStep, Digest, Driver, GpuList, HostCompiler, List, Name, Platform, Recipe, RelPath, Role,
+    Rpath, Runtime, Settings, Target,
+};
+use crate::plan::DEFAULT_KIT;
+use crate::store;
+
+/// It goes up with every change to the builder, or to `toolchains/`, that changes what is built.
+const BUILDER_VERSION: u32 = 2;
+
+/// The builder's only argument, and what the prefix's key is the hash of.
+#[derive(Clone, Debug, Serialize)]
+pub struct BuildInputs {
+    pub(super) recipe: RecipeContent,
+    builder: u32,
+    pub(super) abi: Abi,
+    /// `None` for a package without device code, and in a kit without HIP.
+    pub(super) gpus: Option<GpuCode>,
+    /// Its needs, and the holders of the roles that it uses, in the order of searching.
+    pub(super) needs: Vec<Prefix>,
+    /// CMake and Ninja.
+    tools: Vec<Prefix>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(super) struct RecipeContent {
+    /// Name and version.
+    pub label: String,
+    /// Of the sources and the file operations.
+    digest: Digest,
+    pub steps: Vec<BuildStep>,
+    /// The package's programs, if no archive has them for this host.
+    pub own_tools: Option<Vec<RelPath>>,
+    pub has_device_code: bool,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(super) struct Abi {
+    pub host: Platform,
+    pub target: Platform,
+    pub compiler: Compiler,
+    /// For a package's own programs, in a cross build.
+    pub build_machine_compiler: Option<Compiler>,
+    pub windows: Option<WindowsAbi>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(super) enum Compiler {
+    /// The one of `needs` that has the role.
+    Pinned,
+    System(SystemCompiler),
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(super) struct WindowsAbi {
+    driver: Driver,
+    runtime: Runtime,
+    /// Where none of `needs` has Microsoft's libraries.
+    pub machine_sysroot: Option<Sysroot>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(super) struct GpuCode {
+    targets: Option<GpuList>,
+    flags: Option<List<String>>,
+}
+
+impl BuildInputs {
+    /// `kit` must have the members that the build sees.
+    pub fn of(recipe: &Recipe, kit: &Kit) -> Self {
+        let plan = &kit.plan;
+        let has_device_code = plan.has_device_code(&recipe.name);
+        let gpus = (has_device_code && plan.is_seen_by(Role::Hip, &recipe.name)).then(|| GpuCode {
+            targets: plan.settings.gpu_targets.clone(),
+            flags: plan.settings.device_flags.clone(),
+        });
+        let seen = plan.seen_by(&recipe.name);
+        let (mut needs, mut tools) = (Vec::new(), Vec::new());
+        for member in kit.in_search_order(|name| seen.contains(name)) {
+            let mut prefix = kit.prefix(member);
+            if gpus.is_none() {
+                prefix.roles.remove(&Role::Hip);
+            }
+            if prefix
+                .roles
+                .iter()
+                .any(|role| matches!(role, Role::Cmake | Role::Ninja))
+            {
+                tools.push(prefix);
+            } else {
+                needs.push(prefix);
+            }
+        }
+        Self {
+            recipe: RecipeContent {
+                label: recipe.to_string(),
+                digest: recipe.content(),
+                steps: recipe.build.clone(),
+                own_tools: recipe
+                    .builds_own_tools()
+                    .then(|| recipe.layout.tools.values().cloned().collect()),
+                has_device_code,
+            },
+            builder: BUILDER_VERSION,
+            abi: Abi::of(recipe, kit),
+            gpus,
+            needs,
+            tools,
+        }
+    }
+
+    pub fn key(&self) -> Digest {
+        Digest::of(&(store::SCHEMA, self))
+    }
+
+    /// What the build's toolchain file and environment are made from.
+    pub(super) fn facts(&self, store: PathBuf) -> Facts {
+        let (abi, gpus) = (&self.abi, self.gpus.as_ref());
+        let windows = abi.windows.as_ref();
+        let settings = Settings {
+            target: Some(Target(abi.target)),
+            host_compiler: Some(match abi.compiler {
+                Compiler::Pinned => HostCompiler::Kit,
+                Compiler::System(_) => HostCompiler::System,
+            }),
+            driver: windows.map(|windows| windows.driver),
+            msvc_runtime: windows.map(|windows| windows.runtime),
+            gpu_targets: gpus.and_then(|gpus| gpus.targets.clone()),
+            device_flags: gpus.and_then(|gpus| gpus.flags.clone()),
+            rpath: Some(Rpath::None),
+            ..Settings::default()
+        };
+        Facts {
+            kit: Name::known(DEFAULT_KIT),
+            id: self.key().short(10),
+            store,
+            host: abi.host,
+            settings,
+            prefixes: self.needs.iter().chain(&self.tools).cloned().collect(),
+            machine_sysroot: windows.and_then(|windows| windows.machine_sysroot.clone()),
+            oldest_cmake: None,
+        }
+    }
+
+    /// The program of CMake or Ninja.
+    pub(super) fn program(&self, role: Role) -> Result<PathBuf> {
+        let name = role.tool();
+        let Some(prefix) = self
+            .tools
+            .iter()
+            .find(|prefix| prefix.roles.contains(&role))
+        else {
+            return Err(
+                Error::new(format!("the lock has no `{name}` for this source build"))
+                    .hint("run `kitpin lock`"),
+            );
+        };
+        let usual = prefix
+            .path
+            .join("bin")
+            .join(format!("{name}{}", std::env::consts::EXE_SUFFIX));
+        Ok(prefix.tool(name).unwrap_or(usual))
+    }
+}
+
+impl Abi {
+    fn of(recipe: &Recipe, kit: &Kit) -> Self {
+        let plan = &kit.plan;
+        let system = kit.local.compiler.clone().map(Compiler::System);
+        let for_libraries = system.clone().filter(|_| !plan.compiles(&recipe.name));
+        Self {
+            host: plan.host,
+            target: plan.target(),
+            compiler: for_libraries.unwrap_or(Compiler::Pinned),
+            build_machine_compiler: system.filter(|_| plan.builds_tools_apart(recipe)),
+            windows: plan.target().is_windows().then(|| WindowsAbi {
+                driver: plan.driver(),
+                runtime: plan.settings.msvc_runtime.unwrap_or_default(),
+                machine_sysroot: kit.local.sysroot.clone(),
+            }),
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! One run through all of a recipe's steps.
+
+use std::path::{Path, PathBuf};
+
+use super::inputs::{Abi, Compiler};
+use crate::model::Platform;
+
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub enum Pass {
+    /// The package's programs, where the target is the host.
+    Tools,
+    /// The same in a cross build, so without the kit's toolchain file.
+    BuildMachineTools,
+    Debug,
+    Release,
+}
+
+impl Pass {
+    pub fn makes_tools(self) -> bool {
+        matches!(self, Self::Tools | Self::BuildMachineTools)
+    }
+
+    pub fn configuration(self) -> &'static str {
+        if self == Self::Debug {
+            "Debug"
+        } else {
+            "Release"
+        }
+    }
+
+    /// For the progress display.
+    pub fn name(self) -> &'static str {
+        if self.makes_tools() {
+            "tools"
+        } else {
+            self.configuration()
+        }
+    }
+
+    pub fn target(self, abi: &Abi) -> Platform {
+        if self == Self::BuildMachineTools {
+            abi.host
+        } else {
+            abi.target
+        }
+    }
+
+    pub fn compiler(self, abi: &Abi) -> &Compiler {
+        match &abi.build_machine_compiler {
+            Some(compiler) if self == Self::BuildMachineTools => compiler,
+            _ => &abi.compiler,
+        }
+    }
+
+    /// The names are short for the sake of Windows. Native tools share the Release folder, so nothing is compiled twice.
+    pub fn build_folder(self, scratch: &Path, step: usize) -> PathBuf {
+        let letter = match self {
+            Self::BuildMachineTools => 'H',
+            Self::Debug => 'D',
+            Self::Tools | Self::Release => 'R',
+        };
+        scratch.join(format!(".{letter}{step}"))
+    }
+
+    pub fn install_folder(self, scratch: &Path) -> PathBuf {
+        scratch.join(if self.makes_tools() { ".tools" } else { ".out" })
+    }
+}

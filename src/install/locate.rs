@@ -1,0 +1,39 @@
+//! Computes the key of each of a plan's prefixes, and looks it up in the store. Nothing is written.
+
+use super::unsealed;
+use crate::build::BuildInputs;
+use crate::error::Result;
+use crate::kit::{Kit, Local, Member};
+use crate::model::{Digest, Recipe};
+use crate::plan::Plan;
+use crate::store::{self, Store};
+
+pub fn locate(plan: Plan, local: Local, store: &Store) -> Result<Kit> {
+    let (builds, prebuilt): (Vec<Recipe>, Vec<Recipe>) = plan
+        .recipes
+        .iter()
+        .cloned()
+        .partition(Recipe::is_source_build);
+    let mut kit = Kit {
+        members: local.rocm.iter().map(|rocm| rocm.member()).collect(),
+        plan,
+        local,
+        store: store.root().to_owned(),
+    };
+    for recipe in prebuilt {
+        // Stored keys have this form.
+        let key = Digest::of(&(store::SCHEMA, kit.plan.host, recipe.content(), ()));
+        kit.members.push(Member::in_store(recipe, key, store)?);
+    }
+    // The plan has each after those that it sees, whose keys go into its own.
+    for recipe in builds {
+        let key = BuildInputs::of(&recipe, &kit).key();
+        let sealed = Member::in_store(recipe, key, store)?;
+        let member = unsealed::stand_in(&sealed, &kit, store)?.unwrap_or(sealed);
+        kit.members.push(Member {
+            inputs: Some(key),
+            ..member
+        });
+    }
+    Ok(kit)
+}
