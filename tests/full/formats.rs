@@ -102,3 +102,27 @@ fn released_kits_install_offline_and_build_in_their_old_folders() {
         .ok("rm -r .kitpin && kitpin install --locked --offline")
         .says("Everything is installed");
 }
+
+#[test]
+fn a_released_build_with_device_code_for_other_targets_is_built_again() {
+    let released = Released::restore();
+    let sandbox = &released.sandbox;
+    let (plain, kernel) = (sandbox.prefix("plain"), sandbox.prefix("kernel"));
+    assert_eq!(sandbox.missing("--gpu gfx1100"), "kernel");
+    assert_eq!(sandbox.missing("--gpu gfx90a,gfx1100"), "kernel");
+
+    // The release would have gone on with the old code, and recorded that as installed.
+    sandbox.ok("sed -i s/'\"gfx90a\"]'/'\"gfx1100\"]'/ kitpin.toml kitpin.lock .kitpin/local.toml");
+    sandbox
+        .refused("kitpin path kernel")
+        .says("kernel 1 is not in the store");
+    sandbox
+        .ok("kitpin install --locked --offline --mirror ../mirror --yes")
+        .says("Installed 1 package");
+    assert_eq!(sandbox.prefix("plain"), plain);
+    assert_ne!(sandbox.prefix("kernel"), kernel);
+    sandbox.ok("kitpin audit \"$(kitpin path kernel)\"");
+
+    // From here on, what a build can see counts for the old prefix too.
+    assert_eq!(sandbox.missing("protobuf@21.12"), "kernel plain protobuf");
+}

@@ -10,6 +10,7 @@ mod formats;
 mod hip;
 mod installers;
 mod protobuf;
+mod sealed_builds;
 mod setups;
 mod source_builds;
 mod windows;

@@ -1,0 +1,241 @@
+//! Small source packages, really built: what a build sees, and what makes it run again.
+
+use std::collections::BTreeSet;
+
+use crate::support::Sandbox;
+use crate::support::archive::Tar;
+use crate::{cached, real};
+
+/// A project in the shared store, whose mirror has the real archives beside those that the test makes.
+pub fn workshop() -> Sandbox {
+    let mut sandbox = Sandbox::new();
+    sandbox.ok(&format!(
+        "ln -s '{}'/* ../mirror",
+        cached("mirror").display()
+    ));
+    sandbox.home = real().home;
+    sandbox.enter("my prøject");
+    sandbox
+}
+
+impl Sandbox {
+    /// `keys` go at the top of the manifest, and `lists` after `cmake_minimum_required`.
+    pub fn source_package(&self, name: &str, keys: &str, lists: &str, files: &[(&str, &str)]) {
+        let mut tar = Tar::new().file(
+            "CMakeLists.txt",
+            format!("cmake_minimum_required(VERSION 3.25)\n{lists}\n"),
+        );
+        for (path, text) in files {
+            tar = tar.file(path, text);
+        }
+        let artifact = self.artifact(&format!("{name}.tar"), &tar.done());
+        self.manifest(
+            name,
+            "1",
+            &format!("{keys}\n{artifact}stage = \"source\"\n[[build]]\nname = \"{name}\""),
+        );
+    }
+
+    /// The packages that `kitpin install` would have to install.
+    pub fn missing(&self, arguments: &str) -> String {
+        let plan = self
+            .ok(&format!("kitpin install {arguments} --dry-run --json"))
+            .json();
+        let packages = plan["packages"].as_array().unwrap().iter();
+        let names: BTreeSet<&str> = packages
+            .filter(|package| package["was-installed"] == false)
+            .map(|package| package["name"].as_str().unwrap())
+            .collect();
+        Vec::from_iter(names).join(" ")
+    }
+}
+
+/// The lines that install a library with its CMake package.
+pub fn export(name: &str, dependencies: &[&str]) -> String {
+    let finds: String = dependencies
+        .iter()
+        .map(|dependency| format!("find_dependency({dependency})\\n"))
+        .collect();
+    format!(
+        "install(TARGETS {name} EXPORT targets)
+        install(EXPORT targets DESTINATION lib/cmake/{name})
+        file(WRITE ${{CMAKE_BINARY_DIR}}/{name}-config.cmake
+          \"include(CMakeFindDependencyMacro)\\n{finds}include(\\\"\\${{CMAKE_CURRENT_LIST_DIR}}/targets.cmake\\\")\")
+        install(FILES ${{CMAKE_BINARY_DIR}}/{name}-config.cmake DESTINATION lib/cmake/{name})"
+    )
+}
+
+fn write_chain(sandbox: &Sandbox) {
+    let base = "int base(void) {\n#ifdef NDEBUG\nreturn 1;\n#else\nreturn 2;\n#endif\n}\n";
+    sandbox.source_package(
+        "base",
+        "device-code = false",
+        &format!(
+            "project(base C)\nadd_library(base base.c)\n{}",
+            export("base", &[])
+        ),
+        &[("base.c", base)],
+    );
+    sandbox.source_package(
+        "middle",
+        "device-code = false\nneeds = { base = \"1\" }",
+        &format!(
+            "project(middle C)\nfind_package(base REQUIRED)\nadd_library(middle middle.c)\ntarget_link_libraries(middle base)\n{}",
+            export("middle", &["base"])
+        ),
+        &[("middle.c", "int base(void);\nint middle(void) { return base() + 10; }\n")],
+    );
+    let top = "#include <hip/hip_runtime.h>\n__global__ void fill(int *out) { *out = FILL; }\n\
+        extern \"C\" int middle();\nint top() { return middle() + 100; }\n";
+    sandbox.source_package(
+        "top",
+        "needs = { middle = \"1\" }",
+        &format!(
+            "project(top CXX HIP)\nfind_package(hip REQUIRED)\nfind_package(middle REQUIRED)\nadd_library(top top.hip)
+            target_link_libraries(top middle hip::host)\n{}",
+            export("top", &["hip", "middle"])
+        ),
+        &[("top.hip", top)],
+    );
+}
+
+#[test]
+fn a_chain_of_three_links_into_a_program_and_is_rebuilt_only_above_a_change() {
+    let sandbox = workshop();
+    write_chain(&sandbox);
+    sandbox.write(
+        "kitpin.toml",
+        "[packages]\nrocm = \"6.3\"\ncmake = \"4.4\"\nninja = \"1.13\"\ntop = \"1\"\n[settings]\ndevice-flags = \"-DFILL=7\"\n",
+    );
+    sandbox.ok("kitpin install --gpu gfx90a --yes");
+    sandbox.lists("project(p CXX HIP)\nfind_package(top REQUIRED)\nadd_executable(app main.cpp)\ntarget_link_libraries(app top)");
+    sandbox.write(
+        "main.cpp",
+        "#include <cstdio>\nint top();\nint main() { std::printf(\"%d\", top()); }\n",
+    );
+    sandbox.build("-DCMAKE_BUILD_TYPE=Debug");
+    assert_eq!(sandbox.ok("env -i build/app").stdout, "112");
+    assert_eq!(sandbox.gpus_in("build/app"), ["gfx90a"]);
+
+    assert_eq!(sandbox.missing("--gpu gfx1100"), "top");
+    sandbox.ok("kitpin install --gpu gfx1100 --yes");
+    sandbox.build("--fresh -DCMAKE_BUILD_TYPE=Debug");
+    assert_eq!(sandbox.gpus_in("build/app"), ["gfx1100"]);
+    assert_eq!(sandbox.missing("--gpu gfx90a"), "");
+
+    sandbox.tool("unrelated", "1");
+    assert_eq!(sandbox.missing("unrelated"), "unrelated");
+    sandbox.ok("sed -i s/FILL=7/FILL=8/ kitpin.toml");
+    assert_eq!(sandbox.missing(""), "top");
+    sandbox.ok("sed -i s/FILL=8/FILL=7/ kitpin.toml");
+    for (changed, rebuilt) in [
+        ("top", "top"),
+        ("middle", "middle top"),
+        ("base", "base middle top"),
+    ] {
+        let manifest = format!("../manifests/{changed}/1.toml");
+        let before = sandbox.read(&manifest);
+        sandbox.write(
+            &manifest,
+            format!("{before}options = {{ VALUE = \"2\" }}\n"),
+        );
+        sandbox.ok("kitpin lock --update top middle base");
+        assert_eq!(sandbox.missing(""), rebuilt);
+        sandbox.write(&manifest, before);
+    }
+}
+
+#[test]
+fn a_build_sees_its_needs_and_protobuf_and_nothing_of_the_callers() {
+    let mut sandbox = workshop();
+    sandbox.tool("needed", "1");
+    sandbox.tool("unneeded", "1");
+    sandbox.script("../bin/callers-program", "true");
+    sandbox.write("../other/lib/cmake/callers/callers-config.cmake", "");
+    for name in [
+        "FLAVOUR",
+        "CFLAGS",
+        "PKG_CONFIG_PATH",
+        "CMAKE_GENERATOR_TOOLSET",
+    ] {
+        sandbox.set(name, "-DLEAKED");
+    }
+    sandbox.set("CMAKE_PREFIX_PATH", sandbox.root.join("other"));
+    sandbox.source_package(
+        "probe",
+        "needs = { needed = \"1\" }",
+        "project(probe CXX)
+        execute_process(COMMAND ${CMAKE_COMMAND} -E environment OUTPUT_VARIABLE seen)
+        string(REGEX MATCHALL \"LEAKED\" seen \"${seen}\")
+        foreach(name callers-program needed unneeded)
+          find_program(${name}_path ${name})
+          if(${name}_path)
+            list(APPEND seen ${name})
+          endif()
+        endforeach()
+        find_package(callers QUIET)
+        find_package(Protobuf REQUIRED)
+        file(WRITE ${CMAKE_BINARY_DIR}/seen \"${seen} ${callers_FOUND} ${Protobuf_VERSION}\")
+        install(FILES ${CMAKE_BINARY_DIR}/seen DESTINATION share)
+        add_executable(probe probe.cpp)
+        target_link_libraries(probe protobuf::libprotobuf)
+        install(TARGETS probe)",
+        &[("probe.cpp", "#include <google/protobuf/stubs/common.h>\nint main() { google::protobuf::ShutdownProtobufLibrary(); }\n")],
+    );
+    sandbox.ok("kitpin install probe unneeded protobuf@21.12 --yes");
+    let prefix = sandbox.prefix("probe");
+    assert_eq!(sandbox.read(prefix.join("share/seen")), "needed 0 3.21.12");
+    sandbox
+        .ok(&format!("ldd '{}/bin/probe'", prefix.display()))
+        .says("protobuf-21.12-");
+    sandbox.ok("kitpin run probe");
+    assert!(sandbox.missing("protobuf@31.1").contains("probe"));
+
+    sandbox.source_package(
+        "careless",
+        "",
+        "project(p NONE)\nfind_package(unneeded REQUIRED)",
+        &[],
+    );
+    sandbox
+        .refused("kitpin install careless --yes")
+        .says("lists that under `needs`")
+        .says("the whole log is");
+}
+
+#[test]
+fn device_code_in_a_package_that_denies_having_any_is_refused() {
+    let sandbox = workshop();
+    let lists = "project(p CXX)\nadd_library(denier k.cpp)\ntarget_compile_options(denier PRIVATE -xhip --offload-arch=gfx908)\ninstall(TARGETS denier)";
+    sandbox.source_package(
+        "denier",
+        "device-code = false",
+        lists,
+        &[("k.cpp", crate::KERNEL.replace("#error", "//").as_str())],
+    );
+    sandbox
+        .refused("kitpin install rocm@6.3 denier --gpu gfx90a --yes")
+        .says("`lib/libdenier.a` holds GPU code for gfx908")
+        .says("device-code = true");
+}
+
+#[test]
+fn protobuf_is_not_rebuilt_for_other_gpus_and_its_lock_stays_at_schema_1() {
+    let sandbox = workshop();
+    let prefix = |gpu: &str| {
+        let plan = sandbox.ok(&format!("kitpin install rocm@6.3 protobuf@21.12 --from-source protobuf --gpu {gpu} --dry-run --json")).json();
+        let packages = plan["packages"].as_array().unwrap();
+        packages
+            .iter()
+            .find(|package| package["from-source"] == true)
+            .unwrap()["prefix"]
+            .clone()
+    };
+    assert_eq!(prefix("gfx90a"), prefix("gfx1100"));
+    sandbox.write(
+        "kitpin.toml",
+        "[packages]\nprotobuf = \"21.12\"\n[settings]\nfrom-source = \"protobuf\"\n",
+    );
+    sandbox.ok("kitpin lock");
+    assert!(sandbox.read("kitpin.lock").contains("\nschema = 1\n"));
+}
