@@ -1,6 +1,6 @@
 # The entry point, which a kit's toolchain.cmake includes after setting its KITPIN_ values.
 #
-# Reads: KITPIN_CMAKE_MINIMUM, KITPIN_CHAIN_TOOLCHAIN, and the user's KITPIN_CHAIN_TOOLCHAIN_FILE
+# Reads: KITPIN_CMAKE_MINIMUM, KITPIN_CHAIN_TOOLCHAIN, KITPIN_HAS_SOURCE_BUILDS, and the user's KITPIN_CHAIN_TOOLCHAIN_FILE
 #
 # CMake reads a toolchain file more than once, and again in each try_compile, there without the cache. So every module
 # gives the same result when it is included twice, and does what must happen once under _KITPIN_FIRST_TIME.
@@ -76,6 +76,10 @@ if(DEFINED KITPIN_ROCM_EXTERNAL)
 endif()
 if(KITPIN_TOOL_PROTOC)
   include("${_KITPIN_MODULES}/protobuf.cmake")
+endif()
+# These have libraries for Debug and Release side by side.
+if(_KITPIN_FIRST_TIME AND (KITPIN_HAS_SOURCE_BUILDS OR KITPIN_TOOL_PROTOC OR KITPIN_TARGET MATCHES "windows"))
+  _kitpin_after_each_directory(_kitpin_prefer_release)
 endif()
 
 cmake_policy(POP)

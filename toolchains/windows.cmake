@@ -4,9 +4,6 @@
 #        KITPIN_WINDOWS_INCLUDE_DIRS, KITPIN_WINDOWS_LIBRARY_DIRS, KITPIN_TOOL_*
 # Sets:  CMAKE_<LANG>_COMPILER_TARGET, CMAKE_LINKER, CMAKE_AR, CMAKE_RC_COMPILER, CMAKE_MT, and options for every target
 
-if(_KITPIN_FIRST_TIME)
-  _kitpin_after_each_directory(_kitpin_prefer_release)
-endif()
 # On Windows, a compiler that CMake picks knows its own headers.
 if(NOT _KITPIN_LANGUAGES AND KITPIN_HOST MATCHES "windows")
   return()

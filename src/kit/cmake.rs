@@ -58,6 +58,11 @@ pub fn toolchain(facts: &Facts, sysroot: Option<&Sysroot>) -> Result<String> {
     for tool in tools {
         variables.add_paths(&format!("TOOL_{}", variable_name(tool)), facts.tool(tool));
     }
+    let has_source_builds = facts.prefixes.iter().any(|prefix| prefix.from_source);
+    variables.set(
+        "HAS_SOURCE_BUILDS",
+        if has_source_builds { "ON" } else { "OFF" },
+    );
     hip::describe(facts, &mut variables);
     protobuf::describe(facts, &mut variables);
     if let Some(sysroot) = sysroot {
