@@ -1,29 +1,35 @@
 //! Builds a recipe's steps with CMake and Ninja, Debug and Release side by side.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::configure::{KIT_FOLDER, cache_variables};
+use super::cores::Cores;
 use super::environment::sealed;
 use super::inputs::BuildInputs;
 use super::log::Log;
 use super::pass::Pass;
+use super::paths::{Findings, Paths};
 use crate::error::{Error, Result, join};
 use crate::host::slashed;
 use crate::kit::{self, Environment};
 use crate::model::{BuildStep, RelPath, Role};
 use crate::report::{Progress, Report};
 use crate::scan;
+use crate::store::Relocation;
 use crate::unpack::Tree;
 
 /// Where a build runs. None of this decides what it makes.
 pub struct Builder<'a> {
     /// The unpacked sources, in a folder beside the prefix. Names that start with a dot are the builder's.
     pub scratch: &'a Path,
+    /// Where the files will end up.
+    pub prefix: &'a Path,
     /// Receives the files.
     pub tree: &'a Tree,
     pub log: PathBuf,
-    pub jobs: Option<String>,
+    pub cores: &'a Cores,
     pub report: &'a dyn Report,
 }
 
@@ -37,8 +43,10 @@ struct Run<'a> {
 }
 
 impl Builder<'_> {
-    pub fn build(&self, inputs: &BuildInputs) -> Result<()> {
+    /// Returns the files that name the store, and so must change if it moves.
+    pub fn build(&self, inputs: &BuildInputs) -> Result<BTreeMap<RelPath, Relocation>> {
         let mut run = self.prepare(inputs)?;
+        let mut findings = Findings::default();
         if let Some(tools) = &inputs.recipe.own_tools {
             let is_cross = inputs.abi.target != inputs.abi.host;
             let pass = if is_cross {
@@ -48,19 +56,31 @@ impl Builder<'_> {
             };
             run.all_steps(pass)?;
             for tool in tools {
-                self.tree
-                    .add_built(&tool.under(&pass.install_folder(self.scratch)), tool, "")?;
+                self.collect(pass, tool, &mut findings)?;
             }
         }
         // Release goes last, so that a file of which there is only one is its.
         run.all_steps(Pass::Debug)?;
         run.all_steps(Pass::Release)?;
-        let installed = Pass::Release.install_folder(self.scratch);
         if !inputs.recipe.has_device_code {
-            refuse_device_code(&installed)?;
+            refuse_device_code(&Pass::Release.install_folder(self.scratch))?;
         }
-        self.tree
-            .add_built(&installed, &RelPath::default(), &slashed(&installed))
+        self.collect(Pass::Release, &RelPath::default(), &mut findings)?;
+        if !findings.named_scratch.is_empty() {
+            self.report.warn(&format!(
+                "{} wrote the folder in which it was built into {}; that folder is not kept, so the prefix's path stands there",
+                inputs.recipe.label,
+                join(findings.named_scratch.iter().map(|file| format!("`{file}`")))
+            ));
+        }
+        Ok(findings.relocated)
+    }
+
+    /// Takes what a pass has installed at `part` into the tree.
+    fn collect(&self, pass: Pass, part: &RelPath, findings: &mut Findings) -> Result<()> {
+        let installed = pass.install_folder(self.scratch);
+        Paths::new(self.scratch, &installed, self.prefix).rewrite(part, findings)?;
+        self.tree.add_built(&part.under(&installed), part)
     }
 
     fn prepare<'a>(&'a self, inputs: &'a BuildInputs) -> Result<Run<'a>> {
@@ -104,7 +124,7 @@ impl Run<'_> {
             if let Some(progress) = ninja_progress(line) {
                 builder.report.progress(label, progress);
             }
-            Ok(())
+            builder.cores.check_running()
         };
 
         let mut cmake = self.command(Role::Cmake, pass)?;
@@ -124,8 +144,12 @@ impl Run<'_> {
         self.log.run(cmake, &on_line)?;
 
         let mut ninja = self.command(Role::Ninja, pass)?;
-        ninja.args(builder.jobs.iter().map(|jobs| format!("-j{jobs}")));
-        ninja.arg("-C").arg(folder).arg("install");
+        let share = builder.cores.take();
+        ninja
+            .arg("-C")
+            .arg(folder)
+            .arg("install")
+            .args(share.ninja_flag());
         self.log.run(ninja, &on_line)
     }
 

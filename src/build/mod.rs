@@ -2,10 +2,13 @@
 
 mod builder;
 mod configure;
+mod cores;
 mod environment;
 mod inputs;
 mod log;
 mod pass;
+mod paths;
 
 pub use builder::Builder;
+pub use cores::Cores;
 pub use inputs::BuildInputs;

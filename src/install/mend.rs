@@ -4,7 +4,7 @@ use super::Installer;
 use crate::error::{Result, if_found};
 use crate::host::{self, files};
 use crate::kit::Member;
-use crate::store::{Entry, Receipt, hash_file};
+use crate::store::{Entry, Receipt, Relocation, hash_file};
 use crate::unpack::relocate::replace_in_file;
 
 impl Installer {
@@ -20,12 +20,23 @@ impl Installer {
             "{} has moved from `{old}`; relocating it",
             member.recipe
         ));
+        // What a build wrote may name its needs too, which have moved with it.
+        let is_built = member.recipe.is_source_build();
+        let own_name = member.id.to_string();
+        let (old_text, new_text) =
+            match old.strip_suffix(&own_name).zip(new.strip_suffix(&own_name)) {
+                Some(folders) if is_built => folders,
+                _ => (old, &*new),
+            };
         for entry in &mut entries {
             let Entry::File(path, record) = entry else {
                 continue;
             };
-            let Some(mode) = record.relocated else {
-                continue;
+            let (mode, old, new) = match record.relocated {
+                None => continue,
+                Some(Relocation::Text) => (Relocation::Text, old_text, new_text),
+                Some(Relocation::Compiled) => return Ok(false),
+                Some(mode) => (mode, old, &*new),
             };
             let path = path.under(&prefix);
             if if_found(hash_file(&path))? != Some((record.size, record.blake3)) {

@@ -1,6 +1,8 @@
 //! Runs a plan: fetches, unpacks and builds what is missing, and publishes each prefix whole.
 
+mod builds;
 mod bundle;
+mod finish;
 mod locate;
 mod mend;
 mod schedule;
@@ -9,13 +11,15 @@ mod write;
 
 use std::collections::BTreeSet;
 
+use self::builds::Job;
+use self::finish::{cannot_install, finish_tree};
 pub use self::locate::locate;
 use self::schedule::Load;
-use crate::build::{BuildInputs, Builder};
+use crate::build::Cores;
 use crate::config::Config;
-use crate::error::{Context, Error, Kind, Result, join};
+use crate::error::{Context, Kind, Result};
 use crate::fetch::Fetcher;
-use crate::host::{self, files};
+use crate::host;
 use crate::kit::{Kit, Member};
 use crate::manifest::Catalog;
 use crate::model::{Artifact, Layout, Licence, Recipe, Stage};
@@ -169,18 +173,21 @@ impl Installer {
         let mut unpacked = self.unpack(&fetcher, &loads)?.into_iter();
 
         // Nothing is published before every archive has proved right and every prebuilt prefix complete.
-        let (mut finished, mut to_build) = (Vec::new(), Vec::new());
+        let (mut finished, mut jobs) = (Vec::new(), Vec::new());
         for member in members {
             let Some((tree, staging)) = unpacked.next() else {
                 break;
             };
-            match member.recipe.is_source_build() {
-                true => to_build.extend(
-                    unpacked
-                        .next()
-                        .map(|sources| (member, staging, tree, sources)),
-                ),
-                false => finished.push((member, self.finish(member, &staging, tree)?, staging)),
+            if !member.recipe.is_source_build() {
+                finished.push((member, self.finish(member, &staging, tree)?, staging));
+            } else if let Some((sources, scratch)) = unpacked.next() {
+                jobs.push(Job {
+                    member,
+                    tree,
+                    staging,
+                    sources,
+                    scratch,
+                });
             }
         }
         for (member, entries, staging) in finished {
@@ -188,26 +195,10 @@ impl Installer {
                 .publish(&member.id, staging, entries)
                 .context(|| cannot_install(&member.recipe))?;
         }
-        to_build
-            .sort_by_key(|(member, ..)| kit.members.iter().position(|other| other.id == member.id));
-        for (member, staging, tree, (sources, scratch)) in to_build {
-            sources.finish(&Default::default(), "")?;
-            let builder = Builder {
-                scratch: scratch.path(),
-                tree: &tree,
-                log: self.store.log(&member.id),
-                jobs: host::var("CMAKE_BUILD_PARALLEL_LEVEL"),
-                report: &*self.report,
-            };
-            builder
-                .build(&BuildInputs::of(&member.recipe, kit))
-                .context(|| cannot_install(&member.recipe))?;
-            let entries = self.finish(member, &staging, tree)?;
-            self.store
-                .publish(&member.id, staging, entries)
-                .context(|| cannot_install(&member.recipe))?;
+        if jobs.is_empty() {
+            return Ok(());
         }
-        Ok(())
+        self.build_all(kit, jobs, &Cores::of_this_machine()?)
     }
 
     /// Unpacks a recipe and checks the result as an install would, but publishes nothing and builds nothing.
@@ -250,45 +241,6 @@ impl Installer {
         finish_tree(&member.recipe, staging, tree, &prefix)
             .context(|| cannot_install(&member.recipe))
     }
-}
-
-fn cannot_install(recipe: &Recipe) -> String {
-    format!("cannot install `{}` {}", recipe.name, recipe.version)
-}
-
-/// Applies the recipe's file operations, and checks that the result has what the manifest promises.
-fn finish_tree(recipe: &Recipe, staging: &Staging, tree: Tree, prefix: &str) -> Result<Vec<Entry>> {
-    let entries = tree
-        .finish(&recipe.layout, prefix)
-        .map_err(|error| error.or_hint("a manifest's `exclude` can leave an entry out"))?;
-    let absent: BTreeSet<_> = recipe
-        .layout
-        .promised()
-        .filter(|path| !path.under(staging.path()).exists())
-        .collect();
-    let problem = match absent.is_empty() {
-        true if entries.is_empty() => {
-            "no file of its archives is left after `strip`, `include` and `exclude`".into()
-        }
-        true => return Ok(entries),
-        false => format!(
-            "its archives lack what the manifest promises: {}",
-            join(absent.iter().map(|path| format!("`{path}`")))
-        ),
-    };
-    let top = files::children(staging.path())?;
-    let found = if top.is_empty() {
-        "nothing".into()
-    } else {
-        join(
-            top.iter()
-                .take(12)
-                .map(|path| format!("`{}`", files::name_of(path))),
-        )
-    };
-    Err(Error::new(problem)
-        .cause(format!("the top of the prefix holds {found}"))
-        .hint("the manifest is wrong about the layout; correct its `strip`, `move` or paths in a copy, and pass that with `--manifests`"))
 }
 
 /// A locked recipe's artifacts, with any source that the built-in catalog has since learnt for the same bytes.

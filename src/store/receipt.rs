@@ -57,6 +57,8 @@ pub enum Relocation {
     Text,
     /// In C strings, with room for a path of this many bytes.
     Binary(usize),
+    /// A source build has compiled it in, so only another build can change it.
+    Compiled,
 }
 
 /// On Linux a backslash can be part of a name.

@@ -35,6 +35,10 @@ pub fn replace_in_file(path: &Path, mode: Relocation, old: &str, new: &str) -> R
             new.len()
         ))
         .hint("set `KITPIN_HOME` to a shorter path")),
+        Relocation::Compiled => Err(Error::new(format!(
+            "`{old}` is compiled into `{}`",
+            path.display()
+        ))),
         Relocation::Binary(_) => replace_in_c_strings(path, old, new),
     }
 }
@@ -68,7 +72,7 @@ fn replace_in_c_strings(path: &Path, old: &str, new: &str) -> Result<bool> {
     }
 }
 
-fn replace(bytes: &[u8], old: &str, new: &str) -> Vec<u8> {
+pub fn replace(bytes: &[u8], old: &str, new: &str) -> Vec<u8> {
     let (mut result, mut done) = (Vec::with_capacity(bytes.len()), 0);
     for at in memmem::find_iter(bytes, old) {
         result.extend([&bytes[done..at], new.as_bytes()].concat());

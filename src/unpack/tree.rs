@@ -223,8 +223,8 @@ impl Tree {
         locked(&self.placeholders).insert((path, rank), placeholder);
     }
 
-    /// Copies in what a source build installed. Files that hold `prefix` are marked as relocated.
-    pub fn add_built(&self, source: &Path, at: &RelPath, prefix: &str) -> Result<()> {
+    /// Copies in what a source build installed.
+    pub fn add_built(&self, source: &Path, at: &RelPath) -> Result<()> {
         let mut buffer = vec![0; 256 << 10];
         for item in walkdir::WalkDir::new(source) {
             let item = item.map_err(io::Error::from)?;
@@ -242,14 +242,6 @@ impl Tree {
             } else {
                 let mut file = fs_err::File::open(item.path())?;
                 let found = file.metadata()?;
-                if path.ends_with(".pc") || path.ends_with(".cmake") {
-                    let placeholder = Placeholder {
-                        text: prefix.to_owned(),
-                        mode: Relocation::Text,
-                        replacement: None,
-                    };
-                    self.mark_placeholder(path.clone(), 0, placeholder);
-                }
                 self.add_file(
                     path,
                     (0, 0),

@@ -1,0 +1,100 @@
+//! Shares the machine's cores among the builds that run at once.
+
+use std::num::NonZero;
+use std::sync::{Condvar, Mutex, PoisonError};
+
+use crate::error::{Error, Result};
+use crate::report::locked;
+use crate::{host, parallel};
+
+const VARIABLE: &str = "CMAKE_BUILD_PARALLEL_LEVEL";
+
+pub struct Cores {
+    /// What the user allows, if not the whole machine.
+    limit: Option<usize>,
+    state: Mutex<State>,
+    freed: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    taken: usize,
+    builds: usize,
+    is_stopped: bool,
+}
+
+/// Cores for one run of Ninja. They go back on drop.
+pub struct Share<'a> {
+    cores: &'a Cores,
+    count: usize,
+}
+
+impl Cores {
+    pub fn of_this_machine() -> Result<Self> {
+        let mut limit = None;
+        if let Some(text) = host::var(VARIABLE) {
+            let number: usize = text.trim().parse().map_err(|_| {
+                Error::new(format!(
+                    "`{VARIABLE}` is `{text}`, which is no number of jobs"
+                ))
+                .hint("set it to a number, or unset it")
+            })?;
+            // To Ninja, 0 means no limit.
+            limit = NonZero::new(number).map(usize::from);
+        }
+        Ok(Self {
+            limit,
+            state: Mutex::default(),
+            freed: Condvar::new(),
+        })
+    }
+
+    pub fn total(&self) -> usize {
+        self.limit.unwrap_or_else(parallel::cores)
+    }
+
+    /// How many builds are running, which decides the size of the next shares.
+    pub fn set_builds(&self, builds: usize) {
+        locked(&self.state).builds = builds;
+    }
+
+    /// Makes every build end soon.
+    pub fn stop(&self) {
+        locked(&self.state).is_stopped = true;
+    }
+
+    pub(super) fn check_running(&self) -> Result<()> {
+        if locked(&self.state).is_stopped {
+            Err(Error::interrupted())
+        } else {
+            Ok(())
+        }
+    }
+
+    /// A fair share, or what is free of it. It waits for one core at least.
+    pub(super) fn take(&self) -> Share<'_> {
+        let total = self.total();
+        let waited = self
+            .freed
+            .wait_while(locked(&self.state), |state| state.taken >= total);
+        let mut state = waited.unwrap_or_else(PoisonError::into_inner);
+        let count = total.div_ceil(state.builds.max(1)).min(total - state.taken);
+        state.taken += count;
+        Share { cores: self, count }
+    }
+}
+
+impl Share<'_> {
+    /// With the whole machine, Ninja chooses: it runs a few more jobs than there are cores.
+    pub fn ninja_flag(&self) -> Option<String> {
+        let is_everything = self.cores.limit.is_none() && self.count == self.cores.total();
+        (!is_everything).then(|| format!("-j{}", self.count))
+    }
+}
+
+impl Drop for Share<'_> {
+    fn drop(&mut self) {
+        locked(&self.cores.state).taken -= self.count;
+        self.cores.freed.notify_all();
+    }
+}

@@ -1,0 +1,138 @@
+//! The scratch folder is gone after a build, so no installed file may go on naming it.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io;
+use std::path::Path;
+
+use memchr::memmem;
+
+use crate::error::Result;
+use crate::host::files::{self, read_at, write_all_at};
+use crate::host::slashed;
+use crate::model::RelPath;
+use crate::store::Relocation;
+use crate::unpack::relocate::replace;
+
+const LARGEST_TEXT: u64 = 16 << 20;
+const WINDOW: usize = 1 << 20;
+
+/// As CMake spells them.
+pub struct Paths {
+    scratch: String,
+    /// In the scratch folder, whose name is longer than the prefix's.
+    installed: String,
+    prefix: String,
+    /// The folder of this prefix and of its needs'.
+    prefixes: String,
+}
+
+/// What the files turned out to hold.
+#[derive(Default)]
+pub struct Findings {
+    /// The files that must change if the store moves.
+    pub relocated: BTreeMap<RelPath, Relocation>,
+    /// Text files that named the source or build folder, whose content is not installed.
+    pub named_scratch: Vec<RelPath>,
+}
+
+impl Paths {
+    pub fn new(scratch: &Path, installed: &Path, prefix: &Path) -> Self {
+        Self {
+            scratch: slashed(scratch),
+            installed: slashed(installed),
+            prefix: slashed(prefix),
+            prefixes: format!("{}/", slashed(prefix.parent().unwrap_or(prefix))),
+        }
+    }
+
+    /// Makes the files at and below `part` name the prefix.
+    pub fn rewrite(&self, part: &RelPath, findings: &mut Findings) -> Result<()> {
+        let top = Path::new(&self.installed);
+        for item in walkdir::WalkDir::new(part.under(top)).sort_by_file_name() {
+            let item = item.map_err(io::Error::from)?;
+            // A tool may be installed as a link, and is then taken by its content.
+            if item.file_type().is_file() || item.depth() == 0 && item.path().is_file() {
+                let name = RelPath::posix(&slashed(
+                    item.path().strip_prefix(top).unwrap_or(item.path()),
+                ))?;
+                match read_text(item.path())? {
+                    Some(text) => self.rewrite_text(item.path(), &text, name, findings)?,
+                    None => self.rewrite_binary(item.path(), name, findings)?,
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn rewrite_text(
+        &self,
+        path: &Path,
+        text: &[u8],
+        name: RelPath,
+        findings: &mut Findings,
+    ) -> Result<()> {
+        let holds = |text: &[u8], part: &str| memmem::find(text, part.as_bytes()).is_some();
+        if !holds(text, &self.prefixes) {
+            return Ok(());
+        }
+        let text = replace(text, &self.installed, &self.prefix);
+        if holds(&text, &self.scratch) {
+            findings.named_scratch.push(name.clone());
+        }
+        findings.relocated.insert(name, Relocation::Text);
+        files::replace(path, &replace(&text, &self.scratch, &self.prefix))
+    }
+
+    /// A compiler may have built a string's length into the code, so the prefix's path is padded with slashes. Source
+    /// folders stay as they are, since only debug information and messages name them.
+    fn rewrite_binary(&self, path: &Path, name: RelPath, findings: &mut Findings) -> Result<()> {
+        let original = fs_err::File::open(path)?.into_file();
+        let offsets = find_all(&original, self.installed.as_bytes())?;
+        if offsets.is_empty() {
+            return Ok(());
+        }
+        let room = self.installed.len();
+        let padded = self.prefix.clone() + &"/".repeat(room - self.prefix.len());
+        // A new file, because the installed one may be read-only.
+        let copy = files::Pending::new(path, b"")?;
+        let mut changed = fs_err::File::create(copy.path())?.into_file();
+        io::copy(&mut fs_err::File::open(path)?, &mut changed)?;
+        for offset in offsets {
+            write_all_at(&changed, padded.as_bytes(), offset)?;
+            // A header's path is in debug information. Anything else the program may open when it runs.
+            let mut rest = [0; b"/include".len()];
+            read_at(&original, &mut rest, offset + room as u64)?;
+            if &rest != b"/include" {
+                findings
+                    .relocated
+                    .insert(name.clone(), Relocation::Compiled);
+            }
+        }
+        drop((original, changed));
+        copy.commit()
+    }
+}
+
+/// `None` for a file with a NUL in it, or too large to be text.
+fn read_text(path: &Path) -> Result<Option<Vec<u8>>> {
+    if fs_err::metadata(path)?.len() > LARGEST_TEXT {
+        return Ok(None);
+    }
+    let bytes = fs_err::read(path)?;
+    Ok((!bytes.contains(&0)).then_some(bytes))
+}
+
+fn find_all(file: &File, needle: &[u8]) -> io::Result<Vec<u64>> {
+    let mut offsets = Vec::new();
+    let mut window = vec![0; WINDOW + needle.len()];
+    let mut start = 0;
+    loop {
+        let length = read_at(file, &mut window, start)?;
+        if length < needle.len() {
+            return Ok(offsets);
+        }
+        offsets.extend(memmem::find_iter(&window[..length], needle).map(|at| start + at as u64));
+        start += (length + 1 - needle.len()) as u64;
+    }
+}

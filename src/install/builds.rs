@@ -1,0 +1,98 @@
+//! Runs source builds: each as soon as all that it sees is installed, and several at once.
+
+use std::collections::BTreeSet;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::mpsc;
+use std::thread;
+
+use super::Installer;
+use super::finish::{cannot_install, finish_tree};
+use crate::build::{BuildInputs, Builder, Cores};
+use crate::error::{Context, Result};
+use crate::host::slashed;
+use crate::kit::{Kit, Member};
+use crate::model::{Layout, Name};
+use crate::store::{Entry, Staging};
+use crate::unpack::Tree;
+
+/// A source build whose archives are unpacked. Each tree comes before its folder, so that it is dropped first.
+pub struct Job<'a> {
+    pub member: &'a Member,
+    /// The new prefix, which has the `tool` artifacts already.
+    pub tree: Tree,
+    pub staging: Staging,
+    pub sources: Tree,
+    pub scratch: Staging,
+}
+
+impl Installer {
+    /// The first failure stops the other builds. Those that are finished stay installed.
+    pub(super) fn build_all(&self, kit: &Kit, mut waiting: Vec<Job>, cores: &Cores) -> Result<()> {
+        let mut unfinished: BTreeSet<&Name> =
+            waiting.iter().map(|job| &job.member.recipe.name).collect();
+        let (sender, outcomes) = mpsc::channel();
+        thread::scope(|scope| {
+            while !unfinished.is_empty() {
+                let running = unfinished.len() - waiting.len();
+                let is_ready = |job: &mut Job| {
+                    kit.plan
+                        .seen_by(&job.member.recipe.name)
+                        .is_disjoint(&unfinished)
+                };
+                let ready: Vec<Job> = waiting
+                    .extract_if(.., is_ready)
+                    .take(cores.total() - running)
+                    .collect();
+                cores.set_builds(running + ready.len());
+                for job in ready {
+                    let sender = sender.clone();
+                    scope.spawn(move || {
+                        let name = &job.member.recipe.name;
+                        let outcome =
+                            panic::catch_unwind(AssertUnwindSafe(|| self.build(kit, job, cores)));
+                        // Nobody listens after another build's failure.
+                        let _ = sender.send((name, outcome));
+                    });
+                }
+                let Ok((name, outcome)) = outcomes.recv() else {
+                    break;
+                };
+                if !matches!(outcome, Ok(Ok(()))) {
+                    cores.stop();
+                }
+                outcome.unwrap_or_else(|panic| panic::resume_unwind(panic))?;
+                unfinished.remove(name);
+            }
+            Ok(())
+        })
+    }
+
+    fn build(&self, kit: &Kit, job: Job, cores: &Cores) -> Result<()> {
+        let recipe = &job.member.recipe;
+        self.build_and_publish(kit, job, cores)
+            .context(|| cannot_install(recipe))
+    }
+
+    fn build_and_publish(&self, kit: &Kit, job: Job, cores: &Cores) -> Result<()> {
+        let Member { recipe, id, .. } = job.member;
+        let prefix = self.store.prefix(id);
+        job.sources
+            .finish(&Layout::default(), &slashed(job.scratch.path()))?;
+        let builder = Builder {
+            scratch: job.scratch.path(),
+            prefix: &prefix,
+            tree: &job.tree,
+            log: self.store.log(id),
+            cores,
+            report: &*self.report,
+        };
+        let relocated = builder.build(&BuildInputs::of(recipe, kit))?;
+        let mut entries = finish_tree(recipe, &job.staging, job.tree, &slashed(&prefix))?;
+        for entry in &mut entries {
+            if let Entry::File(path, record) = entry {
+                record.relocated = relocated.get(path).copied().or(record.relocated);
+            }
+        }
+        self.store.publish(id, job.staging, entries)
+    }
+}

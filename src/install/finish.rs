@@ -1,0 +1,50 @@
+//! The last step before a prefix is published.
+
+use std::collections::BTreeSet;
+
+use crate::error::{Error, Result, join};
+use crate::host::files;
+use crate::model::Recipe;
+use crate::store::{Entry, Staging};
+use crate::unpack::Tree;
+
+pub fn cannot_install(recipe: &Recipe) -> String {
+    format!("cannot install `{}` {}", recipe.name, recipe.version)
+}
+
+/// Applies the recipe's file operations, and checks that the result has what the manifest promises.
+pub fn finish_tree(
+    recipe: &Recipe,
+    staging: &Staging,
+    tree: Tree,
+    prefix: &str,
+) -> Result<Vec<Entry>> {
+    let entries = tree
+        .finish(&recipe.layout, prefix)
+        .map_err(|error| error.or_hint("a manifest's `exclude` can leave an entry out"))?;
+    let promised = recipe.layout.promised();
+    let absent: BTreeSet<_> = promised
+        .filter(|path| !path.under(staging.path()).exists())
+        .collect();
+    let problem = if !absent.is_empty() {
+        let paths = join(absent.iter().map(|path| format!("`{path}`")));
+        format!("its archives lack what the manifest promises: {paths}")
+    } else if entries.is_empty() {
+        "no file of its archives is left after `strip`, `include` and `exclude`".into()
+    } else {
+        return Ok(entries);
+    };
+    let top = files::children(staging.path())?;
+    let found = if top.is_empty() {
+        "nothing".into()
+    } else {
+        join(
+            top.iter()
+                .take(12)
+                .map(|path| format!("`{}`", files::name_of(path))),
+        )
+    };
+    Err(Error::new(problem)
+        .cause(format!("the top of the prefix holds {found}"))
+        .hint("the manifest is wrong about the layout; correct its `strip`, `move` or paths in a copy, and pass that with `--manifests`"))
+}
