@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::support::Sandbox;
 use crate::support::archive::Tar;
+use crate::support::{CHECKOUT, Sandbox};
 use crate::{cached, real};
 
 /// A project in the shared store, whose mirror has the real archives beside those that the test makes.
@@ -116,6 +116,11 @@ fn a_chain_of_three_links_into_a_program_and_is_rebuilt_only_above_a_change() {
     sandbox.build("-DCMAKE_BUILD_TYPE=Debug");
     assert_eq!(sandbox.ok("env -i build/app").stdout, "112");
     assert_eq!(sandbox.gpus_in("build/app"), ["gfx90a"]);
+
+    for configuration in ["RelWithDebInfo", "MinSizeRel", ""] {
+        sandbox.build(&format!("-DCMAKE_BUILD_TYPE={configuration}"));
+        assert_eq!(sandbox.ok("build/app").stdout, "111", "{configuration}");
+    }
 
     assert_eq!(sandbox.missing("--gpu gfx1100"), "top");
     sandbox.ok("kitpin install --gpu gfx1100 --yes");
@@ -238,4 +243,138 @@ fn protobuf_is_not_rebuilt_for_other_gpus_and_its_lock_stays_at_schema_1() {
     );
     sandbox.ok("kitpin lock");
     assert!(sandbox.read("kitpin.lock").contains("\nschema = 1\n"));
+}
+
+#[test]
+fn what_a_build_writes_of_its_own_folders_names_the_prefix() {
+    let mut sandbox = workshop();
+    sandbox.home = sandbox.root.join("store");
+    sandbox.tool("needed", "1");
+    sandbox.source_package(
+        "header",
+        "needs = { needed = \"1\" }",
+        "project(p NONE)\nconfigure_file(where.in where.h)\nconfigure_file(built.in built.h)
+        install(FILES ${CMAKE_BINARY_DIR}/where.h ${CMAKE_BINARY_DIR}/built.h DESTINATION include PERMISSIONS OWNER_READ)",
+        &[("where.in", "@CMAKE_INSTALL_PREFIX@/share @KITPIN_NEEDED_PREFIX@"), ("built.in", "@CMAKE_SOURCE_DIR@")],
+    );
+    sandbox.source_package(
+        "program",
+        "",
+        "project(p CXX)\nadd_executable(program main.cpp)\ninstall(TARGETS program)\ninstall(FILES data DESTINATION share)
+        target_compile_definitions(program PRIVATE \"DATA=\\\"${CMAKE_INSTALL_PREFIX}/share\\\"\")",
+        &[
+            ("data", "found"),
+            (
+                "main.cpp",
+                "#include <fstream>\n#include <iostream>\nconst char *volatile data = DATA;\n\
+                int main() { std::cout << std::ifstream(std::string(data, sizeof DATA - 1) + \"/data\").rdbuf(); }\n",
+            ),
+        ],
+    );
+    let check = |sandbox: &Sandbox| {
+        let (header, needed) = (sandbox.prefix("header"), sandbox.prefix("needed"));
+        assert_eq!(
+            sandbox.read(header.join("include/where.h")).trim(),
+            format!("{}/share {}", header.display(), needed.display())
+        );
+        assert_eq!(
+            sandbox.read(header.join("include/built.h")).trim(),
+            header.to_str().unwrap()
+        );
+        assert_eq!(
+            sandbox.ok("kitpin verify && kitpin run program").stdout,
+            "found"
+        );
+    };
+    sandbox
+        .ok("kitpin install header program --yes")
+        .says("header 1 wrote the folder in which it was built into `include/built.h`;");
+    check(&sandbox);
+
+    // Text follows a store that has moved. A compiled path takes another build.
+    sandbox.ok("mv ../store '../a store with a much longer name'");
+    sandbox.home = sandbox.root.join("a store with a much longer name");
+    sandbox
+        .ok("kitpin install --offline")
+        .says("building program")
+        .omits("building header");
+    check(&sandbox);
+}
+
+#[test]
+fn independent_builds_run_at_once_and_share_the_cores() {
+    let sandbox = workshop();
+    // Each waits until the other has started, and notes how Ninja was called.
+    for (name, other) in [("left", "right"), ("right", "left")] {
+        let root = sandbox.root.display();
+        let script = format!(
+            "touch '{root}/{name}'; tr '\\0' ' ' </proc/$PPID/cmdline >>'{root}/{name}'
+            for _ in $(seq 600); do [ ! -e '{root}/{other}' ] || exit 0; sleep 0.1; done; exit 1"
+        );
+        let lists = "project(p NONE)\nadd_custom_target(meet ALL exec sh ${CMAKE_SOURCE_DIR}/meet VERBATIM)\ninstall(FILES meet DESTINATION share)";
+        sandbox.source_package(name, "", lists, &[("meet", &script)]);
+    }
+    sandbox
+        .refused("CMAKE_BUILD_PARALLEL_LEVEL=many kitpin install left right --yes")
+        .says("no number of jobs");
+    sandbox.ok("CMAKE_BUILD_PARALLEL_LEVEL=6 kitpin install left right --yes");
+    for name in ["../left", "../right"] {
+        assert!(
+            sandbox.read(name).contains("/.D0 install -j3 "),
+            "{}",
+            sandbox.read(name)
+        );
+    }
+}
+
+#[test]
+fn one_failure_stops_the_other_builds_and_is_the_one_reported() {
+    let sandbox = workshop();
+    let endless = "project(p NONE)\nadd_custom_target(endless ALL sh -c \"while echo on; do sleep 0.1; done\" USES_TERMINAL VERBATIM)";
+    sandbox.source_package("endless", "", endless, &[]);
+    sandbox.source_package(
+        "failing",
+        "",
+        "project(p NONE)\nmessage(FATAL_ERROR \"it broke\")",
+        &[],
+    );
+    sandbox.source_package(
+        "above",
+        "needs = { failing = \"1\" }",
+        "project(p NONE)",
+        &[],
+    );
+    sandbox
+        .refused("CMAKE_BUILD_PARALLEL_LEVEL=2 kitpin install endless above --yes")
+        .says("cannot install `failing` 1")
+        .says("it broke")
+        .omits("building above");
+}
+
+#[test]
+fn a_compiler_and_a_protoc_under_other_names_work_as_the_built_in_ones() {
+    let sandbox = workshop();
+    for (built_in, version, name) in [("rocm", "6.3.3", "sdk"), ("protobuf", "31.1", "wire")] {
+        let manifest = sandbox.read(format!("{CHECKOUT}/manifests/{built_in}/{version}.toml"));
+        let renamed = manifest.replacen(
+            &format!("name = \"{built_in}\""),
+            &format!("name = \"{name}\""),
+            1,
+        );
+        sandbox.write(format!("../manifests/{name}/{version}.toml"), renamed);
+    }
+    sandbox.ok(&format!(
+        "cp '{CHECKOUT}'/examples/hip-protobuf/*.* . && rm -f kitpin.* CMakeUserPresets.json"
+    ));
+    sandbox
+        .refused("kitpin install sdk@6.3 --yes")
+        .says("`sdk` needs GPU targets");
+    sandbox.ok("kitpin install sdk@6.3 wire cmake ninja --gpu gfx1100 --yes");
+    sandbox.build("");
+    sandbox.ok("env -i build/saxpy && kitpin audit build");
+    assert_eq!(sandbox.gpus_in("build/saxpy"), ["gfx1100"]);
+    sandbox
+        .ok("kitpin doctor")
+        .says("a HIP program for gfx1100 compiles")
+        .says("a protobuf program compiles");
 }
