@@ -113,6 +113,11 @@ impl Error {
         self.0.kind
     }
 
+    /// With its causes and hints, for a warning or a list.
+    pub fn on_one_line(&self) -> String {
+        self.to_string().replace('\n', "; ")
+    }
+
     pub fn details(&self) -> &Details {
         &self.0
     }

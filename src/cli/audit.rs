@@ -21,7 +21,7 @@ pub struct Args {
 /// True if there is no finding.
 pub fn run(session: &Session, args: &Args) -> Result<bool> {
     let kit = Project::find(&session.cwd)?
-        .map(|project| session.locked_kit(&project))
+        .map(|project| session.installer.locked_kit(&project, &session.kit))
         .transpose()?;
     let prefixes = kit
         .iter()

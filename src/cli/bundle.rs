@@ -1,14 +1,13 @@
 use std::path::PathBuf;
 
-use serde_json::json;
-
 use super::flags::parse;
 use super::output::print_json;
-use super::prompt;
 use super::session::Session;
-use crate::error::{Error, Result, join};
+use super::{json, prompt};
+use crate::error::{Result, join};
+use crate::install::Hosts;
 use crate::kit::Shell;
-use crate::model::{Licence, List, Name, Platform, Recipe};
+use crate::model::{Name, Platform};
 use crate::report::{count, size};
 
 #[derive(clap::Args)]
@@ -27,68 +26,34 @@ pub struct Args {
 }
 
 /// Bundles every kit, unless `--kit` names one.
-pub fn run(session: &Session, args: &Args) -> Result<()> {
-    let project = session.project()?;
-    let lock = session.current_lock(&project, false)?;
-    let kits = session.selected_kits(lock)?;
-    let locked: List<Platform> = kits
-        .iter()
-        .flat_map(|(_, kit)| kit.hosts.keys().copied())
-        .collect::<List<_>>()
-        .sorted();
-    let hosts = match (args.all_hosts, args.host.is_empty()) {
-        (true, _) => locked.to_vec(),
-        (false, true) => vec![session.host],
-        (false, false) => args.host.clone(),
+pub fn run(session: &Session, args: Args) -> Result<()> {
+    let hosts = if args.all_hosts {
+        Hosts::AllLocked
+    } else if args.host.is_empty() {
+        Hosts::These(vec![session.host])
+    } else {
+        Hosts::These(args.host)
     };
-    if let Some(host) = hosts.iter().find(|host| !locked.contains(host)) {
-        return Err(
-            Error::new(format!("the project is not locked for `{host}`")).hint(format!(
-                "pass `--all-hosts`, or `--host` with one of {}",
-                join(locked.iter())
-            )),
-        );
-    }
-    let labels = kits
-        .iter()
-        .flat_map(|(_, kit)| hosts.iter().filter_map(|host| kit.hosts.get(host)))
-        .flat_map(|labels| labels.values());
-    let recipes: Vec<&Recipe> = labels
-        .collect::<List<_>>()
-        .sorted()
-        .iter()
-        .filter_map(|label| lock.recipes.get(*label))
-        .collect();
-
-    let licences = session.installer.open_licences(recipes.iter().copied())?;
-    let open: Vec<&Licence> = licences
-        .iter()
-        .filter(|licence| !args.accept_license.contains(&licence.name))
-        .collect();
-    if !open.is_empty() {
-        return Err(super::install::licence_error(&open));
-    }
-    licences
-        .iter()
-        .try_for_each(|licence| session.store().accept(&licence.name))?;
+    let (installer, project) = (&session.installer, session.project()?);
+    let lock = installer.current_lock(&project)?;
     prompt::catch_interrupt();
-    let _work = session.store().begin_work(&*session.console)?;
-    let written = session.installer.bundle(&recipes, &args.folder)?;
+    let bundled = installer.bundle(
+        lock,
+        session.global.kit.as_ref(),
+        hosts,
+        &args.accept_license,
+        &args.folder,
+    )?;
 
     session.console.status(format_args!(
         "Bundled {} ({}) for {}\nNext, on the other machine: kitpin install --locked --offline --mirror {}",
-        count(written.len(), "archive"),
-        size(written.iter().map(|(_, bytes)| bytes).sum()),
-        join(&hosts),
+        count(bundled.artifacts.len(), "archive"),
+        size(bundled.artifacts.iter().map(|(_, bytes)| bytes).sum()),
+        join(&bundled.hosts),
         Shell::word(&args.folder.to_string_lossy())
     ));
-    let artifacts: Vec<_> = written
-        .iter()
-        .map(|(artifact, bytes)| json!({ "file": artifact.file_name(), "sha256": artifact.sha256, "size": bytes }))
-        .collect();
     if session.global.json {
-        print_json(&json!({ "hosts": hosts, "artifacts": artifacts }))
-    } else {
-        Ok(())
+        print_json(&json::Bundle::of(&bundled))?;
     }
+    Ok(())
 }

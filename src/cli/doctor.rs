@@ -27,7 +27,12 @@ pub fn run(session: &Session) -> Result<bool> {
 
     let found = Project::find(&session.cwd).and_then(|project| {
         project
-            .map(|project| Ok((session.locked_kit(&project)?, project)))
+            .map(|project| {
+                Ok((
+                    session.installer.locked_kit(&project, &session.kit)?,
+                    project,
+                ))
+            })
             .transpose()
     });
     let (mut kit, mut folder) = (None, None);

@@ -2,12 +2,11 @@ use serde_json::json;
 
 use super::flags::parse;
 use super::output::{print, print_json, table, wrap};
-use super::request::Spec;
 use super::session::Session;
 use crate::error::{Error, Result, join};
+use crate::install::Spec;
 use crate::manifest::Manifest;
 use crate::model::{Artifact, Evidence, Platform, Stage};
-use crate::project::Project;
 use crate::report::size;
 
 #[derive(clap::Args)]
@@ -18,9 +17,7 @@ pub struct Args {
 
 pub fn run(session: &Session, args: &Args) -> Result<()> {
     let Spec { name, version } = &args.package;
-    let releases = session
-        .catalog(Project::find(&session.cwd)?.as_ref())
-        .package(name)?;
+    let releases = session.catalog()?.package(name)?;
     let request = version.clone().unwrap_or_default();
     let manifest = releases
         .iter()

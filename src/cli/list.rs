@@ -5,7 +5,6 @@ use super::session::Session;
 use crate::error::{Result, join};
 use crate::manifest::Manifest;
 use crate::model::Platform;
-use crate::project::Project;
 use crate::report::size;
 
 #[derive(clap::Args)]
@@ -24,7 +23,7 @@ pub fn run(session: &Session, args: &Args) -> Result<()> {
 }
 
 fn catalog(session: &Session) -> Result<()> {
-    let catalog = session.catalog(Project::find(&session.cwd)?.as_ref());
+    let catalog = session.catalog()?;
     let (mut text, mut packages) = (String::new(), Vec::new());
     for name in catalog.names()? {
         let releases = catalog.releases(&name)?;

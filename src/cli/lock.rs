@@ -1,13 +1,17 @@
+use std::collections::BTreeSet;
+
 use super::flags::parse;
+use super::json;
 use super::output::{print, print_json};
 use super::session::Session;
 use crate::error::{Error, Result, join};
-use crate::model::{List, Name};
+use crate::install::Edit;
+use crate::model::Name;
 use crate::plan::{Lock, Moving, Update};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Move these packages, or all, to the newest release that `kitpin.toml` allows
+    /// Move these packages, or all, to the newest release that `kitpin.toml` allows. `--kit` limits it to one kit
     #[arg(long, value_name = "PKG", num_args = 0.., value_parser = parse::<Name>)]
     update: Option<Vec<Name>>,
     /// Say what would move, and change nothing
@@ -15,65 +19,76 @@ pub struct Args {
     dry_run: bool,
 }
 
-pub fn run(session: &Session, args: &Args) -> Result<()> {
-    let project = session.project()?;
-    let packages = match &args.update {
+pub fn run(session: &Session, args: Args) -> Result<()> {
+    let packages = match args.update {
         None => Moving::Nothing,
         Some(names) if names.is_empty() => Moving::Everything,
-        Some(names) => Moving::Named(names.clone()),
+        Some(names) => Moving::Named(names),
     };
-    let update = Update {
-        kit: None,
-        packages,
+    let edit = Edit {
+        update: Update {
+            kit: session.global.kit.clone(),
+            packages,
+        },
+        ..Edit::default()
     };
-    let lock = session.relock(
-        &project,
-        &session.catalog(Some(&project)),
-        project.lock.as_ref(),
-        &update,
-    )?;
-    let names = lock
-        .recipes
-        .values()
-        .map(|recipe| &recipe.name)
-        .collect::<List<_>>()
-        .sorted();
-    if let Some(name) = args
-        .update
-        .iter()
-        .flatten()
-        .find(|name| !names.contains(name))
-    {
-        return Err(Error::new(format!("`{name}` is not in the lock")).suggest(
-            name,
-            "packages in it",
-            names.iter(),
-        ));
-    }
+    let mut transaction = session.begin(session.project()?, &edit)?;
+    check_names(&edit.update, &transaction.lock)?;
     if !args.dry_run {
-        session.installer.save(&project, &project.outputs(&lock)?)?;
+        transaction.save_lock()?;
     }
 
-    let changes = project.lock.as_ref().unwrap_or(&Lock::EMPTY).changes(&lock);
-    let hosts = lock
+    let changes = transaction.lock_changes();
+    let hosts: BTreeSet<_> = transaction
+        .lock
         .kits
         .values()
-        .flat_map(|kit| kit.hosts.keys())
-        .collect::<List<_>>()
-        .sorted();
+        .flat_map(|kit| kit.hosts.keys().copied())
+        .collect();
     if session.global.json {
-        print_json(&serde_json::json!({ "hosts": hosts, "changes": changes }))?;
+        print_json(&json::Lock {
+            hosts: &hosts,
+            changes,
+        })?;
     } else {
-        changes
-            .iter()
-            .try_for_each(|line| print(format_args!("{line}\n")))?;
+        for line in changes {
+            print(format_args!("{line}\n"))?;
+        }
     }
-    session
-        .console
-        .status(match (project.lock.as_ref() == Some(&lock), args.dry_run) {
-            (true, _) => "The lock is up to date.".into(),
-            (false, true) => "Dry run: nothing has changed.".into(),
-            (false, false) => format!("Locked for {}.\nNext: kitpin install", join(hosts.iter())),
-        });
+    if transaction.project.lock.as_ref() == Some(&transaction.lock) {
+        session.console.status("The lock is up to date.");
+    } else if args.dry_run {
+        session.console.status("Dry run: nothing has changed.");
+    } else {
+        session.console.status(format_args!(
+            "Locked for {}.\nNext: kitpin install",
+            join(hosts)
+        ));
+    }
+    Ok(())
+}
+
+/// The kit and the packages to update must exist.
+fn check_names(update: &Update, lock: &Lock) -> Result<()> {
+    if update.packages == Moving::Nothing {
+        return Ok(());
+    }
+    let mut known = BTreeSet::new();
+    for kit in lock.selected_kits(update.kit.as_ref())? {
+        known.extend(kit.hosts.values().flat_map(|labels| labels.keys()));
+    }
+    if let Moving::Named(names) = &update.packages
+        && let Some(name) = names.iter().find(|name| !known.contains(name))
+    {
+        let place = update
+            .kit
+            .as_ref()
+            .map_or("the lock".into(), |kit| format!("the kit `{kit}`"));
+        return Err(Error::new(format!("`{name}` is not in {place}")).suggest(
+            name,
+            "packages in it",
+            known,
+        ));
+    }
     Ok(())
 }

@@ -12,7 +12,6 @@ use crate::fetch::Fetcher;
 use crate::host::files;
 use crate::manifest::{Catalog, FRAGMENTS_FOLDER, Manifest, Origin};
 use crate::model::Artifact;
-use crate::project::Project;
 use crate::report::count;
 use crate::toml_file::TomlFile;
 
@@ -104,7 +103,7 @@ fn read_all(paths: &[PathBuf]) -> Result<Vec<TomlFile>> {
 }
 
 fn check(session: &Session, paths: &[PathBuf], sources: bool, download: bool) -> Result<bool> {
-    let catalog = session.catalog(Project::find(&session.cwd)?.as_ref());
+    let catalog = session.catalog()?;
     let paths = if paths.is_empty() {
         catalog.folders()
     } else {

@@ -4,6 +4,7 @@ mod args;
 mod audit;
 mod bootstrap;
 mod bundle;
+mod dialogue;
 mod doctor;
 mod env;
 mod flags;
@@ -11,17 +12,20 @@ mod gc;
 mod guided;
 mod info;
 mod install;
+mod install_steps;
+mod json;
 mod list;
 mod lock;
 mod manifest;
 mod output;
 mod path;
+mod preview;
 mod prompt;
 mod remove;
-mod request;
 mod run;
 mod sbom;
 mod session;
+mod summary;
 mod verify;
 
 use std::process::ExitCode;
@@ -40,7 +44,6 @@ pub fn main() -> ExitCode {
         output::show_error(&error);
         ExitCode::from(match error.kind() {
             Kind::Failure | Kind::DiskFull => 1,
-
             Kind::Interrupted => 130,
         })
     })
@@ -51,9 +54,9 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
     match cli.command {
         None if prompt::has_terminal() && !cli.global.yes => guided::run(&session()?)?,
         None => output::print(Cli::command().render_help())?,
-        Some(Command::Install(args)) => install::run(&session()?, &args)?,
-        Some(Command::Remove(args)) => remove::run(&session()?, &args)?,
-        Some(Command::Lock(args)) => lock::run(&session()?, &args)?,
+        Some(Command::Install(args)) => install::run(&session()?, *args)?,
+        Some(Command::Remove(args)) => remove::run(&session()?, args)?,
+        Some(Command::Lock(args)) => lock::run(&session()?, args)?,
         Some(Command::List(args)) => list::run(&session()?, &args)?,
         Some(Command::Info(args)) => info::run(&session()?, &args)?,
         Some(Command::Path(args)) => path::run(&session()?, &args)?,
@@ -62,7 +65,7 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
         Some(Command::Verify(args)) => return verify::run(&session()?, &args).map(verdict),
         Some(Command::Audit(args)) => return audit::run(&session()?, &args).map(verdict),
         Some(Command::Doctor) => return doctor::run(&session()?).map(verdict),
-        Some(Command::Bundle(args)) => bundle::run(&session()?, &args)?,
+        Some(Command::Bundle(args)) => bundle::run(&session()?, args)?,
         Some(Command::Gc(args)) => gc::run(&session()?, &args)?,
         Some(Command::Manifest(command)) => {
             return manifest::run(&session()?, &command).map(verdict);

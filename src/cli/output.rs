@@ -27,8 +27,10 @@ pub fn print(text: impl Display) -> Result<()> {
     }
 }
 
-pub fn print_json(value: &serde_json::Value) -> Result<()> {
-    print(format_args!("{value:#}\n"))
+pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
+    let text = serde_json::to_string_pretty(value)
+        .map_err(|error| Error::new("cannot write this as JSON").cause(error))?;
+    print(format_args!("{text}\n"))
 }
 
 /// Rows with their columns aligned.

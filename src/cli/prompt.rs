@@ -121,32 +121,44 @@ pub fn confirm(question: &str, needed_for: &str, default: bool) -> Result<()> {
     }
 }
 
-/// With `searchable`, typing narrows the list.
-pub fn select(question: &str, items: &[String], default: usize, searchable: bool) -> Result<usize> {
-    ask(|| match (is_smart(), searchable) {
-        (true, true) => Ok(FuzzySelect::new()
+pub fn select(question: &str, items: &[String], default: usize) -> Result<usize> {
+    ask(|| {
+        if !is_smart() {
+            return select_from_list(question, items, default);
+        }
+        Ok(Select::new()
             .with_prompt(question)
             .items(items)
             .default(default)
+            .interact_opt()?)
+    })
+}
+
+/// For a long list, which typing narrows.
+pub fn search(question: &str, items: &[String]) -> Result<usize> {
+    ask(|| {
+        if !is_smart() {
+            return select_from_list(question, items, 0);
+        }
+        let menu = FuzzySelect::new().with_prompt(question).items(items);
+        Ok(menu
+            .default(0)
             .max_length(10)
             .report(false)
-            .interact_opt()?),
-        (true, false) => Ok(Select::new()
-            .with_prompt(question)
-            .items(items)
-            .default(default)
-            .interact_opt()?),
-        (false, _) => {
-            list(question, items);
-            ask_line(&format!("Number or name [{}]:", default + 1), |line| {
-                if line.is_empty() {
-                    Some(default)
-                } else {
-                    pick(line, items)
-                }
-            })
-        }
+            .interact_opt()?)
     })
+}
+
+fn select_from_list(question: &str, items: &[String], default: usize) -> io::Result<Option<usize>> {
+    list(question, items);
+    let read = |line: &str| {
+        if line.is_empty() {
+            Some(default)
+        } else {
+            pick(line, items)
+        }
+    };
+    ask_line(&format!("Number or name [{}]:", default + 1), read)
 }
 
 pub fn select_many(question: &str, items: &[String], defaults: &[bool]) -> Result<Vec<usize>> {

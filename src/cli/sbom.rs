@@ -6,6 +6,9 @@ use crate::inspect::sbom::cyclonedx;
 /// Covers every host, and every kit unless `--kit` names one.
 pub fn run(session: &Session) -> Result<()> {
     let project = session.project()?;
-    let lock = session.current_lock(&project, false)?;
-    print_json(&cyclonedx(lock, &session.selected_kits(lock)?))
+    let lock = session.installer.current_lock(&project)?;
+    print_json(&cyclonedx(
+        lock,
+        &lock.selected_kits(session.global.kit.as_ref())?,
+    ))
 }

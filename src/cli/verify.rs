@@ -1,12 +1,11 @@
-use serde_json::json;
-
 use super::output::{print, print_json};
-use super::prompt;
 use super::session::Session;
-use crate::error::{Error, Result};
-use crate::kit::Member;
+use super::{json, prompt};
+use crate::error::Result;
+use crate::inspect::verify::{Verdict, verify};
 use crate::report::count;
-use crate::store::{self, Presence};
+
+const MOST_LINES: usize = 50;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -18,88 +17,55 @@ pub struct Args {
 /// True if all is whole in the end.
 pub fn run(session: &Session, args: &Args) -> Result<bool> {
     let project = session.project()?;
-    let kit = session.locked_kit(&project)?;
-    let (mut damaged, mut reports): (Vec<&Member>, Vec<_>) = Default::default();
-    for member in kit.stored() {
-        let damage = if member.path.exists() {
-            store::verify(&member.path, true)?
-        } else {
-            Vec::new()
-        };
-        let mut problems: Vec<String> = damage.iter().map(ToString::to_string).collect();
-        match &member.presence {
-            Presence::Absent if damage.is_empty() => {
-                problems.push(format!("its prefix `{}` is missing", member.path.display()))
-            }
-            Presence::Moved(old) => problems.push(format!(
-                "it has moved from `{old}`, which some of its files still name"
-            )),
-            _ => {}
+    let kit = session.installer.locked_kit(&project, &session.kit)?;
+    let verdicts = verify(&kit)?;
+    if !session.global.json {
+        for verdict in &verdicts {
+            list_problems(verdict)?;
         }
-        if !session.global.json {
-            problems
-                .iter()
-                .take(50)
-                .try_for_each(|problem| print(format_args!("{}: {problem}\n", member.recipe)))?;
-            if problems.len() > 50 {
-                print(format_args!(
-                    "{}: and {} more; `--json` lists them\n",
-                    member.recipe,
-                    problems.len() - 50
-                ))?;
-            }
-        }
-        let (name, version) = (&member.recipe.name, &member.recipe.version);
-        reports.push(json!({ "name": name, "version": version, "prefix": member.path.to_string_lossy(), "ok": problems.is_empty(), "damage": damage }));
-        damaged.extend((!damage.is_empty()).then_some(member));
     }
-    let faulty = reports
-        .iter()
-        .filter(|report| report["ok"] == false)
-        .count();
 
-    if args.repair && faulty > 0 {
-        if let Some(shared) = damaged
-            .iter()
-            .find(|member| member.path != session.store().prefix(&member.id))
-        {
-            return Err(Error::new(format!("`{}` is in a shared store, which kitpin does not write to", shared.path.display()))
-                .hint("ask its owner to run `kitpin verify --repair`, or take it out of `shared-stores` and run `kitpin install`"));
-        }
-        let open = session.installer.open_licences(
-            kit.unready()
-                .chain(damaged.iter().copied())
-                .map(|member| &member.recipe),
-        )?;
-        if !open.is_empty() {
-            return Err(
-                super::install::licence_error(&open.iter().collect::<Vec<_>>())
-                    .context("run `kitpin install` first"),
-            );
-        }
+    let faulty = verdicts
+        .iter()
+        .filter(|verdict| !verdict.is_whole())
+        .count();
+    let repaired = args.repair && faulty > 0;
+    if repaired {
+        let damaged = verdicts.iter().filter(|verdict| !verdict.damage.is_empty());
+        let damaged: Vec<_> = damaged.map(|verdict| verdict.member).collect();
         prompt::catch_interrupt();
-        let _work = session.store().begin_work(&*session.console)?;
-        session.installer.reserve(&project, &kit)?;
-        session.installer.install(&kit, &damaged)?;
-    }
-    session.console.status(match (faulty, args.repair) {
-        (0, _) => format!(
+        session.installer.repair(&project, &kit, &damaged)?;
+        session
+            .console
+            .status(format_args!("Repaired {}.", count(faulty, "package")));
+    } else if faulty > 0 {
+        let flag = kit.plan.kit_flag();
+        session.console.status(format_args!(
+            "Damage in {}.\nNext: kitpin verify{flag} --repair",
+            count(faulty, "package")
+        ));
+    } else {
+        session.console.status(format_args!(
             "Verified {}: every file is as it was installed.",
-            count(reports.len(), "package")
-        ),
-        (_, true) => format!("Repaired {}.", count(faulty, "package")),
-        (_, false) => {
-            format!(
-                "Damage in {}.\nNext: kitpin verify{} --repair",
-                count(faulty, "package"),
-                kit.plan.kit_flag()
-            )
-        }
-    });
-    if session.global.json {
-        print_json(
-            &json!({ "ok": faulty == 0, "repaired": args.repair && faulty > 0, "packages": reports }),
-        )?;
+            count(verdicts.len(), "package")
+        ));
     }
-    Ok(faulty == 0 || args.repair)
+    if session.global.json {
+        print_json(&json::Verify::of(&verdicts, repaired))?;
+    }
+    Ok(faulty == 0 || repaired)
+}
+
+fn list_problems(verdict: &Verdict) -> Result<()> {
+    let (recipe, problems) = (&verdict.member.recipe, verdict.problems());
+    for problem in problems.iter().take(MOST_LINES) {
+        print(format_args!("{recipe}: {problem}\n"))?;
+    }
+    if problems.len() > MOST_LINES {
+        print(format_args!(
+            "{recipe}: and {} more; `--json` lists them\n",
+            problems.len() - MOST_LINES
+        ))?;
+    }
+    Ok(())
 }

@@ -1,8 +1,9 @@
-//! Looks, and changes nothing: audit, doctor and the SBOM.
+//! Looks, and changes nothing: audit, doctor, verify and the SBOM.
 
 pub mod audit;
 mod cmake_lists;
 pub mod doctor;
 pub mod sbom;
+pub mod verify;
 
 pub use cmake_lists::CmakeLists;

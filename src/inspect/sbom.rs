@@ -5,13 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use crate::model::{Artifact, Name, Recipe, Source};
+use crate::model::{Artifact, Recipe, Source};
 use crate::plan::{Lock, LockedKit};
 
-pub fn cyclonedx(lock: &Lock, kits: &[(&Name, &LockedKit)]) -> Value {
+pub fn cyclonedx(lock: &Lock, kits: &[&LockedKit]) -> Value {
     let (mut components, mut contents) =
         (BTreeMap::new(), BTreeMap::<String, BTreeSet<String>>::new());
-    for (_, kit) in kits {
+    for kit in kits {
         for recipe in kit
             .hosts
             .values()

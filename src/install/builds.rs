@@ -5,8 +5,8 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::mpsc;
 use std::thread;
 
-use super::Installer;
 use super::finish::{cannot_install, finish_tree};
+use super::installer::Installer;
 use crate::build::{BuildInputs, Builder, Cores};
 use crate::error::{Context, Result};
 use crate::host::slashed;

@@ -4,79 +4,152 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::time::Duration;
 
-use super::{Installer, with_catalog_sources};
-use crate::error::{Context, Result, if_found};
+use super::installer::Installer;
+use super::licences::not_accepted;
+use super::schedule::progress_of;
+use super::sources::with_catalog_sources;
+use crate::error::{Context, Error, Result, if_found, join};
 use crate::host::files::{self, Pending};
-use crate::model::{Artifact, Digest, Recipe};
+use crate::model::{Artifact, Digest, Name, Platform, Recipe};
+use crate::plan::{Lock, LockedKit};
 use crate::report::{Progress, check_interrupt};
 
-impl Installer {
-    /// Puts each artifact into `folder` under its digest: upstream names repeat across versions. Returns each
-    /// with its size. The caller holds `Store::begin_work`.
-    pub fn bundle(&self, recipes: &[&Recipe], folder: &Path) -> Result<Vec<(Artifact, u64)>> {
-        let mut artifacts = BTreeMap::new();
-        for recipe in recipes {
-            artifacts.extend(
-                with_catalog_sources(recipe)?
-                    .into_iter()
-                    .map(|artifact| (artifact.sha256, artifact)),
-            );
-        }
-        let place = |artifact: &Artifact| folder.join(artifact.sha256.to_string());
-        let mut missing = Vec::new();
-        for artifact in artifacts.values() {
-            let present = if_found(fs_err::File::open(place(artifact)))?
-                .map(Digest::of_stream)
-                .transpose()?;
-            missing.extend(
-                (present.map(|(digest, _)| digest) != Some(artifact.sha256)).then_some(artifact),
-            );
-        }
+const LABEL: &str = "archives";
 
+/// The hosts to bundle for.
+pub enum Hosts {
+    AllLocked,
+    These(Vec<Platform>),
+}
+
+pub struct Bundled {
+    pub hosts: Vec<Platform>,
+    /// Each with its size.
+    pub artifacts: Vec<(Artifact, u64)>,
+}
+
+impl Installer {
+    /// Puts each artifact into `folder` under its digest: upstream names repeat across versions.
+    pub fn bundle(
+        &self,
+        lock: &Lock,
+        kit: Option<&Name>,
+        hosts: Hosts,
+        accepted: &[Name],
+        folder: &Path,
+    ) -> Result<Bundled> {
+        let kits = lock.selected_kits(kit)?;
+        let hosts = hosts.among(&kits)?;
+        let mut labels = BTreeSet::new();
+        for kit in &kits {
+            labels.extend(
+                hosts
+                    .iter()
+                    .filter_map(|host| kit.hosts.get(host))
+                    .flat_map(BTreeMap::values),
+            );
+        }
+        let recipes: Vec<&Recipe> = labels
+            .into_iter()
+            .filter_map(|label| lock.recipes.get(label))
+            .collect();
+
+        let open = self.open_licences(recipes.iter().copied())?;
+        if let Some(refusal) = not_accepted(&open, accepted) {
+            return Err(refusal);
+        }
+        self.accept_licences(open.iter().map(|licence| &licence.name))?;
+
+        let mut by_digest = BTreeMap::new();
+        for recipe in recipes {
+            for artifact in with_catalog_sources(recipe)? {
+                by_digest.insert(artifact.sha256, artifact);
+            }
+        }
+        let _work = self.store.begin_work(&*self.report)?;
+        self.write_missing(by_digest.values(), folder)?;
+        let mut artifacts = Vec::new();
+        for (digest, artifact) in by_digest {
+            artifacts.push((
+                artifact,
+                fs_err::metadata(folder.join(digest.to_string()))?.len(),
+            ));
+        }
+        Ok(Bundled { hosts, artifacts })
+    }
+
+    fn write_missing<'a>(
+        &self,
+        artifacts: impl Iterator<Item = &'a Artifact>,
+        folder: &Path,
+    ) -> Result<()> {
+        let mut missing = Vec::new();
+        for artifact in artifacts {
+            if !holds(folder, &artifact.sha256)? {
+                missing.push(artifact);
+            }
+        }
         let fetcher = self.fetcher()?;
         let spools = fetcher.start(&missing);
-        let mut waiting: BTreeSet<usize> = (0..missing.len()).collect();
+        let mut waiting: Vec<_> = missing.iter().zip(&spools).collect();
         while !waiting.is_empty() {
             check_interrupt()?;
-            let (done, totals): (Vec<u64>, Vec<Option<u64>>) =
-                spools.iter().map(|spool| spool.progress()).unzip();
-            self.report.progress(
-                "archives",
-                Progress::Bytes {
-                    done: done.iter().sum(),
-                    total: totals.into_iter().sum(),
-                },
-            );
-            let Some(index) = waiting
+            self.report
+                .progress(LABEL, progress_of(spools.iter().map(|spool| &**spool)));
+            match waiting
                 .iter()
-                .copied()
-                .find(|index| spools[*index].outcome().is_some())
-            else {
-                std::thread::sleep(Duration::from_millis(10));
-                continue;
-            };
-            spools[index].wait()?;
-            let copy = Pending::new(&place(missing[index]), b"")?;
-            let mut file = fs_err::File::create(copy.path())?.into_file();
-            std::io::copy(
-                &mut fs_err::File::open(self.store.cached(&missing[index].sha256))?.into_file(),
-                &mut file,
-            )
-            .and_then(|_| {
-                if self.store.flush {
-                    files::flush(copy.path())
-                } else {
-                    Ok(())
+                .position(|(_, spool)| spool.outcome().is_some())
+            {
+                Some(index) => {
+                    let (artifact, spool) = waiting.remove(index);
+                    spool.wait()?;
+                    self.copy_from_cache(&artifact.sha256, folder)?;
                 }
-            })
-            .context(|| format!("cannot write to `{}`", folder.display()))?;
-            copy.commit()?;
-            waiting.remove(&index);
+                None => std::thread::sleep(Duration::from_millis(10)),
+            }
         }
-        self.report.progress("archives", Progress::Finished);
-        artifacts
-            .into_values()
-            .map(|artifact| Ok((artifact.clone(), fs_err::metadata(place(&artifact))?.len())))
-            .collect()
+        self.report.progress(LABEL, Progress::Finished);
+        Ok(())
     }
+
+    fn copy_from_cache(&self, digest: &Digest, folder: &Path) -> Result<()> {
+        let cannot_write = || format!("cannot write to `{}`", folder.display());
+        let copy = Pending::new(&folder.join(digest.to_string()), b"")?;
+        let mut source = fs_err::File::open(self.store.cached(digest))?.into_file();
+        let mut destination = fs_err::File::create(copy.path())?.into_file();
+        std::io::copy(&mut source, &mut destination).context(cannot_write)?;
+        if self.store.flush {
+            files::flush(copy.path()).context(cannot_write)?;
+        }
+        copy.commit()
+    }
+}
+
+impl Hosts {
+    fn among(self, kits: &[&LockedKit]) -> Result<Vec<Platform>> {
+        let locked: BTreeSet<Platform> = kits
+            .iter()
+            .flat_map(|kit| kit.hosts.keys().copied())
+            .collect();
+        let Self::These(hosts) = self else {
+            return Ok(locked.into_iter().collect());
+        };
+        match hosts.iter().find(|host| !locked.contains(host)) {
+            Some(host) => Err(
+                Error::new(format!("the project is not locked for `{host}`")).hint(format!(
+                    "pass `--all-hosts`, or `--host` with one of {}",
+                    join(locked)
+                )),
+            ),
+            None => Ok(hosts),
+        }
+    }
+}
+
+fn holds(folder: &Path, digest: &Digest) -> Result<bool> {
+    let Some(file) = if_found(fs_err::File::open(folder.join(digest.to_string())))? else {
+        return Ok(false);
+    };
+    let (found, _) = Digest::of_stream(file)?;
+    Ok(found == *digest)
 }

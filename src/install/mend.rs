@@ -1,6 +1,6 @@
 //! Mends a prefix whose store has moved, as when CI restores its cache to another path.
 
-use super::Installer;
+use super::installer::Installer;
 use crate::error::{Result, if_found};
 use crate::host::{self, files};
 use crate::kit::Member;

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::Duration;
 
-use super::Installer;
+use super::installer::Installer;
 use crate::error::{Error, Kind, Result};
 use crate::fetch::{Fetcher, Spool};
 use crate::host::files::SharedFile;
@@ -272,5 +272,14 @@ impl Input for Generation<'_> {
 
     fn size(&self) -> Option<u64> {
         self.spool.progress().1
+    }
+}
+
+/// Of several downloads together.
+pub fn progress_of<'a>(spools: impl Iterator<Item = &'a Spool>) -> Progress {
+    let (done, totals): (Vec<u64>, Vec<Option<u64>>) = spools.map(Spool::progress).unzip();
+    Progress::Bytes {
+        done: done.iter().sum(),
+        total: totals.into_iter().sum(),
     }
 }

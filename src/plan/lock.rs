@@ -106,11 +106,22 @@ impl Lock {
         self.kits.insert(name.clone(), kit);
     }
 
+    /// The kit of this name, or else all.
+    pub fn selected_kits(&self, name: Option<&Name>) -> Result<Vec<&LockedKit>> {
+        match name {
+            Some(name) => Ok(vec![self.kit(name)?]),
+            None => Ok(self.kits.values().collect()),
+        }
+    }
+
+    fn kit(&self, name: &Name) -> Result<&LockedKit> {
+        self.kits
+            .get(name)
+            .ok_or_else(|| unknown_kit(name, self.kits.keys()))
+    }
+
     pub fn plan(&self, kit: &Name, host: Platform) -> Result<Plan> {
-        let locked = self
-            .kits
-            .get(kit)
-            .ok_or_else(|| unknown_kit(kit, self.kits.keys()))?;
+        let locked = self.kit(kit)?;
         let labels = locked.hosts.get(&host).ok_or_else(|| {
             Error::new(format!("the kit is not locked for this host, `{host}`"))
                 .cause(format!("its hosts are {}", join(locked.hosts.keys())))

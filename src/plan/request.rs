@@ -64,14 +64,6 @@ impl Update {
 }
 
 impl Moving {
-    pub fn named(names: Vec<Name>) -> Self {
-        if names.is_empty() {
-            Self::Nothing
-        } else {
-            Self::Named(names)
-        }
-    }
-
     pub(super) fn includes(&self, name: &Name) -> bool {
         match self {
             Self::Nothing => false,

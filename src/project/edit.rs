@@ -11,12 +11,13 @@ use crate::plan::DEFAULT_KIT;
 pub enum Change {
     Package(Name, Request),
     RemovePackage(Name),
-    Setting(&'static str, Option<Value>),
+    Setting(&'static str, Value),
+    RemoveSetting(&'static str),
 }
 
 impl Change {
     pub fn setting(key: &'static str, value: &impl Serialize) -> Result<Self> {
-        Ok(Self::Setting(key, Some(to_value(value)?)))
+        Ok(Self::Setting(key, to_value(value)?))
     }
 }
 
@@ -41,7 +42,7 @@ impl Project {
             (&["settings"], &["packages"])
         };
         // A kit's list replaces the project's, so a kit that inherited it gets a copy to change.
-        if !matches!(change, Change::Setting(..))
+        if matches!(change, Change::Package(..) | Change::RemovePackage(_))
             && self
                 .content
                 .kits
@@ -57,8 +58,8 @@ impl Project {
                 set_request(table(&mut document, packages)?, &name, &request)?
             }
             Change::RemovePackage(name) => remove(&mut document, packages, &name)?,
-            Change::Setting(key, Some(value)) => set(table(&mut document, settings)?, key, value),
-            Change::Setting(key, None) => remove(&mut document, settings, key)?,
+            Change::Setting(key, value) => set(table(&mut document, settings)?, key, value),
+            Change::RemoveSetting(key) => remove(&mut document, settings, key)?,
         }
         let mut file = self.file.clone();
         file.text = document.to_string();

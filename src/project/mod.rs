@@ -48,18 +48,24 @@ impl Project {
     /// The project at or above `start`.
     pub fn find(start: &Path) -> Result<Option<Self>> {
         for dir in start.ancestors() {
-            if let Some(file) = TomlFile::read(&dir.join(FILE))? {
-                let content = parse(&file)?;
-                return Ok(Some(Self {
-                    dir: dir.to_owned(),
-                    saved_text: Some(file.text.clone()),
-                    file,
-                    content,
-                    lock: read_lock(dir)?,
-                }));
+            if let Some(project) = Self::open(dir)? {
+                return Ok(Some(project));
             }
         }
         Ok(None)
+    }
+
+    fn open(dir: &Path) -> Result<Option<Self>> {
+        let Some(file) = TomlFile::read(&dir.join(FILE))? else {
+            return Ok(None);
+        };
+        Ok(Some(Self {
+            dir: dir.to_owned(),
+            content: parse(&file)?,
+            saved_text: Some(file.text.clone()),
+            file,
+            lock: read_lock(dir)?,
+        }))
     }
 
     /// A project that exists only in memory until it is saved.
@@ -75,6 +81,26 @@ impl Project {
             saved_text: None,
             lock: read_lock(dir)?,
         })
+    }
+
+    /// The project at or above `start`, else a new one there.
+    pub fn find_or_new(start: &Path) -> Result<Self> {
+        Self::find(start)?.map_or_else(|| Self::new(start), Ok)
+    }
+
+    /// The project as it is on disk now, without any edits. `None` if that is what this one started from.
+    pub fn reloaded_if_changed(&self) -> Result<Option<Self>> {
+        let now = match Self::open(&self.dir)? {
+            Some(now) => now,
+            None if self.saved_text.is_some() => return Err(Self::changed_meanwhile()),
+            None => Self::new(&self.dir)?,
+        };
+        Ok((now.saved_text != self.saved_text || now.lock != self.lock).then_some(now))
+    }
+
+    pub fn changed_meanwhile() -> Error {
+        Error::new(format!("`{FILE}` changed while kitpin was working"))
+            .hint("run the command again; what is installed is kept")
     }
 
     pub fn not_found(start: &Path) -> Error {
@@ -182,7 +208,7 @@ fn parse(file: &TomlFile) -> Result<Content> {
     Ok(content)
 }
 
-fn read_lock(dir: &Path) -> Result<Option<Lock>> {
+pub fn read_lock(dir: &Path) -> Result<Option<Lock>> {
     let Some(file) = TomlFile::read(&dir.join(LOCK_FILE))? else {
         return Ok(None);
     };

@@ -47,8 +47,7 @@ impl Project {
     pub fn save(&self, outputs: &[Output]) -> Result<()> {
         let on_disk = TomlFile::read(self.path())?.map(|file| file.text);
         if on_disk != self.saved_text && on_disk.as_ref() != Some(&self.file.text) {
-            return Err(Error::new("`kitpin.toml` changed while kitpin was working")
-                .hint("run the command again; what is installed is kept"));
+            return Err(Self::changed_meanwhile());
         }
         let new_folder = topmost_new_folder(outputs);
         let prepared = prepare(outputs);

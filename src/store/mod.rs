@@ -15,7 +15,7 @@ pub use receipt::{Entry, FileRecord, Header, Receipt, Relocation, hash_file};
 pub use roots::Uses;
 use serde::Deserialize;
 pub use staging::Staging;
-pub use verify::verify;
+pub use verify::{Damage, verify};
 
 use crate::error::{Context, Error, Kind, Result};
 use crate::host::{self, files};

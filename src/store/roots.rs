@@ -108,15 +108,18 @@ impl Store {
         files::rename(&anchor(path), &anchor(&aside))
     }
 
-    /// The caller holds `begin_work`. `landmark` is a file in the project that is never rewritten.
-    pub fn record(
+    /// Changes what is on record, in one step with reading it. The caller holds `begin_work`. `landmark` is a file in
+    /// the project that is never rewritten.
+    pub fn change_root(
         &self,
         project: &Path,
         landmark: &Path,
-        kits: BTreeMap<Name, Uses>,
         report: &dyn Report,
+        change: impl FnOnce(&mut BTreeMap<Name, Uses>),
     ) -> Result<()> {
         let _lock = self.lock("roots", "record its project", report)?;
+        let mut kits = self.recorded(project);
+        change(&mut kits);
         files::clear_pending(files::children(&self.root.join("roots"))?)?;
         let path = self.root_file(project);
         self.set_aside_if_moved(&path, landmark)?;

@@ -1,0 +1,111 @@
+//! What the questions share.
+
+use crate::cli::output::{say, wrap};
+use crate::cli::session::Session;
+use crate::error::join;
+use crate::host::gpu;
+use crate::host::msvc::Sysroot;
+use crate::inspect::CmakeLists;
+use crate::install::Edit;
+use crate::kit::integration::external_rocm;
+use crate::manifest::Catalog;
+use crate::model::{Name, Role};
+use crate::plan::KitRequest;
+use crate::project::Project;
+
+pub struct Dialogue<'a> {
+    pub session: &'a Session,
+    pub project: &'a Project,
+    pub catalog: Catalog,
+    /// What the project asks for today.
+    pub before: KitRequest,
+    /// The answers so far.
+    pub edit: Edit,
+}
+
+impl<'a> Dialogue<'a> {
+    pub fn new(session: &'a Session, project: &'a Project, edit: Edit) -> Self {
+        Self {
+            session,
+            project,
+            catalog: session.installer.catalog(Some(project)),
+            before: project
+                .kit_requests()
+                .remove(&session.kit)
+                .unwrap_or_default(),
+            edit,
+        }
+    }
+
+    /// Whether a package that has been chosen can have this role.
+    pub fn has(&self, role: Role) -> bool {
+        self.edit
+            .add
+            .iter()
+            .any(|spec| self.can_have(&spec.name, role))
+    }
+
+    /// In any of its releases. What is wrong with its manifests, `install` will say.
+    pub fn can_have(&self, name: &Name, role: Role) -> bool {
+        if name == role.usual_package() {
+            return true;
+        }
+        let releases = self.catalog.releases(name).unwrap_or_default();
+        releases.iter().any(|manifest| manifest.can_have(role))
+    }
+
+    /// Whether the project would lock with this edit.
+    pub fn fits(&self, edit: &Edit) -> bool {
+        let session = self.session;
+        edit.apply(
+            &mut self.project.clone(),
+            &session.kit,
+            &self.catalog,
+            session.host,
+        )
+        .is_ok()
+    }
+
+    pub fn introduce(&self, lists: &CmakeLists) {
+        let line = |label: &str, text: &str| say(wrap(&format!("  {label:15}"), text));
+        say(format_args!("kitpin {} found:", env!("CARGO_PKG_VERSION")));
+        line("System", &self.session.host.to_string());
+        line("AMD GPUs", &gpus_in_words());
+        if self.session.host.is_windows() {
+            let found = match Sysroot::installed().first() {
+                Some(newest) => format!(
+                    "MSVC {}, Windows SDK {}",
+                    newest.toolset, newest.sdk_version
+                ),
+                None => "none".into(),
+            };
+            line("Visual Studio", &found);
+        }
+        for (path, version) in external_rocm::installations() {
+            line("ROCm", &format!("{version} in {}", path.display()));
+        }
+        line("CMakeLists.txt", &lists.to_string());
+        if !self.before.packages.is_empty() {
+            let packages = self.before.packages.iter();
+            line(
+                "kitpin.toml",
+                &join(packages.map(|(name, request)| format!("{name} {}", request.version))),
+            );
+        }
+        say("Escape leaves everything as it is.\n");
+    }
+}
+
+fn gpus_in_words() -> String {
+    let gpus = gpu::detect().gpus;
+    if gpus.is_empty() {
+        return "none; you can still build for any".into();
+    }
+    join(gpus.iter().map(|gpu| {
+        format!(
+            "{}{}",
+            gpu.target,
+            if gpu.integrated { " (integrated)" } else { "" }
+        )
+    }))
+}

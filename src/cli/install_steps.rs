@@ -1,0 +1,153 @@
+//! An install as the user sees it, from `install` or from the guided installer: preview, consent, summary.
+
+use std::collections::BTreeSet;
+use std::time::Instant;
+
+use super::output::print_json;
+use super::preview::{self, Tense};
+use super::session::Session;
+use super::summary::{self, Added};
+use super::{json, prompt};
+use crate::error::{Error, Result};
+use crate::host;
+use crate::install::{Edit, Installed, Transaction, not_accepted};
+use crate::kit::integration::msvc;
+use crate::kit::{Kit, Member};
+use crate::model::{Licence, Name, Os, Role};
+use crate::project::Project;
+use crate::report::Report;
+use crate::store::Presence;
+
+#[derive(Default)]
+pub struct Options {
+    pub accept_license: Vec<Name>,
+    pub dry_run: bool,
+}
+
+/// Returns the kit as it was before anything was installed.
+pub fn install(session: &Session, project: Project, edit: &Edit, options: &Options) -> Result<Kit> {
+    let mut transaction = session.begin(project, edit)?;
+    let kit = transaction.kit()?;
+    for warning in kit.plan.warnings() {
+        session.console.warn(&warning);
+    }
+    match msvc::check_present(&kit.plan, kit.local.sysroot.as_ref()) {
+        Err(error) if options.dry_run => session.console.warn(&error.on_one_line()),
+        outcome => outcome?,
+    }
+
+    let absent: Vec<&Member> = kit
+        .stored()
+        .filter(|member| member.presence == Presence::Absent)
+        .collect();
+    let licences = session
+        .installer
+        .open_licences(absent.iter().map(|member| &member.recipe))?;
+    check_licence_names(&kit, &licences, &options.accept_license)?;
+    if !absent.is_empty() {
+        let tense = match (options.dry_run, session.global.yes) {
+            (true, _) => Tense::Would,
+            (false, true) => Tense::Doing,
+            (false, false) => Tense::Asking,
+        };
+        preview::disclose(session, &kit)?;
+        preview::show(session, &kit, &absent, &licences, tense);
+    }
+    if options.dry_run {
+        summary::dry_run(session, &absent, &transaction.lock_changes());
+    } else {
+        if !absent.is_empty() {
+            consent(session, &licences, &options.accept_license)?;
+        }
+        let names = licences.iter().map(|licence| &licence.name);
+        session
+            .installer
+            .accept_licences(names.chain(&options.accept_license))?;
+        carry_out(session, &mut transaction, &kit, &absent)?;
+    }
+    if session.global.json {
+        print_json(&json::Install::of(
+            &session.installer,
+            &transaction.project,
+            &kit,
+        )?)?;
+    }
+    Ok(kit)
+}
+
+fn carry_out(
+    session: &Session,
+    transaction: &mut Transaction,
+    kit: &Kit,
+    absent: &[&Member],
+) -> Result<()> {
+    let mut added = Vec::new();
+    for member in absent {
+        let was_cached = member
+            .recipe
+            .artifact
+            .iter()
+            .all(|artifact| session.installer.is_cached(artifact));
+        added.push(Added {
+            recipe: &member.recipe,
+            was_cached,
+        });
+    }
+    if !kit.is_ready() {
+        prompt::catch_interrupt();
+    }
+    let started = Instant::now();
+    let Installed { kit, was_written } = transaction.install(kit.clone())?;
+    if absent.is_empty() && was_written {
+        preview::disclose(session, &kit)?;
+    }
+    let uses_host_libc = kit.plan.has_own_compiler()
+        && kit.plan.target().os == Os::Linux
+        && !kit.plan.has(Role::Sysroot);
+    if uses_host_libc && !host::has_libc_headers() {
+        session.console.warn(
+            "the kit uses this machine's glibc, whose development files are missing; install `libc6-dev` (Debian, \
+             Ubuntu) or `glibc-devel`, or set `glibc = \"2.28\"` in `kitpin.toml`",
+        );
+    }
+    summary::show(
+        session,
+        &transaction.project,
+        &kit,
+        &added,
+        started.elapsed(),
+    );
+    Ok(())
+}
+
+/// `--accept-license` must name real licences.
+fn check_licence_names(kit: &Kit, open: &[Licence], accepted: &[Name]) -> Result<()> {
+    let licences = kit
+        .plan
+        .recipes
+        .iter()
+        .flat_map(|recipe| &recipe.accept)
+        .chain(open);
+    let known: BTreeSet<&Name> = licences.map(|licence| &licence.name).collect();
+    for name in accepted {
+        // One CI line may serve kits with and without Microsoft's files.
+        if !known.contains(name) && *name != *msvc::LICENCE {
+            let error = Error::new(format!(
+                "no package of this kit has a licence named `{name}`"
+            ));
+            return Err(error.suggest(name, "licences to accept", known));
+        }
+    }
+    Ok(())
+}
+
+fn consent(session: &Session, open: &[Licence], accepted: &[Name]) -> Result<()> {
+    match not_accepted(open, accepted) {
+        None if session.global.yes => Ok(()),
+        None => prompt::confirm("Install?", "installing", true),
+        Some(_) if !session.global.yes && prompt::has_terminal() => {
+            prompt::confirm("Accept these licences and install?", "installing", false)
+        }
+        Some(refusal) => Err(refusal),
+    }
+}

@@ -1,0 +1,127 @@
+//! What an install is about to do.
+
+use super::output::{say, wrap};
+use super::prompt;
+use super::session::Session;
+use crate::error::{Result, join};
+use crate::install::{Cost, Provenance, provenance};
+use crate::kit::{Kit, Member};
+use crate::model::{Licence, Recipe};
+use crate::plan::Plan;
+use crate::report::{Report, count, size};
+
+#[derive(Clone, Copy, Eq, PartialEq)]
+pub enum Tense {
+    Would,
+    Asking,
+    /// With `--yes`, where only the unusual is listed.
+    Doing,
+}
+
+/// Names each recipe that is not the built-in catalog's, or that has never been run.
+pub fn disclose(session: &Session, kit: &Kit) -> Result<()> {
+    for recipe in &kit.plan.recipes {
+        let remark = match provenance(recipe, &kit.plan)? {
+            Provenance::BuiltIn => continue,
+            Provenance::Recorded => "is pinned from public records, and has not yet been run",
+            Provenance::Own => {
+                "is not from the built-in catalog; this project's lock or manifests decide what it holds"
+            }
+        };
+        session.console.note(&format!("{recipe} {remark}"));
+    }
+    Ok(())
+}
+
+pub fn show(session: &Session, kit: &Kit, absent: &[&Member], licences: &[Licence], tense: Tense) {
+    let verb = match tense {
+        Tense::Would => "Would install ",
+        Tense::Asking => "To install ",
+        Tense::Doing => "Installing ",
+    };
+    let cost = in_words(session.installer.cost(absent));
+    let mut lines = vec![wrap(
+        verb,
+        &format!("{}: {cost}", count(absent.len(), "package")),
+    )];
+    for member in absent {
+        note_if_gone(session, kit, member);
+        let recipe = &member.recipe;
+        let mut remarks = remarks(recipe, &kit.plan);
+        if tense != Tense::Doing {
+            remarks.extend(recipe.license.clone());
+        }
+        if tense != Tense::Doing || !remarks.is_empty() {
+            lines.push(
+                wrap(&format!("  {recipe}  "), &remarks.join("; "))
+                    .trim_end()
+                    .to_owned(),
+            );
+        }
+    }
+    if tense != Tense::Doing {
+        for Licence { name, title, url } in licences {
+            lines.push(format!("  Licence `{name}`: {title}\n    {url}"));
+        }
+    }
+    // Even `--quiet` must show what the question is about.
+    if tense == Tense::Asking && prompt::has_terminal() {
+        say(lines.join("\n"));
+    } else {
+        session.console.status(lines.join("\n"));
+    }
+}
+
+fn in_words(cost: Cost) -> String {
+    let download = match (cost.unknown_downloads, cost.download) {
+        (0, bytes) => size(bytes),
+        (unknown, 0) => format!("{} of unknown size", count(unknown, "archive")),
+        (unknown, bytes) => format!(
+            "{} and {} of unknown size",
+            size(bytes),
+            count(unknown, "archive")
+        ),
+    };
+    let disk = match (cost.disk_is_known, cost.disk) {
+        (true, bytes) => format!(", {} on disk", size(bytes)),
+        (false, 0) => String::new(),
+        (false, bytes) => format!(", over {} on disk", size(bytes)),
+    };
+    format!("{download} to download{disk}")
+}
+
+fn note_if_gone(session: &Session, kit: &Kit, member: &Member) {
+    if let Some(path) = kit.local.prefixes.get(&member.recipe.name)
+        && path.ends_with(member.id.to_string())
+        && !path.exists()
+    {
+        let (recipe, path) = (&member.recipe, path.display());
+        session.console.note(&format!(
+            "the prefix of {recipe}, `{path}`, has gone, so it is installed again"
+        ));
+    }
+}
+
+fn remarks(recipe: &Recipe, plan: &Plan) -> Vec<String> {
+    let mut remarks = Vec::new();
+    if let Some(family) = &recipe.family {
+        remarks.push(format!("family {family}"));
+    }
+    if !recipe.components.is_empty() {
+        remarks.push(format!("with {}", join(recipe.components.iter())));
+    }
+    if recipe.is_source_build() {
+        remarks.push("built from source, which takes minutes".into());
+    }
+    if !plan.is_active(&recipe.name) {
+        remarks.push("for the source build".into());
+    }
+    let needers = plan.needers(&recipe.name);
+    if !needers.is_empty() && !plan.packages.contains_key(&recipe.name) {
+        remarks.push(format!(
+            "needed by {}",
+            join(needers.iter().map(|needer| &needer.name))
+        ));
+    }
+    remarks
+}

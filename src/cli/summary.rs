@@ -1,0 +1,144 @@
+//! What an install has done, and the commands that come next.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::session::Session;
+use crate::error::join;
+use crate::host;
+use crate::kit::{Kit, Member, Shell, TOOLCHAIN_FILE, presets};
+use crate::model::{Recipe, Role};
+use crate::project::Project;
+use crate::report::count;
+
+pub struct Added<'a> {
+    pub recipe: &'a Recipe,
+    pub was_cached: bool,
+}
+
+pub fn dry_run(session: &Session, absent: &[&Member], lock_changes: &[String]) {
+    if !lock_changes.is_empty() {
+        session.console.status(format_args!(
+            "Dry run: nothing has changed. The lock would get: {}",
+            lock_changes.join(", ")
+        ));
+    } else if absent.is_empty() {
+        session.console.status("Everything is installed.");
+    } else {
+        session.console.status("Dry run: nothing has changed.");
+    }
+}
+
+pub fn show(session: &Session, project: &Project, kit: &Kit, added: &[Added], took: Duration) {
+    let mut lines = vec![headline(kit, added, took)];
+    for Added { recipe, was_cached } in added {
+        lines.push(format!(
+            "  + {recipe}{}",
+            if *was_cached { " (cached)" } else { "" }
+        ));
+    }
+    for member in kit.members.iter().filter(|member| !member.pinned) {
+        lines.push(format!(
+            "  = {} in `{}` (external, not pinned)",
+            member.recipe,
+            member.path.display()
+        ));
+    }
+    if let Some(sysroot) = &kit.local.sysroot {
+        let origin = match &kit.local.winsysroot {
+            Some(folder) => format!("`{}`", folder.display()),
+            None => "Visual Studio".into(),
+        };
+        lines.push(format!(
+            "  = MSVC {} and Windows SDK {} from {origin} (not pinned)",
+            sysroot.toolset, sysroot.sdk_version
+        ));
+    }
+    let plan = &kit.plan;
+    if plan.has(Role::Hip) {
+        lines.push(format!("GPU targets: {}", join(plan.settings.gpus())));
+    }
+    if plan.target().is_windows() {
+        lines.push(format!(
+            "MSVC runtime: {}",
+            plan.settings.msvc_runtime.unwrap_or_default()
+        ));
+    }
+    let [configure, build] = next_commands(session, project, kit);
+    lines.push(format!("Next: {configure}\n      {build}"));
+    session.console.status(lines.join("\n"));
+}
+
+fn headline(kit: &Kit, added: &[Added], took: Duration) -> String {
+    if !added.is_empty() {
+        return format!(
+            "Installed {} in {:.1}s",
+            count(added.len(), "package"),
+            took.as_secs_f32()
+        );
+    }
+    let active = kit.active();
+    if active.is_empty() {
+        return "Everything is installed: no packages".into();
+    }
+    format!(
+        "Everything is installed: {}",
+        join(active.iter().map(|member| &member.recipe))
+    )
+}
+
+/// The commands that configure and build, as they work from where the user's shell is.
+fn next_commands(session: &Session, project: &Project, kit: &Kit) -> [String; 2] {
+    let plan = &kit.plan;
+    let word = |path: &Path| {
+        Shell::word(
+            &path
+                .strip_prefix(&session.start)
+                .unwrap_or(path)
+                .to_string_lossy(),
+        )
+    };
+    let elsewhere = |flag: &str| {
+        if project.dir == session.start {
+            String::new()
+        } else {
+            format!(" {flag} {}", word(&project.dir))
+        }
+    };
+    let generator = if plan.uses_ninja() { " -G Ninja" } else { "" };
+    let build = presets::build_folder(&plan.kit);
+    if plan.has(Role::Cmake) {
+        let cmake = format!(
+            "{}{} run{} -- cmake",
+            own_name(),
+            elsewhere("-C"),
+            plan.kit_flag()
+        );
+        return [
+            format!("{cmake} -S . -B {build}{generator}"),
+            format!("{cmake} --build {build}"),
+        ];
+    }
+    // CMake looks for a relative toolchain file in the source folder.
+    let toolchain = project.kit_folder(&plan.kit).join(TOOLCHAIN_FILE);
+    let toolchain = host::slashed(toolchain.strip_prefix(&project.dir).unwrap_or(&toolchain));
+    let build = word(&project.dir.join(build));
+    [
+        format!(
+            "cmake{} -B {build}{generator} --toolchain {toolchain}",
+            elsewhere("-S")
+        ),
+        format!("cmake --build {build}"),
+    ]
+}
+
+/// kitpin as the user started it: by name, or by a path because it is not on `PATH`.
+fn own_name() -> String {
+    let started_as = PathBuf::from(std::env::args_os().next().unwrap_or_default());
+    if started_as.components().count() > 1
+        && host::process::find("kitpin").as_ref() != Some(&started_as)
+    {
+        return Shell::word(&started_as.to_string_lossy());
+    }
+    "kitpin".into()
+}

@@ -1,0 +1,94 @@
+//! A project's kits as they stand. Nothing here installs, or changes a project.
+
+use std::path::PathBuf;
+
+use super::installer::Installer;
+use super::locate::locate;
+use crate::error::{Error, Result};
+use crate::kit::{Kit, Local};
+use crate::manifest::Catalog;
+use crate::model::{Name, Platform};
+use crate::plan::{Lock, Planner, Update};
+use crate::project::Project;
+
+impl Installer {
+    /// The project's lock, which must be in step with `kitpin.toml`, though it need not have this host.
+    pub fn current_lock<'a>(&self, project: &'a Project) -> Result<&'a Lock> {
+        let kits = project.lock.iter().flat_map(|lock| lock.kits.values());
+        let any_host = kits.flat_map(|kit| kit.hosts.keys()).next();
+        self.lock_in_step(project, any_host.copied().unwrap_or(self.host))
+    }
+
+    /// The kit as the lock has it, installed or not.
+    pub fn locked_kit(&self, project: &Project, kit: &Name) -> Result<Kit> {
+        self.kit_in(project, self.lock_in_step(project, self.host)?, kit)
+    }
+
+    /// The kit, which must be installed, and its folder.
+    pub fn installed_kit(&self, project: &Project, name: &Name) -> Result<(Kit, PathBuf)> {
+        let lock = self.lock_in_step(project, self.host)?;
+        let kit = self.kit_in(project, lock, name)?;
+        let folder = project.kit_folder(name);
+        kit.check_installed(&folder)?;
+        self.record(project, lock, Some(&kit));
+        Ok((kit, folder))
+    }
+
+    /// With what it took from this machine when it was last written.
+    pub(super) fn kit_in(&self, project: &Project, lock: &Lock, kit: &Name) -> Result<Kit> {
+        locate(
+            lock.plan(kit, self.host)?,
+            Local::read(&project.kit_folder(kit))?,
+            &self.store,
+        )
+    }
+
+    fn lock_in_step<'a>(&self, project: &'a Project, host: Platform) -> Result<&'a Lock> {
+        let remedy = "run `kitpin install` or `kitpin lock`";
+        let Some(lock) = &project.lock else {
+            return Err(Error::new("the project has no `kitpin.lock`").hint(remedy));
+        };
+        let fresh = relock(
+            project,
+            &self.catalog(Some(project)),
+            host,
+            Some(lock),
+            &Update::default(),
+        )?;
+        if fresh != *lock {
+            return Err(out_of_step(Some(lock), &fresh).hint(remedy));
+        }
+        Ok(lock)
+    }
+}
+
+/// The lock that the project's requests come to, starting from `old`.
+pub fn relock(
+    project: &Project,
+    catalog: &Catalog,
+    this_host: Platform,
+    old: Option<&Lock>,
+    update: &Update,
+) -> Result<Lock> {
+    let empty = Lock::EMPTY;
+    let planner = Planner {
+        releases: catalog,
+        old: old.unwrap_or(&empty),
+        update,
+        this_host,
+    };
+    planner
+        .lock(&project.kit_requests())
+        .map_err(|error| project.locate(error))
+}
+
+pub fn out_of_step(old: Option<&Lock>, new: &Lock) -> Error {
+    let error = Error::new("`kitpin.lock` does not agree with `kitpin.toml`");
+    match old {
+        Some(old) => error.cause(format!(
+            "locking again would change it:\n{}",
+            old.changes(new).join("\n")
+        )),
+        None => error.cause("there is no lock yet"),
+    }
+}

@@ -1,0 +1,346 @@
+//! What a command asks to change, and the new `kitpin.toml` and lock that it comes to, all in memory.
+
+use std::collections::BTreeSet;
+use std::str::FromStr;
+
+use super::current::relock;
+use crate::error::{Error, Result, join};
+use crate::host::gpu;
+use crate::kit::Overrides;
+use crate::kit::integration::external_rocm;
+use crate::manifest::Catalog;
+use crate::model::{Driver, GpuList, Name, Platform, Request, Role, Runtime, Target, VersionReq};
+use crate::plan::{KitRequest, Lock, Moving, Update, unknown_kit};
+use crate::project::{Change, Project};
+
+#[derive(Clone, Debug, Default)]
+pub struct Edit {
+    pub remove: Vec<Name>,
+    pub remove_components: Vec<Name>,
+    pub add: Vec<Spec>,
+    pub add_components: Vec<Name>,
+    /// Lists as they were typed, perhaps with `auto`.
+    pub gpus: Vec<String>,
+    pub gpu_family: Option<String>,
+    pub target: Option<TargetChoice>,
+    pub msvc_runtime: Option<Runtime>,
+    pub driver: Option<Driver>,
+    pub from_source: Vec<Name>,
+    pub folders: Overrides,
+    /// Return from an installed ROCm to kitpin's own.
+    pub pinned_rocm: bool,
+    pub update: Update,
+    /// Fail if the lock would change.
+    pub locked: bool,
+}
+
+/// `PKG[@VERSION]`
+#[derive(Clone, Debug)]
+pub struct Spec {
+    pub name: Name,
+    pub version: Option<VersionReq>,
+}
+
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub enum TargetChoice {
+    /// Each host builds for itself.
+    Host,
+    Named(Target),
+}
+
+/// An edit under way, in one kit.
+struct Editor<'a> {
+    edit: &'a Edit,
+    project: &'a mut Project,
+    kit: &'a Name,
+    catalog: &'a Catalog,
+    host: Platform,
+}
+
+impl Edit {
+    /// Edits the project and locks it.
+    pub fn apply(
+        &self,
+        project: &mut Project,
+        kit: &Name,
+        catalog: &Catalog,
+        host: Platform,
+    ) -> Result<Lock> {
+        let mut editor = Editor {
+            edit: self,
+            project,
+            kit,
+            catalog,
+            host,
+        };
+        for name in BTreeSet::from_iter(&self.remove) {
+            editor.remove_package(name)?;
+        }
+        for component in &self.remove_components {
+            editor.remove_component(component)?;
+        }
+        let unversioned = editor.add_packages()?;
+        editor.change_settings()?;
+        for component in &self.add_components {
+            editor.add_component(component)?;
+        }
+        if unversioned.is_empty() {
+            editor.relock(editor.project.lock.as_ref(), &self.update)
+        } else {
+            editor.settle_versions(unversioned)
+        }
+    }
+
+    fn gpu_list(&self) -> Result<GpuList> {
+        let words = self.gpus.iter().flat_map(|list| list.split([',', ';']));
+        let (auto, named): (Vec<&str>, Vec<&str>) =
+            words.partition(|word| word.trim().eq_ignore_ascii_case("auto"));
+        let mut targets = Vec::new();
+        if !auto.is_empty() {
+            targets.extend_from_slice(&gpu::detect().targets()?);
+        }
+        targets.extend_from_slice(&named.join(",").parse::<GpuList>()?);
+        GpuList::new(targets)
+    }
+}
+
+impl Editor<'_> {
+    /// With the changes so far. A kit that does not exist yet asks for nothing.
+    fn request(&self) -> KitRequest {
+        self.project
+            .kit_requests()
+            .remove(self.kit)
+            .unwrap_or_default()
+    }
+
+    fn change(&mut self, change: Change) -> Result<()> {
+        self.project.change(self.kit, change)
+    }
+
+    fn relock(&self, old: Option<&Lock>, update: &Update) -> Result<Lock> {
+        relock(self.project, self.catalog, self.host, old, update)
+    }
+
+    fn remove_package(&mut self, name: &Name) -> Result<()> {
+        let kits = self.project.kit_requests();
+        let request = kits
+            .get(self.kit)
+            .ok_or_else(|| unknown_kit(self.kit, kits.keys()))?;
+        if !request.packages.contains_key(name) {
+            let error = Error::new(format!("`{name}` is not in the project"));
+            return Err(error.suggest(name, "packages in it", request.packages.keys()));
+        }
+        self.change(Change::RemovePackage(name.clone()))?;
+        if !request.settings.wants_source(name) {
+            return Ok(());
+        }
+        let mut from_source = request.settings.from_source.clone().unwrap_or_default();
+        from_source.retain(|other| other != name);
+        if from_source.is_empty() {
+            self.change(Change::RemoveSetting("from-source"))
+        } else {
+            self.change(Change::setting("from-source", &from_source)?)
+        }
+    }
+
+    fn remove_component(&mut self, component: &Name) -> Result<()> {
+        let packages = self.request().packages;
+        let Some((name, request)) = packages
+            .iter()
+            .find(|(_, request)| request.components.contains(component))
+        else {
+            let known = packages
+                .values()
+                .flat_map(|request| request.components.iter());
+            let error = Error::new(format!(
+                "the kit does not ask for a component `{component}`"
+            ));
+            return Err(error.suggest(component, "components that it asks for", known));
+        };
+        let mut request = request.clone();
+        request.components.retain(|other| other != component);
+        self.change(Change::Package(name.clone(), request))
+    }
+
+    /// Returns those whose version is left to kitpin.
+    fn add_packages(&mut self) -> Result<Vec<Name>> {
+        let edit = self.edit;
+        let before = self.request();
+        let mut unversioned = Vec::new();
+        for Spec { name, version } in self.specs(&before)? {
+            let old = before.packages.get(&name);
+            let mut request = old.cloned().unwrap_or_default();
+            if name == *Role::Hip.usual_package() {
+                request.external =
+                    edit.folders.rocm_path.is_some() || request.external && !edit.pinned_rocm;
+            }
+            // One that is there already keeps its version, unless another is named.
+            let moves = version.is_some() || old.is_none();
+            if let Some(version) = version {
+                request.version = self.proper_version(&name, version)?;
+            }
+            if moves && request.version == VersionReq::Any && !request.external {
+                unversioned.push(name.clone());
+            }
+            self.change(Change::Package(name, request))?;
+        }
+        Ok(unversioned)
+    }
+
+    /// The packages that were named, and the one that `--rocm-path` and `--pinned-rocm` are about.
+    fn specs(&self, before: &KitRequest) -> Result<Vec<Spec>> {
+        let (hip, folder) = (Role::Hip.usual_package(), &self.edit.folders.rocm_path);
+        let had_hip = before.packages.contains_key(hip);
+        let mut specs = self.edit.add.clone();
+        let is_meant = folder.is_some() || self.edit.pinned_rocm && had_hip;
+        if is_meant && specs.iter().all(|spec| spec.name != *hip) {
+            specs.push(Spec {
+                name: hip.clone(),
+                version: None,
+            });
+        }
+        for spec in &mut specs {
+            if let Some(folder) = folder
+                && spec.name == *hip
+                && spec.version.is_none()
+                && !had_hip
+            {
+                spec.version = Some(external_rocm::release_in(folder)?.series());
+            }
+        }
+        Ok(specs)
+    }
+
+    /// An alias is saved as the version proper, so that every spelling gives the same files.
+    fn proper_version(&self, name: &Name, request: VersionReq) -> Result<VersionReq> {
+        let VersionReq::Series(typed) = &request else {
+            return Ok(request);
+        };
+        for manifest in self.catalog.releases(name)?.iter() {
+            if manifest.aliases.contains(typed) && !request.matches(&manifest.version) {
+                return Ok(VersionReq::Series(manifest.version.clone()));
+            }
+        }
+        Ok(request)
+    }
+
+    fn change_settings(&mut self) -> Result<()> {
+        let edit = self.edit;
+        if !edit.gpus.is_empty() {
+            self.change(Change::setting("gpu-targets", &edit.gpu_list()?)?)?;
+        }
+        if !edit.from_source.is_empty() {
+            let mut names = self.request().settings.from_source.unwrap_or_default();
+            names.extend_from_slice(&edit.from_source);
+            self.change(Change::setting("from-source", &names.sorted())?)?;
+        }
+        if let Some(family) = &edit.gpu_family {
+            self.change(Change::setting("gpu-family", family)?)?;
+        }
+        match edit.target {
+            Some(TargetChoice::Named(target)) => {
+                self.change(Change::setting("target", &target)?)?
+            }
+            Some(TargetChoice::Host) => self.remove_target()?,
+            None => {}
+        }
+        if let Some(runtime) = &edit.msvc_runtime {
+            self.change(Change::setting("msvc-runtime", runtime)?)?;
+        }
+        if let Some(driver) = &edit.driver {
+            self.change(Change::setting("driver", driver)?)?;
+        }
+        Ok(())
+    }
+
+    fn remove_target(&mut self) -> Result<()> {
+        self.change(Change::RemoveSetting("target"))?;
+        if self.request().settings.target.is_some() {
+            return Err(Error::new(format!(
+                "the kit `{}` inherits its target from `[settings]`",
+                self.kit
+            ))
+            .hint(format!(
+                "name this machine's own: `--target {}`",
+                Target(self.host)
+            )));
+        }
+        Ok(())
+    }
+
+    /// It goes to the kit's package that has it in any of its releases.
+    fn add_component(&mut self, component: &Name) -> Result<()> {
+        let packages = self.request().packages;
+        let mut known = BTreeSet::new();
+        for (name, request) in &packages {
+            let releases = self.catalog.releases(name)?;
+            if releases
+                .iter()
+                .any(|manifest| manifest.has_component(component))
+            {
+                let mut request = request.clone();
+                request.components.push(component.clone());
+                request.components = request.components.sorted();
+                return self.change(Change::Package(name.clone(), request));
+            }
+            known.extend(
+                releases
+                    .iter()
+                    .flat_map(|manifest| manifest.components.keys().cloned()),
+            );
+        }
+        Err(Error::new(format!(
+            "no package of this kit has a component `{component}`"
+        ))
+        .cause(format!("its packages are {}", join(packages.keys())))
+        .suggest(component, "components", known))
+    }
+
+    /// Locks with the newest releases of these packages that fit, and saves the series of each as its request.
+    fn settle_versions(&mut self, unversioned: Vec<Name>) -> Result<Lock> {
+        let update = Update {
+            kit: Some(self.kit.clone()),
+            packages: Moving::Named(unversioned.clone()),
+        };
+        let lock = self.relock(self.project.lock.as_ref(), &update)?;
+        let mut packages = self.request().packages;
+        for recipe in lock.plan(self.kit, self.host)?.recipes {
+            if let Some(request) = packages.remove(&recipe.name)
+                && unversioned.contains(&recipe.name)
+            {
+                let version = recipe.version.series();
+                self.change(Change::Package(recipe.name, Request { version, ..request }))?;
+            }
+        }
+        self.relock(Some(&lock), &Update::default())
+    }
+}
+
+impl FromStr for Spec {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let (name, version) = match text.split_once('@') {
+            Some((name, version)) => (name, Some(version)),
+            None => (text, None),
+        };
+        Ok(Self {
+            name: name
+                .parse()
+                .map_err(|error: Error| error.hint("a version follows `@`, as in `rocm@6.3`"))?,
+            version: version.map(str::parse).transpose()?,
+        })
+    }
+}
+
+impl FromStr for TargetChoice {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        if text.eq_ignore_ascii_case("host") {
+            Ok(Self::Host)
+        } else {
+            text.parse().map(Self::Named)
+        }
+    }
+}

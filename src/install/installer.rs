@@ -1,0 +1,36 @@
+//! What every change and every look at a project starts from.
+
+use std::path::PathBuf;
+
+use crate::config::Config;
+use crate::error::Result;
+use crate::fetch::Fetcher;
+use crate::manifest::Catalog;
+use crate::model::Platform;
+use crate::project::Project;
+use crate::report::Reporter;
+use crate::store::Store;
+
+pub struct Installer {
+    pub host: Platform,
+    pub store: Store,
+    pub config: Config,
+    pub offline: bool,
+    /// From the command line and the environment. A project's own come after them.
+    pub manifest_folders: Vec<PathBuf>,
+    pub report: Reporter,
+}
+
+impl Installer {
+    pub fn fetcher(&self) -> Result<Fetcher> {
+        Fetcher::new(&self.store, &self.config, self.offline, &self.report)
+    }
+
+    pub fn catalog(&self, project: Option<&Project>) -> Catalog {
+        let mut folders = self.manifest_folders.clone();
+        if let Some(project) = project {
+            folders.extend(project.manifest_folders());
+        }
+        Catalog::new(folders)
+    }
+}

@@ -1,0 +1,175 @@
+//! Makes a kit's prefixes ready.
+
+use super::builds::Job;
+use super::finish::{cannot_install, finish_tree};
+use super::installer::Installer;
+use super::licences::not_accepted;
+use super::schedule::Load;
+use super::sources::with_catalog_sources;
+use crate::build::Cores;
+use crate::error::{Context, Error, Kind, Result};
+use crate::fetch::Fetcher;
+use crate::host::slashed;
+use crate::kit::{Kit, Member};
+use crate::model::{Layout, Recipe, Stage};
+use crate::project::Project;
+use crate::report::size;
+use crate::store::{PrefixId, Presence};
+
+impl Installer {
+    /// Installs what the kit lacks, and its `damaged` members afresh. The project's files stay as they are.
+    pub fn repair(&self, project: &Project, kit: &Kit, damaged: &[&Member]) -> Result<()> {
+        if let Some(shared) = damaged
+            .iter()
+            .find(|member| member.path != self.store.prefix(&member.id))
+        {
+            let path = shared.path.display();
+            return Err(Error::new(format!("`{path}` is in a shared store, which kitpin does not write to"))
+                .hint("ask its owner to run `kitpin verify --repair`, or take it out of `shared-stores` and run `kitpin install`"));
+        }
+        let wanted = kit.unready().chain(damaged.iter().copied());
+        let open = self.open_licences(wanted.map(|member| &member.recipe))?;
+        if let Some(refusal) = not_accepted(&open, &[]) {
+            return Err(refusal.context("run `kitpin install` first"));
+        }
+        let _work = self.store.begin_work(&*self.report)?;
+        self.install(project, kit, damaged)
+    }
+
+    /// The caller holds `Store::begin_work`.
+    pub(super) fn install(&self, project: &Project, kit: &Kit, damaged: &[&Member]) -> Result<()> {
+        self.reserve(project, kit)?;
+        self.store.sweep()?;
+        let is_damaged = |member: &Member| damaged.iter().any(|other| other.id == member.id);
+        let mut wanted: Vec<&Member> = kit.stored().collect();
+        wanted.retain(|member| member.presence != Presence::Ready || is_damaged(member));
+        // Locks are taken in one order everywhere, so no two installs wait for each other.
+        wanted.sort_by_key(|member| (member.recipe.is_source_build(), &member.id));
+        let (mut locks, mut missing) = (Vec::new(), Vec::new());
+        for member in wanted {
+            let lock = self.store.lock_prefix(&member.id, &*self.report)?;
+            if is_damaged(member) || !self.is_ready_or_mended(member)? {
+                locks.push(lock);
+                missing.push(member);
+            }
+        }
+
+        let cost = self.cost(&missing);
+        let needed = cost.download + cost.disk;
+        self.store.check_space(needed)?;
+        match self.fill(kit, &missing) {
+            Err(error) if error.kind() == Kind::DiskFull && needed > 0 => {
+                let at_least = if cost.disk_is_known { "" } else { "more than " };
+                let store = self.store.root().display();
+                Err(error.cause(format!(
+                    "this install needs {at_least}{} in `{store}`",
+                    size(needed)
+                )))
+            }
+            outcome => outcome,
+        }
+    }
+
+    /// Another kitpin may have installed it while this one waited for its lock.
+    fn is_ready_or_mended(&self, member: &Member) -> Result<bool> {
+        let (_, presence) = self.store.locate(&member.id)?;
+        match presence {
+            Presence::Ready => Ok(true),
+            Presence::Moved(old) => self.mend(member, &old),
+            Presence::Absent => Ok(false),
+        }
+    }
+
+    fn fill(&self, kit: &Kit, members: &[&Member]) -> Result<()> {
+        let fetcher = self.fetcher()?;
+        let mut loads = Vec::new();
+        for member in members {
+            loads.extend(self.loads(member)?);
+        }
+        let mut unpacked = self.unpack(&fetcher, &loads)?.into_iter();
+
+        // Nothing is published before every archive has proved right and every prebuilt prefix complete.
+        let (mut finished, mut jobs) = (Vec::new(), Vec::new());
+        for member in members {
+            let Some((tree, staging)) = unpacked.next() else {
+                break;
+            };
+            if !member.recipe.is_source_build() {
+                let prefix = slashed(&self.store.prefix(&member.id));
+                let entries = finish_tree(&member.recipe, &staging, tree, &prefix)
+                    .context(|| cannot_install(&member.recipe))?;
+                finished.push((member, staging, entries));
+            } else if let Some((sources, scratch)) = unpacked.next() {
+                jobs.push(Job {
+                    member,
+                    tree,
+                    staging,
+                    sources,
+                    scratch,
+                });
+            }
+        }
+        for (member, staging, entries) in finished {
+            self.store
+                .publish(&member.id, staging, entries)
+                .context(|| cannot_install(&member.recipe))?;
+        }
+        if jobs.is_empty() {
+            return Ok(());
+        }
+        self.build_all(kit, jobs, &Cores::of_this_machine()?)
+    }
+
+    /// The one that becomes the prefix, and after it a source build's sources.
+    fn loads(&self, member: &Member) -> Result<Vec<Load>> {
+        let artifacts = with_catalog_sources(&member.recipe)?;
+        let load = |stage: Stage| Load {
+            id: member.id.clone(),
+            artifacts: artifacts
+                .iter()
+                .filter(|artifact| artifact.stage == stage)
+                .cloned()
+                .collect(),
+            flush: self.store.flush && stage != Stage::Source,
+        };
+        if member.recipe.is_source_build() {
+            Ok(vec![load(Stage::Tool), load(Stage::Source)])
+        } else {
+            Ok(vec![load(Stage::Prebuilt)])
+        }
+    }
+
+    /// Unpacks a recipe and checks the result as an install would, but publishes nothing and builds nothing.
+    pub fn trial(&self, recipe: &Recipe, offline: bool) -> Result<()> {
+        let id = PrefixId {
+            name: recipe.name.clone(),
+            version: recipe.version.clone(),
+            key: recipe.content(),
+        };
+        let _work = self.store.begin_work(&*self.report)?;
+        let _lock = self.store.lock_prefix(&id, &*self.report)?;
+        let fetcher = Fetcher::new(&self.store, &self.config, offline, &self.report)?;
+        let mut promises = recipe.clone();
+        if recipe.is_source_build() {
+            let lists = "CMakeLists.txt".parse()?;
+            let expect = recipe
+                .build
+                .iter()
+                .map(|step| step.dir.join(&lists))
+                .collect();
+            promises.layout = Layout {
+                expect,
+                ..Layout::default()
+            };
+        }
+        let load = Load {
+            id,
+            artifacts: recipe.artifact.clone(),
+            flush: false,
+        };
+        for (tree, staging) in self.unpack(&fetcher, &[load])? {
+            finish_tree(&promises, &staging, tree, "/prefix")?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,45 @@
+//! How far a locked recipe can be trusted.
+
+use crate::error::Result;
+use crate::manifest::{Catalog, Conditions};
+use crate::model::{Evidence, Recipe};
+use crate::plan::Plan;
+
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub enum Provenance {
+    BuiltIn,
+    /// Built in, but with a digest from public records, and never run.
+    Recorded,
+    /// The project's lock or manifests decide what it holds.
+    Own,
+}
+
+pub fn provenance(recipe: &Recipe, plan: &Plan) -> Result<Provenance> {
+    let Some(manifest) = Catalog::built_in(&recipe.name, &recipe.version)? else {
+        return Ok(Provenance::Own);
+    };
+    let conditions = Conditions {
+        components: &recipe.components,
+        family: recipe.family.as_deref(),
+        from_source: recipe.is_source_build(),
+        ..Conditions::plain(plan.host, plan.target())
+    };
+    if manifest.recipe(&conditions).as_ref() != Ok(recipe) {
+        return Ok(Provenance::Own);
+    }
+    let mut recorded = manifest
+        .artifact
+        .iter()
+        .filter(|artifact| artifact.evidence == Some(Evidence::Record));
+    let uses_one = recorded.any(|artifact| {
+        recipe
+            .artifact
+            .iter()
+            .any(|own| own.sha256 == artifact.sha256)
+    });
+    Ok(if uses_one {
+        Provenance::Recorded
+    } else {
+        Provenance::BuiltIn
+    })
+}

@@ -1,0 +1,310 @@
+//! The one place that changes a project. An edit is worked out in memory, and saved only when all else has succeeded.
+
+use super::current::out_of_step;
+use super::edit::Edit;
+use super::installer::Installer;
+use super::locate::locate;
+use crate::error::{Error, Result};
+use crate::host::files::real_path;
+use crate::kit::integration::msvc;
+use crate::kit::{self, Kit, Local, Output, PathUse, TOOLCHAIN_FILE, check_path, presets};
+use crate::model::{Digest, Name};
+use crate::plan::Lock;
+use crate::project::Project;
+use crate::report::check_interrupt;
+use crate::store;
+
+pub struct Transaction<'a> {
+    installer: &'a Installer,
+    kit: &'a Name,
+    edit: &'a Edit,
+    /// With the edit applied.
+    pub project: Project,
+    /// The new one. The project holds the old.
+    pub lock: Lock,
+}
+
+pub struct Installed {
+    /// With every member ready.
+    pub kit: Kit,
+    /// False if the kit's folder and the presets were right already.
+    pub was_written: bool,
+}
+
+/// What becomes of the kit's folder.
+enum KitFiles<'k> {
+    Leave,
+    Write(&'k Kit),
+    /// It would name packages that the project no longer has.
+    RemoveToolchain,
+}
+
+/// The files that differ from what is on disk.
+#[derive(Default)]
+struct Changes {
+    of_project: Vec<Output>,
+    of_kit: Vec<Output>,
+    /// Why the presets are left as they are.
+    presets_error: Option<Error>,
+}
+
+impl<'a> Transaction<'a> {
+    /// Nothing is written yet.
+    pub fn begin(
+        installer: &'a Installer,
+        mut project: Project,
+        kit: &'a Name,
+        edit: &'a Edit,
+    ) -> Result<Self> {
+        let catalog = installer.catalog(Some(&project));
+        let lock = edit.apply(&mut project, kit, &catalog, installer.host)?;
+        if edit.locked && project.lock.as_ref() != Some(&lock) {
+            return Err(out_of_step(project.lock.as_ref(), &lock)
+                .hint("`--locked` forbids that; run `kitpin lock`, and commit the result"));
+        }
+        Ok(Self {
+            installer,
+            kit,
+            edit,
+            project,
+            lock,
+        })
+    }
+
+    /// What differs in the new lock, one line each.
+    pub fn lock_changes(&self) -> Vec<String> {
+        self.project
+            .lock
+            .as_ref()
+            .unwrap_or(&Lock::EMPTY)
+            .changes(&self.lock)
+    }
+
+    /// The kit of the new lock, with a fresh look at the machine. What CMake could not carry is refused here.
+    pub fn kit(&self) -> Result<Kit> {
+        self.check_paths()?;
+        let plan = self.lock.plan(self.kit, self.installer.host)?;
+        let local = Local::read(&self.project.kit_folder(self.kit))?;
+        let local = local
+            .probe(&plan, &self.edit.folders)
+            .map_err(|error| self.project.locate(error))?;
+        let kit = locate(plan, local, &self.installer.store)?;
+        kit.check_values()?;
+        Ok(kit)
+    }
+
+    /// Saves the lock alone.
+    pub fn save_lock(&mut self) -> Result<()> {
+        if self.changes(KitFiles::Leave)?.is_empty() {
+            return Ok(());
+        }
+        let _turn = self.wait_for_turn()?;
+        self.catch_up()?;
+        self.save(self.changes(KitFiles::Leave)?)
+    }
+
+    /// Installs what `kit` lacks, then saves the project with the kit's files.
+    pub fn install(&mut self, mut kit: Kit) -> Result<Installed> {
+        let store = &self.installer.store;
+        let work = self.keep_gc_out(&kit)?;
+        if work.is_some() {
+            // Until now, `gc` was free to take a prefix that no project had on record.
+            kit = locate(kit.plan, kit.local, store)?;
+        }
+        if !kit.is_ready() {
+            self.installer.install(&self.project, &kit, &[])?;
+            kit = locate(kit.plan, kit.local, store)?;
+        }
+
+        let mut changes = self.changes(KitFiles::Write(&kit))?;
+        let mut turn = None;
+        if !changes.is_empty() {
+            turn = self.wait_for_turn()?;
+            if self.catch_up()? {
+                kit = self.kit()?;
+                if !kit.is_ready() {
+                    return Err(Project::changed_meanwhile());
+                }
+            }
+            changes = self.changes(KitFiles::Write(&kit))?;
+        }
+        let was_written = !changes.of_kit.is_empty();
+        self.save(changes)?;
+        self.finish(Some(&kit));
+        drop((turn, work));
+        Ok(Installed { kit, was_written })
+    }
+
+    /// Saves the project and installs nothing. True if the kit is whole as it is, so that its files could follow.
+    pub fn save_without_installing(&mut self) -> Result<bool> {
+        let _turn = self.wait_for_turn()?;
+        self.catch_up()?;
+        let is_whole = |kit: &Kit| {
+            kit.is_ready() && msvc::check_present(&kit.plan, kit.local.sysroot.as_ref()).is_ok()
+        };
+        let kit = self.kit().ok().filter(is_whole);
+        self.save(
+            self.changes(
+                kit.as_ref()
+                    .map_or(KitFiles::RemoveToolchain, KitFiles::Write),
+            )?,
+        )?;
+        self.finish(kit.as_ref());
+        Ok(kit.is_some())
+    }
+
+    fn check_paths(&self) -> Result<()> {
+        let store = self.installer.store.root();
+        check_path(
+            store,
+            "the store",
+            PathUse::InSearchPaths,
+            "set `KITPIN_HOME` to another folder",
+        )?;
+        check_path(
+            &self.project.dir,
+            "a project",
+            PathUse::InCmake,
+            "rename the folder",
+        )?;
+        let folders = &self.edit.folders;
+        for (flag, folder, used) in [
+            ("`--winsysroot`", &folders.winsysroot, PathUse::InCmake),
+            ("`--rocm-path`", &folders.rocm_path, PathUse::InSearchPaths),
+        ] {
+            if let Some(folder) = folder {
+                check_path(&real_path(folder)?, flag, used, "move that folder")?;
+            }
+        }
+        Ok(())
+    }
+
+    /// With all installed and on record, or with a store that is read-only, nothing is locked.
+    fn keep_gc_out(&self, kit: &Kit) -> Result<Option<store::Lock>> {
+        let Installer { store, report, .. } = self.installer;
+        if !kit.is_ready() {
+            return store.begin_work(&**report).map(Some);
+        }
+        if self.installer.is_recorded(&self.project, kit) || !store.is_writable() {
+            return Ok(None);
+        }
+        Ok(store.begin_work(&**report).ok())
+    }
+
+    /// Where the store is writable, its lock keeps two commands in one project apart.
+    fn wait_for_turn(&self) -> Result<Option<store::Lock>> {
+        let Installer { store, report, .. } = self.installer;
+        let folder = Digest::sha256(self.project.dir.as_os_str().as_encoded_bytes());
+        let name = format!("project-{}", folder.short(16));
+        let Ok(turn) = store.lock(&name, "write this project's files", &**report) else {
+            return Ok(None);
+        };
+        self.project.sweep()?;
+        Ok(Some(turn))
+    }
+
+    /// If someone has changed the project's files meanwhile, the edit is made again, on theirs. True if it was.
+    fn catch_up(&mut self) -> Result<bool> {
+        let Some(project) = self.project.reloaded_if_changed()? else {
+            return Ok(false);
+        };
+        *self = Self::begin(self.installer, project, self.kit, self.edit)?;
+        Ok(true)
+    }
+
+    fn changes(&self, kit_files: KitFiles) -> Result<Changes> {
+        let mut changes = Changes {
+            of_project: self.project.outputs(&self.lock)?,
+            ..Changes::default()
+        };
+        match kit_files {
+            KitFiles::Leave => {}
+            KitFiles::Write(kit) => self.add_kit_files(kit, &mut changes)?,
+            KitFiles::RemoveToolchain => {
+                let toolchain = self.project.kit_folder(self.kit).join(TOOLCHAIN_FILE);
+                changes.of_kit.push(Output::Remove(toolchain));
+            }
+        }
+        Ok(changes)
+    }
+
+    fn add_kit_files(&self, kit: &Kit, changes: &mut Changes) -> Result<()> {
+        let project = &self.project;
+        let folder = project.kit_folder(self.kit);
+        let mut outputs = kit::folder::outputs(&kit.facts(), &folder)?;
+        outputs.push(kit.local_file(&folder)?);
+        outputs.retain(Output::is_stale);
+        if !project.landmark().exists() {
+            outputs.insert(0, Output::Write(project.landmark(), "*\n".into()));
+        }
+
+        // These follow the kit, but alone they are no reason to write to a project that may be read-only.
+        let is_written = !outputs.is_empty();
+        let note = kit::folder::program_note(&folder);
+        if is_written && note.is_stale() {
+            outputs.push(note);
+        }
+        let is_writable = is_written
+            || project
+                .dir
+                .metadata()
+                .is_ok_and(|found| !found.permissions().readonly());
+        if is_writable && project.wants_presets() {
+            match presets::merged(
+                &kit.plan,
+                &project.dir,
+                &Vec::from_iter(self.lock.kits.keys()),
+            ) {
+                Ok(changed) => outputs.extend(changed),
+                Err(error) => changes.presets_error = Some(error),
+            }
+        }
+        changes.of_kit = outputs;
+        Ok(())
+    }
+
+    fn save(&self, changes: Changes) -> Result<()> {
+        if let Some(error) = &changes.presets_error {
+            self.installer.report.warn(&format!(
+                "{error}; `presets = false` in `kitpin.toml` ends this warning"
+            ));
+        }
+        if changes.is_empty() {
+            return Ok(());
+        }
+        check_interrupt()?;
+        // The project's own files go first: from them a killed run can be finished.
+        self.project
+            .save(&[changes.of_project, changes.of_kit].concat())
+    }
+
+    fn finish(&self, kit: Option<&Kit>) {
+        self.installer.record(&self.project, &self.lock, kit);
+        if self.project.lock.as_ref() != Some(&self.lock) {
+            self.name_stale_kits();
+        }
+    }
+
+    /// Warns of the other installed kits that a change to shared packages or settings has left behind.
+    fn name_stale_kits(&self) {
+        for name in self.lock.kits.keys().filter(|name| *name != self.kit) {
+            let folder = self.project.kit_folder(name);
+            if folder.join(TOOLCHAIN_FILE).exists()
+                && let Ok(kit) = self.installer.kit_in(&self.project, &self.lock, name)
+                && kit.check_installed(&folder).is_err()
+            {
+                let flag = kit.plan.kit_flag();
+                let warning = format!(
+                    "the kit `{name}` has changed too; run `kitpin install{flag}` before you build with it"
+                );
+                self.installer.report.warn(&warning);
+            }
+        }
+    }
+}
+
+impl Changes {
+    fn is_empty(&self) -> bool {
+        self.of_project.is_empty() && self.of_kit.is_empty()
+    }
+}
