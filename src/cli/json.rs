@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use crate::error::Result;
 use crate::fetch::upstream_address;
+use crate::inspect::doctor::Check;
 use crate::inspect::verify::Verdict;
 use crate::install::{Bundled, Installer};
 use crate::kit::{Kit, Member, TOOLCHAIN_FILE};
@@ -77,6 +78,12 @@ struct VerifyPackage<'a> {
     prefix: Cow<'a, str>,
     ok: bool,
     damage: &'a [Damage],
+}
+
+#[derive(Serialize)]
+pub struct Doctor<'a> {
+    pub ok: bool,
+    pub checks: &'a [Check],
 }
 
 #[derive(Serialize)]

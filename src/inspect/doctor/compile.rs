@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::{Checks, Status};
+use super::checks::Checks;
 use crate::error::{Error, Result, join};
 use crate::host::{self, files, process};
 use crate::kit::integration::msvc;
@@ -52,8 +52,7 @@ pub fn check(checks: &mut Checks, kit: &Kit, kit_folder: &Path) {
         (Some(protobuf), Some(compiler)) => attempt("a protobuf program".into(), &|probe| {
             probe.protobuf(&compiler, protobuf)
         }),
-        (Some(_), None) => checks.add(
-            Status::Note,
+        (Some(_), None) => checks.note(
             "compile",
             "found no C++ compiler to try protobuf with",
             "install one, or name it in `CXX`",

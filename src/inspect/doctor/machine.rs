@@ -1,198 +1,176 @@
-//! What the machine has besides the kit: GPUs, other installations, variables.
+//! What the machine has besides the kit: CMake, other installations, variables.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::process::Command;
 
-use super::{Checks, Status};
+use super::checks::Checks;
+use super::gpus;
 use crate::error::join;
 use crate::host::msvc::{self, Sysroot};
-use crate::host::{self, files, gpu, process};
+use crate::host::{self, files, process};
 use crate::kit::Kit;
-use crate::kit::integration::{MARKS, external_rocm};
-use crate::model::Role;
+use crate::kit::integration::{MARKS, Marks, external_rocm};
+use crate::model::{Role, Version};
+
+/// The oldest CMake that the modules in `toolchains/` work with.
+const OLDEST_CMAKE: &str = "3.25";
 
 pub fn check(checks: &mut Checks, kit: Option<&Kit>) {
-    let in_kit = |path: &Path| {
-        let real = files::real_path(path).unwrap_or_else(|_| path.to_owned());
-        kit.is_some_and(|kit| {
-            kit.members
-                .iter()
-                .any(|member| real.starts_with(&member.path))
-        })
-    };
-    installations(checks, kit, &in_kit);
+    check_cmake(checks, kit);
+    check_installations(checks, kit);
     if let Some(kit) = kit {
-        variables(checks, kit, &in_kit);
+        check_variables(checks, kit);
     }
-    gpus(checks, kit);
-    if let Some(enabled) = msvc::long_paths_enabled() {
-        match Sysroot::installed().first() {
-            Some(found) => checks.ok(
-                "windows",
-                format!(
-                    "Visual Studio has MSVC {} and Windows SDK {}",
-                    found.toolset, found.sdk_version
-                ),
-            ),
-            None => checks.add(
-                Status::Note,
-                "windows",
-                "found no Visual Studio with C++ tools",
-                "the `msvc` package or `--winsysroot` can take its place",
-            ),
-        }
-        match enabled {
-            true => checks.ok("windows", "long paths are enabled"),
-            false => checks.add(
-                Status::Note,
-                "windows",
-                "long paths are off, so compilers stop at 260 characters",
-                "keep `KITPIN_HOME` and build folders short, or have `LongPathsEnabled` set",
-            ),
-        }
+    gpus::check(checks, kit);
+    if let Some(has_long_paths) = msvc::long_paths_enabled() {
+        check_windows(checks, has_long_paths);
     }
 }
 
-fn installations(checks: &mut Checks, kit: Option<&Kit>, in_kit: &dyn Fn(&Path) -> bool) {
-    let external = kit
-        .and_then(|kit| kit.local.rocm.as_ref())
-        .map(|rocm| (rocm.path.clone(), rocm.version.clone()));
-    let others = external_rocm::installations()
-        .into_iter()
-        .filter(|(path, _)| !in_kit(path));
-    for (path, version) in external.into_iter().chain(others) {
-        if !in_kit(&path) {
-            checks.add(
-                Status::Note,
+fn is_in(kit: Option<&Kit>, path: &Path) -> bool {
+    let real = files::real_path(path).unwrap_or_else(|_| path.to_owned());
+    kit.is_some_and(|kit| {
+        kit.members
+            .iter()
+            .any(|member| real.starts_with(&member.path))
+    })
+}
+
+fn check_cmake(checks: &mut Checks, kit: Option<&Kit>) {
+    let flag = kit.map(|kit| kit.plan.kit_flag()).unwrap_or_default();
+    let fix = format!("run `kitpin install{flag} {}`", Role::Cmake.usual_package());
+    let own = kit.and_then(|kit| kit.facts().tool(Role::Cmake.tool()));
+    let Some(cmake) = own.or_else(|| process::find(Role::Cmake.tool())) else {
+        return checks.note("cmake", "there is no CMake in the kit or on `PATH`", fix);
+    };
+    let Some(version) = cmake_version(&cmake) else {
+        return checks.warning(
+            "cmake",
+            format!("`{}` does not tell its version", cmake.display()),
+            fix,
+        );
+    };
+    let by_rules = kit.and_then(|kit| kit.plan.oldest_cmake().cloned());
+    match by_rules.max(OLDEST_CMAKE.parse().ok()) {
+        Some(oldest) if version < oldest => {
+            checks.problem(
+                "cmake",
+                format!(
+                    "`{}` is {version}, and the kit needs {oldest} or later",
+                    cmake.display()
+                ),
+                fix,
+            );
+        }
+        _ => checks.ok("cmake", format!("{version}, `{}`", cmake.display())),
+    }
+}
+
+/// From `cmake version 4.4.2-rc1`.
+fn cmake_version(cmake: &Path) -> Option<Version> {
+    let stated = process::output(Command::new(cmake).arg("--version")).ok()?;
+    stated
+        .split_whitespace()
+        .nth(2)?
+        .split('-')
+        .next()?
+        .parse()
+        .ok()
+}
+
+fn check_installations(checks: &mut Checks, kit: Option<&Kit>) {
+    if let Some(own) = kit.and_then(|kit| kit.local.rocm.as_ref()) {
+        check_one_release(checks, &own.path, &own.version);
+    }
+    for (path, version) in external_rocm::installations() {
+        if !is_in(kit, &path) {
+            checks.remark(
                 "others",
                 format!(
                     "another ROCm, {version}, is in `{}`; a kit does not use it",
                     path.display()
                 ),
-                "",
             );
-        }
-        let versions = hip_versions(&path, &version);
-        if versions
-            .iter()
-            .map(|(_, series)| series)
-            .collect::<BTreeSet<_>>()
-            .len()
-            > 1
-        {
-            let listed = join(
-                versions
-                    .iter()
-                    .map(|(what, series)| format!("{what} {series}")),
-            );
-            checks.add(
-                Status::Warning,
-                "others",
-                format!("`{}` mixes versions: {listed}", path.display()),
-                "install one release there, whole",
-            );
+            check_one_release(checks, &path, &version);
         }
     }
-    for program in MARKS.map(|marks| marks.program) {
-        if let Some(path) = process::find(program).filter(|path| !in_kit(path)) {
-            let fix = if kit.is_some() {
-                "the toolchain file and `kitpin run` put the kit's first"
-            } else {
-                ""
-            };
-            checks.add(
-                Status::Note,
-                "others",
-                format!(
-                    "another `{program}` is first on `PATH`: `{}`",
-                    path.display()
-                ),
-                fix,
-            );
-        }
-    }
-}
-
-/// The major.minor that an installation's release, headers and runtime libraries each state.
-fn hip_versions(root: &Path, release: &crate::model::Version) -> BTreeSet<(&'static str, String)> {
-    let header =
-        std::fs::read_to_string(root.join("include/hip/hip_version.h")).unwrap_or_default();
-    let defined = |name: &str| {
-        header.lines().find_map(|line| {
-            line.strip_prefix("#define ")?
-                .strip_prefix(name)?
-                .trim()
-                .parse::<u32>()
-                .ok()
-        })
-    };
-    let headers = defined("HIP_VERSION_MAJOR")
-        .zip(defined("HIP_VERSION_MINOR"))
-        .map(|(major, minor)| ("headers", format!("{major}.{minor}")));
-    let runtime = |path: PathBuf| {
-        let name = files::name_of(&path);
-        let [major, minor, _] = name
-            .strip_prefix("libamdhip64.so.")?
-            .splitn(3, '.')
-            .collect::<Vec<_>>()[..]
-        else {
-            return None;
+    for Marks { program, .. } in MARKS {
+        let Some(path) = process::find(program).filter(|path| !is_in(kit, path)) else {
+            continue;
         };
-        Some(("runtime", format!("{major}.{minor}")))
-    };
-    // HIP is known to carry ROCm's own number only up to 7.2.
-    let release = (release.number(0), release.number(1))
-        .le(&(7, 2))
-        .then(|| ("release", release.series().to_string()));
-    files::children(&root.join("lib"))
-        .unwrap_or_default()
-        .into_iter()
-        .filter_map(runtime)
-        .chain(headers)
-        .chain(release)
-        .collect()
+        let message = format!(
+            "another `{program}` is first on `PATH`: `{}`",
+            path.display()
+        );
+        match kit {
+            Some(_) => checks.note(
+                "others",
+                message,
+                "the toolchain file and `kitpin run` put the kit's first",
+            ),
+            None => checks.remark("others", message),
+        }
+    }
 }
 
-fn variables(checks: &mut Checks, kit: &Kit, in_kit: &dyn Fn(&Path) -> bool) {
-    let held: Vec<_> = MARKS
+fn check_one_release(checks: &mut Checks, root: &Path, release: &Version) {
+    let versions = external_rocm::hip_versions(root, release);
+    let different: BTreeSet<&String> = versions.iter().map(|(_, series)| series).collect();
+    if different.len() > 1 {
+        let listed = join(
+            versions
+                .iter()
+                .map(|(what, series)| format!("{what} {series}")),
+        );
+        checks.warning(
+            "others",
+            format!("`{}` mixes versions: {listed}", root.display()),
+            "install one release there, whole",
+        );
+    }
+}
+
+fn check_variables(checks: &mut Checks, kit: &Kit) {
+    let held: Vec<Marks> = MARKS
         .into_iter()
         .filter(|marks| kit.plan.has(marks.role))
         .collect();
     for name in held.iter().flat_map(|marks| marks.variables) {
-        if let Some(value) = host::var(name).filter(|value| !in_kit(Path::new(value))) {
+        if let Some(value) = host::var(name).filter(|value| !is_in(Some(kit), Path::new(value))) {
             let fix = "unset it; the toolchain file overrides it, but other builds read it";
-            checks.add(
-                Status::Warning,
+            checks.warning(
                 "variables",
                 format!("`{name}` is `{value}`, outside the kit"),
                 fix,
             );
         }
     }
-    if let Some(value) =
-        host::var("HIP_PLATFORM").filter(|value| value != "amd" && kit.plan.has(Role::Hip))
+    if let Some(value) = host::var("HIP_PLATFORM")
+        && value != "amd"
+        && kit.plan.has(Role::Hip)
     {
-        checks.add(
-            Status::Warning,
+        checks.warning(
             "variables",
             format!("`HIP_PLATFORM` is `{value}`"),
             "unset it; the kit is for `amd`",
         );
     }
-    let library_path = std::env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
-    for folder in std::env::split_paths(&library_path).filter(|folder| !in_kit(folder)) {
+    let Some(library_path) = std::env::var_os("LD_LIBRARY_PATH") else {
+        return;
+    };
+    for folder in std::env::split_paths(&library_path).filter(|folder| !is_in(Some(kit), folder)) {
         let present = files::children(&folder).unwrap_or_default();
-        for library in held.iter().map(|marks| marks.library) {
+        for Marks { library, .. } in &held {
             if present
                 .iter()
                 .any(|path| files::name_of(path).starts_with(library))
             {
+                let folder = folder.display();
                 let message = format!(
-                    "`LD_LIBRARY_PATH` has `{}`, whose `{library}` would load ahead of the kit's",
-                    folder.display()
+                    "`LD_LIBRARY_PATH` has `{folder}`, whose `{library}` would load ahead of the kit's"
                 );
-                checks.add(
-                    Status::Problem,
+                checks.problem(
                     "variables",
                     message,
                     "take that folder out of `LD_LIBRARY_PATH`",
@@ -202,112 +180,29 @@ fn variables(checks: &mut Checks, kit: &Kit, in_kit: &dyn Fn(&Path) -> bool) {
     }
 }
 
-fn gpus(checks: &mut Checks, kit: Option<&Kit>) {
-    let found = gpu::detect();
-    found
-        .gaps
-        .iter()
-        .for_each(|gap| checks.add(Status::Note, "gpu", gap, ""));
-    if found.gpus.is_empty() {
-        return checks.add(
-            Status::Note,
-            "gpu",
-            "there is no AMD GPU here; building needs none",
-            "",
-        );
-    }
-    if let Some(value) = host::var("HSA_OVERRIDE_GFX_VERSION") {
-        checks.add(
-            Status::Warning,
-            "gpu",
+fn check_windows(checks: &mut Checks, has_long_paths: bool) {
+    match Sysroot::installed().first() {
+        Some(found) => checks.ok(
+            "windows",
             format!(
-                "`HSA_OVERRIDE_GFX_VERSION={value}` makes the runtime ask for another GPU's code"
+                "Visual Studio has MSVC {} and Windows SDK {}",
+                found.toolset, found.sdk_version
             ),
-            "unset it, and build for the real GPU",
-        );
-    }
-    let nodes = found
-        .gpus
-        .iter()
-        .filter_map(|gpu| gpu.render_node)
-        .map(|number| format!("dev/dri/renderD{number}"));
-    for node in std::iter::once("dev/kfd".to_owned())
-        .chain(nodes)
-        .filter(|_| cfg!(target_os = "linux"))
-    {
-        match std::fs::OpenOptions::new()
-            .read(true)
-            .write(true)
-            .open(host::system_path(&node))
-        {
-            Ok(_) => checks.ok("gpu", format!("`/{node}` can be used")),
-            Err(error) => {
-                let fix = match error.kind() {
-                    std::io::ErrorKind::NotFound => {
-                        "load the `amdgpu` driver; give a container `--device /dev/kfd --device /dev/dri`"
-                    }
-                    _ => "join the `render` and `video` groups, then log in again",
-                };
-                checks.add(
-                    Status::Problem,
-                    "gpu",
-                    format!("cannot open `/{node}`: {error}"),
-                    fix,
-                );
-            }
+        ),
+        None => {
+            let package = Role::MsvcLibraries.usual_package();
+            let fix = format!("the `{package}` package or `--winsysroot` can take its place");
+            checks.note("windows", "found no Visual Studio with C++ tools", fix);
         }
     }
-    for gpu in &found.gpus {
-        let (name, kind) = (
-            gpu.target.processor(),
-            if gpu.integrated {
-                "integrated GPU"
-            } else {
-                "GPU"
-            },
+    if has_long_paths {
+        checks.ok("windows", "long paths are enabled");
+    } else {
+        let fix = "keep `KITPIN_HOME` and build folders short, or have `LongPathsEnabled` set";
+        checks.note(
+            "windows",
+            "long paths are off, so compilers stop at 260 characters",
+            fix,
         );
-        let Some((kit, rocm)) = kit.and_then(|kit| Some((kit, kit.holder(Role::Hip)?))) else {
-            checks.ok("gpu", format!("this machine's {kind} is {name}"));
-            continue;
-        };
-        let targets = kit.plan.settings.gpus();
-        if targets.iter().any(|target| target.runs_on(name)) {
-            checks.ok(
-                "gpu",
-                format!("this machine's {kind}, {name}, is among the kit's targets"),
-            );
-        } else {
-            let beside_discrete =
-                gpu.integrated && found.gpus.iter().any(|other| !other.integrated);
-            let fix = format!(
-                "to run on it: `kitpin install{} --gpu {},{name}`",
-                kit.plan.kit_flag(),
-                join(targets).replace(' ', "")
-            );
-            let message = format!(
-                "this machine's {kind}, {name}, is not among the kit's targets ({})",
-                join(targets)
-            );
-            checks.add(
-                if beside_discrete {
-                    Status::Note
-                } else {
-                    Status::Problem
-                },
-                "gpu",
-                message,
-                fix,
-            );
-        }
-        if rocm.recipe.gpu.as_ref().is_some_and(|support| {
-            !support.targets.admits(&name.to_owned()) || !support.supported.admits(&name.to_owned())
-        }) {
-            checks.add(
-                Status::Warning,
-                "gpu",
-                format!("AMD does not support {name} in {}", rocm.recipe),
-                "`kitpin info rocm` shows what the newest release supports",
-            );
-        }
     }
 }

@@ -1,6 +1,6 @@
 //! A ROCm that is already on the machine. kitpin reads it and never writes to it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::env::consts::EXE_SUFFIX;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -227,4 +227,36 @@ impl Rocm {
             inputs: None,
         }
     }
+}
+
+/// The major.minor that an installation's release, headers and runtime libraries each state.
+pub fn hip_versions(root: &Path, release: &Version) -> BTreeSet<(&'static str, String)> {
+    let mut versions = BTreeSet::new();
+    // HIP is known to carry ROCm's own number only up to 7.2.
+    if (release.number(0), release.number(1)) <= (7, 2) {
+        versions.insert(("release", release.series().to_string()));
+    }
+    let header =
+        std::fs::read_to_string(root.join("include/hip/hip_version.h")).unwrap_or_default();
+    if let (Some(major), Some(minor)) = (
+        defined(&header, "HIP_VERSION_MAJOR"),
+        defined(&header, "HIP_VERSION_MINOR"),
+    ) {
+        versions.insert(("headers", format!("{major}.{minor}")));
+    }
+    for path in files::children(&root.join("lib")).unwrap_or_default() {
+        if let Some(numbers) = files::name_of(&path).strip_prefix("libamdhip64.so.")
+            && let [major, minor, _] = numbers.splitn(3, '.').collect::<Vec<_>>()[..]
+        {
+            versions.insert(("runtime", format!("{major}.{minor}")));
+        }
+    }
+    versions
+}
+
+fn defined(header: &str, name: &str) -> Option<u32> {
+    let mut definitions = header
+        .lines()
+        .filter_map(|line| line.strip_prefix("#define "));
+    definitions.find_map(|definition| definition.strip_prefix(name)?.trim().parse().ok())
 }

@@ -1,0 +1,166 @@
+//! Whether a kit's files are there, and its programs start.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use super::checks::Checks;
+use crate::error::join;
+use crate::host::{self, files, process};
+use crate::kit::Member;
+use crate::store;
+
+const REPAIR: &str = "run `kitpin verify --repair`";
+const MOST_NAMED: usize = 6;
+
+/// Why a program does not start.
+struct Obstacle {
+    why: String,
+    fix: String,
+}
+
+pub fn check(checks: &mut Checks, member: &Member) {
+    if member.pinned {
+        check_files(checks, member);
+    }
+    check_programs(checks, member);
+}
+
+fn check_files(checks: &mut Checks, member: &Member) {
+    let damage = match store::verify(&member.path, false) {
+        Ok(damage) => damage,
+        Err(error) => return checks.failed("files", &error),
+    };
+    let mut flaws: Vec<String> = damage.iter().map(ToString::to_string).collect();
+    for item in walkdir::WalkDir::new(&member.path)
+        .sort_by_file_name()
+        .into_iter()
+        .flatten()
+    {
+        if item.path_is_symlink() && !item.path().exists() {
+            let name = host::slashed(
+                item.path()
+                    .strip_prefix(&member.path)
+                    .unwrap_or(item.path()),
+            );
+            flaws.push(format!("`{name}` is a dangling link"));
+        }
+    }
+    let more = if flaws.len() > MOST_NAMED {
+        ", and more"
+    } else {
+        ""
+    };
+    let listed = format!(
+        "{}: {}{more}",
+        member.recipe,
+        join(flaws.iter().take(MOST_NAMED))
+    );
+    if !damage.is_empty() {
+        checks.problem("files", listed, REPAIR);
+    } else if !flaws.is_empty() {
+        checks.remark("files", format!("{listed}, as in its archives"));
+    } else {
+        checks.ok("files", format!("{}: all there", member.recipe));
+    }
+}
+
+fn check_programs(checks: &mut Checks, member: &Member) {
+    let programs = programs(member);
+    let mut all_start = true;
+    for program in &programs {
+        if let Some(Obstacle { why, fix }) = obstacle(program) {
+            let name = files::name_of(program);
+            checks.problem(
+                "tools",
+                format!("`{name}` of {} does not start: {why}", member.recipe),
+                fix,
+            );
+            all_start = false;
+        }
+    }
+    if all_start && !programs.is_empty() {
+        let names = join(programs.iter().map(|path| files::name_of(path)));
+        checks.ok("tools", format!("{}: {names} can start", member.recipe));
+    }
+}
+
+fn programs(member: &Member) -> Vec<PathBuf> {
+    let layout = &member.recipe.layout;
+    if layout.tools.is_empty() {
+        // A manifest that names no tools usually has a program of the package's name.
+        let in_folder =
+            |folder: PathBuf| which::which_in(&*member.recipe.name, Some(&folder), &folder).ok();
+        return Vec::from_iter(
+            layout
+                .path_folders(&member.path)
+                .into_iter()
+                .find_map(in_folder),
+        );
+    }
+    let tools = layout.tools.values().map(|tool| tool.under(&member.path));
+    tools.filter(|path| !path.is_dir()).collect()
+}
+
+/// Any exit code will do, since not all programs know `--version`. Only the loader's refusal counts.
+fn obstacle(program: &Path) -> Option<Obstacle> {
+    const DLL_NOT_FOUND: i32 = 0xc000_0135_u32.cast_signed();
+    let found = |why: &str, fix: &str| {
+        Some(Obstacle {
+            why: why.to_owned(),
+            fix: fix.to_owned(),
+        })
+    };
+    let output = match Command::new(program)
+        .arg("--version")
+        .stdin(Stdio::null())
+        .output()
+    {
+        Ok(output) => output,
+        Err(error) => return found(&error.to_string(), fix_for(&error, program)),
+    };
+    let said = String::from_utf8_lossy(&output.stderr);
+    if let Some(library) = between(&said, "error while loading shared libraries: ", ":") {
+        let why = format!("it needs `{library}`, which this machine lacks");
+        return found(
+            &why,
+            &format!("install the system package that has `{library}`"),
+        );
+    }
+    if let Some(version) = between(&said, "version `", "' not found") {
+        let why = format!("it needs {version}, and this machine's library is too old");
+        return found(
+            &why,
+            "use a newer system, or an older release of the package",
+        );
+    }
+    match output.status.code() {
+        Some(DLL_NOT_FOUND) => found(
+            "a DLL is missing",
+            "install Microsoft's Visual C++ Redistributable",
+        ),
+        None | Some(126 | 127) => found(
+            &format!("{}: {}", output.status, process::last_lines(&said, 2)),
+            REPAIR,
+        ),
+        Some(_) => None,
+    }
+}
+
+fn fix_for(error: &io::Error, program: &Path) -> &'static str {
+    match error.kind() {
+        io::ErrorKind::PermissionDenied => {
+            "run `kitpin verify --repair`; if the file system is mounted `noexec`, set `KITPIN_HOME` to another"
+        }
+        io::ErrorKind::NotFound if program.exists() => {
+            "its loader is missing; these programs need a Linux with glibc"
+        }
+        _ => REPAIR,
+    }
+}
+
+fn between<'a>(text: &'a str, start: &str, end: &str) -> Option<&'a str> {
+    let (_, rest) = text.split_once(start)?;
+    let (inner, _) = rest.split_once(end)?;
+    Some(inner)
+}
