@@ -1,5 +1,6 @@
 //! Help for authors of manifests: `manifest check` and `manifest pin`.
 
 mod apt;
-pub mod lint;
+pub mod check;
+mod lint;
 pub mod pin;

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
+use crate::authoring::check::Checked;
 use crate::error::Result;
 use crate::fetch::upstream_address;
 use crate::inspect::doctor::Check;
@@ -99,6 +100,23 @@ struct BundleArtifact {
     size: u64,
 }
 
+/// `manifest check`
+#[derive(Serialize)]
+pub struct ManifestCheck<'a> {
+    pub ok: bool,
+    pub manifests: Vec<CheckedManifest<'a>>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct CheckedManifest<'a> {
+    file: Cow<'a, str>,
+    ok: bool,
+    problems: &'a [String],
+    unpacked: usize,
+    not_tried: usize,
+}
+
 impl<'a> Install<'a> {
     pub fn of(installer: &Installer, project: &Project, kit: &'a Kit) -> Result<Self> {
         let plan = &kit.plan;
@@ -184,6 +202,18 @@ impl<'a> Bundle<'a> {
         Self {
             hosts: &bundled.hosts,
             artifacts: bundled.artifacts.iter().map(artifact).collect(),
+        }
+    }
+}
+
+impl<'a> CheckedManifest<'a> {
+    pub fn of(checked: &'a Checked) -> Self {
+        Self {
+            file: checked.path.to_string_lossy(),
+            ok: checked.problems.is_empty(),
+            problems: &checked.problems,
+            unpacked: checked.unpacked,
+            not_tried: checked.not_tried,
         }
     }
 }

@@ -1,19 +1,14 @@
-use std::collections::HashMap;
-use std::path::{Path, PathBuf};
-
-use serde_json::json;
+use std::path::PathBuf;
 
 use super::output::{print, print_json, show_error};
-use super::prompt;
 use super::session::Session;
-use crate::authoring::{lint, pin};
-use crate::error::{Error, Result};
-use crate::fetch::Fetcher;
+use super::{json, prompt};
+use crate::authoring::check::{Checked, Checker, Reach, read_all};
+use crate::authoring::pin;
+use crate::error::Result;
 use crate::host::files;
-use crate::manifest::{Catalog, FRAGMENTS_FOLDER, Manifest, Origin};
-use crate::model::Artifact;
+use crate::manifest::Manifest;
 use crate::report::count;
-use crate::toml_file::TomlFile;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -46,165 +41,74 @@ pub enum Command {
 
 /// True if nothing is wrong.
 pub fn run(session: &Session, command: &Command) -> Result<bool> {
-    match command {
-        Command::Schema => print_json(schemars::schema_for!(Manifest).as_value()).map(|()| true),
+    match *command {
         Command::Check {
-            paths,
+            ref paths,
             sources,
             download,
-        } => check(session, paths, *sources, *download),
-        Command::Pin { paths, all } => {
-            let fetcher = session.installer.fetcher()?;
-            for file in read_all(paths)? {
-                let (pinned, lines) = pin::pin(&file, &fetcher, *all)?;
-                if pinned.text != file.text {
-                    files::replace(&file.path, pinned.saved_form().as_bytes())?;
-                }
-                lines
-                    .iter()
-                    .try_for_each(|line| print(format_args!("{line}\n")))?;
-                session
-                    .console
-                    .status(format_args!("`{}` is pinned.", file.path.display()));
-            }
-            Ok(true)
-        }
+        } => return check(session, paths, Reach { sources, download }),
+        Command::Pin { ref paths, all } => pin(session, paths, all)?,
+        Command::Schema => print_json(schemars::schema_for!(Manifest).as_value())?,
     }
+    Ok(true)
 }
 
-fn read_all(paths: &[PathBuf]) -> Result<Vec<TomlFile>> {
-    let mut found = Vec::new();
-    for path in paths {
-        let is_manifest = |item: &Path| {
-            item.is_file()
-                && (item == path
-                    || item
-                        .extension()
-                        .is_some_and(|extension| extension.eq_ignore_ascii_case("toml")))
-        };
-        let items = walkdir::WalkDir::new(path)
-            .max_depth(2)
-            .sort_by_file_name()
-            .into_iter()
-            .filter_entry(|item| item.depth() == 0 || item.file_name() != FRAGMENTS_FOLDER)
-            .flatten();
-        let before = found.len();
-        for item in items.filter(|item| is_manifest(item.path())) {
-            found.extend(TomlFile::read(item.path())?);
+fn pin(session: &Session, paths: &[PathBuf], all: bool) -> Result<()> {
+    let fetcher = session.installer.fetcher()?;
+    for file in read_all(paths)? {
+        let (pinned, lines) = pin::pin(&file, &fetcher, all)?;
+        if pinned.text != file.text {
+            files::replace(&file.path, pinned.saved_form().as_bytes())?;
         }
-        if found.len() == before {
-            return Err(
-                Error::new(format!("there is no manifest at `{}`", path.display()))
-                    .hint("name a manifest, or a folder with `PACKAGE/VERSION.toml` in it"),
-            );
+        for line in lines {
+            print(format_args!("{line}\n"))?;
         }
+        session
+            .console
+            .status(format_args!("`{}` is pinned.", file.path.display()));
     }
-    Ok(found)
+    Ok(())
 }
 
-fn check(session: &Session, paths: &[PathBuf], sources: bool, download: bool) -> Result<bool> {
+fn check(session: &Session, paths: &[PathBuf], reach: Reach) -> Result<bool> {
     let catalog = session.catalog()?;
-    let paths = if paths.is_empty() {
-        catalog.folders()
-    } else {
-        paths
-    };
-    let files = if paths.is_empty() {
-        Catalog::built_in_files().collect()
-    } else {
-        read_all(paths)?
-    };
-    let origin = if paths.is_empty() {
-        Origin::BuiltIn
-    } else {
-        Origin::Folder
-    };
-    let siblings: Vec<_> = files
-        .iter()
-        .filter_map(|file| Some(Manifest::parse(file, origin).ok()?.name))
-        .collect();
-    let installer = &session.installer;
-    let offline = installer.offline || !download && installer.config.mirror.is_none();
-    let fetcher = Fetcher::new(
-        &installer.store,
-        &installer.config,
-        offline,
-        &installer.report,
-    )?;
-    let asker = installer.fetcher()?;
+    let (mut checker, files) = Checker::new(&session.installer, &catalog, paths, reach)?;
     prompt::catch_interrupt();
-
-    let (mut reports, mut at_hand, mut asked) = (Vec::new(), HashMap::new(), HashMap::new());
+    let mut results = Vec::new();
     for file in &files {
-        let (mut problems, mut tried, mut untried) = (Vec::new(), 0, 0);
-        match Manifest::parse(file, origin) {
-            Err(error) => {
-                show_error(&error);
-                problems.push(error.to_string().replace('\n', "; "));
-            }
-            Ok(manifest) => {
-                problems = lint::problems(&manifest, &|name| {
-                    siblings.contains(name) || catalog.package(name).is_ok()
-                });
-                for artifact in manifest.artifact.iter().filter(|_| sources) {
-                    let key: Vec<String> =
-                        artifact.sources().iter().map(ToString::to_string).collect();
-                    let dead = asked
-                        .entry(key)
-                        .or_insert_with(|| asker.dead_sources(artifact));
-                    problems.extend(dead.iter().map(|why| {
-                        format!(
-                            "a source of `{}` does not answer: {why}",
-                            artifact.file_name()
-                        )
-                    }));
-                }
-                let mut has = |artifact: &Artifact| {
-                    *at_hand.entry(artifact.sha256).or_insert_with(|| {
-                        download
-                            || installer.store.cached(&artifact.sha256).exists()
-                            || fetcher.open(artifact, true).is_ok()
-                    })
-                };
-                for (host, recipe) in lint::recipes(&manifest) {
-                    let needs_consent = download && !installer.open_licences([&recipe])?.is_empty();
-                    if needs_consent || !recipe.artifact.iter().all(&mut has) {
-                        untried += 1;
-                        continue;
-                    }
-                    tried += 1;
-                    let outcome = installer.trial(&recipe, offline);
-                    crate::report::check_interrupt()?;
-                    problems.extend(outcome.err().map(|error| {
-                        format!("on {host}: {}", error.to_string().replace('\n', "\n  "))
-                    }));
-                }
-            }
-        }
-        if !session.global.json {
-            problems.iter().try_for_each(|problem| {
-                print(format_args!("{}: {problem}\n", file.path.display()))
-            })?;
-        }
-        let unchecked = if untried == 0 {
-            String::new()
-        } else {
-            format!(
-                "; {} not tried, for lack of archives",
-                count(untried, "recipe")
-            )
-        };
-        session.console.status(format_args!(
-            "{}: {}; {} unpacked{unchecked}",
-            file.path.display(),
-            count(problems.len(), "problem"),
-            count(tried, "recipe")
-        ));
-        reports.push(json!({ "file": file.path.to_string_lossy(), "ok": problems.is_empty(), "problems": problems, "unpacked": tried, "not-tried": untried }));
+        let checked = checker.check(file)?;
+        show(session, &checked)?;
+        results.push(checked);
     }
-    let ok = reports.iter().all(|report| report["ok"] == true);
+    let ok = results.iter().all(|checked| checked.problems.is_empty());
     if session.global.json {
-        print_json(&json!({ "ok": ok, "manifests": reports }))?;
+        let manifests = results.iter().map(json::CheckedManifest::of).collect();
+        print_json(&json::ManifestCheck { ok, manifests })?;
     }
     Ok(ok)
+}
+
+fn show(session: &Session, checked: &Checked) -> Result<()> {
+    let path = checked.path.display();
+    if let Some(error) = &checked.error {
+        show_error(error);
+    }
+    if !session.global.json {
+        for problem in &checked.problems {
+            print(format_args!("{path}: {problem}\n"))?;
+        }
+    }
+    let mut line = format!(
+        "{path}: {}; {} unpacked",
+        count(checked.problems.len(), "problem"),
+        count(checked.unpacked, "recipe")
+    );
+    if checked.not_tried > 0 {
+        line += &format!(
+            "; {} not tried, for lack of archives",
+            count(checked.not_tried, "recipe")
+        );
+    }
+    session.console.status(line);
+    Ok(())
 }
