@@ -16,30 +16,29 @@ pub struct Args {
 pub fn run(session: &Session, args: &Args) -> Result<()> {
     let (kit, folder) = session.installed_kit()?;
     let environment = Environment::of(&kit.facts(), &folder);
-    match args.shell.unwrap_or_else(Shell::usual) {
-        _ if session.global.json => print_json(&serde_json::json!(environment)),
-        Shell::Github => {
-            let texts = [
-                Shell::Github.script(&environment)?,
-                Shell::github_path(&environment)?,
-            ];
-            for (file, text) in [runner_file("GITHUB_ENV")?, runner_file("GITHUB_PATH")?]
-                .into_iter()
-                .zip(texts)
-            {
-                fs_err::OpenOptions::new()
-                    .append(true)
-                    .create(true)
-                    .open(file)?
-                    .write_all(text.as_bytes())?;
-            }
-            session
-                .console
-                .status("The kit is active for the job's next steps.");
-            Ok(())
-        }
-        shell => print(shell.script(&environment)?),
+    if session.global.json {
+        return print_json(&environment);
     }
+    let shell = args.shell.unwrap_or_else(Shell::usual);
+    let script = shell.script(&environment)?;
+    if shell != Shell::Github {
+        return print(script);
+    }
+    let folders = Shell::github_path(&environment)?;
+    for (file, text) in [
+        (runner_file("GITHUB_ENV")?, script),
+        (runner_file("GITHUB_PATH")?, folders),
+    ] {
+        let mut file = fs_err::OpenOptions::new()
+            .append(true)
+            .create(true)
+            .open(file)?;
+        file.write_all(text.as_bytes())?;
+    }
+    session
+        .console
+        .status("The kit is active for the job's next steps.");
+    Ok(())
 }
 
 fn runner_file(variable: &str) -> Result<String> {

@@ -2,19 +2,26 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use serde::Serialize;
 
 use crate::authoring::check::Checked;
 use crate::error::Result;
 use crate::fetch::upstream_address;
+use crate::inspect::audit::Finding;
 use crate::inspect::doctor::Check;
 use crate::inspect::verify::Verdict;
 use crate::install::{Bundled, Installer};
 use crate::kit::{Kit, Member, TOOLCHAIN_FILE};
-use crate::model::{Artifact, Digest, GpuTarget, Name, Platform, Target, Version, VersionReq};
+use crate::manifest::Manifest;
+use crate::model::{
+    Artifact, Digest, Evidence, GpuSupport, GpuTarget, Licence, List, Name, Platform, Rule, Stage,
+    Target, Version, VersionReq,
+};
 use crate::project::Project;
-use crate::store::{Damage, Presence};
+use crate::scan::Unit;
+use crate::store::{Damage, Header, Item, Presence};
 
 #[derive(Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -65,6 +72,81 @@ pub struct Lock<'a> {
     pub changes: Vec<String>,
 }
 
+/// `list`
+#[derive(Serialize)]
+pub struct Catalog {
+    pub packages: Vec<CatalogPackage>,
+}
+
+#[derive(Serialize)]
+pub struct CatalogPackage {
+    name: Name,
+    description: String,
+    releases: Vec<CatalogRelease>,
+}
+
+#[derive(Serialize)]
+struct CatalogRelease {
+    version: Version,
+    hosts: Vec<Platform>,
+    evidence: Option<Evidence>,
+}
+
+/// `list --installed`
+#[derive(Serialize)]
+pub struct Prefixes<'a> {
+    pub installed: Vec<Prefix<'a>>,
+}
+
+#[derive(Serialize)]
+pub struct Prefix<'a> {
+    name: &'a Name,
+    version: &'a Version,
+    bytes: u64,
+    files: usize,
+    prefix: Cow<'a, str>,
+}
+
+#[derive(Serialize)]
+pub struct Info<'a> {
+    name: &'a Name,
+    version: &'a Version,
+    aliases: &'a [Version],
+    versions: Vec<&'a Version>,
+    description: &'a str,
+    homepage: Option<&'a str>,
+    license: Option<&'a str>,
+    accept: &'a [Licence],
+    notes: &'a [String],
+    hosts: Vec<Platform>,
+    gpu: Option<&'a GpuSupport>,
+    families: &'a BTreeMap<String, List<String>>,
+    components: Vec<&'a Name>,
+    includes: &'a [Name],
+    needs: &'a BTreeMap<Name, VersionReq>,
+    rules: &'a [Rule],
+    artifacts: Vec<InfoArtifact<'a>>,
+}
+
+#[derive(Serialize)]
+struct InfoArtifact<'a> {
+    file: String,
+    sha256: Digest,
+    size: Option<u64>,
+    sources: Vec<String>,
+    hosts: &'a [Platform],
+    stage: Stage,
+    family: Option<&'a str>,
+    components: &'a [Name],
+    evidence: Option<Evidence>,
+}
+
+/// `path`
+#[derive(Serialize)]
+pub struct Location<'a> {
+    pub path: Cow<'a, str>,
+}
+
 #[derive(Serialize)]
 pub struct Verify<'a> {
     ok: bool,
@@ -79,6 +161,13 @@ struct VerifyPackage<'a> {
     prefix: Cow<'a, str>,
     ok: bool,
     damage: &'a [Damage],
+}
+
+#[derive(Serialize)]
+pub struct Audit<'a> {
+    pub ok: bool,
+    pub findings: &'a [Finding],
+    pub files: &'a [Unit],
 }
 
 #[derive(Serialize)]
@@ -98,6 +187,13 @@ struct BundleArtifact {
     file: String,
     sha256: Digest,
     size: u64,
+}
+
+#[derive(Serialize)]
+pub struct Gc<'a> {
+    pub bytes: u64,
+    pub removed: bool,
+    pub items: &'a [Item],
 }
 
 /// `manifest check`
@@ -171,6 +267,76 @@ impl<'a> InstallPackage<'a> {
             family: recipe.family.as_deref(),
             components: &recipe.components,
             needs: &recipe.needs,
+        }
+    }
+}
+
+impl CatalogPackage {
+    pub fn of(name: &Name, releases: &[Manifest], host: Platform) -> Self {
+        let release = |manifest: &Manifest| CatalogRelease {
+            version: manifest.version.clone(),
+            hosts: manifest.served_hosts(),
+            evidence: manifest.evidence(host),
+        };
+        Self {
+            name: name.clone(),
+            description: releases
+                .first()
+                .map(|newest| newest.description.clone())
+                .unwrap_or_default(),
+            releases: releases.iter().map(release).collect(),
+        }
+    }
+}
+
+impl<'a> Prefix<'a> {
+    pub fn of(path: &'a Path, header: &'a Header) -> Self {
+        Self {
+            name: &header.name,
+            version: &header.version,
+            bytes: header.bytes,
+            files: header.entries,
+            prefix: path.to_string_lossy(),
+        }
+    }
+}
+
+impl<'a> Info<'a> {
+    pub fn of(manifest: &'a Manifest, releases: &'a [Manifest]) -> Self {
+        Self {
+            name: &manifest.name,
+            version: &manifest.version,
+            aliases: &manifest.aliases,
+            versions: releases.iter().map(|other| &other.version).collect(),
+            description: &manifest.description,
+            homepage: manifest.homepage.as_deref(),
+            license: manifest.license.as_deref(),
+            accept: &manifest.accept,
+            notes: &manifest.notes,
+            hosts: manifest.served_hosts(),
+            gpu: manifest.gpu.as_ref(),
+            families: &manifest.families,
+            components: manifest.components.keys().collect(),
+            includes: &manifest.includes,
+            needs: &manifest.needs,
+            rules: &manifest.rule,
+            artifacts: manifest.artifact.iter().map(InfoArtifact::of).collect(),
+        }
+    }
+}
+
+impl<'a> InfoArtifact<'a> {
+    fn of(artifact: &'a Artifact) -> Self {
+        Self {
+            file: artifact.file_name(),
+            sha256: artifact.sha256,
+            size: artifact.size,
+            sources: artifact.sources().iter().map(ToString::to_string).collect(),
+            hosts: &artifact.host,
+            stage: artifact.stage,
+            family: artifact.family.as_deref(),
+            components: &artifact.component,
+            evidence: artifact.evidence,
         }
     }
 }

@@ -1,10 +1,7 @@
-use serde_json::json;
-
+use super::json;
 use super::output::{print, print_json, table, wrap};
 use super::session::Session;
 use crate::error::{Result, join};
-use crate::manifest::Manifest;
-use crate::model::Platform;
 use crate::report::size;
 
 #[derive(clap::Args)]
@@ -23,52 +20,47 @@ pub fn run(session: &Session, args: &Args) -> Result<()> {
 }
 
 fn catalog(session: &Session) -> Result<()> {
-    let catalog = session.catalog()?;
-    let (mut text, mut packages) = (String::new(), Vec::new());
+    let (catalog, host) = (session.catalog()?, session.host);
+    let mut packages = Vec::new();
     for name in catalog.names()? {
-        let releases = catalog.releases(&name)?;
-        let description = releases.first().map_or("", |newest| &newest.description);
-        let marked = |manifest: &Manifest| {
-            format!(
-                "{}{}",
-                manifest.version,
-                if manifest.serves(session.host) {
-                    ""
-                } else {
-                    "*"
-                }
-            )
-        };
-        text += &format!(
-            "{}\n{}\n",
-            wrap(&format!("{name:9} "), &join(releases.iter().map(marked))),
-            wrap(&" ".repeat(10), description).trim_end()
-        );
-        let release = |manifest: &Manifest| {
-            let hosts: Vec<Platform> = Platform::all()
-                .filter(|host| manifest.serves(*host))
-                .collect();
-            json!({ "version": manifest.version, "hosts": hosts, "evidence": manifest.evidence(session.host) })
-        };
-        packages.push(json!({ "name": name, "description": description, "releases": releases.iter().map(release).collect::<Vec<_>>() }));
-    }
-    if text.contains('*') {
-        text += &format!("\n* not for this host, {}\n", session.host);
+        packages.push((catalog.releases(&name)?, name));
     }
     if session.global.json {
-        print_json(&json!({ "packages": packages }))
-    } else {
-        print(text)
+        let packages = packages
+            .iter()
+            .map(|(releases, name)| json::CatalogPackage::of(name, releases, host));
+        return print_json(&json::Catalog {
+            packages: packages.collect(),
+        });
     }
+    let mut text = String::new();
+    let mut has_marks = false;
+    for (releases, name) in packages {
+        let mut versions = Vec::new();
+        for manifest in releases.iter() {
+            let mark = if manifest.serves(host) { "" } else { "*" };
+            has_marks |= !manifest.serves(host);
+            versions.push(format!("{}{mark}", manifest.version));
+        }
+        let description = releases.first().map_or("", |newest| &newest.description);
+        text += &format!("{}\n", wrap(&format!("{name:9} "), &join(versions)));
+        text += &format!("{}\n", wrap(&" ".repeat(10), description).trim_end());
+    }
+    if has_marks {
+        text += &format!("\n* not for this host, {host}\n");
+    }
+    print(text)
 }
 
 fn installed(session: &Session) -> Result<()> {
     let prefixes = session.store().installed()?;
     if session.global.json {
-        let list: Vec<_> = (prefixes.iter())
-            .map(|(path, header)| json!({ "name": header.name, "version": header.version, "bytes": header.bytes, "files": header.entries, "prefix": path.to_string_lossy() }))
-            .collect();
-        return print_json(&json!({ "installed": list }));
+        let installed = prefixes
+            .iter()
+            .map(|(path, header)| json::Prefix::of(path, header));
+        return print_json(&json::Prefixes {
+            installed: installed.collect(),
+        });
     }
     if prefixes.is_empty() {
         session.console.status(format_args!(
@@ -76,16 +68,14 @@ fn installed(session: &Session) -> Result<()> {
             session.store().root().display()
         ));
     }
-    let rows: Vec<Vec<String>> = prefixes
-        .iter()
-        .map(|(path, header)| {
-            vec![
-                header.name.to_string(),
-                header.version.to_string(),
-                size(header.bytes),
-                path.display().to_string(),
-            ]
-        })
-        .collect();
+    let mut rows = Vec::new();
+    for (path, header) in prefixes {
+        rows.push(vec![
+            header.name.to_string(),
+            header.version.to_string(),
+            size(header.bytes),
+            path.display().to_string(),
+        ]);
+    }
     print(table(&rows, ""))
 }

@@ -1,4 +1,5 @@
 use super::flags::parse;
+use super::json;
 use super::output::{print, print_json};
 use super::session::Session;
 use crate::error::{Error, Result};
@@ -13,21 +14,22 @@ pub struct Args {
 
 pub fn run(session: &Session, args: &Args) -> Result<()> {
     let (kit, folder) = session.installed_kit()?;
-    let path = match &args.package {
-        None => folder.join(TOOLCHAIN_FILE),
-        Some(name) => kit
-            .member(name)
-            .map(|member| member.path.clone())
-            .ok_or_else(|| {
-                Error::new(format!("`{name}` is not in the kit")).suggest(
-                    name,
-                    "packages in it",
-                    kit.members.iter().map(|member| &member.recipe.name),
-                )
-            })?,
-    };
+    let mut path = folder.join(TOOLCHAIN_FILE);
+    if let Some(name) = &args.package {
+        let Some(member) = kit.member(name) else {
+            let known = kit.members.iter().map(|member| &member.recipe.name);
+            return Err(Error::new(format!("`{name}` is not in the kit")).suggest(
+                name,
+                "packages in it",
+                known,
+            ));
+        };
+        path.clone_from(&member.path);
+    }
     if session.global.json {
-        print_json(&serde_json::json!({ "path": path.to_string_lossy() }))
+        print_json(&json::Location {
+            path: path.to_string_lossy(),
+        })
     } else {
         print(format_args!("{}\n", path.display()))
     }

@@ -10,6 +10,7 @@ mod verify;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+pub use gc::{Garbage, Item};
 pub use lock::Lock;
 pub use receipt::{Entry, FileRecord, Header, Receipt, Relocation, hash_file};
 pub use roots::Uses;

@@ -3,7 +3,7 @@
 mod judge;
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub use judge::Finding;
 
@@ -11,44 +11,59 @@ use crate::error::{Error, Result};
 use crate::host::files;
 use crate::kit::Kit;
 use crate::scan::{self, Unit};
+use crate::store::Store;
 
 pub struct Audit<'a> {
     /// `None` outside a project.
     pub kit: Option<&'a Kit>,
-    /// With `--portable`: the folders that no shipped file may search.
-    pub stores: Option<Vec<PathBuf>>,
+    pub store: &'a Store,
+    /// The files will be shipped, so none may search a store.
+    pub portable: bool,
 }
 
 impl Audit<'_> {
     pub fn run(&self, paths: &[PathBuf]) -> Result<(Vec<Unit>, Vec<Finding>)> {
         let mut found = Vec::new();
         for path in paths {
-            fs_err::metadata(path).map_err(|error| {
-                Error::from(error)
-                    .context(format!("cannot audit `{}`", path.display()))
-                    .or_hint("name files or folders that exist")
-            })?;
-            for item in walkdir::WalkDir::new(path)
-                .sort_by_file_name()
-                .into_iter()
-                .filter_entry(|item| item.depth() == 0 || !is_passed_over(item))
-            {
-                let item = item.map_err(|error| {
-                    Error::new(error.to_string()).hint("name only what you can read")
-                })?;
-                // Links inside a folder would show each library several times.
-                found.extend(
-                    (item.file_type().is_file() || item.depth() == 0 && path.is_file())
-                        .then(|| item.into_path()),
-                );
-            }
+            found.extend(files_at(path)?);
         }
         let mut seen = BTreeSet::new();
-        found.retain(|path: &PathBuf| seen.insert(path.clone()));
+        found.retain(|path| seen.insert(path.clone()));
         let units = scan::files(&found)?;
-        let findings = judge::findings(self.kit, self.stores.as_deref(), &units, paths);
+        let stores = self.portable.then(|| self.stores());
+        let findings = judge::findings(self.kit, stores.as_deref(), &units, paths);
         Ok((units, findings))
     }
+
+    fn stores(&self) -> Vec<PathBuf> {
+        let members = self.kit.iter().flat_map(|kit| kit.stored());
+        self.store
+            .prefix_folders()
+            .chain(members.map(|member| member.path.clone()))
+            .collect()
+    }
+}
+
+fn files_at(path: &Path) -> Result<Vec<PathBuf>> {
+    let found = fs_err::metadata(path).map_err(|error| {
+        Error::from(error)
+            .context(format!("cannot audit `{}`", path.display()))
+            .or_hint("name files or folders that exist")
+    })?;
+    if found.is_file() {
+        return Ok(vec![path.to_owned()]);
+    }
+    let walk = walkdir::WalkDir::new(path).sort_by_file_name().into_iter();
+    let mut files = Vec::new();
+    for item in walk.filter_entry(|item| item.depth() == 0 || !is_passed_over(item)) {
+        let item = item
+            .map_err(|error| Error::new(error.to_string()).hint("name only what you can read"))?;
+        // Links inside a folder would show each library several times.
+        if item.file_type().is_file() {
+            files.push(item.into_path());
+        }
+    }
+    Ok(files)
 }
 
 /// In `CMakeFiles`, only the `<target>.dir` folders hold the project's own objects. The rest are CMake's probes.
