@@ -1,5 +1,6 @@
 //! Unpacks many archives on all cores while they download.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 use std::io::Read;
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -40,8 +41,12 @@ impl Load {
     }
 }
 
-/// A load's position, and an artifact's position in it.
-type Slot = (usize, usize);
+/// Where an artifact stands among the loads.
+#[derive(Clone, Copy, Eq, Hash, PartialEq)]
+struct Slot {
+    load: usize,
+    position: usize,
+}
 
 struct Task<'a> {
     slot: Slot,
@@ -70,49 +75,38 @@ impl Installer {
             let open: Vec<usize> = (0..loads.len())
                 .filter(|index| !filled.contains_key(index))
                 .collect();
-            let slots: Vec<Slot> = open
-                .iter()
-                .flat_map(|load| {
-                    (0..loads[*load].artifacts.len()).map(|artifact| (*load, artifact))
-                })
-                .collect();
-            let artifacts: Vec<&Artifact> = slots
-                .iter()
-                .map(|(load, artifact)| &loads[*load].artifacts[*artifact])
-                .collect();
-            let selection = |(slot, artifact): (&Slot, &&Artifact)| {
-                Selection::new(artifact, wrappers.get(slot).copied().unwrap_or_default())
-            };
-            let selections = slots
-                .iter()
-                .zip(&artifacts)
-                .map(selection)
-                .collect::<Result<Vec<_>>>()?;
+            let mut inputs = Vec::new();
+            for &load in &open {
+                for (position, artifact) in loads[load].artifacts.iter().enumerate() {
+                    let slot = Slot { load, position };
+                    let wrapper = wrappers.get(&slot).copied().unwrap_or_default();
+                    inputs.push((slot, artifact, Selection::new(artifact, wrapper)?));
+                }
+            }
+            let artifacts: Vec<&Artifact> =
+                inputs.iter().map(|(_, artifact, _)| *artifact).collect();
             let spools = fetcher.start(&artifacts);
             for index in open {
                 let staging = self.store.stage(&loads[index].id)?;
                 let tree = Tree::new(staging.path(), loads[index].flush)?;
                 filled.insert(index, (tree, staging));
             }
-            let task = |(((slot, artifact), spool), selection): (((Slot, _), _), _)| Task {
-                slot,
-                load: &loads[slot.0],
-                artifact,
-                spool,
-                tree: &filled[&slot.0].0,
-                selection,
-            };
-            let tasks: Vec<Task> = slots
-                .into_iter()
-                .zip(artifacts)
-                .zip(spools)
-                .zip(selections)
-                .map(task)
-                .collect();
+            let mut tasks = Vec::new();
+            for ((slot, artifact, selection), spool) in inputs.into_iter().zip(spools) {
+                let (tree, _) = &filled[&slot.load];
+                tasks.push(Task {
+                    slot,
+                    load: &loads[slot.load],
+                    artifact,
+                    spool,
+                    tree,
+                    selection,
+                });
+            }
             let outcome = self.run(fetcher, &tasks);
             drop(tasks);
             for (slot, why) in outcome? {
-                filled.remove(&slot.0);
+                filled.remove(&slot.load);
                 if matches!(why, Redo::NoWrapper) {
                     wrappers.insert(slot, Wrapper::Absent);
                 }
@@ -124,7 +118,7 @@ impl Installer {
     fn run(&self, fetcher: &Fetcher, tasks: &[Task]) -> Result<Vec<(Slot, Redo)>> {
         let mut waiting: Vec<&Task> = tasks.iter().collect();
         waiting.sort_by_key(|task| {
-            std::cmp::Reverse(
+            Reverse(
                 task.artifact
                     .unpacked
                     .max(task.artifact.size)
@@ -139,23 +133,26 @@ impl Installer {
                 let (sender, waiting) = (sender.clone(), &waiting);
                 scope.spawn(move || {
                     while let Some(task) = next_task(waiting) {
-                        let _ = sender.send((
-                            task.slot,
-                            task.run().map_err(|error| task.load.failed(error)),
-                        ));
+                        let result = task.run().map_err(|error| task.load.failed(error));
+                        // Nobody listens after another task's failure.
+                        let _ = sender.send((task.slot, result));
                     }
                 });
             }
             drop(sender);
-            self.watch(tasks, &results).inspect_err(|_| {
+            let outcome = self.watch(tasks, &results);
+            if outcome.is_err() {
                 locked(&waiting).clear();
-                tasks.iter().for_each(|task| task.tree.stop());
+                for task in tasks {
+                    task.tree.stop();
+                }
                 fetcher.stop();
-            })
+            }
+            outcome
         });
-        by_label(tasks)
-            .keys()
-            .for_each(|label| self.report.progress(label, Progress::Finished));
+        for label in by_label(tasks).keys() {
+            self.report.progress(label, Progress::Finished);
+        }
         outcome
     }
 
@@ -165,62 +162,65 @@ impl Installer {
         tasks: &[Task],
         results: &mpsc::Receiver<(Slot, Result<Option<Redo>>)>,
     ) -> Result<Vec<(Slot, Redo)>> {
-        let (groups, mut redo) = (by_label(tasks), Vec::new());
+        let groups = by_label(tasks);
+        let mut redo = Vec::new();
         loop {
             match results.recv_timeout(Duration::from_millis(50)) {
-                Ok((slot, result)) => redo.extend(result?.map(|why| (slot, why))),
-                Err(RecvTimeoutError::Timeout) => {}
+                Ok((slot, Ok(Some(why)))) => redo.push((slot, why)),
+                Ok((_, Err(error))) => return Err(error),
+                Ok((_, Ok(None))) | Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => return Ok(redo),
             }
             check_interrupt()?;
-            tasks.iter().try_for_each(|task| {
-                task.spool
-                    .outcome()
-                    .unwrap_or(Ok(()))
-                    .map_err(|error| task.load.failed(error))
-            })?;
+            for task in tasks {
+                if let Some(Err(error)) = task.spool.outcome() {
+                    return Err(task.load.failed(error));
+                }
+            }
             for (label, spools) in &groups {
-                let (done, totals): (Vec<u64>, Vec<Option<u64>>) =
-                    spools.iter().map(|spool| spool.progress()).unzip();
-                self.report.progress(
-                    label,
-                    Progress::Bytes {
-                        done: done.iter().sum(),
-                        total: totals.into_iter().sum(),
-                    },
-                );
+                self.report
+                    .progress(label, progress_of(spools.iter().copied()));
             }
         }
     }
 }
 
+/// Of several downloads together.
+pub fn progress_of<'a>(spools: impl Iterator<Item = &'a Spool>) -> Progress {
+    let (done, totals): (Vec<u64>, Vec<Option<u64>>) = spools.map(Spool::progress).unzip();
+    Progress::Bytes {
+        done: done.iter().sum(),
+        total: totals.into_iter().sum(),
+    }
+}
+
 fn by_label<'a>(tasks: &'a [Task]) -> BTreeMap<String, Vec<&'a Spool>> {
     let mut groups: BTreeMap<String, Vec<&Spool>> = BTreeMap::new();
-    tasks.iter().for_each(|task| {
+    for task in tasks {
         groups
             .entry(task.load.label())
             .or_default()
-            .push(&task.spool)
-    });
+            .push(&task.spool);
+    }
     groups
 }
 
 /// The largest archive that is all there, else the largest that can be followed as it arrives.
 fn next_task<'a>(waiting: &Mutex<Vec<&'a Task<'a>>>) -> Option<&'a Task<'a>> {
+    let is_whole = |task: &&Task| task.spool.outcome().is_some();
+    let is_arriving = |task: &&Task| {
+        task.artifact.archive_format().is_ok_and(unpack::streams) && task.spool.progress().0 > 0
+    };
     loop {
         let mut tasks = locked(waiting);
-        let arriving = |task: &&Task| {
-            task.artifact.archive_format().is_ok_and(unpack::streams) && task.spool.progress().0 > 0
-        };
-        match tasks
-            .iter()
-            .position(|task| task.spool.outcome().is_some())
-            .or_else(|| tasks.iter().position(arriving))
-        {
-            Some(index) => return Some(tasks.remove(index)),
-            None if tasks.is_empty() => return None,
-            None => drop(tasks),
+        if tasks.is_empty() {
+            return None;
         }
+        let whole = tasks.iter().position(is_whole);
+        if let Some(index) = whole.or_else(|| tasks.iter().position(is_arriving)) {
+            return Some(tasks.remove(index));
+        }
+        drop(tasks);
         thread::sleep(Duration::from_millis(2));
     }
 }
@@ -235,12 +235,11 @@ impl Task<'_> {
             artifact: self.artifact,
             selection: &self.selection,
             tree: self.tree,
-            rank: self.slot.1 as u32 + 1,
+            rank: self.slot.position as u32 + 1,
             input: &input,
         };
         let outcome = match job.run() {
             Err(error) if error.kind() != Kind::Failure => return Err(error),
-
             other => other,
         };
         // Nothing that was read counts until it has proved right. A wrong digest also explains any decoding error.
@@ -272,14 +271,5 @@ impl Input for Generation<'_> {
 
     fn size(&self) -> Option<u64> {
         self.spool.progress().1
-    }
-}
-
-/// Of several downloads together.
-pub fn progress_of<'a>(spools: impl Iterator<Item = &'a Spool>) -> Progress {
-    let (done, totals): (Vec<u64>, Vec<Option<u64>>) = spools.map(Spool::progress).unzip();
-    Progress::Bytes {
-        done: done.iter().sum(),
-        total: totals.into_iter().sum(),
     }
 }
