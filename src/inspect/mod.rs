@@ -3,6 +3,7 @@
 pub mod audit;
 mod cmake_lists;
 pub mod doctor;
+mod purl;
 pub mod sbom;
 pub mod verify;
 

@@ -2,153 +2,162 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use serde_json::{Value, json};
+use serde::Serialize;
 
-use crate::model::{Artifact, Recipe, Source};
+use super::purl::Identity;
+use crate::model::{Artifact, Digest, Name, Recipe, Request};
 use crate::plan::{Lock, LockedKit};
 
-pub fn cyclonedx(lock: &Lock, kits: &[&LockedKit]) -> Value {
-    let (mut components, mut contents) =
-        (BTreeMap::new(), BTreeMap::<String, BTreeSet<String>>::new());
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Bom {
+    bom_format: &'static str,
+    spec_version: &'static str,
+    version: u32,
+    metadata: Metadata,
+    components: Vec<Component>,
+}
+
+#[derive(Serialize)]
+struct Metadata {
+    tools: Tools,
+}
+
+#[derive(Serialize)]
+struct Tools {
+    components: [Tool; 1],
+}
+
+#[derive(Serialize)]
+struct Tool {
+    r#type: &'static str,
+    name: &'static str,
+}
+
+/// One artifact, or a package that comes from the machine.
+#[derive(Default, Serialize)]
+#[serde(rename_all = "kebab-case")]
+struct Component {
+    r#type: &'static str,
+    bom_ref: String,
+    name: String,
+    version: String,
+    description: String,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    hashes: Vec<Hash>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    licenses: Vec<Licence>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    purl: Option<String>,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    properties: BTreeSet<Property>,
+}
+
+#[derive(Serialize)]
+struct Hash {
+    alg: &'static str,
+    content: Digest,
+}
+
+#[derive(Serialize)]
+enum Licence {
+    #[serde(rename = "expression")]
+    Spdx(String),
+    #[serde(rename = "license")]
+    Other { name: String },
+}
+
+#[derive(Eq, Ord, PartialEq, PartialOrd, Serialize)]
+struct Property {
+    name: &'static str,
+    value: String,
+}
+
+pub fn cyclonedx(lock: &Lock, kits: &[&LockedKit]) -> Bom {
+    let mut components = BTreeMap::new();
     for kit in kits {
-        for recipe in kit
-            .hosts
-            .values()
-            .flat_map(BTreeMap::values)
-            .filter_map(|label| lock.recipes.get(label))
-        {
+        let labels = kit.hosts.values().flat_map(BTreeMap::values);
+        for recipe in labels.filter_map(|label| lock.recipes.get(label)) {
             for artifact in &recipe.artifact {
-                let component = component(recipe, artifact);
-                let reference = format!("sha256:{}", artifact.sha256);
-                contents
-                    .entry(reference.clone())
-                    .or_default()
-                    .insert(recipe.to_string());
-                components.entry(reference).or_insert(component);
+                let component = components
+                    .entry(reference(artifact))
+                    .or_insert_with(|| Component::of(recipe, artifact));
+                component.properties.insert(Property {
+                    name: "kitpin:package",
+                    value: recipe.to_string(),
+                });
             }
         }
         for (name, request) in kit.packages.iter().filter(|(_, request)| request.external) {
-            let reference = format!("external:{name}@{}", request.version);
-            let description = "Taken from the machine, not pinned";
-            let component = json!({ "type": "library", "bom-ref": reference, "name": name, "version": request.version, "description": description });
-            components.insert(reference, component);
+            components.insert(
+                external_reference(name, request),
+                Component::external(name, request),
+            );
         }
     }
-    for (reference, packages) in contents {
-        let properties = packages
-            .iter()
-            .map(|package| json!({ "name": "kitpin:package", "value": package }));
-        components
-            .entry(reference)
-            .and_modify(|component| component["properties"] = properties.collect());
-    }
-    let mut components: Vec<Value> = components.into_values().collect();
-    components.sort_by_key(|component| {
-        [&component["name"], &component["version"]].map(ToString::to_string)
-    });
-    json!({
-        "bomFormat": "CycloneDX",
-        "specVersion": "1.5",
-        "version": 1,
-        "metadata": { "tools": { "components": [{ "type": "application", "name": "kitpin" }] } },
-        "components": components,
-    })
-}
-
-fn component(recipe: &Recipe, artifact: &Artifact) -> Value {
-    let (name, version, purl) = identity(recipe, artifact);
-    let licence = match artifact.license.as_ref().or(recipe.license.as_ref()) {
-        Some(text) if spdx::Expression::parse(text).is_ok() => json!({ "expression": text }),
-        other => json!({ "license": { "name": other.map_or("NOASSERTION", String::as_str) } }),
+    let mut components: Vec<Component> = components.into_values().collect();
+    components.sort_by(|a, b| (&a.name, &a.version).cmp(&(&b.name, &b.version)));
+    let tool = Tool {
+        r#type: "application",
+        name: "kitpin",
     };
-    json!({
-        "type": "library",
-        "bom-ref": format!("sha256:{}", artifact.sha256),
-        "name": name,
-        "version": version,
-        "description": artifact.file_name(),
-        "hashes": [{ "alg": "SHA-256", "content": artifact.sha256 }],
-        "licenses": [licence],
-        "purl": purl,
-    })
+    Bom {
+        bom_format: "CycloneDX",
+        spec_version: "1.5",
+        version: 1,
+        metadata: Metadata {
+            tools: Tools { components: [tool] },
+        },
+        components,
+    }
 }
 
-/// The artifact's own name and version, and its package URL.
-fn identity(recipe: &Recipe, artifact: &Artifact) -> (String, String, String) {
-    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
-        .remove(b'-')
-        .remove(b'.')
-        .remove(b'_')
-        .remove(b'~')
-        .remove(b':');
-    let purl = |kind: &str, name: &str, version: &str, qualifiers: &[(&str, &str)]| {
-        let encoded = |text| utf8_percent_encode(text, RESERVED).to_string();
-        let query: Vec<String> = qualifiers
-            .iter()
-            .map(|(key, value)| format!("{key}={}", encoded(value)))
-            .collect();
-        let query = if query.is_empty() {
-            String::new()
-        } else {
-            format!("?{}", query.join("&"))
+fn reference(artifact: &Artifact) -> String {
+    format!("sha256:{}", artifact.sha256)
+}
+
+fn external_reference(name: &Name, request: &Request) -> String {
+    format!("external:{name}@{}", request.version)
+}
+
+impl Component {
+    fn of(recipe: &Recipe, artifact: &Artifact) -> Self {
+        let Identity {
+            name,
+            version,
+            purl,
+        } = Identity::of(recipe, artifact);
+        let licence = match artifact.license.clone().or_else(|| recipe.license.clone()) {
+            Some(text) if spdx::Expression::parse(&text).is_ok() => Licence::Spdx(text),
+            Some(name) => Licence::Other { name },
+            None => Licence::Other {
+                name: "NOASSERTION".into(),
+            },
         };
-        (
-            name.to_owned(),
-            version.to_owned(),
-            format!("pkg:{kind}/{}@{}{query}", encoded(name), encoded(version)),
-        )
-    };
-    let of_registry = |source: &Source| match source {
-        Source::Conda(path) => {
-            let [channel, subdir, file] = path.parts().collect::<Vec<_>>()[..] else {
-                return None;
-            };
-            let (stem, kind) = ["conda", "tar.bz2"]
-                .into_iter()
-                .find_map(|kind| Some((file.strip_suffix(kind)?.strip_suffix('.')?, kind)))?;
-            let [build, version, name] = stem.rsplitn(3, '-').collect::<Vec<_>>()[..] else {
-                return None;
-            };
-            Some(purl(
-                "conda",
-                name,
-                version,
-                &[
-                    ("build", build),
-                    ("channel", channel),
-                    ("subdir", subdir),
-                    ("type", kind),
-                ],
-            ))
+        Self {
+            r#type: "library",
+            bom_ref: reference(artifact),
+            name,
+            version,
+            description: artifact.file_name(),
+            hashes: vec![Hash {
+                alg: "SHA-256",
+                content: artifact.sha256,
+            }],
+            licenses: vec![licence],
+            purl: Some(purl),
+            properties: BTreeSet::new(),
         }
-        Source::Debian(path) => {
-            let (name, rest) = path.parts().last()?.split_once('_')?;
-            let (version, arch) = match rest.strip_suffix(".deb") {
-                Some(stem) => stem.rsplit_once('_')?,
-                None => (rest.split_once(".orig")?.0, "source"),
-            };
-            Some(purl("deb/debian", name, version, &[("arch", arch)]))
+    }
+
+    fn external(name: &Name, request: &Request) -> Self {
+        Self {
+            r#type: "library",
+            bom_ref: external_reference(name, request),
+            name: name.to_string(),
+            version: request.version.to_string(),
+            description: "Taken from the machine, not pinned".into(),
+            ..Self::default()
         }
-        Source::Nuget(package) => package
-            .split_once('/')
-            .map(|(id, version)| purl("nuget", id, version, &[])),
-        Source::Url(_) => None,
-    };
-    artifact
-        .sources()
-        .iter()
-        .find_map(of_registry)
-        .unwrap_or_else(|| {
-            let checksum = format!("sha256:{}", artifact.sha256);
-            let qualifiers: Vec<(&str, &str)> = std::iter::once(("checksum", &*checksum))
-                .chain(artifact.url.first().map(|url| ("download_url", &**url)))
-                .collect();
-            purl(
-                "generic",
-                &recipe.name,
-                &recipe.version.to_string(),
-                &qualifiers,
-            )
-        })
+    }
 }
