@@ -10,172 +10,217 @@ use crate::unpack::{Selection, Wrapper};
 pub fn recipes(manifest: &Manifest) -> Vec<(Platform, Recipe)> {
     let all: Vec<Name> = manifest.components.keys().cloned().collect();
     let mut found: Vec<(Platform, Recipe)> = Vec::new();
-    for (host, target) in pairs(manifest) {
+    for (host, target) in hosts_and_targets(manifest) {
         let families = manifest
             .families_on(host)
-            .map(|(name, _)| Some(name.as_str()))
-            .chain([None]);
-        for family in families {
+            .map(|(name, _)| Some(name.as_str()));
+        for family in families.chain([None]) {
             for (components, from_source) in
                 [(&[][..], false), (&[], true), (&all, false), (&all, true)]
             {
-                let recipe = manifest
-                    .recipe(&Conditions {
-                        components,
-                        family,
-                        from_source,
-                        ..Conditions::plain(host, target)
-                    })
-                    .ok();
-                found.extend(
-                    recipe
-                        .filter(|recipe| found.iter().all(|(_, other)| other != recipe))
-                        .map(|recipe| (host, recipe)),
-                );
+                let conditions = Conditions {
+                    components,
+                    family,
+                    from_source,
+                    ..Conditions::plain(host, target)
+                };
+                if let Ok(recipe) = manifest.recipe(&conditions)
+                    && found.iter().all(|(_, other)| *other != recipe)
+                {
+                    found.push((host, recipe));
+                }
             }
         }
     }
     found
 }
 
-/// The hosts and targets for which it gives a recipe.
-fn pairs(manifest: &Manifest) -> Vec<(Platform, Platform)> {
-    let possible = Platform::all().flat_map(|host| {
-        Platform::all()
-            .filter(move |target| *target == host || target.is_windows())
-            .map(move |target| (host, target))
-    });
-    possible
-        .filter(|(host, target)| manifest.recipe(&Conditions::plain(*host, *target)).is_ok())
-        .collect()
+/// Those for which it gives a recipe.
+fn hosts_and_targets(manifest: &Manifest) -> Vec<(Platform, Platform)> {
+    let mut pairs = Vec::new();
+    for host in Platform::all() {
+        for target in Platform::all().filter(|target| *target == host || target.is_windows()) {
+            if manifest.recipe(&Conditions::plain(host, target)).is_ok() {
+                pairs.push((host, target));
+            }
+        }
+    }
+    pairs
 }
 
 pub fn problems(manifest: &Manifest, is_package: &dyn Fn(&Name) -> bool) -> Vec<String> {
-    let mut problems = Vec::new();
-    let (pairs, recipes) = (pairs(manifest), recipes(manifest));
-    let reachable = |hosts: &[Platform], targets: &[Platform]| {
-        pairs.iter().any(|(host, target)| {
-            (hosts.is_empty() || hosts.contains(host))
-                && (targets.is_empty() || targets.contains(target))
-        })
+    let mut lint = Lint {
+        manifest,
+        hosts_and_targets: hosts_and_targets(manifest),
+        problems: Vec::new(),
     };
-    if manifest.artifact.is_empty() {
-        problems
-            .push("it has no artifact yet; `kitpin manifest pin` takes them from `[apt]`".into());
+    lint.artifacts();
+    lint.layouts();
+    lint.rules(is_package);
+    lint.families();
+    lint.components();
+    lint.build();
+    lint.gpus();
+    lint.licences();
+    lint.problems
+}
+
+struct Lint<'a> {
+    manifest: &'a Manifest,
+    hosts_and_targets: Vec<(Platform, Platform)>,
+    problems: Vec<String>,
+}
+
+impl Lint<'_> {
+    /// An empty list admits all.
+    fn is_reachable(&self, hosts: &[Platform], targets: &[Platform]) -> bool {
+        let admits = |list: &[Platform], platform| list.is_empty() || list.contains(platform);
+        let mut pairs = self.hosts_and_targets.iter();
+        pairs.any(|(host, target)| admits(hosts, host) && admits(targets, target))
     }
-    let used: BTreeSet<_> = recipes
-        .iter()
-        .flat_map(|(_, recipe)| &recipe.artifact)
-        .map(|artifact| artifact.sha256)
-        .collect();
-    for artifact in &manifest.artifact {
-        let name = artifact.file_name();
-        if !used.contains(&artifact.sha256) || !reachable(&artifact.host, &artifact.target) {
-            problems.push(format!(
-                "`{name}` is unreachable: no host, target and stage select it"
-            ));
+
+    fn artifacts(&mut self) {
+        if self.manifest.artifact.is_empty() {
+            self.problems.push(
+                "it has no artifact yet; `kitpin manifest pin` takes them from `[apt]`".into(),
+            );
         }
-        problems.extend(
-            Selection::new(artifact, Wrapper::Guess)
-                .err()
-                .map(|error| format!("`{name}`: {}", error.details().message)),
-        );
+        let mut used = BTreeSet::new();
+        for (_, recipe) in recipes(self.manifest) {
+            used.extend(recipe.artifact.iter().map(|artifact| artifact.sha256));
+        }
+        for artifact in &self.manifest.artifact {
+            let name = artifact.file_name();
+            if !used.contains(&artifact.sha256)
+                || !self.is_reachable(&artifact.host, &artifact.target)
+            {
+                self.problems.push(format!(
+                    "`{name}` is unreachable: no host, target and stage select it"
+                ));
+            }
+            if let Err(error) = Selection::new(artifact, Wrapper::Guess) {
+                self.problems
+                    .push(format!("`{name}`: {}", error.details().message));
+            }
+        }
     }
-    for (index, layout) in manifest.layout.iter().enumerate() {
-        let contradicts = !layout.component.is_empty()
-            && layout
-                .component
+
+    fn layouts(&mut self) {
+        for (index, layout) in self.manifest.layout.iter().enumerate() {
+            let contradicts_itself = !layout.component.is_empty()
+                && layout
+                    .component
+                    .iter()
+                    .all(|name| layout.without.contains(name));
+            let lacks_build = layout.from_source == Some(true) && self.manifest.build.is_empty();
+            if !self.is_reachable(&layout.host, &layout.target) || contradicts_itself || lacks_build
+            {
+                self.problems.push(format!(
+                    "layout {} is unreachable: its conditions never hold",
+                    index + 1
+                ));
+            }
+        }
+    }
+
+    fn rules(&mut self, is_package: &dyn Fn(&Name) -> bool) {
+        for rule in &self.manifest.rule {
+            let has_bounds = rule.at_least.is_some() || rule.below.is_some();
+            let flaw = if !self.is_reachable(&[], &rule.target) || !has_bounds {
+                "is unreachable: it can never refuse anything".into()
+            } else if !is_package(&rule.package) {
+                "is unreachable: no package has that name".into()
+            } else if rule
+                .at_least
+                .as_ref()
+                .is_some_and(|least| !rule.allows(least))
+            {
+                format!("allows no version: {}", rule.range())
+            } else {
+                continue;
+            };
+            self.problems
+                .push(format!("the rule on `{}` {flaw}", rule.package));
+        }
+    }
+
+    fn families(&mut self) {
+        let Manifest {
+            families, artifact, ..
+        } = self.manifest;
+        for name in families.keys() {
+            if !artifact
                 .iter()
-                .all(|name| layout.without.contains(name));
-        if !reachable(&layout.host, &layout.target)
-            || contradicts
-            || layout.from_source == Some(true) && manifest.build.is_empty()
-        {
-            problems.push(format!(
-                "layout {} is unreachable: its conditions never hold",
-                index + 1
-            ));
+                .any(|artifact| artifact.family.as_ref() == Some(name))
+            {
+                self.problems.push(format!(
+                    "the family `{name}` is unreachable: it has no artifact"
+                ));
+            }
         }
     }
-    for rule in &manifest.rule {
-        let about = format!("the rule on `{}`", rule.package);
-        if !reachable(&[], &rule.target) || rule.at_least.is_none() && rule.below.is_none() {
-            problems.push(format!(
-                "{about} is unreachable: it can never refuse anything"
-            ));
-        } else if !is_package(&rule.package) {
-            problems.push(format!("{about} is unreachable: no package has that name"));
-        } else if rule
-            .at_least
-            .as_ref()
-            .is_some_and(|least| !rule.allows(least))
-        {
-            problems.push(format!("{about} allows no version: {}", rule.range()));
-        }
-    }
-    for name in manifest.families.keys().filter(|name| {
-        manifest
-            .artifact
-            .iter()
-            .all(|artifact| artifact.family.as_ref() != Some(name))
-    }) {
-        problems.push(format!(
-            "the family `{name}` is unreachable: it has no artifact"
-        ));
-    }
-    for (name, _) in manifest
-        .components
-        .iter()
-        .filter(|(_, component)| component.needs.is_empty())
-    {
-        let mut conditions = manifest
-            .artifact
-            .iter()
-            .map(|artifact| &artifact.component)
-            .chain(manifest.layout.iter().map(|layout| &layout.component));
-        problems.extend(
-            (!conditions.any(|names| names.contains(name)))
-                .then(|| format!("the component `{name}` adds nothing")),
-        );
-    }
-    if !manifest.build.is_empty()
-        && manifest
-            .artifact
-            .iter()
-            .all(|artifact| artifact.stage != Stage::Source)
-    {
-        problems.push("`[[build]]` is unreachable: no artifact has `stage = \"source\"`".into());
-    }
-    if let Some(gpu) = &manifest.gpu {
-        let unknown = gpu
-            .supported
-            .iter()
-            .chain(
-                manifest
-                    .families
-                    .values()
-                    .flat_map(|targets| targets.iter()),
-            )
-            .filter(|name| !gpu.targets.contains(name));
-        problems.extend(
-            unknown.map(|name| format!("`{name}` is named, but is not among `gpu.targets`")),
-        );
-    }
-    let licences: BTreeSet<&String> = manifest
-        .license
-        .iter()
-        .chain(
-            manifest
-                .artifact
+
+    fn components(&mut self) {
+        let Manifest {
+            components,
+            artifact,
+            layout,
+            ..
+        } = self.manifest;
+        for (name, component) in components {
+            let has_artifact = artifact
                 .iter()
-                .flat_map(|artifact| &artifact.license),
-        )
-        .collect();
-    problems.extend(
-        licences
+                .any(|artifact| artifact.component.contains(name));
+            let has_layout = layout.iter().any(|layout| layout.component.contains(name));
+            if component.needs.is_empty() && !has_artifact && !has_layout {
+                self.problems
+                    .push(format!("the component `{name}` adds nothing"));
+            }
+        }
+    }
+
+    fn build(&mut self) {
+        let Manifest {
+            build, artifact, ..
+        } = self.manifest;
+        if !build.is_empty()
+            && artifact
+                .iter()
+                .all(|artifact| artifact.stage != Stage::Source)
+        {
+            self.problems
+                .push("`[[build]]` is unreachable: no artifact has `stage = \"source\"`".into());
+        }
+    }
+
+    fn gpus(&mut self) {
+        let Some(gpu) = &self.manifest.gpu else {
+            return;
+        };
+        let of_families = self
+            .manifest
+            .families
+            .values()
+            .flat_map(|targets| targets.iter());
+        for name in gpu.supported.iter().chain(of_families) {
+            if !gpu.targets.contains(name) {
+                self.problems
+                    .push(format!("`{name}` is named, but is not among `gpu.targets`"));
+            }
+        }
+    }
+
+    fn licences(&mut self) {
+        let of_artifacts = self
+            .manifest
+            .artifact
             .iter()
-            .filter(|text| spdx::Expression::parse(text).is_err())
-            .map(|text| format!("`{text}` is not an SPDX licence expression")),
-    );
-    problems
+            .flat_map(|artifact| &artifact.license);
+        for text in BTreeSet::from_iter(self.manifest.license.iter().chain(of_artifacts)) {
+            if spdx::Expression::parse(text).is_err() {
+                self.problems
+                    .push(format!("`{text}` is not an SPDX licence expression"));
+            }
+        }
+    }
 }
