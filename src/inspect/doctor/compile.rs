@@ -5,10 +5,11 @@ use std::process::Command;
 
 use super::checks::Checks;
 use crate::error::{Error, Result, join};
-use crate::host::{self, files, process};
-use crate::kit::integration::msvc;
-use crate::kit::{self, Kit, Member};
-use crate::model::{Role, Runtime, Target};
+use crate::host::msvc::Sysroot;
+use crate::host::{self, process};
+use crate::kit::integration::{msvc, protobuf};
+use crate::kit::{self, Facts, Kit, Prefix};
+use crate::model::{Os, Role, Runtime, Target};
 
 /// `<cmath>` and `std::array` are where a compiler and a C++ library that do not match fall out.
 const HIP: &str = "#include <hip/hip_runtime.h>
@@ -22,63 +23,64 @@ const USES_PROTO: &str = "#include \"probe.pb.cc\"\nint main() { Probe probe; re
 const PLAIN: &str =
     "#include <string>\nint main() { return static_cast<int>(std::string().size()); }\n";
 
+/// A program to try, with what it takes.
+enum Trial<'a> {
+    Hip(&'a Prefix),
+    Protobuf {
+        compiler: PathBuf,
+        prefix: &'a Prefix,
+    },
+    Plain {
+        compiler: PathBuf,
+    },
+}
+
 pub fn check(checks: &mut Checks, kit: &Kit, kit_folder: &Path) {
-    let mut attempt = |what: String, build: &dyn Fn(&Probe) -> Result<()>| {
-        let outcome = tempfile::tempdir().map_err(Error::from).and_then(|folder| {
-            build(&Probe {
-                kit,
-                kit_folder,
-                folder: folder.path(),
-            })
-        });
-        match outcome {
-            Ok(()) => checks.ok("compile", format!("{what} compiles and links")),
-            Err(error) => checks.failed(
-                "compile",
-                &explain(error, kit).context(format!("{what} does not build")),
-            ),
-        }
+    let facts = kit.facts();
+    let rocm = facts.holder(Role::Hip);
+    let mut trials = Vec::from_iter(rocm.map(Trial::Hip));
+    let has_library = |prefix: &&Prefix| {
+        prefix.tool(Role::Protoc.tool()).is_some() && prefix.path.join("lib").is_dir()
     };
-    if let Some(rocm) = kit.holder(Role::Hip) {
-        attempt(
-            format!("a HIP program for {}", join(kit.plan.settings.gpus())),
-            &|probe| probe.hip(rocm),
-        );
-    }
-    let protobuf = kit
-        .holder(Role::Protoc)
-        .filter(|member| member.tool("protoc").is_some() && member.path.join("lib").is_dir());
-    match (protobuf, cxx(kit)) {
-        (Some(protobuf), Some(compiler)) => attempt("a protobuf program".into(), &|probe| {
-            probe.protobuf(&compiler, protobuf)
-        }),
+    match (facts.holder(Role::Protoc).filter(has_library), cxx(&facts)) {
+        (Some(prefix), Some(compiler)) => trials.push(Trial::Protobuf { compiler, prefix }),
         (Some(_), None) => checks.note(
             "compile",
             "found no C++ compiler to try protobuf with",
             "install one, or name it in `CXX`",
         ),
-        (None, Some(compiler)) if kit.holder(Role::Hip).is_none() && kit.compiler().is_some() => {
-            attempt("a C++ program".into(), &|probe| {
-                probe.run(
-                    probe
-                        .command(&compiler)?
-                        .arg(probe.write("probe.cpp", PLAIN)?),
-                )
-            });
+        (None, Some(compiler)) if rocm.is_none() && facts.has_own_compiler() => {
+            trials.push(Trial::Plain { compiler })
         }
-        _ => {}
+        (None, _) => {}
+    }
+    for trial in trials {
+        let what = match trial {
+            Trial::Hip(_) => format!("a HIP program for {}", join(facts.settings.gpus())),
+            Trial::Protobuf { .. } => "a protobuf program".into(),
+            Trial::Plain { .. } => "a C++ program".into(),
+        };
+        match Probe::attempt(&facts, kit_folder, &trial) {
+            Ok(()) => checks.ok("compile", format!("{what} compiles and links")),
+            Err(error) => checks.failed(
+                "compile",
+                &explain(error, &facts).context(format!("{what} does not build")),
+            ),
+        }
     }
 }
 
-fn cxx(kit: &Kit) -> Option<PathBuf> {
-    match kit.compiler() {
-        Some(own) => own.tool("clang-cxx"),
-        None => process::find(host::var("CXX").unwrap_or_else(|| "c++".into()))
-            .filter(|_| !kit.plan.target().is_windows()),
+fn cxx(facts: &Facts) -> Option<PathBuf> {
+    if facts.has_own_compiler() {
+        return facts.tool("clang-cxx");
     }
+    if facts.target().is_windows() {
+        return None;
+    }
+    process::find(host::var("CXX").unwrap_or_else(|| "c++".into()))
 }
 
-fn explain(error: Error, kit: &Kit) -> Error {
+fn explain(error: Error, facts: &Facts) -> Error {
     let said = error.to_string();
     let lacks = |names: &[&str]| {
         names.iter().any(|name| {
@@ -86,7 +88,7 @@ fn explain(error: Error, kit: &Kit) -> Error {
                 || said.contains(&format!("cannot open {name}"))
         })
     };
-    let hint = if kit.plan.target().is_windows() {
+    let hint = if facts.target().is_windows() {
         "check the sysroot, and that its MSVC toolset suits this clang (`kitpin info`)"
     } else if lacks(&["features.h", "stdlib.h", "math.h", "crt1.o", "Scrt1.o"]) {
         "install glibc's development files (`libc6-dev` or `glibc-devel`)"
@@ -103,154 +105,132 @@ fn explain(error: Error, kit: &Kit) -> Error {
 }
 
 struct Probe<'a> {
-    kit: &'a Kit,
+    facts: &'a Facts,
     kit_folder: &'a Path,
     folder: &'a Path,
 }
 
 impl Probe<'_> {
+    fn attempt(facts: &Facts, kit_folder: &Path, trial: &Trial) -> Result<()> {
+        let folder = tempfile::tempdir()?;
+        let probe = Probe {
+            facts,
+            kit_folder,
+            folder: folder.path(),
+        };
+        match trial {
+            Trial::Hip(rocm) => probe.hip(rocm),
+            Trial::Protobuf { compiler, prefix } => probe.protobuf(compiler, prefix),
+            Trial::Plain { compiler } => probe.run(
+                probe
+                    .command(compiler)?
+                    .arg(probe.write("probe.cpp", PLAIN)?),
+            ),
+        }
+    }
+
+    fn hip(&self, rocm: &Prefix) -> Result<()> {
+        let compiler = rocm
+            .tool("clang-cxx")
+            .or(rocm.tool("clang"))
+            .unwrap_or_default();
+        let mut command = self.command(&compiler)?;
+        for flag in ["--rocm-path", "--hip-path"] {
+            command.arg(format!("{flag}={}", rocm.path.display()));
+        }
+        if let Some(folder) = rocm.tool("device-libs") {
+            command.arg(format!("--rocm-device-lib-path={}", folder.display()));
+        }
+        for gpu in self.facts.settings.gpus() {
+            command.arg(format!("--offload-arch={gpu}"));
+        }
+        command.args(self.facts.settings.device_flags());
+        self.run(command.arg("--hip-link").arg(self.write("probe.hip", HIP)?))
+    }
+
+    fn protobuf(&self, compiler: &Path, prefix: &Prefix) -> Result<()> {
+        let mut protoc = Command::new(prefix.tool(Role::Protoc.tool()).unwrap_or_default());
+        self.run(
+            protoc
+                .arg("--cpp_out=.")
+                .arg(self.write("probe.proto", PROTO)?),
+        )?;
+
+        let mut command = self.command(compiler)?;
+        command
+            .arg("-DNDEBUG")
+            .arg("-I")
+            .arg(prefix.path.join("include"));
+        command.arg(self.write("probe.cpp", USES_PROTO)?);
+        let libraries = protobuf::release_libraries(&prefix.path)?;
+        if self.facts.target().os == Os::Linux {
+            command.args(["-pthread", "-Wl,--as-needed", "-Wl,--start-group"]);
+            command.args(libraries).arg("-Wl,--end-group");
+        } else {
+            command.args(libraries);
+        }
+        self.run(&mut command)
+    }
+
+    /// The compiler, with what the toolchain file would give it.
+    fn command(&self, compiler: &Path) -> Result<Command> {
+        let facts = self.facts;
+        let mut command = Command::new(compiler);
+        command.args(["-std=c++17", "-o", "probe.out"]);
+        if let Some(sysroot) = facts.tool(Role::Sysroot.tool()) {
+            command.arg(format!("--sysroot={}", sysroot.display()));
+        }
+        for Prefix { layout, path, .. } in &facts.prefixes {
+            for folder in layout.link_dirs.iter() {
+                command.arg(format!("-L{}", folder.under(path).display()));
+            }
+            if facts.has_own_compiler() {
+                command.args(layout.clang_flags.iter());
+            }
+        }
+        if let Some(sysroot) = msvc::sysroot(facts)? {
+            self.add_windows_flags(&mut command, &sysroot);
+        }
+        Ok(command)
+    }
+
+    fn add_windows_flags(&self, command: &mut Command, sysroot: &Sysroot) {
+        let runtime = match self.facts.settings.msvc_runtime.unwrap_or_default() {
+            Runtime::Static => "static",
+            Runtime::Dynamic => "dll",
+        };
+        command.arg(format!("--target={}", Target(self.facts.target())));
+        command.arg(format!("-fms-runtime-lib={runtime}"));
+        command.args(["-fuse-ld=lld", "-nostartfiles"]);
+        command.arg(format!(
+            "-fms-compatibility-version=19.{}",
+            sysroot.toolset.number(1)
+        ));
+        command
+            .arg("-Xmicrosoft-visualc-tools-root")
+            .arg(&sysroot.vc_tools);
+        command
+            .arg("-Xmicrosoft-windows-sdk-root")
+            .arg(&sysroot.sdk);
+        command
+            .arg("-Xmicrosoft-windows-sdk-version")
+            .arg(sysroot.sdk_version.to_string());
+        let overlay = kit::folder::overlay_file(self.kit_folder);
+        if overlay.exists() {
+            command.arg("-ivfsoverlay").arg(&overlay);
+            command
+                .arg("-Xlinker")
+                .arg(format!("/vfsoverlay:{}", overlay.display()));
+        }
+    }
+
     fn write(&self, name: &'static str, text: &str) -> Result<&'static str> {
         fs_err::write(self.folder.join(name), text)?;
         Ok(name)
     }
 
     fn run(&self, command: &mut Command) -> Result<()> {
-        process::output(command.current_dir(self.folder)).map(drop)
-    }
-
-    /// The compiler, with what the toolchain file would give it.
-    fn command(&self, compiler: &Path) -> Result<Command> {
-        let (kit, mut command) = (self.kit, Command::new(compiler));
-        command.args(["-std=c++17", "-o", "probe.out"]);
-        command.args(
-            kit.facts()
-                .tool(Role::Sysroot.tool())
-                .map(|sysroot| format!("--sysroot={}", sysroot.display())),
-        );
-        for Member { recipe, path, .. } in kit.active() {
-            command.args(
-                recipe
-                    .layout
-                    .link_dirs
-                    .iter()
-                    .map(|folder| format!("-L{}", folder.under(path).display())),
-            );
-            command.args(
-                recipe
-                    .layout
-                    .clang_flags
-                    .iter()
-                    .filter(|_| kit.compiler().is_some()),
-            );
-        }
-        if let Some(sysroot) = msvc::sysroot(&kit.facts())? {
-            let runtime = if kit.plan.settings.msvc_runtime == Some(Runtime::Static) {
-                "static"
-            } else {
-                "dll"
-            };
-            command.args([
-                format!("--target={}", Target(kit.plan.target())),
-                format!("-fms-runtime-lib={runtime}"),
-                "-fuse-ld=lld".into(),
-                "-nostartfiles".into(),
-            ]);
-            command.arg(format!(
-                "-fms-compatibility-version=19.{}",
-                sysroot.toolset.number(1)
-            ));
-            command
-                .arg("-Xmicrosoft-visualc-tools-root")
-                .arg(&sysroot.vc_tools)
-                .arg("-Xmicrosoft-windows-sdk-root")
-                .arg(&sysroot.sdk);
-            command.args([
-                "-Xmicrosoft-windows-sdk-version",
-                &sysroot.sdk_version.to_string(),
-            ]);
-            let overlay = kit::folder::overlay_file(self.kit_folder);
-            if overlay.exists() {
-                command
-                    .arg("-ivfsoverlay")
-                    .arg(&overlay)
-                    .arg("-Xlinker")
-                    .arg(format!("/vfsoverlay:{}", overlay.display()));
-            }
-        }
-        Ok(command)
-    }
-
-    fn hip(&self, rocm: &Member) -> Result<()> {
-        let mut command = self.command(
-            &rocm
-                .tool("clang-cxx")
-                .or(rocm.tool("clang"))
-                .unwrap_or_default(),
-        )?;
-        command.args(
-            ["--rocm-path", "--hip-path"].map(|flag| format!("{flag}={}", rocm.path.display())),
-        );
-        command.args(
-            rocm.tool("device-libs")
-                .map(|folder| format!("--rocm-device-lib-path={}", folder.display())),
-        );
-        command.args(
-            self.kit
-                .plan
-                .settings
-                .gpus()
-                .iter()
-                .map(|gpu| format!("--offload-arch={gpu}")),
-        );
-        command.args(
-            self.kit
-                .plan
-                .settings
-                .device_flags
-                .iter()
-                .flat_map(|flags| flags.iter()),
-        );
-        self.run(command.arg("--hip-link").arg(self.write("probe.hip", HIP)?))
-    }
-
-    fn protobuf(&self, compiler: &Path, protobuf: &Member) -> Result<()> {
-        self.run(
-            Command::new(protobuf.tool("protoc").unwrap_or_default())
-                .arg("--cpp_out=.")
-                .arg(self.write("probe.proto", PROTO)?),
-        )?;
-        let all = files::children(&protobuf.path.join("lib"))?;
-        let wanted = |path: &&PathBuf| {
-            let name = files::name_of(path);
-            let Some((stem, extension)) = name.rsplit_once('.') else {
-                return false;
-            };
-            let is_debug = stem.strip_suffix('d').is_some_and(|release| {
-                path.with_file_name(format!("{release}.{extension}"))
-                    .exists()
-            });
-            let stem = stem.trim_start_matches("lib");
-            matches!(extension, "so" | "dylib" | "a" | "lib")
-                && !is_debug
-                && (stem == "protobuf" || stem.starts_with("absl_") || stem == "utf8_validity")
-        };
-        let mut command = self.command(compiler)?;
-        command
-            .arg("-DNDEBUG")
-            .arg("-I")
-            .arg(protobuf.path.join("include"))
-            .arg(self.write("probe.cpp", USES_PROTO)?);
-        let is_linux = self.kit.plan.target().os == crate::model::Os::Linux;
-        command.args(
-            is_linux
-                .then_some(["-pthread", "-Wl,--as-needed", "-Wl,--start-group"])
-                .into_iter()
-                .flatten(),
-        );
-        self.run(
-            command
-                .args(all.iter().filter(wanted))
-                .args(is_linux.then_some("-Wl,--end-group")),
-        )
+        process::output(command.current_dir(self.folder))?;
+        Ok(())
     }
 }

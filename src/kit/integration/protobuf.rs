@@ -1,6 +1,9 @@
 //! What builds must be told of `protoc` and its library.
 
-use crate::host::slashed;
+use std::path::{Path, PathBuf};
+
+use crate::error::Result;
+use crate::host::{files, slashed};
 use crate::kit::facts::Facts;
 use crate::kit::variables::Variables;
 use crate::model::Role;
@@ -20,4 +23,25 @@ pub fn environment(facts: &Facts) -> Vec<(&'static str, String)> {
         Some(protoc) => vec![("PROTOC", protoc.to_string_lossy().into_owned())],
         None => Vec::new(),
     }
+}
+
+/// The libraries in a prefix that a Release program with generated code links.
+pub fn release_libraries(prefix: &Path) -> Result<Vec<PathBuf>> {
+    let mut libraries = Vec::new();
+    for path in files::children(&prefix.join("lib"))? {
+        let name = files::name_of(&path);
+        let Some((stem, extension @ ("so" | "dylib" | "a" | "lib"))) = name.rsplit_once('.') else {
+            continue;
+        };
+        let release = stem
+            .strip_suffix('d')
+            .map(|release| format!("{release}.{extension}"));
+        let is_debug = release.is_some_and(|release| path.with_file_name(release).exists());
+        let stem = stem.trim_start_matches("lib");
+        if !is_debug && (stem == "protobuf" || stem.starts_with("absl_") || stem == "utf8_validity")
+        {
+            libraries.push(path);
+        }
+    }
+    Ok(libraries)
 }
