@@ -22,16 +22,7 @@ pub fn explain(limits: &[Limit], table: &Table, requests: &BTreeMap<Name, Reques
             Error::new(format!("no versions of {names} fit together"))
         }
     };
-    let sentences = sentences(limits);
-    for sentence in sentences.iter().take(MOST_CAUSES) {
-        error = error.cause(sentence);
-    }
-    if sentences.len() > MOST_CAUSES {
-        error = error.cause(format!(
-            "and {} more like these",
-            sentences.len() - MOST_CAUSES
-        ));
-    }
+    error = with_causes(error, limits);
     for name in involved {
         let Some(request) = requests.get(name) else {
             continue;
@@ -46,8 +37,29 @@ pub fn explain(limits: &[Limit], table: &Table, requests: &BTreeMap<Name, Reques
     error.or_hint("ask for another version of one of them, or give them named kits of their own; `kitpin info PKG` shows what each needs")
 }
 
+/// `refusal` says why no release meets `need`. The other limits say why its owner is wanted.
+pub fn unmet_need(need: &Limit, refusal: Error, limits: &[Limit]) -> Error {
+    let is_alike = |limit: &&Limit| limit.package == need.package && limit.terms == need.terms;
+    let (alike, others): (Vec<Limit>, Vec<Limit>) = limits.iter().partition(is_alike);
+    with_causes(refusal.context(sentences(&alike).join(", and ")), &others).about(&need.owner.name)
+}
+
+fn with_causes(mut error: Error, limits: &[Limit]) -> Error {
+    let sentences = sentences(limits);
+    for sentence in sentences.iter().take(MOST_CAUSES) {
+        error = error.cause(sentence);
+    }
+    if sentences.len() > MOST_CAUSES {
+        error = error.cause(format!(
+            "and {} more like these",
+            sentences.len() - MOST_CAUSES
+        ));
+    }
+    error
+}
+
 /// One for each thing that some versions of a package say, as in "top 1.0, 1.1 needs `base` 1".
-pub fn sentences(limits: &[Limit]) -> Vec<String> {
+fn sentences(limits: &[Limit]) -> Vec<String> {
     let mut versions: BTreeMap<(&Name, String), BTreeSet<&Version>> = BTreeMap::new();
     for limit in limits {
         versions

@@ -240,30 +240,26 @@ impl KitPlanner<'_> {
         }
     }
 
-    /// A need that no release can meet, whatever else is in the kit, is a refusal of that package.
+    /// A need that no release can meet, whatever else is in the kit, is told as a refusal of that package.
     fn explain(&self, limits: &[Limit], table: &Table) -> Result<Error> {
-        let first_limit = limits
-            .first()
-            .filter(|first| limits.iter().all(|limit| limit.package == first.package));
-        if let Some(Limit {
-            owner,
-            package,
-            terms: Terms::Need(versions),
-            ..
-        }) = first_limit
-        {
-            let candidates = &table[&owner.name].candidates;
-            let hosts = Vec::from_iter(
-                candidates
-                    .iter()
-                    .take(1)
-                    .flat_map(|candidate| candidate.recipes.keys().copied()),
-            );
-            let request = Request::from((*versions).clone());
-            let lookup = self.lookup(package, Some(&request), &hosts);
+        for limit in limits {
+            let Terms::Need(versions) = limit.terms else {
+                continue;
+            };
+            let candidates = &table[&limit.owner.name].candidates;
+            let hosts: Vec<Platform> = candidates
+                .iter()
+                .take(1)
+                .flat_map(|best| best.recipes.keys().copied())
+                .collect();
+            let request = Request::from(versions.clone());
+            let lookup = self.lookup(limit.package, Some(&request), &hosts);
             if lookup.all()?.is_empty() {
-                let error = refusal::explain(&lookup)?.about(&owner.name);
-                return Ok(error.context(conflict::sentences(limits).join(", and ")));
+                return Ok(conflict::unmet_need(
+                    limit,
+                    refusal::explain(&lookup)?,
+                    limits,
+                ));
             }
         }
         Ok(conflict::explain(limits, table, &self.requests))
