@@ -56,6 +56,7 @@ pub fn problems(manifest: &Manifest, is_package: &dyn Fn(&Name) -> bool) -> Vec<
     };
     lint.artifacts();
     lint.layouts();
+    lint.needs(is_package);
     lint.rules(is_package);
     lint.families();
     lint.components();
@@ -119,6 +120,17 @@ impl Lint<'_> {
                     "layout {} is unreachable: its conditions never hold",
                     index + 1
                 ));
+            }
+        }
+    }
+
+    fn needs(&mut self, is_package: &dyn Fn(&Name) -> bool) {
+        for name in self.manifest.needs.keys() {
+            if *name == self.manifest.name {
+                self.problems.push("it needs itself".into());
+            } else if !is_package(name) {
+                self.problems
+                    .push(format!("it needs `{name}`, and no package has that name"));
             }
         }
     }

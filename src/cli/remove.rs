@@ -31,6 +31,13 @@ pub fn run(session: &Session, args: Args) -> Result<()> {
     for line in &changes {
         session.console.status(format_args!("  {line}"));
     }
+    for name in &edit.remove {
+        if let Some(needer) = transaction.lock.needers(&session.kit, name).first() {
+            session.console.note(&format!(
+                "`{name}` stays in the kit, because `{needer}` needs it"
+            ));
+        }
+    }
     if !is_whole && transaction.lock.kits.contains_key(&session.kit) {
         session
             .console

@@ -16,6 +16,15 @@ pub struct Bom {
     version: u32,
     metadata: Metadata,
     components: Vec<Component>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    dependencies: Vec<Dependency>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Dependency {
+    r#ref: String,
+    depends_on: BTreeSet<String>,
 }
 
 #[derive(Serialize)]
@@ -109,7 +118,39 @@ pub fn cyclonedx(lock: &Lock, kits: &[&LockedKit]) -> Bom {
             tools: Tools { components: [tool] },
         },
         components,
+        dependencies: dependencies(lock, kits),
     }
+}
+
+/// Where one package needs another, each of its artifacts depends on each of the other's.
+fn dependencies(lock: &Lock, kits: &[&LockedKit]) -> Vec<Dependency> {
+    let mut edges: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
+    for kit in kits {
+        for labels in kit.hosts.values() {
+            let recipe_of = |name: &Name| lock.recipes.get(labels.get(name)?);
+            let references_of = |name: &Name| match (recipe_of(name), kit.packages.get(name)) {
+                (Some(recipe), _) => recipe.artifact.iter().map(reference).collect(),
+                (None, Some(request)) => BTreeSet::from([external_reference(name, request)]),
+                (None, None) => BTreeSet::new(),
+            };
+            for recipe in labels.keys().filter_map(recipe_of) {
+                let needed: BTreeSet<String> =
+                    recipe.needs.keys().flat_map(references_of).collect();
+                // An artifact that both have, such as a runtime library, depends on neither.
+                for own in references_of(&recipe.name).difference(&needed) {
+                    edges
+                        .entry(own.clone())
+                        .or_default()
+                        .extend(needed.iter().cloned());
+                }
+            }
+        }
+    }
+    edges.retain(|_, needed| !needed.is_empty());
+    edges
+        .into_iter()
+        .map(|(r#ref, depends_on)| Dependency { r#ref, depends_on })
+        .collect()
 }
 
 fn reference(artifact: &Artifact) -> String {

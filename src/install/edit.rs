@@ -128,7 +128,17 @@ impl Editor<'_> {
             .ok_or_else(|| unknown_kit(self.kit, kits.keys()))?;
         if !request.packages.contains_key(name) {
             let error = Error::new(format!("`{name}` is not in the project"));
-            return Err(error.suggest(name, "packages in it", request.packages.keys()));
+            let needer = self
+                .project
+                .lock
+                .as_ref()
+                .and_then(|lock| lock.needers(self.kit, name).pop_first());
+            return Err(match needer {
+                Some(needer) => error
+                    .cause(format!("it is in the kit because `{needer}` needs it"))
+                    .hint("it leaves by itself when nothing needs it"),
+                None => error.suggest(name, "packages in it", request.packages.keys()),
+            });
         }
         self.change(Change::RemovePackage(name.clone()))?;
         if !request.settings.wants_source(name) {

@@ -114,6 +114,22 @@ impl Lock {
         }
     }
 
+    /// The packages of a kit that need this one, on any host.
+    pub fn needers(&self, kit: &Name, package: &Name) -> BTreeSet<&Name> {
+        let hosts = self
+            .kits
+            .get(kit)
+            .into_iter()
+            .flat_map(|kit| kit.hosts.values());
+        let recipes = hosts
+            .flat_map(BTreeMap::values)
+            .filter_map(|label| self.recipes.get(label));
+        recipes
+            .filter(|recipe| recipe.needs.contains_key(package))
+            .map(|recipe| &recipe.name)
+            .collect()
+    }
+
     fn kit(&self, name: &Name) -> Result<&LockedKit> {
         self.kits
             .get(name)

@@ -9,6 +9,7 @@ mod archives;
 mod authoring;
 mod catalog;
 mod dialogue;
+mod graph;
 mod machine;
 mod network;
 mod project;
