@@ -10,6 +10,7 @@ mod authoring;
 mod catalog;
 mod dialogue;
 mod graph;
+mod layering;
 mod machine;
 mod network;
 mod project;
