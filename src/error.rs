@@ -127,14 +127,13 @@ impl Error {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0.message)?;
-        self.0
-            .causes
-            .iter()
-            .try_for_each(|cause| write!(f, ": {cause}"))?;
-        self.0
-            .hints
-            .iter()
-            .try_for_each(|hint| write!(f, "\n{hint}"))
+        for cause in &self.0.causes {
+            write!(f, ": {cause}")?;
+        }
+        for hint in &self.0.hints {
+            write!(f, "\n{hint}")?;
+        }
+        Ok(())
     }
 }
 

@@ -63,19 +63,17 @@ impl Fetcher {
     ///
     /// The threads are not joined: one that waits on a dead connection must not hold up an error.
     pub fn start(&self, artifacts: &[&Artifact]) -> Vec<Arc<Spool>> {
-        let (mut known, mut new) = (locked(&self.spools), Vec::new());
-        let spool = |artifact: &&Artifact| {
-            let start = || {
-                let spool = Arc::new(Spool::new(
-                    self.context.store.cached(&artifact.sha256),
-                    artifact.size,
-                ));
-                new.push(((*artifact).clone(), spool.clone()));
+        let mut known = locked(&self.spools);
+        let (mut spools, mut new) = (Vec::new(), Vec::new());
+        for &artifact in artifacts {
+            let spool = known.entry(artifact.sha256).or_insert_with(|| {
+                let path = self.context.store.cached(&artifact.sha256);
+                let spool = Arc::new(Spool::new(path, artifact.size));
+                new.push((artifact.clone(), spool.clone()));
                 spool
-            };
-            known.entry(artifact.sha256).or_insert_with(start).clone()
-        };
-        let spools = artifacts.iter().map(spool).collect();
+            });
+            spools.push(spool.clone());
+        }
         new.sort_by_key(|(artifact, _)| std::cmp::Reverse(artifact.size.unwrap_or(u64::MAX)));
         let threads = new.len().min(DOWNLOADS_AT_ONCE);
         let queue = Arc::new(Mutex::new(VecDeque::from(new)));
@@ -93,9 +91,9 @@ impl Fetcher {
     /// Ends all downloads, and wakes all who wait for them.
     pub fn stop(&self) {
         self.context.stopped.store(true, Ordering::Relaxed);
-        locked(&self.spools)
-            .values()
-            .for_each(|spool| spool.end(Err(Error::interrupted())));
+        for spool in locked(&self.spools).values() {
+            spool.end(Err(Error::interrupted()));
+        }
     }
 
     /// Opens the first of an artifact's places that answers, for reading from the start. The digest is not used

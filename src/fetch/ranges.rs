@@ -49,9 +49,9 @@ impl Ranges {
 impl From<Vec<(u64, u64)>> for Ranges {
     fn from(pairs: Vec<(u64, u64)>) -> Self {
         let mut set = Self::default();
-        pairs
-            .into_iter()
-            .for_each(|(start, end)| set.insert(start..end));
+        for (start, end) in pairs {
+            set.insert(start..end);
+        }
         set
     }
 }

@@ -201,7 +201,7 @@ impl Spool {
         self.changed.notify_all();
         state
             .save_journal()
-            .and_then(|()| state.file.iter().try_for_each(|file| file.set_len(0)))
+            .and_then(|()| state.set_length(0))
             .context(self.write_failed())
     }
 
@@ -223,10 +223,9 @@ impl Spool {
     pub(super) fn claim(&self, most: u64) -> Option<Claim<'_>> {
         let mut state = self.state();
         let mut taken = state.journal.done.clone();
-        state
-            .claims
-            .iter()
-            .for_each(|claim| taken.insert(claim.clone()));
+        for claim in &state.claims {
+            taken.insert(claim.clone());
+        }
         let gap = taken.first_gap();
         let range = gap.start
             ..gap
@@ -317,9 +316,7 @@ impl Spool {
         let mut state = self.state();
         state.journal_file = None;
         state
-            .file
-            .iter()
-            .try_for_each(|file| file.set_len(state.journal.done.end()))
+            .set_length(state.journal.done.end())
             .context(self.write_failed())?;
         files::rename(&self.path.with_extension("part"), &self.path)?;
         files::remove(&self.path.with_extension("ranges"))
@@ -361,9 +358,17 @@ impl State {
     /// Overwrites in place with one small write. The reader stops after the first value, so an old tail does no harm.
     fn save_journal(&mut self) -> io::Result<()> {
         self.journal.schema = JOURNAL_SCHEMA;
-        self.journal_file
-            .iter()
-            .try_for_each(|file| files::write_all_at(file, &serde_json::to_vec(&self.journal)?, 0))
+        if let Some(file) = &self.journal_file {
+            files::write_all_at(file, &serde_json::to_vec(&self.journal)?, 0)?;
+        }
+        Ok(())
+    }
+
+    fn set_length(&self, length: u64) -> io::Result<()> {
+        if let Some(file) = &self.file {
+            file.set_len(length)?;
+        }
+        Ok(())
     }
 }
 

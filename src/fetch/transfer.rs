@@ -99,9 +99,10 @@ impl Transfer {
                 self.take_piece(&claim, response, true, || {
                     if !helped && self.spool.total().is_some_and(|total| total >= LARGE) {
                         helped = true;
-                        (1..CONNECTIONS)
-                            .map(|_| self.clone())
-                            .for_each(|helper| drop(std::thread::spawn(move || helper.help())));
+                        for _ in 1..CONNECTIONS {
+                            let helper = self.clone();
+                            std::thread::spawn(move || helper.help());
+                        }
                     }
                 })
             });

@@ -81,10 +81,12 @@ pub const PENDING: &str = ".kitpin-new-";
 
 /// Removes those of the paths that a killed process left pending.
 pub fn clear_pending(paths: impl IntoIterator<Item = PathBuf>) -> Result<()> {
-    paths
-        .into_iter()
-        .filter(|path| name_of(path).starts_with(PENDING))
-        .try_for_each(|path| remove(&path))
+    for path in paths {
+        if name_of(&path).starts_with(PENDING) {
+            remove(&path)?;
+        }
+    }
+    Ok(())
 }
 
 /// New content that waits beside its destination. Dropping it leaves the destination as it was.

@@ -191,8 +191,8 @@ impl Artifact {
             return Err(error.hint("set `file` to the archive's name, without folders"));
         }
         self.archive_format()
-            .map(drop)
-            .map_err(|error| error.about(self.sha256))
+            .map_err(|error| error.about(self.sha256))?;
+        Ok(())
     }
 }
 

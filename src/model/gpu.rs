@@ -124,13 +124,12 @@ impl FromStr for GpuTarget {
             rest.starts_with(|c: char| c.is_ascii_digit())
                 && rest.chars().all(|c| c.is_ascii_alphanumeric() || c == '-')
         });
-        let processor = match spelt_as_target {
-            true => first,
-            false => {
-                Chip::of_product(first)
-                    .ok_or_else(|| unknown_target(typed.trim()))?
-                    .name
-            }
+        let processor = if spelt_as_target {
+            first
+        } else {
+            Chip::of_product(first)
+                .ok_or_else(|| unknown_target(typed.trim()))?
+                .name
         };
         let mut features: Vec<&str> = parts.collect();
         features.sort_unstable();

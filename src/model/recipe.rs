@@ -152,7 +152,9 @@ impl Recipe {
     }
 
     pub fn validate(&self) -> Result<()> {
-        self.artifact.iter().try_for_each(Artifact::validate)?;
+        for artifact in &self.artifact {
+            artifact.validate()?;
+        }
         self.layout.validate()
     }
 }

@@ -1,6 +1,7 @@
 //! Finds and removes what no project uses.
 
 use std::collections::BTreeSet;
+use std::fmt;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -21,9 +22,27 @@ pub struct Garbage {
 
 #[derive(Debug, Serialize)]
 pub struct Item {
-    pub kind: &'static str,
+    pub kind: ItemKind,
     pub path: PathBuf,
     pub bytes: u64,
+}
+
+#[derive(Clone, Copy, Debug, Eq, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ItemKind {
+    Prefix,
+    Archive,
+    Log,
+}
+
+impl fmt::Display for ItemKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Prefix => "prefix",
+            Self::Archive => "archive",
+            Self::Log => "log",
+        })
+    }
 }
 
 impl Store {
@@ -52,13 +71,13 @@ impl Store {
 
         let mut items = Vec::new();
         for (kind, folder, kept) in [
-            ("prefix", "prefixes", &prefixes),
-            ("archive", "cache", &archives),
-            ("log", "logs", &prefixes),
+            (ItemKind::Prefix, "prefixes", &prefixes),
+            (ItemKind::Archive, "cache", &archives),
+            (ItemKind::Log, "logs", &prefixes),
         ] {
             for path in files::children(&self.root.join(folder))? {
                 // A download in progress and a log have an extension on the name of what they belong to.
-                let owner = if kind == "prefix" {
+                let owner = if kind == ItemKind::Prefix {
                     path.clone()
                 } else {
                     path.with_extension("")
@@ -134,18 +153,25 @@ impl Garbage {
     }
 
     pub fn remove(&self) -> Result<()> {
-        self.records
-            .iter()
-            .try_for_each(|path| files::remove(path))?;
+        for path in &self.records {
+            files::remove(path)?;
+        }
         for item in &self.items {
             check_interrupt()?;
-            let remove = || match item.kind == "prefix" && !staging::is_leftover(&item.path) {
-                true => files::remove(staging::retire(&item.path)?.path()),
-                false => files::remove(&item.path),
-            };
-            remove().context(|| format!("cannot remove `{}`", item.path.display()))?;
+            item.remove()
+                .context(|| format!("cannot remove `{}`", item.path.display()))?;
         }
         Ok(())
+    }
+}
+
+impl Item {
+    /// A prefix goes out of sight first, so that a kill leaves no half of one.
+    fn remove(&self) -> Result<()> {
+        if self.kind == ItemKind::Prefix && !staging::is_leftover(&self.path) {
+            return files::remove(staging::retire(&self.path)?.path());
+        }
+        files::remove(&self.path)
     }
 }
 

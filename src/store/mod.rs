@@ -80,9 +80,9 @@ impl Store {
     /// Makes the store's folders. Nothing calls this when all is installed.
     fn create(&self) -> Result<()> {
         let create = || -> Result<()> {
-            ["prefixes", "cache", "locks", "roots"]
-                .iter()
-                .try_for_each(|folder| fs_err::create_dir_all(self.root.join(folder)))?;
+            for folder in ["prefixes", "cache", "locks", "roots"] {
+                fs_err::create_dir_all(self.root.join(folder))?;
+            }
             let marker = self.root.join("store.toml");
             // Written in place: an empty one, as a kill may leave it, reads as this version too.
             if !marker.metadata().is_ok_and(|found| found.len() > 0) {

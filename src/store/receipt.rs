@@ -146,9 +146,9 @@ impl Receipt {
         let pending = files::Pending::new(&prefix.join(Self::FILE), b"")?;
         let mut file = BufWriter::with_capacity(1 << 16, fs_err::File::create(pending.path())?);
         write_line(&mut file, &self.header)?;
-        self.entries
-            .iter()
-            .try_for_each(|entry| write_line(&mut file, entry))?;
+        for entry in &self.entries {
+            write_line(&mut file, entry)?;
+        }
         file.into_inner()
             .map_err(|error| Error::from(error.into_error()))?;
         pending.commit()

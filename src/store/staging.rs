@@ -55,10 +55,11 @@ impl Store {
             &format!("install {} {}", id.name, id.version),
             report,
         )?;
-        self.leftovers()?
-            .iter()
-            .filter(|(name, _)| *name == id.to_string())
-            .try_for_each(|(_, path)| files::remove(path))?;
+        for (name, path) in self.leftovers()? {
+            if name == id.to_string() {
+                files::remove(&path)?;
+            }
+        }
         Ok(lock)
     }
 
@@ -136,5 +137,6 @@ fn flush(root: &Path, entries: &[Entry]) -> Result<()> {
     paths.extend(folders.into_iter().map(|folder| root.join(folder)));
     paths.extend([root.join(Receipt::FILE), root.to_owned()]);
     // The disk merges the flushes that wait at the same time.
-    parallel::map(&paths, 32, || (), |(), path| Ok(files::flush(path)?)).map(drop)
+    parallel::map(&paths, 32, || (), |(), path| Ok(files::flush(path)?))?;
+    Ok(())
 }

@@ -22,16 +22,16 @@ impl Links {
 
     /// Each link, its target, and where it ends up.
     pub fn resolved(&self) -> Result<Vec<(&RelPath, &str, RelPath)>> {
-        let resolve = |path: &RelPath| match self.resolve_parent(path)? == *path {
-            true => self.resolve(path),
-            false => Err(Error::new(format!(
-                "the link `{path}` lies below another link"
-            ))),
-        };
-        self.0
-            .iter()
-            .map(|(path, target)| Ok((path, target.as_str(), resolve(path)?)))
-            .collect()
+        let mut resolved = Vec::new();
+        for (path, target) in &self.0 {
+            if self.resolve_parent(path)? != *path {
+                return Err(Error::new(format!(
+                    "the link `{path}` lies below another link"
+                )));
+            }
+            resolved.push((path, target.as_str(), self.resolve(path)?));
+        }
+        Ok(resolved)
     }
 
     /// The path with the links among its folders followed, but not its last part.
@@ -57,10 +57,11 @@ impl Links {
         while let Some(part) = ahead.pop() {
             match part {
                 "" | "." => {}
-                ".." => drop(
-                    here.pop()
-                        .ok_or_else(|| refuse(&last, "leads outside the prefix"))?,
-                ),
+                ".." => {
+                    if here.pop().is_none() {
+                        return Err(refuse(&last, "leads outside the prefix"));
+                    }
+                }
                 _ => {
                     here.push(part);
                     let link = here.join("/");

@@ -132,10 +132,11 @@ impl Tree {
             waiting += count as u64;
             if waiting >= WRITE_BACK_EVERY {
                 self.check_running()?;
-                self.write_back
-                    .iter()
-                    .zip(file.try_clone())
-                    .for_each(|(write_back, file)| write_back.offer(file, waiting));
+                if let Some(write_back) = &self.write_back
+                    && let Ok(file) = file.try_clone()
+                {
+                    write_back.offer(file, waiting);
+                }
                 waiting = 0;
             }
         }
@@ -271,10 +272,9 @@ impl Tree {
                 )?;
             }
         }
-        layout
-            .links
-            .iter()
-            .try_for_each(|(path, target)| self.add_link(path.clone(), LAST, target.clone()))?;
+        for (path, target) in &layout.links {
+            self.add_link(path.clone(), LAST, target.clone())?;
+        }
 
         let (mut files, mut links, mut hard_links) =
             (BTreeMap::new(), Links::default(), Vec::new());
@@ -389,22 +389,17 @@ impl Tree {
     /// A hard link means the file as it was at that point of its archive. If something replaces that file later, the
     /// link becomes a copy. `nodes` are in order.
     fn keep_replaced_originals(&self, nodes: &mut [Node]) -> Result<()> {
-        let originals = nodes.iter().filter_map(|node| {
+        let mut versions: HashMap<RelPath, Vec<usize>> = HashMap::new();
+        for node in nodes.iter() {
             if let Content::HardLink(original) = &node.content {
-                Some(original)
-            } else {
-                None
+                versions.entry(original.clone()).or_default();
             }
-        });
-        let mut versions: HashMap<RelPath, Vec<usize>> = originals
-            .map(|original| (original.clone(), Vec::new()))
-            .collect();
-        nodes.iter().enumerate().for_each(|(index, node)| {
-            versions
-                .get_mut(&node.path)
-                .into_iter()
-                .for_each(|found| found.push(index))
-        });
+        }
+        for (index, node) in nodes.iter().enumerate() {
+            if let Some(found) = versions.get_mut(&node.path) {
+                found.push(index);
+            }
+        }
         for index in 0..nodes.len() {
             let Content::HardLink(original) = &nodes[index].content else {
                 continue;
@@ -534,8 +529,9 @@ impl Tree {
             .chain(linked)
             .map(|(original, rest)| (path.join(&rest), original))
             .collect();
-        names
-            .into_iter()
-            .try_for_each(|(name, original)| self.duplicate(&original, name, files))
+        for (name, original) in names {
+            self.duplicate(&original, name, files)?;
+        }
+        Ok(())
     }
 }

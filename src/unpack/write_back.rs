@@ -20,9 +20,9 @@ impl WriteBack {
     pub fn start() -> Self {
         let (sender, receiver) = mpsc::sync_channel::<File>(96);
         std::thread::spawn(move || {
-            receiver
-                .iter()
-                .for_each(|file| files::start_write_back(&file))
+            for file in receiver {
+                files::start_write_back(&file);
+            }
         });
         Self {
             files: sender,

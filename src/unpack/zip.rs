@@ -64,8 +64,8 @@ pub fn unpack(job: &Job, percent_encoded: bool) -> Result<()> {
                 ),
             }
         },
-    )
-    .map(drop)
+    )?;
+    Ok(())
 }
 
 /// A buffered file that keeps its buffer across seeks: the zip crate seeks for every entry, mostly to where it is.
