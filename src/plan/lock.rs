@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::kit_plan::Plan;
-use super::request::{DEFAULT_KIT, KitRequest, unknown_kit};
+use super::request::{KitRequest, unknown_kit};
 use crate::error::{Error, Result, join};
 use crate::model::{Digest, Name, Platform, Recipe, Request, Settings, is_default};
 
@@ -61,49 +61,48 @@ impl Lock {
                 );
             }
         }
-        self.recipes.values().try_for_each(Recipe::validate)
+        for recipe in self.recipes.values() {
+            recipe.validate()?;
+        }
+        Ok(())
     }
 
     pub(super) fn add_kit(
         &mut self,
         name: &Name,
-        kit_request: &KitRequest,
+        request: &KitRequest,
         plans: Vec<Plan>,
         old: &Self,
     ) {
         let mut kit = LockedKit {
-            not_pinned: kit_request
-                .packages
-                .iter()
-                .filter(|(_, request)| request.external)
-                .map(|(name, _)| name.clone())
-                .collect(),
-            settings: kit_request.settings.clone(),
-            packages: kit_request.packages.clone(),
+            not_pinned: Vec::from_iter(request.external().map(|(name, _)| name.clone())),
+            settings: request.settings.clone(),
+            packages: request.packages.clone(),
             hosts: BTreeMap::new(),
         };
         for plan in plans {
             let labels = kit.hosts.entry(plan.host).or_default();
             for recipe in plan.recipes {
-                let known = old
-                    .recipes
-                    .iter()
-                    .find(|(_, other)| **other == recipe)
-                    .map(|(label, _)| label.clone());
-                let label = known.unwrap_or_else(|| {
-                    format!(
-                        "{}-{}-{}",
-                        recipe.name,
-                        recipe.version,
-                        Digest::of(&recipe).short(8)
-                    )
-                });
+                let label = old.label_for(&recipe);
                 self.schema = self.schema.max(schema_for(&recipe));
                 labels.insert(recipe.name.clone(), label.clone());
                 self.recipes.insert(label, recipe);
             }
         }
         self.kits.insert(name.clone(), kit);
+    }
+
+    /// The one that the recipe has here, else a new one.
+    fn label_for(&self, recipe: &Recipe) -> String {
+        match self.recipes.iter().find(|(_, other)| *other == recipe) {
+            Some((label, _)) => label.clone(),
+            None => format!(
+                "{}-{}-{}",
+                recipe.name,
+                recipe.version,
+                Digest::of(recipe).short(8)
+            ),
+        }
     }
 
     /// The kit of this name, or else all.
@@ -151,87 +150,6 @@ impl Lock {
         };
         let recipes = labels.values().filter_map(|label| self.recipes.get(label));
         Plan::new(kit, host, request, recipes.cloned().collect())
-    }
-
-    /// What differs in `new`, one line each.
-    pub fn changes(&self, new: &Self) -> Vec<String> {
-        let none = LockedKit::default();
-        let mut lines = Vec::new();
-        for name in self
-            .kits
-            .keys()
-            .chain(new.kits.keys())
-            .collect::<BTreeSet<_>>()
-        {
-            let (was, is) = (
-                self.kits.get(name).unwrap_or(&none),
-                new.kits.get(name).unwrap_or(&none),
-            );
-            let mut say = |line: String| {
-                lines.push(if *name == *DEFAULT_KIT {
-                    line
-                } else {
-                    format!("{line} (kit {name})")
-                })
-            };
-            let packages = [was, is].into_iter().flat_map(|kit| {
-                kit.packages
-                    .keys()
-                    .chain(kit.hosts.values().flat_map(BTreeMap::keys))
-            });
-            for package in packages.collect::<BTreeSet<_>>() {
-                let [before, after] = [(self, was), (new, is)].map(|(lock, kit)| {
-                    kit.hosts
-                        .iter()
-                        .filter_map(|(host, labels)| {
-                            Some((host, lock.recipes.get(labels.get(package)?)?))
-                        })
-                        .collect::<BTreeMap<_, _>>()
-                });
-                match (before.values().next(), after.values().next()) {
-                    (None, Some(added)) => say(format!("+ {added}")),
-                    (Some(dropped), None) => say(format!("- {dropped}")),
-                    (Some(old), Some(new)) if old.version != new.version => {
-                        say(format!("~ {old} -> {}", new.version))
-                    }
-                    (Some(old), _)
-                        if before
-                            .iter()
-                            .any(|(host, old)| after.get(host).is_some_and(|new| new != old)) =>
-                    {
-                        say(format!("~ {old}: another recipe"))
-                    }
-                    _ if was.packages.get(package) != is.packages.get(package) => {
-                        say(format!("~ {package}: another request"))
-                    }
-                    _ => {}
-                }
-            }
-            if *was != none && *is != none {
-                let [before, after] =
-                    [was, is].map(|kit| toml::Table::try_from(&kit.settings).unwrap_or_default());
-                for key in before
-                    .keys()
-                    .chain(after.keys())
-                    .collect::<BTreeSet<_>>()
-                    .into_iter()
-                    .filter(|key| before.get(*key) != after.get(*key))
-                {
-                    let [old, new] = [&before, &after]
-                        .map(|table| table.get(key).map_or("unset".into(), ToString::to_string));
-                    say(format!("~ {key}: {old} -> {new}"));
-                }
-                is.hosts
-                    .keys()
-                    .filter(|host| !was.hosts.contains_key(host))
-                    .for_each(|host| say(format!("+ host {host}")));
-                was.hosts
-                    .keys()
-                    .filter(|host| !is.hosts.contains_key(host))
-                    .for_each(|host| say(format!("- host {host}")));
-            }
-        }
-        lines
     }
 }
 

@@ -1,6 +1,7 @@
 //! Request + lock + catalog -> a new lock, and from it one kit's plan. Every refusal that needs no download is here.
 
 mod candidate;
+mod changes;
 mod checks;
 mod conflict;
 mod graph;
