@@ -22,9 +22,10 @@ pub struct Details {
 pub enum Kind {
     #[default]
     Failure,
-
     Interrupted,
     DiskFull,
+    /// A file has a key that its format lacks. The error's subject is that key.
+    UnknownKey,
 }
 
 /// A spot in a file that the user wrote.

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 use toml::de::{DeTable, DeValue};
 
-use crate::error::{Error, Place, Result, if_found};
+use crate::error::{Error, Kind, Place, Result, if_found};
 use crate::model::check_schema;
 
 const LARGEST: u64 = 8 << 20;
@@ -185,7 +185,10 @@ impl TomlFile {
         let mut quoted = message.split('`').skip(1).step_by(2);
         let ours = match quoted.next() {
             Some(key) if message.starts_with("unknown field") => {
-                Error::new(format!("unknown key `{key}`")).suggest(key, "keys here", quoted)
+                Error::new(format!("unknown key `{key}`"))
+                    .with_kind(Kind::UnknownKey)
+                    .about(key)
+                    .suggest(key, "keys here", quoted)
             }
             Some(key) if message.starts_with("missing field") => {
                 Error::new(format!("the key `{key}` is missing"))

@@ -43,7 +43,7 @@ pub fn main() -> ExitCode {
     dispatch(cli).unwrap_or_else(|error| {
         output::show_error(&error);
         ExitCode::from(match error.kind() {
-            Kind::Failure | Kind::DiskFull => 1,
+            Kind::Failure | Kind::DiskFull | Kind::UnknownKey => 1,
             Kind::Interrupted => 130,
         })
     })

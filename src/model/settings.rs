@@ -44,6 +44,11 @@ macro_rules! settings {
         }
 
         impl Settings {
+            /// Whether a key of this name belongs under `[settings]`.
+            pub fn has_key(key: &str) -> bool {
+                [$(stringify!($field)),+].iter().any(|field| field.replace('_', "-") == key)
+            }
+
             /// Fills what is not set from `base`, key by key.
             pub fn inheriting(self, base: &Self) -> Self {
                 Self { $($field: self.$field.or_else(|| base.$field.clone()),)+ packages: self.packages }

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 pub use edit::Change;
 use serde::Deserialize;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Kind, Result};
 use crate::model::{List, Name, Platform, Request, Settings, unique_map};
 use crate::plan::{self, DEFAULT_KIT, KitRequest, Lock};
 use crate::toml_file::TomlFile;
@@ -176,16 +176,12 @@ impl Project {
 
 fn parse(file: &TomlFile) -> Result<Content> {
     let content: Content = file.parse(SCHEMA).map_err(|error| {
-        match error.details().message.strip_prefix("unknown key `") {
-            // A setting at the top, where a table's header was forgotten.
-            Some(rest)
-                if toml::from_str::<Settings>(&format!("{} = 0", rest.trim_end_matches('`')))
-                    .is_err_and(|why| !why.message().starts_with("unknown field")) =>
-            {
-                error.hint("this key belongs under `[settings]`")
-            }
-            _ => error,
+        let key = error.details().subject.as_deref();
+        // A setting at the top, where a table's header was forgotten.
+        if error.kind() == Kind::UnknownKey && key.is_some_and(Settings::has_key) {
+            return error.hint("this key belongs under `[settings]`");
         }
+        error
     })?;
     if content.settings.packages.is_some() {
         return Err(file.locate(
