@@ -108,7 +108,8 @@ impl Index {
                     continue;
                 }
                 match dependency.split('|').find_map(|choice| self.best(choice)) {
-                    Some(needed) => found.extend((!found.contains(&needed)).then_some(needed)),
+                    Some(needed) if found.contains(&needed) => {}
+                    Some(needed) => found.push(needed),
                     None if names.iter().any(|name| self.has(name)) => {
                         let error = Error::new(format!(
                             "`{}` needs `{dependency}`, and the repository has no such version",

@@ -4,30 +4,38 @@ use serde::Serialize;
 use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, TableLike, value};
 
 use super::apt::{Index, Package};
-use crate::error::{Context, Error, Result};
+use crate::error::{Context, Error, Result, join};
 use crate::fetch::Fetcher;
 use crate::manifest::{AptRepository, Catalog, Manifest, Origin};
-use crate::model::{Digest, GpuSupport, Layout, Name, Rule, Version, is_default};
+use crate::model::{Artifact, Digest, GpuSupport, Layout, Name, Rule, Version, is_default};
 use crate::toml_file::TomlFile;
+
+/// What stands in for a missing digest, so that the usual parser can judge the rest. People write it too.
+const NO_DIGEST: Digest = Digest([0; 32]);
+
+/// What to do about one artifact's digest.
+#[derive(Clone, Copy, Eq, PartialEq)]
+enum Stated {
+    Keep,
+    Replace,
+}
 
 /// The new file, and a line for each thing that it changes. With `all`, present digests are replaced too.
 pub fn pin(file: &TomlFile, fetcher: &Fetcher, all: bool) -> Result<(TomlFile, Vec<String>)> {
     file.parse::<toml::Table>(crate::manifest::SCHEMA)?;
     let mut document = file.editable()?;
-    // A stand-in for each missing digest lets the usual parser judge the rest.
-    let mut open = Vec::new();
+    let mut digests = Vec::new();
     for table in artifact_tables(&mut document) {
-        let known = table
-            .get("sha256")
-            .and_then(Item::as_str)
-            .is_some_and(|text| {
-                text.parse::<Digest>()
-                    .is_ok_and(|digest| digest.0 != [0; 32])
-            });
-        open.push(all || !known);
-        if !known {
-            set(table, "sha256", value(Digest([0; 32]).to_string()));
+        let text = table.get("sha256").and_then(Item::as_str);
+        let digest = text.and_then(|text| text.parse().ok()).unwrap_or(NO_DIGEST);
+        if digest == NO_DIGEST {
+            set(table, "sha256", value(NO_DIGEST.to_string()));
         }
+        digests.push(if all || digest == NO_DIGEST {
+            Stated::Replace
+        } else {
+            Stated::Keep
+        });
     }
     let with_text = |document: &DocumentMut| TomlFile {
         text: document.to_string(),
@@ -35,32 +43,13 @@ pub fn pin(file: &TomlFile, fetcher: &Fetcher, all: bool) -> Result<(TomlFile, V
     };
     let manifest = Manifest::parse(&with_text(&document), Origin::Folder)?;
 
+    // A manifest's own artifacts come before its fragments'.
     let mut lines = Vec::new();
-    for ((artifact, table), open) in manifest
-        .artifact
-        .iter()
-        .zip(artifact_tables(&mut document))
-        .zip(open)
-    {
-        if !open && artifact.size.is_some() {
-            continue;
+    for (index, table) in artifact_tables(&mut document).into_iter().enumerate() {
+        let (artifact, stated) = (&manifest.artifact[index], digests[index]);
+        if stated == Stated::Replace || artifact.size.is_none() {
+            lines.push(pin_artifact(artifact, table, stated, fetcher)?);
         }
-        let name = artifact.file_name();
-        let (digest, size) = Digest::of_stream(fetcher.open(artifact, !open)?)
-            .context(|| format!("cannot read `{name}`"))?;
-        if !open && digest != artifact.sha256 {
-            return Err(Error::new(format!(
-                "`{name}` does not have the digest that the manifest states"
-            ))
-            .cause(format!("expected {}\nfound    {digest}", artifact.sha256))
-            .hint("if the new bytes are right, `--all` replaces the digest"));
-        }
-        set(table, "sha256", value(digest.to_string()));
-        set(table, "size", value(size.cast_signed()));
-        if digest != artifact.sha256 {
-            set(table, "evidence", value("hashed"));
-        }
-        lines.push(format!("{name}  {digest}  {size}"));
     }
     if let Some(repository) = &manifest.apt {
         lines.extend(from_apt(&mut document, &manifest, repository, fetcher)?);
@@ -68,6 +57,30 @@ pub fn pin(file: &TomlFile, fetcher: &Fetcher, all: bool) -> Result<(TomlFile, V
     let pinned = with_text(&document);
     Manifest::parse(&pinned, Origin::Folder)?;
     Ok((pinned, lines))
+}
+
+fn pin_artifact(
+    artifact: &Artifact,
+    table: &mut dyn TableLike,
+    stated: Stated,
+    fetcher: &Fetcher,
+) -> Result<String> {
+    let name = artifact.file_name();
+    let bytes = fetcher.open(artifact, stated == Stated::Keep)?;
+    let (digest, size) = Digest::of_stream(bytes).context(|| format!("cannot read `{name}`"))?;
+    if stated == Stated::Keep && digest != artifact.sha256 {
+        return Err(Error::new(format!(
+            "`{name}` does not have the digest that the manifest states"
+        ))
+        .cause(format!("expected {}\nfound    {digest}", artifact.sha256))
+        .hint("if the new bytes are right, `--all` replaces the digest"));
+    }
+    set(table, "sha256", value(digest.to_string()));
+    set(table, "size", value(size.cast_signed()));
+    if digest != artifact.sha256 {
+        set(table, "evidence", value("hashed"));
+    }
+    Ok(format!("{name}  {digest}  {size}"))
 }
 
 fn artifact_tables(document: &mut DocumentMut) -> Vec<&mut dyn TableLike> {
@@ -92,7 +105,9 @@ fn set(table: &mut dyn TableLike, key: &str, mut new: Item) {
             }
             *old = new;
         }
-        None => drop(table.insert(key, new)),
+        None => {
+            table.insert(key, new);
+        }
     }
 }
 
@@ -168,12 +183,12 @@ fn from_apt(
         copy_from_release(document, &manifest.name, like)?;
     }
     document["artifact"] = Item::ArrayOfTables(tables);
-    lines.extend((!foreign.is_empty()).then(|| {
-        format!(
+    if !foreign.is_empty() {
+        lines.push(format!(
             "not in the repository, so left to the host: {}",
-            crate::error::join(foreign)
-        )
-    }));
+            join(foreign)
+        ));
+    }
     Ok(lines)
 }
 

@@ -161,7 +161,9 @@ fn set_request(packages: &mut dyn TableLike, name: &Name, request: &Request) -> 
     for key in ["components", "external"] {
         match value.as_inline_table().and_then(|table| table.get(key)) {
             Some(value) => set(own, key, value.clone()),
-            None => drop(own.remove(key)),
+            None => {
+                own.remove(key);
+            }
         }
     }
     Ok(())

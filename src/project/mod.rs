@@ -17,6 +17,8 @@ use crate::toml_file::TomlFile;
 pub const FILE: &str = "kitpin.toml";
 pub const LOCK_FILE: &str = "kitpin.lock";
 const SCHEMA: u32 = 1;
+/// A named kit is a folder of `.kitpin/`, so it cannot be called as a file there is.
+const RESERVED_KIT_NAMES: [&str; 2] = [DEFAULT_KIT, "bazelrc"];
 
 #[derive(Clone, Debug)]
 pub struct Project {
@@ -141,28 +143,23 @@ impl Project {
 
     /// Every kit, with what it inherits. Without packages, the top level only serves the named kits.
     pub fn kit_requests(&self) -> BTreeMap<Name, KitRequest> {
-        let Content {
-            hosts,
-            packages,
-            settings,
-            kits,
-            ..
-        } = &self.content;
-        let base = Settings {
-            hosts: settings.hosts.clone().or(hosts.clone()),
-            ..settings.clone()
+        let content = &self.content;
+        let mut base = content.settings.clone();
+        if base.hosts.is_none() {
+            base.hosts.clone_from(&content.hosts);
+        }
+        let request = |own: &Settings| KitRequest {
+            packages: own.packages.as_ref().unwrap_or(&content.packages).clone(),
+            settings: own.clone().inheriting(&base).normalised(),
         };
-        let default = (!packages.is_empty() || kits.is_empty())
-            .then(|| (Name::known(DEFAULT_KIT), base.clone()));
-        let kit_request = |own: Settings| KitRequest {
-            packages: own.packages.clone().unwrap_or(packages.clone()),
-            settings: own.inheriting(&base).normalised(),
-        };
-        default
-            .into_iter()
-            .chain(kits.clone())
-            .map(|(name, own)| (name, kit_request(own)))
-            .collect()
+        let mut requests = BTreeMap::new();
+        if !content.packages.is_empty() || content.kits.is_empty() {
+            requests.insert(Name::known(DEFAULT_KIT), request(&base));
+        }
+        for (name, own) in &content.kits {
+            requests.insert(name.clone(), request(own));
+        }
+        requests
     }
 
     /// Points an error at the line of `kitpin.toml` that caused it, if the user wrote that line.
@@ -190,11 +187,11 @@ fn parse(file: &TomlFile) -> Result<Content> {
                 .hint("make it a table of its own: `[packages]`"),
         ));
     }
-    if let Some(name) = content
-        .kits
-        .keys()
-        .find(|name| [DEFAULT_KIT, "bazelrc"].contains(&&***name))
-    {
+    if let Some(name) = content.kits.keys().find(|name| {
+        RESERVED_KIT_NAMES
+            .iter()
+            .any(|reserved| **name == **reserved)
+    }) {
         return Err(file.locate(
             Error::new(format!("a kit cannot be named `{name}`"))
                 .about(name)
@@ -208,16 +205,16 @@ pub fn read_lock(dir: &Path) -> Result<Option<Lock>> {
     let Some(file) = TomlFile::read(&dir.join(LOCK_FILE))? else {
         return Ok(None);
     };
-    let lock: Result<Lock> = file.parse(plan::SCHEMA);
-    let checked = lock.and_then(|lock| {
-        lock.validate()
-            .map(|()| lock)
-            .map_err(|error| file.locate(error))
-    });
-    checked.map(Some).map_err(|error| match error.details().place {
-        Some(_) => {
-            error.hint("kitpin writes this file; restore it from version control, or delete it and run `kitpin lock`")
+    match parse_lock(&file) {
+        Err(error) if error.details().place.is_some() => {
+            Err(error.hint("kitpin writes this file; restore it from version control, or delete it and run `kitpin lock`"))
         }
-        None => error,
-    })
+        outcome => outcome.map(Some),
+    }
+}
+
+fn parse_lock(file: &TomlFile) -> Result<Lock> {
+    let lock: Lock = file.parse(plan::SCHEMA)?;
+    lock.validate().map_err(|error| file.locate(error))?;
+    Ok(lock)
 }
