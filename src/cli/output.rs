@@ -212,60 +212,82 @@ impl Report for Console {
             return;
         }
         let mut jobs = locked(&self.jobs);
-        let (done, total, template) = match progress {
-            Progress::Finished => {
-                return jobs
-                    .remove(label)
-                    .and_then(|job| job.bar)
-                    .iter()
-                    .for_each(ProgressBar::finish_and_clear);
+        let Some(view) = View::of(progress) else {
+            if let Some(bar) = jobs.remove(label).and_then(|job| job.bar) {
+                bar.finish_and_clear();
             }
-            Progress::Bytes { done, total: None } => {
-                (done, None, "{prefix:16} {bytes}  {bytes_per_sec}")
-            }
-            Progress::Bytes {
-                done,
-                total: Some(total),
-            } if done >= total => (done, Some(total), "{prefix:16} {total_bytes}, unpacking"),
-            Progress::Bytes { done, total } => (
-                done,
-                total,
-                "{prefix:16} [{wide_bar}] {bytes}/{total_bytes}  {bytes_per_sec}  {eta} left",
-            ),
-            Progress::Started => (0, None, "{prefix}"),
-            Progress::Steps { done, total } => (
-                done,
-                Some(total),
-                "{prefix} [{wide_bar}] {pos}/{len}  {eta} left",
-            ),
+            return;
         };
         let job = jobs
             .entry(label.to_owned())
             .or_insert_with(|| self.start(label, progress));
         if let Some(bar) = &job.bar {
-            bar.set_style(
-                ProgressStyle::with_template(template)
-                    .unwrap_or_else(|_| ProgressStyle::default_bar())
-                    .progress_chars("=> "),
-            );
-            total.into_iter().for_each(|total| bar.set_length(total));
-            bar.set_position(done);
-        } else if job.last_line.elapsed() >= PLAIN_LINE_EVERY && Some(done) != total {
-            let amount = |number: u64| {
-                if matches!(progress, Progress::Bytes { .. }) {
-                    size(number)
-                } else {
-                    number.to_string()
-                }
-            };
-            say(format_args!(
-                "{label}: {}{}",
-                amount(done),
-                total
-                    .map(|total| format!(" of {}", amount(total)))
-                    .unwrap_or_default()
-            ));
+            view.draw(bar);
+        } else if job.last_line.elapsed() >= PLAIN_LINE_EVERY && Some(view.done) != view.total {
+            say(format_args!("{label}: {}", view.in_words()));
             job.last_line = Instant::now();
+        }
+    }
+}
+
+/// How a job's progress is shown.
+struct View {
+    done: u64,
+    total: Option<u64>,
+    template: &'static str,
+    amount: fn(u64) -> String,
+}
+
+impl View {
+    /// `None` for a job that is over.
+    fn of(progress: Progress) -> Option<Self> {
+        let steps = |done, total, template| Self {
+            done,
+            total,
+            template,
+            amount: |number| number.to_string(),
+        };
+        match progress {
+            Progress::Finished => None,
+            Progress::Started => Some(steps(0, None, "{prefix}")),
+            Progress::Steps { done, total } => Some(steps(
+                done,
+                Some(total),
+                "{prefix} [{wide_bar}] {pos}/{len}  {eta} left",
+            )),
+            Progress::Bytes { done, total } => {
+                let template = match total {
+                    None => "{prefix:16} {bytes}  {bytes_per_sec}",
+                    Some(total) if done >= total => "{prefix:16} {total_bytes}, unpacking",
+                    Some(_) => {
+                        "{prefix:16} [{wide_bar}] {bytes}/{total_bytes}  {bytes_per_sec}  {eta} left"
+                    }
+                };
+                Some(Self {
+                    done,
+                    total,
+                    template,
+                    amount: size,
+                })
+            }
+        }
+    }
+
+    fn draw(&self, bar: &ProgressBar) {
+        let style = ProgressStyle::with_template(self.template)
+            .unwrap_or_else(|_| ProgressStyle::default_bar());
+        bar.set_style(style.progress_chars("=> "));
+        if let Some(total) = self.total {
+            bar.set_length(total);
+        }
+        bar.set_position(self.done);
+    }
+
+    fn in_words(&self) -> String {
+        let done = (self.amount)(self.done);
+        match self.total {
+            Some(total) => format!("{done} of {}", (self.amount)(total)),
+            None => done,
         }
     }
 }

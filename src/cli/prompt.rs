@@ -72,10 +72,9 @@ fn ask_line<T>(question: &str, read: impl Fn(&str) -> Option<T>) -> io::Result<O
 
 fn list(question: &str, items: &[String]) {
     say(format_args!("{question}:"));
-    items
-        .iter()
-        .enumerate()
-        .for_each(|(index, item)| say(format_args!("  {:2}) {item}", index + 1)));
+    for (index, item) in items.iter().enumerate() {
+        say(format_args!("  {:2}) {item}", index + 1));
+    }
 }
 
 /// An item's number, or a part of its text that no other item has.
@@ -98,21 +97,19 @@ pub fn confirm(question: &str, needed_for: &str, default: bool) -> Result<()> {
         ))
         .hint("add `--yes`"));
     }
-    let agreed = ask(|| match is_smart() {
-        true => Ok(Confirm::new()
-            .with_prompt(question)
-            .default(default)
-            .wait_for_newline(true)
-            .interact_opt()?),
-        false => ask_line(
-            &format!("{question} [{}]", if default { "Y/n" } else { "y/N" }),
-            |line| match line.to_lowercase().as_str() {
-                "" => Some(default),
-                "y" | "yes" => Some(true),
-                "n" | "no" => Some(false),
-                _ => None,
-            },
-        ),
+    let agreed = ask(|| {
+        if is_smart() {
+            let menu = Confirm::new().with_prompt(question).default(default);
+            return Ok(menu.wait_for_newline(true).interact_opt()?);
+        }
+        let read = |line: &str| match line.to_lowercase().as_str() {
+            "" => Some(default),
+            "y" | "yes" => Some(true),
+            "n" | "no" => Some(false),
+            _ => None,
+        };
+        let choices = if default { "Y/n" } else { "y/N" };
+        ask_line(&format!("{question} [{choices}]"), read)
     })?;
     if agreed {
         Ok(())
@@ -188,13 +185,11 @@ pub fn select_many(question: &str, items: &[String], defaults: &[bool]) -> Resul
 
 /// An empty answer is allowed.
 pub fn text(question: &str) -> Result<String> {
-    ask(|| match is_smart() {
-        true => Ok(Some(
-            Input::new()
-                .with_prompt(question)
-                .allow_empty(true)
-                .interact_text()?,
-        )),
-        false => ask_line(&format!("{question}:"), |line| Some(line.to_owned())),
+    ask(|| {
+        if !is_smart() {
+            return ask_line(&format!("{question}:"), |line| Some(line.to_owned()));
+        }
+        let input = Input::new().with_prompt(question).allow_empty(true);
+        Ok(Some(input.interact_text()?))
     })
 }

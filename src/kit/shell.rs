@@ -36,32 +36,23 @@ impl Shell {
             lines.push(self.set(name, value)?);
         }
         for (name, folders) in &environment.prepend {
-            lines.push(match self {
-                Self::Sh | Self::Bash | Self::Zsh => {
-                    let own = single_quoted(&folders.join(":"));
-                    format!("case \"${{{name}-}}:\" in {own}:*) ;; *) {name}={own}\"${{{name}:+:${name}}}\" ;; esac; export {name}")
-                }
-                Self::Fish => {
-                    let own = join_with(folders.iter().map(|folder| fish_word(folder)), " ");
-                    format!("set -gx {name} {own} (for folder in ${name}; contains -- $folder {own}; or echo $folder; end)")
-                }
-                Self::Powershell => {
-                    let own = format!("@({})", join_with(folders.iter().map(|folder| powershell_word(folder)), ", "));
-                    let others = format!("@(\"$env:{name}\".Split([IO.Path]::PathSeparator) | Where-Object {{ $_ -and {own} -cnotcontains $_ }})");
-                    format!("$env:{name} = ({own} + {others}) -join [IO.Path]::PathSeparator")
-                }
+            let line = match self {
+                Self::Sh | Self::Bash | Self::Zsh => posix_prepend(name, folders),
+                Self::Fish => fish_prepend(name, folders),
+                Self::Powershell => powershell_prepend(name, folders),
                 Self::Github if *name == "PATH" => continue,
                 // cmd reads `Path` entries without their quotes just as well, unless one has a semicolon.
-                Self::Cmd | Self::Github => self.set(name, &environment.search_path(name)?.to_string_lossy())?,
-            });
+                Self::Cmd | Self::Github => {
+                    self.set(name, &environment.search_path(name)?.to_string_lossy())?
+                }
+            };
+            lines.push(line);
         }
         if self == Self::Cmd && lines.iter().any(|line| !line.is_ascii()) {
             lines.insert(0, "@chcp 65001 >nul".into());
         }
-        Ok(lines
-            .into_iter()
-            .map(|line| line + if self == Self::Cmd { "\r\n" } else { "\n" })
-            .collect())
+        let end = if self == Self::Cmd { "\r\n" } else { "\n" };
+        Ok(lines.into_iter().map(|line| line + end).collect())
     }
 
     fn set(self, name: &str, value: &str) -> Result<String> {
@@ -92,12 +83,12 @@ impl Shell {
 
     /// The runner puts the last line first.
     pub fn github_path(environment: &Environment) -> Result<String> {
-        let folders = environment.prepend.get("PATH").into_iter().flatten().rev();
-        folders
-            .map(|folder| {
-                check_one_line("PATH", folder, "`GITHUB_PATH`").map(|()| format!("{folder}\n"))
-            })
-            .collect()
+        let mut text = String::new();
+        for folder in environment.prepend.get("PATH").into_iter().flatten().rev() {
+            check_one_line("PATH", folder, "`GITHUB_PATH`")?;
+            text += &format!("{folder}\n");
+        }
+        Ok(text)
     }
 
     /// A word of a command that the user is told to type.
@@ -107,4 +98,24 @@ impl Shell {
             quoted => quoted,
         }
     }
+}
+
+fn posix_prepend(name: &str, folders: &[String]) -> String {
+    let own = single_quoted(&folders.join(":"));
+    let prepend = format!("{name}={own}\"${{{name}:+:${name}}}\"");
+    format!("case \"${{{name}-}}:\" in {own}:*) ;; *) {prepend} ;; esac; export {name}")
+}
+
+fn fish_prepend(name: &str, folders: &[String]) -> String {
+    let own = join_with(folders.iter().map(|folder| fish_word(folder)), " ");
+    let others = format!("for folder in ${name}; contains -- $folder {own}; or echo $folder; end");
+    format!("set -gx {name} {own} ({others})")
+}
+
+fn powershell_prepend(name: &str, folders: &[String]) -> String {
+    const SEPARATOR: &str = "[IO.Path]::PathSeparator";
+    let own = join_with(folders.iter().map(|folder| powershell_word(folder)), ", ");
+    let is_other = format!("Where-Object {{ $_ -and @({own}) -cnotcontains $_ }}");
+    let others = format!("\"$env:{name}\".Split({SEPARATOR}) | {is_other}");
+    format!("$env:{name} = (@({own}) + @({others})) -join {SEPARATOR}")
 }
