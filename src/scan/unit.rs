@@ -88,6 +88,11 @@ impl Unit {
         )
     }
 
+    /// Whether it asks for a debug MSVC runtime, if that can be told.
+    pub fn is_debug(&self) -> Option<bool> {
+        self.runtimes.first()?.debug
+    }
+
     pub(super) fn add_bundle(&mut self, targets: BTreeSet<String>) {
         if !targets.is_empty() {
             self.gpu_targets.extend(targets.iter().cloned());

@@ -1,11 +1,14 @@
 //! Reads built files, without running them, and compares them with the kit.
 
-mod judge;
+mod content;
+mod finding;
+mod mixes;
+mod paths;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-pub use judge::Finding;
+pub use finding::Finding;
 
 use crate::error::{Error, Result};
 use crate::host::files;
@@ -30,9 +33,32 @@ impl Audit<'_> {
         let mut seen = BTreeSet::new();
         found.retain(|path| seen.insert(path.clone()));
         let units = scan::files(&found)?;
-        let stores = self.portable.then(|| self.stores());
-        let findings = judge::findings(self.kit, stores.as_deref(), &units, paths);
+        let findings = self.judge(&units, paths);
         Ok((units, findings))
+    }
+
+    fn judge(&self, units: &[Unit], named: &[PathBuf]) -> Vec<Finding> {
+        let stores = self.stores();
+        let mut findings = Vec::new();
+        for unit in units {
+            findings.extend(content::broken(unit));
+            if self.portable {
+                findings.extend(paths::store_paths(&stores, unit));
+            }
+            let Some(kit) = self.kit else { continue };
+            findings.extend(content::gpu_targets(kit, unit));
+            findings.extend(content::msvc_runtime(kit, unit));
+            findings.extend(content::iterator_debug_level(unit));
+            findings.extend(content::protobuf_version(kit, unit));
+            findings.extend(paths::cmake_cache(kit, unit));
+            if !self.portable {
+                findings.extend(paths::outside_libraries(kit, unit));
+            }
+        }
+        if self.kit.is_some() {
+            findings.extend(mixes::findings(units, named));
+        }
+        findings
     }
 
     fn stores(&self) -> Vec<PathBuf> {

@@ -1,0 +1,135 @@
+//! Debug and release objects in what will be linked together.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use super::finding::Finding;
+use crate::error::join;
+use crate::scan::{self, Kind, Unit};
+
+const CONFIGURATIONS: [&str; 4] = ["Debug", "Release", "RelWithDebInfo", "MinSizeRel"];
+
+/// Files that are linked together.
+#[derive(Eq, Ord, PartialEq, PartialOrd)]
+struct Group<'a> {
+    place: Place<'a>,
+    configuration: Option<String>,
+}
+
+#[derive(Eq, Ord, PartialEq, PartialOrd)]
+enum Place<'a> {
+    /// Loose objects, and the files named on the command line.
+    Loose,
+    BuildFolder(&'a Path),
+    /// The members of one archive.
+    File(&'a Path),
+}
+
+/// What each folder's `CMakeCache.txt` says, if it has one. A generator for several configurations names none.
+#[derive(Default)]
+struct Caches<'a>(BTreeMap<&'a Path, Option<Cache>>);
+
+#[derive(Clone)]
+struct Cache {
+    build_type: Option<String>,
+}
+
+pub fn findings(units: &[Unit], named: &[PathBuf]) -> Vec<Finding> {
+    let mut caches = Caches::default();
+    let mut groups: BTreeMap<Group, Vec<&Unit>> = BTreeMap::new();
+    for unit in units.iter().filter(|unit| unit.is_debug().is_some()) {
+        groups
+            .entry(group_of(unit, named, &mut caches))
+            .or_default()
+            .push(unit);
+    }
+
+    let mut findings = Vec::new();
+    for (group, members) in groups {
+        let (debug, release): (Vec<&Unit>, Vec<&Unit>) = members
+            .iter()
+            .partition(|unit| unit.is_debug() == Some(true));
+        let wants_debug = match group.configuration {
+            Some(name) => name.eq_ignore_ascii_case("debug"),
+            None => debug.len() > release.len(),
+        };
+        let (right, wrong, build) = if wants_debug {
+            (debug, release, "Debug")
+        } else {
+            (release, debug, "Release")
+        };
+        let Some(example) = right.first() else {
+            continue;
+        };
+        for unit in wrong {
+            findings.push(Finding {
+                check: "runtime-mix",
+                file: unit.name(),
+                has: format!(
+                    "the MSVC runtime {}, mixed into one configuration with another",
+                    join(&unit.runtimes)
+                ),
+                wants: format!("{}, as `{}` has", join(&example.runtimes), example.name()),
+                fix: format!("use its {build} build in this configuration"),
+            });
+        }
+    }
+    findings
+}
+
+fn group_of<'a>(unit: &'a Unit, named: &[PathBuf], caches: &mut Caches<'a>) -> Group<'a> {
+    let by_path = configuration_in(&unit.file);
+    for folder in unit.file.ancestors().skip(1) {
+        if let Some(cache) = caches.of(folder) {
+            return Group {
+                place: Place::BuildFolder(folder),
+                configuration: cache.build_type.or(by_path),
+            };
+        }
+    }
+    let is_loose_object = unit.kind == Kind::Object && unit.member.is_none();
+    if is_loose_object || named.contains(&unit.file) {
+        return Group {
+            place: Place::Loose,
+            configuration: by_path,
+        };
+    }
+    Group {
+        place: Place::File(&unit.file),
+        configuration: None,
+    }
+}
+
+/// The last of a path's parts that is a configuration's name.
+fn configuration_in(path: &Path) -> Option<String> {
+    for part in path.iter().rev() {
+        if let Some(name) = CONFIGURATIONS
+            .iter()
+            .find(|name| part.eq_ignore_ascii_case(name))
+        {
+            return Some((*name).to_owned());
+        }
+    }
+    None
+}
+
+impl<'a> Caches<'a> {
+    fn of(&mut self, folder: &'a Path) -> Option<Cache> {
+        self.0
+            .entry(folder)
+            .or_insert_with(|| Cache::read(folder))
+            .clone()
+    }
+}
+
+impl Cache {
+    fn read(folder: &Path) -> Option<Self> {
+        let entries = scan::cache_entries(&folder.join("CMakeCache.txt")).ok()?;
+        let stated = entries
+            .into_iter()
+            .find(|(name, value)| name == "CMAKE_BUILD_TYPE" && !value.is_empty());
+        Some(Self {
+            build_type: stated.map(|(_, value)| value),
+        })
+    }
+}

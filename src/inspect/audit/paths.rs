@@ -1,0 +1,167 @@
+//! Where a file points: CMake's cache, and the libraries that a program would load.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use super::finding::Finding;
+use crate::error::join;
+use crate::host::files::real_path;
+use crate::kit::integration::MARKS;
+use crate::kit::{Kit, Member};
+use crate::scan::{Kind, Unit};
+
+const RELINK: &str =
+    "relink it with the kit's toolchain file; audit files that ship with `--portable`";
+
+pub fn cmake_cache(kit: &Kit, unit: &Unit) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    if unit.kind != Kind::CmakeCache {
+        return findings;
+    }
+    let mut allowed = prefixes(kit);
+    allowed.extend(folder_of(unit));
+    for (name, value) in &unit.cache {
+        if name.ends_with("_SOURCE_DIR") || name.ends_with("_BINARY_DIR") {
+            continue;
+        }
+        let members = match name.as_str() {
+            "CMAKE_C_COMPILER" | "CMAKE_CXX_COMPILER" => Vec::from_iter(kit.compiler()),
+            "KITPIN_USED_PREFIXES" => kit.active(),
+            _ => Vec::from_iter(owner(kit, name)),
+        };
+        let is_outside = |path: &&Path| path.is_absolute() && !is_in(path, &allowed);
+        if (!members.is_empty() || name == "KITPIN_USED_PREFIXES")
+            && let Some(outside) = value.split(';').map(Path::new).find(is_outside)
+        {
+            findings.push(Finding {
+                check: "cmake-cache",
+                file: unit.name(),
+                has: format!("{name} pointing outside the kit, to `{}`", outside.display()),
+                wants: format!("a path in {}", join(members.iter().map(|member| member.path.display()))),
+                fix: "configure again with `cmake --fresh` and the kit's toolchain file, then rebuild".into(),
+            });
+        }
+    }
+    findings
+}
+
+/// Follows the loader's order as far as the file and this environment decide it.
+pub fn outside_libraries(kit: &Kit, unit: &Unit) -> Vec<Finding> {
+    let own = search_path(unit);
+    let library_path = std::env::var_os("LD_LIBRARY_PATH");
+    let mut folders: Vec<PathBuf> = library_path
+        .iter()
+        .flat_map(std::env::split_paths)
+        .collect();
+    let place = if unit.searches_first {
+        0
+    } else {
+        folders.len()
+    };
+    folders.splice(place..place, own.iter().cloned());
+
+    let mut findings = Vec::new();
+    let mut reported = BTreeSet::new();
+    for library in unit.needs.iter().filter(|name| name.contains(".so")) {
+        let Some(member) = owner(kit, library) else {
+            continue;
+        };
+        let found = folders.iter().find(|folder| folder.join(library).exists());
+        let is_the_kits = found.is_some_and(|folder| is_in(&folder.join(library), &prefixes(kit)));
+        // abseil alone is some eighty libraries.
+        if is_the_kits || !reported.insert((&member.recipe.name, found)) {
+            continue;
+        }
+        let has = match found {
+            Some(folder) => format!("`{library}` would load from `{}`", folder.display()),
+            None => format!(
+                "`{library}` is not on its search path, so it would load from the system, or not at all"
+            ),
+        };
+        let fix = match found {
+            Some(folder) if !own.contains(folder) => "take that folder out of `LD_LIBRARY_PATH`",
+            _ => RELINK,
+        };
+        findings.push(Finding {
+            check: "outside-library",
+            file: unit.name(),
+            has,
+            wants: format!(
+                "the one of {} in `{}`",
+                member.recipe,
+                member.path.display()
+            ),
+            fix: fix.into(),
+        });
+    }
+    findings
+}
+
+/// For a file that ships.
+pub fn store_paths(stores: &[PathBuf], unit: &Unit) -> Option<Finding> {
+    let mut inside = Vec::new();
+    for (text, folder) in unit.search_path.iter().zip(search_path(unit)) {
+        if folder.is_absolute() && is_in(&folder, stores) {
+            inside.push(format!("`{text}`"));
+        }
+    }
+    if inside.is_empty() {
+        return None;
+    }
+    Some(Finding {
+        check: "store-path",
+        file: unit.name(),
+        has: format!("a search path into the store: {}", inside.join(", ")),
+        wants: "no path of this machine in a file that ships".into(),
+        fix: "set `rpath = \"none\"` in `kitpin.toml`, and install the kit's libraries beside it with \
+              `kitpin_install_runtime()`"
+            .into(),
+    })
+}
+
+/// The kit's package that a library or CMake variable of this name belongs to.
+fn owner<'a>(kit: &'a Kit, name: &str) -> Option<&'a Member> {
+    let name = name.to_lowercase();
+    let name = name.strip_prefix("lib").unwrap_or(&name);
+    for marks in MARKS {
+        if marks
+            .name_starts
+            .iter()
+            .any(|start| name.starts_with(start))
+        {
+            return kit.holder(marks.role);
+        }
+    }
+    None
+}
+
+fn prefixes(kit: &Kit) -> Vec<PathBuf> {
+    kit.members
+        .iter()
+        .map(|member| member.path.clone())
+        .collect()
+}
+
+fn is_in(path: &Path, folders: &[PathBuf]) -> bool {
+    let real = real_path(path).unwrap_or_else(|_| path.to_owned());
+    folders
+        .iter()
+        .any(|folder| real.starts_with(folder) || path.starts_with(folder))
+}
+
+fn folder_of(unit: &Unit) -> Option<PathBuf> {
+    Some(real_path(&unit.file).ok()?.parent()?.to_owned())
+}
+
+/// With `$ORIGIN` filled in.
+fn search_path(unit: &Unit) -> Vec<PathBuf> {
+    let origin = folder_of(unit).unwrap_or_default();
+    let origin = origin.to_string_lossy();
+    let expand = |folder: &String| {
+        folder
+            .replace("${ORIGIN}", &origin)
+            .replace("$ORIGIN", &origin)
+            .into()
+    };
+    unit.search_path.iter().map(expand).collect()
+}
