@@ -32,10 +32,11 @@ pub fn run(wanted: &[String]) {
         ("scale", &|| scale(&rig)),
         ("audit", &|| audit(&rig)),
     ];
-    groups
-        .iter()
-        .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|word| word == name))
-        .for_each(|(_, group)| group());
+    for (name, group) in groups {
+        if wanted.is_empty() || wanted.iter().any(|word| word == name) {
+            group();
+        }
+    }
 }
 
 /// The ratio is to the fastest peer.

@@ -48,9 +48,9 @@ impl Terminal {
 
 fn machine() -> Sandbox {
     let sandbox = with_gpus(&[0, 90010]);
-    ["cmake", "ninja", "protobuf"]
-        .into_iter()
-        .for_each(|name| sandbox.tool(name, "99.0"));
+    for name in ["cmake", "ninja", "protobuf"] {
+        sandbox.tool(name, "99.0");
+    }
     sandbox.write(
         "CMakeLists.txt",
         "project(a LANGUAGES CXX HIP)\n# find_package(Foo)\nfind_package(Protobuf REQUIRED)\n",

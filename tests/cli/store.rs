@@ -392,12 +392,12 @@ fn a_project_cannot_poison_a_prefix_that_others_use() {
 #[test]
 fn gc_leaves_what_is_not_kitpins_and_follows_a_project_through_any_move() {
     let sandbox = Sandbox::new();
-    ["cache/pip/a", "logs/mine.txt", "prefixes/mine/a"]
-        .into_iter()
-        .for_each(|path| drop(sandbox.write(sandbox.home.join(path), "theirs")));
-    ["old", "new"]
-        .into_iter()
-        .for_each(|name| sandbox.tool(name, "1"));
+    for path in ["cache/pip/a", "logs/mine.txt", "prefixes/mine/a"] {
+        sandbox.write(sandbox.home.join(path), "theirs");
+    }
+    for name in ["old", "new"] {
+        sandbox.tool(name, "1");
+    }
     sandbox.ok("kitpin install old --yes && rm -r .kitpin && kitpin install && cd .. && mv project aside && mkdir project && kitpin -C project install new --yes");
     assert_eq!(sandbox.ok("kitpin gc --yes --json").json()["bytes"], 0);
     sandbox

@@ -130,9 +130,9 @@ fn a_wrong_environment_and_hardening_flags_change_nothing() {
         "{BOTH_WAYS}\nfind_package(Protobuf REQUIRED)\nmessage(STATUS \"protoc: ${{Protobuf_PROTOC_EXECUTABLE}}\")"
     ));
     sandbox.write("kernel.cpp", format!("{}#include <array>\n__global__ void indexes(std::array<int, 2> a, int *b) {{ *b = a[*b]; printf(\"%d\", *b); }}\n", crate::KERNEL));
-    ["clang", "clang++", "protoc", "hipcc", "hipconfig", "ld.lld"]
-        .into_iter()
-        .for_each(|name| sandbox.script(format!("../bin/{name}"), "exit 1"));
+    for name in ["clang", "clang++", "protoc", "hipcc", "hipconfig", "ld.lld"] {
+        sandbox.script(format!("../bin/{name}"), "exit 1");
+    }
     sandbox.write(
         "../other/lib/cmake/hip/hip-config.cmake",
         "message(FATAL_ERROR wrong)",
@@ -399,11 +399,9 @@ fn a_projects_own_defaults_and_subdirectories_do_not_get_in_the_way() {
         "sub/CMakeLists.txt",
         format!("set(CMAKE_INSTALL_RPATH $ORIGIN/../lib)\n{BOTH_WAYS}\ninstall(TARGETS device)"),
     );
-    ["sub/kernel.hip", "sub/kernel.cpp"]
-        .into_iter()
-        .for_each(|name| {
-            drop(sandbox.write(name, format!("{}static_assert(FROM_KIT);", crate::KERNEL)))
-        });
+    for name in ["sub/kernel.hip", "sub/kernel.cpp"] {
+        sandbox.write(name, format!("{}static_assert(FROM_KIT);", crate::KERNEL));
+    }
     sandbox.build("");
     assert_eq!(
         [

@@ -87,9 +87,9 @@ impl Sandbox {
             "CMakeLists.txt",
             format!("cmake_minimum_required(VERSION 3.25)\n{body}\n"),
         );
-        ["kernel.hip", "kernel.cpp"]
-            .into_iter()
-            .for_each(|name| drop(self.write(name, KERNEL)));
+        for name in ["kernel.hip", "kernel.cpp"] {
+            self.write(name, KERNEL);
+        }
     }
 
     fn settings(&self, lines: &str) {

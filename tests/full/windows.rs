@@ -11,13 +11,9 @@ pub const TARGET: &str = "--target x86_64-pc-windows-msvc";
 pub fn with_wine(mut sandbox: Sandbox) -> Sandbox {
     sandbox.set("WINEPREFIX", cached("windows/wine"));
     sandbox.set("WINEPATH", cached("winsysroot/bin"));
-    [
-        ("WINEDEBUG", "-all"),
-        ("WINEDLLOVERRIDES", "mscoree,mshtml="),
-        ("LANG", "C.UTF-8"),
-    ]
-    .into_iter()
-    .for_each(|(name, value)| sandbox.set(name, value));
+    sandbox.set("WINEDEBUG", "-all");
+    sandbox.set("WINEDLLOVERRIDES", "mscoree,mshtml=");
+    sandbox.set("LANG", "C.UTF-8");
     sandbox
 }
 
@@ -73,12 +69,12 @@ enable_language(RC)
 add_executable(main main.cpp version.rc)
 target_link_libraries(main a b c d e AdvApi32.Lib)",
     );
-    ["a", "b", "c", "d", "e"].into_iter().for_each(|name| {
-        drop(sandbox.write(
+    for name in ["a", "b", "c", "d", "e"] {
+        sandbox.write(
             format!("sub/{name}.c"),
             format!("int {name}(void) {{ return 1; }}\n"),
-        ))
-    });
+        );
+    }
     sandbox.write(
         "sub/CMakeLists.txt",
         format!(

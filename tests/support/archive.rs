@@ -31,12 +31,9 @@ impl Tar {
             );
         }
         let mut header = Header::new_gnu();
-        header
-            .as_old_mut()
-            .name
-            .iter_mut()
-            .zip(name.bytes())
-            .for_each(|(place, byte)| *place = byte);
+        for (place, byte) in header.as_old_mut().name.iter_mut().zip(name.bytes()) {
+            *place = byte;
+        }
         header.set_link_name_literal(link).unwrap();
         header.set_entry_type(kind);
         header.set_mode(mode);

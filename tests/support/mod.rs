@@ -287,33 +287,24 @@ pub fn noise(seed: u64, length: usize) -> Vec<u8> {
 
 /// Each file's hash and run bit, and each link's target, by path.
 pub fn snapshot(folder: &Path) -> BTreeMap<String, String> {
-    let describe = |item: walkdir::DirEntry| {
-        let content = match item.path_is_symlink() {
-            true => format!("-> {}", fs::read_link(item.path()).unwrap().display()),
-            false => {
-                let executable = item.path().metadata().unwrap().permissions().mode() & 0o100 != 0;
-                format!(
-                    "{}{}",
-                    blake3::hash(&fs::read(item.path()).unwrap()),
-                    if executable { " x" } else { "" }
-                )
-            }
+    let mut files = BTreeMap::new();
+    for item in walkdir::WalkDir::new(folder).into_iter().flatten() {
+        let path = item.path();
+        let content = if item.file_type().is_dir() {
+            continue;
+        } else if item.path_is_symlink() {
+            format!("-> {}", fs::read_link(path).unwrap().display())
+        } else {
+            let executable = path.metadata().unwrap().permissions().mode() & 0o100 != 0;
+            let hash = blake3::hash(&fs::read(path).unwrap());
+            format!("{hash}{}", if executable { " x" } else { "" })
         };
-        (
-            item.path()
-                .strip_prefix(folder)
-                .unwrap()
-                .display()
-                .to_string(),
+        files.insert(
+            path.strip_prefix(folder).unwrap().display().to_string(),
             content,
-        )
-    };
-    walkdir::WalkDir::new(folder)
-        .into_iter()
-        .flatten()
-        .filter(|item| !item.file_type().is_dir())
-        .map(describe)
-        .collect()
+        );
+    }
+    files
 }
 
 /// The paths in a prefix, less the receipt.
