@@ -123,8 +123,7 @@ fn only_the_integrations_spell_a_packages_name() {
     // These are also the names of roles and of `doctor`'s topics.
     packages.retain(|name| name != "cmake" && name != "ninja");
     for (module, code) in sources() {
-        // The reader of `CMakeLists.txt` looks for CMake's package names.
-        if !module.starts_with("kit/integration") && module != "inspect/cmake_lists" {
+        if !module.starts_with("kit/integration") {
             for name in &packages {
                 assert!(
                     !code.contains(&format!("\"{name}\"")),

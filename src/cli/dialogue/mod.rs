@@ -9,9 +9,9 @@ mod windows;
 use self::state::Dialogue;
 use super::session::Session;
 use crate::error::Result;
-use crate::inspect::CmakeLists;
 use crate::install::Edit;
 use crate::kit::Local;
+use crate::kit::integration::cmake_lists::CmakeLists;
 use crate::model::Role;
 use crate::project::Project;
 

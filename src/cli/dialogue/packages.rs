@@ -4,8 +4,8 @@ use super::state::Dialogue;
 use crate::cli::output::{say, wrap};
 use crate::cli::prompt;
 use crate::error::{Result, join};
-use crate::inspect::CmakeLists;
 use crate::install::Spec;
+use crate::kit::integration::cmake_lists::CmakeLists;
 use crate::manifest::Conditions;
 use crate::model::{Name, Platform, Role};
 

@@ -1,5 +1,6 @@
 //! All that is particular to ROCm, protobuf and Microsoft's libraries. Each serves whichever package has the role.
 
+pub mod cmake_lists;
 pub mod external_rocm;
 pub mod hip;
 pub mod msvc;
