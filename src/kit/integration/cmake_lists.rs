@@ -18,15 +18,11 @@ impl CmakeLists {
         let Ok(Some(text)) = read_text(&folder.join("CMakeLists.txt")) else {
             return Self::default();
         };
-        let code: String = text
-            .lines()
-            .map(|line| {
-                format!(
-                    "{}\n",
-                    line.split('#').next().unwrap_or_default().to_lowercase()
-                )
-            })
-            .collect();
+        let mut code = String::new();
+        for line in text.to_lowercase().lines() {
+            code += line.split_once('#').map_or(line, |(code, _comment)| code);
+            code.push('\n');
+        }
         let mut lists = Self {
             has_file: true,
             ..Self::default()

@@ -7,7 +7,7 @@ use std::process::Command;
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, join};
 use crate::host::{self, files, process};
 use crate::kit::member::Member;
 use crate::model::{Digest, Layout, List, Name, Recipe, RelPath, Request, Role, Version};
@@ -26,93 +26,68 @@ pub struct Rocm {
 
 /// The release that a folder holds. The Windows HIP SDK states it only in its folder's name.
 pub fn release_in(folder: &Path) -> Result<Version> {
-    let stated = read_text(&folder.join(".info").join("version"))?;
-    let text = stated.or_else(|| {
-        folder
-            .join("bin")
-            .join("hipcc.exe")
-            .exists()
-            .then(|| files::name_of(folder))
-    });
+    let mut text = read_text(&folder.join(".info").join("version"))?.unwrap_or_default();
+    if text.is_empty() && folder.join("bin").join("hipcc.exe").exists() {
+        text = files::name_of(folder);
+    }
     // A build number follows the release: 6.4.1-83.
-    text.and_then(|text| text.trim().split(['-', '+']).next()?.parse().ok())
-        .ok_or_else(|| {
-            Error::new(format!("`{}` is not a ROCm installation", folder.display()))
-                .cause("it has no release number in `.info/version`")
-                .hint("give `--rocm-path` the folder that holds ROCm's `bin`, `include` and `lib`")
-        })
+    let release = text.trim().split(['-', '+']).next().unwrap_or_default();
+    release.parse().map_err(|_| {
+        Error::new(format!("`{}` is not a ROCm installation", folder.display()))
+            .cause("it has no release number in `.info/version`")
+            .hint("give `--rocm-path` the folder that holds ROCm's `bin`, `include` and `lib`")
+    })
 }
 
 /// The installations that the environment names or that lie in the usual places.
-pub fn installations() -> Vec<(PathBuf, Version)> {
-    let named = ["ROCM_PATH", "HIP_PATH", "ROCM_HOME"]
-        .into_iter()
-        .filter_map(host::var)
-        .map(PathBuf::from);
-    let parents = [
-        Some(host::system_path("opt")),
-        host::var("ProgramFiles").map(|programs| Path::new(&programs).join("AMD").join("ROCm")),
-    ];
-    let usual = parents
-        .into_iter()
-        .flatten()
-        .flat_map(|parent| files::children(&parent).unwrap_or_default());
-    let paths: List<PathBuf> = named
-        .chain(usual)
-        .filter_map(|path| files::real_path(&path).ok())
-        .collect();
-    paths
-        .sorted()
-        .0
-        .into_iter()
-        .filter_map(|path| Some((path.clone(), release_in(&path).ok()?)))
-        .collect()
+pub fn installations() -> BTreeMap<PathBuf, Version> {
+    let mut folders = Vec::new();
+    for variable in ["ROCM_PATH", "HIP_PATH", "ROCM_HOME"] {
+        folders.extend(host::var(variable).map(PathBuf::from));
+    }
+    folders.extend(files::children(&host::system_path("opt")).unwrap_or_default());
+    if let Some(programs) = host::var("ProgramFiles") {
+        let parent = Path::new(&programs).join("AMD").join("ROCm");
+        folders.extend(files::children(&parent).unwrap_or_default());
+    }
+    let mut found = BTreeMap::new();
+    for folder in folders {
+        if let Ok(folder) = files::real_path(&folder)
+            && let Ok(version) = release_in(&folder)
+        {
+            found.insert(folder, version);
+        }
+    }
+    found
 }
 
 impl Rocm {
+    /// The one in `path`, which must be what the plan asks for.
     pub fn for_plan(plan: &Plan, request: &Request, path: Option<&PathBuf>) -> Result<Self> {
-        let Some(path) = path else {
-            let error = Error::new("`rocm` is external, and kitpin has not been told where it is");
-            let found = installations()
-                .into_iter()
-                .find(|(_, version)| request.version.matches(version));
-            let folder = found.map_or("DIR".into(), |(path, _)| path.display().to_string());
-            return Err(error.hint(format!(
-                "run `kitpin install{} --rocm-path {folder}`",
-                plan.kit_flag()
-            )));
-        };
-        let rocm = Self::read(path)?;
-        if !request.version.matches(&rocm.version) {
+        let rocm = Self::read(path.ok_or_else(|| not_named(plan, request))?)?;
+        let (version, folder) = (&rocm.version, rocm.path.display());
+        if !request.version.matches(version) {
+            let command = format!("kitpin install rocm@{} --rocm-path ...", version.series());
             return Err(Error::new(format!(
-                "`{}` holds ROCm {}, and the project asks for {}",
-                path.display(),
-                rocm.version,
+                "`{folder}` holds ROCm {version}, and the project asks for {}",
                 request.version
             ))
             .hint(format!(
-                "name another folder with `--rocm-path`, or ask for this one: `kitpin install rocm@{} --rocm-path ...`",
-                rocm.version.series()
+                "name another folder with `--rocm-path`, or ask for this one: `{command}`"
             )));
         }
-        let (name, what) = (Role::Hip.usual_package(), format!("ROCm {}", rocm.version));
-        plan.check_version(name, &rocm.version, &what)?;
-        plan.check_needs_on(name, &rocm.version, &what)?;
+        let (name, what) = (Role::Hip.usual_package(), format!("ROCm {version}"));
+        plan.check_version(name, version, &what)?;
+        plan.check_needs_on(name, version, &what)?;
         let known = rocm.processors()?;
-        if let Some(gpu) = plan
-            .settings
-            .gpus()
-            .iter()
-            .find(|gpu| !known.iter().any(|name| name == gpu.processor()))
-        {
-            let error = Error::new(format!(
-                "ROCm {} in `{}` cannot build for the GPU target `{gpu}`",
-                rocm.version,
-                path.display()
-            ));
-            return Err(error
+        for gpu in plan.settings.gpus() {
+            if !known.iter().any(|name| name == gpu.processor()) {
+                return Err(Error::new(format!(
+                    "{what} in `{folder}` cannot build for the GPU target `{gpu}`"
+                ))
                 .about(gpu)
-                .hint(format!("it has {}", crate::error::join(known))));
+                .hint(format!("it has {}", join(known))));
+            }
         }
         Ok(rocm)
     }
@@ -120,41 +95,38 @@ impl Rocm {
     pub fn read(path: &Path) -> Result<Self> {
         let path = files::real_path(path)?;
         let version = release_in(&path)?;
-        let existing = |candidates: &[String]| {
-            candidates
-                .iter()
-                .filter_map(|text| text.parse::<RelPath>().ok())
-                .find(|found| found.under(&path).exists())
+        let Some(clang) = find_in(
+            &path,
+            &["lib/llvm/bin", "llvm/bin", "bin"],
+            &format!("clang{EXE_SUFFIX}"),
+        ) else {
+            return Err(
+                Error::new(format!("the ROCm in `{}` has no clang", path.display()))
+                    .hint("install that release's development packages (`rocm-llvm`, `hip-dev`)"),
+            );
         };
-        let clang = existing(
-            &["lib/llvm/bin", "llvm/bin", "bin"]
-                .map(|folder| format!("{folder}/clang{EXE_SUFFIX}")),
-        )
-        .ok_or_else(|| {
-            Error::new(format!("the ROCm in `{}` has no clang", path.display()))
-                .hint("install that release's development packages (`rocm-llvm`, `hip-dev`)")
-        })?;
         let mut tools = BTreeMap::new();
-        for (role, program) in [
+        for (tool, program) in [
             ("clang", "clang"),
             ("clang-cxx", "clang++"),
             ("clang-cl", "clang-cl"),
             ("lld-link", "lld-link"),
         ] {
-            tools.extend(
-                existing(&[format!("{}/{program}{EXE_SUFFIX}", clang.parent())])
-                    .map(|found| (Name::known(role), found)),
-            );
+            if let Some(found) =
+                find_in(&path, &[&clang.parent()], &format!("{program}{EXE_SUFFIX}"))
+            {
+                tools.insert(Name::known(tool), found);
+            }
         }
-        let bitcode = existing(
-            &["amdgcn", "lib/llvm/amdgcn", "lib/amdgcn"].map(|folder| format!("{folder}/bitcode")),
-        );
-        tools.extend(bitcode.map(|found| (Name::known("device-libs"), found)));
-        let compiler = process::output(Command::new(clang.under(&path)).arg("--version"))?
-            .lines()
-            .next()
-            .unwrap_or_default()
-            .to_owned();
+        if let Some(bitcode) = find_in(
+            &path,
+            &["amdgcn", "lib/llvm/amdgcn", "lib/amdgcn"],
+            "bitcode",
+        ) {
+            tools.insert(Name::known("device-libs"), bitcode);
+        }
+        let stated = process::output(Command::new(clang.under(&path)).arg("--version"))?;
+        let compiler = stated.lines().next().unwrap_or_default().to_owned();
         Ok(Self {
             path,
             version,
@@ -166,67 +138,92 @@ impl Rocm {
     /// The GPUs that its compiler knows and its device libraries cover.
     pub fn processors(&self) -> Result<Vec<String>> {
         let member = self.member();
-        let mut command = Command::new(member.tool("clang").unwrap_or_default());
-        let listed = process::output(command.args([
+        let mut clang = Command::new(member.tool("clang").unwrap_or_default());
+        clang.args([
             "--target=amdgcn-amd-amdhsa",
             "-nogpulib",
             "--print-supported-cpus",
-        ]))?;
-        let covered = |name: &&str| {
-            member.tool("device-libs").is_none_or(|folder| {
-                folder
-                    .join(format!("oclc_isa_version_{}.bc", &name[3..]))
-                    .exists()
-            })
-        };
-        Ok(listed
-            .lines()
-            .map(str::trim)
-            .filter(|name| name.starts_with("gfx"))
-            .filter(covered)
-            .map(str::to_owned)
-            .collect())
+        ]);
+        let bitcode = member.tool("device-libs");
+        let mut processors = Vec::new();
+        for name in process::output(&mut clang)?.lines().map(str::trim) {
+            let Some(number) = name.strip_prefix("gfx") else {
+                continue;
+            };
+            let library = format!("oclc_isa_version_{number}.bc");
+            if bitcode
+                .as_ref()
+                .is_none_or(|folder| folder.join(library).exists())
+            {
+                processors.push(name.to_owned());
+            }
+        }
+        Ok(processors)
     }
 
     pub fn member(&self) -> Member {
-        let (name, version) = (Role::Hip.usual_package().clone(), self.version.clone());
-        let paths = |texts: &[&str]| -> List<RelPath> {
-            texts.iter().filter_map(|text| text.parse().ok()).collect()
-        };
-        let folders = paths(&["bin"]).0.into_iter().chain(
-            self.tools
-                .get("clang")
-                .map(RelPath::parent)
-                .filter(|folder| &**folder != "bin"),
-        );
-        let layout = Layout {
-            tools: self.tools.clone(),
-            path: Some(folders.collect()),
-            link_dirs: paths(if self.path.join("lib/libstdc++.so").exists() {
-                &["lib"]
-            } else {
-                &[]
-            }),
-            licenses: paths(&["share/doc/*/LICENSE*", "share/licenses"]),
-            runtime_data: ["rocblas", "hipblaslt"]
-                .map(|library| (Name::known(library), paths(&[&format!("lib/{library}")])))
-                .into(),
-            ..Layout::default()
-        };
-        let id = PrefixId {
-            name: name.clone(),
-            version: version.clone(),
-            key: Digest::of(self),
-        };
+        let (name, version) = (Role::Hip.usual_package(), &self.version);
         Member {
-            recipe: Recipe::of_layout(name, version, layout),
-            id,
+            recipe: Recipe::of_layout(name.clone(), version.clone(), self.layout()),
+            id: PrefixId {
+                name: name.clone(),
+                version: version.clone(),
+                key: Digest::of(self),
+            },
             path: self.path.clone(),
             presence: Presence::Ready,
             pinned: false,
             inputs: None,
         }
     }
+
+    /// What a manifest would say of it.
+    fn layout(&self) -> Layout {
+        let mut path = paths(&["bin"]);
+        if let Some(folder) = self.tools.get("clang").map(RelPath::parent)
+            && !path.contains(&folder)
+        {
+            path.push(folder);
+        }
+        let mut layout = Layout {
+            tools: self.tools.clone(),
+            path: Some(path),
+            licenses: paths(&["share/doc/*/LICENSE*", "share/licenses"]),
+            ..Layout::default()
+        };
+        if self.path.join("lib/libstdc++.so").exists() {
+            layout.link_dirs = paths(&["lib"]);
+        }
+        for library in ["rocblas", "hipblaslt"] {
+            layout
+                .runtime_data
+                .insert(Name::known(library), paths(&[&format!("lib/{library}")]));
+        }
+        layout
+    }
+}
+
+fn not_named(plan: &Plan, request: &Request) -> Error {
+    let fitting = installations()
+        .into_iter()
+        .find(|(_, version)| request.version.matches(version));
+    let folder = fitting.map_or("DIR".into(), |(path, _)| path.display().to_string());
+    Error::new("`rocm` is external, and kitpin has not been told where it is").hint(format!(
+        "run `kitpin install{} --rocm-path {folder}`",
+        plan.kit_flag()
+    ))
+}
+
+/// `name` in the first of these folders of `root` that has it.
+fn find_in(root: &Path, folders: &[&str], name: &str) -> Option<RelPath> {
+    let mut candidates = folders
+        .iter()
+        .filter_map(|folder| format!("{folder}/{name}").parse::<RelPath>().ok());
+    candidates.find(|candidate| candidate.under(root).exists())
+}
+
+fn paths(texts: &[&str]) -> List<RelPath> {
+    texts.iter().filter_map(|text| text.parse().ok()).collect()
 }
 
 /// The major.minor that an installation's release, headers and runtime libraries each state.
