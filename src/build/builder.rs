@@ -124,8 +124,8 @@ impl Run<'_> {
             if let Some(progress) = ninja_progress(line) {
                 builder.report.progress(label, progress);
             }
-            builder.cores.check_running()
         };
+        let check_running = || builder.cores.check_running();
 
         let mut cmake = self.command(Role::Cmake, pass)?;
         cmake.args(["-G", "Ninja", "--no-warn-unused-cli"]);
@@ -141,7 +141,7 @@ impl Run<'_> {
         for (name, value) in cache_variables(self.inputs, step, pass, builder.scratch)? {
             cmake.arg(format!("-D{name}={value}"));
         }
-        self.log.run(cmake, &on_line)?;
+        self.log.run(cmake, &on_line, &check_running)?;
 
         let mut ninja = self.command(Role::Ninja, pass)?;
         let share = builder.cores.take();
@@ -150,7 +150,7 @@ impl Run<'_> {
             .arg(folder)
             .arg("install")
             .args(share.ninja_flag());
-        self.log.run(ninja, &on_line)
+        self.log.run(ninja, &on_line, &check_running)
     }
 
     fn command(&self, role: Role, pass: Pass) -> Result<Command> {

@@ -1,12 +1,17 @@
 //! Runs a build's commands, with all that they print going to its log.
 
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{self, BufRead, BufReader, PipeReader, Write};
 use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::thread;
+use std::time::Duration;
 
 use crate::error::{Error, Result};
 use crate::host::{files, process};
 use crate::report::check_interrupt;
+
+const BETWEEN_CHECKS: Duration = Duration::from_millis(100);
 
 pub struct Log(fs_err::File);
 
@@ -16,11 +21,12 @@ impl Log {
         Ok(Self(fs_err::OpenOptions::new().append(true).open(path)?))
     }
 
-    /// `on_line` sees each line too. Its error ends the command.
+    /// `on_line` sees each line too. An error of `check_running` ends the command, even one that prints nothing.
     pub fn run(
         &mut self,
         mut command: Command,
-        on_line: &dyn Fn(&str) -> Result<()>,
+        on_line: &dyn Fn(&str),
+        check_running: &dyn Fn() -> Result<()>,
     ) -> Result<()> {
         let program = Path::new(command.get_program()).to_owned();
         writeln!(
@@ -28,7 +34,7 @@ impl Log {
             "$ {program:?} {:?}",
             command.get_args().collect::<Vec<_>>()
         )?;
-        let (output, writer) = std::io::pipe()?;
+        let (output, writer) = io::pipe()?;
         let started = command
             .stdin(Stdio::null())
             .stdout(writer.try_clone()?)
@@ -41,7 +47,7 @@ impl Log {
                 .cause(error)
                 .hint("run `kitpin doctor`")
         })?;
-        let copied = self.copy(output, on_line);
+        let copied = self.copy(&lines_of(output), on_line, check_running);
         if copied.is_err() {
             // It may have ended by itself.
             let _ = child.kill();
@@ -56,15 +62,26 @@ impl Log {
         }
     }
 
-    fn copy(&mut self, output: impl Read, on_line: &dyn Fn(&str) -> Result<()>) -> Result<()> {
-        for line in BufReader::new(output).split(b'\n') {
-            let line = line?;
-            let line = String::from_utf8_lossy(&line);
-            writeln!(self.0, "{line}")?;
-            on_line(&line)?;
+    fn copy(
+        &mut self,
+        lines: &Receiver<io::Result<Vec<u8>>>,
+        on_line: &dyn Fn(&str),
+        check_running: &dyn Fn() -> Result<()>,
+    ) -> Result<()> {
+        loop {
+            match lines.recv_timeout(BETWEEN_CHECKS) {
+                Ok(line) => {
+                    let line = line?;
+                    let line = String::from_utf8_lossy(&line);
+                    writeln!(self.0, "{line}")?;
+                    on_line(&line);
+                }
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => return Ok(()),
+            }
+            check_running()?;
             check_interrupt()?;
         }
-        Ok(())
     }
 
     fn failure(&self, status: ExitStatus) -> Result<Error> {
@@ -84,4 +101,17 @@ impl Log {
         }
         Ok(error.hint(format!("the whole log is `{}`", path.display())))
     }
+}
+
+/// Nobody waits for the thread: a stopped command's own children may keep the pipe open.
+fn lines_of(output: PipeReader) -> Receiver<io::Result<Vec<u8>>> {
+    let (sender, lines) = mpsc::sync_channel(64);
+    thread::spawn(move || {
+        for line in BufReader::new(output).split(b'\n') {
+            if sender.send(line).is_err() {
+                break;
+            }
+        }
+    });
+    lines
 }

@@ -330,13 +330,22 @@ fn independent_builds_run_at_once_and_share_the_cores() {
 #[test]
 fn one_failure_stops_the_other_builds_and_is_the_one_reported() {
     let sandbox = workshop();
-    let endless = "project(p NONE)\nadd_custom_target(endless ALL sh -c \"while echo on; do sleep 0.1; done\" USES_TERMINAL VERBATIM)";
-    sandbox.source_package("endless", "", endless, &[]);
+    // It prints nothing for two minutes, unless its file goes. The other one fails once this one runs.
+    let running = sandbox.root.join("running").display().to_string();
+    sandbox.source_package(
+        "endless",
+        "",
+        "project(p NONE)\nadd_custom_target(endless ALL sh ${CMAKE_SOURCE_DIR}/wait VERBATIM)\ninstall(FILES wait DESTINATION share)",
+        &[(
+            "wait",
+            &format!("touch '{running}'; for _ in $(seq 1200); do [ -e '{running}' ] || exit; sleep 0.1; done; rm '{running}'"),
+        )],
+    );
     sandbox.source_package(
         "failing",
         "",
-        "project(p NONE)\nmessage(FATAL_ERROR \"it broke\")",
-        &[],
+        "project(p NONE)\nexecute_process(COMMAND sh ${CMAKE_SOURCE_DIR}/wait)\nmessage(FATAL_ERROR \"it broke\")",
+        &[("wait", &format!("until [ -e '{running}' ]; do sleep 0.1; done; sleep 0.5"))],
     );
     sandbox.source_package(
         "above",
@@ -349,6 +358,7 @@ fn one_failure_stops_the_other_builds_and_is_the_one_reported() {
         .says("cannot install `failing` 1")
         .says("it broke")
         .omits("building above");
+    sandbox.ok("rm ../running");
 }
 
 #[test]
