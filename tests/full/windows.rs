@@ -337,13 +337,11 @@ fn hip_objects_for_windows_have_the_gpu_targets_and_the_runtime() {
         url.contains("windows-gfx1151").then(|| tarball.clone())
     });
     // The Windows host's entries, offered to this one for a cross build.
-    let manifest = sandbox
-        .read("../manifests/rocm/7.14.0.toml")
-        .replace("host = \"linux-x86_64\"", "host = \"macos-x86_64\"");
-    sandbox.write(
-        "../manifests/rocm/7.14.0.toml",
-        manifest.replace("host = \"windows-x86_64\"", "target = \"windows-x86_64\""),
-    );
+    sandbox.ok(&format!(
+        "cd ../manifests/rocm && cp -r '{CHECKOUT}/manifests/rocm/fragments' . && sed -i \
+        -e 's/host = \"linux-x86_64/host = \"macos-x86_64/' -e 's/host = \"windows-x86_64/target = \"windows-x86_64/' \
+        7.14.0.toml fragments/*"
+    ));
 
     sandbox.lists("project(p CXX HIP)\nadd_executable(main main.hip)");
     sandbox.write("main.hip", "#include <hip/hip_runtime.h>\n__global__ void k(int *a) { *a = 1; }\nint main() { try { throw 0; } catch (int code) { return code; } }\n");
