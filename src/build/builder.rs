@@ -56,7 +56,7 @@ impl Builder<'_> {
             };
             run.all_steps(pass)?;
             for tool in tools {
-                self.collect(pass, tool, &mut findings)?;
+                self.collect(inputs, pass, tool, &mut findings)?;
             }
         }
         // Release goes last, so that a file of which there is only one is its.
@@ -65,7 +65,7 @@ impl Builder<'_> {
         if !inputs.recipe.has_device_code {
             refuse_device_code(&Pass::Release.install_folder(self.scratch))?;
         }
-        self.collect(Pass::Release, &RelPath::default(), &mut findings)?;
+        self.collect(inputs, Pass::Release, &RelPath::default(), &mut findings)?;
         if !findings.named_scratch.is_empty() {
             self.report.warn(&format!(
                 "{} wrote the folder in which it was built into {}; that folder is not kept, so the prefix's path stands there",
@@ -77,9 +77,21 @@ impl Builder<'_> {
     }
 
     /// Takes what a pass has installed at `part` into the tree.
-    fn collect(&self, pass: Pass, part: &RelPath, findings: &mut Findings) -> Result<()> {
+    fn collect(
+        &self,
+        inputs: &BuildInputs,
+        pass: Pass,
+        part: &RelPath,
+        findings: &mut Findings,
+    ) -> Result<()> {
         let installed = pass.install_folder(self.scratch);
-        Paths::new(self.scratch, &installed, self.prefix).rewrite(part, findings)?;
+        Paths::new(
+            self.scratch,
+            &installed,
+            self.prefix,
+            &inputs.nameable_needs(),
+        )
+        .rewrite(part, findings)?;
         self.tree.add_built(&part.under(&installed), part)
     }
 

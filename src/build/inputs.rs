@@ -1,6 +1,6 @@
 //! All that a source build is a function of.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
@@ -120,6 +120,16 @@ impl BuildInputs {
 
     pub fn key(&self) -> Digest {
         Digest::of(&(store::SCHEMA, self))
+    }
+
+    /// The needs whose paths a build may put into a program. A compiler's stand in debug information only.
+    pub(super) fn nameable_needs(&self) -> Vec<&Path> {
+        let compiles = |role: &Role| !matches!(role, Role::Protoc);
+        self.needs
+            .iter()
+            .filter(|need| !need.roles.iter().any(compiles))
+            .map(|need| need.path.as_path())
+            .collect()
     }
 
     /// What the build's toolchain file and environment are made from.

@@ -25,6 +25,8 @@ pub struct Paths {
     prefix: String,
     /// The folder of this prefix and of its needs'.
     prefixes: String,
+    /// The prefixes whose paths a program may open when it runs.
+    needs: Vec<String>,
 }
 
 /// What the files turned out to hold.
@@ -37,12 +39,13 @@ pub struct Findings {
 }
 
 impl Paths {
-    pub fn new(scratch: &Path, installed: &Path, prefix: &Path) -> Self {
+    pub fn new(scratch: &Path, installed: &Path, prefix: &Path, needs: &[&Path]) -> Self {
         Self {
             scratch: slashed(scratch),
             installed: slashed(installed),
             prefix: slashed(prefix),
             prefixes: format!("{}/", slashed(prefix.parent().unwrap_or(prefix))),
+            needs: needs.iter().map(|need| slashed(need)).collect(),
         }
     }
 
@@ -88,6 +91,13 @@ impl Paths {
     /// folders stay as they are, since only debug information and messages name them.
     fn rewrite_binary(&self, path: &Path, name: RelPath, findings: &mut Findings) -> Result<()> {
         let original = fs_err::File::open(path)?.into_file();
+        for folder in self.needs.iter().chain([&self.installed]) {
+            if may_open(&original, folder)? {
+                findings
+                    .relocated
+                    .insert(name.clone(), Relocation::Compiled);
+            }
+        }
         let offsets = find_all(&original, self.installed.as_bytes())?;
         if offsets.is_empty() {
             return Ok(());
@@ -100,18 +110,22 @@ impl Paths {
         io::copy(&mut fs_err::File::open(path)?, &mut changed)?;
         for offset in offsets {
             write_all_at(&changed, padded.as_bytes(), offset)?;
-            // A header's path is in debug information. Anything else the program may open when it runs.
-            let mut rest = [0; b"/include".len()];
-            read_at(&original, &mut rest, offset + room as u64)?;
-            if &rest != b"/include" {
-                findings
-                    .relocated
-                    .insert(name.clone(), Relocation::Compiled);
-            }
         }
         drop((original, changed));
         copy.commit()
     }
+}
+
+/// A header's path is in debug information. Anything else in `folder` the program may open when it runs.
+fn may_open(binary: &File, folder: &str) -> io::Result<bool> {
+    for offset in find_all(binary, folder.as_bytes())? {
+        let mut rest = [0; b"/include".len()];
+        read_at(binary, &mut rest, offset + folder.len() as u64)?;
+        if &rest != b"/include" {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// `None` for a file with a NUL in it, or too large to be text.

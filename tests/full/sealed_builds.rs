@@ -271,7 +271,15 @@ fn what_a_build_writes_of_its_own_folders_names_the_prefix() {
             ),
         ],
     );
+    sandbox.source_package(
+        "caller",
+        "needs = { needed = \"1\" }",
+        "project(p C)\nadd_executable(caller main.c)\ninstall(TARGETS caller)
+        target_compile_definitions(caller PRIVATE \"NEEDED=\\\"${KITPIN_NEEDED_PREFIX}/bin/needed\\\"\")",
+        &[("main.c", "#include <unistd.h>\nint main(void) { return execl(NEEDED, NEEDED, NULL); }\n")],
+    );
     let check = |sandbox: &Sandbox| {
+        assert_eq!(sandbox.ok("kitpin run caller").stdout, "needed 1\n");
         let (header, needed) = (sandbox.prefix("header"), sandbox.prefix("needed"));
         assert_eq!(
             sandbox.read(header.join("include/where.h")).trim(),
@@ -287,7 +295,7 @@ fn what_a_build_writes_of_its_own_folders_names_the_prefix() {
         );
     };
     sandbox
-        .ok("kitpin install header program --yes")
+        .ok("kitpin install header program caller --yes")
         .says("header 1 wrote the folder in which it was built into `include/built.h`;");
     check(&sandbox);
 
