@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use crate::error::{Error, Result};
 use crate::host::msvc::Sysroot;
+use crate::host::slashed;
 use crate::kit::{Facts, Kit, Prefix, SystemCompiler};
 use crate::model::{
     BuildStep, Digest, Driver, GpuList, HostCompiler, List, Name, Platform, Recipe, RelPath, Role,
@@ -120,6 +121,14 @@ impl BuildInputs {
 
     pub fn key(&self) -> Digest {
         Digest::of(&(store::SCHEMA, self))
+    }
+
+    /// The key of a build in `store` whose needs lie in another one, if any does. Its files name those places.
+    pub fn key_with_places(&self, store: &Path) -> Option<Digest> {
+        let mut places = self.nameable_needs();
+        places.retain(|need| !need.starts_with(store));
+        let places: Vec<String> = places.into_iter().map(slashed).collect();
+        (!places.is_empty()).then(|| Digest::of(&(self.key(), places)))
     }
 
     /// The needs whose paths a build may put into a program. A compiler's stand in debug information only.

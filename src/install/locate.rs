@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::kit::{Kit, Local, Member};
 use crate::model::{Digest, Recipe};
 use crate::plan::Plan;
-use crate::store::{self, Store};
+use crate::store::{self, Presence, Store};
 
 pub fn locate(plan: Plan, local: Local, store: &Store) -> Result<Kit> {
     let (builds, prebuilt): (Vec<Recipe>, Vec<Recipe>) = plan
@@ -27,8 +27,8 @@ pub fn locate(plan: Plan, local: Local, store: &Store) -> Result<Kit> {
     }
     // The plan has each after those that it sees, whose keys go into its own.
     for recipe in builds {
-        let key = BuildInputs::of(&recipe, &kit).key();
-        let sealed = Member::in_store(recipe, key, store)?;
+        let sealed = sealed_build(recipe, &kit, store)?;
+        let key = sealed.id.key;
         let member = unsealed::stand_in(&sealed, &kit, store)?.unwrap_or(sealed);
         kit.members.push(Member {
             inputs: Some(key),
@@ -36,4 +36,16 @@ pub fn locate(plan: Plan, local: Local, store: &Store) -> Result<Kit> {
         });
     }
     Ok(kit)
+}
+
+/// A shared store may have the build beside its needs. If it has only the needs, the build is made here.
+fn sealed_build(recipe: Recipe, kit: &Kit, store: &Store) -> Result<Member> {
+    let inputs = BuildInputs::of(&recipe, kit);
+    let member = Member::in_store(recipe, inputs.key(), store)?;
+    match inputs.key_with_places(store.root()) {
+        Some(key) if member.presence != Presence::Ready => {
+            Member::in_store(member.recipe, key, store)
+        }
+        _ => Ok(member),
+    }
 }

@@ -310,6 +310,29 @@ fn what_a_build_writes_of_its_own_folders_names_the_prefix() {
 }
 
 #[test]
+fn a_build_that_names_a_need_in_a_shared_store_is_used_only_with_that_store() {
+    let mut sandbox = workshop();
+    sandbox.tool("needed", "1");
+    sandbox.source_package(
+        "header",
+        "needs = { needed = \"1\" }",
+        "project(p NONE)\nconfigure_file(where.in where.h)\ninstall(FILES ${CMAKE_BINARY_DIR}/where.h DESTINATION include)",
+        &[("where.in", "@KITPIN_NEEDED_PREFIX@")],
+    );
+    sandbox.home = sandbox.root.join("site");
+    sandbox.ok("kitpin install needed --yes");
+    sandbox.home = sandbox.root.join("store");
+    for (config, is_shared) in [("shared-stores = \"../site\"", true), ("", false)] {
+        sandbox.write("../store/config.toml", config);
+        sandbox.ok("kitpin install header --yes");
+        let needed = sandbox.prefix("needed");
+        assert_eq!(needed.starts_with(sandbox.root.join("site")), is_shared);
+        let named = sandbox.read(sandbox.prefix("header").join("include/where.h"));
+        assert_eq!(named.trim(), needed.to_str().unwrap());
+    }
+}
+
+#[test]
 fn independent_builds_run_at_once_and_share_the_cores() {
     let sandbox = workshop();
     // Each waits until the other has started, and notes how Ninja was called.
