@@ -14,7 +14,7 @@ use crate::model::{BuildStep, Os, Role};
 pub const KIT_FOLDER: &str = ".kit";
 
 /// A change here, or in `cache_variables`, needs a new `BUILDER_VERSION`.
-const FOR_EVERY_BUILD: [(&str, &str); 10] = [
+const FOR_EVERY_BUILD: [(&str, &str); 11] = [
     ("CMAKE_INSTALL_LIBDIR", "lib"),
     ("BUILD_SHARED_LIBS", "OFF"),
     ("BUILD_TESTING", "OFF"),
@@ -28,6 +28,11 @@ const FOR_EVERY_BUILD: [(&str, &str); 10] = [
         "$<$<CONFIG:Debug>:Embedded>",
     ),
     ("CMAKE_FIND_USE_PACKAGE_REGISTRY", "OFF"),
+    // What people install by hand differs from machine to machine.
+    (
+        "CMAKE_SYSTEM_IGNORE_PREFIX_PATH",
+        "/usr/local;/opt;/opt/homebrew",
+    ),
     ("FETCHCONTENT_FULLY_DISCONNECTED", "ON"),
 ];
 

@@ -178,6 +178,8 @@ fn a_build_sees_its_needs_and_protobuf_and_nothing_of_the_callers() {
             list(APPEND seen ${name})
           endif()
         endforeach()
+        find_path(system lib NO_CMAKE_PATH NO_CMAKE_ENVIRONMENT_PATH NO_SYSTEM_ENVIRONMENT_PATH)
+        list(APPEND seen ${system})
         find_package(callers QUIET)
         find_package(Protobuf REQUIRED)
         file(WRITE ${CMAKE_BINARY_DIR}/seen \"${seen} ${callers_FOUND} ${Protobuf_VERSION}\")
@@ -189,7 +191,10 @@ fn a_build_sees_its_needs_and_protobuf_and_nothing_of_the_callers() {
     );
     sandbox.ok("kitpin install probe unneeded protobuf@21.12 --yes");
     let prefix = sandbox.prefix("probe");
-    assert_eq!(sandbox.read(prefix.join("share/seen")), "needed 0 3.21.12");
+    assert_eq!(
+        sandbox.read(prefix.join("share/seen")),
+        "needed;/usr 0 3.21.12"
+    );
     sandbox
         .ok(&format!("ldd '{}/bin/probe'", prefix.display()))
         .says("protobuf-21.12-");
