@@ -33,14 +33,27 @@ pub fn sealed(kit: &Environment, abi: &Abi, pass: Pass, home: &Path) -> Result<V
             search_paths.entry(name).or_default().extend(folders);
         }
     }
-    search_paths
-        .entry("PATH")
-        .or_default()
-        .extend(process::system_folders());
+    let path = search_paths.entry("PATH").or_default();
+    path.extend(compiler_folders(pass.compiler(abi)));
+    path.extend(process::system_folders());
     for (name, folders) in search_paths {
         let joined = std::env::join_paths(folders)
             .map_err(|error| Error::new(format!("cannot set `{name}`")).cause(error))?;
         variables.insert(name.to_owned(), joined);
     }
     Ok(variables)
+}
+
+/// A wrapper, or a compiler with its own assembler, calls the programs beside it by name.
+fn compiler_folders(compiler: &Compiler) -> Vec<PathBuf> {
+    let Compiler::System(SystemCompiler::Pair { c, cxx, .. }) = compiler else {
+        return Vec::new();
+    };
+    let mut folders: Vec<PathBuf> = [c, cxx]
+        .into_iter()
+        .filter_map(|program| Some(program.parent()?.to_owned()))
+        .collect();
+    folders.dedup();
+    folders.retain(|folder| !process::system_folders().contains(folder));
+    folders
 }

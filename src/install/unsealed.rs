@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 
 use crate::error::Result;
-use crate::kit::{Kit, Member};
+use crate::kit::{Kit, Member, SystemCompiler};
 use crate::model::{Digest, Recipe, Role};
 use crate::scan;
 use crate::store::{self, Presence, Store};
@@ -36,7 +36,10 @@ fn key(recipe: &Recipe, kit: &Kit) -> Digest {
     let inputs = (
         kit.abi(key_of),
         [Role::Cmake, Role::Ninja].map(key_of),
-        &kit.local.compiler,
+        kit.local
+            .compiler
+            .clone()
+            .map(SystemCompiler::without_c_version),
     );
     Digest::of(&(store::SCHEMA, kit.plan.host, recipe.content(), inputs))
 }

@@ -1,6 +1,6 @@
 //! The machine's own C and C++ compilers, for source builds that the kit has no compiler for.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde::{Deserialize, Serialize};
@@ -18,7 +18,10 @@ pub enum SystemCompiler {
     Pair {
         c: PathBuf,
         cxx: PathBuf,
+        /// Of `cxx`.
         version: String,
+        /// Empty in what the first builder stored.
+        c_version: String,
     },
 }
 
@@ -31,10 +34,26 @@ impl SystemCompiler {
             find_program("CC", "cc", host)?,
             find_program("CXX", "c++", host)?,
         );
-        let stated = process::output(Command::new(&cxx).arg("--version"))?;
-        let version = stated.lines().next().unwrap_or_default().to_owned();
-        Ok(Self::Pair { c, cxx, version })
+        Ok(Self::Pair {
+            version: stated_version(&cxx)?,
+            c_version: stated_version(&c)?,
+            c,
+            cxx,
+        })
     }
+
+    /// As the first builder knew it.
+    pub fn without_c_version(mut self) -> Self {
+        if let Self::Pair { c_version, .. } = &mut self {
+            c_version.clear();
+        }
+        self
+    }
+}
+
+fn stated_version(compiler: &Path) -> Result<String> {
+    let stated = process::output(Command::new(compiler).arg("--version"))?;
+    Ok(stated.lines().next().unwrap_or_default().to_owned())
 }
 
 fn find_program(variable: &str, usual: &str, host: Platform) -> Result<PathBuf> {
@@ -60,14 +79,32 @@ struct Stored {
     c: PathBuf,
     cxx: PathBuf,
     version: String,
+    #[serde(
+        default,
+        rename = "c-version",
+        skip_serializing_if = "String::is_empty"
+    )]
+    c_version: String,
 }
 
 impl From<Stored> for SystemCompiler {
-    fn from(Stored { c, cxx, version }: Stored) -> Self {
+    fn from(
+        Stored {
+            c,
+            cxx,
+            version,
+            c_version,
+        }: Stored,
+    ) -> Self {
         if c == cxx && version.is_empty() {
             Self::VisualStudio { cl: c }
         } else {
-            Self::Pair { c, cxx, version }
+            Self::Pair {
+                c,
+                cxx,
+                version,
+                c_version,
+            }
         }
     }
 }
@@ -79,8 +116,19 @@ impl From<SystemCompiler> for Stored {
                 c: cl.clone(),
                 cxx: cl,
                 version: String::new(),
+                c_version: String::new(),
             },
-            SystemCompiler::Pair { c, cxx, version } => Self { c, cxx, version },
+            SystemCompiler::Pair {
+                c,
+                cxx,
+                version,
+                c_version,
+            } => Self {
+                c,
+                cxx,
+                version,
+                c_version,
+            },
         }
     }
 }

@@ -214,6 +214,32 @@ fn a_build_sees_its_needs_and_protobuf_and_nothing_of_the_callers() {
 }
 
 #[test]
+fn the_machines_c_compiler_finds_its_helpers_and_counts_by_version() {
+    let sandbox = workshop();
+    sandbox.script("../wrappers/cc", "exec helper-of-cc \"$@\"");
+    let helper = |version: &str| {
+        let script =
+            format!("[ \"$1\" != --version ] || exec echo {version}\nexec /usr/bin/cc \"$@\"");
+        sandbox.script("../wrappers/helper-of-cc", &script);
+    };
+    sandbox.source_package(
+        "wrapped",
+        "",
+        "project(p C)\nadd_library(wrapped wrapped.c)\ninstall(TARGETS wrapped)",
+        &[("wrapped.c", "int wrapped;\n")],
+    );
+    let install = format!(
+        "PATH='{}/wrappers':$PATH kitpin install wrapped --yes",
+        sandbox.root.display()
+    );
+    helper("1");
+    sandbox.ok(&install).says("building wrapped");
+    sandbox.ok(&install).omits("building wrapped");
+    helper("2");
+    sandbox.ok(&install).says("building wrapped");
+}
+
+#[test]
 fn device_code_in_a_package_that_denies_having_any_is_refused() {
     let sandbox = workshop();
     let lists = "project(p CXX)\nadd_library(denier k.cpp)\ntarget_compile_options(denier PRIVATE -xhip --offload-arch=gfx908)\ninstall(TARGETS denier)";
