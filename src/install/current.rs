@@ -1,5 +1,6 @@
 //! A project's kits as they stand. Nothing here installs, or changes a project.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use super::installer::Installer;
@@ -40,6 +41,7 @@ impl Installer {
             lock.plan(kit, self.host)?,
             Local::read(&project.kit_folder(kit))?,
             &self.store,
+            &BTreeSet::new(),
         )
     }
 

@@ -1,14 +1,17 @@
 //! Computes the key of each of a plan's prefixes, and looks it up in the store. Nothing is written.
 
+use std::collections::BTreeSet;
+
 use super::unsealed;
 use crate::build::BuildInputs;
 use crate::error::Result;
 use crate::kit::{Kit, Local, Member};
-use crate::model::{Digest, Recipe};
+use crate::model::{Digest, Name, Recipe};
 use crate::plan::Plan;
 use crate::store::{self, Presence, Store};
 
-pub fn locate(plan: Plan, local: Local, store: &Store) -> Result<Kit> {
+/// `changed` are the source builds that a transaction adds or gives other inputs.
+pub fn locate(plan: Plan, local: Local, store: &Store, changed: &BTreeSet<Name>) -> Result<Kit> {
     let (builds, prebuilt): (Vec<Recipe>, Vec<Recipe>) = plan
         .recipes
         .iter()
@@ -29,7 +32,11 @@ pub fn locate(plan: Plan, local: Local, store: &Store) -> Result<Kit> {
     for recipe in builds {
         let sealed = sealed_build(recipe, &kit, store)?;
         let key = sealed.id.key;
-        let member = unsealed::stand_in(&sealed, &kit, store)?.unwrap_or(sealed);
+        let member = if changed.contains(&sealed.recipe.name) {
+            sealed
+        } else {
+            unsealed::stand_in(&sealed, &kit, store)?.unwrap_or(sealed)
+        };
         kit.members.push(Member {
             inputs: Some(key),
             ..member

@@ -4,12 +4,13 @@ use super::current::out_of_step;
 use super::edit::Edit;
 use super::installer::Installer;
 use super::locate::locate;
+use super::unsealed;
 use crate::error::{Error, Result};
 use crate::host::files::real_path;
 use crate::kit::integration::msvc;
 use crate::kit::{self, Kit, Local, Output, PathUse, TOOLCHAIN_FILE, check_path, presets};
 use crate::model::{Digest, Name};
-use crate::plan::Lock;
+use crate::plan::{Lock, Plan};
 use crate::project::Project;
 use crate::report::check_interrupt;
 use crate::store;
@@ -88,7 +89,7 @@ impl<'a> Transaction<'a> {
         let local = local
             .probe(&plan, &self.edit.folders)
             .map_err(|error| self.project.locate(error))?;
-        let kit = locate(plan, local, &self.installer.store)?;
+        let kit = self.locate(plan, local)?;
         kit.check_values()?;
         Ok(kit)
     }
@@ -105,15 +106,14 @@ impl<'a> Transaction<'a> {
 
     /// Installs what `kit` lacks, then saves the project with the kit's files.
     pub fn install(&mut self, mut kit: Kit) -> Result<Installed> {
-        let store = &self.installer.store;
         let work = self.keep_gc_out(&kit)?;
         if work.is_some() {
             // Until now, `gc` was free to take a prefix that no project had on record.
-            kit = locate(kit.plan, kit.local, store)?;
+            kit = self.locate(kit.plan, kit.local)?;
         }
         if !kit.is_ready() {
             self.installer.install(&self.project, &kit, &[])?;
-            kit = locate(kit.plan, kit.local, store)?;
+            kit = self.locate(kit.plan, kit.local)?;
         }
 
         let mut changes = self.changes(KitFiles::Write(&kit))?;
@@ -151,6 +151,13 @@ impl<'a> Transaction<'a> {
         )?;
         self.finish(kit.as_ref());
         Ok(kit.is_some())
+    }
+
+    fn locate(&self, plan: Plan, local: Local) -> Result<Kit> {
+        let old_lock = self.project.lock.as_ref();
+        let old_plan = old_lock.and_then(|lock| lock.plan(self.kit, plan.host).ok());
+        let changed = unsealed::changed_builds(old_plan.as_ref(), &plan);
+        locate(plan, local, &self.installer.store, &changed)
     }
 
     fn check_paths(&self) -> Result<()> {

@@ -7,7 +7,8 @@ use std::collections::BTreeSet;
 
 use crate::error::Result;
 use crate::kit::{Kit, Member, SystemCompiler};
-use crate::model::{Digest, Recipe, Role};
+use crate::model::{Digest, Name, Recipe, Role};
+use crate::plan::Plan;
 use crate::scan;
 use crate::store::{self, Presence, Store};
 
@@ -28,6 +29,28 @@ pub fn stand_in(sealed: &Member, kit: &Kit, store: &Store) -> Result<Option<Memb
     }
     let was_checked = is_in_use && recorded_inputs.is_some();
     Ok((was_checked || has_right_device_code(&old, kit, is_in_use)?).then_some(old))
+}
+
+/// The source builds of `new` that `old` lacks, or in which they see other recipes. No old prefix stands in for them.
+pub fn changed_builds(old: Option<&Plan>, new: &Plan) -> BTreeSet<Name> {
+    let mut changed = BTreeSet::new();
+    for build in new.recipes.iter().filter(|recipe| recipe.is_source_build()) {
+        let is_same = old.is_some_and(|old| {
+            old.recipes.contains(build) && seen_recipes(old, build) == seen_recipes(new, build)
+        });
+        if !is_same {
+            changed.insert(build.name.clone());
+        }
+    }
+    changed
+}
+
+fn seen_recipes<'a>(plan: &'a Plan, build: &Recipe) -> Vec<&'a Recipe> {
+    let seen = plan.seen_by(&build.name);
+    let recipes = plan.recipes.iter();
+    recipes
+        .filter(|recipe| seen.contains(&recipe.name))
+        .collect()
 }
 
 /// As the first builder computed it, for which only the usual packages had roles.

@@ -108,6 +108,7 @@ fn a_released_build_with_device_code_for_other_targets_is_built_again() {
     let released = Released::restore();
     let sandbox = &released.sandbox;
     let (plain, kernel) = (sandbox.prefix("plain"), sandbox.prefix("kernel"));
+    assert_eq!(sandbox.missing("protobuf@21.12"), "kernel plain protobuf");
     assert_eq!(sandbox.missing("--gpu gfx1100"), "kernel");
     assert_eq!(sandbox.missing("--gpu gfx90a,gfx1100"), "kernel");
 
@@ -123,6 +124,7 @@ fn a_released_build_with_device_code_for_other_targets_is_built_again() {
     assert_ne!(sandbox.prefix("kernel"), kernel);
     sandbox.ok("kitpin audit \"$(kitpin path kernel)\"");
 
-    // From here on, what a build can see counts for the old prefix too.
-    assert_eq!(sandbox.missing("protobuf@21.12"), "kernel plain protobuf");
+    // The inputs are on record now, so a change counts even if it was locked apart from the install.
+    sandbox.ok("sed -i '/^.packages.$/a protobuf = \"21.12\"' kitpin.toml && kitpin lock");
+    assert_eq!(sandbox.missing(""), "kernel plain protobuf");
 }
