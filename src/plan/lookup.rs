@@ -72,8 +72,12 @@ impl<'a> Lookup<'a> {
                 }
             }
         }
-        if found.is_empty() && self.hosts.len() > 1 {
-            found.extend(self.host_by_host()?);
+        if self.hosts.len() > 1 {
+            for candidate in self.host_by_host()? {
+                if !found.contains(&candidate) {
+                    found.push(candidate);
+                }
+            }
         }
         Ok(found)
     }
@@ -118,21 +122,28 @@ impl<'a> Lookup<'a> {
         }
     }
 
-    /// A tool leaves no trace in what is built, so hosts may differ in it where no release serves them all.
-    fn host_by_host(&self) -> Result<Option<Candidate>> {
-        let mut recipes = BTreeMap::new();
+    /// A tool leaves no trace in what is built, so hosts may differ in it where no release serves them all. First
+    /// comes the best of each host, then, for needs and rules to choose from, the best of each in one series.
+    fn host_by_host(&self) -> Result<Vec<Candidate>> {
+        let mut choices: BTreeMap<Platform, Vec<Recipe>> = BTreeMap::new();
         for host in self.hosts {
             let alone = Lookup {
                 hosts: std::slice::from_ref(host),
                 ..*self
             };
-            let Some(best) = alone.all()?.into_iter().next() else {
-                return Ok(None);
-            };
-            recipes.extend(best.recipes);
+            let candidates = alone.all()?.into_iter();
+            let recipes = candidates.flat_map(|candidate| candidate.recipes.into_values());
+            choices.insert(*host, recipes.collect());
         }
-        let is_tool = recipes.values().all(|recipe| recipe.layout.tool_only);
-        Ok(is_tool.then_some(Candidate { recipes }))
+        let all_series = choices
+            .values()
+            .flatten()
+            .map(|recipe| Some(recipe.version.series()));
+        let mut found = Vec::new();
+        for series in std::iter::once(None).chain(all_series) {
+            found.extend(best_tools(&choices, series.as_ref()));
+        }
+        Ok(found)
     }
 
     fn at_version(&self, version: &Version, prefer: Prefer) -> Result<Option<Candidate>> {
@@ -222,4 +233,22 @@ impl<'a> Lookup<'a> {
             && old.settings.wants_source(self.name) == conditions.from_source
             && refused.is_none()
     }
+}
+
+/// Each host's first choice within the series, if each has one and it is only a tool.
+fn best_tools(
+    choices: &BTreeMap<Platform, Vec<Recipe>>,
+    series: Option<&VersionReq>,
+) -> Option<Candidate> {
+    let mut recipes = BTreeMap::new();
+    for (host, own) in choices {
+        let best = own
+            .iter()
+            .find(|recipe| series.is_none_or(|series| series.matches(&recipe.version)))?;
+        if !best.layout.tool_only {
+            return None;
+        }
+        recipes.insert(*host, best.clone());
+    }
+    Some(Candidate { recipes })
 }

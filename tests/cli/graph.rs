@@ -140,6 +140,20 @@ fn a_rule_steers_the_versions_that_are_saved() {
 }
 
 #[test]
+fn a_needed_tool_may_differ_between_hosts_within_the_need() {
+    let sandbox = Sandbox::new();
+    sandbox.tool_with("top", "1.0", "needs = { cmake = \"3.31\" }");
+    let hosts = "[settings]\nhosts = [\"linux-x86_64\", \"windows-x86_64\"]\n";
+    let locked_cmakes = |package: &str| {
+        sandbox.write("kitpin.toml", format!("[packages]\n{package}\n{hosts}"));
+        sandbox.ok("rm -f kitpin.lock && kitpin lock >&2 && grep -o '^cmake = \"cmake-[0-9.]*' kitpin.lock").stdout
+    };
+    let requested = locked_cmakes("cmake = \"3.31\"");
+    assert_eq!(requested.matches("cmake-3.31.").count(), 2);
+    assert_eq!(locked_cmakes("top = \"1\""), requested);
+}
+
+#[test]
 fn a_conflict_names_both_sides_and_points_at_the_request() {
     let sandbox = with_chain();
     sandbox.write("kitpin.toml", "[packages]\ntop = \"1\"\nbase = \"2\"\n");
