@@ -84,11 +84,15 @@ impl Edit {
         for component in &self.add_components {
             editor.add_component(component)?;
         }
-        if unversioned.is_empty() {
-            editor.relock(editor.project.lock.as_ref(), &self.update)
+        let lock = if unversioned.is_empty() {
+            editor.relock(editor.project.lock.as_ref(), &self.update)?
         } else {
-            editor.settle_versions(unversioned)
+            editor.settle_versions(unversioned)?
+        };
+        if self.remove.is_empty() {
+            return Ok(lock);
         }
+        editor.forget_departed_needs(lock)
     }
 
     fn gpu_list(&self) -> Result<GpuList> {
@@ -141,10 +145,31 @@ impl Editor<'_> {
             });
         }
         self.change(Change::RemovePackage(name.clone()))?;
-        if !request.settings.wants_source(name) {
+        self.stop_building(name)
+    }
+
+    /// A need that has left with its needer leaves `from-source` too.
+    fn forget_departed_needs(&mut self, lock: Lock) -> Result<Lock> {
+        let kit = self.kit;
+        let mut departed = self.request().settings.from_source.unwrap_or_default();
+        let old = self.project.lock.as_ref().unwrap_or(&lock);
+        departed.retain(|name| !old.needers(kit, name).is_empty() && !lock.has(kit, name));
+        if departed.is_empty() {
+            return Ok(lock);
+        }
+        for name in departed.iter() {
+            self.stop_building(name)?;
+        }
+        self.relock(Some(&lock), &Update::default())
+    }
+
+    /// Takes the package out of `from-source`.
+    fn stop_building(&mut self, name: &Name) -> Result<()> {
+        let settings = self.request().settings;
+        if !settings.wants_source(name) {
             return Ok(());
         }
-        let mut from_source = request.settings.from_source.clone().unwrap_or_default();
+        let mut from_source = settings.from_source.unwrap_or_default();
         from_source.retain(|other| other != name);
         if from_source.is_empty() {
             self.change(Change::RemoveSetting("from-source"))

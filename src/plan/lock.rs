@@ -113,6 +113,16 @@ impl Lock {
         }
     }
 
+    /// On any host.
+    pub fn has(&self, kit: &Name, package: &Name) -> bool {
+        let has_it = |kit: &LockedKit| {
+            kit.hosts
+                .values()
+                .any(|labels| labels.contains_key(package))
+        };
+        self.kits.get(kit).is_some_and(has_it)
+    }
+
     /// The packages of a kit that need this one, on any host.
     pub fn needers(&self, kit: &Name, package: &Name) -> BTreeSet<&Name> {
         let hosts = self

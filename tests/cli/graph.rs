@@ -65,6 +65,21 @@ fn a_need_joins_the_kit_and_leaves_with_its_last_needer() {
 }
 
 #[test]
+fn a_need_that_leaves_is_taken_out_of_from_source() {
+    let sandbox = Sandbox::new();
+    sandbox.tool("other", "1.0");
+    sandbox.tool_with("top", "1.0", "needs = { protobuf = \"21\" }");
+    sandbox.write(
+        "kitpin.toml",
+        "[packages]\nother = \"1\"\ntop = \"1\"\n[settings]\nfrom-source = \"protobuf\"\n",
+    );
+    sandbox
+        .ok("kitpin lock && kitpin remove top && kitpin lock")
+        .omits("warning");
+    assert!(!sandbox.read("kitpin.toml").contains("protobuf"));
+}
+
+#[test]
 fn the_lock_holds_the_edges_and_needs_no_manifest() {
     let mut sandbox = with_chain();
     sandbox.ok("kitpin install top --yes");
