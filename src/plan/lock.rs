@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::kit_plan::Plan;
 use super::request::{KitRequest, unknown_kit};
 use crate::error::{Error, Result, join};
-use crate::model::{Digest, Name, Platform, Recipe, Request, Settings, is_default};
+use crate::model::{Digest, Name, Platform, Recipe, Request, Role, Settings, is_default};
 
 /// The newest that this kitpin reads. A lock states the oldest schema that can hold it, so that a colleague's older
 /// kitpin can go on working.
@@ -81,15 +81,22 @@ impl Lock {
             hosts: BTreeMap::new(),
         };
         for plan in plans {
+            self.schema = self.schema.max(schema_for(&plan, request));
             let labels = kit.hosts.entry(plan.host).or_default();
             for recipe in plan.recipes {
                 let label = old.label_for(&recipe);
-                self.schema = self.schema.max(schema_for(&recipe));
                 labels.insert(recipe.name.clone(), label.clone());
                 self.recipes.insert(label, recipe);
             }
         }
         self.kits.insert(name.clone(), kit);
+    }
+
+    /// A lock whose content has not changed is not written again for its schema's sake.
+    pub(super) fn keep_schema_of(&mut self, old: &Self) {
+        if self.kits == old.kits && self.recipes == old.recipes {
+            self.schema = self.schema.min(old.schema);
+        }
     }
 
     /// The one that the recipe has here, else a new one.
@@ -163,10 +170,23 @@ impl Lock {
     }
 }
 
-fn schema_for(recipe: &Recipe) -> u32 {
-    if recipe.needs.is_empty() && recipe.device_code.is_none() {
-        1
-    } else {
+/// 2 if a kitpin that knows only schema 1 could not read the plan, or would lock another one.
+fn schema_for(plan: &Plan, request: &KitRequest) -> u32 {
+    let has_source_build = plan.recipes.iter().any(Recipe::is_source_build);
+    let has_other_build_tool = [Role::Cmake, Role::Ninja].into_iter().any(|role| {
+        plan.roles
+            .holder(role)
+            .is_some_and(|holder| holder != role.usual_package())
+    });
+    let needs_new_kitpin = |recipe: &Recipe| {
+        let asked = request.packages.get(&recipe.name);
+        !recipe.needs.is_empty()
+            || recipe.device_code.is_some()
+            || asked.is_some_and(|asked| asked.version.follows_patch(&recipe.version))
+    };
+    if has_source_build && has_other_build_tool || plan.recipes.iter().any(needs_new_kitpin) {
         2
+    } else {
+        1
     }
 }

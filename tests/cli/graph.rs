@@ -274,3 +274,29 @@ fn installs_of_four_kits_at_once_lose_no_preset_and_no_root() {
         }
     }
 }
+
+#[test]
+fn a_lock_that_the_first_release_would_rewrite_has_schema_2() {
+    let sandbox = Sandbox::new();
+    sandbox.tool("lettered", "1.1.1w");
+    sandbox.tool("builder", "1.0");
+    let path = "../manifests/builder/1.0.toml";
+    sandbox.write(
+        path,
+        sandbox.read(path) + "\n[[layout]]\ntools = { ninja = \"bin/builder\" }\n",
+    );
+    let source_build = "protobuf = \"21\"\n[settings]\nfrom-source = \"protobuf\"";
+    for (packages, schema) in [
+        ("lettered = \"1.1.1w\"".to_owned(), 1),
+        ("lettered = \"1.1\"".to_owned(), 2),
+        ("builder = \"1\"".to_owned(), 1),
+        (format!("builder = \"1\"\n{source_build}"), 2),
+    ] {
+        sandbox.write("kitpin.toml", format!("[packages]\n{packages}\n"));
+        let lock = sandbox.ok("kitpin lock && cat kitpin.lock").stdout;
+        assert!(
+            lock.contains(&format!("\nschema = {schema}\n")),
+            "{packages}"
+        );
+    }
+}
