@@ -45,7 +45,7 @@ impl Installer {
             // A copy, so that a hard link from the old store keeps its content.
             let copy = files::Pending::new(&path, b"")?;
             fs_err::copy(&path, copy.path())?;
-            replace_in_file(copy.path(), mode, old, &new)?;
+            replace_in_file(copy.path(), mode, old, new)?;
             (record.size, record.blake3) = hash_file(copy.path())?;
             if self.store.flush {
                 files::flush(copy.path())?;
