@@ -38,7 +38,7 @@ impl Sysroot {
     }
 
     fn pair(studio: &Path, sdk: &Path) -> Result<Vec<Self>> {
-        let Some((sdk_version, _)) = versions(&sdk.join("Include"))?.into_iter().next() else {
+        let Some(sdk_version) = newest_sdk(sdk)? else {
             return Ok(Vec::new());
         };
         let toolsets = versions(&studio.join("VC").join("Tools").join("MSVC"))?.into_iter();
@@ -137,6 +137,19 @@ fn folder_name(arch: Arch) -> &'static str {
     } else {
         "x64"
     }
+}
+
+/// A driver kit or an uninstaller may have left a newer folder without Windows' headers. That one is passed over.
+fn newest_sdk(sdk: &Path) -> Result<Option<Version>> {
+    let found = versions(&sdk.join("Include"))?;
+    let has_headers = |folder: &Path| {
+        let names = ["Windows.h", "windows.h"];
+        names
+            .iter()
+            .any(|name| folder.join("um").join(name).exists())
+    };
+    let whole = found.iter().find(|(_, folder)| has_headers(folder));
+    Ok(whole.or(found.first()).map(|(version, _)| version.clone()))
 }
 
 /// The subfolders that are named by a version, newest first.

@@ -332,3 +332,25 @@ fn the_sbom_is_valid_complete_and_the_same_each_time() {
         .says("pkg:nuget/microsoft.windows.sdk.cpp@10.0.26100.6584")
         .says("pkg:generic/clang-cl@22.1.8?checksum=sha256:");
 }
+
+#[test]
+fn a_newer_sdk_folder_without_windows_headers_is_passed_over() {
+    let sandbox = Sandbox::new();
+    sandbox.tool("tool", "1");
+    for file in [
+        "VC/Tools/MSVC/14.44.35207/include/vector",
+        "Windows Kits/10/Include/10.0.22621.0/um/Windows.h",
+        "Windows Kits/10/Include/10.0.26100.0/um/Windows.h",
+        "Windows Kits/10/Include/10.0.28000.0/km/wdm.h",
+    ] {
+        sandbox.write(format!("../sysroot/{file}"), "");
+    }
+    sandbox.ok(&format!(
+        "kitpin install tool {WINDOWS} --winsysroot ../sysroot --yes"
+    ));
+    let toolchain = sandbox.read(".kitpin/toolchain.cmake");
+    assert!(
+        toolchain.contains("KITPIN_WINSDK_VERSION \"10.0.26100.0\""),
+        "{toolchain}"
+    );
+}
