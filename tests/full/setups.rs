@@ -51,6 +51,12 @@ fn an_external_rocm_is_used_and_never_written_to() {
     sandbox
         .refused("kitpin install --locked")
         .says("--rocm-path");
+
+    // As AMD's newer packages lay out `/opt/rocm`.
+    sandbox.ok("mkdir ../opt && mv '../site rocm' ../opt/core-6.9 && cd ../opt && ln -s core-6.9 core && ln -s core/bin core/lib core/include .");
+    sandbox
+        .ok("kitpin install --locked --rocm-path ../opt && kitpin path rocm")
+        .says("/opt/core-6.9");
 }
 
 #[test]

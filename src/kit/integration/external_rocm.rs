@@ -39,20 +39,29 @@ pub fn release_in(folder: &Path) -> Result<Version> {
     })
 }
 
+/// AMD's newer packages install into `core-X.Y`. The folder above has a link `core`, and links to only some of its parts.
+fn root_of(folder: &Path) -> Result<PathBuf> {
+    let core = folder.join("core");
+    let is_above_core = !folder.join(".info").exists() && core.join(".info").exists();
+    files::real_path(if is_above_core { &core } else { folder })
+}
+
 /// The installations that the environment names or that lie in the usual places.
 pub fn installations() -> BTreeMap<PathBuf, Version> {
     let mut folders = Vec::new();
     for variable in ["ROCM_PATH", "HIP_PATH", "ROCM_HOME"] {
         folders.extend(host::var(variable).map(PathBuf::from));
     }
-    folders.extend(files::children(&host::system_path("opt")).unwrap_or_default());
+    for parent in ["opt", "opt/rocm"] {
+        folders.extend(files::children(&host::system_path(parent)).unwrap_or_default());
+    }
     if let Some(programs) = host::var("ProgramFiles") {
         let parent = Path::new(&programs).join("AMD").join("ROCm");
         folders.extend(files::children(&parent).unwrap_or_default());
     }
     let mut found = BTreeMap::new();
     for folder in folders {
-        if let Ok(folder) = files::real_path(&folder)
+        if let Ok(folder) = root_of(&folder)
             && let Ok(version) = release_in(&folder)
         {
             found.insert(folder, version);
@@ -93,7 +102,7 @@ impl Rocm {
     }
 
     pub fn read(path: &Path) -> Result<Self> {
-        let path = files::real_path(path)?;
+        let path = root_of(path)?;
         let version = release_in(&path)?;
         let Some(clang) = find_in(
             &path,
