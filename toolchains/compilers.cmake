@@ -2,7 +2,7 @@
 #
 # Reads: KITPIN_TOOL_CLANG, KITPIN_TOOL_CLANG_CXX, KITPIN_TOOL_CLANG_CL, KITPIN_DRIVER, KITPIN_HOST_COMPILER,
 #        KITPIN_CLANG_FLAGS
-# Sets:  CMAKE_<LANG>_COMPILER; _KITPIN_LANGUAGES, the languages that the kit's clang compiles
+# Sets:  CMAKE_<LANG>_COMPILER, CMAKE_CXX_SCAN_FOR_MODULES; _KITPIN_LANGUAGES, the languages that the kit's clang compiles
 
 function(_kitpin_use_compiler language path)
   set(name CMAKE_${language}_COMPILER)
@@ -50,6 +50,21 @@ endforeach()
 if(_KITPIN_FIRST_TIME AND _KITPIN_LANGUAGES AND CMAKE_GENERATOR MATCHES "^(Visual Studio|Xcode)")
   _kitpin_stop("the ${CMAKE_GENERATOR} generator would ignore the kit's compiler. Configure with `--fresh -G Ninja`; "
     "`kitpin install ninja${KITPIN_KIT_FLAG}` adds Ninja.")
+endif()
+
+# CMake scans every C++20 source for modules, even if it has found no scanner, and not every clang comes with one.
+if(CXX IN_LIST _KITPIN_LANGUAGES AND NOT DEFINED CMAKE_CXX_SCAN_FOR_MODULES AND NOT CMAKE_CXX_COMPILER_CLANG_SCAN_DEPS)
+  block(PROPAGATE CMAKE_CXX_SCAN_FOR_MODULES)
+    cmake_path(GET CMAKE_CXX_COMPILER PARENT_PATH beside)
+    file(GLOB names RELATIVE "${beside}/../lib/clang" "${beside}/../lib/clang/*")
+    list(TRANSFORM names PREPEND clang-scan-deps-)
+    set(scanner scanner-NOTFOUND)
+    find_program(scanner NAMES ${names} clang-scan-deps HINTS "${beside}"
+      NO_CACHE NO_CMAKE_PATH NO_CMAKE_ENVIRONMENT_PATH NO_CMAKE_FIND_ROOT_PATH)
+    if(NOT scanner)
+      set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+    endif()
+  endblock()
 endif()
 
 # Not through CMAKE_<LANG>_FLAGS_INIT, which a user's own CMAKE_<LANG>_FLAGS would discard.

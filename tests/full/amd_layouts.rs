@@ -1,7 +1,7 @@
 //! AMD's archives cannot be had here. These have their layouts, and hold the compact kit's real clang and runtime.
 
 use crate::support::{CHECKOUT, Sandbox, archive};
-use crate::{BOTH_WAYS, cached_rocm, real};
+use crate::{BOTH_WAYS, SCANNED, cached_rocm, real};
 
 /// A built-in manifest whose artifacts have these files in place of the real ones. The others are dropped.
 pub fn with_stand_ins(
@@ -45,10 +45,10 @@ pub fn with_stand_ins(
     sandbox.home = sandbox.root.join("own store");
 }
 
-/// `tree` gets the compiler under `lib/llvm`, with no configuration file to point it at the rest.
+/// `tree` gets the compiler under `lib/llvm`, with no configuration file to point it at the rest, and no scanner.
 fn amd_tree(sandbox: &Sandbox) {
     sandbox.ok(&format!(
-        "cd .. && cp -a '{}' tree && cd tree && rm -r .kitpin-receipt llvm amdgcn bin/amdclang* && mkdir -p lib/llvm/lib && mv bin lib/llvm/ && mkdir bin &&
+        "cd .. && cp -a '{}' tree && cd tree && rm -r .kitpin-receipt llvm amdgcn bin/amdclang* bin/clang-scan-deps* && mkdir -p lib/llvm/lib && mv bin lib/llvm/ && mkdir bin &&
         mv lib/llvm/bin/hip* bin/ && mv lib/clang lib/amdgcn lib/llvm/lib/ && ln -s lib/llvm llvm && ln -s ../../gcc lib/llvm/lib/gcc &&
         (cd lib/llvm/lib && ln -s ../../*.so.* .) && sed -i '/-path=/d' lib/llvm/bin/*.cfg",
         cached_rocm().display()
@@ -74,7 +74,7 @@ fn builds_hip(sandbox: &mut Sandbox, release: &str) {
     sandbox.ok(&format!(
         "kitpin install rocm@{release} cmake ninja --gpu gfx90a --yes && kitpin doctor"
     ));
-    sandbox.lists(BOTH_WAYS);
+    sandbox.lists(&format!("{SCANNED}\n{BOTH_WAYS}"));
     sandbox.ok("kitpin run -- cmake -B build -G Ninja && ROCM_PATH=/nowhere HIP_PATH=/nowhere \"$(kitpin path ninja)/bin/ninja\" -C build && build/device && build/language");
     assert_eq!(
         [

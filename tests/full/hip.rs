@@ -124,6 +124,22 @@ install(TARGETS alone)",
 }
 
 #[test]
+fn modules_are_scanned_where_the_kit_has_a_scanner() {
+    let sandbox = hip_kit("");
+    sandbox.lists(&format!(
+        "{}\nproject(p CXX)\nadd_executable(app main.cpp)\ntarget_sources(app PRIVATE FILE_SET CXX_MODULES FILES zero.cppm)",
+        crate::SCANNED
+    ));
+    sandbox.write(
+        "zero.cppm",
+        "export module zero;\nexport int zero() { return 0; }\n",
+    );
+    sandbox.write("main.cpp", "import zero;\nint main() { return zero(); }\n");
+    sandbox.build("");
+    sandbox.ok("build/app");
+}
+
+#[test]
 fn a_wrong_environment_and_hardening_flags_change_nothing() {
     let mut sandbox = hip_kit("protobuf@31.1");
     sandbox.lists(&format!(

@@ -74,6 +74,9 @@ __global__ void kernel(float *out) { out[threadIdx.x] = sqrtf(out[0]); }
 int main() { int count = 0; (void)hipGetDeviceCount(&count); printf(\"started\\n\"); }
 ";
 
+/// With these lines CMake looks for modules in every C++ source.
+const SCANNED: &str = "cmake_policy(VERSION 3.28)\nset(CMAKE_CXX_STANDARD 20)";
+
 /// One program for each way of compiling HIP.
 const BOTH_WAYS: &str = "project(p LANGUAGES CXX HIP)
 find_package(hip REQUIRED)

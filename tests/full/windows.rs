@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::amd_layouts::with_stand_ins;
 use crate::support::{CHECKOUT, Sandbox, archive, snapshot};
-use crate::{cached, cached_rocm, kit, real};
+use crate::{SCANNED, cached, cached_rocm, kit, real};
 
 pub const TARGET: &str = "--target x86_64-pc-windows-msvc";
 
@@ -216,6 +216,20 @@ fn programs_link_with_an_llvm_mt_that_lacks_libxml2() {
     sandbox.lists("project(p C)\nadd_executable(main main.c)");
     sandbox.build("").says("linked without one");
     sandbox.ok("wine build/main.exe");
+}
+
+#[test]
+fn a_cxx20_project_builds_although_clang_cl_has_no_scanner() {
+    let sandbox = windows_kit("");
+    sandbox.lists(&format!(
+        "{SCANNED}\nproject(p CXX)\nadd_executable(app main.cpp)"
+    ));
+    sandbox.write(
+        "main.cpp",
+        "consteval int zero() { return 0; }\nint main() { return zero(); }\n",
+    );
+    sandbox.build("");
+    sandbox.ok("wine build/app.exe");
 }
 
 #[test]
