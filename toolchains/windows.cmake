@@ -48,6 +48,16 @@ else()
   set(_kitpin_to_linker -Xlinker)
 endif()
 
+# On Windows, a developer prompt has Microsoft's assembler. LLVM's takes x86 unless it is told.
+if(NOT KITPIN_HOST MATCHES "windows" AND KITPIN_TARGET MATCHES "^x86_64" AND NOT DEFINED ENV{ASM_MASM})
+  if(NOT CMAKE_ASM_MASM_COMPILER)
+    _kitpin_use_tool(CMAKE_ASM_MASM_COMPILER LLVM_ML llvm-ml)
+  endif()
+  if(CMAKE_ASM_MASM_COMPILER MATCHES "llvm-ml[^/]*$")
+    _kitpin_add_initial_flags(CMAKE_ASM_MASM_FLAGS_INIT -m64)
+  endif()
+endif()
+
 set(_kitpin_compile "")
 set(_kitpin_link "")
 if(KITPIN_VC_TOOLS_DIR)

@@ -233,6 +233,26 @@ fn a_cxx20_project_builds_although_clang_cl_has_no_scanner() {
 }
 
 #[test]
+fn masm_sources_are_assembled_in_a_cross_build() {
+    for driver in ["cl", "gnu"] {
+        let sandbox = windows_kit(&format!("--driver {driver}"));
+        sandbox.lists(
+            "project(p C)\nenable_language(ASM_MASM)\nadd_executable(app main.c answer.asm)",
+        );
+        sandbox.write(
+            "answer.asm",
+            ".code\nanswer PROC\n  mov rax, 42\n  ret\nanswer ENDP\nEND\n",
+        );
+        sandbox.write(
+            "main.c",
+            "int answer(void);\nint main(void) { return answer() != 42; }\n",
+        );
+        sandbox.build("");
+        sandbox.ok("wine build/app.exe");
+    }
+}
+
+#[test]
 fn the_msvc_package_becomes_a_sysroot() {
     let mut sandbox = with_wine(real());
     let (vc, sdk) = (
