@@ -12,12 +12,31 @@ if(CMAKE_OBJDUMP)
   set(CMAKE_GET_RUNTIME_DEPENDENCIES_TOOL objdump)
   set(CMAKE_GET_RUNTIME_DEPENDENCIES_COMMAND "${CMAKE_OBJDUMP}")
 endif()
-file(GET_RUNTIME_DEPENDENCIES EXECUTABLES ${EXECUTABLES} LIBRARIES ${LIBRARIES} ${search}
-  RESOLVED_DEPENDENCIES_VAR resolved UNRESOLVED_DEPENDENCIES_VAR unresolved CONFLICTING_DEPENDENCIES_PREFIX twice)
-# Several packages bring the same libstdc++ and zlib.
-foreach(name IN LISTS twice_FILENAMES)
-  list(APPEND resolved ${twice_${name}})
-endforeach()
+
+# Adds to `resolved` what the files in the arguments need.
+function(_kitpin_resolve)
+  file(GET_RUNTIME_DEPENDENCIES ${ARGN} ${search}
+    RESOLVED_DEPENDENCIES_VAR found UNRESOLVED_DEPENDENCIES_VAR unresolved CONFLICTING_DEPENDENCIES_PREFIX twice)
+  # Several packages bring the same libstdc++ and zlib.
+  foreach(name IN LISTS twice_FILENAMES)
+    list(APPEND found ${twice_${name}})
+  endforeach()
+  set(resolved ${resolved} ${found} PARENT_SCOPE)
+endfunction()
+
+set(resolved "")
+_kitpin_resolve(EXECUTABLES ${EXECUTABLES} LIBRARIES ${LIBRARIES})
+
+# HIP's libraries open the code object manager by name, so no header of theirs need list it.
+set(openers ${resolved})
+list(FILTER openers INCLUDE REGEX "/(lib)?(amdhip64|hiprtc)[^/]*$")
+if(openers AND KITPIN_ROCM_PREFIX)
+  file(GLOB opened "${KITPIN_ROCM_PREFIX}/lib/libamd_comgr.so.?" "${KITPIN_ROCM_PREFIX}/bin/amd_comgr*.dll")
+  if(opened)
+    list(APPEND resolved ${opened})
+    _kitpin_resolve(LIBRARIES ${opened})
+  endif()
+endif()
 
 cmake_path(ABSOLUTE_PATH arg_DESTINATION BASE_DIRECTORY "${CMAKE_INSTALL_PREFIX}" OUTPUT_VARIABLE destination)
 cmake_path(ABSOLUTE_PATH arg_LICENSES BASE_DIRECTORY "${CMAKE_INSTALL_PREFIX}" OUTPUT_VARIABLE licenses)

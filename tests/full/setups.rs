@@ -126,6 +126,32 @@ fn an_installed_folder_starts_after_the_store_is_gone() {
 }
 
 #[test]
+fn a_shipped_program_can_compile_a_kernel_when_it_runs() {
+    let sandbox = hip_kit("");
+    sandbox.settings("rpath = \"none\"");
+    sandbox.lists(
+        "project(p CXX)\nfind_package(hiprtc REQUIRED)\nadd_executable(app main.cpp)\ntarget_link_libraries(app hiprtc::hiprtc)
+        install(TARGETS app)\nkitpin_install_runtime(TARGETS app)",
+    );
+    sandbox.write(
+        "main.cpp",
+        r#"#include <hip/hiprtc.h>
+        int main() {
+            hiprtcProgram program;
+            const char *option = "--offload-arch=gfx90a";
+            hiprtcCreateProgram(&program, "__global__ void k() {}", "k.hip", 0, nullptr, nullptr);
+            return hiprtcCompileProgram(program, 1, &option);
+        }"#,
+    );
+    sandbox.build("");
+    sandbox.ok("kitpin run -- cmake --install build --prefix out && kitpin audit --portable out");
+    sandbox
+        .ok("env -i LD_DEBUG=files out/bin/app")
+        .says("libamd_comgr.so.2")
+        .omits("störe");
+}
+
+#[test]
 fn a_second_user_builds_from_the_first_ones_store() {
     let mut sandbox = real();
     sandbox.home = sandbox.root.join("site store");
