@@ -1,6 +1,8 @@
 //! ELF, COFF and PE files and archives of them. Only headers and a few small sections are read.
 
 use std::collections::BTreeSet;
+use std::error::Error;
+use std::fs::File;
 use std::io;
 use std::path::Path;
 
@@ -22,47 +24,57 @@ pub fn read(path: &Path) -> io::Result<Vec<Unit>> {
         file: path.to_owned(),
         ..Unit::default()
     };
-    let cache = ReadCache::new(&file);
-    if !whole.head(8).starts_with(b"!<arch>\n") {
+    if !matches!(&whole.head(8)[..], b"!<arch>\n" | b"!<thin>\n") {
+        let name = files::name_of(path);
         return Ok(Vec::from_iter(one(
             unit,
-            &files::name_of(path),
+            &name,
             whole,
-            &cache,
+            &ReadCache::new(&file),
         )));
     }
     let mut units = Vec::new();
-    let read_members = || -> Result<(), String> {
-        for member in ArchiveFile::parse(&cache)
-            .map_err(|error| error.to_string())?
-            .members()
-        {
-            let member = member.map_err(|error| error.to_string())?;
-            let (name, (offset, length)) = (
-                String::from_utf8_lossy(member.name()).into_owned(),
-                member.file_range(),
-            );
-            let window = whole.part(offset, length)?;
-            // A cache for each member keeps memory flat.
-            let own = ReadCache::new(&file);
+    if let Err(why) = read_members(&file, &unit, &mut units) {
+        units.push(Unit {
+            kind: Kind::Archive,
+            broken: Some(why.to_string()),
+            ..unit
+        });
+    }
+    Ok(units)
+}
+
+fn read_members(file: &File, archive: &Unit, units: &mut Vec<Unit>) -> Result<(), Box<dyn Error>> {
+    let (whole, cache) = (Window::whole(file)?, ReadCache::new(file));
+    for member in ArchiveFile::parse(&cache)?.members() {
+        let member = member?;
+        let name = String::from_utf8_lossy(member.name()).into_owned();
+        let unit = Unit {
+            member: Some(name.clone()),
+            ..archive.clone()
+        };
+        if member.is_thin() {
+            // Its name is a path from the archive's folder.
+            let own = fs_err::File::open(archive.file.with_file_name(&name))?.into_file();
             units.extend(one(
-                Unit {
-                    member: Some(name.clone()),
-                    ..unit.clone()
-                },
+                unit,
                 &name,
-                window,
+                Window::whole(&own)?,
+                &ReadCache::new(&own),
+            ));
+        } else {
+            let (offset, length) = member.file_range();
+            // A cache for each member keeps memory flat.
+            let own = ReadCache::new(file);
+            units.extend(one(
+                unit,
+                &name,
+                whole.part(offset, length)?,
                 own.range(offset, length),
             ));
         }
-        Ok(())
-    }();
-    units.extend(read_members.err().map(|why| Unit {
-        kind: Kind::Archive,
-        broken: Some(why),
-        ..unit
-    }));
-    Ok(units)
+    }
+    Ok(())
 }
 
 fn one<'a, R: ReadRef<'a>>(mut unit: Unit, name: &str, window: Window, data: R) -> Option<Unit> {

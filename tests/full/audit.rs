@@ -24,7 +24,8 @@ fn gpu_targets_are_read_from_every_kind_of_file() {
         hipcc -fPIC -c other.hip --offload-arch=gfx90a -fgpu-rdc --offload-new-driver -o new.o
         hipcc --genco other.hip --offload-arch=gfx90a:xnack+ -o alone.co
         hipcc --genco other.hip --offload-arch=gfx908 --no-gpu-bundle-output -o code.hsaco
-        hipcc right.o -o right && hipcc -shared right.o packed.o -o both.so && llvm-ar rc both.a right.o packed.o",
+        hipcc right.o -o right && hipcc -shared right.o packed.o -o both.so && llvm-ar rc both.a right.o packed.o
+        mkdir lib && llvm-ar rc --thin lib/thin.a right.o packed.o",
     );
     sandbox
         .ok("kitpin audit right right.o k.hip")
@@ -41,6 +42,13 @@ fn gpu_targets_are_read_from_every_kind_of_file() {
         .fails("kitpin audit both.a")
         .says("both.a(packed.o) has:")
         .omits("(right.o) has:");
+    sandbox
+        .fails("kitpin audit lib/thin.a")
+        .says("thin.a(../packed.o) has:")
+        .says("1 finding");
+    sandbox
+        .fails("cp lib/thin.a moved.a && kitpin audit moved.a")
+        .says("../right.o");
     sandbox
         .fails("kitpin audit rdc.o new.o")
         .says("2 findings")
