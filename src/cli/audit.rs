@@ -7,7 +7,7 @@ use super::session::Session;
 use crate::error::{Result, join};
 use crate::inspect::audit::{Audit, Finding};
 use crate::project::Project;
-use crate::report::count;
+use crate::report::{Report, count};
 use crate::scan::{Kind, Unit};
 
 #[derive(clap::Args)]
@@ -60,6 +60,10 @@ pub fn run(session: &Session, args: &Args) -> Result<bool> {
             text += &format!("{file}\n  has:   {has}\n  wants: {wants}\n  fix:   {fix}\n");
         }
         print(text)?;
+    }
+    if units.is_empty() {
+        session.console.warn("nothing was audited: these paths hold no object, library or program; build first, or unpack what is in an archive");
+        return Ok(true);
     }
     let files: BTreeSet<&PathBuf> = units.iter().map(|unit| &unit.file).collect();
     let files = count(files.len(), "file");

@@ -92,6 +92,12 @@ fn one<'a, R: ReadRef<'a>>(mut unit: Unit, name: &str, window: Window, data: R) 
     let outcome = if bundle::starts(&magic) {
         unit.kind = Kind::Bundle;
         bundle::read_all(window, &mut unit)
+    } else if window.length == 0 && named(&[".o", ".obj"]) {
+        // What a compiler that was killed leaves behind. Linkers take it without a word.
+        return Some(Unit {
+            broken: Some("it is empty".into()),
+            ..unit
+        });
     } else if magic.starts_with(b"BC\xc0\xde") {
         // The symbol table at the end of a bitcode file holds its linker directives as plain text.
         runtime::read_directives(

@@ -69,6 +69,14 @@ fn gpu_targets_are_read_from_every_kind_of_file() {
         );
     }
     sandbox
+        .fails("touch empty.o empty.txt && kitpin audit empty.o empty.txt")
+        .says("it is empty")
+        .says("1 finding");
+    sandbox
+        .ok("kitpin audit empty.txt")
+        .says("nothing was audited")
+        .omits("no findings");
+    sandbox
         .fails("head -c 3000 right >cut && kitpin audit cut")
         .says("truncated");
     sandbox
