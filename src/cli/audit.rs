@@ -5,7 +5,7 @@ use super::json;
 use super::output::{print, print_json};
 use super::session::Session;
 use crate::error::{Result, join};
-use crate::inspect::audit::{Audit, Finding};
+use crate::inspect::audit::{Audit, Finding, kit_of};
 use crate::project::Project;
 use crate::report::{Report, count};
 use crate::scan::{Kind, Unit};
@@ -23,7 +23,14 @@ pub struct Args {
 /// True if there is no finding.
 pub fn run(session: &Session, args: &Args) -> Result<bool> {
     let kit = match Project::find(&session.cwd)? {
-        Some(project) => Some(session.installer.locked_kit(&project, &session.kit)?),
+        Some(project) => {
+            let chosen = match &session.global.kit {
+                Some(name) => Some(name.clone()),
+                None => kit_of(&args.paths, &project)?,
+            };
+            let name = chosen.as_ref().unwrap_or(&session.kit);
+            Some(session.installer.locked_kit(&project, name)?)
+        }
         None => None,
     };
     let audit = Audit {

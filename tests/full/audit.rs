@@ -84,6 +84,25 @@ fn gpu_targets_are_read_from_every_kind_of_file() {
         .says("truncated");
 }
 
+#[test]
+fn a_build_folder_is_compared_with_the_kit_that_configured_it() {
+    let sandbox = hip_kit("");
+    sandbox.ok("kitpin install --kit other --gpu gfx1100 --yes");
+    sandbox.lists("project(p HIP)\nadd_library(kernel kernel.hip)");
+    sandbox.ok("kitpin run -- sh -ec 'cmake --preset kitpin; cmake --preset kitpin-other; cmake --build build-other'");
+    for path in ["build-other", "build-other/libkernel.a"] {
+        sandbox
+            .ok(&format!("kitpin audit {path}"))
+            .says("no findings");
+    }
+    sandbox
+        .fails("kitpin audit --kit default build-other")
+        .says("extra gfx1100");
+    sandbox
+        .refused("kitpin audit build build-other")
+        .says("their build folders use default, other");
+}
+
 fn windows_objects(sandbox: &Sandbox) {
     sandbox.write(
         "a.cpp",

@@ -1,5 +1,6 @@
 //! Reads built files, without running them, and compares them with the kit.
 
+mod built_with;
 mod content;
 mod finding;
 mod mixes;
@@ -8,6 +9,7 @@ mod paths;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+pub use built_with::kit_of;
 pub use finding::Finding;
 
 use crate::error::{Error, Result};
