@@ -28,6 +28,10 @@ set(_KITPIN_HIP_FLAGS "--rocm-path=${KITPIN_ROCM_PREFIX}" "--hip-path=${KITPIN_R
 if(KITPIN_TOOL_DEVICE_LIBS)
   list(APPEND _KITPIN_HIP_FLAGS "--rocm-device-lib-path=${KITPIN_TOOL_DEVICE_LIBS}")
 endif()
+# clang itself searches HIP's headers last, after CPLUS_INCLUDE_PATH and the system's folders.
+if(NOT KITPIN_ROCM_PREFIX STREQUAL "/usr")
+  list(APPEND _KITPIN_HIP_FLAGS "-isystem${KITPIN_ROCM_PREFIX}/include")
+endif()
 set(_KITPIN_HIP_LINK_FLAGS "--rocm-path=${KITPIN_ROCM_PREFIX}" "--hip-path=${KITPIN_ROCM_PREFIX}")
 list(APPEND _KITPIN_HIP_FLAGS ${KITPIN_DEVICE_FLAGS})
 if(KITPIN_DRIVER STREQUAL "cl")

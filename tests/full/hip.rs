@@ -192,6 +192,16 @@ fn a_wrong_environment_and_hardening_flags_change_nothing() {
 }
 
 #[test]
+fn other_hip_headers_on_the_compilers_search_path_are_not_read() {
+    let mut sandbox = hip_kit("");
+    sandbox.write("../other/hip/hip_runtime.h", "#error another HIP\n");
+    sandbox.set("CPLUS_INCLUDE_PATH", sandbox.root.join("other"));
+    sandbox.lists(BOTH_WAYS);
+    sandbox.build("");
+    sandbox.ok("build/language && build/device");
+}
+
+#[test]
 fn a_foreign_compiler_or_an_old_cmake_stops_the_configure() {
     let sandbox = hip_kit("");
     sandbox.lists("project(p CXX)");
