@@ -57,6 +57,20 @@ fn every_release_works_in_both_modes_with_rocms_clang() {
 }
 
 #[test]
+fn a_debug_program_can_use_the_prebuilt_abseils_mutex() {
+    for release in ["29.3", "31.1", "33.5"] {
+        let sandbox = hip_kit(&format!("protobuf@{release}"));
+        sandbox.lists("project(p CXX)\nfind_package(Protobuf REQUIRED)\nadd_executable(app main.cpp)\ntarget_link_libraries(app protobuf::libprotobuf)");
+        sandbox.write(
+            "main.cpp",
+            "#include <absl/synchronization/mutex.h>\nint main() { absl::Mutex mutex; mutex.AssertNotHeld(); }\n",
+        );
+        sandbox.build("-DCMAKE_BUILD_TYPE=Debug");
+        sandbox.ok("build/app");
+    }
+}
+
+#[test]
 fn it_works_with_the_systems_compiler_and_the_oldest_cmake() {
     for release in ["21.12", "33.5"] {
         let sandbox = kit(&format!("protobuf@{release}"));
