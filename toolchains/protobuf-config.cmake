@@ -14,6 +14,11 @@ endforeach()
 set(Protobuf_PROTOC_EXECUTABLE "${KITPIN_TOOL_PROTOC}")
 set(FPHSA_NAME_MISMATCHED ON)
 
+if(Protobuf_USE_STATIC_LIBS AND EXISTS "${KITPIN_PROTOBUF_PREFIX}/lib/libprotobuf.so")
+  message(STATUS "kitpin: Protobuf_USE_STATIC_LIBS is set, but the kit's protobuf is shared; for a static one, run "
+    "`kitpin install${KITPIN_KIT_FLAG} --from-source protobuf`")
+endif()
+
 set(_kitpin_config "")
 foreach(_kitpin_folder IN ITEMS cmake lib/cmake/protobuf)
   if(EXISTS "${KITPIN_PROTOBUF_PREFIX}/${_kitpin_folder}/protobuf-config.cmake")

@@ -71,6 +71,16 @@ fn a_debug_program_can_use_the_prebuilt_abseils_mutex() {
 }
 
 #[test]
+fn a_wish_for_static_libraries_is_told_how_to_get_them() {
+    let sandbox = hip_kit("protobuf@31.1");
+    sandbox.lists("project(p CXX)\nfind_package(Protobuf REQUIRED)");
+    sandbox.build("").omits("--from-source");
+    sandbox
+        .build("-DProtobuf_USE_STATIC_LIBS=ON")
+        .says("`kitpin install --from-source protobuf`");
+}
+
+#[test]
 fn it_works_with_the_systems_compiler_and_the_oldest_cmake() {
     for release in ["21.12", "33.5"] {
         let sandbox = kit(&format!("protobuf@{release}"));
