@@ -131,12 +131,12 @@ impl BuildInputs {
         (!places.is_empty()).then(|| Digest::of(&(self.key(), places)))
     }
 
-    /// The needs whose paths a build may put into a program. A compiler's stand in debug information only.
+    /// The needs whose paths a build may put into a program. A compiler's or sysroot's stand in debug information.
     pub(super) fn nameable_needs(&self) -> Vec<&Path> {
-        let compiles = |role: &Role| !matches!(role, Role::Protoc);
+        let is_toolchain = |role: &Role| *role != Role::Protoc;
         self.needs
             .iter()
-            .filter(|need| !need.roles.iter().any(compiles))
+            .filter(|need| !need.roles.iter().any(is_toolchain))
             .map(|need| need.path.as_path())
             .collect()
     }
