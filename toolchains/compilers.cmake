@@ -67,8 +67,4 @@ if(CXX IN_LIST _KITPIN_LANGUAGES AND NOT DEFINED CMAKE_CXX_SCAN_FOR_MODULES AND 
   endblock()
 endif()
 
-# Not through CMAKE_<LANG>_FLAGS_INIT, which a user's own CMAKE_<LANG>_FLAGS would discard.
-if(_KITPIN_FIRST_TIME AND KITPIN_CLANG_FLAGS)
-  _kitpin_option(_kitpin_flags "$<OR:$<COMPILE_LANG_AND_ID:CXX,Clang>,$<COMPILE_LANGUAGE:HIP>>" ${KITPIN_CLANG_FLAGS})
-  add_compile_options("${_kitpin_flags}")
-endif()
+_kitpin_compile_options("$<OR:$<COMPILE_LANG_AND_ID:CXX,Clang>,$<COMPILE_LANGUAGE:HIP>>" ${KITPIN_CLANG_FLAGS})

@@ -44,7 +44,23 @@ function(_kitpin_option out condition)
   set(${out} "$<${condition}:SHELL:${words}>" PARENT_SCOPE)
 endfunction()
 
-# The compiling targets of a directory and all below it.
+# Gives the words to every compile, or every link, for which the condition holds. They are added to each target when the
+# whole project has been read, so they outlast whatever flags and properties it has replaced.
+function(_kitpin_compile_options condition)
+  if(_KITPIN_FIRST_TIME AND ARGN)
+    _kitpin_option(option "${condition}" ${ARGN})
+    set_property(GLOBAL APPEND PROPERTY KITPIN_COMPILE_OPTIONS "${option}")
+  endif()
+endfunction()
+
+function(_kitpin_link_options condition)
+  if(_KITPIN_FIRST_TIME AND ARGN)
+    _kitpin_option(option "${condition}" ${ARGN})
+    set_property(GLOBAL APPEND PROPERTY KITPIN_LINK_OPTIONS "${option}")
+  endif()
+endfunction()
+
+# The targets of a directory and all below it.
 function(_kitpin_all_targets out directory)
   get_directory_property(targets DIRECTORY "${directory}" BUILDSYSTEM_TARGETS)
   get_directory_property(children DIRECTORY "${directory}" SUBDIRECTORIES)
@@ -53,44 +69,6 @@ function(_kitpin_all_targets out directory)
     list(APPEND targets ${below})
   endforeach()
   set(${out} "${targets}" PARENT_SCOPE)
-endfunction()
-
-# Calls a function at the end of every CMakeLists.txt, where that directory's variables and imported targets are final.
-function(_kitpin_after_each_directory name)
-  get_property(names GLOBAL PROPERTY KITPIN_DIRECTORY_HOOKS)
-  set_property(GLOBAL APPEND PROPERTY KITPIN_DIRECTORY_HOOKS ${name})
-  if(NOT names)
-    # Deferring twice puts the hooks after the calls that the project defers.
-    cmake_language(DEFER CALL cmake_language DEFER CALL _kitpin_run_hooks)
-    # CMake has no hook for a subdirectory, but it restores this variable on leaving one.
-    variable_watch(CMAKE_CURRENT_LIST_DIR _kitpin_watch_directory)
-  endif()
-endfunction()
-
-# These two are macros, so that a hook's PARENT_SCOPE is the directory.
-macro(_kitpin_run_hooks)
-  get_property(_kitpin_hooks GLOBAL PROPERTY KITPIN_DIRECTORY_HOOKS)
-  foreach(_kitpin_hook IN LISTS _kitpin_hooks)
-    cmake_language(CALL ${_kitpin_hook})
-  endforeach()
-endmacro()
-
-macro(_kitpin_watch_directory _variable _access _value _file _stack)
-  _kitpin_is_leaving(${_access} "${_stack}" "${_file}")
-  if(_kitpin_leaving)
-    _kitpin_run_hooks()
-  endif()
-endmacro()
-
-# On the way out, the directory's own file is still on the stack but is no longer the current one.
-function(_kitpin_is_leaving access stack file)
-  list(POP_BACK stack top)
-  set(leaving OFF)
-  if(access STREQUAL "MODIFIED_ACCESS" AND top STREQUAL "${CMAKE_CURRENT_SOURCE_DIR}/CMakeLists.txt"
-      AND NOT file STREQUAL top AND NOT CMAKE_CURRENT_BINARY_DIR STREQUAL CMAKE_BINARY_DIR)
-    set(leaving ON)
-  endif()
-  set(_kitpin_leaving ${leaving} PARENT_SCOPE)
 endfunction()
 
 # For a configuration that an imported library lacks, CMake takes the first one listed, which is Debug. Release is the

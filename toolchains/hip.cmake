@@ -44,13 +44,10 @@ if(NOT _KITPIN_FIRST_TIME)
   return()
 endif()
 
-_kitpin_option(_kitpin_flags "$<COMPILE_LANGUAGE:HIP>" ${_KITPIN_HIP_FLAGS})
-add_compile_options("${_kitpin_flags}")
-add_compile_definitions("$<$<COMPILE_LANGUAGE:HIP>:__HIP_PLATFORM_AMD__=1>")
+_kitpin_compile_options("$<COMPILE_LANGUAGE:HIP>" -D__HIP_PLATFORM_AMD__=1 ${_KITPIN_HIP_FLAGS})
 if(_KITPIN_HIP_LINK_FLAGS)
-  _kitpin_option(_kitpin_flags "$<LINK_LANGUAGE:HIP>" --start-no-unused-arguments ${_KITPIN_HIP_LINK_FLAGS}
+  _kitpin_link_options("$<LINK_LANGUAGE:HIP>" --start-no-unused-arguments ${_KITPIN_HIP_LINK_FLAGS}
     --end-no-unused-arguments)
-  add_link_options("${_kitpin_flags}")
 endif()
 
 # FindHIP calls hipcc during the build, when nothing has set its targets in the environment.

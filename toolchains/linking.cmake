@@ -14,23 +14,17 @@ set(_KITPIN_INSTALL_RPATH "${_kitpin_folders}")
 
 # After the project's own entries.
 function(_kitpin_extend_install_rpath)
-  if(CMAKE_CURRENT_BINARY_DIR STREQUAL CMAKE_BINARY_DIR)
-    _kitpin_all_targets(targets "${CMAKE_SOURCE_DIR}")
-    set_property(TARGET ${targets} APPEND PROPERTY INSTALL_RPATH ${_KITPIN_INSTALL_RPATH})
-    set(KITPIN_PROJECTS_RPATH "$CACHE{CMAKE_INSTALL_RPATH}" CACHE INTERNAL "")
-  endif()
+  set_property(TARGET ${_KITPIN_TARGETS} APPEND PROPERTY INSTALL_RPATH ${_KITPIN_INSTALL_RPATH})
+  set(KITPIN_PROJECTS_RPATH "$CACHE{CMAKE_INSTALL_RPATH}" CACHE INTERNAL "")
 endfunction()
 # A cache value that the project did not put there is the user's, and is the whole list.
-if(_KITPIN_FIRST_TIME AND _KITPIN_INSTALL_RPATH AND KITPIN_RPATH STREQUAL "store"
+if(_KITPIN_INSTALL_RPATH AND KITPIN_RPATH STREQUAL "store"
     AND "$CACHE{CMAKE_INSTALL_RPATH}" STREQUAL "$CACHE{KITPIN_PROJECTS_RPATH}")
-  _kitpin_after_each_directory(_kitpin_extend_install_rpath)
+  _kitpin_at_end(_kitpin_extend_install_rpath)
 endif()
 
 # The kit's libraries may need a newer libstdc++ than the compiler would link. Not link_directories(), whose folders
 # can end up in installed programs.
-if(_KITPIN_FIRST_TIME)
-  foreach(_kitpin_folder IN LISTS KITPIN_LINK_DIRS)
-    _kitpin_option(_kitpin_flags 1 "-L${_kitpin_folder}")
-    add_link_options("${_kitpin_flags}")
-  endforeach()
-endif()
+foreach(_kitpin_folder IN LISTS KITPIN_LINK_DIRS)
+  _kitpin_link_options(1 "-L${_kitpin_folder}")
+endforeach()

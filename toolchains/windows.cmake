@@ -121,10 +121,5 @@ if(NOT CMAKE_MT OR (DEFINED KITPIN_MT_WORKS AND NOT KITPIN_MT_WORKS))
   list(APPEND _kitpin_link ${_kitpin_to_linker} /MANIFEST:NO)
 endif()
 
-# As options and not as initial flags, so that they outlast a project's or a user's own CMAKE_<LANG>_FLAGS.
-if(_KITPIN_FIRST_TIME)
-  _kitpin_option(_kitpin_flags "$<COMPILE_LANGUAGE:C,CXX,HIP>" ${_kitpin_compile})
-  add_compile_options("${_kitpin_flags}")
-  _kitpin_option(_kitpin_flags 1 ${_kitpin_link})
-  add_link_options("${_kitpin_flags}")
-endif()
+_kitpin_compile_options("$<COMPILE_LANGUAGE:C,CXX,HIP>" ${_kitpin_compile})
+_kitpin_link_options(1 ${_kitpin_link})

@@ -8,6 +8,7 @@ mod audit;
 mod conventions;
 mod formats;
 mod hip;
+mod holding;
 mod installers;
 mod protobuf;
 mod sealed_builds;
