@@ -120,6 +120,32 @@ impl Pending {
         })
     }
 
+    /// The same, for a file that can be run.
+    pub fn program(path: &Path, content: &[u8]) -> Result<Self> {
+        let pending = Self::new(path, content)?;
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::PermissionsExt;
+            let mode = fs_err::metadata(pending.path())?.permissions().mode();
+            let run_where_readable = PermissionsExt::from_mode(mode | (mode & 0o444) >> 2);
+            fs_err::set_permissions(pending.path(), run_where_readable)?;
+        }
+        Ok(pending)
+    }
+
+    /// The same content for another name in the same folder, as a hard link.
+    pub fn link_as(&self, path: &Path) -> io::Result<Self> {
+        let link = tempfile::Builder::new()
+            .prefix(PENDING)
+            .make_in(path.parent().unwrap_or(path), |link| {
+                std::fs::hard_link(self.path(), link)
+            })?;
+        Ok(Self {
+            temporary: link.into_temp_path(),
+            destination: path.to_owned(),
+        })
+    }
+
     pub fn path(&self) -> &Path {
         &self.temporary
     }
@@ -132,6 +158,22 @@ impl Pending {
 /// Replaces a file in one step.
 pub fn replace(path: &Path, content: &[u8]) -> Result<()> {
     Pending::new(path, content)?.commit()
+}
+
+/// Whether a file has its run bit, where files have one.
+pub fn may_run(path: &Path) -> bool {
+    path.metadata()
+        .is_ok_and(|found| is_executable(&found) != Some(false))
+}
+
+/// Makes a symbolic link that can be done without, as it must be on Windows and on some file systems.
+pub fn replace_link(path: &Path, target: &Path) -> Result<()> {
+    remove(path)?;
+    #[cfg(unix)]
+    let _ = std::os::unix::fs::symlink(target, path);
+    #[cfg(not(unix))]
+    let _ = target;
+    Ok(())
 }
 
 /// Writes a file's or folder's data to the disk.

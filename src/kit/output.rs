@@ -3,15 +3,23 @@
 use std::path::{Path, PathBuf};
 
 use crate::error::Result;
-use crate::host::files;
+use crate::host::files::{self, Pending};
 
 pub const TOOLCHAIN_FILE: &str = "toolchain.cmake";
 /// Beside the toolchain file. No kit can have this name.
 pub const MODULES_FOLDER: &str = "_cmake";
+/// Among the modules.
+pub const OVERLAY_FILE: &str = "any-case.json";
 
 #[derive(Clone, Debug)]
 pub enum Output {
     Write(PathBuf, String),
+    /// A text that can be run.
+    Script(PathBuf, String),
+    /// A symbolic link and its target, where the file system has links.
+    Link(PathBuf, PathBuf),
+    /// kitpin itself under other names, all in one folder. It is asked for only when it has to be made.
+    Copies(Vec<PathBuf>),
     Remove(PathBuf),
 }
 
@@ -25,23 +33,73 @@ impl Output {
     }
 
     pub fn path(&self) -> &Path {
-        let (Self::Write(path, _) | Self::Remove(path)) = self;
-        path
+        match self {
+            Self::Write(path, _)
+            | Self::Script(path, _)
+            | Self::Link(path, _)
+            | Self::Remove(path) => path,
+            Self::Copies(paths) => paths.first().map_or(Path::new(""), PathBuf::as_path),
+        }
     }
 
     /// Whether the disk has something else.
     pub fn is_stale(&self) -> bool {
-        let on_disk = std::fs::read(self.path());
+        let differs =
+            |path, text: &String| !std::fs::read(path).is_ok_and(|bytes| bytes == text.as_bytes());
         match self {
-            Self::Write(_, text) => !on_disk.is_ok_and(|bytes| bytes == text.as_bytes()),
-            Self::Remove(_) => on_disk.is_ok(),
+            Self::Write(path, text) => differs(path, text),
+            Self::Script(path, text) => differs(path, text) || !files::may_run(path),
+            Self::Link(path, target) => !path.read_link().is_ok_and(|found| found == *target),
+            Self::Copies(_) => true,
+            Self::Remove(path) => path.symlink_metadata().is_ok(),
         }
     }
 
+    /// Does all that can fail for lack of space.
+    pub fn prepare(&self) -> Result<Prepared<'_>> {
+        Ok(match self {
+            Self::Write(path, text) => Prepared::Files(vec![Pending::new(path, text.as_bytes())?]),
+            Self::Script(path, text) => {
+                Prepared::Files(vec![Pending::program(path, text.as_bytes())?])
+            }
+            Self::Copies(paths) => Prepared::Files(copies_of_kitpin(paths)?),
+            Self::Link(path, target) => Prepared::Link(path, target),
+            Self::Remove(path) => Prepared::Remove(path),
+        })
+    }
+
     pub fn apply(&self) -> Result<()> {
+        self.prepare()?.commit()
+    }
+}
+
+/// An output that takes only one more step.
+pub enum Prepared<'a> {
+    Files(Vec<Pending>),
+    Link(&'a Path, &'a Path),
+    Remove(&'a Path),
+}
+
+impl Prepared<'_> {
+    pub fn commit(self) -> Result<()> {
         match self {
-            Self::Write(path, text) => files::replace(path, text.as_bytes()),
+            Self::Files(files) => files.into_iter().try_for_each(Pending::commit),
+            Self::Link(path, target) => files::replace_link(path, target),
             Self::Remove(path) => files::remove(path),
         }
     }
+}
+
+/// One copy, and hard links to it where the file system has those.
+fn copies_of_kitpin(paths: &[PathBuf]) -> Result<Vec<Pending>> {
+    let content = fs_err::read(std::env::current_exe()?)?;
+    let mut copies: Vec<Pending> = Vec::new();
+    for path in paths {
+        let link = copies.first().and_then(|first| first.link_as(path).ok());
+        copies.push(match link {
+            Some(link) => link,
+            None => Pending::program(path, &content)?,
+        });
+    }
+    Ok(copies)
 }

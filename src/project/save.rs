@@ -4,17 +4,11 @@ use std::path::{Path, PathBuf};
 
 use super::{LOCK_FILE, Project};
 use crate::error::{Error, Result};
-use crate::host::files::{self, Pending};
+use crate::host::files;
 use crate::kit::Output;
 use crate::model::Name;
 use crate::plan::{DEFAULT_KIT, Lock};
 use crate::toml_file::TomlFile;
-
-/// An output that takes only one more step.
-enum Prepared<'a> {
-    Write(Pending),
-    Remove(&'a Path),
-}
 
 impl Project {
     /// `.kitpin/.gitignore`, which is written once and never again.
@@ -50,16 +44,13 @@ impl Project {
             return Err(Self::changed_meanwhile());
         }
         let new_folder = topmost_new_folder(outputs);
-        let prepared = prepare(outputs);
+        let prepared: Result<Vec<_>> = outputs.iter().map(Output::prepare).collect();
         if let (Err(_), Some(folder)) = (&prepared, new_folder) {
             // The first failure is the one to report.
             let _ = files::remove(folder);
         }
         for step in prepared? {
-            match step {
-                Prepared::Write(pending) => pending.commit()?,
-                Prepared::Remove(path) => files::remove(path)?,
-            }
+            step.commit()?;
         }
         Ok(())
     }
@@ -72,17 +63,6 @@ impl Project {
             .map(walkdir::DirEntry::into_path);
         files::clear_pending(files::children(&self.dir)?.into_iter().chain(own))
     }
-}
-
-fn prepare(outputs: &[Output]) -> Result<Vec<Prepared<'_>>> {
-    let mut prepared = Vec::new();
-    for output in outputs {
-        prepared.push(match output {
-            Output::Write(path, text) => Prepared::Write(Pending::new(path, text.as_bytes())?),
-            Output::Remove(path) => Prepared::Remove(path),
-        });
-    }
-    Ok(prepared)
 }
 
 fn topmost_new_folder(outputs: &[Output]) -> Option<&Path> {
