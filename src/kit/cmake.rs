@@ -18,13 +18,12 @@ const MODULES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/toolchains.
 pub const BOOTSTRAP: &str = include_str!("../../toolchains/bootstrap.cmake");
 
 /// These are always set, so that no value of an outer project's shows through.
-const LISTS: [&str; 9] = [
+const LISTS: [&str; 8] = [
     "PACKAGES",
     "PREFIXES",
     "TOOL_ONLY_PREFIXES",
     "PATH",
     "LINK_DIRS",
-    "CLANG_FLAGS",
     "DEFAULTS",
     "LICENSES",
     "RUNTIME_DATA",
@@ -50,6 +49,7 @@ pub fn toolchain(facts: &Facts, sysroot: Option<&Sysroot>) -> Result<String> {
     for prefix in &facts.prefixes {
         describe_prefix(prefix, &mut variables);
     }
+    variables.add("CLANG_FLAGS", facts.clang_flags());
     let tools: BTreeSet<&Name> = facts
         .prefixes
         .iter()
@@ -125,7 +125,6 @@ fn describe_prefix(prefix: &Prefix, variables: &mut Variables) {
     variables.add_paths("PATH", prefix.path_folders());
     variables.add_paths("LINK_DIRS", under(&layout.link_dirs));
     variables.add_paths("LICENSES", under(&layout.licenses));
-    variables.add("CLANG_FLAGS", layout.clang_flags.iter());
     for (variable, value) in &layout.cmake {
         variables.add("DEFAULTS", [variable]);
         variables.set(&format!("DEFAULT_{variable}"), prefix.expand(value));

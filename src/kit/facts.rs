@@ -1,13 +1,15 @@
 //! All that a kit's outputs are made from. A project's kit has these facts, and so has each source build.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
 use crate::host::msvc::Sysroot;
 use crate::host::slashed;
-use crate::model::{Digest, HostCompiler, Layout, List, Name, Platform, Role, Settings, Version};
+use crate::model::{
+    Digest, HostCompiler, Layout, List, Name, Platform, Role, Rpath, Settings, Version,
+};
 
 #[derive(Clone, Debug)]
 pub struct Facts {
@@ -67,6 +69,53 @@ impl Facts {
 
     pub fn tool(&self, name: &str) -> Option<PathBuf> {
         self.prefixes.iter().find_map(|prefix| prefix.tool(name))
+    }
+
+    /// What clang needs for the packages' headers.
+    pub fn clang_flags(&self) -> Vec<String> {
+        let mut flags = Vec::new();
+        for prefix in &self.prefixes {
+            flags.extend(prefix.layout.clang_flags.iter().cloned());
+        }
+        flags
+    }
+
+    pub fn header_folders(&self) -> Vec<PathBuf> {
+        self.folders_named("include")
+    }
+
+    /// For the linker.
+    pub fn library_folders(&self) -> Vec<PathBuf> {
+        let mut folders = self.folders_named("lib");
+        for prefix in &self.prefixes {
+            for folder in prefix.layout.link_dirs.iter() {
+                let folder = folder.under(&prefix.path);
+                if !folders.contains(&folder) {
+                    folders.push(folder);
+                }
+            }
+        }
+        folders
+    }
+
+    /// Where a program that was linked by hand finds the kit's libraries when it starts.
+    pub fn rpath_folders(&self) -> Vec<PathBuf> {
+        if self.target().is_windows() || self.settings.rpath == Some(Rpath::None) {
+            return Vec::new();
+        }
+        self.folders_named("lib")
+    }
+
+    /// The system's own folders are searched already, and in an order that must not change.
+    fn folders_named(&self, name: &str) -> Vec<PathBuf> {
+        let mut folders = Vec::new();
+        for prefix in &self.prefixes {
+            let folder = prefix.path.join(name);
+            if !prefix.layout.tool_only && prefix.path != Path::new("/usr") && folder.is_dir() {
+                folders.push(folder);
+            }
+        }
+        folders
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod bazel;
 mod cmake;
+pub mod entry;
 mod environment;
 mod facts;
 pub mod folder;

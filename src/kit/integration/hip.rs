@@ -1,6 +1,7 @@
 //! What HIP's tools, and the frameworks on top of them, must be told.
 
-use std::path::Path;
+use std::env::consts::EXE_SUFFIX;
+use std::path::{Path, PathBuf};
 
 use crate::error::join_with;
 use crate::host::slashed;
@@ -8,6 +9,17 @@ use crate::kit::facts::Facts;
 use crate::kit::quote::posix_word;
 use crate::kit::variables::Variables;
 use crate::model::Role;
+
+pub const PLATFORM_FLAG: &str = "-D__HIP_PLATFORM_AMD__=1";
+
+/// One of ROCm's programs, in its `bin` or beside its clang.
+pub fn program(facts: &Facts, name: &str) -> Option<PathBuf> {
+    let rocm = facts.holder(Role::Hip)?;
+    let file = format!("{name}{EXE_SUFFIX}");
+    let beside_clang = rocm.tool("clang").map(|clang| clang.with_file_name(&file));
+    let places = [Some(rocm.path.join("bin").join(&file)), beside_clang];
+    places.into_iter().flatten().find(|path| path.is_file())
+}
 
 /// For `toolchains/hip.cmake` and its neighbours.
 pub fn describe(facts: &Facts, variables: &mut Variables) {
