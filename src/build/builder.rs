@@ -98,7 +98,7 @@ impl Builder<'_> {
     fn prepare<'a>(&'a self, inputs: &'a BuildInputs) -> Result<Run<'a>> {
         let (kit_folder, home) = (self.scratch.join(KIT_FOLDER), self.scratch.join(".home"));
         let facts = inputs.facts(home.clone());
-        for output in kit::folder::outputs(&facts, &kit_folder)? {
+        for output in kit::folder::cmake_outputs(&facts, &kit_folder)? {
             output.apply()?;
         }
         fs_err::create_dir_all(&home)?;

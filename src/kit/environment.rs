@@ -7,6 +7,7 @@ use std::process::Command;
 
 use serde::Serialize;
 
+use super::entry;
 use super::facts::{Facts, Prefix};
 use super::integration::{hip, protobuf};
 use super::output::TOOLCHAIN_FILE;
@@ -34,6 +35,7 @@ impl Environment {
         {
             environment.set_text(name, &value);
         }
+        environment.add_folder("PATH", &entry::programs_folder(folder));
         for prefix in &facts.prefixes {
             environment.add_prefix(prefix);
         }
@@ -60,7 +62,8 @@ impl Environment {
     }
 
     fn add_folder(&mut self, search_path: &'static str, folder: &Path) {
-        if folder.is_dir() {
+        // A project's path may hold the separator of a search path.
+        if folder.is_dir() && std::env::join_paths([folder]).is_ok() {
             self.prepend
                 .entry(search_path)
                 .or_default()

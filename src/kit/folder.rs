@@ -5,14 +5,22 @@ use std::path::{Path, PathBuf};
 use super::environment::Environment;
 use super::facts::Facts;
 use super::integration::msvc;
-use super::output::{MODULES_FOLDER, Output, TOOLCHAIN_FILE};
-use super::{bazel, cmake, overlay};
+use super::output::{MODULES_FOLDER, OVERLAY_FILE, Output, TOOLCHAIN_FILE};
+use super::{bazel, cmake, entry, overlay};
 use crate::error::Result;
 use crate::host::slashed;
 use crate::model::Role;
 
-/// The toolchain file comes last, so that it never names a file that is not there yet.
+/// A project's kit. The toolchain file comes last, so that it never names a file that is not there yet.
 pub fn outputs(facts: &Facts, folder: &Path) -> Result<Vec<Output>> {
+    let sysroot = msvc::sysroot(facts)?;
+    let mut outputs = entry::outputs(facts, sysroot.as_ref(), folder)?;
+    outputs.extend(cmake_outputs(facts, folder)?);
+    Ok(outputs)
+}
+
+/// All that a source build gets. With entry points, the paths of its scratch folder would get into what it installs.
+pub fn cmake_outputs(facts: &Facts, folder: &Path) -> Result<Vec<Output>> {
     let sysroot = msvc::sysroot(facts)?;
     let overlay = match &sysroot {
         Some(sysroot) if !facts.host.is_windows() => {
@@ -35,7 +43,7 @@ pub fn outputs(facts: &Facts, folder: &Path) -> Result<Vec<Output>> {
 }
 
 pub fn overlay_file(folder: &Path) -> PathBuf {
-    folder.join(MODULES_FOLDER).join("any-case.json")
+    folder.join(MODULES_FOLDER).join(OVERLAY_FILE)
 }
 
 /// Where CMake's `kitpin_add_audit_test` looks for kitpin, if it is not on `PATH`.

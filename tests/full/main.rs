@@ -6,6 +6,7 @@ mod support;
 mod amd_layouts;
 mod audit;
 mod conventions;
+mod entry_points;
 mod formats;
 mod hip;
 mod holding;
