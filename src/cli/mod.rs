@@ -38,9 +38,16 @@ use crate::error::{Kind, Result};
 
 /// Runs the command line.
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
-    crate::host::process::survive_file_size_limit();
-    dispatch(cli).unwrap_or_else(|error| {
+    let outcome = match crate::kit::entry::launcher::run_if_entry_point() {
+        // Windows has exit codes of 32 bits, which `ExitCode` cannot hold.
+        Some(outcome) => outcome.map(|code| std::process::exit(code)),
+        None => {
+            let cli = Cli::parse();
+            crate::host::process::survive_file_size_limit();
+            dispatch(cli)
+        }
+    };
+    outcome.unwrap_or_else(|error| {
         output::show_error(&error);
         ExitCode::from(match error.kind() {
             Kind::Failure | Kind::DiskFull | Kind::UnknownKey => 1,

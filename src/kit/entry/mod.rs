@@ -4,6 +4,7 @@
 
 mod configuration;
 mod description;
+pub mod launcher;
 mod scripts;
 
 use std::path::{Path, PathBuf};
@@ -43,7 +44,9 @@ pub fn outputs(facts: &Facts, sysroot: Option<&Sysroot>, kit_folder: &Path) -> R
     for (name, text) in configuration {
         outputs.push(Output::Write(folder.join(name), text));
     }
-    if !facts.host.is_windows() {
+    if facts.host.is_windows() {
+        outputs.extend(launcher::outputs(&description, &folder)?);
+    } else {
         outputs.extend(scripts::outputs(facts, &description, &folder));
         // Only along with the others, since a file system without links would lack them for ever.
         if outputs.iter().any(Output::is_stale) {
