@@ -89,4 +89,12 @@ elseif(_KITPIN_FIRST_TIME)
 endif()
 _kitpin_append(CMAKE_TRY_COMPILE_PLATFORM_VARIABLES GPU_TARGETS AMDGPU_TARGETS)
 string(REPLACE ";" "," _kitpin_flags "${GPU_TARGETS}")
-set(ENV{HCC_AMDGPU_TARGET} "${_kitpin_flags}")
+# For hipcc, and for the entry points.
+_kitpin_for_commands(HCC_AMDGPU_TARGET "${_kitpin_flags}")
+_kitpin_for_commands(KITPIN_BUILD_GPUS "${_kitpin_flags}")
+if(NOT _KITPIN_IN_TRY_COMPILE)
+  # AMD's rocm_agent_enumerator prints this file's lines in place of the machine's GPUs.
+  string(REPLACE ";" "\n" _kitpin_flags "${GPU_TARGETS};")
+  file(WRITE "${CMAKE_BINARY_DIR}/CMakeFiles/kitpin-gpu-targets.txt" "${_kitpin_flags}")
+  set(ENV{ROCM_TARGET_LST} "${CMAKE_BINARY_DIR}/CMakeFiles/kitpin-gpu-targets.txt")
+endif()

@@ -31,6 +31,13 @@ function(_kitpin_environment_path where name)
   set(ENV{${name}} "${folders}")
 endfunction()
 
+# Sets an environment variable for the configure, and for the custom commands of the build.
+function(_kitpin_for_commands name value)
+  set(ENV{${name}} "${value}")
+  _kitpin_append(_KITPIN_COMMAND_VARIABLES ${name})
+  set(_KITPIN_COMMAND_VARIABLES "${_KITPIN_COMMAND_VARIABLES}" PARENT_SCOPE)
+endfunction()
+
 # One compile or link option, of the given words, under a generator expression's condition. The words stay text, stay
 # together, and are not dropped as duplicates.
 function(_kitpin_option out condition)

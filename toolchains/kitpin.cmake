@@ -19,7 +19,13 @@ if(CMAKE_VERSION VERSION_LESS KITPIN_CMAKE_MINIMUM)
 endif()
 
 set(_KITPIN_MODULES "${CMAKE_CURRENT_LIST_DIR}")
-get_filename_component(KITPIN_PROJECT_DIR "${_KITPIN_MODULES}/../${KITPIN_PROJECT_UP}" ABSOLUTE)
+get_filename_component(_KITPIN_FOLDER "${_KITPIN_MODULES}" DIRECTORY)
+get_filename_component(KITPIN_PROJECT_DIR "${_KITPIN_FOLDER}/${KITPIN_PROJECT_UP}" ABSOLUTE)
+# A source build has none, nor has a kit without a compiler.
+set(_KITPIN_ENTRY_POINTS "")
+if(IS_DIRECTORY "${_KITPIN_FOLDER}/_tools/bin")
+  set(_KITPIN_ENTRY_POINTS "${_KITPIN_FOLDER}/_tools/bin")
+endif()
 
 if(NOT KITPIN_TARGET STREQUAL KITPIN_HOST)
   set(CMAKE_SYSTEM_NAME Windows)
@@ -78,6 +84,7 @@ endif()
 if(KITPIN_TOOL_PROTOC)
   include("${_KITPIN_MODULES}/protobuf.cmake")
 endif()
+include("${_KITPIN_MODULES}/commands.cmake")
 # These have libraries for Debug and Release side by side.
 if(_KITPIN_FIRST_TIME AND (KITPIN_HAS_SOURCE_BUILDS OR KITPIN_TOOL_PROTOC OR KITPIN_TARGET MATCHES "windows"))
   _kitpin_after_each_directory(_kitpin_prefer_release)

@@ -4,9 +4,10 @@
 # Sets:  CMAKE_PREFIX_PATH, CMAKE_PROGRAM_PATH, CMAKE_IGNORE_PREFIX_PATH; with a sysroot, CMAKE_SYSROOT and
 #        CMAKE_FIND_ROOT_PATH
 
-_kitpin_prepend(CMAKE_PREFIX_PATH ${KITPIN_PREFIXES})
+# find_program looks in each prefix itself, and in all prefixes before CMAKE_PROGRAM_PATH.
+_kitpin_prepend(CMAKE_PREFIX_PATH ${_KITPIN_ENTRY_POINTS} ${KITPIN_PREFIXES})
 # For projects that overwrite the variable.
-_kitpin_environment_path(prepend CMAKE_PREFIX_PATH ${KITPIN_PREFIXES})
+_kitpin_environment_path(prepend CMAKE_PREFIX_PATH ${_KITPIN_ENTRY_POINTS} ${KITPIN_PREFIXES})
 _kitpin_prepend(CMAKE_PROGRAM_PATH ${KITPIN_PATH})
 # CMake searches its own prefix, where it would find the curl and zstd that it runs on.
 _kitpin_append(CMAKE_IGNORE_PREFIX_PATH ${KITPIN_TOOL_ONLY_PREFIXES})

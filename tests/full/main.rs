@@ -9,6 +9,7 @@ mod conventions;
 mod entry_points;
 mod formats;
 mod hip;
+mod hip_projects;
 mod holding;
 mod installers;
 mod protobuf;
@@ -103,6 +104,12 @@ impl Sandbox {
             format!("{}{lines}\n", self.read("kitpin.toml")),
         );
         self.ok("kitpin install --yes");
+    }
+
+    /// The oldest CMake that kitpin supports, and the kit's, each in an empty environment.
+    fn cmakes(&self) -> [String; 2] {
+        [cached("cmake-3.25"), self.prefix("cmake")]
+            .map(|root| format!("env -i '{}/bin/cmake'", root.display()))
     }
 
     /// Configures with the kit's CMake and Ninja, and builds.

@@ -31,6 +31,9 @@ pub fn describe(facts: &Facts, variables: &mut Variables) {
     variables.set("ROCM_EXTERNAL", if rocm.pinned { "OFF" } else { "ON" });
     variables.add("ROCM_OFFERS", rocm.offers.iter());
     variables.add("ROCM_GPU_TARGETS", rocm.known_gpus.iter());
+    for (name, flags) in hipcc_flags(facts) {
+        variables.set(name, flags);
+    }
 }
 
 pub fn environment(facts: &Facts) -> Vec<(&'static str, String)> {
@@ -60,12 +63,18 @@ pub fn environment(facts: &Facts) -> Vec<(&'static str, String)> {
     if rocm.path.join("lib/cmake/migraphx").exists() {
         variables.push(("MIGRAPHX_HOME", text(&rocm.path)));
     }
+    variables.extend(hipcc_flags(facts));
+    variables
+}
 
+/// The variables from which hipcc takes more flags.
+fn hipcc_flags(facts: &Facts) -> Vec<(&'static str, String)> {
     let mut link_flags = Vec::new();
     if let Some(sysroot) = facts.tool(Role::Sysroot.tool()) {
-        link_flags.push(format!("--sysroot={}", text(&sysroot)));
+        link_flags.push(format!("--sysroot={}", sysroot.to_string_lossy()));
     }
     let compile_flags = [facts.settings.device_flags(), &link_flags].concat();
+    let mut variables = Vec::new();
     for (name, flags) in [
         ("HIPCC_COMPILE_FLAGS_APPEND", compile_flags),
         ("HIPCC_LINK_FLAGS_APPEND", link_flags),

@@ -1,0 +1,76 @@
+# Gives the kit to the programs that a project starts: while configuring, and in custom commands, which run in whatever
+# environment the build has.
+#
+# Reads: KITPIN_PATH, _KITPIN_ENTRY_POINTS; _KITPIN_COMMAND_VARIABLES, the environment variables to hand on
+# Sets:  PATH in the environment, and at the end of the configure the global property RULE_LAUNCH_CUSTOM
+
+if(_KITPIN_IN_TRY_COMPILE OR NOT (DEFINED KITPIN_ROCM_EXTERNAL OR KITPIN_TOOL_PROTOC))
+  return()
+endif()
+
+# Without any PATH, programs are looked for in the system's usual places.
+if("$ENV{PATH}" STREQUAL "" AND NOT KITPIN_HOST MATCHES "windows")
+  set(ENV{PATH} "/usr/local/bin:/usr/bin:/bin")
+endif()
+set(_KITPIN_COMMAND_PATH ${_KITPIN_ENTRY_POINTS} ${KITPIN_PATH})
+if(NOT KITPIN_HOST MATCHES "windows")
+  list(FILTER _KITPIN_COMMAND_PATH EXCLUDE REGEX ":")
+endif()
+_kitpin_environment_path(prepend PATH ${_KITPIN_COMMAND_PATH})
+
+function(_kitpin_shell_assignment out name value)
+  if(KITPIN_HOST MATCHES "windows")
+    string(REPLACE "%" "%%" value "${value}")
+    set(line "@set \"${name}=${value}\"\n")
+    if(name STREQUAL "PATH")
+      set(line "@set \"PATH=${value};%PATH%\"\n")
+    endif()
+  else()
+    string(REPLACE "'" "'\\''" value "${value}")
+    set(line "export ${name}='${value}'\n")
+    if(name STREQUAL "PATH")
+      set(line "export PATH='${value}':\"$PATH\"\n")
+    endif()
+  endif()
+  set(${out} "${line}" PARENT_SCOPE)
+endfunction()
+
+# The values are taken now, before the project can change the environment.
+block(PROPAGATE _KITPIN_COMMAND_SCRIPT)
+  cmake_path(CONVERT "${_KITPIN_COMMAND_PATH}" TO_NATIVE_PATH_LIST folders)
+  _kitpin_shell_assignment(_KITPIN_COMMAND_SCRIPT PATH "${folders}")
+  foreach(name IN LISTS _KITPIN_COMMAND_VARIABLES)
+    _kitpin_shell_assignment(line ${name} "$ENV{${name}}")
+    string(APPEND _KITPIN_COMMAND_SCRIPT "${line}")
+  endforeach()
+endblock()
+
+# A shell reads the script ahead of each command. Unlike a program that starts the command, that suits the shell's own
+# words too. The script's name changes with the GPU targets and device flags, so that Ninja runs the commands again.
+function(_kitpin_launch_custom_commands)
+  string(MD5 stamp "$ENV{KITPIN_BUILD_GPUS} ${KITPIN_DEVICE_FLAGS}")
+  string(SUBSTRING "${stamp}" 0 8 stamp)
+  set(script "${CMAKE_BINARY_DIR}/CMakeFiles/kitpin-${stamp}")
+  if(NOT KITPIN_HOST MATCHES "windows")
+    string(APPEND script .sh)
+    string(REPLACE "'" "'\\''" quoted "${script}")
+    set(launcher ". '${quoted}' &&")
+  elseif(CMAKE_GENERATOR MATCHES "Ninja|NMake")
+    string(APPEND script .cmd)
+    set(launcher "call \"${script}\" &&")
+  else()
+    return()
+  endif()
+  file(WRITE "${script}" "${_KITPIN_COMMAND_SCRIPT}")
+  string(REPLACE "$" "$$" launcher "${launcher}")
+  get_property(projects GLOBAL PROPERTY RULE_LAUNCH_CUSTOM)
+  string(STRIP "${launcher} ${projects}" launcher)
+  set_property(GLOBAL PROPERTY RULE_LAUNCH_CUSTOM "${launcher}")
+
+  if(CMAKE_GENERATOR MATCHES "Makefiles" AND KITPIN_USED_DEVICE AND NOT KITPIN_USED_DEVICE STREQUAL stamp)
+    message(NOTICE "kitpin: the GPU targets or device flags have changed, and Make does not run custom commands again "
+      "for that. If any of them compiles HIP, build with `--clean-first`.")
+  endif()
+  set(KITPIN_USED_DEVICE ${stamp} CACHE INTERNAL "")
+endfunction()
+_kitpin_at_end(_kitpin_launch_custom_commands)
