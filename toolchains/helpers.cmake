@@ -38,6 +38,24 @@ function(_kitpin_for_commands name value)
   set(_KITPIN_COMMAND_VARIABLES "${_KITPIN_COMMAND_VARIABLES}" PARENT_SCOPE)
 endfunction()
 
+# The kit's program of this name: its entry point, else the real one.
+function(_kitpin_find_in_kit out name)
+  set(found found-NOTFOUND)
+  find_program(found NAMES "${name}" PATHS ${_KITPIN_ENTRY_POINTS} ${KITPIN_PATH}
+    NO_CACHE NO_DEFAULT_PATH NO_CMAKE_FIND_ROOT_PATH)
+  set(${out} "${found}" PARENT_SCOPE)
+endfunction()
+
+# Sends every find_package of this name, in either mode and any letter case, to the modules NAME-config.cmake and
+# NAME-config-version.cmake. CMake looks in its folder of redirects before any Find module or search path.
+function(_kitpin_redirect name)
+  if(_KITPIN_FIRST_TIME AND CMAKE_FIND_PACKAGE_REDIRECTS_DIR)
+    foreach(file IN ITEMS ${name}-config.cmake ${name}-config-version.cmake)
+      file(WRITE "${CMAKE_FIND_PACKAGE_REDIRECTS_DIR}/${file}" "include(\"\${_KITPIN_MODULES}/${file}\")\n")
+    endforeach()
+  endif()
+endfunction()
+
 # One compile or link option, of the given words, under a generator expression's condition. The words stay text, stay
 # together, and are not dropped as duplicates.
 function(_kitpin_option out condition)

@@ -37,7 +37,8 @@ endif()
 if(NOT KITPIN_ROCM_PREFIX STREQUAL "/usr")
   list(APPEND _KITPIN_HIP_FLAGS "-isystem${KITPIN_ROCM_PREFIX}/include")
 endif()
-set(_KITPIN_HIP_LINK_FLAGS "--rocm-path=${KITPIN_ROCM_PREFIX}" "--hip-path=${KITPIN_ROCM_PREFIX}")
+set(_KITPIN_HIP_LINK_FLAGS --start-no-unused-arguments "--rocm-path=${KITPIN_ROCM_PREFIX}"
+  "--hip-path=${KITPIN_ROCM_PREFIX}" --end-no-unused-arguments)
 list(APPEND _KITPIN_HIP_FLAGS ${KITPIN_DEVICE_FLAGS})
 if(KITPIN_DRIVER STREQUAL "cl")
   # clang-cl hands these to the compiler proper, which also spares it unknown options.
@@ -50,12 +51,18 @@ if(NOT _KITPIN_FIRST_TIME)
 endif()
 
 _kitpin_compile_options("$<COMPILE_LANGUAGE:HIP>" -D__HIP_PLATFORM_AMD__=1 ${_KITPIN_HIP_FLAGS})
-if(_KITPIN_HIP_LINK_FLAGS)
-  _kitpin_link_options("$<LINK_LANGUAGE:HIP>" --start-no-unused-arguments ${_KITPIN_HIP_LINK_FLAGS}
-    --end-no-unused-arguments)
-endif()
+_kitpin_link_options("$<LINK_LANGUAGE:HIP>" ${_KITPIN_HIP_LINK_FLAGS})
 
-# FindHIP calls hipcc during the build, when nothing has set its targets in the environment.
+# The entry points, where the kit has them. FindHIP would look in the prefix alone.
+foreach(_kitpin_name IN ITEMS hipcc hipconfig)
+  _kitpin_find_in_kit(_kitpin_program ${_kitpin_name})
+  string(TOUPPER "HIP_${_kitpin_name}_EXECUTABLE" _kitpin_name)
+  if(_kitpin_program)
+    set(${_kitpin_name} "${_kitpin_program}" CACHE FILEPATH "From kitpin" FORCE)
+  endif()
+endforeach()
+
+# As flags, a change of targets makes FindHIP compile again.
 block()
   list(TRANSFORM GPU_TARGETS PREPEND "--offload-arch=" OUTPUT_VARIABLE flags)
   list(APPEND flags ${KITPIN_DEVICE_FLAGS})
@@ -66,6 +73,13 @@ block()
   set(KITPIN_HIP_CLANG_FLAGS "${flags}" CACHE INTERNAL "")
 endblock()
 
+foreach(_kitpin_folder IN ITEMS lib/x86_64-linux-gnu lib64 lib)
+  if(EXISTS "${KITPIN_ROCM_PREFIX}/${_kitpin_folder}/cmake/hip/hip-config.cmake")
+    set(_KITPIN_HIP_PACKAGE "${KITPIN_ROCM_PREFIX}/${_kitpin_folder}/cmake/hip")
+    _kitpin_redirect(hip)
+  endif()
+endforeach()
+
 # hip::device sends HIP through the C++ compiler.
 function(_kitpin_adjust_hip_device)
   if(NOT TARGET hip::device)
@@ -74,19 +88,13 @@ function(_kitpin_adjust_hip_device)
   if(KITPIN_HOST_COMPILER STREQUAL "system" AND NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
     _kitpin_refuse_hip_device()
   endif()
-  get_property(adjusted TARGET hip::device PROPERTY KITPIN_ADJUSTED)
-  if(NOT adjusted)
-    set_property(TARGET hip::device PROPERTY KITPIN_ADJUSTED ON)
-    _kitpin_option(option "$<COMPILE_LANGUAGE:CXX>" ${_KITPIN_HIP_FLAGS})
-    set_property(TARGET hip::device APPEND PROPERTY INTERFACE_COMPILE_OPTIONS "${option}")
-    if(_KITPIN_HIP_LINK_FLAGS AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
-      _kitpin_option(option "$<LINK_LANGUAGE:CXX>" --start-no-unused-arguments ${_KITPIN_HIP_LINK_FLAGS}
-        --end-no-unused-arguments)
-      set_property(TARGET hip::device APPEND PROPERTY INTERFACE_LINK_OPTIONS "${option}")
-    endif()
+  _kitpin_option(option "$<COMPILE_LANGUAGE:CXX>" ${_KITPIN_HIP_FLAGS})
+  set_property(TARGET hip::device APPEND PROPERTY INTERFACE_COMPILE_OPTIONS "${option}")
+  if(_KITPIN_HIP_LINK_FLAGS AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+    _kitpin_option(option "$<LINK_LANGUAGE:CXX>" ${_KITPIN_HIP_LINK_FLAGS})
+    set_property(TARGET hip::device APPEND PROPERTY INTERFACE_LINK_OPTIONS "${option}")
   endif()
 endfunction()
-_kitpin_after_each_directory(_kitpin_adjust_hip_device)
 
 if(KITPIN_HOST_COMPILER STREQUAL "system")
   include("${_KITPIN_MODULES}/system-compiler.cmake")

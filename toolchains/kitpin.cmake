@@ -86,7 +86,7 @@ if(KITPIN_TOOL_PROTOC)
 endif()
 include("${_KITPIN_MODULES}/commands.cmake")
 # These have libraries for Debug and Release side by side.
-if(_KITPIN_FIRST_TIME AND (KITPIN_HAS_SOURCE_BUILDS OR KITPIN_TOOL_PROTOC OR KITPIN_TARGET MATCHES "windows"))
+if(_KITPIN_FIRST_TIME AND (KITPIN_HAS_SOURCE_BUILDS OR KITPIN_TARGET MATCHES "windows"))
   _kitpin_after_each_directory(_kitpin_prefer_release)
 endif()
 

@@ -43,3 +43,44 @@ message(STATUS \"asked: ${agents}and ${gpus}with ${FOUND_HIPCC}\")",
     ));
     assert_eq!(built(), [["gfx1030"]; 4]);
 }
+
+#[test]
+fn find_package_in_upper_case_gives_targets_and_macros() {
+    let sandbox = hip_kit("");
+    sandbox.lists(
+        "project(p CXX HIP)
+set(CMAKE_MODULE_PATH \"\")
+find_package(HIP 5.0 REQUIRED)
+add_executable(language kernel.hip)
+add_executable(host host.cpp)
+target_link_libraries(host hip::host)
+set_source_files_properties(kernel.cpp PROPERTIES HIP_SOURCE_PROPERTY_FORMAT 1)
+hip_add_executable(old kernel.cpp)
+message(STATUS \"version ${HIP_VERSION_MAJOR}.${HIP_VERSION_MINOR} in ${HIP_DIR}\")",
+    );
+    sandbox.write(
+        "host.cpp",
+        "#include <hip/hip_runtime_api.h>\nint main() { return !hipGetErrorName(hipSuccess); }\n",
+    );
+    let [cmake, _] = sandbox.cmakes();
+    sandbox
+        .ok(&format!(
+            "{cmake} -B build --toolchain .kitpin/toolchain.cmake && {cmake} --build build"
+        ))
+        .says(&format!(
+            "version 6.3 in {}/lib/cmake/hip",
+            sandbox.prefix("rocm").display()
+        ));
+    sandbox.ok("env -i build/language && env -i build/host && env -i build/old");
+    assert_eq!(sandbox.gpus_in("build/old"), ["gfx90a"]);
+
+    sandbox.write(
+        "cmake/FindHIP.cmake",
+        "find_package(HIP CONFIG REQUIRED)\nset(OWN_MODULE read)\n",
+    );
+    sandbox.lists("project(p CXX)\nlist(APPEND CMAKE_MODULE_PATH ${CMAKE_SOURCE_DIR}/cmake)\nfind_package(HIP REQUIRED)\n\
+        get_target_property(type hip::device TYPE)\nmessage(STATUS \"${OWN_MODULE} ${type}\")");
+    sandbox
+        .ok("kitpin run -- cmake -B own")
+        .says("read INTERFACE_LIBRARY");
+}
