@@ -84,3 +84,60 @@ message(STATUS \"version ${HIP_VERSION_MAJOR}.${HIP_VERSION_MINOR} in ${HIP_DIR}
         .ok("kitpin run -- cmake -B own")
         .says("read INTERFACE_LIBRARY");
 }
+
+#[test]
+fn hipcc_serves_as_the_cxx_compiler() {
+    let sandbox = hip_kit("");
+    let [oldest, newest] = sandbox.cmakes();
+    let with_variable = newest.replace("env -i", "env -i CXX=hipcc");
+    let real = format!(
+        "'-DCMAKE_CXX_COMPILER={}/bin/hipcc'",
+        sandbox.prefix("rocm").display()
+    );
+    let project = "project(p CXX)\nadd_executable(app kernel.cpp)";
+    let set_later = "project(p CXX)\nset(CMAKE_CXX_COMPILER ${ROCM_PATH}/bin/hipcc)\nadd_executable(app kernel.cpp)";
+    for (cmake, arguments, lists) in [
+        (&oldest, real.as_str(), project),
+        (&newest, "", set_later),
+        (&with_variable, "", project),
+    ] {
+        sandbox.lists(lists);
+        let configure = format!("{cmake} -B build --toolchain .kitpin/toolchain.cmake {arguments}");
+        sandbox
+            .ok(&format!("rm -rf build && {configure} && {configure} && {cmake} --build build && env -i build/app"))
+            .omits("arning")
+            .omits("cache to be deleted");
+        assert_eq!(sandbox.gpus_in("build/app"), ["gfx90a"]);
+    }
+    sandbox.ok(&format!(
+        "kitpin install --gpu gfx1100 && {newest} --build build"
+    ));
+    assert_eq!(sandbox.gpus_in("build/app"), ["gfx1100"]);
+    sandbox
+        .fails(&format!("{newest} build -DCMAKE_CXX_COMPILER=clang++"))
+        .says("`--fresh`");
+}
+
+#[test]
+fn a_wrapper_that_spells_the_compiler_its_own_way_keeps_the_kit() {
+    let sandbox = hip_kit("");
+    sandbox.lists("project(p CXX)\nmessage(STATUS \"kit: ${KITPIN_GPU_TARGETS}\")");
+    let wrapper =
+        "include(\"${CMAKE_CURRENT_LIST_DIR}/.kitpin/toolchain.cmake\")\nset(CMAKE_CXX_COMPILER";
+    sandbox.write(
+        "wrapper.cmake",
+        format!("{wrapper} \"${{ROCM_PATH}}/llvm/bin/clang++\")"),
+    );
+    for cmake in sandbox.cmakes() {
+        sandbox
+            .ok(&format!(
+                "rm -rf build && {cmake} -B build --toolchain wrapper.cmake >log && {cmake} build"
+            ))
+            .says("kit: gfx90a")
+            .omits("cache to be deleted");
+    }
+    sandbox.write("wrapper.cmake", format!("{wrapper} /usr/bin/g++)"));
+    sandbox
+        .ok("kitpin run -- cmake -B other --toolchain wrapper.cmake")
+        .says("CMAKE_CXX_COMPILER was set to /usr/bin/g++");
+}
