@@ -7,6 +7,19 @@ if(KITPIN_TARGET MATCHES "windows" OR NOT _KITPIN_FIRST_TIME)
   return()
 endif()
 
+# Only AMD's builds of clang have this option, which changes nothing but the time taken.
+function(_kitpin_without_parallel_jobs out flags)
+  if(flags MATCHES "-parallel-jobs=")
+    execute_process(COMMAND "${KITPIN_TOOL_CLANG}" -parallel-jobs=1 -E - INPUT_FILE /dev/null
+      RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)
+    if(failed)
+      message(STATUS "kitpin: -parallel-jobs is left out, since the kit's clang does not have it")
+      string(REGEX REPLACE " -parallel-jobs=[^ ]*" "" flags "${flags}")
+    endif()
+  endif()
+  set(${out} "${flags}" PARENT_SCOPE)
+endfunction()
+
 function(_kitpin_host_only out flags may_hold_device_code)
   # Without the outer pair, -Xarch_host warns at every link.
   set(before "--start-no-unused-arguments -Xarch_host ")
@@ -18,6 +31,7 @@ function(_kitpin_host_only out flags may_hold_device_code)
   # A flag that is wrapped already is one word here, and stays as it is.
   string(REPLACE "-Xarch_host " "-Xarch_host=" changed " ${flags}")
   string(REGEX REPLACE " (${gcc_only})" "" changed "${changed}")
+  _kitpin_without_parallel_jobs(changed "${changed}")
   if(may_hold_device_code)
     string(REGEX REPLACE " ((${host_only})[^ ]*)" " ${before}\\1${after}" changed "${changed}")
     string(REGEX REPLACE " ((-Wp,[^ ]*|-[DU])(${checks})[^ ]*)" " ${before}\\1${after}" changed "${changed}")

@@ -49,7 +49,7 @@ pub fn toolchain(facts: &Facts, sysroot: Option<&Sysroot>) -> Result<String> {
     for prefix in &facts.prefixes {
         describe_prefix(prefix, &mut variables);
     }
-    variables.add("CLANG_FLAGS", facts.clang_flags());
+    variables.add("CLANG_FLAGS", hip::clang_flags(facts));
     let tools: BTreeSet<&Name> = facts
         .prefixes
         .iter()

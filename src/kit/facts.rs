@@ -71,15 +71,6 @@ impl Facts {
         self.prefixes.iter().find_map(|prefix| prefix.tool(name))
     }
 
-    /// What clang needs for the packages' headers.
-    pub fn clang_flags(&self) -> Vec<String> {
-        let mut flags = Vec::new();
-        for prefix in &self.prefixes {
-            flags.extend(prefix.layout.clang_flags.iter().cloned());
-        }
-        flags
-    }
-
     pub fn header_folders(&self) -> Vec<PathBuf> {
         self.folders_named("include")
     }

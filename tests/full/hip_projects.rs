@@ -141,3 +141,17 @@ fn a_wrapper_that_spells_the_compiler_its_own_way_keeps_the_kit() {
         .ok("kitpin run -- cmake -B other --toolchain wrapper.cmake")
         .says("CMAKE_CXX_COMPILER was set to /usr/bin/g++");
 }
+
+#[test]
+fn what_amds_clang_takes_builds_on_the_compact_kit() {
+    let sandbox = hip_kit("");
+    sandbox.lists("project(p HIP)\nadd_library(old OBJECT old.hip)");
+    sandbox.write(
+        "old.hip",
+        "template <class T> void call(T x) { x.template f(); }\n",
+    );
+    sandbox
+        .build("'-DCMAKE_HIP_FLAGS=-Werror -parallel-jobs=4'")
+        .says("-parallel-jobs is left out");
+    sandbox.ok("kitpin run -- hipcc -Werror -c old.hip");
+}

@@ -1,12 +1,11 @@
 //! clang's configuration files. Each driver style has three: for every call, for HIP, and for linking.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
 use crate::host::msvc::Sysroot;
 use crate::host::slashed;
 use crate::kit::facts::Facts;
-use crate::kit::integration::hip;
+use crate::kit::integration::{hip, msvc};
 use crate::kit::output::{MODULES_FOLDER, OVERLAY_FILE};
 use crate::model::{Driver, Role, Rpath, Runtime, Target};
 
@@ -41,7 +40,7 @@ pub fn files(facts: &Facts, sysroot: Option<&Sysroot>) -> BTreeMap<String, Strin
 
 impl Flags {
     fn add_common(&mut self, facts: &Facts, driver: Driver) {
-        self.always.extend(facts.clang_flags());
+        self.always.extend(hip::clang_flags(facts));
         let Some(rocm) = facts.holder(Role::Hip) else {
             return;
         };
@@ -87,8 +86,8 @@ impl Flags {
             self.always
                 .extend([spelled("/imsvc", "-isystem"), slashed(&folder)]);
         }
-        let mut libraries: Vec<PathBuf> = facts.library_folders();
-        let mut to_linker = Vec::new();
+        let overlay = format!("<CFGDIR>/../{MODULES_FOLDER}/{OVERLAY_FILE}");
+        let to_linker = msvc::linker_flags(facts, sysroot, &overlay);
         if let Some(sysroot) = sysroot {
             self.always.extend([
                 spelled("/vctoolsdir", "-Xmicrosoft-visualc-tools-root"),
@@ -103,19 +102,13 @@ impl Flags {
                 self.always
                     .push(format!("-fms-compatibility-version=19.{minor}"));
             }
-            libraries.extend(sysroot.library_folders(facts.target().arch));
             if !facts.host.is_windows() {
-                let overlay = format!("<CFGDIR>/../{MODULES_FOLDER}/{OVERLAY_FILE}");
-                to_linker.push(format!("/vfsoverlay:{overlay}"));
                 self.always.extend([
                     spelled("-vfsoverlay", "-ivfsoverlay"),
                     overlay,
                     "-Wno-nonportable-include-path".into(),
                 ]);
             }
-        }
-        for folder in libraries {
-            to_linker.push(format!("/libpath:{}", slashed(&folder)));
         }
 
         if is_cl {

@@ -21,6 +21,22 @@ pub fn program(facts: &Facts, name: &str) -> Option<PathBuf> {
     places.into_iter().flatten().find(|path| path.is_file())
 }
 
+/// What clang needs for the packages' headers.
+pub fn clang_flags(facts: &Facts) -> Vec<String> {
+    let mut flags = Vec::new();
+    for prefix in &facts.prefixes {
+        flags.extend(prefix.layout.clang_flags.iter().cloned());
+    }
+    // AMD's 6.3 has clang 18, and its headers have `x.template f()`, which clang 19 refuses.
+    if let Some(rocm) = facts.holder(Role::Hip)
+        && rocm.version.to_string().starts_with("6.3.")
+        && rocm.path.join("lib/clang/19").exists()
+    {
+        flags.push("-Wno-missing-template-arg-list-after-template-kw".into());
+    }
+    flags
+}
+
 /// For `toolchains/hip.cmake` and its neighbours.
 pub fn describe(facts: &Facts, variables: &mut Variables) {
     let Some(rocm) = facts.holder(Role::Hip) else {
