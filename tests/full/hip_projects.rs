@@ -155,3 +155,33 @@ fn what_amds_clang_takes_builds_on_the_compact_kit() {
         .says("-parallel-jobs is left out");
     sandbox.ok("kitpin run -- hipcc -Werror -c old.hip");
 }
+
+#[test]
+fn the_users_gpu_list_beats_the_kits_which_beats_the_projects_default() {
+    let sandbox = hip_kit("");
+    sandbox.lists("set(D gfx1100)\nset(GPU_TARGETS ${D} CACHE STRING \"The default\")\nproject(p NONE)\nmessage(STATUS \"for ${GPU_TARGETS}.\")");
+    sandbox.write(
+        "initial.cmake",
+        "set(GPU_TARGETS gfx1100 CACHE STRING \"Mine\")",
+    );
+    sandbox.write(
+        "CMakePresets.json",
+        r#"{"version": 3, "configurePresets": [{"name": "plain"}, {"name": "own", "cacheVariables": {"GPU_TARGETS": "gfx1100"}}]}"#,
+    );
+    for cmake in sandbox.cmakes() {
+        for (arguments, gpus) in [
+            ("", "gfx90a"),
+            ("--preset plain", "gfx90a"),
+            ("-DGPU_TARGETS=gfx1100", "gfx1100"),
+            ("-D GPU_TARGETS:STRING=gfx1100", "gfx1100"),
+            ("--preset=own", "gfx1100"),
+            ("-C initial.cmake", "gfx1100"),
+        ] {
+            sandbox
+                .ok(&format!(
+                    "{cmake} --fresh -B build --toolchain .kitpin/toolchain.cmake {arguments}"
+                ))
+                .says(&format!("for {gpus}."));
+        }
+    }
+}
