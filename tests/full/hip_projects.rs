@@ -68,9 +68,10 @@ message(STATUS \"version ${HIP_VERSION_MAJOR}.${HIP_VERSION_MINOR} in ${HIP_DIR}
             "{cmake} -B build --toolchain .kitpin/toolchain.cmake && {cmake} --build build"
         ))
         .says(&format!(
-            "version 6.3 in {}/lib/cmake/hip",
+            "version 6.4 in {}/lib/cmake/hip",
             sandbox.prefix("rocm").display()
-        ));
+        ))
+        .omits("dependency file: /");
     sandbox.ok("env -i build/language && env -i build/host && env -i build/old");
     assert_eq!(sandbox.gpus_in("build/old"), ["gfx90a"]);
 
@@ -184,4 +185,33 @@ fn the_users_gpu_list_beats_the_kits_which_beats_the_projects_default() {
                 .says(&format!("for {gpus}."));
         }
     }
+}
+
+#[test]
+fn frameworks_get_the_kits_list_unless_the_user_gave_theirs() {
+    let sandbox = hip_kit("");
+    sandbox.lists(
+        "project(p NONE)
+set(AMReX_AMD_ARCH IGNORE CACHE STRING \"\")
+set(GMX_HIP_TARGET_ARCH gfx906 CACHE STRING \"\")
+option(Kokkos_ARCH_AMD_GFX90A \"\" OFF)
+option(Kokkos_ARCH_AMD_GFX908 \"\" OFF)
+message(STATUS \"got ${AMReX_AMD_ARCH} ${GMX_HIP_TARGET_ARCH} $ENV{GLOO_ROCM_ARCH} $ENV{PYTORCH_ROCM_ARCH}\")
+message(STATUS \"Kokkos ${Kokkos_ARCH_AMD_GFX90A} ${Kokkos_ARCH_AMD_GFX908}\")",
+    );
+    let configure = |arguments: &str| format!("kitpin run -- cmake -B build {arguments}");
+    sandbox
+        .ok(&configure("-DKokkos_ENABLE_HIP=ON"))
+        .says("got gfx90a gfx90a gfx90a gfx90a")
+        .says("Kokkos ON OFF");
+    sandbox
+        .ok(&configure("-DGPU_TARGETS=gfx908 -DAMReX_AMD_ARCH=gfx942"))
+        .says("got gfx942 gfx908 gfx908 gfx908")
+        .says("Kokkos OFF ON");
+    sandbox
+        .fails(&configure("-DGPU_TARGETS=gfx908,gfx90a"))
+        .says("Kokkos builds for one GPU target");
+    sandbox
+        .ok(&configure("-DKokkos_ARCH_AMD_GFX90A=ON"))
+        .says("Kokkos ON OFF");
 }
