@@ -46,6 +46,20 @@ function(_kitpin_find_in_kit out name)
   set(${out} "${found}" PARENT_SCOPE)
 endfunction()
 
+# The kitpin that wrote this kit, else the one on PATH.
+function(_kitpin_find_kitpin out)
+  set(last_used "")
+  if(EXISTS "${_KITPIN_MODULES}/program.txt")
+    file(READ "${_KITPIN_MODULES}/program.txt" last_used)
+  endif()
+  set(found "${last_used}")
+  if(NOT EXISTS "${found}")
+    set(found found-NOTFOUND)
+    find_program(found NAMES kitpin NO_CACHE NO_CMAKE_FIND_ROOT_PATH)
+  endif()
+  set(${out} "${found}" PARENT_SCOPE)
+endfunction()
+
 # Sends every find_package of this name, in either mode and any letter case, to the modules NAME-config.cmake and
 # NAME-config-version.cmake. CMake looks in its folder of redirects before any Find module or search path.
 function(_kitpin_redirect name)

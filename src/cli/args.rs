@@ -83,6 +83,9 @@ pub enum Command {
     /// Print a CycloneDX bill of materials from the lock
     #[command(after_help = "Example:\n  kitpin sbom > sbom.json")]
     Sbom,
+    /// For the toolchain file: fail if the kit is not installed as the project's files now ask
+    #[command(hide = true)]
+    CheckCurrent,
     /// Write a `bootstrap.cmake` with which a plain `cmake -B build` installs the kit first
     #[command(after_help = "Example:\n  kitpin bootstrap")]
     Bootstrap,

@@ -77,6 +77,12 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
         Some(Command::Manifest(command)) => {
             return manifest::run(&session()?, &command).map(verdict);
         }
+        Some(Command::CheckCurrent) => {
+            let session = session()?;
+            session
+                .installer
+                .check_current(&session.project()?, &session.kit)?;
+        }
         Some(Command::Sbom) => sbom::run(&session()?)?,
         Some(Command::Bootstrap) => bootstrap::run(&session()?)?,
         Some(Command::Completions { shell }) => {

@@ -35,6 +35,20 @@ impl Installer {
         Ok((kit, folder))
     }
 
+    /// Fails unless the kit's folder is what `kitpin install` would leave. The lock may be behind for other kits and hosts.
+    pub fn check_current(&self, project: &Project, name: &Name) -> Result<()> {
+        let catalog = self.catalog(Some(project));
+        let lock = relock(
+            project,
+            &catalog,
+            self.host,
+            project.lock.as_ref(),
+            &Update::default(),
+        )?;
+        self.kit_in(project, &lock, name)?
+            .check_installed(&project.kit_folder(name))
+    }
+
     /// With what it took from this machine when it was last written.
     pub(super) fn kit_in(&self, project: &Project, lock: &Lock, kit: &Name) -> Result<Kit> {
         locate(

@@ -46,7 +46,7 @@ pub fn overlay_file(folder: &Path) -> PathBuf {
     folder.join(MODULES_FOLDER).join(OVERLAY_FILE)
 }
 
-/// Where CMake's `kitpin_add_audit_test` looks for kitpin, if it is not on `PATH`.
+/// Where the CMake modules look for kitpin, before they try `PATH`.
 pub fn program_note(folder: &Path) -> Output {
     let program = std::env::current_exe().ok().map(|path| slashed(&path));
     Output::write_or_remove(folder.join(MODULES_FOLDER).join("program.txt"), program)

@@ -8,6 +8,7 @@ mod audit;
 mod conventions;
 mod entry_points;
 mod formats;
+mod freshness;
 mod hip;
 mod hip_projects;
 mod holding;
