@@ -1,4 +1,5 @@
 use std::ffi::OsString;
+use std::path::Path;
 use std::process::{Command, ExitCode};
 
 use super::session::Session;
@@ -18,6 +19,9 @@ pub fn run(session: &Session, args: &Args) -> Result<ExitCode> {
     let Some((program, arguments)) = args.command.split_first() else {
         return Ok(ExitCode::SUCCESS);
     };
+    if Path::new(program).file_stem() == Some(Role::Cmake.tool().as_ref()) {
+        check_build_folder(arguments)?;
+    }
     let mut command = Command::new(program);
     Environment::of(&kit.facts(), &folder).apply(command.args(arguments))?;
     // Windows has exit codes of 32 bits, which `ExitCode` cannot hold.
@@ -44,4 +48,37 @@ pub fn run(session: &Session, args: &Args) -> Result<ExitCode> {
             .cause(failure)
             .hint("`kitpin doctor` checks that the kit's programs start"),
     })
+}
+
+/// CMake takes a toolchain file from the environment only in a new build folder, so in any other no module could object.
+fn check_build_folder(arguments: &[OsString]) -> Result<()> {
+    let mut folder = None;
+    let mut words = arguments.iter().filter_map(|word| word.to_str());
+    while let Some(word) = words.next() {
+        match word.strip_prefix("-B") {
+            Some("") => folder = words.next(),
+            Some(joined) => folder = Some(joined),
+            None if ["--fresh", "-E", "-P", "--build"].contains(&word) => return Ok(()),
+            None => {}
+        }
+    }
+    let Some(folder) = folder else {
+        return Ok(());
+    };
+    let Ok(cache) = std::fs::read(Path::new(folder).join("CMakeCache.txt")) else {
+        return Ok(());
+    };
+    let cache = String::from_utf8_lossy(&cache);
+    let has = |name: &str| cache.contains(&format!("\n{name}:"));
+    if has("CMAKE_PLATFORM_INFO_INITIALIZED")
+        && !has("CMAKE_TOOLCHAIN_FILE")
+        && !has("KITPIN_USED_COMPILER")
+    {
+        return Err(
+            Error::new(format!("`{folder}` was configured without the kit"))
+                .cause("CMake would go on with the compilers and libraries that it found then")
+                .hint("add `--fresh` to CMake's arguments, or delete the folder"),
+        );
+    }
+    Ok(())
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::output::{Output, TOOLCHAIN_FILE};
+use super::output::{MODULES_FOLDER, Output, TOOLCHAIN_FILE};
 use crate::error::{Error, Result};
 use crate::model::Name;
 use crate::plan::{DEFAULT_KIT, Plan};
@@ -105,7 +105,10 @@ fn presets(plan: &Plan, own: &str) -> [Value; 3] {
         "description": "Written by `kitpin install`. To change it, inherit from it.",
         "binaryDir": format!("${{sourceDir}}/{}", build_folder(kit)),
         "toolchainFile": format!("${{sourceDir}}/.kitpin/{folder}{TOOLCHAIN_FILE}"),
-        "cacheVariables": { "CMAKE_EXPORT_COMPILE_COMMANDS": "ON" },
+        "cacheVariables": {
+            "CMAKE_EXPORT_COMPILE_COMMANDS": "ON",
+            "CMAKE_PROJECT_INCLUDE_BEFORE": format!("${{sourceDir}}/.kitpin/{folder}{MODULES_FOLDER}/preset-check.cmake"),
+        },
         "vendor": vendor,
     });
     if plan.uses_ninja() {

@@ -52,6 +52,10 @@ impl Drop for Released {
     }
 }
 
+fn presets_of(sandbox: &Sandbox) -> serde_json::Value {
+    serde_json::from_str(&sandbox.read("CMakeUserPresets.json")).unwrap()
+}
+
 #[test]
 fn released_kits_install_offline_and_build_in_their_old_folders() {
     let released = Released::restore();
@@ -71,6 +75,7 @@ fn released_kits_install_offline_and_build_in_their_old_folders() {
     }
 
     let (project, prefixes) = (snapshot(&sandbox.project), sandbox.stored("prefixes"));
+    let presets = presets_of(sandbox);
     for (kit, preset, program, answer) in [
         ("default", "kitpin", "build/app", "42"),
         (
@@ -92,9 +97,16 @@ fn released_kits_install_offline_and_build_in_their_old_folders() {
     assert_eq!(sandbox.gpus_in("build/app"), ["gfx90a"]);
     assert_eq!(sandbox.stored("prefixes"), prefixes);
     let now = snapshot(&sandbox.project);
-    for file in ["kitpin.toml", "kitpin.lock", "CMakeUserPresets.json"] {
+    for file in ["kitpin.toml", "kitpin.lock"] {
         assert_eq!(now[file], project[file], "{file} has changed");
     }
+    // The presets gain the check of their build folder, and keep all else.
+    let mut now = presets_of(sandbox);
+    for preset in now["configurePresets"].as_array_mut().unwrap() {
+        let variables = preset["cacheVariables"].as_object_mut().unwrap();
+        variables.remove("CMAKE_PROJECT_INCLUDE_BEFORE").unwrap();
+    }
+    assert_eq!(now, presets);
     assert_eq!(sandbox.ok("kitpin gc --dry-run --json").json()["bytes"], 0);
 
     // A fresh clone has no `.kitpin/`, and finds the same builds.

@@ -18,11 +18,11 @@ fn a_pull_that_changes_the_kit_stops_the_build_and_any_other_edit_does_not() {
             .omits("Linking")
             .omits("arning");
         sandbox
-            .fails(&format!(
-                "sed -i s/gfx90a/gfx908/ kitpin.toml && kitpin lock && {build}"
+            .ok(&format!(
+                "sed -i s/gfx90a/gfx908/ kitpin.toml && kitpin lock && ! {build}"
             ))
             .says("Run `kitpin install`, then build again");
-        sandbox.fails(&build).says("`kitpin install`");
+        sandbox.ok(&format!("! {build}")).says("`kitpin install`");
         sandbox.ok(&format!(
             "kitpin install && {build} && grep GPU_TARGETS:STRING=gfx908 build/CMakeCache.txt"
         ));
@@ -33,4 +33,55 @@ fn a_pull_that_changes_the_kit_stops_the_build_and_any_other_edit_does_not() {
     sandbox
         .ok(&format!("printf '[kits.other]\\ngpu-targets = \"gfx908\"\\n' >>kitpin.toml && {cmake} --build build"))
         .omits("Building");
+}
+
+#[test]
+fn a_build_folder_of_another_kit_or_of_none_stops_by_name() {
+    let sandbox = hip_kit("");
+    sandbox.settings("[kits.other]\ngpu-targets = \"gfx908\"");
+    sandbox.ok("kitpin install --kit other");
+    sandbox.lists("project(p NONE)");
+    let oldest = crate::cached("cmake-3.25/bin/cmake").display().to_string();
+    for cmake in [&oldest, "cmake"] {
+        let run = |kit: &str, arguments: &str| format!("kitpin run {kit} -- {cmake} {arguments}");
+        sandbox.ok(&format!(
+            "rm -rf build* && {}",
+            run("", "-B build -G Ninja")
+        ));
+        sandbox
+            .fails(&run("--kit other", "-B build"))
+            .says(".kitpin/other")
+            .says("`cmake --fresh`");
+        sandbox
+            .fails(&run("", "--preset kitpin-other -B build"))
+            .says(".kitpin/other");
+        sandbox.ok(&run("", "-B build"));
+        // One kit may lend its CMake to another's folder.
+        sandbox.ok(&run("", "--preset kitpin-other"));
+        sandbox.ok(&run("", "build-other"));
+        sandbox.ok(&format!(
+            "touch CMakeLists.txt && {}",
+            run("--kit other", "--build build")
+        ));
+
+        let without_kit = format!("env -u CMAKE_TOOLCHAIN_FILE {cmake} -B build -G Ninja");
+        sandbox.ok(&format!("rm -rf build && kitpin run -- {without_kit}"));
+        sandbox.fails(&run("", "-B build")).says("without the kit");
+        sandbox
+            .fails(&run("", "--preset kitpin"))
+            .says("without the kit");
+        sandbox.ok(&run("", "--preset kitpin --fresh"));
+    }
+}
+
+#[test]
+fn an_added_package_does_not_leave_the_systems_copy_in_the_cache() {
+    let sandbox = hip_kit("");
+    sandbox.write("system/lib/libprotobuf.so", "");
+    sandbox.lists("project(p C)\nfind_library(WIRE protobuf PATHS ${CMAKE_SOURCE_DIR}/system/lib)");
+    sandbox.ok("kitpin run -- cmake -B build && kitpin install protobuf@31.1 --yes");
+    sandbox
+        .fails("kitpin run -- cmake build")
+        .says("with WIRE=")
+        .says("`cmake --fresh`");
 }
