@@ -1,7 +1,7 @@
 # Lets a module act after the project: at the end of the configure, or at the end of each directory.
 
 # Calls a function once, in the top directory, when the whole project has been read. There _KITPIN_TARGETS lists the
-# project's targets that compile or link.
+# project's targets that compile or link, and _KITPIN_INTERFACE_TARGETS its interface libraries.
 function(_kitpin_at_end name)
   if(_KITPIN_FIRST_TIME)
     set_property(GLOBAL APPEND PROPERTY KITPIN_END_HOOKS ${name})
@@ -29,13 +29,17 @@ endmacro()
 function(_kitpin_list_targets)
   _kitpin_all_targets(all "${CMAKE_SOURCE_DIR}")
   set(targets "")
+  set(interfaces "")
   foreach(target IN LISTS all)
     get_property(type TARGET ${target} PROPERTY TYPE)
-    if(NOT type MATCHES "^(INTERFACE_LIBRARY|UTILITY)$")
+    if(type STREQUAL "INTERFACE_LIBRARY")
+      list(APPEND interfaces ${target})
+    elseif(NOT type STREQUAL "UTILITY")
       list(APPEND targets ${target})
     endif()
   endforeach()
   set(_KITPIN_TARGETS "${targets}" PARENT_SCOPE)
+  set(_KITPIN_INTERFACE_TARGETS "${interfaces}" PARENT_SCOPE)
 endfunction()
 
 # Ahead of the project's own options, which may thus override a device flag.

@@ -23,8 +23,10 @@ if(_KITPIN_INSTALL_RPATH AND KITPIN_RPATH STREQUAL "store"
   _kitpin_at_end(_kitpin_extend_install_rpath)
 endif()
 
-# The kit's libraries may need a newer libstdc++ than the compiler would link. Not link_directories(), whose folders
-# can end up in installed programs.
-foreach(_kitpin_folder IN LISTS KITPIN_LINK_DIRS)
+# For a library that is linked by its name, and for the libstdc++ that the kit's libraries need. Not link_directories(),
+# whose folders can end up in installed programs.
+_kitpin_append(_kitpin_folders ${KITPIN_LINK_DIRS})
+list(REMOVE_ITEM _kitpin_folders /usr/lib)
+foreach(_kitpin_folder IN LISTS _kitpin_folders)
   _kitpin_link_options(1 "-L${_kitpin_folder}")
 endforeach()

@@ -3,6 +3,28 @@
 
 cmake_policy(VERSION 3.25...4.4)
 
+# A project that builds protobuf itself gets that one whole.
+_kitpin_is_projects_protobuf(_kitpin_is_projects)
+if(_kitpin_is_projects)
+  if(NOT TARGET protobuf::protoc)
+    _kitpin_stop("the project builds its own protobuf library but no protoc, and the kit's protoc is of another release. "
+      "Build protoc too, or let the project use the kit's protobuf.")
+  endif()
+  message(STATUS "kitpin: the project builds its own protobuf, so the kit's is not used")
+  get_property(_kitpin_folders TARGET protobuf::libprotobuf PROPERTY INTERFACE_INCLUDE_DIRECTORIES)
+  foreach(_kitpin_name IN ITEMS Protobuf PROTOBUF)
+    set(${_kitpin_name}_PROTOC_EXECUTABLE "$<TARGET_FILE:protobuf::protoc>")
+    set(${_kitpin_name}_INCLUDE_DIRS "${_kitpin_folders}")
+    set(${_kitpin_name}_LIBRARIES protobuf::libprotobuf)
+  endforeach()
+  return()
+endif()
+set_property(GLOBAL PROPERTY KITPIN_PROTOBUF_USED ON)
+_kitpin_check_protobuf_target(protobuf::libprotobuf)
+if(EXISTS "${KITPIN_PROTOBUF_PREFIX}/lib/cmake/absl")
+  _kitpin_check_protobuf_target(absl::base)
+endif()
+
 set(_kitpin_version "${KITPIN_PROTOBUF_VERSION}")
 if(KITPIN_PROTOBUF_ALIASES)
   list(GET KITPIN_PROTOBUF_ALIASES 0 _kitpin_version)
@@ -35,6 +57,7 @@ if(_kitpin_config)
   if(NOT TARGET protobuf::libprotobuf)
     include("${_kitpin_config}")
   endif()
+  _kitpin_give_protobuf_abseil()
   # For a project that hands this folder to another build.
   cmake_path(GET _kitpin_config PARENT_PATH ${CMAKE_FIND_PACKAGE_NAME}_DIR)
   include("${_KITPIN_MODULES}/protobuf-generate.cmake")
@@ -57,14 +80,13 @@ endif()
 if(NOT DEFINED PROTOBUF_GENERATE_CPP_APPEND_PATH)
   set(PROTOBUF_GENERATE_CPP_APPEND_PATH TRUE)
 endif()
-# Targets and not files, so that abseil comes along.
 foreach(_kitpin_pair IN ITEMS
     "FOUND;TRUE" "VERSION;${_kitpin_version}" "PROTOC_EXECUTABLE;${KITPIN_TOOL_PROTOC}"
-    "INCLUDE_DIR;${KITPIN_PROTOBUF_PREFIX}/include" "INCLUDE_DIRS;${KITPIN_PROTOBUF_PREFIX}/include"
-    "LIBRARY;protobuf::libprotobuf" "LIBRARIES;protobuf::libprotobuf"
-    "LITE_LIBRARY;protobuf::libprotobuf-lite" "LITE_LIBRARIES;protobuf::libprotobuf-lite"
-    "PROTOC_LIBRARY;protobuf::libprotoc" "PROTOC_LIBRARIES;protobuf::libprotoc")
+    "INCLUDE_DIR;${KITPIN_PROTOBUF_PREFIX}/include" "INCLUDE_DIRS;${KITPIN_PROTOBUF_PREFIX}/include")
   list(POP_FRONT _kitpin_pair _kitpin_name)
   set(Protobuf_${_kitpin_name} "${_kitpin_pair}")
   set(PROTOBUF_${_kitpin_name} "${_kitpin_pair}")
 endforeach()
+_kitpin_set_protobuf_library("" protobuf)
+_kitpin_set_protobuf_library(LITE_ protobuf-lite)
+_kitpin_set_protobuf_library(PROTOC_ protoc)

@@ -11,6 +11,15 @@ _kitpin_environment_path(prepend CMAKE_PREFIX_PATH ${_KITPIN_ENTRY_POINTS} ${KIT
 _kitpin_prepend(CMAKE_PROGRAM_PATH ${KITPIN_PATH})
 # CMake searches its own prefix, where it would find the curl and zstd that it runs on.
 _kitpin_append(CMAKE_IGNORE_PREFIX_PATH ${KITPIN_TOOL_ONLY_PREFIXES})
+# FindPkgConfig would put the prefixes after the folders that this has already.
+foreach(_kitpin_prefix IN LISTS KITPIN_PREFIXES)
+  if(IS_DIRECTORY "${_kitpin_prefix}/lib/pkgconfig")
+    list(APPEND _kitpin_pkg_config_folders "${_kitpin_prefix}/lib/pkgconfig")
+  endif()
+endforeach()
+if(_kitpin_pkg_config_folders)
+  _kitpin_environment_path(prepend PKG_CONFIG_PATH ${_kitpin_pkg_config_folders})
+endif()
 set(ENV{KITPIN_KIT_ID} "${KITPIN_KIT_ID}")
 
 if(NOT KITPIN_HOST MATCHES "windows")

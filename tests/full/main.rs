@@ -14,6 +14,7 @@ mod hip_projects;
 mod holding;
 mod installers;
 mod protobuf;
+mod protobuf_routes;
 mod sealed_builds;
 mod setups;
 mod source_builds;
