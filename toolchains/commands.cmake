@@ -4,7 +4,7 @@
 # Reads: KITPIN_PATH, _KITPIN_ENTRY_POINTS; _KITPIN_COMMAND_VARIABLES, the environment variables to hand on
 # Sets:  PATH in the environment, and at the end of the configure the global property RULE_LAUNCH_CUSTOM
 
-if(_KITPIN_IN_TRY_COMPILE OR NOT (DEFINED KITPIN_ROCM_EXTERNAL OR KITPIN_TOOL_PROTOC))
+if(_KITPIN_IN_TRY_COMPILE)
   return()
 endif()
 

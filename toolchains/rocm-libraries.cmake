@@ -3,8 +3,22 @@
 # Reads: KITPIN_ROCM_PREFIX, KITPIN_ROCM_OFFERS, KITPIN_ROCM_EXTERNAL
 # Sets:  CMAKE_IGNORE_PREFIX_PATH, CMAKE_IGNORE_PATH
 
+set(_kitpin_libraries hipblas hipblaslt hipcub hipfft hiprand hipsolver hipsparse miopen rccl rocblas rocfft rocprim
+  rocrand rocsolver rocsparse rocthrust ${KITPIN_ROCM_OFFERS})
+
+# The parts of the runtime, whatever a _DIR or _ROOT says.
+foreach(_kitpin_name IN ITEMS AMDDeviceLibs amd_comgr hiprtc hsa-runtime64)
+  if(IS_DIRECTORY "${KITPIN_ROCM_PREFIX}/lib/cmake/${_kitpin_name}")
+    set(${_kitpin_name}_DIR "${KITPIN_ROCM_PREFIX}/lib/cmake/${_kitpin_name}" CACHE PATH "ROCm, from kitpin" FORCE)
+  endif()
+endforeach()
+
 block(PROPAGATE CMAKE_IGNORE_PREFIX_PATH CMAKE_IGNORE_PATH)
   get_property(named GLOBAL PROPERTY KITPIN_FOREIGN_ROCM)
+  foreach(name IN LISTS _kitpin_libraries ITEMS hip)
+    string(TOUPPER "${name}" upper)
+    list(APPEND named ${${name}_ROOT} ${${upper}_ROOT} $ENV{${name}_ROOT} $ENV{${upper}_ROOT} $ENV{${name}_DIR})
+  endforeach()
   file(GLOB usual /opt/rocm*)
   cmake_path(CONVERT "$ENV{CMAKE_PREFIX_PATH}" TO_CMAKE_PATH_LIST listed)
   file(REAL_PATH "${KITPIN_ROCM_PREFIX}" own)
@@ -32,8 +46,7 @@ if(KITPIN_TOOL_SYSROOT)
 endif()
 
 block()
-  foreach(name IN ITEMS hipblas hipblaslt hipcub hipfft hiprand hipsolver hipsparse miopen rccl rocblas rocfft rocprim
-      rocrand rocsolver rocsparse rocthrust ${KITPIN_ROCM_OFFERS})
+  foreach(name IN LISTS _kitpin_libraries)
     if(KITPIN_ROCM_EXTERNAL)
       set(remedy "The ROCm in use lacks ${name}. Install it there, or use kitpin's own: "
         "`kitpin install rocm@latest --pinned-rocm --component ${name}${KITPIN_KIT_FLAG}`")
