@@ -13,7 +13,7 @@ use object::{FileKind, Object, ObjectKind, ObjectSection, ReadCache, ReadRef, el
 
 use super::unit::{Kind, Unit};
 use super::window::Window;
-use super::{bundle, runtime};
+use super::{bitcode, bundle, runtime};
 use crate::host::files;
 
 /// Nothing, if it is no binary.
@@ -98,14 +98,8 @@ fn one<'a, R: ReadRef<'a>>(mut unit: Unit, name: &str, window: Window, data: R) 
             broken: Some("it is empty".into()),
             ..unit
         });
-    } else if magic.starts_with(b"BC\xc0\xde") {
-        // The symbol table at the end of a bitcode file holds its linker directives as plain text.
-        runtime::read_directives(
-            &window
-                .from(window.length.saturating_sub(16 << 20))
-                .head(16 << 20),
-            &mut unit,
-        );
+    } else if magic.starts_with(bitcode::MAGIC) {
+        bitcode::read(window, &mut unit);
         Ok(())
     } else {
         match FileKind::parse(data).map(|_| object::File::parse(data)) {

@@ -31,7 +31,7 @@ pub fn target_of(id: &str) -> Option<String> {
 
 /// A linked file has one bundle for each source file, with padding between them.
 pub fn read_all(mut window: Window, unit: &mut Unit) -> Result<(), String> {
-    while let Some(start) = next_start(window) {
+    while let Some(start) = next_start(window, starts) {
         window = window.from(start);
         let (targets, length) = read_one(window)
             .map_err(|error| format!("an offload bundle in it cannot be read: {error}"))?;
@@ -42,14 +42,29 @@ pub fn read_all(mut window: Window, unit: &mut Unit) -> Result<(), String> {
     Ok(())
 }
 
-fn next_start(window: Window) -> Option<u64> {
+/// For containers that lie among other data, where what only looks like the start of one is no damage.
+pub fn search(mut window: Window, unit: &mut Unit) {
+    let is_start = |bytes: &[u8]| starts(bytes) || bytes.starts_with(PACKAGED_MAGIC);
+    let mut packaged = BTreeSet::new();
+    while let Some(start) = next_start(window, is_start) {
+        window = window.from(start);
+        match read_one(window) {
+            Ok((targets, _)) => unit.add_bundle(targets),
+            Err(_) => packaged.extend(packaged_targets(window)),
+        }
+        window = window.from(1);
+    }
+    unit.add_bundle(packaged);
+}
+
+fn next_start(window: Window, is_start: fn(&[u8]) -> bool) -> Option<u64> {
     const STEP: u64 = 8192;
     (0..window.length)
         .step_by(STEP as usize)
         .find_map(|offset| {
             let bytes = window.from(offset).head(STEP + MAGIC.len() as u64);
-            memchr::memchr2_iter(b'_', b'C', &bytes)
-                .find(|at| starts(&bytes[*at..]))
+            memchr::memchr3_iter(b'_', b'C', PACKAGED_MAGIC[0], &bytes)
+                .find(|at| is_start(&bytes[*at..]))
                 .map(|at| offset + at as u64)
         })
 }

@@ -1,6 +1,7 @@
 //! What built files show, read without running them: GPU code, the MSVC runtime, libraries and search paths.
 
 mod binary;
+mod bitcode;
 mod bundle;
 mod runtime;
 mod text;

@@ -11,6 +11,8 @@ pub struct Window<'a> {
     file: &'a File,
     start: u64,
     pub length: u64,
+    /// How many bits into the file's bytes its own bytes begin.
+    shift: u32,
 }
 
 impl<'a> Window<'a> {
@@ -19,6 +21,7 @@ impl<'a> Window<'a> {
             file,
             start: 0,
             length: file.metadata()?.len(),
+            shift: 0,
         })
     }
 
@@ -42,6 +45,14 @@ impl<'a> Window<'a> {
         }
     }
 
+    /// The bytes that begin 0 to 7 bits later, counted from the lowest bit.
+    pub fn shifted(self, bits: u32) -> Self {
+        Self {
+            shift: bits,
+            ..self
+        }
+    }
+
     /// Up to `most` bytes from the start.
     pub fn head(mut self, most: u64) -> Vec<u8> {
         let mut bytes = vec![0; most.min(self.length) as usize];
@@ -57,6 +68,16 @@ impl io::Read for Window<'_> {
         let wanted = (buffer.len() as u64).min(self.length) as usize;
         let count = files::read_at(self.file, &mut buffer[..wanted], self.start)?;
         *self = self.from(count as u64);
+        if self.shift > 0 {
+            let mut next = [0];
+            files::read_at(self.file, &mut next, self.start)?;
+            let [mut above] = next;
+            for byte in buffer[..count].iter_mut().rev() {
+                let pair = u16::from_le_bytes([*byte, above]);
+                above = *byte;
+                *byte = (pair >> self.shift) as u8;
+            }
+        }
         Ok(count)
     }
 }

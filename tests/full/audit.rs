@@ -85,6 +85,34 @@ fn gpu_targets_are_read_from_every_kind_of_file() {
 }
 
 #[test]
+fn gpu_targets_are_read_from_objects_for_link_time_optimisation() {
+    let sandbox = hip_kit("");
+    // Without HIP's headers it compiles at once.
+    sandbox.write("bare.hip", "__attribute__((device)) int value;\n");
+    let ways = [
+        "-flto",
+        "-flto=thin -g --offload-compress",
+        "-flto -fgpu-rdc",
+        "-flto -fgpu-rdc --offload-new-driver",
+    ];
+    for flags in ways {
+        compiled(
+            &sandbox,
+            &format!(
+                "clang++ -nogpuinc -nogpulib -c bare.hip {flags} --offload-arch=gfx908,gfx90a -o wrong.o"
+            ),
+        );
+        sandbox
+            .fails("kitpin audit wrong.o")
+            .says("GPU code for gfx908, gfx90a (extra gfx908)");
+    }
+    compiled(&sandbox, "hipcc -flto -c other.hip -o right.o");
+    sandbox
+        .ok("kitpin audit right.o")
+        .says("right.o: GPU code for gfx90a Audited 1 file: no findings");
+}
+
+#[test]
 fn a_build_folder_is_compared_with_the_kit_that_configured_it() {
     let sandbox = hip_kit("");
     sandbox.ok("kitpin install --kit other --gpu gfx1100 --yes");
@@ -202,10 +230,10 @@ fn mutated_binaries_never_crash_the_readers() {
     let (linux, windows) = (hip_kit(""), windows_kit(""));
     compiled(
         &linux,
-        "hipcc k.hip -o a && hipcc -c other.hip --offload-compress -o b && hipcc -c other.hip -fgpu-rdc --offload-new-driver -o c && hipcc --genco other.hip -o d && llvm-ar rc e b c",
+        "hipcc k.hip -o a && hipcc -c other.hip --offload-compress -o b && hipcc -c other.hip -fgpu-rdc --offload-new-driver -o c && hipcc --genco other.hip -o d && llvm-ar rc e b c && hipcc -c other.hip -flto -o f",
     );
     windows_objects(&windows);
-    let samples = ["a", "b", "c", "d", "e"]
+    let samples = ["a", "b", "c", "d", "e", "f"]
         .map(|name| linux.project.join(name))
         .into_iter()
         .chain(["mt.obj", "mdd.exe", "other.lib"].map(|name| windows.project.join(name)));
