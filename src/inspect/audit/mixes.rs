@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use super::build_folder::BuildFolders;
 use super::finding::Finding;
 use crate::error::join;
-use crate::scan::{self, Kind, Unit};
+use crate::scan::{Kind, Unit};
 
 const CONFIGURATIONS: [&str; 4] = ["Debug", "Release", "RelWithDebInfo", "MinSizeRel"];
 
@@ -20,26 +21,16 @@ struct Group<'a> {
 enum Place<'a> {
     /// Loose objects, and the files named on the command line.
     Loose,
-    BuildFolder(&'a Path),
+    BuildFolder(PathBuf),
     /// The members of one archive.
     File(&'a Path),
 }
 
-/// What each folder's `CMakeCache.txt` says, if it has one. A generator for several configurations names none.
-#[derive(Default)]
-struct Caches<'a>(BTreeMap<&'a Path, Option<Cache>>);
-
-#[derive(Clone)]
-struct Cache {
-    build_type: Option<String>,
-}
-
-pub fn findings(units: &[Unit], named: &[PathBuf]) -> Vec<Finding> {
-    let mut caches = Caches::default();
+pub fn findings(units: &[Unit], named: &[PathBuf], builds: &mut BuildFolders) -> Vec<Finding> {
     let mut groups: BTreeMap<Group, Vec<&Unit>> = BTreeMap::new();
     for unit in units.iter().filter(|unit| unit.is_debug().is_some()) {
         groups
-            .entry(group_of(unit, named, &mut caches))
+            .entry(group_of(unit, named, builds))
             .or_default()
             .push(unit);
     }
@@ -77,15 +68,15 @@ pub fn findings(units: &[Unit], named: &[PathBuf]) -> Vec<Finding> {
     findings
 }
 
-fn group_of<'a>(unit: &'a Unit, named: &[PathBuf], caches: &mut Caches<'a>) -> Group<'a> {
+fn group_of<'a>(unit: &'a Unit, named: &[PathBuf], builds: &mut BuildFolders) -> Group<'a> {
     let by_path = configuration_in(&unit.file);
-    for folder in unit.file.ancestors().skip(1) {
-        if let Some(cache) = caches.of(folder) {
-            return Group {
-                place: Place::BuildFolder(folder),
-                configuration: cache.build_type.or(by_path),
-            };
-        }
+    if let Some(build) = builds.around(&unit.file) {
+        // A generator for several configurations names none.
+        let stated = build.value("CMAKE_BUILD_TYPE").map(str::to_owned);
+        return Group {
+            place: Place::BuildFolder(build.path.clone()),
+            configuration: stated.or(by_path),
+        };
     }
     let is_loose_object = unit.kind == Kind::Object && unit.member.is_none();
     if is_loose_object || named.contains(&unit.file) {
@@ -111,25 +102,4 @@ fn configuration_in(path: &Path) -> Option<String> {
         }
     }
     None
-}
-
-impl<'a> Caches<'a> {
-    fn of(&mut self, folder: &'a Path) -> Option<Cache> {
-        self.0
-            .entry(folder)
-            .or_insert_with(|| Cache::read(folder))
-            .clone()
-    }
-}
-
-impl Cache {
-    fn read(folder: &Path) -> Option<Self> {
-        let entries = scan::cache_entries(&folder.join("CMakeCache.txt")).ok()?;
-        let stated = entries
-            .into_iter()
-            .find(|(name, value)| name == "CMAKE_BUILD_TYPE" && !value.is_empty());
-        Some(Self {
-            build_type: stated.map(|(_, value)| value),
-        })
-    }
 }

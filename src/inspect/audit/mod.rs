@@ -1,5 +1,6 @@
 //! Reads built files, without running them, and compares them with the kit.
 
+mod build_folder;
 mod built_with;
 mod content;
 mod finding;
@@ -9,6 +10,7 @@ mod paths;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use build_folder::BuildFolders;
 pub use built_with::kit_of;
 pub use finding::Finding;
 
@@ -41,6 +43,7 @@ impl Audit<'_> {
 
     fn judge(&self, units: &[Unit], named: &[PathBuf]) -> Vec<Finding> {
         let stores = self.stores();
+        let mut builds = BuildFolders::default();
         let mut findings = Vec::new();
         for unit in units {
             findings.extend(content::broken(unit));
@@ -58,7 +61,7 @@ impl Audit<'_> {
             }
         }
         if self.kit.is_some() {
-            findings.extend(mixes::findings(units, named));
+            findings.extend(mixes::findings(units, named, &mut builds));
         }
         findings
     }
