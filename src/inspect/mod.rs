@@ -4,4 +4,5 @@ pub mod audit;
 pub mod doctor;
 mod purl;
 pub mod sbom;
+mod telltales;
 pub mod verify;

@@ -280,3 +280,39 @@ fn mutated_binaries_never_crash_the_readers() {
             > 1000
     );
 }
+
+#[test]
+fn the_users_own_build_of_a_rocm_library_is_accepted_where_the_build_folder_chose_it() {
+    let sandbox = hip_kit("");
+    sandbox.write(
+        "../own/include/rocblas/rocblas.h",
+        "int rocblas_one(void);\n",
+    );
+    sandbox.write(
+        "../own/lib/cmake/rocblas/rocblas-config.cmake",
+        "get_filename_component(own ${CMAKE_CURRENT_LIST_DIR}/../../.. ABSOLUTE)
+        add_library(roc::rocblas SHARED IMPORTED)
+        set_target_properties(roc::rocblas PROPERTIES IMPORTED_LOCATION ${own}/lib/librocblas.so.4 INTERFACE_INCLUDE_DIRECTORIES ${own}/include)",
+    );
+    sandbox.ok("echo 'int rocblas_one(void) { return 1; }' | cc -xc -shared -Wl,-soname,librocblas.so.4 -o ../own/lib/librocblas.so.4 -");
+    sandbox.write(
+        "main.c",
+        "#include <rocblas/rocblas.h>\nint main(void) { return !rocblas_one(); }\n",
+    );
+    sandbox.lists("project(p C)\nfind_package(rocblas REQUIRED)\nadd_executable(app main.c)\ntarget_link_libraries(app roc::rocblas)");
+    sandbox.build("-DCMAKE_PREFIX_PATH=\"$PWD/../own\"");
+    sandbox.ok("build/app && kitpin audit build && kitpin audit build/app");
+
+    sandbox
+        .fails("cp -r ../own ../second && LD_LIBRARY_PATH=../second/lib kitpin audit build")
+        .says("`librocblas.so.4` would load from `../second/lib`")
+        .says("own`, which the build folder chose");
+    sandbox
+        .fails("cp build/app . && kitpin audit app")
+        .says("`librocblas.so.4` would load from");
+    // With HIP beside it, it is a part of another ROCm.
+    sandbox
+        .fails("mkdir ../own/lib/cmake/hip && kitpin audit build")
+        .says("rocblas_DIR pointing outside the kit")
+        .says("`librocblas.so.4` would load from");
+}

@@ -5,12 +5,15 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use crate::host::files::real_path;
+use crate::inspect::telltales;
 use crate::scan;
 
 pub struct BuildFolder {
     /// A real path.
     pub path: PathBuf,
     cache: Vec<(String, String)>,
+    /// The user's own builds of ROCm's add-ons that the cache names, each with its prefix.
+    own_builds: Vec<(&'static str, PathBuf)>,
 }
 
 /// Reads each `CMakeCache.txt` once.
@@ -32,10 +35,31 @@ impl BuildFolders {
 
 impl BuildFolder {
     fn read(folder: &Path) -> Option<Self> {
+        let cache = scan::cache_entries(&folder.join("CMakeCache.txt")).ok()?;
+        let mut own_builds = Vec::new();
+        for (name, value) in &cache {
+            if let Some(add_on) = telltales::add_on(name)
+                && let Some(prefix) = prefix_of(Path::new(value))
+                && !telltales::is_rocm(&prefix)
+            {
+                own_builds.push((add_on, prefix));
+            }
+        }
         Some(Self {
             path: folder.to_owned(),
-            cache: scan::cache_entries(&folder.join("CMakeCache.txt")).ok()?,
+            cache,
+            own_builds,
         })
+    }
+
+    /// The prefixes of the user's own build that this folder has chosen for a library or variable of this name.
+    pub fn own_build(&self, name: &str) -> Vec<PathBuf> {
+        let add_on = telltales::add_on(name);
+        let chosen = self
+            .own_builds
+            .iter()
+            .filter(|(own, _)| Some(*own) == add_on);
+        chosen.map(|(_, prefix)| prefix.clone()).collect()
     }
 
     /// A cache variable. An empty one counts as unset.
@@ -48,4 +72,23 @@ impl BuildFolder {
     pub fn path_in(&self, name: &str) -> Option<PathBuf> {
         real_path(&self.path.join(self.value(name)?)).ok()
     }
+}
+
+/// The prefix of a package's CMake folder, library or headers. A package that is not installed is its own prefix.
+fn prefix_of(found: &Path) -> Option<PathBuf> {
+    // The deepest is `lib/x86_64-linux-gnu/cmake/NAME`.
+    const DEPTH: usize = 4;
+    if !found.is_absolute() || !found.exists() {
+        return None;
+    }
+    let found = real_path(found).ok()?;
+    for folder in found.ancestors().take(DEPTH) {
+        if ["lib", "lib64", "share", "include"]
+            .iter()
+            .any(|name| folder.ends_with(name))
+        {
+            return folder.parent().map(Path::to_owned);
+        }
+    }
+    Some(found)
 }

@@ -55,9 +55,10 @@ impl Audit<'_> {
             findings.extend(content::msvc_runtime(kit, unit));
             findings.extend(content::iterator_debug_level(unit));
             findings.extend(content::protobuf_version(kit, unit));
-            findings.extend(paths::cmake_cache(kit, unit));
+            let build = builds.around(&unit.file);
+            findings.extend(paths::cmake_cache(kit, unit, build.as_deref()));
             if !self.portable {
-                findings.extend(paths::outside_libraries(kit, unit));
+                findings.extend(paths::outside_libraries(kit, unit, build.as_deref()));
             }
         }
         if self.kit.is_some() {

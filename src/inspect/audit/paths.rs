@@ -3,17 +3,18 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use super::build_folder::BuildFolder;
 use super::finding::Finding;
 use crate::error::join;
 use crate::host::files::real_path;
-use crate::kit::integration::MARKS;
+use crate::inspect::telltales;
 use crate::kit::{Kit, Member};
 use crate::scan::{Kind, Unit};
 
 const RELINK: &str =
     "relink it with the kit's toolchain file; audit files that ship with `--portable`";
 
-pub fn cmake_cache(kit: &Kit, unit: &Unit) -> Vec<Finding> {
+pub fn cmake_cache(kit: &Kit, unit: &Unit, build: Option<&BuildFolder>) -> Vec<Finding> {
     let mut findings = Vec::new();
     if unit.kind != Kind::CmakeCache {
         return findings;
@@ -29,7 +30,9 @@ pub fn cmake_cache(kit: &Kit, unit: &Unit) -> Vec<Finding> {
             "KITPIN_USED_PREFIXES" => kit.active(),
             _ => Vec::from_iter(owner(kit, name)),
         };
-        let is_outside = |path: &&Path| path.is_absolute() && !is_in(path, &allowed);
+        let chosen = own_build(build, name);
+        let is_outside =
+            |path: &&Path| path.is_absolute() && !is_in(path, &allowed) && !is_in(path, &chosen);
         if (!members.is_empty() || name == "KITPIN_USED_PREFIXES")
             && let Some(outside) = value.split(';').map(Path::new).find(is_outside)
         {
@@ -46,7 +49,7 @@ pub fn cmake_cache(kit: &Kit, unit: &Unit) -> Vec<Finding> {
 }
 
 /// Follows the loader's order as far as the file and this environment decide it.
-pub fn outside_libraries(kit: &Kit, unit: &Unit) -> Vec<Finding> {
+pub fn outside_libraries(kit: &Kit, unit: &Unit, build: Option<&BuildFolder>) -> Vec<Finding> {
     let own = search_path(unit);
     let library_path = std::env::var_os("LD_LIBRARY_PATH");
     let mut folders: Vec<PathBuf> = library_path
@@ -67,9 +70,11 @@ pub fn outside_libraries(kit: &Kit, unit: &Unit) -> Vec<Finding> {
             continue;
         };
         let found = folders.iter().find(|folder| folder.join(library).exists());
-        let is_the_kits = found.is_some_and(|folder| is_in(&folder.join(library), &prefixes(kit)));
+        let chosen = own_build(build, library);
+        let allowed = [prefixes(kit), chosen.clone()].concat();
+        let is_right = found.is_some_and(|folder| is_in(&folder.join(library), &allowed));
         // abseil alone is some eighty libraries.
-        if is_the_kits || !reported.insert((&member.recipe.name, found)) {
+        if is_right || !reported.insert((&member.recipe.name, found)) {
             continue;
         }
         let has = match found {
@@ -82,15 +87,22 @@ pub fn outside_libraries(kit: &Kit, unit: &Unit) -> Vec<Finding> {
             Some(folder) if !own.contains(folder) => "take that folder out of `LD_LIBRARY_PATH`",
             _ => RELINK,
         };
-        findings.push(Finding {
-            check: "outside-library",
-            file: unit.name(),
-            has,
-            wants: format!(
+        let wants = match chosen.first() {
+            Some(prefix) => format!(
+                "the one in `{}`, which the build folder chose",
+                prefix.display()
+            ),
+            None => format!(
                 "the one of {} in `{}`",
                 member.recipe,
                 member.path.display()
             ),
+        };
+        findings.push(Finding {
+            check: "outside-library",
+            file: unit.name(),
+            has,
+            wants,
             fix: fix.into(),
         });
     }
@@ -121,18 +133,11 @@ pub fn store_paths(stores: &[PathBuf], unit: &Unit) -> Option<Finding> {
 
 /// The kit's package that a library or CMake variable of this name belongs to.
 fn owner<'a>(kit: &'a Kit, name: &str) -> Option<&'a Member> {
-    let name = name.to_lowercase();
-    let name = name.strip_prefix("lib").unwrap_or(&name);
-    for marks in MARKS {
-        if marks
-            .name_starts
-            .iter()
-            .any(|start| name.starts_with(start))
-        {
-            return kit.holder(marks.role);
-        }
-    }
-    None
+    kit.holder(telltales::role_of(name)?)
+}
+
+fn own_build(build: Option<&BuildFolder>, name: &str) -> Vec<PathBuf> {
+    build.map(|build| build.own_build(name)).unwrap_or_default()
 }
 
 fn prefixes(kit: &Kit) -> Vec<PathBuf> {

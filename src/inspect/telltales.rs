@@ -1,0 +1,57 @@
+//! The files and names by which a copy of ROCm or protobuf is told, wherever it lies.
+
+use std::path::Path;
+
+use crate::kit::integration::MARKS;
+use crate::model::Role;
+
+/// How the names of ROCm's libraries start that stand on top of HIP, so that users can build their own.
+const ADD_ONS: [&str; 15] = [
+    "hipblas",
+    "hipcub",
+    "hipfft",
+    "hiprand",
+    "hipsolver",
+    "hipsparse",
+    "miopen",
+    "rccl",
+    "rocblas",
+    "rocfft",
+    "rocprim",
+    "rocrand",
+    "rocsolver",
+    "rocsparse",
+    "rocthrust",
+];
+
+/// The role to which a library or a CMake variable of this name belongs.
+pub fn role_of(name: &str) -> Option<Role> {
+    let name = plain(name);
+    let fits = |start: &&str| name.starts_with(start);
+    let marks = MARKS
+        .iter()
+        .find(|marks| marks.name_starts.iter().any(fits))?;
+    Some(marks.role)
+}
+
+/// The add-on to which a library, a folder of headers or a CMake variable of this name belongs.
+pub fn add_on(name: &str) -> Option<&'static str> {
+    let name = plain(name);
+    ADD_ONS.into_iter().find(|start| name.starts_with(start))
+}
+
+/// Whether a prefix holds HIP itself, and not only an add-on.
+pub fn is_rocm(prefix: &Path) -> bool {
+    let signs = [
+        ".info/version",
+        "lib/cmake/hip",
+        "lib/libamdhip64.so",
+        "include/hip/hip_runtime_api.h",
+    ];
+    signs.iter().any(|sign| prefix.join(sign).exists())
+}
+
+fn plain(name: &str) -> String {
+    let name = name.to_lowercase();
+    name.strip_prefix("lib").unwrap_or(&name).to_owned()
+}
