@@ -19,22 +19,43 @@ use crate::host::files;
 /// Nothing, if it is no binary.
 pub fn read(path: &Path) -> io::Result<Vec<Unit>> {
     let file = fs_err::File::open(path)?.into_file();
-    let whole = Window::whole(&file)?;
     let unit = Unit {
         file: path.to_owned(),
         ..Unit::default()
     };
+    read_open(&file, unit)
+}
+
+/// Whether a file with these first 32 bytes is worth reading, if it has no neighbours that a thin archive could name.
+pub fn may_start(head: &[u8]) -> bool {
+    let magics: [&[u8]; 6] = [
+        b"\x7fELF",
+        b"MZ",
+        b"\x64\x86",
+        b"\x64\xaa",
+        b"!<arch>\n",
+        bitcode::MAGIC,
+    ];
+    bundle::starts(head) || magics.iter().any(|magic| head.starts_with(magic))
+}
+
+/// `unit` says what the file is called.
+pub fn read_open(file: &File, unit: Unit) -> io::Result<Vec<Unit>> {
+    let whole = Window::whole(file)?;
     if !matches!(&whole.head(8)[..], b"!<arch>\n" | b"!<thin>\n") {
-        let name = files::name_of(path);
+        let name = match &unit.member {
+            Some(member) => files::name_of(Path::new(member)),
+            None => files::name_of(&unit.file),
+        };
         return Ok(Vec::from_iter(one(
             unit,
             &name,
             whole,
-            &ReadCache::new(&file),
+            &ReadCache::new(file),
         )));
     }
     let mut units = Vec::new();
-    if let Err(why) = read_members(&file, &unit, &mut units) {
+    if let Err(why) = read_members(file, &unit, &mut units) {
         units.push(Unit {
             kind: Kind::Archive,
             broken: Some(why.to_string()),
@@ -49,8 +70,12 @@ fn read_members(file: &File, archive: &Unit, units: &mut Vec<Unit>) -> Result<()
     for member in ArchiveFile::parse(&cache)?.members() {
         let member = member?;
         let name = String::from_utf8_lossy(member.name()).into_owned();
+        let full_name = match &archive.member {
+            Some(outer) => format!("{outer}({name})"),
+            None => name.clone(),
+        };
         let unit = Unit {
-            member: Some(name.clone()),
+            member: Some(full_name),
             ..archive.clone()
         };
         if member.is_thin() {

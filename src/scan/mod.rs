@@ -6,20 +6,23 @@ mod bundle;
 mod runtime;
 mod text;
 mod unit;
+mod wheel;
 mod window;
 
 use std::path::{Path, PathBuf};
 
 pub use text::cache_entries;
 pub use unit::{Crt, Kind, Unit};
+pub use wheel::is_one as is_wheel;
 
 use crate::error::Result;
 use crate::parallel;
 
-/// A file of no known kind gives no unit, and an archive gives one for each member.
+/// A file of no known kind gives no unit, and an archive or wheel gives one for each member.
 pub fn files(paths: &[PathBuf]) -> Result<Vec<Unit>> {
     let read = |(): &mut (), path: &PathBuf| match text::read(path)? {
         Some(unit) => Ok(vec![unit]),
+        None if wheel::is_one(path) => Ok(wheel::read(path)?),
         None => Ok(binary::read(path)?),
     };
     let units = parallel::map(paths, parallel::cores(), || (), read)?;

@@ -316,3 +316,36 @@ fn the_users_own_build_of_a_rocm_library_is_accepted_where_the_build_folder_chos
         .says("rocblas_DIR pointing outside the kit")
         .says("`librocblas.so.4` would load from");
 }
+
+#[test]
+fn a_wheel_is_read_as_a_file_and_in_a_folder() {
+    let sandbox = hip_kit("");
+    sandbox.write("tree/demo/__init__.py", "MZ = 1\n");
+    compiled(
+        &sandbox,
+        "mkdir dist tree/demo.libs && cp \"$ROCM_PATH/lib/libhiprtc.so.6\" tree/demo.libs/libamdhip64.so.6
+        hipcc -fPIC -c other.hip --offload-arch=gfx908 && llvm-ar rc tree/demo/kernels.a other.o
+        clang++ -shared --hip-link other.o -Wl,-rpath,\\$ORIGIN/../demo.libs -o tree/demo/core.so",
+    );
+    let python = cached("tools/bin/python");
+    sandbox.ok(&format!(
+        "cd tree && {} -m zipfile -c ../dist/demo.whl *",
+        python.display()
+    ));
+    for path in ["dist", "dist/demo.whl"] {
+        sandbox
+            .fails(&format!("kitpin audit --portable {path}"))
+            .says("demo.whl(demo/core.so) has: GPU code for gfx908 (missing gfx90a")
+            .says("demo.whl(demo/kernels.a(other.o)) has:")
+            .says("Audited 1 file: 2 findings");
+    }
+    sandbox
+        .fails("kitpin audit dist")
+        .says("demo.whl/demo/../demo.libs`");
+    sandbox
+        .fails("head -c 3000 dist/demo.whl >cut.whl && kitpin audit cut.whl")
+        .says("cut.whl has: a truncated or damaged");
+    sandbox
+        .fails("cp dist/demo.whl hit.whl && printf xxxxxxxx | dd of=hit.whl bs=1 seek=1500 conv=notrunc && kitpin audit hit.whl")
+        .says("hit.whl(demo/core.so) has: a truncated or damaged");
+}

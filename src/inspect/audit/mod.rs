@@ -44,6 +44,7 @@ impl Audit<'_> {
     fn judge(&self, units: &[Unit], named: &[PathBuf]) -> Vec<Finding> {
         let stores = self.stores();
         let mut builds = BuildFolders::default();
+        let in_wheels = units.iter().filter_map(paths::place_in_wheel).collect();
         let mut findings = Vec::new();
         for unit in units {
             findings.extend(content::broken(unit));
@@ -58,7 +59,12 @@ impl Audit<'_> {
             let build = builds.around(&unit.file);
             findings.extend(paths::cmake_cache(kit, unit, build.as_deref()));
             if !self.portable {
-                findings.extend(paths::outside_libraries(kit, unit, build.as_deref()));
+                findings.extend(paths::outside_libraries(
+                    kit,
+                    unit,
+                    build.as_deref(),
+                    &in_wheels,
+                ));
             }
         }
         if self.kit.is_some() {

@@ -1,7 +1,7 @@
 //! Where a file points: CMake's cache, and the libraries that a program would load.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use super::build_folder::BuildFolder;
 use super::finding::Finding;
@@ -9,7 +9,7 @@ use crate::error::join;
 use crate::host::files::real_path;
 use crate::inspect::telltales;
 use crate::kit::{Kit, Member};
-use crate::scan::{Kind, Unit};
+use crate::scan::{self, Kind, Unit};
 
 const RELINK: &str =
     "relink it with the kit's toolchain file; audit files that ship with `--portable`";
@@ -49,7 +49,12 @@ pub fn cmake_cache(kit: &Kit, unit: &Unit, build: Option<&BuildFolder>) -> Vec<F
 }
 
 /// Follows the loader's order as far as the file and this environment decide it.
-pub fn outside_libraries(kit: &Kit, unit: &Unit, build: Option<&BuildFolder>) -> Vec<Finding> {
+pub fn outside_libraries(
+    kit: &Kit,
+    unit: &Unit,
+    build: Option<&BuildFolder>,
+    in_wheels: &BTreeSet<PathBuf>,
+) -> Vec<Finding> {
     let own = search_path(unit);
     let library_path = std::env::var_os("LD_LIBRARY_PATH");
     let mut folders: Vec<PathBuf> = library_path
@@ -69,7 +74,10 @@ pub fn outside_libraries(kit: &Kit, unit: &Unit, build: Option<&BuildFolder>) ->
         let Some(member) = owner(kit, library) else {
             continue;
         };
-        let found = folders.iter().find(|folder| folder.join(library).exists());
+        let found = folders.iter().find(|folder| {
+            let path = folder.join(library);
+            path.exists() || in_wheels.contains(&without_dots(&path))
+        });
         let chosen = own_build(build, library);
         let allowed = [prefixes(kit), chosen.clone()].concat();
         let is_right = found.is_some_and(|folder| is_in(&folder.join(library), &allowed));
@@ -154,8 +162,30 @@ fn is_in(path: &Path, folders: &[PathBuf]) -> bool {
         .any(|folder| real.starts_with(folder) || path.starts_with(folder))
 }
 
+/// Where a wheel's member would lie if the wheel were a folder.
+pub fn place_in_wheel(unit: &Unit) -> Option<PathBuf> {
+    let member = unit
+        .member
+        .as_ref()
+        .filter(|_| scan::is_wheel(&unit.file))?;
+    Some(real_path(&unit.file).ok()?.join(member))
+}
+
+fn without_dots(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for part in path.components() {
+        if part == Component::ParentDir {
+            plain.pop();
+        } else {
+            plain.push(part);
+        }
+    }
+    plain
+}
+
 fn folder_of(unit: &Unit) -> Option<PathBuf> {
-    Some(real_path(&unit.file).ok()?.parent()?.to_owned())
+    let path = place_in_wheel(unit).or_else(|| real_path(&unit.file).ok())?;
+    Some(path.parent()?.to_owned())
 }
 
 /// With `$ORIGIN` filled in.
