@@ -22,19 +22,21 @@ pub struct Args {
 
 /// True if there is no finding.
 pub fn run(session: &Session, args: &Args) -> Result<bool> {
-    let kit = match Project::find(&session.cwd)? {
+    let project = Project::find(&session.cwd)?;
+    let kit = match &project {
         Some(project) => {
             let chosen = match &session.global.kit {
                 Some(name) => Some(name.clone()),
-                None => kit_of(&args.paths, &project)?,
+                None => kit_of(&args.paths, project)?,
             };
             let name = chosen.as_ref().unwrap_or(&session.kit);
-            Some(session.installer.locked_kit(&project, name)?)
+            Some(session.installer.locked_kit(project, name)?)
         }
         None => None,
     };
     let audit = Audit {
         kit: kit.as_ref(),
+        project: project.as_ref().and_then(|project| project.path().parent()),
         store: session.store(),
         portable: args.portable,
     };
@@ -68,7 +70,7 @@ pub fn run(session: &Session, args: &Args) -> Result<bool> {
         }
         print(text)?;
     }
-    if units.is_empty() {
+    if units.is_empty() && findings.is_empty() {
         session.console.warn("nothing was audited: these paths hold no object, library or program; build first, or unpack what is in an archive");
         return Ok(true);
     }

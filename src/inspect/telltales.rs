@@ -5,6 +5,53 @@ use std::path::Path;
 use crate::kit::integration::MARKS;
 use crate::model::Role;
 
+/// The headers of one library.
+pub struct Headers {
+    pub role: Role,
+    /// As sources include them.
+    pub folder: &'static str,
+    /// One that every release has.
+    pub sign: &'static str,
+    /// How its library files start, without `lib`.
+    library: &'static str,
+}
+
+pub static HIP: Headers = Headers {
+    role: Role::Hip,
+    folder: "hip",
+    sign: "hip/hip_runtime_api.h",
+    library: "amdhip64",
+};
+
+pub static HEADERS: [&Headers; 4] = [
+    &HIP,
+    &Headers {
+        role: Role::Hip,
+        folder: "hsa",
+        sign: "hsa/hsa.h",
+        library: "hsa-runtime64",
+    },
+    &Headers {
+        role: Role::Protoc,
+        folder: "google/protobuf",
+        sign: "google/protobuf/message_lite.h",
+        library: "proto",
+    },
+    &Headers {
+        role: Role::Protoc,
+        folder: "absl",
+        sign: "absl/base/config.h",
+        library: "absl_",
+    },
+];
+
+impl Headers {
+    /// Whether a library file of this name goes with them.
+    pub fn has_file(&self, name: &str) -> bool {
+        plain(name).starts_with(self.library)
+    }
+}
+
 /// How the names of ROCm's libraries start that stand on top of HIP, so that users can build their own.
 const ADD_ONS: [&str; 15] = [
     "hipblas",

@@ -3,6 +3,7 @@
 mod binary;
 mod bitcode;
 mod bundle;
+pub mod dependencies;
 mod runtime;
 mod text;
 mod unit;

@@ -5,6 +5,7 @@ mod support;
 
 mod amd_layouts;
 mod audit;
+mod audit_headers;
 mod conventions;
 mod entry_points;
 mod formats;

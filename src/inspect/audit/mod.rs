@@ -4,6 +4,7 @@ mod build_folder;
 mod built_with;
 mod content;
 mod finding;
+mod headers;
 mod mixes;
 mod paths;
 
@@ -23,6 +24,8 @@ use crate::store::Store;
 pub struct Audit<'a> {
     /// `None` outside a project.
     pub kit: Option<&'a Kit>,
+    /// The folder of `kitpin.toml`.
+    pub project: Option<&'a Path>,
     pub store: &'a Store,
     /// The files will be shipped, so none may search a store.
     pub portable: bool,
@@ -37,13 +40,23 @@ impl Audit<'_> {
         let mut seen = BTreeSet::new();
         found.retain(|path| seen.insert(path.clone()));
         let units = scan::files(&found)?;
-        let findings = self.judge(&units, paths);
+        let mut builds = BuildFolders::default();
+        let mut findings = self.judge(&units, paths, &mut builds);
+        if let (Some(kit), Some(project)) = (self.kit, self.project) {
+            found.retain(|path| scan::dependencies::is_record(path));
+            let search = headers::Search {
+                kit,
+                project,
+                stores: &self.stores(),
+                units: &units,
+            };
+            findings.extend(search.findings(&found, &mut builds)?);
+        }
         Ok((units, findings))
     }
 
-    fn judge(&self, units: &[Unit], named: &[PathBuf]) -> Vec<Finding> {
+    fn judge(&self, units: &[Unit], named: &[PathBuf], builds: &mut BuildFolders) -> Vec<Finding> {
         let stores = self.stores();
-        let mut builds = BuildFolders::default();
         let in_wheels = units.iter().filter_map(paths::place_in_wheel).collect();
         let mut findings = Vec::new();
         for unit in units {
@@ -68,7 +81,7 @@ impl Audit<'_> {
             }
         }
         if self.kit.is_some() {
-            findings.extend(mixes::findings(units, named, &mut builds));
+            findings.extend(mixes::findings(units, named, builds));
         }
         findings
     }

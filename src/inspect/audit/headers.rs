@@ -1,0 +1,268 @@
+//! Where the headers that a build has read came from.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use super::build_folder::{BuildFolder, BuildFolders};
+use super::finding::Finding;
+use crate::error::Result;
+use crate::host::files::{self, real_path};
+use crate::inspect::telltales::{self, HEADERS, Headers};
+use crate::kit::{Kit, Member};
+use crate::model::Role;
+use crate::parallel;
+use crate::scan::{Unit, dependencies};
+
+pub struct Search<'a> {
+    pub kit: &'a Kit,
+    /// The folder of `kitpin.toml`.
+    pub project: &'a Path,
+    pub stores: &'a [PathBuf],
+    pub units: &'a [Unit],
+}
+
+/// Each header that one build has read, by its path as found.
+type Reads<'a> = BTreeMap<PathBuf, Read<'a>>;
+
+struct Read<'a> {
+    record: &'a Path,
+    output: String,
+}
+
+/// A header of one of the kit's libraries, in whichever copy.
+struct Header<'a> {
+    path: PathBuf,
+    /// What is on the compiler's search path.
+    folder: PathBuf,
+    /// As a source includes it.
+    name: PathBuf,
+    /// `None` for one of ROCm's add-ons.
+    library: Option<&'static Headers>,
+    member: &'a Member,
+}
+
+enum Fault {
+    Outside,
+    /// The project's own copy, beside the kit's.
+    Mixed,
+}
+
+impl Search<'_> {
+    /// One finding for each foreign folder in each build.
+    pub fn findings(&self, records: &[PathBuf], builds: &mut BuildFolders) -> Result<Vec<Finding>> {
+        let read = |(): &mut (), record: &PathBuf| Ok(dependencies::read(record, may_matter)?);
+        let inputs = parallel::map(records, parallel::cores(), || (), read)?;
+
+        let mut by_build: BTreeMap<Option<PathBuf>, Reads> = BTreeMap::new();
+        for (record, inputs) in records.iter().zip(inputs) {
+            let build = builds.around(record).map(|build| build.path.clone());
+            let reads = by_build.entry(build).or_default();
+            for (input, output) in inputs {
+                if let Some(path) = found_at(record, &input) {
+                    reads.entry(path).or_insert(Read { record, output });
+                }
+            }
+        }
+
+        let mut findings = Vec::new();
+        for (folder, reads) in by_build {
+            let build = folder.and_then(|folder| builds.around(&folder));
+            let linked = self.linked_by(build.as_deref(), builds);
+            findings.extend(self.of_build(build.as_deref(), &reads, linked));
+        }
+        Ok(findings)
+    }
+
+    /// `in_use` starts as the libraries whose copy in the kit this build links.
+    fn of_build(
+        &self,
+        build: Option<&BuildFolder>,
+        reads: &Reads,
+        mut in_use: BTreeSet<&'static str>,
+    ) -> Vec<Finding> {
+        let mut foreign = Vec::new();
+        for (path, read) in reads {
+            let Some(header) = self.recognise(path) else {
+                continue;
+            };
+            if self.is_the_kits(&header) {
+                in_use.extend(header.library.map(|library| library.folder));
+            } else {
+                foreign.push((header, read));
+            }
+        }
+
+        let mut findings = Vec::new();
+        let mut reported = BTreeSet::new();
+        for (header, read) in foreign {
+            if !reported.contains(&header.folder)
+                && let Some(fault) = self.fault(&header, build, &in_use)
+            {
+                findings.push(finding(&header, read, fault));
+                reported.insert(header.folder);
+            }
+        }
+        findings
+    }
+
+    /// A folder called `hip` in a project is no HIP: the kit must have this header too, or the copy be a whole one.
+    fn recognise(&self, path: &Path) -> Option<Header<'_>> {
+        let path = real_path(path).ok()?;
+        for folder in path.ancestors().skip(2) {
+            let name = path.strip_prefix(folder).ok()?;
+            let library = HEADERS
+                .into_iter()
+                .find(|library| name.starts_with(library.folder));
+            let top = name.iter().next()?.to_string_lossy();
+            let role = match library {
+                Some(library) => library.role,
+                None if telltales::add_on(&top).is_some() => Role::Hip,
+                None => continue,
+            };
+            let Some(member) = self.kit.holder(role) else {
+                continue;
+            };
+            let own = member.path.join("include");
+            let sign = library.unwrap_or(&telltales::HIP).sign;
+            if own.join(name).exists() || own.join(sign).exists() && folder.join(sign).exists() {
+                return Some(Header {
+                    folder: folder.to_owned(),
+                    name: name.to_owned(),
+                    path: path.clone(),
+                    library,
+                    member,
+                });
+            }
+        }
+        None
+    }
+
+    /// An installed ROCm's prefix may be `/usr`, which holds much else.
+    fn is_the_kits(&self, header: &Header) -> bool {
+        real_path(&header.twin()).is_ok_and(|twin| twin == header.path)
+            || self
+                .kit
+                .stored()
+                .any(|member| header.path.starts_with(&member.path))
+    }
+
+    fn fault(
+        &self,
+        header: &Header,
+        build: Option<&BuildFolder>,
+        in_use: &BTreeSet<&str>,
+    ) -> Option<Fault> {
+        let lies_in =
+            |folders: &[PathBuf]| folders.iter().any(|folder| header.path.starts_with(folder));
+        if let Some(build) = build
+            && lies_in(&build.own_build(&header.name.to_string_lossy()))
+        {
+            return None;
+        }
+        if !lies_in(&self.own_trees(build)) || lies_in(self.stores) {
+            return Some(Fault::Outside);
+        }
+        // A lone wrapper, or code generated from protobuf's own `.proto` files, is no second release.
+        let library = header.library?;
+        let is_copy = header.folder.join(library.sign).exists();
+        let is_same = || fs_err::read(&header.path).ok() == fs_err::read(header.twin()).ok();
+        (is_copy && in_use.contains(library.folder) && !is_same()).then_some(Fault::Mixed)
+    }
+
+    fn own_trees(&self, build: Option<&BuildFolder>) -> Vec<PathBuf> {
+        let mut trees = Vec::from_iter(real_path(self.project).ok());
+        if let Some(build) = build {
+            trees.push(build.path.clone());
+            trees.extend(build.path_in("CMAKE_HOME_DIRECTORY"));
+        }
+        trees
+    }
+
+    /// The libraries for which a file of this build needs a shared library that the kit has.
+    fn linked_by(
+        &self,
+        build: Option<&BuildFolder>,
+        builds: &mut BuildFolders,
+    ) -> BTreeSet<&'static str> {
+        let mut linked = BTreeSet::new();
+        for unit in self.units.iter().filter(|unit| !unit.needs.is_empty()) {
+            let own = builds.around(&unit.file);
+            if own.as_ref().map(|own| &own.path) != build.map(|build| &build.path) {
+                continue;
+            }
+            for library in HEADERS {
+                let Some(member) = self.kit.holder(library.role) else {
+                    continue;
+                };
+                let is_the_kits = |name: &String| {
+                    library.has_file(name) && member.path.join("lib").join(name).exists()
+                };
+                if unit.needs.iter().any(is_the_kits) {
+                    linked.insert(library.folder);
+                }
+            }
+        }
+        linked
+    }
+}
+
+impl Header<'_> {
+    /// The same header in the kit, which may lack it.
+    fn twin(&self) -> PathBuf {
+        self.member.path.join("include").join(&self.name)
+    }
+}
+
+/// A first sieve that needs no disk: most of what a build reads is the C++ library.
+fn may_matter(input: &str) -> bool {
+    let is_telling = |part: &str| {
+        HEADERS
+            .iter()
+            .any(|library| Path::new(library.folder).ends_with(part))
+            || telltales::add_on(part).is_some()
+    };
+    input
+        .rsplit(['/', '\\'])
+        .skip(1)
+        .filter(|part| !part.is_empty())
+        .any(is_telling)
+}
+
+/// A header that has gone since was still read.
+fn found_at(record: &Path, input: &str) -> Option<PathBuf> {
+    if Path::new(input).is_absolute() {
+        return Some(input.into());
+    }
+    dependencies::locate(record, input)
+}
+
+fn finding(header: &Header, read: &Read, fault: Fault) -> Finding {
+    let (folder, name) = (header.folder.display(), header.name.display());
+    let example = format!("`{name}` for `{}`", files::name_of(Path::new(&read.output)));
+    let kits = format!(
+        "{} in `{}`",
+        header.member.recipe,
+        header.member.path.display()
+    );
+    let file = read.record.display().to_string();
+    match fault {
+        Fault::Outside => Finding {
+            check: "outside-header",
+            file,
+            has: format!("headers read from `{folder}`, such as {example}"),
+            wants: format!("those of {kits}"),
+            fix: "take that folder out of the project's flags and the environment (`kitpin doctor` names the \
+                  variable), then clean and rebuild with the kit's toolchain file"
+                .into(),
+        },
+        Fault::Mixed => Finding {
+            check: "header-mix",
+            file,
+            has: format!("the project's own copy in `{folder}`, such as {example}, in a build that also uses the kit's"),
+            wants: format!("one release: that copy, or {kits}"),
+            fix: "have the project use the kit's through `find_package`, or its own copy in every target; then \
+                  clean and rebuild"
+                .into(),
+        },
+    }
+}
