@@ -5,7 +5,7 @@ use super::json;
 use super::output::{print, print_json};
 use super::session::Session;
 use crate::error::{Result, join};
-use crate::inspect::audit::{Audit, Finding, kit_of};
+use crate::inspect::audit::{Audit, Finding, Outcome, kit_of};
 use crate::project::Project;
 use crate::report::{Report, count};
 use crate::scan::{Kind, Unit};
@@ -40,12 +40,17 @@ pub fn run(session: &Session, args: &Args) -> Result<bool> {
         store: session.store(),
         portable: args.portable,
     };
-    let (units, findings) = audit.run(&args.paths)?;
+    let Outcome {
+        units,
+        findings,
+        notes,
+    } = audit.run(&args.paths)?;
 
     if session.global.json {
         print_json(&json::Audit {
             ok: findings.is_empty(),
             findings: &findings,
+            notes: &notes,
             files: &units,
         })?;
     } else {
@@ -58,15 +63,11 @@ pub fn run(session: &Session, args: &Args) -> Result<bool> {
                 text += &format!("{}: {description}\n", unit.name());
             }
         }
-        for Finding {
-            file,
-            has,
-            wants,
-            fix,
-            ..
-        } in &findings
-        {
-            text += &format!("{file}\n  has:   {has}\n  wants: {wants}\n  fix:   {fix}\n");
+        for note in &notes {
+            text += &format!("note: {}", as_text(note));
+        }
+        for finding in &findings {
+            text += &as_text(finding);
         }
         print(text)?;
     }
@@ -82,6 +83,17 @@ pub fn run(session: &Session, args: &Args) -> Result<bool> {
         (_, number) => format!("Audited {files}: {}.", count(number, "finding")),
     });
     Ok(findings.is_empty())
+}
+
+fn as_text(finding: &Finding) -> String {
+    let Finding {
+        file,
+        has,
+        wants,
+        fix,
+        ..
+    } = finding;
+    format!("{file}\n  has:   {has}\n  wants: {wants}\n  fix:   {fix}\n")
 }
 
 /// `None` if there is nothing to say.

@@ -167,6 +167,7 @@ struct VerifyPackage<'a> {
 pub struct Audit<'a> {
     pub ok: bool,
     pub findings: &'a [Finding],
+    pub notes: &'a [Finding],
     pub files: &'a [Unit],
 }
 

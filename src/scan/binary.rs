@@ -6,12 +6,13 @@ use std::fs::File;
 use std::io;
 use std::path::Path;
 
+use memchr::memmem;
 use object::read::archive::ArchiveFile;
 use object::read::elf::{Dyn, ElfFile, FileHeader, SectionHeader};
 use object::read::pe::{ImageNtHeaders, PeFile};
 use object::{FileKind, Object, ObjectKind, ObjectSection, ReadCache, ReadRef, elf};
 
-use super::unit::{Kind, Unit};
+use super::unit::{CXX_LIBRARY, Kind, Unit};
 use super::window::Window;
 use super::{bitcode, bundle, runtime};
 use crate::host::files;
@@ -128,7 +129,7 @@ fn one<'a, R: ReadRef<'a>>(mut unit: Unit, name: &str, window: Window, data: R) 
         Ok(())
     } else {
         match FileKind::parse(data).map(|_| object::File::parse(data)) {
-            Ok(Ok(file)) => read_object(&file, window, &mut unit),
+            Ok(Ok(file)) => read_object(&file, name, window, &mut unit),
             Ok(Err(error)) | Err(error) if sure => Err(error.to_string()),
             _ => return None,
         }
@@ -144,6 +145,7 @@ fn one<'a, R: ReadRef<'a>>(mut unit: Unit, name: &str, window: Window, data: R) 
 
 fn read_object<'a, R: ReadRef<'a>>(
     file: &object::File<'a, R>,
+    name: &str,
     window: Window,
     unit: &mut Unit,
 ) -> Result<(), String> {
@@ -165,6 +167,7 @@ fn read_object<'a, R: ReadRef<'a>>(
             ".hip_fatbin" | ".hip_fat" => bundle::read_all(content, unit)?,
             ".llvm.offloading" => unit.add_bundle(bundle::packaged_targets(content)),
             ".drectve" => runtime::read_directives(&content.head(16 << 20), unit),
+            ".dynstr" => unit.is_python_extension = has_python_entry(name, content),
             ".note" if is_gpu_code => {
                 unit.kind = Kind::CodeObject;
                 unit.add_bundle(
@@ -187,6 +190,17 @@ fn read_object<'a, R: ReadRef<'a>>(
         _ => Ok(()),
     }
     .map_err(|error| error.to_string())
+}
+
+/// Python starts `core.abi3.so` by calling `PyInit_core`.
+fn has_python_entry(file_name: &str, symbols: Window) -> bool {
+    match file_name.split_once('.') {
+        Some((module, _)) if file_name.ends_with(".so") => {
+            let entry = format!("PyInit_{module}\0");
+            memmem::find(&symbols.head(64 << 20), entry.as_bytes()).is_some()
+        }
+        _ => false,
+    }
 }
 
 fn read_dynamic<'a, Elf: FileHeader, R: ReadRef<'a>>(
@@ -222,6 +236,27 @@ fn read_dynamic<'a, Elf: FileHeader, R: ReadRef<'a>>(
         .filter(|folder| !folder.is_empty())
         .map(str::to_owned)
         .collect();
+    read_cxx_versions(file, unit)
+}
+
+fn read_cxx_versions<'a, Elf: FileHeader, R: ReadRef<'a>>(
+    file: &ElfFile<'a, Elf, R>,
+    unit: &mut Unit,
+) -> object::Result<()> {
+    let (endian, data, sections) = (file.endian(), file.data(), file.elf_section_table());
+    let Some((mut libraries, link)) = sections.gnu_verneed(endian, data)? else {
+        return Ok(());
+    };
+    let strings = sections.strings(endian, data, link)?;
+    while let Some((library, mut versions)) = libraries.next()? {
+        if library.file(endian, strings)? != CXX_LIBRARY.as_bytes() {
+            continue;
+        }
+        while let Some(version) = versions.next()? {
+            let name = String::from_utf8_lossy(version.name(endian, strings)?);
+            unit.cxx_versions.push(name.into_owned());
+        }
+    }
     Ok(())
 }
 

@@ -13,7 +13,7 @@ mod window;
 use std::path::{Path, PathBuf};
 
 pub use text::cache_entries;
-pub use unit::{Crt, Kind, Unit};
+pub use unit::{CXX_LIBRARY, Crt, Kind, Unit};
 pub use wheel::is_one as is_wheel;
 
 use crate::error::Result;

@@ -8,6 +8,8 @@ use serde::Serialize;
 
 use crate::model::{Runtime, Version};
 
+pub const CXX_LIBRARY: &str = "libstdc++.so.6";
+
 /// A file, or one member of an archive, and what it shows.
 #[derive(Clone, Debug, Default, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -29,6 +31,11 @@ pub struct Unit {
     /// The search path is a `DT_RPATH`, which beats `LD_LIBRARY_PATH`.
     #[serde(skip)]
     pub searches_first: bool,
+    /// The symbol versions that it needs of libstdc++, such as `CXXABI_1.3.15`.
+    #[serde(skip)]
+    pub cxx_versions: Vec<String>,
+    #[serde(skip)]
+    pub is_python_extension: bool,
     /// The entries of a `CMakeCache.txt`.
     #[serde(skip)]
     pub cache: Vec<(String, String)>,

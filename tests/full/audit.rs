@@ -202,7 +202,7 @@ fn protobuf_code_libraries_and_caches_from_outside_the_kit_are_found() {
     sandbox.ok("mkdir right && kitpin run -- protoc --cpp_out=right a.proto && kitpin audit right");
 
     compiled(&sandbox, "mkdir lib && cp \"$ROCM_PATH/lib/libamdhip64.so.6\" lib && hipcc -c k.hip && hipcc k.o -o fine && hipcc k.o -Wl,-rpath,\\$ORIGIN/lib -o ours
-        clang++ --hip-link k.o -o bare && clang++ --hip-link k.o -Wl,-rpath,\\$ORIGIN/lib -o beside");
+        PATH=$ROCM_PATH/bin:$PATH && clang++ --hip-link k.o -o bare && clang++ --hip-link k.o -Wl,-rpath,\\$ORIGIN/lib -o beside");
     sandbox.ok("kitpin audit fine && kitpin audit --portable beside bare");
     sandbox
         .fails("kitpin audit beside")
@@ -325,7 +325,7 @@ fn a_wheel_is_read_as_a_file_and_in_a_folder() {
         &sandbox,
         "mkdir dist tree/demo.libs && cp \"$ROCM_PATH/lib/libhiprtc.so.6\" tree/demo.libs/libamdhip64.so.6
         hipcc -fPIC -c other.hip --offload-arch=gfx908 && llvm-ar rc tree/demo/kernels.a other.o
-        clang++ -shared --hip-link other.o -Wl,-rpath,\\$ORIGIN/../demo.libs -o tree/demo/core.so",
+        \"$ROCM_PATH/bin/clang++\" -shared --hip-link other.o -Wl,-rpath,\\$ORIGIN/../demo.libs -o tree/demo/core.so",
     );
     let python = cached("tools/bin/python");
     sandbox.ok(&format!(
@@ -348,4 +348,49 @@ fn a_wheel_is_read_as_a_file_and_in_a_folder() {
     sandbox
         .fails("cp dist/demo.whl hit.whl && printf xxxxxxxx | dd of=hit.whl bs=1 seek=1500 conv=notrunc && kitpin audit hit.whl")
         .says("hit.whl(demo/core.so) has: a truncated or damaged");
+}
+
+#[test]
+fn a_python_extension_is_told_its_libstdcxx_floor_and_a_way_out_that_works() {
+    let sandbox = hip_kit("");
+    sandbox.write(
+        "core.c",
+        "#include <Python.h>
+        static PyModuleDef module = {PyModuleDef_HEAD_INIT, \"core\"};
+        PyMODINIT_FUNC PyInit_core(void) { return PyModule_Create(&module); }\n",
+    );
+    compiled(
+        &sandbox,
+        &format!(
+            "clang -shared -fPIC -I{} core.c -L\"$ROCM_PATH/lib\" -lamdhip64 -Wl,-rpath,\"$ROCM_PATH/lib\" -o core.so && cp core.so libplain.so",
+            cached("tools/include/python3.11").display()
+        ),
+    );
+    sandbox.ok("kitpin audit libplain.so").omits("note");
+    sandbox
+        .ok("kitpin audit core.so")
+        .says("note: core.so")
+        .says("wants: a libstdc++ with CXXABI_1.3.15 (for `libamdhip64.so.6`)")
+        .says("no findings");
+
+    let report = sandbox.ok("kitpin audit --json core.so").json();
+    let way_out = report["notes"][0]["fix"]
+        .as_str()
+        .unwrap()
+        .split('`')
+        .nth(1)
+        .unwrap();
+    // numpy's wheel loads the system's, which on Debian 12 is GCC 12's.
+    let system = sandbox.ok("c++ -print-file-name=libstdc++.so.6").stdout;
+    let older = &format!("ctypes.CDLL('{}')", system.trim());
+    let python = |lines: &[&str]| {
+        sandbox.write("main.py", format!("import ctypes\n{}\n", lines.join("\n")));
+        format!("{} main.py", cached("tools/bin/python").display())
+    };
+    sandbox
+        .fails(&python(&[older, "import core"]))
+        .says("ImportError")
+        .says("CXXABI_1.3.15");
+    sandbox.ok(&python(&["import core", older]));
+    sandbox.ok(&python(&[way_out, older, "import core"]));
 }

@@ -7,6 +7,7 @@ mod finding;
 mod headers;
 mod mixes;
 mod paths;
+mod python;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -31,8 +32,15 @@ pub struct Audit<'a> {
     pub portable: bool,
 }
 
+pub struct Outcome {
+    pub units: Vec<Unit>,
+    pub findings: Vec<Finding>,
+    /// What is worth knowing of a file that is as the kit wants it.
+    pub notes: Vec<Finding>,
+}
+
 impl Audit<'_> {
-    pub fn run(&self, paths: &[PathBuf]) -> Result<(Vec<Unit>, Vec<Finding>)> {
+    pub fn run(&self, paths: &[PathBuf]) -> Result<Outcome> {
         let mut found = Vec::new();
         for path in paths {
             found.extend(files_at(path)?);
@@ -52,7 +60,17 @@ impl Audit<'_> {
             };
             findings.extend(search.findings(&found, &mut builds)?);
         }
-        Ok((units, findings))
+        let mut notes = Vec::new();
+        if let Some(kit) = self.kit {
+            for unit in &units {
+                notes.extend(python::note(kit, unit)?);
+            }
+        }
+        Ok(Outcome {
+            units,
+            findings,
+            notes,
+        })
     }
 
     fn judge(&self, units: &[Unit], named: &[PathBuf], builds: &mut BuildFolders) -> Vec<Finding> {
