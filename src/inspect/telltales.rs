@@ -87,6 +87,22 @@ pub fn add_on(name: &str) -> Option<&'static str> {
     ADD_ONS.into_iter().find(|start| name.starts_with(start))
 }
 
+/// Whether a file of this stem is one that all programs of the role load, or are compiled with.
+pub fn is_runtime(role: Role, stem: &str) -> bool {
+    let name = plain(stem);
+    match role {
+        Role::Hip => ["amdhip64", "hsa-runtime64", "amd_comgr", "hiprtc", "ockl"]
+            .iter()
+            .any(|start| name.starts_with(start)),
+        // Others start alike, such as `protobuf-c`.
+        Role::Protoc => matches!(
+            name.strip_prefix("proto"),
+            Some("buf" | "bufd" | "buf-lite" | "buf-lited")
+        ),
+        _ => false,
+    }
+}
+
 /// Whether a prefix holds HIP itself, and not only an add-on.
 pub fn is_rocm(prefix: &Path) -> bool {
     let signs = [

@@ -31,6 +31,14 @@ pub fn with_gpus(versions: &[u32]) -> Sandbox {
     sandbox
 }
 
+/// The same, with no CMake on `PATH`, which could not configure with that compiler.
+pub fn with_few_programs(versions: &[u32]) -> Sandbox {
+    let mut sandbox = with_gpus(versions);
+    sandbox.ok("ln -s \"$(command -v sed)\" \"$(command -v chmod)\" ../bin");
+    sandbox.set("PATH", sandbox.root.join("bin"));
+    sandbox
+}
+
 #[test]
 fn gpu_auto_writes_down_the_gpus_worth_building_for() {
     for (versions, expected) in [
@@ -86,17 +94,17 @@ fn install_says_when_the_c_librarys_headers_are_missing() {
 
 #[test]
 fn doctor_takes_no_gpu_and_no_cmake_for_notes() {
-    let sandbox = with_gpus(&[]);
+    let sandbox = with_few_programs(&[]);
     sandbox.ok("kitpin doctor").says("only the machine");
     sandbox
-        .ok("kitpin install rocm --gpu gfx90a --yes && PATH=../bin kitpin doctor")
+        .ok("kitpin install rocm --gpu gfx90a --yes && kitpin doctor")
         .says("note gpu")
         .says("note cmake");
 }
 
 #[test]
 fn doctor_compares_the_machines_gpu_with_the_kit() {
-    let sandbox = with_gpus(&[0, 110501]);
+    let sandbox = with_few_programs(&[0, 110501]);
     sandbox.ok("kitpin install rocm --gpu gfx90a --yes");
     let report = sandbox.refused("kitpin doctor");
     report
@@ -113,7 +121,7 @@ fn doctor_compares_the_machines_gpu_with_the_kit() {
 
 #[test]
 fn doctor_names_what_is_out_of_step_or_does_not_start() {
-    let sandbox = with_gpus(&[]);
+    let sandbox = with_few_programs(&[]);
     sandbox
         .ok("kitpin install rocm --gpu gfx90a --yes && echo '# edited' >>.kitpin/toolchain.cmake");
     sandbox
@@ -155,7 +163,7 @@ fn doctor_names_a_missing_host_library_and_the_tool_that_needs_it() {
 
 #[test]
 fn doctor_names_other_installations_and_stale_variables() {
-    let sandbox = with_gpus(&[]);
+    let sandbox = with_few_programs(&[]);
     sandbox.write("../system/opt/rocm-6.4.1/.info/version", "6.4.1-83\n");
     sandbox.write("../system/opt/rocm-6.4.1/lib/libamdhip64.so.6.2.60200", "");
     let report = sandbox

@@ -17,3 +17,4 @@ mod project;
 mod roles;
 mod store;
 mod typed_files;
+mod variables;

@@ -1,14 +1,14 @@
-//! What the machine has besides the kit: CMake, other installations, variables.
+//! What the machine has besides the kit: CMake and other installations.
 
 use std::collections::BTreeSet;
 use std::path::Path;
 use std::process::Command;
 
 use super::checks::Checks;
-use super::gpus;
+use super::{gpus, variables};
 use crate::error::join;
 use crate::host::msvc::{self, Sysroot};
-use crate::host::{self, files, process};
+use crate::host::process;
 use crate::kit::Kit;
 use crate::kit::integration::{MARKS, Marks, external_rocm};
 use crate::model::{Role, Version};
@@ -19,9 +19,6 @@ const OLDEST_CMAKE: &str = "3.25";
 pub fn check(checks: &mut Checks, kit: Option<&Kit>) {
     check_cmake(checks, kit);
     check_installations(checks, kit);
-    if let Some(kit) = kit {
-        check_variables(checks, kit);
-    }
     gpus::check(checks, kit);
     if let Some(has_long_paths) = msvc::long_paths_enabled() {
         check_windows(checks, has_long_paths);
@@ -29,12 +26,7 @@ pub fn check(checks: &mut Checks, kit: Option<&Kit>) {
 }
 
 fn is_in(kit: Option<&Kit>, path: &Path) -> bool {
-    let real = files::real_path(path).unwrap_or_else(|_| path.to_owned());
-    kit.is_some_and(|kit| {
-        kit.members
-            .iter()
-            .any(|member| real.starts_with(&member.path))
-    })
+    kit.is_some_and(|kit| variables::is_in(kit, path))
 }
 
 fn check_cmake(checks: &mut Checks, kit: Option<&Kit>) {
@@ -128,55 +120,6 @@ fn check_one_release(checks: &mut Checks, root: &Path, release: &Version) {
             format!("`{}` mixes versions: {listed}", root.display()),
             "install one release there, whole",
         );
-    }
-}
-
-fn check_variables(checks: &mut Checks, kit: &Kit) {
-    let held: Vec<Marks> = MARKS
-        .into_iter()
-        .filter(|marks| kit.plan.has(marks.role))
-        .collect();
-    for name in held.iter().flat_map(|marks| marks.variables) {
-        if let Some(value) = host::var(name).filter(|value| !is_in(Some(kit), Path::new(value))) {
-            let fix = "unset it; the toolchain file overrides it, but other builds read it";
-            checks.warning(
-                "variables",
-                format!("`{name}` is `{value}`, outside the kit"),
-                fix,
-            );
-        }
-    }
-    if let Some(value) = host::var("HIP_PLATFORM")
-        && value != "amd"
-        && kit.plan.has(Role::Hip)
-    {
-        checks.warning(
-            "variables",
-            format!("`HIP_PLATFORM` is `{value}`"),
-            "unset it; the kit is for `amd`",
-        );
-    }
-    let Some(library_path) = std::env::var_os("LD_LIBRARY_PATH") else {
-        return;
-    };
-    for folder in std::env::split_paths(&library_path).filter(|folder| !is_in(Some(kit), folder)) {
-        let present = files::children(&folder).unwrap_or_default();
-        for Marks { library, .. } in &held {
-            if present
-                .iter()
-                .any(|path| files::name_of(path).starts_with(library))
-            {
-                let folder = folder.display();
-                let message = format!(
-                    "`LD_LIBRARY_PATH` has `{folder}`, whose `{library}` would load ahead of the kit's"
-                );
-                checks.problem(
-                    "variables",
-                    message,
-                    "take that folder out of `LD_LIBRARY_PATH`",
-                );
-            }
-        }
     }
 }
 

@@ -5,6 +5,8 @@ mod compile;
 mod gpus;
 mod machine;
 mod members;
+mod search_paths;
+mod variables;
 
 use std::path::{Path, PathBuf};
 
@@ -77,6 +79,7 @@ fn examine_kit(checks: &mut Checks, kit: &Kit, folder: &Path) {
     {
         members::check(checks, member);
     }
+    variables::check(checks, kit);
     // Otherwise a failure here would only repeat what is known.
     if checks.problems() == 0 {
         compile::check(checks, kit, folder);

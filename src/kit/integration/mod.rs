@@ -16,7 +16,6 @@ pub struct Marks {
     /// Environment variables that name one of its files or folders.
     pub variables: &'static [&'static str],
     pub program: &'static str,
-    pub library: &'static str,
 }
 
 pub const MARKS: [Marks; 2] = [
@@ -59,13 +58,11 @@ pub const MARKS: [Marks; 2] = [
             "HIPCXX",
         ],
         program: "hipcc",
-        library: "libamdhip64.so",
     },
     Marks {
         role: Role::Protoc,
         name_starts: &["protobuf", "protoc.", "absl_"],
         variables: &["PROTOC", "Protobuf_ROOT"],
         program: "protoc",
-        library: "libprotobuf.so",
     },
 ];

@@ -1,0 +1,249 @@
+//! The places that the environment adds to the searches of compilers, linkers, the loader, pkg-config and CMake.
+
+use std::path::PathBuf;
+
+use crate::host;
+use crate::inspect::telltales;
+
+/// What is looked for in a place.
+#[derive(Clone, Copy, Eq, PartialEq)]
+pub enum Sought {
+    Headers,
+    Libraries,
+    /// The place is a library, not a folder.
+    ThisLibrary,
+    Programs,
+    /// `.pc` files, and CMake's package files.
+    Packages,
+    /// All of those, in their usual folders.
+    Prefix,
+}
+
+/// How a place ranks against the kit.
+#[derive(Clone, Copy, Eq, PartialEq)]
+pub enum Rank {
+    Loader,
+    Ahead,
+    Behind,
+}
+
+pub struct Place {
+    pub variable: String,
+    pub path: PathBuf,
+    pub sought: Sought,
+    pub rank: Rank,
+}
+
+const LISTS: [(&[&str], Sought, Rank); 9] = [
+    (&["LD_LIBRARY_PATH"], Sought::Libraries, Rank::Loader),
+    (&["LD_PRELOAD"], Sought::ThisLibrary, Rank::Loader),
+    // It counts as `-I`, which beats every `-isystem`.
+    (&["CPATH"], Sought::Headers, Rank::Ahead),
+    (
+        &[
+            "C_INCLUDE_PATH",
+            "CPLUS_INCLUDE_PATH",
+            "INCLUDE",
+            "EXTERNAL_INCLUDE",
+            "CMAKE_INCLUDE_PATH",
+        ],
+        Sought::Headers,
+        Rank::Behind,
+    ),
+    (
+        &[
+            "LIBRARY_PATH",
+            "LD_RUN_PATH",
+            "LIB",
+            "CMAKE_LIBRARY_PATH",
+            "HIP_LIB_PATH",
+            "DEVICE_LIB_PATH",
+        ],
+        Sought::Libraries,
+        Rank::Behind,
+    ),
+    (&["CMAKE_PROGRAM_PATH"], Sought::Programs, Rank::Behind),
+    // clang takes its linker and its offload bundler from here, before it looks beside itself.
+    (&["COMPILER_PATH"], Sought::Programs, Rank::Ahead),
+    (
+        &["PKG_CONFIG_PATH", "PKG_CONFIG_LIBDIR"],
+        Sought::Packages,
+        Rank::Behind,
+    ),
+    (
+        &[
+            "CMAKE_PREFIX_PATH",
+            "CMAKE_FRAMEWORK_PATH",
+            "CMAKE_APPBUNDLE_PATH",
+            "PKG_CONFIG_SYSROOT_DIR",
+            "HIP_ROCCLR_HOME",
+        ],
+        Sought::Prefix,
+        Rank::Behind,
+    ),
+];
+
+const FLAG_VARIABLES: [&str; 12] = [
+    "CPPFLAGS",
+    "CFLAGS",
+    "CXXFLAGS",
+    "HIPFLAGS",
+    "LDFLAGS",
+    "HIPCC_COMPILE_FLAGS_APPEND",
+    "HIPCC_LINK_FLAGS_APPEND",
+    "CCC_OVERRIDE_OPTIONS",
+    "CL",
+    "_CL_",
+    "LINK",
+    "_LINK_",
+];
+
+/// Options that take a folder, in the same word or the next. Each comes before those with which it starts.
+const OPTIONS: [(&[&str], Sought, Rank); 5] = [
+    (
+        &[
+            "-I",
+            "/I",
+            "-isystem",
+            "-cxx-isystem",
+            "-iquote",
+            "--include-directory",
+            "-imsvc",
+            "/imsvc",
+            "-external:I",
+            "/external:I",
+        ],
+        Sought::Headers,
+        Rank::Ahead,
+    ),
+    (&["-idirafter"], Sought::Headers, Rank::Behind),
+    (
+        &[
+            "/LIBPATH:",
+            "/libpath:",
+            "-LIBPATH:",
+            "-libpath:",
+            "-L",
+            "--library-directory",
+            "--library-path",
+            "-rpath-link",
+            "-rpath",
+            "--rpath",
+            "--rocm-device-lib-path",
+            "--hip-device-lib-path",
+        ],
+        Sought::Libraries,
+        Rank::Ahead,
+    ),
+    (&["-B"], Sought::Programs, Rank::Ahead),
+    (&["--rocm-path", "--hip-path"], Sought::Prefix, Rank::Ahead),
+];
+
+pub fn places() -> Vec<Place> {
+    let mut places = Vec::new();
+    for (variables, sought, rank) in LISTS {
+        for variable in variables {
+            places.extend(listed_in(variable, sought, rank));
+        }
+    }
+    for (variable, _) in std::env::vars_os() {
+        let variable = variable.to_string_lossy();
+        if names_a_package(&variable) {
+            places.extend(listed_in(&variable, Sought::Prefix, Rank::Behind));
+        }
+    }
+    for variable in FLAG_VARIABLES {
+        places.extend(in_flags(variable));
+    }
+    places.retain(|place| !place.path.as_os_str().is_empty());
+    places
+}
+
+/// `find_package` reads `<Package>_ROOT` and `<Package>_DIR`.
+fn names_a_package(variable: &str) -> bool {
+    let name = variable.to_lowercase();
+    let is_a_place = name.ends_with("_root") || name.ends_with("_dir");
+    is_a_place && (name.starts_with("rocm_") || telltales::role_of(&name).is_some())
+}
+
+fn listed_in(variable: &str, sought: Sought, rank: Rank) -> Vec<Place> {
+    let separators: &[char] = match sought {
+        Sought::ThisLibrary => &[':', ' '],
+        _ if cfg!(windows) => &[';'],
+        // clang-cl splits at `;` on every host.
+        _ => &[':', ';'],
+    };
+    let value = host::var(variable).unwrap_or_default();
+    let place = |path: &str| Place {
+        variable: variable.to_owned(),
+        path: path.into(),
+        sought,
+        rank,
+    };
+    value.split(separators).map(place).collect()
+}
+
+fn in_flags(variable: &str) -> Vec<Place> {
+    let mut places = Vec::new();
+    let mut flags = flags(&host::var(variable).unwrap_or_default()).into_iter();
+    while let Some(flag) = flags.next() {
+        let Some((rest, sought, rank)) = as_option(&flag) else {
+            continue;
+        };
+        let path = match rest {
+            "" => flags.next().unwrap_or_default(),
+            _ => rest.trim_start_matches('=').to_owned(),
+        };
+        places.push(Place {
+            variable: variable.to_owned(),
+            path: path.into(),
+            sought,
+            rank,
+        });
+    }
+    places
+}
+
+/// What follows the option's name, and what the option does.
+fn as_option(flag: &str) -> Option<(&str, Sought, Rank)> {
+    for (names, sought, rank) in OPTIONS {
+        if let Some(rest) = names.iter().find_map(|name| flag.strip_prefix(name)) {
+            return Some((rest, sought, rank));
+        }
+    }
+    None
+}
+
+/// The flags, less the wrapping that hands one on to another tool.
+fn flags(text: &str) -> Vec<String> {
+    let mut flags = Vec::new();
+    for word in words(text) {
+        // `CCC_OVERRIDE_OPTIONS` adds a flag with one of these signs.
+        let word = word.trim_start_matches(['+', '^']);
+        if let Some(list) = word.strip_prefix("-Wl,").or(word.strip_prefix("-Wp,")) {
+            flags.extend(list.split(',').map(str::to_owned));
+        } else if word != "-Xlinker" {
+            flags.push(word.trim_start_matches("/clang:").to_owned());
+        }
+    }
+    flags
+}
+
+/// As a shell splits them.
+fn words(text: &str) -> Vec<String> {
+    let mut words = Vec::new();
+    let (mut word, mut quote) = (String::new(), None);
+    let mut letters = text.chars();
+    while let Some(letter) = letters.next() {
+        match (letter, quote) {
+            (_, Some(open)) if letter == open => quote = None,
+            ('"' | '\'', None) => quote = Some(letter),
+            ('\\', None) if !cfg!(windows) => word.extend(letters.next()),
+            (_, None) if letter.is_whitespace() => words.push(std::mem::take(&mut word)),
+            _ => word.push(letter),
+        }
+    }
+    words.push(word);
+    words.retain(|word| !word.is_empty());
+    words
+}

@@ -1,0 +1,145 @@
+//! Environment variables that lead to another ROCm or another protobuf than the kit's.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use super::checks::Checks;
+use super::search_paths::{self, Place, Rank, Sought};
+use crate::host::{self, files};
+use crate::inspect::telltales::{self, HEADERS};
+use crate::kit::Kit;
+use crate::kit::integration::{MARKS, Marks};
+use crate::model::Role;
+
+pub fn check(checks: &mut Checks, kit: &Kit) {
+    let held: Vec<Marks> = MARKS
+        .into_iter()
+        .filter(|marks| kit.plan.has(marks.role))
+        .collect();
+    let mut named = BTreeSet::new();
+    for name in held.iter().flat_map(|marks| marks.variables) {
+        if let Some(value) = host::var(name).filter(|value| !is_in(kit, Path::new(value))) {
+            let fix = "unset it; the toolchain file overrides it, but other builds read it";
+            checks.warning(
+                "variables",
+                format!("`{name}` is `{value}`, outside the kit"),
+                fix,
+            );
+            named.insert(*name);
+        }
+    }
+    if let Some(value) = host::var("HIP_PLATFORM")
+        && value != "amd"
+        && kit.plan.has(Role::Hip)
+    {
+        checks.warning(
+            "variables",
+            format!("`HIP_PLATFORM` is `{value}`"),
+            "unset it; the kit is for `amd`",
+        );
+    }
+
+    let mut reported = BTreeSet::new();
+    for place in search_paths::places() {
+        if named.contains(place.variable.as_str()) {
+            continue;
+        }
+        for marks in &held {
+            let mut found = telltales_in(&place.path, place.sought, marks).into_iter();
+            if let Some(file) = found.find(|file| !is_in(kit, file))
+                && reported.insert((place.variable.clone(), place.path.clone(), marks.role))
+            {
+                report(checks, &place, &file);
+            }
+        }
+    }
+}
+
+pub fn is_in(kit: &Kit, path: &Path) -> bool {
+    let real = files::real_path(path).unwrap_or_else(|_| path.to_owned());
+    kit.members
+        .iter()
+        .any(|member| real.starts_with(&member.path))
+}
+
+fn report(checks: &mut Checks, place: &Place, file: &Path) {
+    let (variable, path) = (&place.variable, place.path.display());
+    let has = format!("`{variable}` has `{path}`");
+    if place.sought == Sought::ThisLibrary {
+        let message = format!("{has}, which would load ahead of the kit's");
+        return checks.problem("variables", message, format!("take it out of `{variable}`"));
+    }
+    let name = host::slashed(file.strip_prefix(&place.path).unwrap_or(file));
+    let fix = format!("take that folder out of `{variable}`");
+    // A compiler keeps its own folders of headers last, however they are named.
+    let is_standard = ["usr/include", "usr/local/include"]
+        .iter()
+        .any(|folder| place.path == host::system_path(folder));
+    match place.rank {
+        Rank::Loader => checks.problem(
+            "variables",
+            format!("{has}, whose `{name}` would load ahead of the kit's"),
+            fix,
+        ),
+        Rank::Ahead if !is_standard => checks.problem(
+            "variables",
+            format!("{has}, whose `{name}` would be used ahead of the kit's"),
+            fix,
+        ),
+        Rank::Ahead | Rank::Behind => checks.note(
+            "variables",
+            format!("{has}, with another `{name}`"),
+            format!("the toolchain file puts the kit's first; for other builds, {fix}"),
+        ),
+    }
+}
+
+/// The files in a place that show a copy of this role's package.
+fn telltales_in(path: &Path, sought: Sought, marks: &Marks) -> Vec<PathBuf> {
+    let libraries = HEADERS.iter().filter(|library| library.role == marks.role);
+    let mut found = match sought {
+        Sought::Prefix => return telltales_in_prefix(path, marks),
+        Sought::Headers => libraries.map(|library| path.join(library.sign)).collect(),
+        Sought::ThisLibrary => vec![path.to_owned()],
+        _ => files::children(path).unwrap_or_default(),
+    };
+    found.retain(|file| file.is_file() && is_telltale(file, sought, marks));
+    found
+}
+
+fn is_telltale(file: &Path, sought: Sought, marks: &Marks) -> bool {
+    let name = files::name_of(file).to_lowercase();
+    let stem = name.split('.').next().unwrap_or_default();
+    match sought {
+        Sought::Headers | Sought::Prefix => true,
+        Sought::Libraries | Sought::ThisLibrary => telltales::is_runtime(marks.role, stem),
+        Sought::Programs => stem == marks.program || marks.role == Role::Hip && stem == "amdclang",
+        Sought::Packages => match name
+            .strip_suffix("-config.cmake")
+            .or(name.strip_suffix(".pc"))
+        {
+            Some("hip") => marks.role == Role::Hip,
+            Some(package) => telltales::is_runtime(marks.role, package),
+            None => false,
+        },
+    }
+}
+
+fn telltales_in_prefix(prefix: &Path, marks: &Marks) -> Vec<PathBuf> {
+    let multiarch = format!("lib/{}-linux-gnu", std::env::consts::ARCH);
+    let parts = [
+        ("include", Sought::Headers),
+        ("lib", Sought::Libraries),
+        ("lib64", Sought::Libraries),
+        (&multiarch, Sought::Libraries),
+        ("bin", Sought::Programs),
+    ];
+    // A `<Package>_DIR` holds the package file itself, and a sysroot has its prefix in `usr`.
+    let mut found = telltales_in(prefix, Sought::Packages, marks);
+    for root in [prefix.to_owned(), prefix.join("usr")] {
+        for (folder, sought) in parts {
+            found.extend(telltales_in(&root.join(folder), sought, marks));
+        }
+    }
+    found
+}
