@@ -162,6 +162,54 @@ fn doctor_names_a_missing_host_library_and_the_tool_that_needs_it() {
 }
 
 #[test]
+fn doctor_loads_each_library_and_starts_none() {
+    let mut sandbox = Sandbox::new();
+    sandbox.home = sandbox.root.join("a store");
+    sandbox.write("base.c", "int base(void) { return 0; }\n");
+    sandbox.write(
+        "user.c",
+        "int base(void);\nint user(void) { return base(); }\n",
+    );
+    sandbox.write(
+        "eager.c",
+        "#include <stdlib.h>\n__attribute__((constructor)) void start(void) { abort(); }\n",
+    );
+    sandbox.write("lib/libscript.so", "INPUT(-lm)\n");
+    let install = |version: &str, commands: &str| {
+        sandbox.ok(&format!(
+            "so() {{ cc -shared -fPIC -L. -Llib \"$@\"; }}; {commands} && tar -cf a.tar lib"
+        ));
+        let bytes = std::fs::read(sandbox.project.join("a.tar")).unwrap();
+        sandbox.manifest(
+            "demo",
+            version,
+            &sandbox.artifact(&format!("{version}.tar"), &bytes),
+        );
+        sandbox.ok(&format!("kitpin install demo@{version} --yes"));
+    };
+
+    install(
+        "1",
+        "so base.c -o lib/libbase.so && so user.c -lbase -o lib/libuser.so && so eager.c -o lib/libeager.so",
+    );
+    sandbox
+        .ok("kitpin doctor")
+        .says("demo 1: 3 shared objects can load");
+    install("2", "mv lib/libbase.so .");
+    sandbox
+        .ok("kitpin doctor")
+        .says("warning libraries `libuser.so` of demo 2 cannot load: it needs `libbase.so`, which this machine lacks");
+    install(
+        "3",
+        "echo 'NEW { *; };' >new && echo 'OLD { *; };' >old && so base.c -Wl,--version-script=new -o libbase.so &&
+        so user.c -lbase -o lib/libamd_comgr.so.3 && so base.c -Wl,--version-script=old -o lib/libbase.so",
+    );
+    sandbox
+        .fails("kitpin doctor")
+        .says("problem libraries `libamd_comgr.so.3` of demo 3 cannot load: it needs NEW");
+}
+
+#[test]
 fn doctor_names_other_installations_and_stale_variables() {
     let sandbox = with_few_programs(&[]);
     sandbox.write("../system/opt/rocm-6.4.1/.info/version", "6.4.1-83\n");

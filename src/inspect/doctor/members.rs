@@ -10,13 +10,30 @@ use crate::host::{self, files, process};
 use crate::kit::Member;
 use crate::store;
 
-const REPAIR: &str = "run `kitpin verify --repair`";
-const MOST_NAMED: usize = 6;
+pub const REPAIR: &str = "run `kitpin verify --repair`";
+pub const MOST_NAMED: usize = 6;
 
-/// Why a program does not start.
-struct Obstacle {
-    why: String,
-    fix: String,
+/// Why a program does not start, or a library does not load.
+#[derive(Eq, Ord, PartialEq, PartialOrd)]
+pub struct Obstacle {
+    pub why: String,
+    pub fix: String,
+}
+
+impl Obstacle {
+    pub fn lacks(library: &str) -> Self {
+        Self {
+            why: format!("it needs `{library}`, which this machine lacks"),
+            fix: format!("install the system package that has `{library}`"),
+        }
+    }
+
+    pub fn too_old(version: &str) -> Self {
+        Self {
+            why: format!("it needs {version}, and this machine's library is too old"),
+            fix: "use a newer system, or an older release of the package".into(),
+        }
+    }
 }
 
 pub fn check(checks: &mut Checks, member: &Member) {
@@ -121,18 +138,10 @@ fn obstacle(program: &Path) -> Option<Obstacle> {
     };
     let said = String::from_utf8_lossy(&output.stderr);
     if let Some(library) = between(&said, "error while loading shared libraries: ", ":") {
-        let why = format!("it needs `{library}`, which this machine lacks");
-        return found(
-            &why,
-            &format!("install the system package that has `{library}`"),
-        );
+        return Some(Obstacle::lacks(library));
     }
     if let Some(version) = between(&said, "version `", "' not found") {
-        let why = format!("it needs {version}, and this machine's library is too old");
-        return found(
-            &why,
-            "use a newer system, or an older release of the package",
-        );
+        return Some(Obstacle::too_old(version));
     }
     match output.status.code() {
         Some(DLL_NOT_FOUND) => found(
@@ -159,7 +168,7 @@ fn fix_for(error: &io::Error, program: &Path) -> &'static str {
     }
 }
 
-fn between<'a>(text: &'a str, start: &str, end: &str) -> Option<&'a str> {
+pub fn between<'a>(text: &'a str, start: &str, end: &str) -> Option<&'a str> {
     let (_, rest) = text.split_once(start)?;
     let (inner, _) = rest.split_once(end)?;
     Some(inner)

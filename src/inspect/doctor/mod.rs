@@ -3,6 +3,7 @@
 mod checks;
 mod compile;
 mod gpus;
+mod libraries;
 mod machine;
 mod members;
 mod search_paths;
@@ -78,6 +79,9 @@ fn examine_kit(checks: &mut Checks, kit: &Kit, folder: &Path) {
         .filter(|member| member.presence == Presence::Ready)
     {
         members::check(checks, member);
+    }
+    if kit.is_ready() {
+        libraries::check(checks, kit);
     }
     variables::check(checks, kit);
     // Otherwise a failure here would only repeat what is known.

@@ -1,0 +1,124 @@
+//! Whether a kit's shared libraries load on this machine.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use super::checks::Checks;
+use super::members::{MOST_NAMED, Obstacle, REPAIR, between};
+use crate::error::{Result, join};
+use crate::host::{files, process};
+use crate::inspect::telltales;
+use crate::kit::{Kit, Member};
+use crate::model::Os;
+use crate::parallel;
+use crate::report::count;
+
+pub fn check(checks: &mut Checks, kit: &Kit) {
+    if kit.plan.host.os != Os::Linux || kit.plan.target() != kit.plan.host {
+        return;
+    }
+    let mut members = kit.active();
+    members.retain(|member| !member.recipe.layout.tool_only);
+    for member in &members {
+        // A program has all of the kit's folders on its search path.
+        let folders = [member]
+            .into_iter()
+            .chain(&members)
+            .map(|member| member.path.join("lib"));
+        let search_path = std::env::join_paths(folders).unwrap_or_default();
+        if let Err(error) = check_member(checks, member, &search_path) {
+            checks.failed("libraries", &error);
+        }
+    }
+}
+
+fn check_member(checks: &mut Checks, member: &Member, search_path: &OsString) -> Result<()> {
+    let mut libraries = files::children(&member.path.join("lib"))?;
+    libraries.retain(|path| is_shared_library(path));
+    let load = |(): &mut (), library: &PathBuf| obstacle(library, search_path);
+    let obstacles = parallel::map(&libraries, parallel::cores(), || (), load)?;
+
+    // One missing library stops all that stand on it.
+    let mut stopped: BTreeMap<Obstacle, Vec<String>> = BTreeMap::new();
+    for (library, obstacle) in libraries.iter().zip(obstacles) {
+        if let Some(obstacle) = obstacle {
+            stopped
+                .entry(obstacle)
+                .or_default()
+                .push(files::name_of(library));
+        }
+    }
+    if stopped.is_empty() && !libraries.is_empty() {
+        let number = count(libraries.len(), "shared object");
+        checks.ok("libraries", format!("{}: {number} can load", member.recipe));
+    }
+    for (Obstacle { why, fix }, names) in stopped {
+        let mut listed = join(
+            names
+                .iter()
+                .take(MOST_NAMED)
+                .map(|name| format!("`{name}`")),
+        );
+        if names.len() > MOST_NAMED {
+            listed += " and more";
+        }
+        let message = format!("{listed} of {} cannot load: {why}", member.recipe);
+        // Packages also hold plug-ins and optional parts, which few programs load.
+        if names.iter().any(|name| telltales::role_of(name).is_some()) {
+            checks.problem("libraries", message, fix);
+        } else {
+            checks.warning("libraries", message, fix);
+        }
+    }
+    Ok(())
+}
+
+/// Links would show each library several times, and some files of this name are linker scripts.
+fn is_shared_library(path: &Path) -> bool {
+    let name = files::name_of(path);
+    if path.is_symlink() || !name.ends_with(".so") && !name.contains(".so.") {
+        return false;
+    }
+    let mut magic = [0; 4];
+    let read = fs_err::File::open(path).and_then(|mut file| file.read_exact(&mut magic));
+    read.is_ok() && magic == *b"\x7fELF"
+}
+
+/// glibc's loader maps and relocates the library and all that it needs, as for `ldd -d`. None of its code is started:
+/// some of ROCm's profilers would begin to write files.
+fn obstacle(library: &Path, search_path: &OsString) -> Result<Option<Obstacle>> {
+    let output = Command::new("/bin/sh")
+        .env_clear()
+        .envs([("LD_TRACE_LOADED_OBJECTS", "1"), ("LD_WARN", "1")])
+        .env("LD_LIBRARY_PATH", search_path)
+        // By name alone, since this variable cannot hold a space.
+        .env("LD_PRELOAD", files::name_of(library))
+        .stdin(Stdio::null())
+        .output()?;
+    let listed = String::from_utf8_lossy(&output.stdout);
+    let said = String::from_utf8_lossy(&output.stderr);
+
+    let missing = listed
+        .lines()
+        .find_map(|line| line.trim().strip_suffix(" => not found"));
+    if let Some(name) = missing {
+        return Ok(Some(Obstacle::lacks(name)));
+    }
+    if let Some(version) = between(&format!("{listed}{said}"), "version `", "' not found") {
+        return Ok(Some(Obstacle::too_old(version)));
+    }
+    let why = if let Some(symbol) = between(&said, "undefined symbol: ", "\t") {
+        format!("nothing defines `{symbol}`")
+    } else if !output.status.success() || said.contains("cannot be preloaded") {
+        process::last_lines(&format!("{}\n{said}", output.status), 1)
+    } else {
+        return Ok(None);
+    };
+    Ok(Some(Obstacle {
+        why,
+        fix: format!("{REPAIR}; if that finds nothing, use another release of the package"),
+    }))
+}
