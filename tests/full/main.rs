@@ -7,6 +7,7 @@ mod amd_layouts;
 mod audit;
 mod audit_headers;
 mod conventions;
+mod doctor;
 mod entry_points;
 mod formats;
 mod freshness;

@@ -1,83 +1,114 @@
-//! Compiles and links small programs by calling the kit's compiler.
+//! Whether the kit builds small programs, and why not.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
+use super::by_cmake::Tools;
+use super::by_hand::{self, Probe};
 use super::checks::Checks;
+use super::trial::{self, Trial};
 use crate::error::{Error, Result, join};
-use crate::host::msvc::Sysroot;
-use crate::host::{self, process};
-use crate::kit::integration::{msvc, protobuf};
-use crate::kit::{self, Facts, Kit, Prefix};
-use crate::model::{Os, Role, Runtime, Target};
+use crate::kit::{Facts, Kit, Prefix};
+use crate::model::{Os, Role};
 
-/// `<cmath>` and `std::array` are where a compiler and a C++ library that do not match fall out.
-const HIP: &str = "#include <hip/hip_runtime.h>
-#include <array>
-#include <cmath>
-__global__ void kernel(float *out) { std::array<float, 2> a{}; out[0] = std::sqrt(a[threadIdx.x]); }
-int main() { int count; return hipGetDeviceCount(&count) == hipSuccess; }
-";
-const PROTO: &str = "syntax = \"proto3\";\nmessage Probe { string text = 1; }\n";
-const USES_PROTO: &str = "#include \"probe.pb.cc\"\nint main() { Probe probe; return !probe.SerializeAsString().empty(); }\n";
-const PLAIN: &str =
-    "#include <string>\nint main() { return static_cast<int>(std::string().size()); }\n";
-
-/// A program to try, with what it takes.
-enum Trial<'a> {
-    Hip(&'a Prefix),
-    Protobuf {
-        compiler: PathBuf,
-        prefix: &'a Prefix,
-    },
-    Plain {
-        compiler: PathBuf,
-    },
+pub fn check(checks: &mut Checks, kit: &Kit, kit_folder: &Path, cmake: Option<&Path>) {
+    let facts = kit.facts();
+    let trials = trials(checks, &facts);
+    if trials.is_empty() {
+        return;
+    }
+    let tools = cmake.and_then(|cmake| Tools::find(cmake, &facts));
+    if let Err(error) = try_all(checks, &facts, kit_folder, tools.as_ref(), &trials) {
+        let error =
+            explain(error, &facts).context("a small project cannot be set up with this kit");
+        checks.failed("compile", &error);
+    }
 }
 
-pub fn check(checks: &mut Checks, kit: &Kit, kit_folder: &Path) {
-    let facts = kit.facts();
-    let rocm = facts.holder(Role::Hip);
-    let mut trials = Vec::from_iter(rocm.map(Trial::Hip));
+fn trials(checks: &mut Checks, facts: &Facts) -> Vec<Trial> {
+    let mut trials = Vec::new();
+    if facts.holder(Role::Hip).is_some() {
+        trials.push(Trial::Hip);
+    }
     let has_library = |prefix: &&Prefix| {
         prefix.tool(Role::Protoc.tool()).is_some() && prefix.path.join("lib").is_dir()
     };
-    match (facts.holder(Role::Protoc).filter(has_library), cxx(&facts)) {
-        (Some(prefix), Some(compiler)) => trials.push(Trial::Protobuf { compiler, prefix }),
+    match (
+        facts.holder(Role::Protoc).filter(has_library),
+        by_hand::cxx(facts),
+    ) {
+        (Some(_), Some(_)) => trials.push(Trial::Protobuf),
         (Some(_), None) => checks.note(
             "compile",
             "found no C++ compiler to try protobuf with",
             "install one, or name it in `CXX`",
         ),
-        (None, Some(compiler)) if rocm.is_none() && facts.has_own_compiler() => {
-            trials.push(Trial::Plain { compiler })
+        (None, Some(_)) if trials.is_empty() && facts.has_own_compiler() => {
+            trials.push(Trial::Plain)
         }
         (None, _) => {}
     }
-    for trial in trials {
-        let what = match trial {
-            Trial::Hip(_) => format!("a HIP program for {}", join(facts.settings.gpus())),
-            Trial::Protobuf { .. } => "a protobuf program".into(),
-            Trial::Plain { .. } => "a C++ program".into(),
-        };
-        match Probe::attempt(&facts, kit_folder, &trial) {
-            Ok(()) => checks.ok("compile", format!("{what} compiles and links")),
-            Err(error) => checks.failed(
-                "compile",
-                &explain(error, &facts).context(format!("{what} does not build")),
-            ),
-        }
-    }
+    trials
 }
 
-fn cxx(facts: &Facts) -> Option<PathBuf> {
-    if facts.has_own_compiler() {
-        return facts.tool("clang-cxx");
+/// Fails only for what stops every trial.
+fn try_all(
+    checks: &mut Checks,
+    facts: &Facts,
+    kit_folder: &Path,
+    tools: Option<&Tools>,
+    trials: &[Trial],
+) -> Result<()> {
+    let scratch = tempfile::tempdir()?;
+    let folder = scratch.path();
+    trial::write_sources(folder)?;
+    if let Some(tools) = tools {
+        tools.configure(trials, folder, kit_folder)?;
     }
-    if facts.target().is_windows() {
-        return None;
+    let probe = Probe {
+        facts,
+        kit_folder,
+        folder,
+    };
+    for trial in trials {
+        let what = match trial {
+            Trial::Hip => format!("a HIP program for {}", join(facts.settings.gpus())),
+            Trial::Protobuf => "a protobuf program".into(),
+            Trial::Plain => "a C++ program".into(),
+        };
+        let built = match tools {
+            Some(tools) => tools.build(*trial, folder).map(Some),
+            None => probe.build(*trial).map(|()| None),
+        };
+        match built {
+            Ok(Some(program)) => check_start(checks, facts, &what, &program),
+            Ok(None) => checks.ok(
+                "compile",
+                format!("{what} compiles and links; it takes CMake, and Ninja or Make, to try the toolchain file"),
+            ),
+            Err(error) => checks.failed("compile", &explain(error, facts).context(format!("{what} does not build"))),
+        }
     }
-    process::find(host::var("CXX").unwrap_or_else(|| "c++".into()))
+    Ok(())
+}
+
+fn check_start(checks: &mut Checks, facts: &Facts, what: &str, program: &Path) {
+    let built = format!("{what} compiles and links through the toolchain file");
+    // The folder for temporary files may be mounted `noexec`, which `which` sees.
+    if facts.host.os != Os::Linux || facts.target() != facts.host || which::which(program).is_err()
+    {
+        return checks.ok("compile", built);
+    }
+    match trial::run(&mut Command::new(program)) {
+        Ok(()) => checks.ok("compile", format!("{built}, and starts")),
+        Err(error) => {
+            let hint = "look for an older copy of that library in `LD_LIBRARY_PATH` or `LD_PRELOAD`, then run `kitpin verify`";
+            checks.failed(
+                "compile",
+                &error.context(format!("{what} does not start")).hint(hint),
+            );
+        }
+    }
 }
 
 fn explain(error: Error, facts: &Facts) -> Error {
@@ -88,7 +119,9 @@ fn explain(error: Error, facts: &Facts) -> Error {
                 || said.contains(&format!("cannot open {name}"))
         })
     };
-    let hint = if facts.target().is_windows() {
+    let hint = if said.contains("CMake Error") {
+        "do as that message says; every project would meet it"
+    } else if facts.target().is_windows() {
         "check the sysroot, and that its MSVC toolset suits this clang (`kitpin info`)"
     } else if lacks(&["features.h", "stdlib.h", "math.h", "crt1.o", "Scrt1.o"]) {
         "install glibc's development files (`libc6-dev` or `glibc-devel`)"
@@ -99,138 +132,7 @@ fn explain(error: Error, facts: &Facts) -> Error {
     } else if said.contains("__glibcxx_assert_fail") {
         "this ROCm and this machine's libstdc++ are a bad pair; use ROCm 7.1 or later, or an older GCC's headers"
     } else {
-        "run `kitpin verify`; if that finds nothing, report this output"
+        "look at `CXXFLAGS`, `HIPFLAGS` and `LDFLAGS`, and run `kitpin verify`; if that finds nothing, report this output"
     };
     error.or_hint(hint)
-}
-
-struct Probe<'a> {
-    facts: &'a Facts,
-    kit_folder: &'a Path,
-    folder: &'a Path,
-}
-
-impl Probe<'_> {
-    fn attempt(facts: &Facts, kit_folder: &Path, trial: &Trial) -> Result<()> {
-        let folder = tempfile::tempdir()?;
-        let probe = Probe {
-            facts,
-            kit_folder,
-            folder: folder.path(),
-        };
-        match trial {
-            Trial::Hip(rocm) => probe.hip(rocm),
-            Trial::Protobuf { compiler, prefix } => probe.protobuf(compiler, prefix),
-            Trial::Plain { compiler } => probe.run(
-                probe
-                    .command(compiler)?
-                    .arg(probe.write("probe.cpp", PLAIN)?),
-            ),
-        }
-    }
-
-    fn hip(&self, rocm: &Prefix) -> Result<()> {
-        let compiler = rocm
-            .tool("clang-cxx")
-            .or(rocm.tool("clang"))
-            .unwrap_or_default();
-        let mut command = self.command(&compiler)?;
-        for flag in ["--rocm-path", "--hip-path"] {
-            command.arg(format!("{flag}={}", rocm.path.display()));
-        }
-        if let Some(folder) = rocm.tool("device-libs") {
-            command.arg(format!("--rocm-device-lib-path={}", folder.display()));
-        }
-        for gpu in self.facts.settings.gpus() {
-            command.arg(format!("--offload-arch={gpu}"));
-        }
-        command.args(self.facts.settings.device_flags());
-        self.run(command.arg("--hip-link").arg(self.write("probe.hip", HIP)?))
-    }
-
-    fn protobuf(&self, compiler: &Path, prefix: &Prefix) -> Result<()> {
-        let mut protoc = Command::new(prefix.tool(Role::Protoc.tool()).unwrap_or_default());
-        self.run(
-            protoc
-                .arg("--cpp_out=.")
-                .arg(self.write("probe.proto", PROTO)?),
-        )?;
-
-        let mut command = self.command(compiler)?;
-        command
-            .arg("-DNDEBUG")
-            .arg("-I")
-            .arg(prefix.path.join("include"));
-        command.arg(self.write("probe.cpp", USES_PROTO)?);
-        let libraries = protobuf::release_libraries(&prefix.path)?;
-        if self.facts.target().os == Os::Linux {
-            command.args(["-pthread", "-Wl,--as-needed", "-Wl,--start-group"]);
-            command.args(libraries).arg("-Wl,--end-group");
-        } else {
-            command.args(libraries);
-        }
-        self.run(&mut command)
-    }
-
-    /// The compiler, with what the toolchain file would give it.
-    fn command(&self, compiler: &Path) -> Result<Command> {
-        let facts = self.facts;
-        let mut command = Command::new(compiler);
-        command.args(["-std=c++17", "-o", "probe.out"]);
-        if let Some(sysroot) = facts.tool(Role::Sysroot.tool()) {
-            command.arg(format!("--sysroot={}", sysroot.display()));
-        }
-        for Prefix { layout, path, .. } in &facts.prefixes {
-            for folder in layout.link_dirs.iter() {
-                command.arg(format!("-L{}", folder.under(path).display()));
-            }
-            if facts.has_own_compiler() {
-                command.args(layout.clang_flags.iter());
-            }
-        }
-        if let Some(sysroot) = msvc::sysroot(facts)? {
-            self.add_windows_flags(&mut command, &sysroot);
-        }
-        Ok(command)
-    }
-
-    fn add_windows_flags(&self, command: &mut Command, sysroot: &Sysroot) {
-        let runtime = match self.facts.settings.msvc_runtime.unwrap_or_default() {
-            Runtime::Static => "static",
-            Runtime::Dynamic => "dll",
-        };
-        command.arg(format!("--target={}", Target(self.facts.target())));
-        command.arg(format!("-fms-runtime-lib={runtime}"));
-        command.args(["-fuse-ld=lld", "-nostartfiles"]);
-        command.arg(format!(
-            "-fms-compatibility-version=19.{}",
-            sysroot.toolset.number(1)
-        ));
-        command
-            .arg("-Xmicrosoft-visualc-tools-root")
-            .arg(&sysroot.vc_tools);
-        command
-            .arg("-Xmicrosoft-windows-sdk-root")
-            .arg(&sysroot.sdk);
-        command
-            .arg("-Xmicrosoft-windows-sdk-version")
-            .arg(sysroot.sdk_version.to_string());
-        let overlay = kit::folder::overlay_file(self.kit_folder);
-        if overlay.exists() {
-            command.arg("-ivfsoverlay").arg(&overlay);
-            command
-                .arg("-Xlinker")
-                .arg(format!("/vfsoverlay:{}", overlay.display()));
-        }
-    }
-
-    fn write(&self, name: &'static str, text: &str) -> Result<&'static str> {
-        fs_err::write(self.folder.join(name), text)?;
-        Ok(name)
-    }
-
-    fn run(&self, command: &mut Command) -> Result<()> {
-        process::output(command.current_dir(self.folder))?;
-        Ok(())
-    }
 }

@@ -1,7 +1,7 @@
 //! What the machine has besides the kit: CMake and other installations.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::checks::Checks;
@@ -29,11 +29,26 @@ fn is_in(kit: Option<&Kit>, path: &Path) -> bool {
     kit.is_some_and(|kit| variables::is_in(kit, path))
 }
 
+/// The CMake that a build would use, if the toolchain file works with it.
+pub fn usable_cmake(kit: &Kit) -> Option<PathBuf> {
+    let cmake = find_cmake(Some(kit))?;
+    (Some(cmake_version(&cmake)?) >= oldest_cmake(Some(kit))).then_some(cmake)
+}
+
+fn find_cmake(kit: Option<&Kit>) -> Option<PathBuf> {
+    let own = kit.and_then(|kit| kit.facts().tool(Role::Cmake.tool()));
+    own.or_else(|| process::find(Role::Cmake.tool()))
+}
+
+fn oldest_cmake(kit: Option<&Kit>) -> Option<Version> {
+    let by_rules = kit.and_then(|kit| kit.plan.oldest_cmake().cloned());
+    by_rules.max(OLDEST_CMAKE.parse().ok())
+}
+
 fn check_cmake(checks: &mut Checks, kit: Option<&Kit>) {
     let flag = kit.map(|kit| kit.plan.kit_flag()).unwrap_or_default();
     let fix = format!("run `kitpin install{flag} {}`", Role::Cmake.usual_package());
-    let own = kit.and_then(|kit| kit.facts().tool(Role::Cmake.tool()));
-    let Some(cmake) = own.or_else(|| process::find(Role::Cmake.tool())) else {
+    let Some(cmake) = find_cmake(kit) else {
         return checks.note("cmake", "there is no CMake in the kit or on `PATH`", fix);
     };
     let Some(version) = cmake_version(&cmake) else {
@@ -43,8 +58,7 @@ fn check_cmake(checks: &mut Checks, kit: Option<&Kit>) {
             fix,
         );
     };
-    let by_rules = kit.and_then(|kit| kit.plan.oldest_cmake().cloned());
-    match by_rules.max(OLDEST_CMAKE.parse().ok()) {
+    match oldest_cmake(kit) {
         Some(oldest) if version < oldest => {
             checks.problem(
                 "cmake",

@@ -1,5 +1,7 @@
 //! Checks the machine and the kit. No check prints a secret, so the result can go into a bug report.
 
+mod by_cmake;
+mod by_hand;
 mod checks;
 mod compile;
 mod gpus;
@@ -7,6 +9,7 @@ mod libraries;
 mod machine;
 mod members;
 mod search_paths;
+mod trial;
 mod variables;
 
 use std::path::{Path, PathBuf};
@@ -86,7 +89,7 @@ fn examine_kit(checks: &mut Checks, kit: &Kit, folder: &Path) {
     variables::check(checks, kit);
     // Otherwise a failure here would only repeat what is known.
     if checks.problems() == 0 {
-        compile::check(checks, kit, folder);
+        compile::check(checks, kit, folder, machine::usable_cmake(kit).as_deref());
     }
 }
 

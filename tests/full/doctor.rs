@@ -1,0 +1,41 @@
+//! `doctor`'s trial programs, with real compilers.
+
+use crate::{cached, hip_kit, kit};
+
+#[test]
+fn the_trial_programs_go_through_the_toolchain_file() {
+    let sandbox = hip_kit("");
+    sandbox.write(
+        "site.cmake",
+        "message(FATAL_ERROR \"the site's file is broken\")\n",
+    );
+    sandbox.settings("chain-toolchain = \"site.cmake\"");
+    sandbox
+        .refused("kitpin doctor")
+        .says("a small project cannot be set up with this kit")
+        .says("the site's file is broken");
+
+    sandbox.write(
+        "site.cmake",
+        "add_compile_options(-include absent.h -DTOKEN=hunter2)\n",
+    );
+    sandbox
+        .fails("kitpin doctor")
+        .says("'absent.h' file not found")
+        .omits("hunter2");
+}
+
+#[test]
+fn the_trial_programs_are_built_with_make_or_with_no_cmake_at_all() {
+    let sandbox = kit("rocm@6.3 --gpu gfx90a");
+    sandbox
+        .ok("PATH=../bin kitpin doctor")
+        .says("a HIP program for gfx90a compiles and links; it takes CMake")
+        .says("shared objects can load");
+    sandbox
+        .ok(&format!(
+            "ln -s {} \"$(command -v make)\" ../bin && PATH=\"$PWD/../bin\" kitpin doctor",
+            cached("cmake-3.25/bin/cmake").display()
+        ))
+        .says("a HIP program for gfx90a compiles and links through the toolchain file, and starts");
+}
