@@ -38,6 +38,7 @@ pub enum Misfit {
     Target,
     NoSource,
     Component(Name),
+    ComponentTarget(Name),
     Gpu(GpuTarget),
     Family,
 }
@@ -71,6 +72,11 @@ impl Manifest {
             components: self.components_with_needs(conditions.components)?,
             family: self.family(conditions)?,
         };
+        for name in &selection.components {
+            if self.is_for_other_targets(name, conditions) {
+                return Err(Misfit::ComponentTarget(name.clone()));
+            }
+        }
         let offers = self
             .components
             .keys()
@@ -125,6 +131,16 @@ impl Manifest {
         artifact.host.admits(&conditions.host)
             && artifact.target.admits(&conditions.target)
             && (conditions.target == conditions.host || !is_for_host_only)
+    }
+
+    /// Whether this host has archives of a component, but none for the target.
+    fn is_for_other_targets(&self, component: &Name, conditions: &Conditions) -> bool {
+        let mut own: Vec<&Artifact> = self.artifact.iter().collect();
+        own.retain(|artifact| {
+            artifact.component.contains(component) && artifact.host.admits(&conditions.host)
+        });
+        let serves = |artifact: &&Artifact| artifact.target.admits(&conditions.target);
+        !own.is_empty() && !own.iter().any(serves)
     }
 
     /// Without their conditions, which have been decided.

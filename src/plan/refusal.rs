@@ -82,6 +82,11 @@ impl<'a> Refusal<'a> {
                 .about("from-source")
                 .hint(format!("take `{name}` out of `from-source`")),
             Misfit::Component(component) => self.component(component, releases),
+            Misfit::ComponentTarget(component) => {
+                let target = Target(self.lookup.conditions(self.host).target);
+                self.error(&format!("has no component `{component}` for `{target}`"))
+                    .about(component)
+            }
             Misfit::Gpu(gpu) => {
                 let accepting = accepting(gpu, releases);
                 if accepting.is_empty() && Chip::named(gpu.processor()).is_none() {

@@ -354,3 +354,26 @@ fn a_newer_sdk_folder_without_windows_headers_is_passed_over() {
         "{toolchain}"
     );
 }
+
+#[test]
+fn compiler_rt_is_for_the_targets_processor() {
+    let arguments = "msvc --component compiler-rt --accept-license msvc --target";
+    for (target, other) in [("x86_64", "aarch64"), ("aarch64", "x86_64")] {
+        for release in ["20", "21", "22"] {
+            let plan = plan(&format!(
+                "clang-cl@{release} {arguments} {target}-pc-windows-msvc"
+            ));
+            let has = |arch: &str| {
+                let ending = format!("{arch}-pc-windows-msvc.tar.xz");
+                files(&plan).iter().any(|file| file.ends_with(&ending))
+            };
+            assert!(has(target) && !has(other), "{release} for {target}");
+        }
+    }
+    Sandbox::new()
+        .refused(&format!(
+            "kitpin install clang-cl@19 {arguments} aarch64-pc-windows-msvc --yes"
+        ))
+        .says("no component `compiler-rt` for `aarch64-pc-windows-msvc`")
+        .says("try `kitpin install clang-cl@22");
+}
