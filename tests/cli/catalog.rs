@@ -377,3 +377,17 @@ fn compiler_rt_is_for_the_targets_processor() {
         .says("no component `compiler-rt` for `aarch64-pc-windows-msvc`")
         .says("try `kitpin install clang-cl@22");
 }
+
+#[test]
+fn protobuf_29_is_built_with_the_abseil_series_of_its_prebuilt_library() {
+    for arguments in ["protobuf@29", "protobuf@29 --from-source protobuf"] {
+        let plan = plan(arguments);
+        let is_abseil = |file: &&str| file.contains("abseil") && file.contains("20250127");
+        let mut found = files(&plan);
+        found.retain(|file| file.contains("abseil"));
+        assert!(
+            !found.is_empty() && found.iter().all(is_abseil),
+            "{found:?}"
+        );
+    }
+}
