@@ -69,7 +69,6 @@ impl Local {
             found.winsysroot = Some(files::real_path(folder)?);
             msvc::check_takes_folder(plan)?;
         }
-        found.sysroot = msvc::machine_sysroot(plan, found.winsysroot.as_deref())?;
         if let Some(request) = plan.external() {
             let remembered = self.rocm.as_ref().map(|rocm| &rocm.path);
             found.rocm = Some(Rocm::for_plan(
@@ -78,6 +77,8 @@ impl Local {
                 given.rocm_path.as_ref().or(remembered),
             )?);
         }
+        let release = found.rocm.as_ref().map(|rocm| &rocm.version);
+        found.sysroot = msvc::machine_sysroot(plan, release, found.winsysroot.as_deref())?;
         if plan.needs_system_compiler() {
             found.compiler = Some(SystemCompiler::find(plan.host)?);
         }

@@ -1,10 +1,11 @@
 //! What a kit's settings and packages must agree on.
 
+use super::external;
 use super::kit_plan::Plan;
 use super::request::KitRequest;
 use crate::error::{Error, Result, join};
 use crate::model::gpu::{Chip, unknown_target};
-use crate::model::{HostCompiler, Name, Os, Platform, Recipe, Role, Rule, Target, Version};
+use crate::model::{HostCompiler, Name, Os, Platform, Role, Rule, Target, Version};
 
 impl KitRequest {
     /// Refuses what no choice of versions could mend.
@@ -38,6 +39,18 @@ impl Plan {
         self.check_sysroot()?;
         self.check_gpus()?;
         self.check_build_tools()?;
+        self.check_rules()
+    }
+
+    /// The plan once the release of its external ROCm is known, which may bring more rules.
+    pub fn with_external_release(&self, release: &Version) -> Result<Self> {
+        let mut plan = self.clone();
+        plan.external_release = Some(release.clone());
+        plan.check_rules()?;
+        Ok(plan)
+    }
+
+    fn check_rules(&self) -> Result<()> {
         for recipe in &self.recipes {
             self.check_version(&recipe.name, &recipe.version, &recipe.to_string())?;
         }
@@ -155,14 +168,24 @@ impl Plan {
         )
     }
 
-    /// The rules that hold for this kit and are about `package`, each with the recipe that states it.
-    fn rules_on(&self, package: &Name) -> Vec<(&Recipe, &Rule)> {
+    /// The rules that hold for this kit and are about `package`, each with the name of what states it.
+    fn rules_on(&self, package: &Name) -> Vec<(String, &Rule)> {
+        let holds =
+            |rule: &&Rule| rule.package == *package && rule.applies(self.target(), self.driver());
         let mut rules = Vec::new();
         for recipe in &self.recipes {
-            for rule in &recipe.rule {
-                if rule.package == *package && rule.applies(self.target(), self.driver()) {
-                    rules.push((recipe, rule));
-                }
+            for rule in recipe.rule.iter().filter(holds) {
+                rules.push((recipe.to_string(), rule));
+            }
+        }
+        if self.external().is_some() {
+            let release = self.external_release.as_ref();
+            let owner = match release {
+                Some(release) => format!("the installed ROCm {release}"),
+                None => "an installed ROCm".to_owned(),
+            };
+            for rule in external::rules(release).into_iter().filter(holds) {
+                rules.push((owner.clone(), rule));
             }
         }
         rules

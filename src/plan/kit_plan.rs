@@ -6,7 +6,9 @@ use super::graph::Graph;
 use super::request::{self, KitRequest};
 use super::roles::{Applicant, Reason, Roles};
 use crate::error::Result;
-use crate::model::{Driver, HostCompiler, Name, Platform, Recipe, Request, Role, Settings};
+use crate::model::{
+    Driver, HostCompiler, Name, Platform, Recipe, Request, Role, Settings, Version,
+};
 
 #[derive(Clone, Debug)]
 pub struct Plan {
@@ -17,6 +19,8 @@ pub struct Plan {
     /// Each after all that it needs, with those of the tools that a source build takes.
     pub recipes: Vec<Recipe>,
     pub roles: Roles,
+    /// Of a HIP package from the machine, once that has been looked at.
+    pub(super) external_release: Option<Version>,
     reasons: BTreeMap<Name, Reason>,
     /// The needs, and from each source build the roles that it uses.
     graph: Graph,
@@ -55,6 +59,7 @@ impl Plan {
             settings: request.settings,
             packages: request.packages,
             recipes,
+            external_release: None,
             reasons,
             graph,
         };

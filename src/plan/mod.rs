@@ -4,6 +4,7 @@ mod candidate;
 mod changes;
 mod checks;
 mod conflict;
+mod external;
 mod graph;
 mod kit_plan;
 mod lock;

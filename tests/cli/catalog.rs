@@ -391,3 +391,32 @@ fn protobuf_29_is_built_with_the_abseil_series_of_its_prebuilt_library() {
         );
     }
 }
+
+#[test]
+fn known_bad_pairs_are_refused_for_an_installed_rocm_too() {
+    let sandbox = Sandbox::new();
+    sandbox.write("../rocm/.info/version", "7.1.0");
+    sandbox.script("../rocm/bin/clang", "echo gfx1100");
+    sandbox.ok("mkdir -p '../sysroot/Windows Kits/10/Include/10.0.26100.0' ../sysroot/VC/Tools/MSVC/14.51.36231");
+    let install = format!(
+        "kitpin install --rocm-path ../rocm --gpu gfx1100 {WINDOWS} --winsysroot ../sysroot --yes rocm"
+    );
+    sandbox
+        .refused(&format!("{install} cmake@3.31"))
+        .says("installed ROCm does not work with cmake 3.31")
+        .says("4.3 or later");
+    sandbox
+        .refused(&install)
+        .says("ROCm 7.1.0 does not work with MSVC 14.51.36231");
+
+    let has = |line: &str| sandbox.read(".kitpin/toolchain.cmake").contains(line);
+    sandbox.ok(&format!(
+        "mkdir ../sysroot/VC/Tools/MSVC/14.44.35207 && {install}"
+    ));
+    assert!(has("VC_TOOLSET \"14.44.35207\"") && has("CMAKE_MINIMUM \"4.3\""));
+    assert!(sandbox.read("kitpin.lock").contains("schema = 1"));
+
+    sandbox.write("../rocm/.info/version", "10.1.0");
+    sandbox.ok(&format!("{install}@10.1 --driver gnu"));
+    assert!(has("VC_TOOLSET \"14.51.36231\"") && !has("CMAKE_MINIMUM \"4.3\""));
+}

@@ -7,7 +7,7 @@ use crate::host::msvc::Sysroot;
 use crate::host::slashed;
 use crate::kit::facts::Facts;
 use crate::kit::variables::Variables;
-use crate::model::{Platform, Role};
+use crate::model::{Platform, Role, Version};
 use crate::plan::Plan;
 
 /// The name under which Microsoft's licences are accepted.
@@ -36,7 +36,15 @@ pub fn describe(sysroot: &Sysroot, target: Platform, variables: &mut Variables) 
 
 /// The newest toolset that the kit's compilers work with, in `folder` or else in Visual Studio. `None` if the kit has
 /// no use for one of the machine's.
-pub fn machine_sysroot(plan: &Plan, folder: Option<&Path>) -> Result<Option<Sysroot>> {
+pub fn machine_sysroot(
+    plan: &Plan,
+    external_rocm: Option<&Version>,
+    folder: Option<&Path>,
+) -> Result<Option<Sysroot>> {
+    let plan = match external_rocm {
+        Some(release) => &plan.with_external_release(release)?,
+        None => plan,
+    };
     if !plan.target().is_windows() || plan.has(Role::MsvcLibraries) {
         return Ok(None);
     }
@@ -92,4 +100,20 @@ pub fn check_present(plan: &Plan, machine_sysroot: Option<&Sysroot>) -> Result<(
             .hint("or install Visual Studio's Build Tools"));
     }
     Err(error)
+}
+
+/// Where `lld-link` finds the kit's libraries. `overlay` is the file that makes their names match in any letter case.
+pub fn linker_flags(facts: &Facts, sysroot: Option<&Sysroot>, overlay: &str) -> Vec<String> {
+    let mut flags = Vec::new();
+    let mut folders = facts.library_folders();
+    if let Some(sysroot) = sysroot {
+        folders.extend(sysroot.library_folders(facts.target().arch));
+        if !facts.host.is_windows() {
+            flags.push(format!("/vfsoverlay:{overlay}"));
+        }
+    }
+    for folder in folders {
+        flags.push(format!("/libpath:{}", slashed(&folder)));
+    }
+    flags
 }

@@ -1,0 +1,39 @@
+//! The rules of a ROCm that comes from the machine, and so has no recipe to state them.
+
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+use crate::model::{Rule, Version};
+
+#[derive(Deserialize)]
+struct Table {
+    entry: Vec<Entry>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Entry {
+    before: Option<Version>,
+    rule: Rule,
+}
+
+static TABLE: LazyLock<Table> = LazyLock::new(|| {
+    toml::from_str(include_str!("../../data/external-rules.toml"))
+        .expect("data/external-rules.toml is valid")
+});
+
+/// While the release is not known, only those that hold for all.
+pub fn rules(release: Option<&Version>) -> Vec<&'static Rule> {
+    let mut rules = Vec::new();
+    for entry in &TABLE.entry {
+        let holds = match &entry.before {
+            Some(end) => release.is_some_and(|release| release < end),
+            None => true,
+        };
+        if holds {
+            rules.push(&entry.rule);
+        }
+    }
+    rules
+}
