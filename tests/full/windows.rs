@@ -1,5 +1,7 @@
 //! Programs for Windows, built by real clang-cl against the stand-in sysroot and run under wine.
 
+mod routes;
+
 use std::collections::BTreeSet;
 
 use crate::amd_layouts::with_stand_ins;
