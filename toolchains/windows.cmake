@@ -4,6 +4,22 @@
 #        KITPIN_WINDOWS_INCLUDE_DIRS, KITPIN_WINDOWS_LIBRARY_DIRS, KITPIN_TOOL_*
 # Sets:  CMAKE_<LANG>_COMPILER_TARGET, CMAKE_LINKER, CMAKE_AR, CMAKE_RC_COMPILER, CMAKE_MT, and options for every target
 
+# The target's processor, as Microsoft's folders name it.
+set(_KITPIN_WINDOWS_ARCH x64)
+if(KITPIN_TARGET MATCHES "^aarch64")
+  set(_KITPIN_WINDOWS_ARCH arm64)
+endif()
+include("${_KITPIN_MODULES}/dlls.cmake")
+
+# vcpkg's file copies DLLs with a PowerShell script, and stops the configure if it finds no PowerShell.
+if(VCPKG_APPLOCAL_DEPS AND NOT KITPIN_HOST MATCHES "windows")
+  set(_kitpin_name _kitpin_name-NOTFOUND)
+  find_program(_kitpin_name NAMES pwsh powershell NO_CACHE)
+  if(NOT _kitpin_name)
+    set(VCPKG_APPLOCAL_DEPS OFF)
+  endif()
+endif()
+
 # On Windows, a compiler that CMake picks knows its own headers.
 if(NOT _KITPIN_LANGUAGES AND KITPIN_HOST MATCHES "windows")
   return()

@@ -1,15 +1,16 @@
 //! Programs for Windows, built by real clang-cl against the stand-in sysroot and run under wine.
 
+mod packages;
 mod routes;
 
 use std::collections::BTreeSet;
 
-use crate::amd_layouts::with_stand_ins;
-use crate::support::{CHECKOUT, Sandbox, archive, snapshot};
-use crate::{SCANNED, cached, cached_rocm, kit, real};
+use crate::support::{CHECKOUT, Sandbox, snapshot};
+use crate::{SCANNED, cached, kit, real};
 
 pub const TARGET: &str = "--target x86_64-pc-windows-msvc";
 
+/// `WINEPATH` stands for a machine with Visual Studio, which has the runtime's DLLs for Debug.
 pub fn with_wine(mut sandbox: Sandbox) -> Sandbox {
     sandbox.set("WINEPREFIX", cached("windows/wine"));
     sandbox.set("WINEPATH", cached("winsysroot/bin"));
@@ -235,6 +236,26 @@ fn a_cxx20_project_builds_although_clang_cl_has_no_scanner() {
 }
 
 #[test]
+fn a_project_may_replace_its_compile_and_link_options() {
+    for driver in ["cl", "gnu"] {
+        let sandbox = windows_kit(&format!("--driver {driver}"));
+        sandbox.write(
+            "main.c",
+            "#include <WINDOWS.h>\nint main(void) { return GetTickCount() == OWN; }\n",
+        );
+        sandbox.lists(
+            "project(p C)
+set_directory_properties(PROPERTIES COMPILE_OPTIONS -DOWN=0 LINK_OPTIONS LINKER:/stack:2000000)
+add_executable(directory main.c)
+add_executable(target main.c)
+set_target_properties(target PROPERTIES COMPILE_OPTIONS -DOWN=0 LINK_OPTIONS LINKER:/stack:3000000)",
+        );
+        sandbox.build("").says("/stack:3000000");
+        sandbox.ok("wine build/directory.exe && wine build/target.exe");
+    }
+}
+
+#[test]
 fn masm_sources_are_assembled_in_a_cross_build() {
     for driver in ["cl", "gnu"] {
         let sandbox = windows_kit(&format!("--driver {driver}"));
@@ -251,146 +272,6 @@ fn masm_sources_are_assembled_in_a_cross_build() {
         );
         sandbox.build("");
         sandbox.ok("wine build/app.exe");
-    }
-}
-
-#[test]
-fn the_msvc_package_becomes_a_sysroot() {
-    let mut sandbox = with_wine(real());
-    let (vc, sdk) = (
-        cached("winsysroot/VC/Tools/MSVC/14.44.35207"),
-        cached("winsysroot/Windows Kits/10"),
-    );
-    let zip = |parts: &[(std::path::PathBuf, &str)]| {
-        let files = parts.iter().flat_map(|(folder, name)| {
-            let items = walkdir::WalkDir::new(folder)
-                .into_iter()
-                .flatten()
-                .filter(|item| item.file_type().is_file());
-            items.map(move |item| {
-                (
-                    format!(
-                        "{name}/{}",
-                        item.path().strip_prefix(folder).unwrap().display()
-                    ),
-                    std::fs::read(item.path()).unwrap(),
-                )
-            })
-        });
-        Some(archive::zip_with(
-            zip::write::SimpleFileOptions::default()
-                .compression_method(zip::CompressionMethod::Stored),
-            files,
-        ))
-    };
-    with_stand_ins(&mut sandbox, "msvc/14.44.35207", |source| match source {
-        _ if source.contains("Headers") => zip(&[(
-            vc.join("include"),
-            "Contents/VC/Tools/MSVC/14.44.35207/include",
-        )]),
-        _ if source.contains("x64.Desktop") => {
-            zip(&[(vc.join("lib"), "Contents/VC/Tools/MSVC/14.44.35207/lib")])
-        }
-        _ if source.contains("cpp/") => zip(&[
-            (sdk.join("Include"), "c/Include"),
-            (
-                sdk.join("Include/10.0.26100.0/ucrt/sys"),
-                "c/Include/10.0.26100.0/shared",
-            ),
-        ]),
-        _ if source.contains("cpp.x64/") => zip(&[(sdk.join("Lib/10.0.26100.0"), "c")]),
-        _ => None,
-    });
-    sandbox
-        .refused(&format!(
-            "kitpin install clang-cl@21 msvc cmake ninja {TARGET} --yes"
-        ))
-        .says("--accept-license msvc");
-    sandbox
-        .ok(&format!(
-            "kitpin install clang-cl@21 msvc cmake ninja {TARGET} --accept-license msvc --yes"
-        ))
-        .omits("not pinned");
-    sandbox.write(
-        "main.c",
-        "#include <Windows.h>\nint main(void) { return GetTickCount() == 0; }\n",
-    );
-    sandbox.lists("project(p C)\nadd_executable(main main.c)");
-    sandbox.build("");
-    sandbox.ok("wine build/main.exe");
-}
-
-/// AMD's Windows layout, behind a wrapper folder. Linux's clang and headers stand in, and the runtime does nothing.
-#[test]
-fn hip_objects_for_windows_have_the_gpu_targets_and_the_runtime() {
-    let mut sandbox = with_wine(real());
-    let llvm = cached("windows/llvm/bin").display().to_string();
-    sandbox.write(
-        "../runtime.c",
-        [
-            "__hipRegisterFatBinary",
-            "__hipUnregisterFatBinary",
-            "__hipRegisterFunction",
-            "__hipPopCallConfiguration",
-            "hipLaunchKernel",
-        ]
-        .map(|name| format!("int {name}() {{ return 0; }}\n"))
-        .concat(),
-    );
-    let top = "therock-dist-windows-gfx1151-7.14.0rc3";
-    sandbox.write(format!("../{top}/lib/cmake/hip-lang/hip-lang-config.cmake"), "add_library(hip-lang::device INTERFACE IMPORTED)
-        target_link_libraries(hip-lang::device INTERFACE \"${CMAKE_CURRENT_LIST_DIR}/../../amdhip64.lib\")\nset(_CMAKE_HIP_DEVICE_RUNTIME_TARGET hip-lang::device)");
-    sandbox.ok(&format!(
-        "cd ../{top} && cp -a '{0}/include' '{0}/.info' '{0}/share' . && mkdir -p bin lib/cmake/hip lib/llvm/bin lib/llvm/amdgcn/bitcode &&
-        {llvm}/clang-cl /c /Zl -- ../runtime.c && {llvm}/llvm-lib /out:lib/amdhip64.lib runtime.obj",
-        cached_rocm().display()
-    ));
-    for (name, start) in [
-        ("clang", "--driver-mode=gcc -nogpulib"),
-        ("clang++", "--driver-mode=g++ -nogpulib"),
-        ("clang-cl", "--driver-mode=cl /clang:-nogpulib"),
-    ] {
-        sandbox.script(
-            format!("../{top}/lib/llvm/bin/{name}.exe"),
-            &format!(
-                "exec '{}/bin/clang' --no-default-config -Qunused-arguments {start} \"$@\"",
-                cached_rocm().display()
-            ),
-        );
-    }
-    sandbox.script(
-        format!("../{top}/lib/llvm/bin/lld-link.exe"),
-        &format!("exec {llvm}/lld-link \"$@\""),
-    );
-    let tarball = archive::gzip(
-        &sandbox
-            .shell(&format!("cd .. && tar -cf - {top}"))
-            .output()
-            .unwrap()
-            .stdout,
-    );
-    with_stand_ins(&mut sandbox, "rocm/7.14.0", |url| {
-        url.contains("windows-gfx1151").then(|| tarball.clone())
-    });
-    // The Windows host's entries, offered to this one for a cross build.
-    sandbox.ok(&format!(
-        "cd ../manifests/rocm && cp -r '{CHECKOUT}/manifests/rocm/fragments' . && sed -i \
-        -e 's/host = \"linux-x86_64/host = \"macos-x86_64/' -e 's/host = \"windows-x86_64/target = \"windows-x86_64/' \
-        7.14.0.toml fragments/*"
-    ));
-
-    sandbox.lists("project(p CXX HIP)\nadd_executable(main main.hip)");
-    sandbox.write("main.hip", "#include <hip/hip_runtime.h>\n__global__ void k(int *a) { *a = 1; }\nint main() { try { throw 0; } catch (int code) { return code; } }\n");
-    for (driver, runtime, library) in [("cl", "static", "libcmtd"), ("gnu", "dynamic", "msvcrtd")] {
-        sandbox.ok(&format!("kitpin install rocm@7.14 clang-cl@21 cmake ninja --gpu gfx1151 {TARGET} --winsysroot {} --driver {driver} --msvc-runtime {runtime} --yes", cached("winsysroot").display()));
-        sandbox.build("--fresh -DCMAKE_BUILD_TYPE=Debug");
-        assert_eq!(
-            sandbox.runtimes_in("build/CMakeFiles/main.dir/*.obj"),
-            [library]
-        );
-        sandbox
-            .ok("wine build/main.exe && kitpin audit build build/main.exe")
-            .says("main.exe: GPU code for gfx1151");
     }
 }
 
@@ -447,11 +328,14 @@ fn the_windows_example_builds_with_both_runtimes() {
     }
 }
 
-#[test]
-fn kitpin_exe_installs_windows_tools_and_runs_them() {
+fn on_drive(path: &std::path::Path) -> String {
+    format!("Z:{}", path.display()).replace('/', "\\")
+}
+
+/// A project for `kitpin.exe`, and the command that starts that.
+fn for_kitpin_exe() -> (Sandbox, String) {
     let mut sandbox = with_wine(real());
     sandbox.enter("Zoë Test/project");
-    let on_drive = |path: &std::path::Path| format!("Z:{}", path.display()).replace('/', "\\");
     sandbox.home = on_drive(&sandbox.root.join("Zoë Test/home")).into();
     for name in ["KITPIN_MIRROR", "KITPIN_MANIFESTS"] {
         sandbox.set(name, on_drive(sandbox.env[name].as_ref()));
@@ -461,6 +345,12 @@ fn kitpin_exe_installs_windows_tools_and_runs_them() {
         "wine {}",
         cached("windows/target/x86_64-pc-windows-msvc/debug/kitpin.exe").display()
     );
+    (sandbox, kitpin)
+}
+
+#[test]
+fn kitpin_exe_installs_windows_tools_and_runs_them() {
+    let (mut sandbox, kitpin) = for_kitpin_exe();
     let wheel = |file: &str, rest: &str| {
         format!(
             "[[artifact]]\nhost = \"windows-x86_64\"\nurl = \"http://127.0.0.1:9/{file}-py3-none-win_amd64.whl\"\n{rest}"
