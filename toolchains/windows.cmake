@@ -52,6 +52,10 @@ endforeach()
 _kitpin_add_initial_flags(CMAKE_HIP_FLAGS_INIT "--target=${KITPIN_TARGET}")
 
 _kitpin_use_tool(CMAKE_RC_COMPILER LLVM_RC llvm-rc rc)
+if(NOT CMAKE_RC_COMPILER AND KITPIN_MSVC_PREFIX AND _KITPIN_FIRST_TIME AND NOT _KITPIN_IN_TRY_COMPILE)
+  message(STATUS "kitpin: the kit has no resource compiler: run `kitpin lock --update msvc${KITPIN_KIT_FLAG}` if the lock "
+    "is an old one, or `kitpin install clang-cl${KITPIN_KIT_FLAG}`")
+endif()
 _kitpin_use_tool(CMAKE_MT LLVM_MT llvm-mt mt)
 if(KITPIN_DRIVER STREQUAL "cl")
   _kitpin_use_tool(CMAKE_LINKER LLD_LINK lld-link)
@@ -105,8 +109,10 @@ if(EXISTS "${_kitpin_overlay}")
     set(_kitpin_flags -vfsoverlay)
   endif()
   list(APPEND _kitpin_compile ${_kitpin_flags} "${_kitpin_overlay}" -Wno-nonportable-include-path)
-  # CMake passes no target's options to the resource compiler.
-  _kitpin_add_initial_flags(CMAKE_RC_FLAGS_INIT "${_kitpin_flags} \"${_kitpin_overlay}\" -Wno-nonportable-include-path")
+  # CMake passes no target's options to the resource compiler. It runs clang's preprocessor for LLVM's.
+  if(CMAKE_RC_COMPILER MATCHES "llvm-rc")
+    _kitpin_add_initial_flags(CMAKE_RC_FLAGS_INIT "${_kitpin_flags} \"${_kitpin_overlay}\" -Wno-nonportable-include-path")
+  endif()
   list(APPEND _kitpin_link ${_kitpin_to_linker} "/vfsoverlay:${_kitpin_overlay}")
 endif()
 # CMake identifies the HIP compiler by linking, without the target or any option, and goes on with wrong rules if that
@@ -117,6 +123,24 @@ set(CMAKE_HIP_COMPILER_ID_TEST_FLAGS_FIRST "-c --target=${KITPIN_TARGET} \"${_ki
 foreach(_kitpin_folder IN LISTS KITPIN_LINK_DIRS)
   list(APPEND _kitpin_link ${_kitpin_to_linker} "/libpath:${_kitpin_folder}")
 endforeach()
+# clang calls its own runtime for `__half` and `__int128`, and leaves linking that to the build.
+block(PROPAGATE _kitpin_link)
+  string(REGEX MATCH "^[^-]+" processor "${KITPIN_TARGET}")
+  cmake_path(GET KITPIN_TOOL_CLANG PARENT_PATH beside)
+  set(patterns "${beside}/../lib/clang/*/lib/windows" ${KITPIN_LINK_DIRS})
+  list(TRANSFORM patterns APPEND "/clang_rt.builtins-${processor}.lib")
+  list(PREPEND patterns "${beside}/../lib/clang/*/lib/${KITPIN_TARGET}/clang_rt.builtins.lib")
+  foreach(pattern IN LISTS patterns)
+    file(GLOB found "${pattern}")
+    if(found)
+      list(GET found 0 library)
+      cmake_path(NORMAL_PATH library)
+      list(APPEND _kitpin_link ${_kitpin_to_linker} "/defaultlib:${library}")
+      break()
+    endif()
+  endforeach()
+endblock()
+
 # As standard include folders they reach the resource compiler whenever it is enabled.
 _kitpin_append(CMAKE_RC_STANDARD_INCLUDE_DIRECTORIES ${KITPIN_WINDOWS_INCLUDE_DIRS})
 

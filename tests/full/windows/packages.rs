@@ -144,3 +144,141 @@ fn a_sysroot_without_the_debug_dlls_is_named() {
         .build("-DCMAKE_BUILD_TYPE=Release")
         .omits("will not start");
 }
+
+/// Makes `NAME.dll` and `NAME.lib` in the project, of functions that all return `value`.
+fn make_dll(sandbox: &Sandbox, name: &str, functions: &[&str], value: u8) {
+    let mut source = String::new();
+    for function in functions {
+        source += &format!("__declspec(dllexport) int {function}() {{ return {value}; }}\n");
+    }
+    sandbox.write(format!("{name}.c"), source);
+    sandbox.ok(&format!(
+        "PATH={} && clang-cl /c /Zl /Fo{name}.obj -- {name}.c && lld-link /dll /noentry {name}.obj /out:{name}.dll",
+        cached("windows/llvm/bin").display()
+    ));
+}
+
+/// AMD's Windows layout, behind a wrapper folder. Linux's clang and headers stand in, and the runtime does nothing.
+/// Like the real one, it has no resource compiler and no manifest tool.
+fn amds_tarball(sandbox: &Sandbox) -> Vec<u8> {
+    const TOP: &str = "therock-dist-windows-gfx1151-7.14.0rc3";
+    let (llvm, rocm) = (cached("windows/llvm/bin"), cached_rocm());
+    let (llvm, rocm) = (llvm.display(), rocm.display());
+    let functions = [
+        "__hipRegisterFatBinary",
+        "__hipUnregisterFatBinary",
+        "__hipRegisterFunction",
+        "__hipPopCallConfiguration",
+        "hipLaunchKernel",
+    ];
+    make_dll(sandbox, "amdhip64_7", &functions, 0);
+    sandbox.write(
+        "../builtins.c",
+        "_Float16 __truncsfhf2(float value) { return 2; }\n",
+    );
+    sandbox.write(
+        format!("../{TOP}/lib/cmake/hip-lang/hip-lang-config.cmake"),
+        "add_library(hip-lang::device INTERFACE IMPORTED)
+        target_link_libraries(hip-lang::device INTERFACE \"${CMAKE_CURRENT_LIST_DIR}/../../amdhip64.lib\")
+        set(_CMAKE_HIP_DEVICE_RUNTIME_TARGET hip-lang::device)",
+    );
+    sandbox.ok(&format!(
+        "cd ../{TOP} && cp -a '{rocm}/include' '{rocm}/.info' '{rocm}/share' . &&
+        mkdir -p bin lib/cmake/hip lib/llvm/bin lib/llvm/amdgcn/bitcode lib/llvm/lib/clang/19/lib/windows &&
+        mv \"$OLDPWD/amdhip64_7.lib\" lib/amdhip64.lib && mv \"$OLDPWD/amdhip64_7.dll\" bin &&
+        for name in amd_comgr0714 hiprtc0714 hiprtc-builtins0714 rocm_kpack rocblas; do cp bin/amdhip64_7.dll bin/$name.dll; done &&
+        {llvm}/clang-cl /c /Zl /Fo../builtins.obj -- ../builtins.c &&
+        {llvm}/llvm-lib /out:lib/llvm/lib/clang/19/lib/windows/clang_rt.builtins-x86_64.lib ../builtins.obj"
+    ));
+    let program = |name: &str, command: String| {
+        let path = format!("../{TOP}/lib/llvm/bin/{name}");
+        sandbox.script(path, &format!("exec {command} \"$@\""));
+    };
+    for (name, start) in [
+        ("clang.exe", "--driver-mode=gcc -nogpulib"),
+        ("clang++.exe", "--driver-mode=g++ -nogpulib"),
+        ("clang-cl.exe", "--driver-mode=cl /clang:-nogpulib"),
+    ] {
+        let clang = format!("'{rocm}/bin/clang' --no-default-config -Qunused-arguments");
+        program(name, format!("{clang} {start}"));
+    }
+    program("lld-link.exe", format!("{llvm}/lld-link"));
+    for name in ["lld-link", "llvm-lib", "llvm-objdump"] {
+        program(name, format!("{llvm}/{name}"));
+    }
+    let mut tar = sandbox.shell(&format!("cd .. && tar -cf - {TOP}"));
+    archive::gzip(&tar.output().unwrap().stdout)
+}
+
+/// The guided default for a HIP project, `rocm` and `msvc` without `clang-cl`.
+#[test]
+fn a_hip_program_for_windows_builds_starts_and_ships() {
+    let mut sandbox = with_msvc_package();
+    let tarball = amds_tarball(&sandbox);
+    with_stand_ins(&mut sandbox, "rocm/7.14.0", |url| {
+        url.contains("windows-gfx1151").then(|| tarball.clone())
+    });
+    // The Windows host's entries, offered to this one for a cross build. The C++ library is the stand-in's own.
+    sandbox.ok(&format!(
+        "cd ../manifests/rocm && cp -r '{CHECKOUT}/manifests/rocm/fragments' . && sed -i \
+        -e 's/host = \"linux-x86_64/host = \"macos-x86_64/' -e 's/host = \"windows-x86_64/target = \"windows-x86_64/' \
+        7.14.0.toml fragments/* && sed -i -e '/^host = \\[/s/\"linux-x86_64\", //' \
+        -e 's/^host = \"windows-x86_64/host = \"linux-x86_64/' -e 's|35207/include\"$|35207\"|' ../msvc/*.toml"
+    ));
+
+    sandbox.lists(
+        "project(p CXX HIP)
+enable_language(RC)
+add_executable(main main.hip version.rc)
+install(TARGETS main)
+kitpin_install_runtime(TARGETS main)",
+    );
+    sandbox.write(
+        "version.rc",
+        "#include <winresrc.h>\n1 VERSIONINFO\nFILEVERSION 1,0,0,0\nBEGIN\nEND\n",
+    );
+    sandbox.write(
+        "main.hip",
+        "#include <hip/hip_runtime.h>
+__global__ void k(int *a) { *a = 1; }
+int main(int count, char **) {
+  volatile _Float16 half = static_cast<_Float16>(count * 2.0f);
+  try { throw 0; } catch (int code) { return code; }
+}
+",
+    );
+    for (driver, runtime, library) in [("cl", "static", "libcmtd"), ("gnu", "dynamic", "msvcrtd")] {
+        sandbox.ok(&format!(
+            "kitpin install rocm@7.14 msvc cmake ninja --gpu gfx1151 {TARGET} --driver {driver} --msvc-runtime {runtime} \
+            --accept-license msvc --yes && rm -rf build shipped"
+        ));
+        sandbox.build("-DCMAKE_BUILD_TYPE=Debug");
+        assert_eq!(
+            sandbox.runtimes_in("build/CMakeFiles/main.dir/*.obj"),
+            [library]
+        );
+        sandbox
+            .ok("wine build/main.exe && kitpin audit build build/main.exe")
+            .says("main.exe: GPU code for gfx1151");
+        sandbox.ok("kitpin run -- cmake --install build --prefix shipped");
+        assert_eq!(
+            listing(&sandbox.project.join("shipped/bin")),
+            [
+                "amd_comgr0714.dll",
+                "amdhip64_7.dll",
+                "hiprtc-builtins0714.dll",
+                "hiprtc0714.dll",
+                "main.exe",
+                "rocm_kpack.dll"
+            ]
+        );
+    }
+
+    // The `msvc` of an older lock has no programs.
+    sandbox.ok(
+        "sed -i -e 's|{x64,arm64/ucrt}|x64/ucrt|' -e '/^expect.*rc.exe/d' ../manifests/msvc/*.toml",
+    );
+    sandbox
+        .fails("kitpin lock --update msvc && kitpin install --yes && kitpin run -- cmake --fresh -B build -G Ninja")
+        .says("the kit has no resource compiler");
+}
