@@ -24,6 +24,10 @@ pub fn run(session: &Session, args: &Args) -> Result<ExitCode> {
     }
     let mut command = Command::new(program);
     Environment::of(&kit.facts(), &folder).apply(command.args(arguments))?;
+    // AMD's driver keeps a HIP runtime of its own in System32.
+    if let Some(rocm) = kit.holder(Role::Hip) {
+        process::prefer_dlls_in(&rocm.path.join("bin"))?;
+    }
     // Windows has exit codes of 32 bits, which `ExitCode` cannot hold.
     let failure = match process::hand_over(&mut command) {
         Ok(code) => std::process::exit(code),

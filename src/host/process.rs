@@ -106,6 +106,33 @@ pub fn hand_over(command: &mut Command) -> io::Result<i32> {
     Ok(found.status()?.code().unwrap_or(1))
 }
 
+/// Makes the programs that this one starts look for DLLs in `folder` before System32, which `PATH` comes after.
+#[cfg(windows)]
+pub fn prefer_dlls_in(folder: &Path) -> Result<()> {
+    use std::os::windows::ffi::OsStrExt;
+    #[link(name = "kernel32")]
+    unsafe extern "system" {
+        fn SetDllDirectoryW(folder: *const u16) -> i32;
+    }
+    let wide: Vec<u16> = folder.as_os_str().encode_wide().chain([0]).collect();
+    // SAFETY: `wide` ends in a zero and outlives the call, which copies it.
+    if unsafe { SetDllDirectoryW(wide.as_ptr()) } != 0 {
+        return Ok(());
+    }
+    let why = io::Error::last_os_error();
+    Err(
+        Error::new(format!("cannot search `{}` for DLLs", folder.display()))
+            .cause(why)
+            .hint("set `KITPIN_HOME` to a shorter path, and run `kitpin install`"),
+    )
+}
+
+/// Elsewhere a program's own search path names the kit's libraries.
+#[cfg(not(windows))]
+pub fn prefer_dlls_in(_folder: &Path) -> Result<()> {
+    Ok(())
+}
+
 /// Notes the terminal's modes, and returns what puts them back.
 #[cfg(unix)]
 pub fn terminal_restorer() -> impl Fn() + Send + 'static {

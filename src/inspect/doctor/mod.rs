@@ -4,6 +4,7 @@ mod by_cmake;
 mod by_hand;
 mod checks;
 mod compile;
+mod driver_dlls;
 mod gpus;
 mod libraries;
 mod machine;
@@ -87,6 +88,7 @@ fn examine_kit(checks: &mut Checks, kit: &Kit, folder: &Path) {
         libraries::check(checks, kit);
     }
     variables::check(checks, kit);
+    driver_dlls::check(checks, kit);
     // Otherwise a failure here would only repeat what is known.
     if checks.problems() == 0 {
         compile::check(checks, kit, folder, machine::usable_cmake(kit).as_deref());

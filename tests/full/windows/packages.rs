@@ -282,3 +282,42 @@ int main(int count, char **) {
         .fails("kitpin lock --update msvc && kitpin install --yes && kitpin run -- cmake --fresh -B build -G Ninja")
         .says("the kit has no resource compiler");
 }
+
+#[test]
+fn kitpin_run_loads_the_kits_hip_and_doctor_names_the_drivers() {
+    let (mut sandbox, kitpin) = for_kitpin_exe();
+    // No other test loads a DLL of this name from the wine prefix that all share.
+    make_dll(&sandbox, "amdhip64_0", &["which"], 1);
+    let system = cached("windows/wine/drive_c/windows/system32");
+    sandbox.ok(&format!("mv amdhip64_0.dll {}", system.display()));
+    make_dll(&sandbox, "amdhip64_0", &["which"], 2);
+    sandbox.write(
+        "which.c",
+        "int which(void);\nint main(void) { return which(); }\n",
+    );
+    sandbox.ok(&format!(
+        "mkdir -p ../top/bin && mv amdhip64_0.dll ../top/bin && PATH={} && clang-cl /c which.c &&
+        lld-link /winsysroot:{} which.obj amdhip64_0.lib",
+        cached("windows/llvm/bin").display(),
+        cached("winsysroot").display()
+    ));
+    sandbox.ok("cp which.exe ../top/bin/clang.exe");
+
+    let bytes = stored_zip(&[files(&sandbox.project.join("../top"), "top")]);
+    let artifact = sandbox.artifact("rocm.zip", &bytes);
+    let layout = "[[layout]]\ntools = { clang = \"bin/clang.exe\" }";
+    sandbox.manifest("rocm", "99", &format!("{artifact}strip = 1\n{layout}"));
+    sandbox.set(
+        "KITPIN_MIRROR",
+        super::on_drive(&sandbox.root.join("mirror")),
+    );
+    sandbox.ok(&format!(
+        "{kitpin} install rocm@99 --gpu gfx1100 --winsysroot '{}' --yes",
+        super::on_drive(&cached("winsysroot"))
+    ));
+    assert_eq!(sandbox.sh("wine which.exe").code, 1);
+    assert_eq!(sandbox.sh(&format!("{kitpin} run -- ./which.exe")).code, 2);
+    sandbox
+        .sh(&format!("{kitpin} doctor"))
+        .says("has its own `amdhip64_0.dll`");
+}
