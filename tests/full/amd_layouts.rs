@@ -3,7 +3,7 @@
 use crate::support::{CHECKOUT, Sandbox, archive};
 use crate::{BOTH_WAYS, SCANNED, cached_rocm, real};
 
-/// A built-in manifest whose artifacts have these files in place of the real ones. The others are dropped.
+/// A built-in manifest whose artifacts have these files in place of the real ones. Of the others, only conda's stay.
 pub fn with_stand_ins(
     sandbox: &mut Sandbox,
     manifest: &str,
@@ -16,6 +16,9 @@ pub fn with_stand_ins(
             .unwrap();
     let artifacts = document["artifact"].as_array_of_tables_mut().unwrap();
     for artifact in artifacts.iter_mut() {
+        if artifact.contains_key("conda") {
+            continue;
+        }
         let source = artifact
             .get("url")
             .or(artifact.get("nuget"))

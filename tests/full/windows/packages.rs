@@ -206,6 +206,9 @@ fn amds_tarball(sandbox: &Sandbox) -> Vec<u8> {
     for name in ["lld-link", "llvm-lib", "llvm-objdump"] {
         program(name, format!("{llvm}/{name}"));
     }
+    for name in ["llvm-ar", "llvm-ranlib"] {
+        program(name, format!("'{rocm}/bin/{name}'"));
+    }
     let mut tar = sandbox.shell(&format!("cd .. && tar -cf - {TOP}"));
     archive::gzip(&tar.output().unwrap().stdout)
 }
@@ -274,17 +277,17 @@ int main(int count, char **) {
         );
     }
 
-    // The `msvc` of an older lock has no programs.
+    // The `msvc` of an older lock has no programs. Whether the configure then fails depends on the host's own `llvm-rc`.
     sandbox.ok(
         "sed -i -e 's|{x64,arm64/ucrt}|x64/ucrt|' -e '/^expect.*rc.exe/d' ../manifests/msvc/*.toml",
     );
     sandbox
-        .fails("kitpin lock --update msvc && kitpin install --yes && kitpin run -- cmake --fresh -B build -G Ninja")
+        .sh("kitpin lock --update msvc && kitpin install --yes && kitpin run -- cmake --fresh -B build -G Ninja")
         .says("the kit has no resource compiler");
 }
 
 #[test]
-fn kitpin_run_loads_the_kits_hip_and_doctor_names_the_drivers() {
+fn kitpin_run_asks_for_the_kits_hip_and_doctor_names_the_drivers() {
     let (mut sandbox, kitpin) = for_kitpin_exe();
     // No other test loads a DLL of this name from the wine prefix that all share.
     make_dll(&sandbox, "amdhip64_0", &["which"], 1);
@@ -316,8 +319,61 @@ fn kitpin_run_loads_the_kits_hip_and_doctor_names_the_drivers() {
         super::on_drive(&cached("winsysroot"))
     ));
     assert_eq!(sandbox.sh("wine which.exe").code, 1);
-    assert_eq!(sandbox.sh(&format!("{kitpin} run -- ./which.exe")).code, 2);
+    // Windows hands that folder on to the program, and wine does not. So its trace of the call must do.
+    sandbox
+        .ok(&format!("WINEDEBUG=+relay {kitpin} run -- ./which.exe 2>&1 | grep -a 'Call KERNEL32.SetDllDirectoryW'"))
+        .says("rocm-99")
+        .says("bin\"");
     sandbox
         .sh(&format!("{kitpin} doctor"))
         .says("has its own `amdhip64_0.dll`");
+}
+
+/// The sources are a stand-in, which installs the release's real headers and defines only the variable in question.
+#[test]
+fn protobuf_31_links_into_cxx20_code() {
+    let headers = kit("protobuf@31.1").prefix("protobuf").join("include");
+    let lists = |body: &str| {
+        let text = format!("cmake_minimum_required(VERSION 3.25)\nproject(p {body}\n");
+        vec![("top/CMakeLists.txt".to_owned(), text.into_bytes())]
+    };
+    let definition = "#include <google/protobuf/port.h>
+namespace google::protobuf::internal { GlobalEmptyString fixed_address_empty_string{}; }\n";
+    let protobuf = stored_zip(&[
+        lists(
+            "CXX)\nadd_library(port port.cc)\ntarget_include_directories(port PRIVATE include)
+            install(TARGETS port)\ninstall(DIRECTORY include DESTINATION .)",
+        ),
+        vec![("top/port.cc".to_owned(), definition.into())],
+        files(&headers, "top/include"),
+    ]);
+    let mut sandbox = with_wine(real());
+    sandbox.write(
+        "../abseil/CMakeLists.txt",
+        &lists("NONE)\ninstall(CODE \"\")")[0].1,
+    );
+    let mut tar = sandbox.shell("cd .. && tar -czf - abseil");
+    let abseil = tar.output().unwrap().stdout;
+    with_stand_ins(&mut sandbox, "protobuf/31.1", |url| match () {
+        () if url.ends_with("protobuf-31.1.zip") => Some(protobuf.clone()),
+        () => url.contains("abseil-cpp").then(|| abseil.clone()),
+    });
+    sandbox.ok(&format!(
+        "kitpin install clang-cl@21 protobuf@31.1 cmake ninja {TARGET} --winsysroot {} --yes",
+        cached("winsysroot").display()
+    ));
+    sandbox.write(
+        "main.cpp",
+        "#include <google/protobuf/port.h>
+int main() { return google::protobuf::internal::fixed_address_empty_string.Init() == nullptr; }\n",
+    );
+    sandbox.lists(
+        "project(p CXX)
+set(CMAKE_CXX_STANDARD 20)
+add_executable(main main.cpp)
+target_include_directories(main PRIVATE ${KITPIN_PROTOBUF_PREFIX}/include)
+target_link_libraries(main ${KITPIN_PROTOBUF_PREFIX}/lib/port.lib)",
+    );
+    sandbox.build("-DCMAKE_BUILD_TYPE=Release");
+    sandbox.ok("wine build/main.exe");
 }
