@@ -4,7 +4,7 @@ use super::output::{print, print_json};
 use super::session::Session;
 use crate::error::{Error, Result};
 use crate::host;
-use crate::kit::{Environment, Shell};
+use crate::kit::Shell;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -14,8 +14,7 @@ pub struct Args {
 }
 
 pub fn run(session: &Session, args: &Args) -> Result<()> {
-    let (kit, folder) = session.installed_kit()?;
-    let environment = Environment::of(&kit.facts(), &folder);
+    let (_, _, environment) = session.activation()?;
     if session.global.json {
         return print_json(&environment);
     }

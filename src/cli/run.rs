@@ -5,7 +5,6 @@ use std::process::{Command, ExitCode};
 use super::session::Session;
 use crate::error::{Error, Result};
 use crate::host::process;
-use crate::kit::Environment;
 use crate::model::Role;
 
 #[derive(clap::Args)]
@@ -15,7 +14,7 @@ pub struct Args {
 }
 
 pub fn run(session: &Session, args: &Args) -> Result<ExitCode> {
-    let (kit, folder) = session.installed_kit()?;
+    let (kit, _, environment) = session.activation()?;
     let Some((program, arguments)) = args.command.split_first() else {
         return Ok(ExitCode::SUCCESS);
     };
@@ -23,7 +22,7 @@ pub fn run(session: &Session, args: &Args) -> Result<ExitCode> {
         check_build_folder(arguments)?;
     }
     let mut command = Command::new(program);
-    Environment::of(&kit.facts(), &folder).apply(command.args(arguments))?;
+    environment.apply(command.args(arguments))?;
     // AMD's driver keeps a HIP runtime of its own in System32.
     if let Some(rocm) = kit.holder(Role::Hip) {
         process::prefer_dlls_in(&rocm.path.join("bin"))?;

@@ -9,7 +9,7 @@ use crate::config::{Config, Location};
 use crate::error::{Context, Error, Result};
 use crate::host::{self, files};
 use crate::install::{Edit, Installer, Transaction};
-use crate::kit::Kit;
+use crate::kit::{Environment, Kit, compilers};
 use crate::manifest::Catalog;
 use crate::model::{Name, Platform};
 use crate::plan::DEFAULT_KIT;
@@ -100,6 +100,20 @@ impl Session {
     /// The kit, which must be installed, and its folder.
     pub fn installed_kit(&self) -> Result<(Kit, PathBuf)> {
         self.installer.installed_kit(&self.project()?, &self.kit)
+    }
+
+    /// The same, with the variables that activate it.
+    pub fn activation(&self) -> Result<(Kit, PathBuf, Environment)> {
+        let project = self.project()?;
+        let (kit, folder) = self.installer.installed_kit(&project, &self.kit)?;
+        let facts = kit.facts();
+        let mut environment = Environment::of(&facts, &folder);
+        if project.exports_compilers(&self.kit) {
+            environment
+                .set
+                .extend(compilers::variables(&facts, &folder));
+        }
+        Ok((kit, folder, environment))
     }
 }
 

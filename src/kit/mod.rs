@@ -2,6 +2,7 @@
 
 mod bazel;
 mod cmake;
+pub mod compilers;
 pub mod entry;
 mod environment;
 mod facts;

@@ -61,6 +61,7 @@ settings! {
     chain_toolchain: String,
     device_flags: List<String>,
     driver: Driver,
+    export_compilers: bool,
     from_source: List<Name>,
     glibc: VersionReq,
     gpu_family: String,
@@ -73,7 +74,8 @@ settings! {
 }
 
 impl Settings {
-    /// One spelling for each meaning: defaults left out, lists sorted.
+    /// One spelling for each meaning: defaults left out, lists sorted. What only activation reads is left out too, so
+    /// that it changes no lock.
     pub fn normalised(self) -> Self {
         fn unless_default<T: Default + PartialEq>(value: Option<T>) -> Option<T> {
             value.filter(|value| !is_default(value))
@@ -89,6 +91,7 @@ impl Settings {
             chain_toolchain: unless_default(self.chain_toolchain),
             device_flags: unless_default(self.device_flags.map(words)),
             driver: unless_default(self.driver),
+            export_compilers: None,
             from_source: unless_default(self.from_source.map(List::sorted)),
             gpu_family: unless_default(self.gpu_family.map(|family| family.to_lowercase())),
             gpu_targets: unless_default(self.gpu_targets),

@@ -125,6 +125,14 @@ impl Project {
         self.content.presets != Some(false)
     }
 
+    /// Whether activation also names the kit's compilers.
+    pub fn exports_compilers(&self, kit: &Name) -> bool {
+        let own = self.content.kits.get(kit);
+        own.and_then(|own| own.export_compilers)
+            .or(self.content.settings.export_compilers)
+            .unwrap_or_default()
+    }
+
     pub fn manifest_folders(&self) -> impl Iterator<Item = PathBuf> {
         self.content
             .manifests

@@ -21,6 +21,7 @@ mod sealed_builds;
 mod setups;
 mod source_builds;
 mod windows;
+mod without_cmake;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};

@@ -10,6 +10,9 @@ use crate::kit::facts::Facts;
 use crate::kit::integration::hip;
 use crate::model::{Digest, Driver, Role};
 
+/// For `HIPCXX`. Makefiles expect hipcc there, and CMake refuses any program with `hipcc` in its name.
+pub const HIP_COMPILER: &str = "hip-clang++";
+
 #[derive(Deserialize, Serialize)]
 pub struct Description {
     /// Changes with the configuration files, and the entry points with it, so that ccache sees another compiler.
@@ -73,7 +76,12 @@ impl Description {
         description.add("amdclang", Kind::Clang, facts.tool("clang"));
         description.add("amdclang++", Kind::Clang, facts.tool("clang-cxx"));
         description.add("amdclang-cl", Kind::ClangCl, clang_cl);
-        description.add("hipcc", Kind::Hipcc, hip::program(facts, "hipcc"));
+        let hipcc = hip::program(facts, "hipcc");
+        description.add("hipcc", Kind::Hipcc, hipcc.clone());
+        match hipcc {
+            Some(_) => description.add(HIP_COMPILER, Kind::Hipcc, hipcc),
+            None => description.add(HIP_COMPILER, Kind::Clang, facts.tool("clang-cxx")),
+        }
         description.add(
             "hipconfig",
             Kind::Hipconfig,

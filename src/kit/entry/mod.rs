@@ -16,6 +16,7 @@ use crate::host::files;
 use crate::host::msvc::Sysroot;
 use crate::model::{Digest, Role};
 use description::Description;
+pub use description::HIP_COMPILER;
 
 /// Beside the toolchain file. No kit can have this name.
 const FOLDER: &str = "_tools";
@@ -26,10 +27,9 @@ pub fn programs_folder(kit_folder: &Path) -> PathBuf {
     kit_folder.join(FOLDER).join("bin")
 }
 
-/// The entry point of this name, if it has been written.
-pub fn program(kit_folder: &Path, name: &str) -> Option<PathBuf> {
-    let path = programs_folder(kit_folder).join(format!("{name}{}", std::env::consts::EXE_SUFFIX));
-    path.is_file().then_some(path)
+/// Where the entry point of this name is.
+pub fn program(kit_folder: &Path, name: &str) -> PathBuf {
+    programs_folder(kit_folder).join(format!("{name}{}", std::env::consts::EXE_SUFFIX))
 }
 
 pub fn outputs(facts: &Facts, sysroot: Option<&Sysroot>, kit_folder: &Path) -> Result<Vec<Output>> {
