@@ -7,10 +7,10 @@ use std::process::Command;
 
 use serde::Serialize;
 
-use super::entry;
 use super::facts::{Facts, Prefix};
 use super::integration::{hip, protobuf};
 use super::output::TOOLCHAIN_FILE;
+use super::{entry, pkg_config};
 use crate::error::{Error, Result};
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -39,6 +39,9 @@ impl Environment {
         for prefix in &facts.prefixes {
             environment.add_prefix(prefix);
         }
+        for files in pkg_config::search_path(facts, folder) {
+            environment.add_folder("PKG_CONFIG_PATH", &files);
+        }
         environment
     }
 
@@ -48,12 +51,6 @@ impl Environment {
         }
         for folder in prefix.path_folders() {
             self.add_folder("PATH", &folder);
-        }
-        if !prefix.layout.tool_only {
-            self.add_folder(
-                "PKG_CONFIG_PATH",
-                &prefix.path.join("lib").join("pkgconfig"),
-            );
         }
     }
 

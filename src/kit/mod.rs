@@ -12,6 +12,7 @@ mod local;
 mod member;
 mod output;
 mod overlay;
+mod pkg_config;
 pub mod presets;
 mod quote;
 mod shell;

@@ -54,3 +54,23 @@ fn a_kit_exports_only_the_compilers_that_it_has() {
     let path = sandbox.project.join(".kitpin/_tools/bin/clang");
     assert_eq!(exported(&sandbox, "default")[0], path.to_str().unwrap());
 }
+
+#[test]
+fn a_program_that_the_systems_compiler_links_with_pkg_config_starts() {
+    let sandbox = crate::kit("protobuf@31.1");
+    sandbox.write(
+        "main.cpp",
+        "#include <google/protobuf/empty.pb.h>\nint main() { return google::protobuf::Empty().ByteSizeLong(); }\n",
+    );
+    sandbox.write(
+        "Makefile",
+        "main: main.cpp\n\tg++ -std=c++17 main.cpp $(shell pkg-config --cflags --libs protobuf) -o main\n",
+    );
+    sandbox.ok("kitpin run -- make && env -i ./main");
+    let flags = "kitpin run -- pkg-config --libs absl_base";
+    sandbox.ok(flags).says("-rpath");
+    sandbox.settings("[settings]\nrpath = \"none\"");
+    sandbox.ok(flags).omits("-rpath");
+    sandbox
+        .ok("kitpin install ninja --yes && kitpin remove protobuf && test ! -e .kitpin/_pkgconfig");
+}
