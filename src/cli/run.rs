@@ -5,6 +5,7 @@ use std::process::{Command, ExitCode};
 use super::session::Session;
 use crate::error::{Error, Result};
 use crate::host::process;
+use crate::kit::compilers;
 use crate::model::Role;
 
 #[derive(clap::Args)]
@@ -14,12 +15,19 @@ pub struct Args {
 }
 
 pub fn run(session: &Session, args: &Args) -> Result<ExitCode> {
-    let (kit, _, environment) = session.activation()?;
+    let (kit, folder, mut environment) = session.activation()?;
     let Some((program, arguments)) = args.command.split_first() else {
         return Ok(ExitCode::SUCCESS);
     };
-    if Path::new(program).file_stem() == Some(Role::Cmake.tool().as_ref()) {
+    let stem = Path::new(program).file_stem().unwrap_or_default();
+    if stem == Role::Cmake.tool() {
         check_build_folder(arguments)?;
+    }
+    // No variable names a machine file, as one names CMake's toolchain file. A cross kit needs `--cross-file` anyway.
+    if stem == "meson" && kit.plan.target() == kit.plan.host {
+        let mut variables = compilers::variables(&kit.facts(), &folder);
+        variables.retain(|(name, _)| std::env::var_os(name).is_none());
+        environment.set.extend(variables);
     }
     let mut command = Command::new(program);
     environment.apply(command.args(arguments))?;

@@ -32,7 +32,10 @@ pub fn variables(facts: &Facts, kit_folder: &Path) -> Vec<(String, String)> {
     }
     let mut variables = Vec::new();
     for (name, program) in programs {
-        variables.push((name.to_owned(), as_command(&program)));
+        // A folder that an older kitpin wrote gets its entry points at the next install.
+        if program.exists() {
+            variables.push((name.to_owned(), as_command(&program)));
+        }
     }
     variables
 }

@@ -6,7 +6,7 @@ use super::environment::Environment;
 use super::facts::Facts;
 use super::integration::msvc;
 use super::output::{MODULES_FOLDER, OVERLAY_FILE, Output, TOOLCHAIN_FILE};
-use super::{bazel, cmake, entry, overlay, pkg_config};
+use super::{bazel, cmake, entry, meson, overlay, pkg_config};
 use crate::error::Result;
 use crate::host::slashed;
 use crate::model::Role;
@@ -16,6 +16,10 @@ pub fn outputs(facts: &Facts, folder: &Path) -> Result<Vec<Output>> {
     let sysroot = msvc::sysroot(facts)?;
     let mut outputs = entry::outputs(facts, sysroot.as_ref(), folder)?;
     outputs.extend(pkg_config::outputs(facts, folder)?);
+    outputs.push(Output::Write(
+        folder.join(meson::FILE),
+        meson::render(facts, sysroot.as_ref(), folder),
+    ));
     outputs.extend(cmake_outputs(facts, folder)?);
     Ok(outputs)
 }

@@ -10,6 +10,7 @@ pub mod folder;
 pub mod integration;
 mod local;
 mod member;
+mod meson;
 mod output;
 mod overlay;
 mod pkg_config;

@@ -1,13 +1,14 @@
 //! The example's HIP and protobuf program, built by Make and by Meson.
 
-use crate::hip_kit;
 use crate::support::{CHECKOUT, Sandbox};
+use crate::windows::windows_kit;
+use crate::{cached, hip_kit, real};
 
 const ROUND_TRIP: &str = "protobuf round trip: a = 2, 3 values";
 
 fn with_example(mut sandbox: Sandbox) -> Sandbox {
     sandbox.ok(&format!(
-        "cd '{CHECKOUT}/examples/hip-protobuf' && cp *.cpp *.h *.hip *.proto Makefile \"$OLDPWD\""
+        "cd '{CHECKOUT}/examples/hip-protobuf' && cp *.cpp *.h *.hip *.proto Makefile meson.build \"$OLDPWD\""
     ));
     sandbox.set("ROCM_PATH", "/nowhere");
     sandbox
@@ -73,4 +74,47 @@ fn a_program_that_the_systems_compiler_links_with_pkg_config_starts() {
     sandbox.ok(flags).omits("-rpath");
     sandbox
         .ok("kitpin install ninja --yes && kitpin remove protobuf && test ! -e .kitpin/_pkgconfig");
+}
+
+#[test]
+fn meson_builds_with_the_machine_file_and_under_kitpin_run() {
+    // Meson cannot read what pkg-config 1.8 makes of a letter beyond ASCII.
+    let mut sandbox = real();
+    sandbox.home = sandbox.root.join("own store");
+    sandbox.enter("it's mine");
+    sandbox.ok("kitpin install rocm@6.3 protobuf@31.1 ninja --gpu gfx90a --yes");
+    let sandbox = with_example(sandbox);
+    let meson = cached("tools/bin/meson").display().to_string();
+    let ninja = sandbox.prefix("ninja").join("bin").display().to_string();
+    for command in [
+        format!(
+            "PATH='{ninja}':$PATH && {meson} setup build --native-file .kitpin/meson.ini && ninja -C build"
+        ),
+        format!("kitpin run -- {meson} setup build && kitpin run -- ninja -C build"),
+    ] {
+        sandbox
+            .ok(&format!("rm -rf build && {command} && env -i build/saxpy"))
+            .says("clang 19")
+            .says(ROUND_TRIP);
+        assert_eq!(sandbox.gpus_in("build/saxpy"), ["gfx90a"]);
+    }
+}
+
+#[test]
+fn meson_cross_compiles_with_the_kits_runtime() {
+    let sandbox = windows_kit("--msvc-runtime static");
+    sandbox.write("one.c", "int one(void) { return 1; }\n");
+    sandbox.write(
+        "main.c",
+        "#include <WINDOWS.h>\nint one(void);\nint main(void) { return one() - (GetTickCount() != 0); }\n",
+    );
+    sandbox.write(
+        "meson.build",
+        "project('p', 'c')\nexecutable('main', 'main.c', link_with: static_library('one', 'one.c'))\n",
+    );
+    sandbox.ok(&format!(
+        "kitpin run -- {} setup build --cross-file .kitpin/meson.ini && kitpin run -- ninja -C build && wine build/main.exe",
+        cached("tools/bin/meson").display()
+    ));
+    assert_eq!(sandbox.runtimes_in("build/main.exe.p/*.obj"), ["libcmtd"]);
 }

@@ -1,0 +1,98 @@
+//! The kit as a machine file of Meson: for `--native-file`, or in a cross kit for `--cross-file`.
+
+use std::path::{Path, PathBuf};
+
+use super::facts::Facts;
+use super::integration::msvc;
+use super::output::{MODULES_FOLDER, OVERLAY_FILE};
+use super::{compilers, entry, pkg_config};
+use crate::error::join;
+use crate::host::msvc::Sysroot;
+use crate::host::slashed;
+use crate::model::{Driver, Role, Runtime, Target};
+
+pub const FILE: &str = "meson.ini";
+
+pub fn render(facts: &Facts, sysroot: Option<&Sysroot>, kit_folder: &Path) -> String {
+    let is_cross = facts.target() != facts.host;
+    let kind = if is_cross { "cross" } else { "native" };
+    let mut text = format!("# Written by kitpin, for `meson setup --{kind}-file`.\n\n[binaries]\n");
+    for (name, path) in programs(facts, kit_folder) {
+        text += &format!("{name} = {}\n", quoted(&path));
+    }
+
+    let mut prefixes = Vec::new();
+    for prefix in facts
+        .prefixes
+        .iter()
+        .filter(|prefix| !prefix.layout.tool_only)
+    {
+        prefixes.push(prefix.path.clone());
+    }
+    text += "\n[built-in options]\n";
+    for (name, folders) in [
+        (
+            "pkg_config_path",
+            pkg_config::search_path(facts, kit_folder),
+        ),
+        ("cmake_prefix_path", prefixes),
+    ] {
+        text += &format!(
+            "{name} = [{}]\n",
+            join(folders.iter().map(|path| quoted(path)))
+        );
+    }
+    if facts.target().is_windows() {
+        text += match facts.settings.msvc_runtime.unwrap_or_default() {
+            Runtime::Dynamic => "b_vscrt = 'from_buildtype'\n",
+            Runtime::Static => "b_vscrt = 'static_from_buildtype'\n",
+        };
+    }
+    // With this driver style Meson starts the linker itself, and no entry point has a say.
+    if facts.target().is_windows() && facts.settings.driver_on(facts.host) == Driver::Cl {
+        let overlay = kit_folder.join(MODULES_FOLDER).join(OVERLAY_FILE);
+        let flags = msvc::linker_flags(facts, sysroot, &slashed(&overlay));
+        let flags = join(flags.iter().map(|flag| quoted_text(flag)));
+        text += &format!("c_link_args = [{flags}]\ncpp_link_args = [{flags}]\n");
+    }
+    if is_cross {
+        let triple = Target(facts.target()).to_string();
+        let processor = triple.split('-').next().unwrap_or_default();
+        text += &format!(
+            "\n[host_machine]\nsystem = 'windows'\ncpu_family = '{processor}'\ncpu = '{processor}'\nendian = 'little'\n"
+        );
+    }
+    text
+}
+
+/// By the names under which Meson and `find_program()` ask for them.
+fn programs(facts: &Facts, kit_folder: &Path) -> Vec<(&'static str, PathBuf)> {
+    let mut programs = Vec::new();
+    if let Some([c, cxx]) = compilers::host(facts, kit_folder) {
+        programs.extend([("c", c), ("cpp", cxx)]);
+    }
+    if facts.holder(Role::Hip).is_some() {
+        programs.push(("hipcc", entry::program(kit_folder, entry::HIP_COMPILER)));
+    }
+    let mut tools = Vec::new();
+    for role in [Role::Protoc, Role::Cmake] {
+        tools.push((role.tool(), role.tool()));
+    }
+    if facts.target().is_windows() {
+        tools.extend([("ar", "llvm-lib"), ("windres", "llvm-rc")]);
+    }
+    for (name, tool) in tools {
+        programs.extend(facts.tool(tool).map(|path| (name, path)));
+    }
+    programs
+}
+
+fn quoted(path: &Path) -> String {
+    quoted_text(&slashed(path))
+}
+
+/// A machine file has no escapes, but three quotes can hold a single one.
+fn quoted_text(text: &str) -> String {
+    let quotes = if text.contains('\'') { "'''" } else { "'" };
+    format!("{quotes}{text}{quotes}")
+}
