@@ -13,6 +13,8 @@ use crate::toml_file::read_text;
 const FILE: &str = "CMakeUserPresets.json";
 /// The first version with `toolchainFile`.
 const VERSION: u64 = 3;
+/// The first version with `include`, by which Conan adds its presets.
+const VERSION_FOR_CONAN: u64 = 4;
 const LISTS: [&str; 3] = ["configurePresets", "buildPresets", "testPresets"];
 
 fn name(kit: &Name) -> String {
@@ -57,10 +59,28 @@ pub fn merged(plan: &Plan, project: &Path, kits: &[&Name]) -> Result<Option<Outp
         }
         new[list] = all.into();
     }
+    if old.is_none() || uses_conan(project) {
+        admit_conan(&mut new);
+    }
     if old.as_ref() == Some(&new) {
         return Ok(None);
     }
     Ok(Some(Output::Write(path, format!("{new:#}\n"))))
+}
+
+fn uses_conan(project: &Path) -> bool {
+    let names = ["conanfile.txt", "conanfile.py"];
+    names.iter().any(|name| project.join(name).exists())
+}
+
+/// Conan adds its presets only to a file with its mark. One that holds the user's own stays closed to it.
+fn admit_conan(file: &mut Value) {
+    let lists = LISTS.iter().filter_map(|list| file[list].as_array());
+    let is_all_ours = lists.flatten().all(is_ours);
+    if is_all_ours && file["vendor"].is_null() {
+        file["vendor"] = json!({ "conan": {} });
+        file["version"] = file["version"].as_u64().max(Some(VERSION_FOR_CONAN)).into();
+    }
 }
 
 fn is_ours(preset: &Value) -> bool {

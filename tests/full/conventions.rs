@@ -1,7 +1,7 @@
 //! Presets, editors, bootstrap, other toolchain files, shells.
 
 use crate::support::{CHECKOUT, Sandbox, archive::Tar, property_runner};
-use crate::{BOTH_WAYS, cached, hip_kit, real};
+use crate::{BOTH_WAYS, cached, hip_kit, kit, real};
 
 #[test]
 fn the_preset_configures_and_clangd_understands_the_sources() {
@@ -154,4 +154,20 @@ fn the_catalog_keeps_its_promises_on_the_real_archives() {
         ["rocm/6.3.3", "glibc/2.28", "clang-cl/21.1.8"].map(unpacked),
         [2, 1, 1]
     );
+}
+
+#[test]
+fn conans_presets_are_listed_beside_kitpins() {
+    let mut sandbox = kit("cmake ninja");
+    sandbox.set("CONAN_HOME", sandbox.root.join("conan"));
+    sandbox.lists("project(p NONE)");
+    sandbox.write("conanfile.txt", "[generators]\nCMakeToolchain\n");
+    let conan = cached("tools/bin/conan").display().to_string();
+    sandbox.ok(&format!(
+        "{conan} profile detect && {conan} install . --no-remote -of out && kitpin install"
+    ));
+    sandbox
+        .ok("kitpin run -- cmake --list-presets")
+        .says("\"kitpin\"")
+        .says("\"conan-release\"");
 }
