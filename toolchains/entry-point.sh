@@ -143,6 +143,7 @@ kitpin_hipconfig() {
 
 # A build that asks for this machine's GPUs wants to know what to compile for. Anyone else gets ROCm's own answer.
 kitpin_gpu_list() {
+  kitpin_set_hip_variables
   [ "${KITPIN_BUILD_GPUS-}" ] || [ ! "$1" ] || exec "$@"
   IFS=,
   for kitpin_word in $kitpin_gpus; do echo "$kitpin_word"; done
@@ -150,6 +151,7 @@ kitpin_gpu_list() {
 
 # gfx000 stands for the CPU.
 kitpin_agent_list() {
+  kitpin_set_hip_variables
   [ "${KITPIN_BUILD_GPUS-}" ] || [ ! "$1" ] || exec "$@"
   case $* in *" -t GPU"* | *" -name"*) ;; *) echo gfx000 ;; esac
   kitpin_gpu_list ''

@@ -84,6 +84,12 @@ fn hips_tools_answer_as_projects_expect() {
     assert!(answer("hipconfig --version").starts_with("6.3.42134-"));
     assert_eq!(answer("rocm_agent_enumerator"), "gfx000\ngfx90a\ngfx1100\n");
     assert_eq!(answer("rocm_agent_enumerator -t GPU"), "gfx90a\ngfx1100\n");
+    assert_eq!(
+        answer(
+            "cd \"$ROCM_PATH\" && bin/hipconfig --version -n && bin/rocm_agent_enumerator && llvm/bin/amdgpu-arch"
+        ),
+        "6.3.42134-9a63ab0\ngfx000\ngfx90a\ngfx1100\ngfx90a\ngfx1100\n"
+    );
     // A root that is worked out from where hipcc is.
     assert_eq!(
         answer(
