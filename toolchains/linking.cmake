@@ -30,3 +30,10 @@ list(REMOVE_ITEM _kitpin_folders /usr/lib)
 foreach(_kitpin_folder IN LISTS _kitpin_folders)
   _kitpin_link_options(1 "-L${_kitpin_folder}")
 endforeach()
+
+# AMD's own configuration file has its clang add ROCm's folder to every program's search path.
+if(KITPIN_RPATH STREQUAL "none" AND DEFINED KITPIN_ROCM_EXTERNAL)
+  list(JOIN _KITPIN_LANGUAGES "," _kitpin_flags)
+  _kitpin_link_options("$<LINK_LANGUAGE:${_kitpin_flags}>"
+    --start-no-unused-arguments -fno-rtlib-add-rpath --end-no-unused-arguments)
+endif()

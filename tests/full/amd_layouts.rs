@@ -49,11 +49,12 @@ pub fn with_stand_ins(
 }
 
 /// `tree` gets the compiler under `lib/llvm`, with no configuration file to point it at the rest, and no scanner.
+/// As AMD's does, it adds ROCm's folder to every program's search path.
 fn amd_tree(sandbox: &Sandbox) {
     sandbox.ok(&format!(
         "cd .. && cp -a '{}' tree && cd tree && rm -r .kitpin-receipt llvm amdgcn bin/amdclang* bin/clang-scan-deps* && mkdir -p lib/llvm/lib && mv bin lib/llvm/ && mkdir bin &&
         mv lib/llvm/bin/hip* bin/ && mv lib/clang lib/amdgcn lib/llvm/lib/ && ln -s lib/llvm llvm && ln -s ../../gcc lib/llvm/lib/gcc &&
-        (cd lib/llvm/lib && ln -s ../../*.so.* .) && sed -i '/-path=/d' lib/llvm/bin/*.cfg",
+        (cd lib/llvm/lib && ln -s ../../*.so.* .) && sed -i -e '/-path=/d' -e '$a -frtlib-add-rpath' lib/llvm/bin/*.cfg",
         cached_rocm().display()
     ));
 }
@@ -106,6 +107,13 @@ fn a_hip_program_builds_through_the_tarballs_layout() {
         .says("lack what the manifest promises")
         .says("`lib/llvm/bin/clang++`");
     builds_hip(&mut sandbox, "7.14");
+
+    sandbox.settings("rpath = \"none\"");
+    sandbox.lists(&format!("{BOTH_WAYS}\ninstall(TARGETS language device)"));
+    sandbox.build("--fresh");
+    sandbox
+        .ok("kitpin run -- cmake --install build --prefix shipped >/dev/null && kitpin run -- clang++ kernel.hip && readelf -d shipped/bin/* a.out")
+        .omits("own store");
 }
 
 #[test]
