@@ -87,6 +87,7 @@ fn builds_hip(sandbox: &mut Sandbox, release: &str) {
         ],
         [["gfx90a"]; 2]
     );
+    sandbox.compiles_hip_by_hand();
 }
 
 #[test]

@@ -125,6 +125,14 @@ impl Sandbox {
         ))
     }
 
+    /// With the entry point alone, on `kernel.hip`.
+    #[track_caller]
+    fn compiles_hip_by_hand(&self) {
+        self.ok("env -i ROCM_PATH=/nowhere .kitpin/_tools/bin/clang++ kernel.hip -o by-hand && env -i ./by-hand")
+            .says("started");
+        assert_eq!(self.gpus_in("by-hand"), ["gfx90a"]);
+    }
+
     /// The GPU targets in a file, as LLVM's own tools see them.
     #[track_caller]
     fn gpus_in(&self, file: &str) -> Vec<String> {

@@ -43,6 +43,7 @@ fn an_external_rocm_is_used_and_never_written_to() {
     );
     sandbox.ok("kitpin install --locked && kitpin run -- cmake -B build && kitpin run -- cmake --build build && build/device && kitpin audit build && kitpin doctor");
     assert_eq!(sandbox.gpus_in("build/language"), ["gfx90a"]);
+    sandbox.compiles_hip_by_hand();
     assert!(
         snapshot(&sandbox.root.join("site rocm")) == before
             && sandbox.stored("prefixes").is_empty()

@@ -1,5 +1,6 @@
 //! Programs for Windows, built by real clang-cl against the stand-in sysroot and run under wine.
 
+mod entry_points;
 mod packages;
 mod routes;
 
@@ -423,4 +424,32 @@ fn kitpin_exe_installs_windows_tools_and_runs_them() {
             .count(),
         1
     );
+}
+
+#[test]
+fn an_external_project_with_its_own_compiler_is_built_for_this_machine() {
+    let sandbox = windows_kit("");
+    sandbox.write("tool/tool.c", "int main(void) { return 0; }\n");
+    sandbox.write(
+        "tool/CMakeLists.txt",
+        "cmake_minimum_required(VERSION 3.25)\nproject(t C)\nadd_executable(tool tool.c)\n",
+    );
+    sandbox.lists(
+        "project(p C)
+include(ExternalProject)
+set(common SOURCE_DIR ${CMAKE_SOURCE_DIR}/tool INSTALL_COMMAND true)
+ExternalProject_Add(generator ${common} BINARY_DIR native CMAKE_ARGS -DCMAKE_C_COMPILER=gcc)
+ExternalProject_Add(part ${common} BINARY_DIR cross CMAKE_ARGS -DCMAKE_C_COMPILER=${CMAKE_C_COMPILER})",
+    );
+    // Activation names the toolchain file too.
+    let [oldest, _] = sandbox.cmakes();
+    let oldest = oldest.replace("env -i", "env");
+    for cmake in [&oldest, "kitpin run -- cmake"] {
+        sandbox
+            .ok(&format!(
+                "rm -rf build && {cmake} -B build --toolchain .kitpin/toolchain.cmake && {cmake} --build build && \
+                build/native/tool && wine build/cross/tool.exe"
+            ))
+            .omits("cannot be handed");
+    }
 }

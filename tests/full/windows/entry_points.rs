@@ -1,0 +1,81 @@
+//! Entry points for Windows targets: scripts on Linux, and copies of `kitpin.exe` under wine.
+
+use super::{for_kitpin_exe, on_drive, windows_kit};
+use crate::cached;
+use crate::support::archive;
+
+#[test]
+fn compilers_called_by_hand_get_the_sysroot_and_the_runtime() {
+    for (arguments, compile, library) in [
+        ("--msvc-runtime static", "clang-cl /c", "libcmt"),
+        ("--driver gnu", "clang++ -o main.obj -c", "msvcrt"),
+    ] {
+        let sandbox = windows_kit(arguments);
+        sandbox.write(
+            "main.cpp",
+            "#include <WINDOWS.h>\n#include <cstdio>\nint main() { std::puts(\"started\"); return !GetTickCount(); }\n",
+        );
+        let (compiler, _) = compile.split_once(' ').unwrap();
+        sandbox
+            .ok(&format!(
+                "env -i .kitpin/_tools/bin/{compile} -Werror main.cpp && env -i .kitpin/_tools/bin/{compiler} main.obj -o main.exe && wine main.exe"
+            ))
+            .says("started");
+        assert_eq!(sandbox.runtimes_in("main.obj"), [library]);
+    }
+}
+
+/// No compiler that runs on Windows is at hand, so the kit's programs print what they were given.
+#[test]
+fn on_windows_entry_points_hand_the_kit_to_the_real_programs() {
+    let (mut sandbox, kitpin) = for_kitpin_exe();
+    sandbox.write(
+        "echo.c",
+        "int puts(const char *); char *getenv(const char *);
+int main(int count, char **words) {
+  for (int index = 1; index < count; ++index) puts(words[index]);
+  if (getenv(\"HCC_AMDGPU_TARGET\")) puts(getenv(\"HCC_AMDGPU_TARGET\"));
+  return 3;
+}\n",
+    );
+    sandbox.ok(&format!(
+        "PATH={} && clang-cl /c echo.c && lld-link /winsysroot:{} echo.obj",
+        cached("windows/llvm/bin").display(),
+        cached("winsysroot").display()
+    ));
+    let echo = std::fs::read(sandbox.project.join("echo.exe")).unwrap();
+    let names = ["clang", "clang++", "clang-cl", "hipcc"];
+    let bytes = archive::zip(names.map(|name| (format!("bin/{name}.exe"), &echo)));
+    let artifact = sandbox.artifact("rocm.zip", &bytes);
+    let tools = "clang = \"bin/clang.exe\", clang-cxx = \"bin/clang++.exe\", clang-cl = \"bin/clang-cl.exe\"";
+    sandbox.manifest(
+        "rocm",
+        "99",
+        &format!("{artifact}[[layout]]\ntools = {{ {tools} }}"),
+    );
+    sandbox.set("KITPIN_MIRROR", on_drive(&sandbox.root.join("mirror")));
+    sandbox.ok(&format!(
+        "{kitpin} install rocm@99 --gpu gfx1100 --winsysroot '{}' --yes",
+        on_drive(&cached("winsysroot"))
+    ));
+
+    let call = |line: &str| sandbox.sh(&format!("wine .kitpin/_tools/bin/{line}"));
+    let compile = call("clang-cl.exe /c 'a kernel.hip'");
+    compile
+        .says("/_tools/cl.cfg")
+        .says("/_tools/cl-hip.cfg")
+        .says("--offload-arch=gfx1100")
+        .says("a kernel.hip")
+        .omits("link.cfg");
+    assert_eq!(compile.code, 3);
+    call("clang++.exe k.hip --offload-arch=gfx90a")
+        .says("/_tools/gnu-link.cfg")
+        .omits("gfx1100");
+    call("hipcc.exe k.cpp")
+        .says("/_tools/gnu.cfg")
+        .says("gfx1100");
+    call("rocm_agent_enumerator.exe").says("gfx000 gfx1100");
+    sandbox
+        .sh(&format!("{kitpin} run -- clang k.hip"))
+        .says("/_tools/gnu-hip.cfg");
+}
