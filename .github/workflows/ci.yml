@@ -12,7 +12,10 @@ jobs:
   tests:
     runs-on: ubuntu-latest
     # The stand-in Windows sysroot is made from this release's wine.
-    container: rust:1.95-bookworm
+    container:
+      image: rust:1.95-bookworm
+      # One test lays other files over /usr, in a mount of its own.
+      options: --privileged
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4

@@ -1,6 +1,6 @@
 //! The kit holds in projects that replace flags and properties, and against other installations.
 
-use crate::support::Sandbox;
+use crate::support::{CHECKOUT, Sandbox};
 use crate::{BOTH_WAYS, KERNEL, cached, hip_kit};
 
 #[test]
@@ -118,7 +118,7 @@ fn the_kit_wins_over_every_search_path_that_it_can() {
             "LIBRARY_PATH LD_RUN_PATH CMAKE_LIBRARY_PATH HIP_DEVICE_LIB_PATH HIP_LIB_PATH",
             "/lib",
         ),
-        ("COMPILER_PATH CMAKE_PROGRAM_PATH HIP_CLANG_PATH", "/bin"),
+        ("CMAKE_PROGRAM_PATH HIP_CLANG_PATH", "/bin"),
         ("PKG_CONFIG_PATH PKG_CONFIG_LIBDIR", "/lib/pkgconfig"),
     ] {
         for name in names.split(' ') {
@@ -145,6 +145,11 @@ fn the_configure_names_what_would_come_ahead_of_the_kit() {
     sandbox.write("below/own.c", "");
     for (variable, argument, named) in [
         (format!("CPATH='{other}/include'"), String::new(), "CPATH"),
+        (
+            format!("CCC_OVERRIDE_OPTIONS='# ^-I{other}/include'"),
+            String::new(),
+            "CCC_OVERRIDE_OPTIONS",
+        ),
         (
             String::new(),
             format!("'-DCMAKE_CXX_FLAGS=-isystem \"{other}/include\"'"),
@@ -173,6 +178,16 @@ fn the_configure_names_what_would_come_ahead_of_the_kit() {
             .says(&format!("{named} has {other}/"))
             .says("holds another ROCm");
     }
+    sandbox
+        .ok(&format!(
+            "LD_LIBRARY_PATH='{other}/lib' kitpin run -- cmake --fresh -B build"
+        ))
+        .says(&format!("LD_LIBRARY_PATH has {other}/lib"));
+    sandbox
+        .fails(&format!(
+            "COMPILER_PATH='{other}/bin' kitpin run -- cmake --fresh -B build"
+        ))
+        .says(&format!("COMPILER_PATH has {other}/bin"));
 }
 
 #[test]
@@ -199,4 +214,34 @@ fn a_package_beside_another_protobuf_does_not_bring_that_along() {
             sandbox.root.display()
         ))
         .says("extra, which holds another protobuf");
+}
+
+#[test]
+fn nothing_of_debians_hip_and_protobuf_is_read() {
+    let sandbox = hip_kit("protobuf@31.1");
+    sandbox.settings("export-compilers = true");
+    // Each use of a file of theirs fails, in case no list would show it.
+    sandbox.ok(&format!(
+        "cd '{CHECKOUT}/examples/hip-protobuf' && cp *.txt *.cpp *.h *.hip *.proto Makefile \"$OLDPWD\" && cd \"$OLDPWD\" &&
+        cp -a {}/usr ../theirs && find ../theirs/include -type f -exec sed -i '1i #error from Debian' {{}} + &&
+        find ../theirs/bin -type f -exec chmod -x {{}} +",
+        cached("debian").display()
+    ));
+    sandbox.write(
+        "both",
+        "set -e
+mount -t overlay overlay -o lowerdir=../theirs:/usr /usr
+test -e /usr/include/hip/hip_runtime.h -a -e /usr/include/google/protobuf/message.h
+\"$1\" -B build --toolchain .kitpin/toolchain.cmake
+\"$1\" --build build
+kitpin run -- make
+kitpin audit build saxpy
+env -i build/saxpy
+ldd build/saxpy saxpy",
+    );
+    sandbox
+        .ok("unshare --map-root-user --mount sh both \"$(kitpin path cmake)/bin/cmake\"")
+        .says("protobuf round trip")
+        .omits("libamdhip64.so.5")
+        .omits("libprotobuf.so.32");
 }
