@@ -28,7 +28,11 @@ if(NOT KITPIN_HOST MATCHES "windows")
   # CMake looks for `make` before it knows the system's folders, and there may be no PATH.
   _kitpin_append(CMAKE_SYSTEM_PROGRAM_PATH /usr/local/bin /usr/bin /bin)
   if(KITPIN_TARGET MATCHES "windows")
-    _kitpin_append(CMAKE_SYSTEM_IGNORE_PREFIX_PATH / /usr /usr/local)
+    _kitpin_append(CMAKE_SYSTEM_IGNORE_PREFIX_PATH /usr /usr/local)
+    # find_package puts an ignored prefix under each root too, so `/` would hide all of vcpkg's or Conan's packages.
+    if(NOT CMAKE_FIND_ROOT_PATH AND NOT VCPKG_CHAINLOAD_TOOLCHAIN_FILE)
+      _kitpin_append(CMAKE_SYSTEM_IGNORE_PREFIX_PATH /)
+    endif()
     if("$ENV{PKG_CONFIG_LIBDIR}" STREQUAL "")
       set(ENV{PKG_CONFIG_LIBDIR} "${_KITPIN_MODULES}/no-pkg-config")
     endif()

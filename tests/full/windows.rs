@@ -453,3 +453,20 @@ ExternalProject_Add(part ${common} BINARY_DIR cross CMAKE_ARGS -DCMAKE_C_COMPILE
             .omits("cannot be handed");
     }
 }
+
+#[test]
+fn vcpkgs_toolchain_file_is_chained_in_a_cross_build() {
+    let sandbox = windows_kit("");
+    let vcpkg = cached("vcpkg/share/vcpkg/scripts/buildsystems/vcpkg.cmake");
+    sandbox.settings(&format!("chain-toolchain = '{}'", vcpkg.display()));
+    sandbox.write(
+        "installed/x64-windows/share/extra/extra-config.cmake",
+        "add_library(extra INTERFACE IMPORTED)",
+    );
+    sandbox.write("main.c", "int main(void) { return 0; }\n");
+    sandbox.lists(
+        "project(p C)\nfind_package(extra REQUIRED)\nadd_executable(main main.c)\ntarget_link_libraries(main extra)",
+    );
+    sandbox.build("-DVCPKG_TARGET_TRIPLET=x64-windows \"-DVCPKG_INSTALLED_DIR=$PWD/installed\"");
+    sandbox.ok("wine build/main.exe");
+}
