@@ -10,7 +10,7 @@ pub fn run(wanted: &[String]) {
     let rig = Rig::new();
     let archives = describe_rocm(&rig);
     println!("| work | kitpin | beside | ratio | goal |\n|---|---|---|---|---|");
-    let groups: [(&str, &dyn Fn()); 8] = [
+    let groups: [(&str, &dyn Fn()); 9] = [
         ("rocm", &|| cold_rocm(&rig, &archives)),
         ("installed", &|| all_installed(&rig)),
         ("tar.gz", &|| {
@@ -31,6 +31,7 @@ pub fn run(wanted: &[String]) {
         ("slow", &|| slow_server(&rig)),
         ("scale", &|| scale(&rig)),
         ("audit", &|| audit(&rig)),
+        ("overhead", &|| overhead(&rig)),
     ];
     for (name, group) in groups {
         if wanted.is_empty() || wanted.iter().any(|word| word == name) {
@@ -320,4 +321,52 @@ fn audit(rig: &Rig) {
         ],
     );
     row("`audit` of the tar.gz's files", own, &[("cat", cat)], 1.0);
+}
+
+/// What the kit adds to a compile and to a configure, beside the same tools without it.
+fn overhead(rig: &Rig) {
+    rig.reset();
+    rig.time(&format!(
+        "{ROCM} cmake ninja && for name in rocm cmake ninja; do ln -s $(kitpin path $name) $name; done"
+    ));
+    rig.write("run/empty.cpp", "");
+    let compile = |folder: &str| {
+        let compiler = rig.work.join("run").join(folder).join("bin/clang++");
+        format!("{} -c empty.cpp", compiler.display())
+    };
+    let [own, real] = rig.compare(30, || (), [&compile(".kitpin/_tools"), &compile("rocm")]);
+    row(
+        "an empty source, by the entry point",
+        own,
+        &[("clang++ itself", real)],
+        0.0,
+    );
+
+    let mut lists = "cmake_minimum_required(VERSION 3.25)\nproject(p CXX HIP)\n".to_owned();
+    for index in 0..500 {
+        rig.write(
+            &format!("run/d{index}/CMakeLists.txt"),
+            format!("add_library(l{index} ../empty.cpp ../empty.hip)\n"),
+        );
+        lists += &format!("add_subdirectory(d{index})\n");
+    }
+    rig.write("run/empty.hip", "");
+    rig.write("run/CMakeLists.txt", lists);
+    let configure = "cmake/bin/cmake -B build -G Ninja -DCMAKE_MAKE_PROGRAM=$PWD/ninja/bin/ninja";
+    let by_hand = "-DCMAKE_CXX_COMPILER=$PWD/rocm/bin/clang++ -DCMAKE_HIP_COMPILER=$PWD/rocm/bin/clang++ \
+        -DCMAKE_PREFIX_PATH=$PWD/rocm -DCMAKE_HIP_ARCHITECTURES=gfx90a";
+    let [own, plain] = rig.compare(
+        7,
+        || _ = rig.time("rm -rf build"),
+        [
+            &format!("{configure} --toolchain .kitpin/toolchain.cmake"),
+            &format!("{configure} {by_hand}"),
+        ],
+    );
+    row(
+        "a configure of 500 directories",
+        own,
+        &[("the same compilers, by `-D`", plain)],
+        1.1,
+    );
 }
