@@ -37,6 +37,11 @@ endif()
 if(NOT KITPIN_ROCM_PREFIX STREQUAL "/usr")
   list(APPEND _KITPIN_HIP_FLAGS "-isystem${KITPIN_ROCM_PREFIX}/include")
 endif()
+# CMake identifies the compiler without any target's options, and goes on with wrong rules if other headers fail there.
+if(NOT KITPIN_TARGET MATCHES "windows")
+  list(JOIN _KITPIN_HIP_FLAGS "\" \"" _kitpin_flags)
+  set(CMAKE_HIP_COMPILER_ID_TEST_FLAGS_FIRST "-v \"${_kitpin_flags}\"")
+endif()
 set(_KITPIN_HIP_LINK_FLAGS --start-no-unused-arguments "--rocm-path=${KITPIN_ROCM_PREFIX}"
   "--hip-path=${KITPIN_ROCM_PREFIX}" --end-no-unused-arguments)
 list(APPEND _KITPIN_HIP_FLAGS ${KITPIN_DEVICE_FLAGS})
