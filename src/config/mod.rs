@@ -1,11 +1,13 @@
 //! The user's `config.toml`, over the site's.
 
 mod address;
+mod rewrite;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 pub use address::{Address, Location, Secret};
+use rewrite::Rewrites;
 use serde::Deserialize;
 
 use crate::error::{Error, Result};
@@ -24,6 +26,7 @@ pub struct Config {
     pub shared_stores: List<PathBuf>,
     pub ca_files: List<PathBuf>,
     pub registries: Registries,
+    pub rewrite: Rewrites,
     /// Bearer tokens, by `host` or `host:port`.
     pub tokens: BTreeMap<String, Secret>,
 }
@@ -61,6 +64,7 @@ impl Config {
                 debian: user.registries.debian.or(site.registries.debian),
                 nuget: user.registries.nuget.or(site.registries.nuget),
             },
+            rewrite: user.rewrite.over(site.rewrite),
             tokens: site
                 .tokens
                 .into_iter()
@@ -76,6 +80,7 @@ impl Config {
         };
         let mut config: Self = file.parse(SCHEMA).map_err(without_values)?;
         let folder = path.parent().unwrap_or(path);
+        config.rewrite.anchor(folder);
         let Registries {
             conda,
             debian,

@@ -133,6 +133,7 @@ impl Fetcher {
 
     /// Opens a small file such as a repository's index. `None` if it is not there.
     pub fn open_index(&self, place: &Location) -> Result<Option<Box<dyn Read>>> {
+        let place = &self.context.config.rewrite.apply(place.clone());
         match self.context.open(place) {
             Ok(reader) => Ok(Some(reader)),
             Err(failure) if failure.means_absent() => Ok(None),

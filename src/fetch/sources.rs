@@ -61,18 +61,24 @@ pub fn upstream_address(config: &Config, artifact: &Artifact) -> Result<String> 
 }
 
 pub fn resolve(context: &Context, source: &Source) -> Result<Vec<Location>, Failure> {
-    let Source::Nuget(package) = source else {
-        return Ok(direct(&context.config, source)?);
+    let mut places = match source {
+        Source::Nuget(package) => vec![nuget_address(context, package)?],
+        _ => direct(&context.config, source)?,
     };
+    for place in &mut places {
+        *place = context.config.rewrite.apply(place.clone());
+    }
+    Ok(places)
+}
+
+fn nuget_address(context: &Context, package: &str) -> Result<Location, Failure> {
     let feed = match &context.config.registries.nuget {
         Some(feed) => feed.clone(),
         None => nuget_feed_of_user()?.ok_or(Failure::NoNugetFeed)?,
     };
     let package = package.to_lowercase();
-    Ok(vec![nuget_base(context, feed)?.join(&format!(
-        "{package}/{}.nupkg",
-        package.replace('/', ".")
-    ))])
+    let base = nuget_base(context, context.config.rewrite.apply(feed))?;
+    Ok(base.join(&format!("{package}/{}.nupkg", package.replace('/', "."))))
 }
 
 fn direct(config: &Config, source: &Source) -> Result<Vec<Location>> {

@@ -14,6 +14,7 @@ mod layering;
 mod machine;
 mod network;
 mod project;
+mod rewrite;
 mod roles;
 mod store;
 mod typed_files;
