@@ -22,5 +22,6 @@ mod scan;
 mod store;
 mod toml_file;
 mod unpack;
+mod upstream;
 
 pub use cli::main;

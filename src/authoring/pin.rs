@@ -3,12 +3,12 @@
 use serde::Serialize;
 use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, TableLike, value};
 
-use super::apt::{Index, Package};
 use crate::error::{Context, Error, Result, join};
 use crate::fetch::Fetcher;
 use crate::manifest::{AptRepository, Catalog, Manifest, Origin};
 use crate::model::{Artifact, Digest, GpuSupport, Layout, Name, Rule, Version, is_default};
 use crate::toml_file::TomlFile;
+use crate::upstream::apt::{Index, Package};
 
 /// What stands in for a missing digest, so that the usual parser can judge the rest. People write it too.
 const NO_DIGEST: Digest = Digest([0; 32]);

@@ -1,0 +1,3 @@
+//! What vendors publish: their indexes, and their addresses.
+
+pub mod apt;
