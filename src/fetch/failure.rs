@@ -13,6 +13,8 @@ use crate::model::{Artifact, Digest};
 pub enum Failure {
     NoFile,
     Offline,
+    /// Only for what no digest vouches for.
+    Mirrored,
     NoNugetFeed,
     Status(StatusCode, Option<Duration>),
     Unreachable(String),
@@ -57,6 +59,26 @@ impl Failure {
             _ => 1,
         }
     }
+
+    /// What mends it, whatever was asked for.
+    pub(super) fn hint(&self, context: &Context) -> Option<String> {
+        let config = Config::path(context.store.root()).display().to_string();
+        Some(match self {
+            Self::Offline => "drop `--offline`, or name a folder that has the file with `--mirror`".into(),
+            Self::NoNugetFeed => format!("add your NuGet feed to `{config}`:\n  [registries]\n  nuget = \"https://FEED/v3/index.json\""),
+            Self::Certificate(_) => format!(
+                "if a proxy or mirror has its own CA, add that CA to the system's store, or name its file in `SSL_CERT_FILE` or under `ca-files` in `{config}`"
+            ),
+            Self::Status(StatusCode::UNAUTHORIZED, _) => format!("add credentials for that host to your netrc file, or to `[tokens]` in `{config}`"),
+            Self::Status(StatusCode::PROXY_AUTHENTICATION_REQUIRED, _) => "check the user name and password in `HTTPS_PROXY` and `HTTP_PROXY`".into(),
+            Self::WebPage => "use the address that serves the files themselves, and log in to the network or proxy if it asks".into(),
+            Self::Stalled(_) | Self::Cut(_) | Self::Unreachable(_) => {
+                "check the network and `HTTPS_PROXY`, then run the command again; it resumes (`KITPIN_HTTP_TIMEOUT` sets the wait)".into()
+            }
+            Self::Status(..) if self.tries() > 1 => "the server is in trouble; try again later".into(),
+            _ => return None,
+        })
+    }
 }
 
 impl From<Error> for Failure {
@@ -70,6 +92,7 @@ impl fmt::Display for Failure {
         match self {
             Self::NoFile => f.write_str("no such file"),
             Self::Offline => f.write_str("not asked, because of `--offline`"),
+            Self::Mirrored => f.write_str("not asked, because a mirror is set"),
             Self::NoNugetFeed => f.write_str("no NuGet feed is configured"),
             Self::Status(status, Some(wait)) => {
                 write!(
@@ -131,22 +154,11 @@ impl Tried {
         let all_absent = self.0.iter().all(|(_, failure)| failure.means_absent());
         for (place, failure) in &self.0 {
             error = error.cause(format!("{place}: {failure}"));
-            let hint = match failure {
-                Failure::Offline => "drop `--offline`, or name a folder that has the file with `--mirror`".into(),
-                Failure::NoNugetFeed => format!("add your NuGet feed to `{config}`:\n  [registries]\n  nuget = \"https://FEED/v3/index.json\""),
-                Failure::Certificate(_) => format!(
-                    "if a proxy or mirror has its own CA, add that CA to the system's store, or name its file in `SSL_CERT_FILE` or under `ca-files` in `{config}`"
-                ),
-                Failure::Status(StatusCode::UNAUTHORIZED, _) => format!("add credentials for that host to your netrc file, or to `[tokens]` in `{config}`"),
-                Failure::Status(StatusCode::PROXY_AUTHENTICATION_REQUIRED, _) => "check the user name and password in `HTTPS_PROXY` and `HTTP_PROXY`".into(),
-                Failure::WebPage => "use the address that serves the files themselves, and log in to the network or proxy if it asks".into(),
-                Failure::Stalled(_) | Failure::Cut(_) | Failure::Unreachable(_) => {
-                    "check the network and `HTTPS_PROXY`, then run the command again; it resumes (`KITPIN_HTTP_TIMEOUT` sets the wait)".into()
-                }
-                Failure::Status(..) if failure.tries() > 1 => "the server is in trouble; try again later".into(),
-                _ if failure.means_absent() && !all_absent => continue,
-                _ if mirror => "check the mirror's address, or refresh it with `kitpin bundle DIR` on a connected machine".into(),
-                _ => "check the manifest's source and digest, or name a mirror that has the file with `--mirror`".into(),
+            let hint = match failure.hint(context) {
+                Some(hint) => hint,
+                None if failure.means_absent() && !all_absent => continue,
+                None if mirror => "check the mirror's address, or refresh it with `kitpin bundle DIR` on a connected machine".into(),
+                None => "check the manifest's source and digest, or name a mirror that has the file with `--mirror`".into(),
             };
             error = error.hint(hint);
         }

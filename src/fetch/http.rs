@@ -1,4 +1,4 @@
-//! One GET: proxies, TLS, redirects and credentials.
+//! One request: proxies, TLS, redirects and credentials.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use std::time::{Duration, SystemTime};
 
 use reqwest::blocking::{Client, RequestBuilder, Response};
-use reqwest::{Certificate, header};
+use reqwest::{Certificate, Method, StatusCode, header};
 use url::Url;
 
 use super::Failure;
@@ -59,15 +59,35 @@ impl Http {
         })
     }
 
-    /// Follows redirects itself, so that each hop gets only its own credentials.
     pub fn get(&self, address: &Address, range: Option<&str>) -> Result<Response, Failure> {
+        self.ask(&Method::GET, address, range)
+    }
+
+    /// A file's size, if the server states it. An address that is signed for GET refuses HEAD.
+    pub fn size(&self, address: &Address) -> Result<Option<u64>, Failure> {
+        let response = match self.ask(&Method::HEAD, address, None) {
+            Err(Failure::Status(status, _)) if status != StatusCode::NOT_FOUND => {
+                self.get(address, None)?
+            }
+            outcome => outcome?,
+        };
+        Ok(header_text(&response, header::CONTENT_LENGTH).and_then(|text| text.parse().ok()))
+    }
+
+    /// Follows redirects itself, so that each hop gets only its own credentials.
+    fn ask(
+        &self,
+        method: &Method,
+        address: &Address,
+        range: Option<&str>,
+    ) -> Result<Response, Failure> {
         let mut url = address.0.clone();
         for _ in 0..=MOST_REDIRECTS {
             let mut bare = url.clone();
             let _ = (bare.set_username(""), bare.set_password(None));
             let mut request = self
                 .client(&url)?
-                .get(bare)
+                .request(method.clone(), bare)
                 .header(header::ACCEPT_ENCODING, "identity");
             if let Some(range) = range {
                 request = request.header(header::RANGE, range);
@@ -217,7 +237,7 @@ impl Http {
             () if error.is_timeout() => Failure::Stalled(self.timeout),
             () if why.contains("certificate") => Failure::Certificate(why),
             () if why.contains("proxy auth") => {
-                Failure::Status(reqwest::StatusCode::PROXY_AUTHENTICATION_REQUIRED, None)
+                Failure::Status(StatusCode::PROXY_AUTHENTICATION_REQUIRED, None)
             }
             () if error.is_connect() => Failure::Unreachable(why),
             () if error.is_builder() => Failure::Other(why),

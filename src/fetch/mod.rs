@@ -1,5 +1,6 @@
 //! Gets archives into the cache, from a mirror or from their sources, while others read what has arrived.
 
+mod document;
 mod failure;
 mod http;
 mod ranges;
@@ -13,6 +14,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+pub use document::{Expected, Probe};
 pub use sources::upstream_address;
 pub use spool::Spool;
 
@@ -129,18 +131,6 @@ impl Fetcher {
             .iter()
             .filter_map(|source| verdict(source).err())
             .collect()
-    }
-
-    /// Opens a small file such as a repository's index. `None` if it is not there.
-    pub fn open_index(&self, place: &Location) -> Result<Option<Box<dyn Read>>> {
-        let place = &self.context.config.rewrite.apply(place.clone());
-        match self.context.open(place) {
-            Ok(reader) => Ok(Some(reader)),
-            Err(failure) if failure.means_absent() => Ok(None),
-            Err(failure) => Err(Error::new(format!("cannot get `{place}`"))
-                .cause(failure)
-                .hint("check the address")),
-        }
     }
 }
 

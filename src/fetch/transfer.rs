@@ -266,7 +266,7 @@ fn accept_size(context: &Context, spool: &Spool, total: u64) -> Result<(), Failu
 }
 
 /// Reads enough to tell a web page, whatever its `Content-Type`, and hands those bytes back.
-fn first_bytes(
+pub fn first_bytes(
     context: &Context,
     body: &mut dyn Read,
 ) -> Result<std::io::Cursor<Vec<u8>>, Failure> {

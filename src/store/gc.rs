@@ -33,6 +33,7 @@ pub enum ItemKind {
     Prefix,
     Archive,
     Log,
+    Index,
 }
 
 impl fmt::Display for ItemKind {
@@ -41,6 +42,7 @@ impl fmt::Display for ItemKind {
             Self::Prefix => "prefix",
             Self::Archive => "archive",
             Self::Log => "log",
+            Self::Index => "index",
         })
     }
 }
@@ -74,6 +76,7 @@ impl Store {
             (ItemKind::Prefix, "prefixes", &prefixes),
             (ItemKind::Archive, "cache", &archives),
             (ItemKind::Log, "logs", &prefixes),
+            (ItemKind::Index, "indexes", &BTreeSet::new()),
         ] {
             for path in files::children(&self.root.join(folder))? {
                 // A download in progress and a log have an extension on the name of what they belong to.
@@ -82,7 +85,8 @@ impl Store {
                 } else {
                     path.with_extension("")
                 };
-                if !kept.contains(&files::name_of(&owner)) && is_ours(&owner) {
+                let name = files::name_of(&owner);
+                if !kept.contains(&name) && (is_ours(&owner) || name.starts_with(files::PENDING)) {
                     items.push(Item {
                         kind,
                         bytes: bytes_in(&path),

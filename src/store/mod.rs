@@ -169,6 +169,11 @@ impl Store {
         self.root.join("cache").join(digest.to_string())
     }
 
+    /// The last copy of an index, by the digest of its address.
+    pub fn index(&self, address: &Digest) -> PathBuf {
+        self.root.join("indexes").join(address.to_string())
+    }
+
     pub fn log(&self, id: &PrefixId) -> PathBuf {
         self.root.join("logs").join(format!("{id}.log"))
     }

@@ -1,0 +1,195 @@
+//! What is read before a plan: indexes, checksum files and lists of releases, and whether a file is there.
+
+use std::fs::File;
+use std::io::{Read, Seek, Write};
+use std::path::Path;
+use std::time::Duration;
+
+use reqwest::StatusCode;
+
+use super::failure::Failure;
+use super::transfer::first_bytes;
+use super::{Context, Fetcher};
+use crate::config::{Address, Location};
+use crate::error::{Error, Result, if_found};
+use crate::host::files::Pending;
+use crate::model::Digest;
+use crate::report::size;
+
+const MOST_TRIES: u32 = 3;
+const LONGEST_WAIT: Duration = Duration::from_secs(10);
+
+/// What a document must be like.
+#[derive(Clone, Copy)]
+pub struct Expected {
+    pub most_bytes: u64,
+    /// With one, a copy in the store that has it is as good as the server's.
+    pub digest: Option<Digest>,
+}
+
+/// What a server says of a file, without sending it.
+#[derive(Clone, Copy, Debug)]
+pub enum Probe {
+    Absent,
+    Present { size: Option<u64> },
+}
+
+impl Fetcher {
+    /// `None` if it is not there. The store keeps a copy, for when the server cannot be asked.
+    pub fn document(&self, place: &Location, expected: Expected) -> Result<Option<File>> {
+        let context = &self.context;
+        let place = context.config.rewrite.apply(place.clone());
+        let outcome = match &place {
+            Location::Path(path) => checked(path, expected),
+            Location::Web(address) => context.through_store(address, expected),
+        };
+        match outcome {
+            Ok(file) => Ok(Some(file)),
+            Err(failure) if failure.means_absent() => Ok(None),
+            Err(failure) => Err(context.cannot_ask(&place, failure)),
+        }
+    }
+
+    pub fn probe(&self, place: &Location) -> Result<Probe> {
+        let context = &self.context;
+        let place = context.config.rewrite.apply(place.clone());
+        let outcome = match &place {
+            Location::Path(path) => context
+                .open(&place)
+                .map(|_| path.metadata().ok().map(|found| found.len())),
+            Location::Web(address) => context.patiently(|| context.http.size(address)),
+        };
+        match outcome {
+            Ok(size) => Ok(Probe::Present { size }),
+            Err(failure) if failure.means_absent() => Ok(Probe::Absent),
+            Err(failure) => Err(context.cannot_ask(&place, failure)),
+        }
+    }
+}
+
+impl Context {
+    fn through_store(&self, address: &Address, expected: Expected) -> Result<File, Failure> {
+        let copy = self.store.index(&Digest::sha256(address.0.as_str()));
+        let may_be_stale = expected.digest.is_none();
+        if (!may_be_stale || self.check_may_ask().is_err())
+            && let Ok(file) = checked(&copy, expected)
+        {
+            if may_be_stale {
+                self.report.note(&format!(
+                    "{address} is not asked; the store's copy of it may be out of date"
+                ));
+            }
+            return Ok(file);
+        }
+        self.patiently(|| {
+            self.report.detail(&format!("fetching {address}"));
+            let response = self.http.get(address, None)?;
+            if response.content_length() > Some(expected.most_bytes) {
+                return Err(Failure::TooLarge(expected.most_bytes));
+            }
+            let _work = self.store.begin_work(&*self.report)?;
+            let pending = Pending::new(&copy, b"")?;
+            self.save(response.take(expected.most_bytes + 1), pending.path())?;
+            checked(pending.path(), expected)?;
+            pending.commit()?;
+            Ok(fs_err::File::open(&copy).map_err(Error::from)?.into_file())
+        })
+    }
+
+    fn save(&self, mut body: impl Read, path: &Path) -> Result<(), Failure> {
+        let mut body = first_bytes(self, &mut body)?.chain(body);
+        let mut file = fs_err::File::create(path).map_err(Error::from)?;
+        let mut buffer = vec![0; 256 << 10];
+        loop {
+            self.check_running()?;
+            let count = body
+                .read(&mut buffer)
+                .map_err(|error| self.http.classify_read(error))?;
+            if count == 0 {
+                return Ok(());
+            }
+            file.write_all(&buffer[..count]).map_err(Error::from)?;
+        }
+    }
+
+    /// A mirror holds archives by their digests, so it cannot vouch for a digest.
+    fn check_may_ask(&self) -> Result<(), Failure> {
+        if self.offline {
+            Err(Failure::Offline)
+        } else if self.config.mirror.is_some() {
+            Err(Failure::Mirrored)
+        } else {
+            Ok(())
+        }
+    }
+
+    fn patiently<T>(&self, ask: impl Fn() -> Result<T, Failure>) -> Result<T, Failure> {
+        self.check_may_ask()?;
+        let mut tries = 1;
+        loop {
+            let failure = match ask() {
+                Err(failure) if tries < failure.tries().min(MOST_TRIES) => failure,
+                outcome => return outcome,
+            };
+            let wait = match failure {
+                Failure::Status(_, Some(asked)) => asked,
+                _ => Duration::from_millis(100) * tries,
+            };
+            if wait > LONGEST_WAIT {
+                return Err(failure);
+            }
+            std::thread::sleep(wait);
+            self.check_running()?;
+            tries += 1;
+        }
+    }
+
+    fn cannot_ask(&self, place: &Location, failure: Failure) -> Error {
+        let error = Error::new(format!("cannot get {place}"));
+        match failure {
+            Failure::Local(error) => error,
+            Failure::Offline | Failure::Mirrored => error.cause(failure).hint(
+                "run `kitpin lock` without `--offline` and without a mirror, here or on another machine; \
+                 `kitpin.lock` then needs no index, and `kitpin bundle DIR` brings its archives",
+            ),
+            Failure::WebPage => error
+                .cause("a web page (HTML) came back, not the file")
+                .hint(failure.hint(self).unwrap_or_default()),
+            Failure::TooLarge(limit) => error
+                .cause(format!("it is larger than the limit of {}", size(limit)))
+                .hint("check that this address, and any `[rewrite]` of it, leads to the right file"),
+            Failure::WrongDigest { .. } => error.cause(failure).hint(
+                "the repository's `Release` file states that digest; it may be changing just now, or a proxy holds \
+                 an older copy, so try again in some minutes",
+            ),
+            Failure::Status(StatusCode::TOO_MANY_REQUESTS, _) => error
+                .cause(failure)
+                .hint("wait, or add a token for that host to `[tokens]` in `config.toml`"),
+            _ => {
+                let hint = failure.hint(self).unwrap_or("check the address".into());
+                error.cause(failure).hint(hint)
+            }
+        }
+    }
+}
+
+/// Opens a file that is as expected.
+fn checked(path: &Path, expected: Expected) -> Result<File, Failure> {
+    let opened = if_found(fs_err::File::open(path)).map_err(Error::from)?;
+    let mut file = opened.filter(|_| path.is_file()).ok_or(Failure::NoFile)?;
+    if file.metadata().map_err(Error::from)?.len() > expected.most_bytes {
+        return Err(Failure::TooLarge(expected.most_bytes));
+    }
+    if let Some(expected) = expected.digest {
+        let (found, size) = Digest::of_stream(&mut file).map_err(Error::from)?;
+        if found != expected {
+            return Err(Failure::WrongDigest {
+                expected,
+                found,
+                size,
+            });
+        }
+        file.rewind().map_err(Error::from)?;
+    }
+    Ok(file.into_file())
+}
