@@ -5,10 +5,11 @@ use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, TableLike, value};
 
 use crate::error::{Context, Error, Result, join};
 use crate::fetch::Fetcher;
+use crate::install::Installer;
 use crate::manifest::{AptRepository, Catalog, Manifest, Origin};
 use crate::model::{Artifact, Digest, GpuSupport, Layout, Name, Rule, Version, is_default};
 use crate::toml_file::TomlFile;
-use crate::upstream::apt::{Index, Package};
+use crate::upstream::apt::{Selection, Unlisted, read_index};
 
 /// What stands in for a missing digest, so that the usual parser can judge the rest. People write it too.
 const NO_DIGEST: Digest = Digest([0; 32]);
@@ -21,7 +22,8 @@ enum Stated {
 }
 
 /// The new file, and a line for each thing that it changes. With `all`, present digests are replaced too.
-pub fn pin(file: &TomlFile, fetcher: &Fetcher, all: bool) -> Result<(TomlFile, Vec<String>)> {
+pub fn pin(file: &TomlFile, installer: &Installer, all: bool) -> Result<(TomlFile, Vec<String>)> {
+    let fetcher = &installer.fetcher()?;
     file.parse::<toml::Table>(crate::manifest::SCHEMA)?;
     let mut document = file.editable()?;
     let mut digests = Vec::new();
@@ -52,7 +54,16 @@ pub fn pin(file: &TomlFile, fetcher: &Fetcher, all: bool) -> Result<(TomlFile, V
         }
     }
     if let Some(repository) = &manifest.apt {
-        lines.extend(from_apt(&mut document, &manifest, repository, fetcher)?);
+        // The author has named this repository, so a mirror is no reason to leave it unasked.
+        let mut config = installer.config.clone();
+        config.mirror = None;
+        let direct = Fetcher::new(
+            &installer.store,
+            &config,
+            installer.offline,
+            &installer.report,
+        )?;
+        lines.extend(from_apt(&mut document, &manifest, repository, &direct)?);
     }
     let pinned = with_text(&document);
     Manifest::parse(&pinned, Origin::Folder)?;
@@ -118,31 +129,19 @@ fn from_apt(
     repository: &AptRepository,
     fetcher: &Fetcher,
 ) -> Result<Vec<String>> {
-    let index = Index::fetch(repository, fetcher)?;
-    let (core, mut foreign) = index.closure(&repository.packages, &repository.skip)?;
-    let mut chosen: Vec<(&Package, Vec<&Name>)> =
-        core.iter().map(|package| (*package, Vec::new())).collect();
-    for (name, component) in &manifest.components {
-        let usual = [format!("{name}-dev"), name.to_string()]
-            .into_iter()
-            .find(|name| index.has(name));
-        let roots = if component.apt.is_empty() {
-            Vec::from_iter(usual)
-        } else {
-            component.apt.to_vec()
-        };
-        let (packages, more_foreign) = index.closure(&roots, &repository.skip)?;
-        foreign.extend(more_foreign);
-        for package in packages
-            .into_iter()
-            .filter(|package| !core.contains(package))
-        {
-            match chosen.iter_mut().find(|(other, _)| *other == package) {
-                Some((_, components)) => components.push(name),
-                None => chosen.push((package, vec![name])),
-            }
-        }
-    }
+    let Some(index) = read_index(repository, fetcher, Unlisted::ReadUnchecked)? else {
+        return Err(Error::new(format!(
+            "there is no `Packages` index at `{}`",
+            repository.url
+        ))
+        .hint("check `url`, `suite` and `section` under `[apt]`"));
+    };
+    let components = manifest.components.keys().cloned().collect();
+    let Selection {
+        archives, foreign, ..
+    } = Selection::of(manifest, repository, &index, &components, None).map_err(|error| {
+        error.hint("under `[apt]`, `packages` names what is taken, and `skip` what is left out")
+    })?;
 
     let base = format!("{}/", repository.url.trim_end_matches('/'));
     let mut tables = document
@@ -156,27 +155,13 @@ fn from_apt(
             .is_some_and(|url| url.starts_with(&base))
     });
     let mut lines = Vec::new();
-    for (package, components) in chosen {
-        let mut table = Table::new();
-        table["host"] = value(repository.platform().to_string());
-        if !components.is_empty() {
-            table["component"] = value(
-                components
-                    .iter()
-                    .map(ToString::to_string)
-                    .collect::<Array>(),
-            );
-        }
-        table["url"] = value(format!("{base}{}", package.file.trim_start_matches("./")));
-        table["sha256"] = value(package.sha256.to_string());
-        table["size"] = value(package.size.cast_signed());
-        table["evidence"] = value("record");
-        table["include"] = value(repository.root.to_string());
-        table["move"] = value(InlineTable::from_iter([(repository.root.to_string(), ".")]));
-        tables.push(table);
+    for (package, artifact) in archives {
+        tables.push(table_of(&artifact, repository));
+        let (name, version, size) = (&package.name, &package.version, artifact.size);
         lines.push(format!(
-            "{} {}  {}  {}",
-            package.name, package.version, package.sha256, package.size
+            "{name} {version}  {}  {}",
+            artifact.sha256,
+            size.unwrap_or_default()
         ));
     }
     if let Some(like) = &repository.like {
@@ -190,6 +175,23 @@ fn from_apt(
         ));
     }
     Ok(lines)
+}
+
+/// As a person would write it.
+fn table_of(artifact: &Artifact, repository: &AptRepository) -> Table {
+    let mut table = Table::new();
+    table["host"] = value(repository.platform().to_string());
+    if !artifact.component.is_empty() {
+        let names = artifact.component.iter().map(ToString::to_string);
+        table["component"] = value(names.collect::<Array>());
+    }
+    table["url"] = value(&artifact.url[0]);
+    table["sha256"] = value(artifact.sha256.to_string());
+    table["size"] = value(artifact.size.unwrap_or_default().cast_signed());
+    table["evidence"] = value("record");
+    table["include"] = value(repository.root.to_string());
+    table["move"] = value(InlineTable::from_iter([(repository.root.to_string(), ".")]));
+    table
 }
 
 /// What `like` takes from a built-in release.

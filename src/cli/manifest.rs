@@ -54,9 +54,8 @@ pub fn run(session: &Session, command: &Command) -> Result<bool> {
 }
 
 fn pin(session: &Session, paths: &[PathBuf], all: bool) -> Result<()> {
-    let fetcher = session.installer.fetcher()?;
     for file in read_all(paths)? {
-        let (pinned, lines) = pin::pin(&file, &fetcher, all)?;
+        let (pinned, lines) = pin::pin(&file, &session.installer, all)?;
         if pinned.text != file.text {
             files::replace(&file.path, pinned.saved_form().as_bytes())?;
         }

@@ -91,6 +91,9 @@ pub struct Component {
     /// Its packages in the `[apt]` repository. The default is `NAME-dev`, or else `NAME`.
     #[serde(default)]
     pub apt: List<String>,
+    /// More of its packages, which are taken where the release has them.
+    #[serde(default)]
+    pub also: List<String>,
 }
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -105,6 +108,13 @@ pub struct AptRepository {
     pub host: Option<Platform>,
     /// The packages that are always installed, each with what it depends on.
     pub packages: List<String>,
+    /// More of those, which are taken where the release has them.
+    #[serde(default)]
+    pub also: List<String>,
+    /// One index holds several releases, as AMD's do from 7.13 on. Names then end in the series, which is left out here,
+    /// a package's version is its release, and `NAME-gfx1100` holds the kernels of `NAME` for that target.
+    #[serde(default)]
+    pub shared: bool,
     /// Dependencies to leave out.
     #[serde(default)]
     pub skip: List<String>,

@@ -94,6 +94,35 @@ pub enum Source {
 }
 
 impl Artifact {
+    /// All of the archive at an address.
+    pub fn at(url: String, sha256: Digest) -> Self {
+        Self {
+            host: List::default(),
+            target: List::default(),
+            component: List::default(),
+            family: None,
+            stage: Stage::default(),
+            conda: None,
+            debian: None,
+            nuget: None,
+            url: List(vec![url]),
+            file: None,
+            format: None,
+            sha256,
+            size: None,
+            unpacked: None,
+            license: None,
+            evidence: None,
+            strip: Strip::default(),
+            include: List::default(),
+            exclude: List::default(),
+            executable: List::default(),
+            into: RelPath::default(),
+            moves: BTreeMap::new(),
+            placeholder: BTreeMap::new(),
+        }
+    }
+
     /// In the order in which they are tried.
     pub fn sources(&self) -> Vec<Source> {
         let registries = [

@@ -1,0 +1,159 @@
+//! A `Packages` index, with only the fields that kitpin uses.
+
+use std::io::{BufRead, BufReader, Read};
+
+use super::relation::Relation;
+use crate::error::{Error, Result};
+use crate::model::{Digest, Version};
+use crate::report::size;
+
+const MOST_BYTES: u64 = 256 << 20;
+const MOST_PACKAGES: usize = 500_000;
+
+/// A field that the index lacks is empty. That is an error only in a package that is taken.
+#[derive(Debug, Default, PartialEq)]
+pub struct Package {
+    pub name: String,
+    pub version: String,
+    pub file: String,
+    pub sha256: Option<Digest>,
+    pub size: Option<u64>,
+    pub installed_kib: Option<u64>,
+    /// `Pre-Depends` and `Depends`.
+    depends: String,
+    provides: String,
+}
+
+/// Sorted by name.
+pub struct Index(Vec<Package>);
+
+/// The fields whose values may go on in the next line.
+#[derive(Clone, Copy)]
+enum Folded {
+    Depends,
+    Provides,
+    Other,
+}
+
+impl Index {
+    pub fn parse(text: &mut dyn Read) -> Result<Self> {
+        let mut text = BufReader::with_capacity(256 << 10, text.take(MOST_BYTES + 1));
+        let (mut packages, mut line) = (Vec::new(), Vec::new());
+        let mut open: Option<Package> = None;
+        let mut last = Folded::Other;
+        for number in 1.. {
+            line.clear();
+            let is_end = text.read_until(b'\n', &mut line)? == 0;
+            if text.get_ref().limit() == 0 || packages.len() > MOST_PACKAGES {
+                return Err(Error::new(format!(
+                    "it is past the limit of {} or {MOST_PACKAGES} packages",
+                    size(MOST_BYTES)
+                )));
+            }
+            if !line.trim_ascii().is_empty() {
+                last = open
+                    .get_or_insert_default()
+                    .read(&line, last)
+                    .ok_or_else(|| {
+                        Error::new(format!("line {number} is not of the form `Field: value`"))
+                    })?;
+            } else if let Some(package) = open.take() {
+                if package.name.is_empty() {
+                    return Err(Error::new(format!(
+                        "the entry above line {number} has no `Package` field"
+                    )));
+                }
+                packages.push(package);
+            }
+            if is_end {
+                break;
+            }
+        }
+        packages.sort_by(|a, b| a.name.cmp(&b.name));
+        Ok(Self(packages))
+    }
+
+    /// Every version.
+    pub fn named(&self, name: &str) -> &[Package] {
+        let rest = self.starting_with(name);
+        &rest[..rest.partition_point(|package| package.name == name)]
+    }
+
+    pub fn starting_with(&self, start: &str) -> &[Package] {
+        let rest = &self.0[self.0.partition_point(|package| *package.name < *start)..];
+        &rest[..rest.partition_point(|package| package.name.starts_with(start))]
+    }
+
+    pub fn providing(&self, name: &str) -> impl Iterator<Item = &Package> {
+        self.0.iter().filter(move |package| {
+            let mut provided = package.provides.split(',');
+            provided.any(|other| Relation::parse(other).name == name)
+        })
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(|package| package.name.as_str())
+    }
+}
+
+impl Package {
+    /// Takes one line in. `None` if that is no field.
+    fn read(&mut self, line: &[u8], last: Folded) -> Option<Folded> {
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes.trim_ascii()).into_owned();
+        if line.starts_with(b" ") || line.starts_with(b"\t") {
+            match last {
+                Folded::Depends => self.depends += &format!(" {}", text(line)),
+                Folded::Provides => self.provides += &format!(" {}", text(line)),
+                Folded::Other => {}
+            }
+            return Some(last);
+        }
+        let colon = memchr::memchr(b':', line)?;
+        let (key, value) = (&line[..colon], &line[colon + 1..]);
+        let is = |name: &str| key.eq_ignore_ascii_case(name.as_bytes());
+        if is("Package") {
+            self.name = text(value);
+        } else if is("Version") {
+            self.version = text(value);
+        } else if is("Filename") {
+            self.file = text(value);
+        } else if is("SHA256") {
+            self.sha256 = text(value).parse().ok();
+        } else if is("Size") {
+            self.size = text(value).parse().ok();
+        } else if is("Installed-Size") {
+            self.installed_kib = text(value).parse().ok();
+        } else if is("Depends") || is("Pre-Depends") {
+            self.depends += &format!(",{}", text(value));
+            return Some(Folded::Depends);
+        } else if is("Provides") {
+            self.provides = text(value);
+            return Some(Folded::Provides);
+        }
+        Some(Folded::Other)
+    }
+
+    /// Each may have alternatives, between bars.
+    pub fn dependencies(&self) -> impl Iterator<Item = &str> {
+        let all = self.depends.split(',').map(str::trim);
+        all.filter(|dependency| !dependency.is_empty())
+    }
+
+    /// `10.1.0` for the version `10.1.0-3`. A preview such as `10.1.0~pre3` has none.
+    pub fn release(&self) -> Option<Version> {
+        let version = self.version.rsplit(':').next()?;
+        let (release, _revision) = version.rsplit_once('-').unwrap_or((version, ""));
+        release.parse().ok()
+    }
+
+    pub fn lacks(&self, field: &str) -> Error {
+        Error::new(format!(
+            "the index has no usable `{field}` field for `{}`",
+            self.name
+        ))
+        .hint(BROKEN)
+    }
+}
+
+/// The next step, where an index is at fault.
+pub const BROKEN: &str = "the repository, or a proxy's copy of it, is broken or half written; try again later, or take another release";

@@ -1,0 +1,118 @@
+//! Gets a repository's index, and holds it to the digest in the `Release` file.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::Read;
+
+use super::index::{BROKEN, Index};
+use crate::config::Location;
+use crate::error::{Error, Result};
+use crate::fetch::{Expected, Fetcher};
+use crate::manifest::AptRepository;
+use crate::model::{Arch, Digest};
+use crate::unpack::Compression;
+
+const LARGEST_RELEASE: u64 = 8 << 20;
+const LARGEST_INDEX: u64 = 128 << 20;
+/// The quickest to get and decode come first.
+const EXTENSIONS: [&str; 5] = [".zst", ".gz", ".xz", ".bz2", ""];
+
+/// What to do about a repository that has no `Release` file.
+#[derive(Clone, Copy, Eq, PartialEq)]
+pub enum Unlisted {
+    IsAbsent,
+    ReadUnchecked,
+}
+
+/// `None` if there is no such repository.
+pub fn read_index(
+    repository: &AptRepository,
+    fetcher: &Fetcher,
+    unlisted: Unlisted,
+) -> Result<Option<Index>> {
+    let suite = base(repository)?.join(&format!("dists/{}", repository.suite));
+    let digests = read_release(&suite, fetcher)?;
+    if digests.is_none() && unlisted == Unlisted::IsAbsent {
+        return Ok(None);
+    }
+    let section = repository.section.as_deref().unwrap_or("main");
+    let arch = match repository.platform().arch {
+        Arch::Aarch64 => "arm64",
+        Arch::X86_64 => "amd64",
+    };
+    let plain = format!("{section}/binary-{arch}/Packages");
+    // A `Release` file may list forms that the repository does not serve.
+    for extension in EXTENSIONS {
+        let path = format!("{plain}{extension}");
+        let digest = digests.as_ref().and_then(|all| all.get(&path)).copied();
+        if digests.is_some() && digest.is_none() {
+            continue;
+        }
+        let expected = Expected {
+            most_bytes: LARGEST_INDEX,
+            digest,
+        };
+        let place = suite.join(&path);
+        if let Some(file) = fetcher.document(&place, expected)? {
+            return parse(file, extension)
+                .map(Some)
+                .map_err(|error| error.context(format!("cannot read {place}")).hint(BROKEN));
+        }
+    }
+    if digests.is_none() {
+        return Ok(None);
+    }
+    Err(
+        Error::new(format!("there is no index `{plain}` in {suite}"))
+            .cause("its `Release` file has no SHA-256 for one, or names one that is not there")
+            .hint(BROKEN),
+    )
+}
+
+pub fn base(repository: &AptRepository) -> Result<Location> {
+    let base: Location = repository.url.parse()?;
+    if let Location::Web(address) = &base
+        && (!address.0.username().is_empty() || address.0.password().is_some())
+    {
+        return Err(
+            Error::new("the `[apt]` address holds a user name or password")
+                .hint("move it to your netrc file"),
+        );
+    }
+    Ok(base)
+}
+
+fn parse(file: File, extension: &str) -> Result<Index> {
+    Compression::of_extension(extension)?.pipe(file, Index::parse)
+}
+
+/// The digests by path. `InRelease` is the same text within a signature, which is not checked.
+fn read_release(suite: &Location, fetcher: &Fetcher) -> Result<Option<BTreeMap<String, Digest>>> {
+    let expected = Expected {
+        most_bytes: LARGEST_RELEASE,
+        digest: None,
+    };
+    for name in ["Release", "InRelease"] {
+        if let Some(mut file) = fetcher.document(&suite.join(name), expected)? {
+            let mut bytes = Vec::new();
+            file.read_to_end(&mut bytes)?;
+            return Ok(Some(digests_in(&String::from_utf8_lossy(&bytes))));
+        }
+    }
+    Ok(None)
+}
+
+fn digests_in(release: &str) -> BTreeMap<String, Digest> {
+    let from_field = release
+        .lines()
+        .skip_while(|line| !line.trim_end().eq_ignore_ascii_case("SHA256:"));
+    let mut digests = BTreeMap::new();
+    for line in from_field.skip(1).take_while(|line| line.starts_with(' ')) {
+        if let [digest, _size, path] = line.split_whitespace().collect::<Vec<_>>()[..]
+            && let Ok(digest) = digest.parse()
+        {
+            digests.insert(path.trim_start_matches("./").to_owned(), digest);
+        }
+    }
+    digests
+}
