@@ -88,6 +88,7 @@ impl Manifest {
             license: self.license.clone(),
             components: selection.components.iter().cloned().collect(),
             family: selection.family.clone(),
+            kernels: List::default(),
             offers: offers.cloned().collect(),
             gpu: self.gpu.clone(),
             accept: self.accept.clone(),
@@ -195,7 +196,7 @@ impl Manifest {
         widest.claims(role)
     }
 
-    fn components_with_needs(&self, wanted: &[Name]) -> Result<BTreeSet<Name>, Misfit> {
+    pub fn components_with_needs(&self, wanted: &[Name]) -> Result<BTreeSet<Name>, Misfit> {
         let (mut all, mut ahead) = (BTreeSet::new(), wanted.iter().collect::<Vec<_>>());
         while let Some(name) = ahead.pop() {
             match self.components.get(name) {
@@ -231,6 +232,9 @@ impl Manifest {
 }
 
 pub fn refused_target<'a>(support: &GpuSupport, gpus: &'a [GpuTarget]) -> Option<&'a GpuTarget> {
+    if support.targets.is_empty() {
+        return None;
+    }
     gpus.iter().find(|gpu| {
         !support
             .targets

@@ -48,6 +48,9 @@ pub struct Artifact {
     #[serde(default, skip_serializing_if = "is_default")]
     pub format: Option<Format>,
     pub sha256: Digest,
+    /// Where kitpin took the digest from, when it locked a release from upstream.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub digest_from: Option<DigestFrom>,
     /// The archive's size in bytes.
     #[serde(default, skip_serializing_if = "is_default")]
     pub size: Option<u64>,
@@ -109,6 +112,7 @@ impl Artifact {
             file: None,
             format: None,
             sha256,
+            digest_from: None,
             size: None,
             unpacked: None,
             license: None,
@@ -121,6 +125,23 @@ impl Artifact {
             moves: BTreeMap::new(),
             placeholder: BTreeMap::new(),
         }
+    }
+
+    /// What stands in for the digest of an address until its bytes have been hashed. It is never stored as one.
+    pub fn stand_in_digest(url: &str) -> Digest {
+        Digest::of(&("not hashed yet", url))
+    }
+
+    /// The address, if the digest is to be that of the first download from it.
+    pub fn first_download(&self) -> Option<&str> {
+        let is_first = self.digest_from == Some(DigestFrom::FirstDownload);
+        self.url.first().map(String::as_str).filter(|_| is_first)
+    }
+
+    /// `None` until the first download has given it.
+    pub fn known_digest(&self) -> Option<Digest> {
+        let stand_in = self.first_download().map(Self::stand_in_digest);
+        (stand_in != Some(self.sha256)).then_some(self.sha256)
     }
 
     /// In the order in which they are tried.
@@ -251,6 +272,22 @@ word_enum!(Evidence, "a kind of evidence" {
     Hashed = "hashed",
     Record = "record",
 });
+
+word_enum!(DigestFrom, "a source of digests" {
+    Index = "index",
+    ChecksumFile = "checksum-file",
+    FirstDownload = "first-download",
+});
+
+impl DigestFrom {
+    pub fn in_words(self) -> &'static str {
+        match self {
+            Self::Index => "the vendor's index",
+            Self::ChecksumFile => "the vendor's checksum file",
+            Self::FirstDownload => "the first download",
+        }
+    }
+}
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub enum Strip {

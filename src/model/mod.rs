@@ -17,7 +17,7 @@ mod version;
 
 use std::path::Path;
 
-pub use artifact::{Artifact, Evidence, Format, Source, Stage, Strip};
+pub use artifact::{Artifact, DigestFrom, Evidence, Format, Source, Stage, Strip};
 pub use digest::Digest;
 pub use gpu::{GpuList, GpuTarget};
 pub use layout::Layout;
@@ -26,7 +26,7 @@ pub use name::{Name, RelPath};
 pub use platform::{Arch, Os, Platform, Target};
 pub use recipe::{BuildStep, GpuSupport, Licence, Recipe, Rule};
 pub use role::Role;
-pub use settings::{Driver, HostCompiler, Request, Rpath, Runtime, Settings};
+pub use settings::{Driver, HostCompiler, Profile, Request, Rpath, Runtime, Settings};
 pub use version::{Version, VersionReq};
 
 use crate::error::{Error, Result};

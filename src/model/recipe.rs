@@ -26,6 +26,9 @@ pub struct Recipe {
     pub components: List<Name>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub family: Option<String>,
+    /// The processors whose kernels it holds, where libraries come by GPU target.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub kernels: List<String>,
     /// The components that it lacks and could have.
     #[serde(default, skip_serializing_if = "is_default")]
     pub offers: List<Name>,
@@ -59,6 +62,7 @@ impl Recipe {
             license: None,
             components: List::default(),
             family: None,
+            kernels: List::default(),
             offers: List::default(),
             gpu: None,
             accept: Vec::new(),
@@ -73,6 +77,18 @@ impl Recipe {
 
     pub fn answers(&self, request: &VersionReq) -> bool {
         request.accepts(&self.version, &self.aliases)
+    }
+
+    /// Whether it was made from what the vendor publishes, and not from a manifest of its own.
+    pub fn is_from_upstream(&self) -> bool {
+        let mut artifacts = self.artifact.iter();
+        artifacts.any(|artifact| artifact.digest_from.is_some())
+    }
+
+    /// Its artifacts whose digests only a download can give.
+    pub fn unhashed(&self) -> impl Iterator<Item = &Artifact> {
+        let artifacts = self.artifact.iter();
+        artifacts.filter(|artifact| artifact.known_digest().is_none())
     }
 
     pub fn is_source_build(&self) -> bool {
@@ -169,7 +185,8 @@ impl fmt::Display for Recipe {
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema, PartialEq, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct GpuSupport {
-    /// The processors that its compiler and device libraries accept. A fragment may give them.
+    /// The processors that its compiler and device libraries accept. A fragment may give them. A template may leave
+    /// them out, and the compiler is then asked when it is installed.
     #[serde(default)]
     pub targets: List<String>,
     /// Those of them that AMD supports in this release. Others get a warning. Left out: all.

@@ -32,6 +32,12 @@ word_enum!(#[derive(Default)] Rpath, "a choice of search path" {
     None = "none",
 });
 
+word_enum!(#[derive(Default)] Profile, "a profile" {
+    #[default]
+    Full = "full",
+    Minimal = "minimal",
+});
+
 macro_rules! settings {
     ($($field:ident: $type:ty,)+) => {
         /// A `[settings]` table, or a `[kits.NAME]` table, which may also hold `packages`.
@@ -136,6 +142,7 @@ impl Settings {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Request {
     pub version: VersionReq,
+    pub profile: Profile,
     pub components: List<Name>,
     /// Use an installation that is already on the machine.
     pub external: bool,
@@ -145,6 +152,8 @@ pub struct Request {
 #[serde(default, deny_unknown_fields)]
 struct RequestTable {
     version: VersionReq,
+    #[serde(skip_serializing_if = "is_default")]
+    profile: Profile,
     #[serde(skip_serializing_if = "is_default")]
     components: List<Name>,
     #[serde(skip_serializing_if = "is_default")]
@@ -164,14 +173,16 @@ impl Serialize for Request {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let Self {
             version,
+            profile,
             components,
             external,
         } = self.clone();
-        if components.is_empty() && !external {
+        if is_default(&profile) && components.is_empty() && !external {
             return version.serialize(serializer);
         }
         RequestTable {
             version,
+            profile,
             components,
             external,
         }
@@ -206,6 +217,7 @@ impl<'de> Deserialize<'de> for Request {
                 let table = RequestTable::deserialize(de::value::MapAccessDeserializer::new(map))?;
                 Ok(Request {
                     version: table.version,
+                    profile: table.profile,
                     components: table.components.sorted(),
                     external: table.external,
                 })

@@ -52,6 +52,23 @@ impl Version {
         }
     }
 
+    /// With as many numbers as `model` has, where only zeros differ: `10.9` as `10.9.0`.
+    pub fn spelled_like(&self, model: &Self) -> Self {
+        let significant = self.numbers.iter().rposition(|number| *number != 0);
+        let count = model.numbers.len().max(significant.map_or(0, |at| at + 1));
+        let numbers: Vec<u64> = (0..count).map(|index| self.number(index)).collect();
+        Self {
+            text: join_with(&numbers, ".") + &self.suffix,
+            numbers,
+            suffix: self.suffix.clone(),
+        }
+    }
+
+    /// Whether it leaves out numbers that `model` has.
+    pub fn is_shorter_than(&self, model: &Self) -> bool {
+        self.numbers.len() < model.numbers.len()
+    }
+
     /// `1.1.1w` is in `1.1`, but `1.1.1` is a release of its own.
     fn is_in(&self, series: &Self) -> bool {
         let mut numbers = series.numbers.iter().enumerate();

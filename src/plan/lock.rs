@@ -182,9 +182,17 @@ fn schema_for(plan: &Plan, request: &KitRequest) -> u32 {
         let asked = request.packages.get(&recipe.name);
         !recipe.needs.is_empty()
             || recipe.device_code.is_some()
+            || recipe.is_from_upstream()
             || asked.is_some_and(|asked| asked.version.follows_patch(&recipe.version))
     };
-    if has_source_build && has_other_build_tool || plan.recipes.iter().any(needs_new_kitpin) {
+    let has_profile = request
+        .packages
+        .values()
+        .any(|asked| !is_default(&asked.profile));
+    if has_source_build && has_other_build_tool
+        || has_profile
+        || plan.recipes.iter().any(needs_new_kitpin)
+    {
         2
     } else {
         1

@@ -158,7 +158,7 @@ fn set_request(packages: &mut dyn TableLike, name: &Name, request: &Request) -> 
     };
     // It is a table with a header of its own, and stays one.
     set(own, "version", to_value(&request.version)?);
-    for key in ["components", "external"] {
+    for key in ["profile", "components", "external"] {
         match value.as_inline_table().and_then(|table| table.get(key)) {
             Some(value) => set(own, key, value.clone()),
             None => {
