@@ -7,7 +7,7 @@ use super::lint;
 use crate::error::{Error, Result};
 use crate::fetch::Fetcher;
 use crate::install::Installer;
-use crate::manifest::{Catalog, FRAGMENTS_FOLDER, Manifest, Origin};
+use crate::manifest::{Catalog, FRAGMENTS_FOLDER, Manifest, Origin, Template};
 use crate::model::{Artifact, Digest, Name, Recipe};
 use crate::report::check_interrupt;
 use crate::toml_file::TomlFile;
@@ -63,9 +63,7 @@ impl<'a> Checker<'a> {
         } else {
             (Origin::Folder, read_all(paths)?)
         };
-        let parsed = files
-            .iter()
-            .filter_map(|file| Manifest::parse(file, origin).ok());
+        let parsed = files.iter().filter_map(|file| parse(file, origin).ok());
         let offline = installer.offline || !reach.download && installer.config.mirror.is_none();
         let checker = Self {
             installer,
@@ -92,7 +90,7 @@ impl<'a> Checker<'a> {
             path: file.path.clone(),
             ..Checked::default()
         };
-        let manifest = match Manifest::parse(file, self.origin) {
+        let manifest = match parse(file, self.origin) {
             Ok(manifest) => manifest,
             Err(error) => {
                 checked.problems.push(error.on_one_line());
@@ -103,6 +101,10 @@ impl<'a> Checker<'a> {
         let is_package =
             |name: &Name| self.siblings.contains(name) || self.catalog.package(name).is_ok();
         checked.problems = lint::problems(&manifest, &is_package);
+        // A template's archives are not known before a release is asked for.
+        if manifest.upstream.is_some() {
+            return Ok(checked);
+        }
         if self.reach.sources {
             for artifact in &manifest.artifact {
                 for why in self.dead_sources_of(artifact) {
@@ -150,6 +152,14 @@ impl<'a> Checker<'a> {
             }
         }
         Ok(true)
+    }
+}
+
+/// A template is judged by what it gives for its first release.
+fn parse(file: &TomlFile, origin: Origin) -> Result<Manifest> {
+    match Template::parse(file, origin)? {
+        Some(template) => Ok(template.first),
+        None => Manifest::parse(file, origin),
     }
 }
 

@@ -54,12 +54,18 @@ pub fn problems(manifest: &Manifest, is_package: &dyn Fn(&Name) -> bool) -> Vec<
         hosts_and_targets: hosts_and_targets(manifest),
         problems: Vec::new(),
     };
-    lint.artifacts();
-    lint.layouts();
+    let is_filled_at_lock_time =
+        manifest.upstream.is_some() && manifest.repository_of_artifacts().is_some();
+    if !is_filled_at_lock_time {
+        lint.artifacts();
+        lint.layouts();
+    }
     lint.needs(is_package);
-    lint.rules(is_package);
-    lint.families();
-    lint.components();
+    if !is_filled_at_lock_time {
+        lint.rules(is_package);
+        lint.families();
+        lint.components();
+    }
     lint.build();
     lint.gpus();
     lint.licences();
@@ -215,7 +221,7 @@ impl Lint<'_> {
             .values()
             .flat_map(|targets| targets.iter());
         for name in gpu.supported.iter().chain(of_families) {
-            if !gpu.targets.contains(name) {
+            if !gpu.targets.admits(name) {
                 self.problems
                     .push(format!("`{name}` is named, but is not among `gpu.targets`"));
             }

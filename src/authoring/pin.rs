@@ -6,7 +6,7 @@ use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, TableLike, value};
 use crate::error::{Context, Error, Result, join};
 use crate::fetch::Fetcher;
 use crate::install::Installer;
-use crate::manifest::{AptRepository, Catalog, Manifest, Origin};
+use crate::manifest::{AptRepository, Catalog, Manifest, Origin, Template};
 use crate::model::{Artifact, Digest, GpuSupport, Layout, Name, Rule, Version, is_default};
 use crate::toml_file::TomlFile;
 use crate::upstream::apt::{Selection, Unlisted, read_index};
@@ -25,6 +25,10 @@ enum Stated {
 pub fn pin(file: &TomlFile, installer: &Installer, all: bool) -> Result<(TomlFile, Vec<String>)> {
     let fetcher = &installer.fetcher()?;
     file.parse::<toml::Table>(crate::manifest::SCHEMA)?;
+    if Template::parse(file, Origin::Folder)?.is_some() {
+        let line = "a template gets its digests when a release is locked".to_owned();
+        return Ok((file.clone(), vec![line]));
+    }
     let mut document = file.editable()?;
     let mut digests = Vec::new();
     for table in artifact_tables(&mut document) {

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex};
 use super::built_in;
 use super::read::Origin;
 use super::schema::Manifest;
+use super::template::Template;
 use crate::error::{Error, Result};
 use crate::host::files::{children, name_of};
 use crate::model::{Digest, Licence, Name, Version};
@@ -17,7 +18,14 @@ use crate::toml_file::TomlFile;
 pub struct Catalog {
     /// An earlier folder's manifest hides a later one's of the same version, and all hide the built-in one.
     folders: Vec<PathBuf>,
-    parsed: Mutex<BTreeMap<Name, Arc<[Manifest]>>>,
+    parsed: Mutex<BTreeMap<Name, Package>>,
+}
+
+/// Each list has the newest first.
+#[derive(Clone)]
+struct Package {
+    releases: Arc<[Manifest]>,
+    templates: Arc<[Template]>,
 }
 
 impl Catalog {
@@ -49,34 +57,66 @@ impl Catalog {
 
     /// A package's manifests, newest first. None, if there is no such package.
     pub fn releases(&self, name: &Name) -> Result<Arc<[Manifest]>> {
+        Ok(self.read(name)?.releases)
+    }
+
+    /// A package's templates, those for the newest releases first.
+    pub fn templates(&self, name: &Name) -> Result<Arc<[Template]>> {
+        Ok(self.read(name)?.templates)
+    }
+
+    fn read(&self, name: &Name) -> Result<Package> {
         if let Some(parsed) = locked(&self.parsed).get(name) {
             return Ok(parsed.clone());
         }
-        let mut manifests = Vec::new();
-        for folder in self.package_folders()? {
-            if !name_of(&folder).eq_ignore_ascii_case(name) {
-                continue;
+        let (mut manifests, mut templates) = (Vec::new(), Vec::<Template>::new());
+        for (file, origin) in self.files_of(name)? {
+            if let Some(template) = Template::parse(&file, origin)? {
+                check_name(name, &template.first, &file)?;
+                let hides_it = |other: &Template| {
+                    other.first.version == template.first.version
+                        && other.upstream.profile == template.upstream.profile
+                };
+                if !templates.iter().any(hides_it) {
+                    templates.push(template);
+                }
+            } else {
+                let manifest = Manifest::parse(&file, origin)?;
+                check_name(name, &manifest, &file)?;
+                manifests.push(manifest);
             }
-            for path in manifest_files(&folder)? {
-                if let Some(file) = TomlFile::read(&path)? {
-                    manifests.push(parse_as(name, &file, Origin::Folder)?);
+        }
+        manifests.sort_by(|a, b| b.version.cmp(&a.version));
+        manifests.dedup_by(|later, earlier| later.version == earlier.version);
+        templates.sort_by(|a, b| b.first.version.cmp(&a.first.version));
+        let package = Package {
+            releases: manifests.into(),
+            templates: templates.into(),
+        };
+        locked(&self.parsed).insert(name.clone(), package.clone());
+        Ok(package)
+    }
+
+    /// Those that hide others come first.
+    fn files_of(&self, name: &Name) -> Result<Vec<(TomlFile, Origin)>> {
+        let mut files = Vec::new();
+        for folder in self.package_folders()? {
+            if name_of(&folder).eq_ignore_ascii_case(name) {
+                for path in manifest_files(&folder)? {
+                    files.extend(TomlFile::read(&path)?.map(|file| (file, Origin::Folder)));
                 }
             }
         }
         for entry in built_in::manifests().filter(|entry| *name == *entry.package) {
-            manifests.push(parse_as(name, &entry.file(), Origin::BuiltIn)?);
+            files.push((entry.file(), Origin::BuiltIn));
         }
-        manifests.sort_by(|a, b| b.version.cmp(&a.version));
-        manifests.dedup_by(|later, earlier| later.version == earlier.version);
-        let manifests: Arc<[Manifest]> = manifests.into();
-        locked(&self.parsed).insert(name.clone(), manifests.clone());
-        Ok(manifests)
+        Ok(files)
     }
 
     /// Like `releases`, but a package that does not exist is an error.
     pub fn package(&self, name: &Name) -> Result<Arc<[Manifest]>> {
         let releases = self.releases(name)?;
-        if !releases.is_empty() {
+        if !releases.is_empty() || !self.templates(name)?.is_empty() {
             return Ok(releases);
         }
         let mut error = Error::new(format!("no package is named `{name}`"))
@@ -147,8 +187,7 @@ fn manifest_files(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
-fn parse_as(name: &Name, file: &TomlFile, origin: Origin) -> Result<Manifest> {
-    let manifest = Manifest::parse(file, origin)?;
+fn check_name(name: &Name, manifest: &Manifest, file: &TomlFile) -> Result<()> {
     if manifest.name != *name {
         let error = Error::new(format!(
             "the manifest of `{}` lies in the folder `{name}`",
@@ -160,5 +199,5 @@ fn parse_as(name: &Name, file: &TomlFile, origin: Origin) -> Result<Manifest> {
                 .hint("name the folder after the package"),
         ));
     }
-    Ok(manifest)
+    Ok(())
 }

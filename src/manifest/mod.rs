@@ -6,8 +6,10 @@ mod fragment;
 mod read;
 mod recipe;
 mod schema;
+mod template;
 
 pub use catalog::Catalog;
 pub use read::{FRAGMENTS_FOLDER, Origin};
 pub use recipe::{Conditions, Misfit, refused_target};
 pub use schema::{AptRepository, Manifest, SCHEMA};
+pub use template::Template;

@@ -43,7 +43,8 @@ impl Manifest {
                 return Err(error.suggest(family, "families", self.families.keys()));
             }
         }
-        if self.gpu.as_ref().is_some_and(|gpu| gpu.targets.is_empty()) {
+        let lacks_targets = self.gpu.as_ref().is_some_and(|gpu| gpu.targets.is_empty());
+        if lacks_targets && self.upstream.is_none() {
             let error = Error::new("`[gpu]` has no `targets`").about("gpu");
             return Err(error.hint("list the processors that its compiler accepts"));
         }

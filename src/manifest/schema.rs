@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use crate::model::{
     Arch, Artifact, BuildStep, Evidence, GpuSupport, Layout, Licence, List, Name, Os, Platform,
-    RelPath, Rule, Stage, Version, VersionReq,
+    Profile, RelPath, Rule, Stage, Version, VersionReq,
 };
 
 pub const SCHEMA: u32 = 1;
@@ -75,9 +75,32 @@ pub struct Manifest {
     /// How to build it from its `source` artifacts.
     #[serde(default)]
     pub build: Vec<BuildStep>,
-    /// Where `kitpin manifest pin` takes the artifacts from. Nothing else reads it.
+    /// Where `kitpin manifest pin` takes the artifacts from, and where a template does.
     #[serde(default)]
     pub apt: Option<AptRepository>,
+    /// Makes this file a template for the releases from `version` on.
+    #[serde(default)]
+    pub upstream: Option<Publication>,
+}
+
+/// Where the releases of a template appear.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Publication {
+    /// The first release that the template does not fit.
+    pub below: Option<Version>,
+    /// It serves only requests for this profile.
+    pub profile: Option<Profile>,
+    /// How much is downloaded without components, in words.
+    pub download: Option<String>,
+    /// Releases that exist, where nothing lists them.
+    pub versions: List<Version>,
+    /// The `OWNER/REPOSITORY` whose releases on GitHub list them, with their digests.
+    pub github: Option<String>,
+    /// What comes before the version in their tags.
+    pub tag_prefix: String,
+    /// The address of a release's file of digests, in the form of `sha256sum`.
+    pub checksums: Option<String>,
 }
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -140,6 +163,11 @@ impl Manifest {
 
     pub fn has_component(&self, name: &Name) -> bool {
         self.components.contains_key(name) || self.includes.contains(name)
+    }
+
+    /// In a manifest with artifacts of its own, `[apt]` only lists the releases.
+    pub fn repository_of_artifacts(&self) -> Option<&AptRepository> {
+        self.apt.as_ref().filter(|_| self.artifact.is_empty())
     }
 
     /// Whether `host` can have it, for any target.
