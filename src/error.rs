@@ -24,6 +24,8 @@ pub enum Kind {
     Failure,
     Interrupted,
     DiskFull,
+    /// A server was not asked, because of `--offline` or a mirror.
+    NotAsked,
     /// A file has a key that its format lacks. The error's subject is that key.
     UnknownKey,
 }

@@ -11,7 +11,7 @@ use super::failure::Failure;
 use super::transfer::first_bytes;
 use super::{Context, Fetcher};
 use crate::config::{Address, Location};
-use crate::error::{Error, Result, if_found};
+use crate::error::{Error, Kind, Result, if_found};
 use crate::host::files::Pending;
 use crate::model::Digest;
 use crate::report::size;
@@ -148,7 +148,7 @@ impl Context {
         let error = Error::new(format!("cannot get {place}"));
         match failure {
             Failure::Local(error) => error,
-            Failure::Offline | Failure::Mirrored => error.cause(failure).hint(
+            Failure::Offline | Failure::Mirrored => error.with_kind(Kind::NotAsked).cause(failure).hint(
                 "run `kitpin lock` without `--offline` and without a mirror, here or on another machine; \
                  `kitpin.lock` then needs no index, and `kitpin bundle DIR` brings its archives",
             ),

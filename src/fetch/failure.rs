@@ -158,6 +158,7 @@ impl Tried {
                 Some(hint) => hint,
                 None if failure.means_absent() && !all_absent => continue,
                 None if mirror => "check the mirror's address, or refresh it with `kitpin bundle DIR` on a connected machine".into(),
+                None if artifact.digest_from.is_some() => changed_upstream(artifact, context),
                 None => "check the manifest's source and digest, or name a mirror that has the file with `--mirror`".into(),
             };
             error = error.hint(hint);
@@ -170,5 +171,18 @@ impl Tried {
             ));
         }
         error
+    }
+}
+
+fn changed_upstream(artifact: &Artifact, context: &Context) -> String {
+    match artifact.first_download() {
+        Some(url) => format!(
+            "the vendor has replaced or removed the file since its first download; take the old one from a mirror \
+             (`kitpin bundle DIR`), or, if you trust the new one, delete `{}`, and remove and add the package",
+            context.store.first_download_record(url).display()
+        ),
+        None => "the repository has changed since its digests were read; run the command again, or for a release \
+                 that is locked already, `kitpin lock --update`"
+            .into(),
     }
 }

@@ -22,6 +22,7 @@ use self::failure::{Failure, Tried};
 use self::http::Http;
 use crate::config::{Config, Location};
 use crate::error::{Error, Kind, Result, if_found};
+use crate::host::files;
 use crate::model::{Artifact, Digest};
 use crate::report::{Reporter, check_interrupt, locked, size};
 use crate::store::Store;
@@ -172,7 +173,7 @@ impl Context {
             &format!("download `{name}`"),
             &*self.report,
         )?;
-        if spool.use_cached(&artifact.sha256)? {
+        if spool.use_cached(&artifact.sha256)? || self.was_hashed_meanwhile(artifact)? {
             return Ok(());
         }
         spool.open_partial()?;
@@ -190,7 +191,7 @@ impl Context {
                     .map_err(|failure| (place.to_string(), failure))
             });
             let Err((place, failure)) = outcome else {
-                return spool.keep();
+                return self.keep(artifact, spool);
             };
             // A mirror is asked for the name only when it lacks the digest.
             let last = self.config.mirror.is_some() && !failure.means_absent();
@@ -211,6 +212,29 @@ impl Context {
         }
         spool.abandon();
         Err(tried.into_error(artifact, self))
+    }
+
+    fn was_hashed_meanwhile(&self, artifact: &Artifact) -> Result<bool> {
+        match artifact.first_download() {
+            Some(url) if artifact.known_digest().is_none() => {
+                Ok(self.store.first_download(url)?.is_some())
+            }
+            _ => Ok(false),
+        }
+    }
+
+    /// A first download goes into the cache under the digest that it turns out to have.
+    fn keep(&self, artifact: &Artifact, spool: &Spool) -> Result<()> {
+        let (Some(url), None) = (artifact.first_download(), artifact.known_digest()) else {
+            return spool.keep();
+        };
+        let (digest, size) = spool.digest()?;
+        spool.keep()?;
+        files::rename(
+            &self.store.cached(&artifact.sha256),
+            &self.store.cached(&digest),
+        )?;
+        self.store.record_first_download(url, digest, size)
     }
 
     fn download(
@@ -235,7 +259,7 @@ impl Context {
                 }
             };
             let (found, size) = spool.digest()?;
-            if found == artifact.sha256 {
+            if artifact.known_digest().is_none_or(|digest| found == digest) {
                 break;
             }
             spool.restart()?;

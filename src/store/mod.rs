@@ -1,5 +1,6 @@
 //! `KITPIN_HOME`: prefixes, cached archives, locks and the record of who uses them.
 
+mod first_download;
 mod gc;
 mod lock;
 mod receipt;

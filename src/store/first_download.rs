@@ -1,0 +1,47 @@
+//! The digests of archives for which no vendor states one. An address is hashed once, and then held to that.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::{SCHEMA, Store};
+use crate::error::{Error, Result};
+use crate::host::files;
+use crate::model::Digest;
+use crate::toml_file::TomlFile;
+
+#[derive(Deserialize, Serialize)]
+pub struct FirstDownload {
+    schema: u32,
+    url: String,
+    pub sha256: Digest,
+    pub size: u64,
+}
+
+impl Store {
+    pub fn first_download_record(&self, url: &str) -> PathBuf {
+        let name = format!("{}.toml", Digest::sha256(url));
+        self.root.join("first-downloads").join(name)
+    }
+
+    pub fn first_download(&self, url: &str) -> Result<Option<FirstDownload>> {
+        let Some(file) = TomlFile::read(&self.first_download_record(url))? else {
+            return Ok(None);
+        };
+        file.parse(SCHEMA)
+            .map(Some)
+            .map_err(|error| error.hint("delete that file, and the archive is hashed again"))
+    }
+
+    pub fn record_first_download(&self, url: &str, sha256: Digest, size: u64) -> Result<()> {
+        let record = FirstDownload {
+            schema: SCHEMA,
+            url: url.to_owned(),
+            sha256,
+            size,
+        };
+        let text = toml::to_string(&record)
+            .map_err(|error| Error::new("cannot write a value as TOML").cause(error))?;
+        files::replace(&self.first_download_record(url), text.as_bytes())
+    }
+}
