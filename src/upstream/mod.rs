@@ -1,3 +1,8 @@
-//! What vendors publish: their indexes, and their addresses.
+//! A template and what a vendor publishes -> a manifest. This is the only network before a plan.
 
 pub mod apt;
+mod finder;
+mod github;
+mod records;
+
+pub use finder::{Found, Upstream};

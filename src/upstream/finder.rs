@@ -1,0 +1,291 @@
+//! Finds out which of a template's releases exist, and fills in their artifacts.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::apt::{Selection, releases_in};
+use super::github::PAGE;
+use super::records::{Memory, Records};
+use crate::error::{Error, Kind, Result};
+use crate::fetch::{Fetcher, Probe};
+use crate::manifest::{AptRepository, Conditions, Manifest, Template};
+use crate::model::{Artifact, Digest, DigestFrom, Name, Recipe, Stage, Version, VersionReq};
+use crate::report::Reporter;
+use crate::store::Store;
+
+/// Of GitHub's list. They reach back further than any template.
+const MOST_PAGES: usize = 5;
+
+pub struct Upstream {
+    records: Records,
+    store: Store,
+    report: Reporter,
+    /// The first downloads that a lock has, by address.
+    locked: BTreeMap<String, (Digest, Option<u64>)>,
+    answers: Memory<Vec<Version>>,
+    seen: RefCell<BTreeMap<Name, BTreeSet<Version>>>,
+}
+
+/// A release, with the artifacts that some conditions select.
+pub struct Found {
+    pub manifest: Manifest,
+    pub recipe: Recipe,
+}
+
+impl Upstream {
+    /// The `locked` recipes hold their addresses to their digests, as the store does for what it has downloaded.
+    pub fn new<'a>(
+        fetcher: Fetcher,
+        store: &Store,
+        report: &Reporter,
+        locked: impl Iterator<Item = &'a Recipe>,
+    ) -> Self {
+        let mut first_downloads = BTreeMap::new();
+        for artifact in locked.flat_map(|recipe| &recipe.artifact) {
+            if let Some(url) = artifact.first_download() {
+                first_downloads.insert(url.to_owned(), (artifact.sha256, artifact.size));
+            }
+        }
+        Self {
+            records: Records::new(fetcher),
+            store: store.clone(),
+            report: report.clone(),
+            locked: first_downloads,
+            answers: Memory::default(),
+            seen: RefCell::default(),
+        }
+    }
+
+    /// The template's releases that may answer a request, newest first. One that no list has is among them if the
+    /// request spells it, since archives can appear before any list.
+    pub fn versions(&self, template: &Template, request: &VersionReq) -> Result<Vec<Version>> {
+        let (first, profile) = (&template.first, template.upstream.profile);
+        let question = format!("{} {} {profile:?} {request}", first.name, first.version);
+        self.answers.recall(question, || {
+            let mut versions = BTreeSet::new();
+            match request {
+                VersionReq::Series(start) if !start.is_shorter_than(&first.version) => {
+                    versions.insert(template.spelling(start));
+                }
+                VersionReq::Series(start) => {
+                    versions = self.listed_if_possible(template, request, start)?;
+                    if !versions.iter().any(|version| request.matches(version)) {
+                        versions.insert(template.spelling(start));
+                    }
+                }
+                _ => versions = self.listed(template, request)?,
+            }
+            versions.retain(|version| template.covers(version) && request.matches(version));
+            Ok(versions.into_iter().rev().collect())
+        })
+    }
+
+    /// The releases next to one that does not exist, as far as the template's list can be had.
+    pub fn nearest(&self, template: &Template, wanted: &Version) -> Vec<Version> {
+        let _ = self.listed(template, &VersionReq::Any);
+        let seen = self.seen.borrow();
+        let Some(versions) = seen.get(&template.first.name) else {
+            return Vec::new();
+        };
+        let released = || {
+            versions
+                .iter()
+                .filter(|other| VersionReq::Any.matches(other))
+        };
+        let below = released().rfind(|other| *other < wanted);
+        let above = released().find(|other| *other > wanted);
+        below.into_iter().chain(above).cloned().collect()
+    }
+
+    /// `None` if the vendor has no such release, or no archive of it for these conditions.
+    pub fn find(
+        &self,
+        template: &Template,
+        version: &Version,
+        conditions: &Conditions,
+    ) -> Result<Option<Found>> {
+        let manifest = template.at(version)?;
+        match manifest.repository_of_artifacts() {
+            Some(repository) => self.in_repository(&manifest, repository, conditions),
+            None => self.at_addresses(manifest, conditions),
+        }
+    }
+
+    /// A failure is final only where the list is the index that the archives come from too.
+    fn listed_if_possible(
+        &self,
+        template: &Template,
+        request: &VersionReq,
+        start: &Version,
+    ) -> Result<BTreeSet<Version>> {
+        match self.listed(template, request) {
+            Err(error) if template.first.repository_of_artifacts().is_none() => {
+                if matches!(error.kind(), Kind::Interrupted | Kind::NotAsked) {
+                    return Err(error);
+                }
+                let (name, guess) = (&template.first.name, template.spelling(start));
+                self.report.warn(&format!(
+                    "of `{name}` {request} only {guess} can be looked for: {}",
+                    error.on_one_line()
+                ));
+                Ok(BTreeSet::new())
+            }
+            outcome => outcome,
+        }
+    }
+
+    /// A list that comes in pages is read until it has something for the request.
+    fn listed(&self, template: &Template, request: &VersionReq) -> Result<BTreeSet<Version>> {
+        let publication = &template.upstream;
+        let mut versions: BTreeSet<Version> = publication.versions.iter().cloned().collect();
+        if let Some(repository) = template.first.apt.as_ref().filter(|apt| apt.shared)
+            && let Some(index) = self.records.index(repository)?
+        {
+            versions.extend(releases_in(repository, &index)?);
+        }
+        if let Some(repository) = &publication.github {
+            for page in 1..=MOST_PAGES {
+                let releases = self.records.github_page(repository, page)?;
+                for release in releases.iter() {
+                    versions.extend(release.version(&publication.tag_prefix));
+                }
+                if releases.len() < PAGE || versions.iter().any(|found| request.matches(found)) {
+                    break;
+                }
+            }
+        }
+        versions.retain(|version| template.covers(version));
+        let mut seen = self.seen.borrow_mut();
+        let of_package = seen.entry(template.first.name.clone()).or_default();
+        of_package.extend(versions.iter().cloned());
+        Ok(versions)
+    }
+
+    fn in_repository(
+        &self,
+        manifest: &Manifest,
+        repository: &AptRepository,
+        conditions: &Conditions,
+    ) -> Result<Option<Found>> {
+        let Some(index) = self.records.index(repository)? else {
+            return Ok(None);
+        };
+        if repository.shared && !releases_in(repository, &index)?.contains(&manifest.version) {
+            return Ok(None);
+        }
+        let Ok(components) = manifest.components_with_needs(conditions.components) else {
+            return Ok(None);
+        };
+        let gpus = Some(conditions.gpus);
+        let selection = Selection::of(manifest, repository, &index, &components, gpus)?;
+        let mut manifest = manifest.clone();
+        for (_, artifact) in selection.archives {
+            manifest.artifact.push(Artifact {
+                digest_from: Some(DigestFrom::Index),
+                ..artifact
+            });
+        }
+        let Ok(mut recipe) = manifest.recipe(conditions) else {
+            return Ok(None);
+        };
+        recipe.kernels = selection.kernels.into_iter().map(str::to_owned).collect();
+        Ok(Some(Found { manifest, recipe }))
+    }
+
+    /// Where a family's archive or a prebuilt tool is not there, the manifest may have another way.
+    fn at_addresses(
+        &self,
+        mut manifest: Manifest,
+        conditions: &Conditions,
+    ) -> Result<Option<Found>> {
+        let mut settled = BTreeSet::new();
+        loop {
+            let Ok(recipe) = manifest.recipe(conditions) else {
+                return Ok(None);
+            };
+            let Some(open) = recipe
+                .unhashed()
+                .find(|open| !settled.contains(&open.sha256))
+            else {
+                return Ok(Some(Found { manifest, recipe }));
+            };
+            settled.insert(open.sha256);
+            match self.pinned(open, &manifest)? {
+                Some(pinned) => {
+                    let alike = manifest.artifact.iter_mut();
+                    for artifact in alike.filter(|other| other.sha256 == open.sha256) {
+                        artifact.sha256 = pinned.sha256;
+                        artifact.digest_from = pinned.digest_from;
+                        artifact.size = pinned.size;
+                    }
+                }
+                None if recipe.family.is_some() || open.stage == Stage::Tool => {
+                    manifest
+                        .artifact
+                        .retain(|other| other.sha256 != open.sha256);
+                    if manifest.artifact.iter().all(|other| other.family.is_none())
+                        && recipe.family.is_some()
+                    {
+                        return Ok(None);
+                    }
+                }
+                None => return Ok(None),
+            }
+        }
+    }
+
+    /// With the best digest that can be had without a download, and its size. `None` if the file is not there.
+    fn pinned(&self, open: &Artifact, manifest: &Manifest) -> Result<Option<Artifact>> {
+        let url = &open.url[0];
+        let mut artifact = open.clone();
+        if let Some((sha256, size)) = self.held(url)? {
+            (artifact.sha256, artifact.size) = (sha256, size);
+            return Ok(Some(artifact));
+        }
+        let name = open.file_name();
+        let checksums = manifest
+            .upstream
+            .as_ref()
+            .and_then(|all| all.checksums.as_ref());
+        if let Some(address) = checksums
+            && let Some(digest) = self.records.checksums(address)?.get(&name)
+        {
+            (artifact.sha256, artifact.digest_from) = (*digest, Some(DigestFrom::ChecksumFile));
+        }
+        match self.records.probe(url)? {
+            Probe::Absent => return Ok(None),
+            Probe::Present { size } => artifact.size = size,
+        }
+        if artifact.known_digest().is_none()
+            && let Some((digest, size)) = self.on_github(manifest, &name)
+        {
+            (artifact.sha256, artifact.digest_from) = (digest, Some(DigestFrom::Index));
+            artifact.size = size.or(artifact.size);
+        }
+        Ok(Some(artifact))
+    }
+
+    fn held(&self, url: &str) -> Result<Option<(Digest, Option<u64>)>> {
+        if let Some(locked) = self.locked.get(url) {
+            return Ok(Some(*locked));
+        }
+        let record = self.store.first_download(url)?;
+        Ok(record.map(|record| (record.sha256, Some(record.size))))
+    }
+
+    /// Only recent files have a digest there. Many networks and proxies lack GitHub's API, which stops nothing.
+    fn on_github(&self, manifest: &Manifest, file: &str) -> Option<(Digest, Option<u64>)> {
+        let publication = manifest.upstream.as_ref()?;
+        let newest = self.records.github_page(publication.github.as_ref()?, 1);
+        let releases = newest
+            .inspect_err(|error: &Error| self.report.detail(&error.on_one_line()))
+            .ok()?;
+        let is_meant = |version: Version| version == manifest.version;
+        let release = releases.iter().find(|release| {
+            release
+                .version(&publication.tag_prefix)
+                .is_some_and(is_meant)
+        })?;
+        release.digest_and_size(file)
+    }
+}

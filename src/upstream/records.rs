@@ -1,0 +1,115 @@
+//! What vendors publish. A command asks for each thing once, however often the planner comes back to it.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::io::Read;
+use std::rc::Rc;
+
+use super::apt::{Index, Unlisted, read_index};
+use super::github;
+use crate::config::Location;
+use crate::error::{Error, Result};
+use crate::fetch::{Expected, Fetcher, Probe};
+use crate::manifest::AptRepository;
+use crate::model::Digest;
+
+const LARGEST_CHECKSUM_FILE: u64 = 1 << 20;
+
+pub struct Records {
+    fetcher: Fetcher,
+    indexes: Memory<Option<Rc<Index>>>,
+    pages: Memory<Rc<[github::Release]>>,
+    checksums: Memory<Rc<BTreeMap<String, Digest>>>,
+    probes: Memory<Probe>,
+}
+
+/// Answers by question, failures too.
+pub struct Memory<T>(RefCell<BTreeMap<String, Result<T>>>);
+
+impl Records {
+    pub fn new(fetcher: Fetcher) -> Self {
+        Self {
+            fetcher,
+            indexes: Memory::default(),
+            pages: Memory::default(),
+            checksums: Memory::default(),
+            probes: Memory::default(),
+        }
+    }
+
+    /// `None` if there is no such repository.
+    pub fn index(&self, repository: &AptRepository) -> Result<Option<Rc<Index>>> {
+        let AptRepository {
+            url,
+            suite,
+            section,
+            host,
+            ..
+        } = repository;
+        self.indexes
+            .recall(format!("{url} {suite} {section:?} {host:?}"), || {
+                Ok(read_index(repository, &self.fetcher, Unlisted::IsAbsent)?.map(Rc::new))
+            })
+    }
+
+    pub fn github_page(&self, repository: &str, page: usize) -> Result<Rc<[github::Release]>> {
+        self.pages.recall(format!("{repository} {page}"), || {
+            Ok(github::read_page(repository, page, &self.fetcher)?.into())
+        })
+    }
+
+    /// Digests by file name. None, if the release has no such file.
+    pub fn checksums(&self, address: &str) -> Result<Rc<BTreeMap<String, Digest>>> {
+        self.checksums.recall(address.to_owned(), || {
+            let expected = Expected {
+                most_bytes: LARGEST_CHECKSUM_FILE,
+                digest: None,
+            };
+            let place: Location = address.parse()?;
+            let Some(mut file) = self.fetcher.document(&place, expected)? else {
+                return Ok(Rc::default());
+            };
+            let mut bytes = Vec::new();
+            file.read_to_end(&mut bytes)?;
+            let digests = digests_in(&String::from_utf8_lossy(&bytes)).ok_or_else(|| {
+                Error::new(format!("cannot read the checksum file {place}"))
+                    .cause("it is not lines of a SHA-256 and a file's name")
+                    .hint("try again later; if a proxy serves it, check the proxy's copy")
+            })?;
+            Ok(Rc::new(digests))
+        })
+    }
+
+    pub fn probe(&self, address: &str) -> Result<Probe> {
+        self.probes
+            .recall(address.to_owned(), || self.fetcher.probe(&address.parse()?))
+    }
+}
+
+/// `sha256sum` puts a `*` before a name in its binary mode.
+fn digests_in(text: &str) -> Option<BTreeMap<String, Digest>> {
+    let mut digests = BTreeMap::new();
+    for line in text.lines().filter(|line| !line.trim().is_empty()) {
+        let (digest, name) = line.trim().split_once(char::is_whitespace)?;
+        let name = name.trim().trim_start_matches('*');
+        digests.insert(name.to_owned(), digest.parse().ok()?);
+    }
+    (!digests.is_empty()).then_some(digests)
+}
+
+impl<T> Default for Memory<T> {
+    fn default() -> Self {
+        Self(RefCell::default())
+    }
+}
+
+impl<T: Clone> Memory<T> {
+    pub fn recall(&self, question: String, ask: impl FnOnce() -> Result<T>) -> Result<T> {
+        if let Some(answer) = self.0.borrow().get(&question) {
+            return answer.clone();
+        }
+        let answer = ask();
+        self.0.borrow_mut().insert(question, answer.clone());
+        answer
+    }
+}
