@@ -14,6 +14,9 @@ pub struct Args {
     /// Move these packages, or all, to the newest release that `kitpin.toml` allows. `--kit` limits it to one kit
     #[arg(long, value_name = "PKG", num_args = 0.., value_parser = parse::<Name>)]
     update: Option<Vec<Name>>,
+    /// With `--update`: also ask the vendors for releases that this kitpin's catalog lacks
+    #[arg(long, requires = "update")]
+    upstream: bool,
     /// Say what would move, and change nothing
     #[arg(long)]
     dry_run: bool,
@@ -29,6 +32,7 @@ pub fn run(session: &Session, args: Args) -> Result<()> {
         update: Update {
             kit: session.global.kit.clone(),
             packages,
+            looks_upstream: args.upstream,
         },
         ..Edit::default()
     };

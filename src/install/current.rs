@@ -7,9 +7,8 @@ use super::installer::Installer;
 use super::locate::locate;
 use crate::error::{Error, Result};
 use crate::kit::{Kit, Local};
-use crate::manifest::Catalog;
 use crate::model::{Name, Platform};
-use crate::plan::{Lock, Planner, Update};
+use crate::plan::{Lock, Planner, Releases, Update};
 use crate::project::Project;
 
 impl Installer {
@@ -81,14 +80,14 @@ impl Installer {
 /// The lock that the project's requests come to, starting from `old`.
 pub fn relock(
     project: &Project,
-    catalog: &Catalog,
+    releases: &dyn Releases,
     this_host: Platform,
     old: Option<&Lock>,
     update: &Update,
 ) -> Result<Lock> {
     let empty = Lock::EMPTY;
     let planner = Planner {
-        releases: catalog,
+        releases,
         old: old.unwrap_or(&empty),
         update,
         this_host,

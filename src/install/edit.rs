@@ -8,9 +8,10 @@ use crate::error::{Error, Result, join};
 use crate::host::gpu;
 use crate::kit::Overrides;
 use crate::kit::integration::external_rocm;
-use crate::manifest::Catalog;
-use crate::model::{Driver, GpuList, Name, Platform, Request, Role, Runtime, Target, VersionReq};
-use crate::plan::{KitRequest, Lock, Moving, Update, unknown_kit};
+use crate::model::{
+    Driver, GpuList, Name, Platform, Profile, Request, Role, Runtime, Target, VersionReq,
+};
+use crate::plan::{KitRequest, Lock, Moving, Releases, Update, unknown_kit};
 use crate::project::{Change, Project};
 
 #[derive(Clone, Debug, Default)]
@@ -19,6 +20,7 @@ pub struct Edit {
     pub remove_components: Vec<Name>,
     pub add: Vec<Spec>,
     pub add_components: Vec<Name>,
+    pub profile: Option<Profile>,
     /// Lists as they were typed, perhaps with `auto`.
     pub gpus: Vec<String>,
     pub gpu_family: Option<String>,
@@ -53,7 +55,7 @@ struct Editor<'a> {
     edit: &'a Edit,
     project: &'a mut Project,
     kit: &'a Name,
-    catalog: &'a Catalog,
+    releases: &'a dyn Releases,
     host: Platform,
 }
 
@@ -63,14 +65,14 @@ impl Edit {
         &self,
         project: &mut Project,
         kit: &Name,
-        catalog: &Catalog,
+        releases: &dyn Releases,
         host: Platform,
     ) -> Result<Lock> {
         let mut editor = Editor {
             edit: self,
             project,
             kit,
-            catalog,
+            releases,
             host,
         };
         for name in BTreeSet::from_iter(&self.remove) {
@@ -81,6 +83,9 @@ impl Edit {
         }
         let unversioned = editor.add_packages()?;
         editor.change_settings()?;
+        if let Some(profile) = self.profile {
+            editor.set_profile(profile)?;
+        }
         for component in &self.add_components {
             editor.add_component(component)?;
         }
@@ -122,7 +127,7 @@ impl Editor<'_> {
     }
 
     fn relock(&self, old: Option<&Lock>, update: &Update) -> Result<Lock> {
-        relock(self.project, self.catalog, self.host, old, update)
+        relock(self.project, self.releases, self.host, old, update)
     }
 
     fn remove_package(&mut self, name: &Name) -> Result<()> {
@@ -251,7 +256,7 @@ impl Editor<'_> {
         let VersionReq::Series(typed) = &request else {
             return Ok(request);
         };
-        for manifest in self.catalog.releases(name)?.iter() {
+        for manifest in self.releases.of(name)?.iter() {
             if manifest.aliases.contains(typed) && !request.matches(&manifest.version) {
                 return Ok(VersionReq::Series(manifest.version.clone()));
             }
@@ -303,26 +308,55 @@ impl Editor<'_> {
         Ok(())
     }
 
+    /// For each of the kit's packages that has profiles.
+    fn set_profile(&mut self, profile: Profile) -> Result<()> {
+        let packages = self.request().packages;
+        let mut has_effect = profile == Profile::default();
+        for (name, request) in &packages {
+            let templates = self.releases.templates(name)?;
+            let has_it = templates
+                .iter()
+                .any(|template| template.upstream.profile == Some(profile));
+            if has_it && !request.external || profile == Profile::default() {
+                let request = Request {
+                    profile,
+                    ..request.clone()
+                };
+                self.change(Change::Package(name.clone(), request))?;
+                has_effect = true;
+            }
+        }
+        if has_effect {
+            return Ok(());
+        }
+        Err(
+            Error::new(format!("no package of this kit has a profile `{profile}`"))
+                .cause(format!("its packages are {}", join(packages.keys())))
+                .hint(format!(
+                    "it is for kitpin's own `{}`; leave `--profile` out",
+                    Role::Hip.usual_package()
+                )),
+        )
+    }
+
     /// It goes to the kit's package that has it in any of its releases.
     fn add_component(&mut self, component: &Name) -> Result<()> {
         let packages = self.request().packages;
         let mut known = BTreeSet::new();
         for (name, request) in &packages {
-            let releases = self.catalog.releases(name)?;
-            if releases
-                .iter()
-                .any(|manifest| manifest.has_component(component))
-            {
+            let (releases, templates) = (self.releases.of(name)?, self.releases.templates(name)?);
+            let manifests = || {
+                releases
+                    .iter()
+                    .chain(templates.iter().map(|template| &template.first))
+            };
+            if manifests().any(|manifest| manifest.has_component(component)) {
                 let mut request = request.clone();
                 request.components.push(component.clone());
                 request.components = request.components.sorted();
                 return self.change(Change::Package(name.clone(), request));
             }
-            known.extend(
-                releases
-                    .iter()
-                    .flat_map(|manifest| manifest.components.keys().cloned()),
-            );
+            known.extend(manifests().flat_map(|manifest| manifest.components.keys().cloned()));
         }
         Err(Error::new(format!(
             "no package of this kit has a component `{component}`"
@@ -336,6 +370,7 @@ impl Editor<'_> {
         let update = Update {
             kit: Some(self.kit.clone()),
             packages: Moving::Named(unversioned.clone()),
+            looks_upstream: false,
         };
         let lock = self.relock(self.project.lock.as_ref(), &update)?;
         let mut packages = self.request().packages;

@@ -10,6 +10,7 @@ use crate::model::Platform;
 use crate::project::Project;
 use crate::report::Reporter;
 use crate::store::Store;
+use crate::upstream::Upstream;
 
 pub struct Installer {
     pub host: Platform,
@@ -24,6 +25,18 @@ pub struct Installer {
 impl Installer {
     pub fn fetcher(&self) -> Result<Fetcher> {
         Fetcher::new(&self.store, &self.config, self.offline, &self.report)
+    }
+
+    /// It asks nobody until it is asked.
+    pub fn upstream(&self, project: Option<&Project>) -> Result<Upstream> {
+        let lock = project.and_then(|project| project.lock.as_ref());
+        let locked = lock.into_iter().flat_map(|lock| lock.recipes.values());
+        Ok(Upstream::new(
+            self.fetcher()?,
+            &self.store,
+            &self.report,
+            locked,
+        ))
     }
 
     pub fn catalog(&self, project: Option<&Project>) -> Catalog {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use crate::model::{Name, Platform, Recipe, Rule, Settings, VersionReq};
+use crate::model::{Name, Platform, Recipe, Rule, Settings, Version, VersionReq};
 
 /// A recipe for each host that wants the package. They are of one version, unless the package is only a tool.
 #[derive(Clone, Debug, PartialEq)]
@@ -52,6 +52,11 @@ impl Candidate {
             }
         }
         limits
+    }
+
+    /// On the first of its hosts.
+    pub fn version(&self) -> Option<&Version> {
+        self.recipes.values().next().map(|recipe| &recipe.version)
     }
 
     pub fn needs(&self) -> impl Iterator<Item = &Name> {

@@ -240,6 +240,15 @@ impl Plan {
         let mut warnings = Vec::new();
         for recipe in &self.recipes {
             let Some(support) = &recipe.gpu else { continue };
+            let mut unknown = settings.gpus().to_vec();
+            unknown
+                .retain(|gpu| support.targets.is_empty() && Chip::named(gpu.processor()).is_none());
+            if !unknown.is_empty() {
+                warnings.push(format!(
+                    "kitpin knows no GPU target {}; the compiler of {recipe} has the last word, once it is installed",
+                    join(unknown)
+                ));
+            }
             let mut unsupported = settings.gpus().to_vec();
             unsupported.retain(|gpu| !support.supported.admits(&gpu.processor().to_owned()));
             if !unsupported.is_empty() {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::kit_plan::Plan;
 use super::request::{KitRequest, unknown_kit};
 use crate::error::{Error, Result, join};
-use crate::model::{Digest, Name, Platform, Recipe, Request, Role, Settings, is_default};
+use crate::model::{Artifact, Digest, Name, Platform, Recipe, Request, Role, Settings, is_default};
 
 /// The newest that this kitpin reads. A lock states the oldest schema that can hold it, so that a colleague's older
 /// kitpin can go on working.
@@ -63,6 +63,10 @@ impl Lock {
         }
         for recipe in self.recipes.values() {
             recipe.validate()?;
+            if let Some(artifact) = recipe.unhashed().next() {
+                let error = Error::new(format!("`{}` has no digest", artifact.file_name()));
+                return Err(error.about(artifact.sha256));
+            }
         }
         Ok(())
     }
@@ -110,6 +114,11 @@ impl Lock {
                 Digest::of(recipe).short(8)
             ),
         }
+    }
+
+    /// The artifacts whose digests only a download can give. A lock that has any is not saved.
+    pub fn unhashed(&self) -> Vec<&Artifact> {
+        self.recipes.values().flat_map(Recipe::unhashed).collect()
     }
 
     /// The kit of this name, or else all.

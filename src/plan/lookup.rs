@@ -1,13 +1,14 @@
-//! Finds the candidates for one package of one kit, in the old lock and in the catalog.
+//! Finds the candidates for one package of one kit, in the old lock, in the catalog and upstream.
 
 use std::collections::BTreeMap;
 
 use super::candidate::Candidate;
 use super::lock::{Lock, LockedKit};
 use super::releases::Releases;
+use super::templates::Templates;
 use crate::error::Result;
-use crate::manifest::{Conditions, Manifest, refused_target};
-use crate::model::{Name, Platform, Recipe, Request, Settings, Version, VersionReq};
+use crate::manifest::{Conditions, Manifest, Misfit, refused_target};
+use crate::model::{Name, Platform, Profile, Recipe, Request, Settings, Version, VersionReq};
 
 #[derive(Clone, Copy)]
 pub struct Lookup<'a> {
@@ -20,6 +21,15 @@ pub struct Lookup<'a> {
     pub request: Option<&'a Request>,
     pub hosts: &'a [Platform],
     pub is_updated: bool,
+    pub reach: Reach,
+}
+
+/// Which releases upstream is asked about, where the catalog has no recipe.
+#[derive(Clone, Copy, Eq, PartialEq)]
+pub enum Reach {
+    /// Only one that the lock has from there.
+    Locked,
+    Any,
 }
 
 /// Whether a locked recipe goes ahead of what its manifest says today.
@@ -53,18 +63,18 @@ impl<'a> Lookup<'a> {
         let mut found = Vec::from_iter(self.kept()?);
         if !found.is_empty() || self.held_by_other_hosts()?.is_none() {
             let releases = self.releases.of(self.name)?;
-            let prefer = if self.is_updated {
-                Prefer::Catalog
-            } else {
-                Prefer::Lock
-            };
-            let offered = self
-                .offered(&releases)
-                .into_iter()
-                .map(|manifest| (&manifest.version, prefer));
-            // The locked version comes last too: its manifest may be gone.
-            let last = self.locked_version().map(|version| (version, Prefer::Lock));
-            for (version, prefer) in offered.chain(last) {
+            let prefer = self.preference();
+            let mut versions = Vec::new();
+            for manifest in self.offered(&releases) {
+                versions.push((&manifest.version, prefer));
+            }
+            // The locked version comes last too: its manifest may be gone. One from upstream never had any.
+            if let Some(locked) = self.locked_version() {
+                let older = versions.iter().position(|(version, _)| *version < locked);
+                let place = older.filter(|_| self.is_locked_from_upstream());
+                versions.insert(place.unwrap_or(versions.len()), (locked, Prefer::Lock));
+            }
+            for (version, prefer) in versions {
                 if let Some(candidate) = self.at_version(version, prefer)?
                     && !found.contains(&candidate)
                 {
@@ -80,6 +90,74 @@ impl<'a> Lookup<'a> {
             }
         }
         Ok(found)
+    }
+
+    /// Whether the catalog has nothing that the request can mean. A release that it has, but not for this host or GPU,
+    /// is no reason to ask anybody.
+    pub fn is_beyond_catalog(&self) -> Result<bool> {
+        let Some(request) = self.request else {
+            return Ok(false);
+        };
+        let has_components = |manifest: &&Manifest| {
+            let mut wanted = request.components.iter();
+            wanted.all(|name| manifest.has_component(name))
+        };
+        let releases = self.releases.of(self.name)?;
+        Ok(request.profile != Profile::default()
+            || !self.offered(&releases).iter().any(has_components))
+    }
+
+    /// The best candidate that upstream has: at the locked version if that should stay, else the newest.
+    pub fn upstream(&self) -> Result<Option<Candidate>> {
+        let (Some(templates), Some(&host)) = (self.templates()?, self.hosts.first()) else {
+            return Ok(None);
+        };
+        let asking = Lookup {
+            reach: Reach::Any,
+            ..*self
+        };
+        if let Some(kept) = asking.kept()? {
+            return Ok(Some(kept));
+        }
+        if self.held_by_other_hosts()?.is_some() {
+            return Ok(None);
+        }
+        for template in templates.fitting(&self.conditions(host)) {
+            let mut versions = templates.versions(template)?;
+            // No list need have it.
+            versions.extend(
+                self.locked_version()
+                    .filter(|locked| template.covers(locked))
+                    .cloned(),
+            );
+            versions.sort_by(|a, b| b.cmp(a));
+            for version in versions {
+                if let Some(candidate) = asking.at_version(&version, self.preference())? {
+                    return Ok(Some(candidate));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    /// `None` for a package that is only needed, which never comes from upstream.
+    pub fn templates(&self) -> Result<Option<Templates<'a>>> {
+        match self.request {
+            Some(request) => Templates::new(self.releases, self.name, request).map(Some),
+            None => Ok(None),
+        }
+    }
+
+    pub fn is_locked_from_upstream(&self) -> bool {
+        let mut recipes = self.hosts.iter().filter_map(|host| self.locked(*host));
+        recipes.any(Recipe::is_from_upstream)
+    }
+
+    /// Whether the request has a profile that the lock was not made for.
+    pub fn has_new_profile(&self) -> bool {
+        let profile =
+            |request: Option<&Request>| request.map_or(Profile::default(), |own| own.profile);
+        profile(self.request) != profile(self.old_request())
     }
 
     /// Those of the releases that the request allows, best first.
@@ -146,6 +224,14 @@ impl<'a> Lookup<'a> {
         Ok(found)
     }
 
+    fn preference(&self) -> Prefer {
+        if self.is_updated {
+            Prefer::Catalog
+        } else {
+            Prefer::Lock
+        }
+    }
+
     fn at_version(&self, version: &Version, prefer: Prefer) -> Result<Option<Candidate>> {
         let mut recipes = BTreeMap::new();
         for &host in self.hosts {
@@ -166,20 +252,40 @@ impl<'a> Lookup<'a> {
                 && self.still_serves(recipe, &conditions)
         });
         if let Some(recipe) = locked
-            && (recipe.family.is_none() || self.has_same_gpus())
+            && (recipe.family.is_none() && recipe.kernels.is_empty() || self.has_same_gpus())
         {
             return Ok(Some(recipe.clone()));
         }
-        let releases = self.releases.of(self.name)?;
-        let manifest = releases
-            .iter()
-            .find(|manifest| manifest.version == *version);
-        let Some(Ok(fresh)) = manifest.map(|manifest| manifest.recipe(&conditions)) else {
+        let Some(fresh) = self.fresh_recipe(version, &conditions)? else {
             return Ok(None);
         };
         match locked {
-            Some(recipe) if recipe.family == fresh.family => Ok(Some(recipe.clone())),
+            Some(recipe) if recipe.family == fresh.family && recipe.kernels == fresh.kernels => {
+                Ok(Some(recipe.clone()))
+            }
             _ => Ok(Some(fresh)),
+        }
+    }
+
+    /// The catalog answers if it can.
+    fn fresh_recipe(&self, version: &Version, conditions: &Conditions) -> Result<Option<Recipe>> {
+        let templates = self.templates()?;
+        let profile = templates.as_ref().map(|all| all.profile(conditions));
+        if profile.unwrap_or_default() == Profile::default() {
+            let releases = self.releases.of(self.name)?;
+            let manifest = releases.iter().find(|other| other.version == *version);
+            match manifest.map(|manifest| manifest.recipe(conditions)) {
+                Some(Ok(recipe)) => return Ok(Some(recipe)),
+                None | Some(Err(Misfit::Component(_))) => {}
+                Some(Err(_)) => return Ok(None),
+            }
+        }
+        let is_locked = self.is_locked_from_upstream() && self.locked_version() == Some(version);
+        match templates.filter(|_| self.reach == Reach::Any || is_locked) {
+            Some(templates) => Ok(templates
+                .find(version, conditions)?
+                .map(|found| found.recipe)),
+            None => Ok(None),
         }
     }
 
@@ -229,6 +335,7 @@ impl<'a> Lookup<'a> {
             .as_ref()
             .and_then(|support| refused_target(support, conditions.gpus));
         old_components == conditions.components
+            && !self.has_new_profile()
             && old.settings.target_on(conditions.host) == conditions.target
             && old.settings.wants_source(self.name) == conditions.from_source
             && refused.is_none()

@@ -15,10 +15,15 @@ mod releases;
 mod request;
 mod roles;
 mod search;
+mod templates;
+mod unpublished;
 
 pub use kit_plan::Plan;
 pub use lock::{Lock, LockedKit, SCHEMA};
 pub use planner::Planner;
+pub use releases::{Releases, WithUpstream};
 pub use request::{DEFAULT_KIT, KitRequest, Moving, Update, kit_flag, unknown_kit};
+pub use templates::Templates;
+
 #[cfg(test)]
 mod tests;

@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use super::candidate::{Candidate, Limit, Terms};
 use super::kit_plan::Plan;
 use super::lock::{Lock, LockedKit};
-use super::lookup::Lookup;
+use super::lookup::{Lookup, Reach};
 use super::releases::Releases;
 use super::request::{DEFAULT_KIT, KitRequest, Moving, Update};
 use super::search::{Conflict, Row, Standing, Table, search};
-use super::{conflict, refusal};
+use super::{conflict, refusal, unpublished};
 use crate::error::{Error, Result};
 use crate::model::{Name, Platform, Recipe, Request, Role};
 
@@ -184,6 +184,7 @@ impl KitPlanner<'_> {
         while let Some(name) = ahead.pop_front() {
             let own_hosts = Vec::from_iter(hosts[&name].iter().copied());
             let lookup = self.lookup(&name, self.requests.get(&name), &own_hosts);
+            unpublished::check_profile(&lookup)?;
             let kept = lookup.kept()?;
             let (standing, is_held) = match (lookup.request, &kept) {
                 (Some(_), Some(_)) => (Standing::Kept, breadth == Breadth::OnlyKept),
@@ -193,11 +194,9 @@ impl KitPlanner<'_> {
             holds_needs &= standing != Standing::Requested;
             let candidates = match kept {
                 Some(kept) if is_held => vec![kept],
-                _ => lookup.all()?,
+                _ if standing == Standing::Needed => lookup.all()?,
+                _ => self.requested(&lookup)?,
             };
-            if candidates.is_empty() && standing != Standing::Needed {
-                return Err(refusal::explain(&lookup)?);
-            }
             for needed in candidates.iter().flat_map(Candidate::needs) {
                 if self
                     .request
@@ -223,6 +222,32 @@ impl KitPlanner<'_> {
         Ok(table)
     }
 
+    /// The candidates of a requested package, of which there must be one. Upstream is asked last, and only for a reason.
+    fn requested(&self, lookup: &Lookup) -> Result<Vec<Candidate>> {
+        let mut candidates = lookup.all()?;
+        if candidates.is_empty() {
+            if !lookup.is_beyond_catalog()? {
+                return Err(refusal::explain(lookup)?);
+            }
+            return match lookup.upstream() {
+                Ok(Some(candidate)) => Ok(vec![candidate]),
+                Ok(None) => Err(unpublished::not_upstream(lookup)?),
+                Err(failure) => Err(unpublished::after_failure(lookup, failure)?),
+            };
+        }
+        let may_move_upstream =
+            self.planner.update.looks_upstream || lookup.is_locked_from_upstream();
+        if lookup.is_updated
+            && may_move_upstream
+            && let Some(newest) = lookup.upstream()?
+            && !candidates.contains(&newest)
+        {
+            let place = candidates.partition_point(|other| other.version() > newest.version());
+            candidates.insert(place, newest);
+        }
+        Ok(candidates)
+    }
+
     fn lookup<'a>(
         &'a self,
         name: &'a Name,
@@ -238,6 +263,7 @@ impl KitPlanner<'_> {
             request,
             hosts,
             is_updated: self.moving.includes(name),
+            reach: Reach::Locked,
         }
     }
 

@@ -25,12 +25,11 @@ pub fn explain(lookup: &Lookup) -> Result<Error> {
                 .request
                 .map(|request| request.version.clone())
                 .unwrap_or_default();
-            Error::new(format!("`{name}` has no version `{versions}`"))
-                .about(name)
-                .hint(format!(
-                    "its versions are {}",
-                    join(releases.iter().map(|manifest| &manifest.version))
-                ))
+            let error = Error::new(format!("`{name}` has no version `{versions}`")).about(name);
+            match join(releases.iter().map(|manifest| &manifest.version)).as_str() {
+                "" => error.hint("`kitpin list --upstream` shows its versions"),
+                known => error.hint(format!("its versions are {known}")),
+            }
         }
     };
     Ok(match held {

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use crate::error::Result;
-use crate::manifest::{Catalog, Manifest};
+use crate::error::{Error, Result};
+use crate::manifest::{Catalog, Manifest, Template};
 use crate::model::Name;
+use crate::upstream::Upstream;
 
 pub trait Releases {
     /// A package's manifests, newest first. None, if there is no such package.
@@ -12,6 +13,19 @@ pub trait Releases {
 
     /// The same, but a package that does not exist is an error.
     fn of_existing(&self, name: &Name) -> Result<Arc<[Manifest]>>;
+
+    /// Those for the newest releases first.
+    fn templates(&self, _name: &Name) -> Result<Arc<[Template]>> {
+        Ok(Arc::default())
+    }
+
+    /// An error in a command that stays off the network.
+    fn upstream(&self) -> Result<&Upstream> {
+        Err(Error::new(
+            "`kitpin.lock` does not agree with `kitpin.toml`, and this command does not look upstream",
+        )
+        .hint("run `kitpin lock`, or `kitpin install` without `--locked`"))
+    }
 }
 
 impl Releases for Catalog {
@@ -21,5 +35,30 @@ impl Releases for Catalog {
 
     fn of_existing(&self, name: &Name) -> Result<Arc<[Manifest]>> {
         self.package(name)
+    }
+
+    fn templates(&self, name: &Name) -> Result<Arc<[Template]>> {
+        self.templates(name)
+    }
+}
+
+/// A catalog, and the vendors for what that cannot answer.
+pub struct WithUpstream<'a>(pub &'a Catalog, pub &'a Upstream);
+
+impl Releases for WithUpstream<'_> {
+    fn of(&self, name: &Name) -> Result<Arc<[Manifest]>> {
+        self.0.releases(name)
+    }
+
+    fn of_existing(&self, name: &Name) -> Result<Arc<[Manifest]>> {
+        self.0.package(name)
+    }
+
+    fn templates(&self, name: &Name) -> Result<Arc<[Template]>> {
+        self.0.templates(name)
+    }
+
+    fn upstream(&self) -> Result<&Upstream> {
+        Ok(self.1)
     }
 }

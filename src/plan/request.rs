@@ -43,6 +43,8 @@ pub struct Update {
     /// `None` for every kit.
     pub kit: Option<Name>,
     pub packages: Moving,
+    /// Also to releases that the catalog lacks.
+    pub looks_upstream: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

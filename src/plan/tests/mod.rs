@@ -120,6 +120,7 @@ fn lock_with(
     let update = Update {
         kit: None,
         packages: moving,
+        looks_upstream: false,
     };
     let planner = Planner {
         releases,

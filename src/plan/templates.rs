@@ -1,0 +1,130 @@
+//! What a package's templates can do for one request.
+
+use std::sync::Arc;
+
+use super::releases::Releases;
+use crate::error::{Error, Result};
+use crate::manifest::{Conditions, Template, refused_target};
+use crate::model::{Name, Profile, Request, Version, VersionReq};
+use crate::upstream::Found;
+
+pub struct Templates<'a> {
+    releases: &'a dyn Releases,
+    name: &'a Name,
+    request: &'a Request,
+    all: Arc<[Template]>,
+}
+
+impl<'a> Templates<'a> {
+    pub fn new(releases: &'a dyn Releases, name: &'a Name, request: &'a Request) -> Result<Self> {
+        Ok(Self {
+            releases,
+            name,
+            request,
+            all: releases.templates(name)?,
+        })
+    }
+
+    /// The request's, where a template has it. Other hosts of the same lock get the default.
+    pub fn profile(&self, conditions: &Conditions) -> Profile {
+        let wanted = self.request.profile;
+        let mut own = self
+            .all
+            .iter()
+            .filter(|template| template.upstream.profile == Some(wanted));
+        if own.any(|template| template.serves(conditions)) {
+            wanted
+        } else {
+            Profile::default()
+        }
+    }
+
+    /// Those that could give a recipe, for the newest releases first. This asks nobody.
+    pub fn fitting(&self, conditions: &Conditions) -> Vec<&Template> {
+        let profile = self.profile(conditions);
+        let mut fitting: Vec<&Template> = self.all.iter().collect();
+        fitting.retain(|template| {
+            template.has_profile(profile)
+                && template.may_answer(&self.request.version)
+                && template.has_components(conditions.components)
+                && template.serves(conditions)
+        });
+        fitting
+    }
+
+    /// Newest first.
+    pub fn versions(&self, template: &Template) -> Result<Vec<Version>> {
+        let upstream = self.releases.upstream()?;
+        upstream.versions(template, &self.request.version)
+    }
+
+    /// The newest release that answers the request.
+    pub fn newest(&self, conditions: &Conditions) -> Result<Option<Found>> {
+        for template in self.fitting(conditions) {
+            for version in self.versions(template)? {
+                if let Some(found) = self.find(&version, conditions)? {
+                    return Ok(Some(found));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    pub fn find(&self, version: &Version, conditions: &Conditions) -> Result<Option<Found>> {
+        let fitting = self.fitting(conditions);
+        let Some(template) = fitting.iter().find(|template| template.covers(version)) else {
+            return Ok(None);
+        };
+        // A release that the catalog has in another form has the same compiler.
+        let known = self.releases.of(self.name)?;
+        let same = known
+            .iter()
+            .find(|other| other.version == *version && !other.on_request);
+        let support = same.and_then(|same| same.gpu.as_ref());
+        if let Some(support) = support
+            && let Some(gpu) = refused_target(support, conditions.gpus)
+        {
+            let name = self.name;
+            let error = Error::new(format!(
+                "`{name}` {version} cannot build for the GPU target `{gpu}`"
+            ));
+            return Err(error.about(gpu).suggest(
+                gpu.processor(),
+                "targets that it has",
+                support.targets.iter(),
+            ));
+        }
+
+        let mut found = self
+            .releases
+            .upstream()?
+            .find(template, version, conditions)?;
+        if let Some(found) = &mut found
+            && support.is_some()
+        {
+            found.manifest.gpu = support.cloned();
+            found.recipe.gpu = support.cloned();
+        }
+        Ok(found)
+    }
+
+    /// What can be said of a request that upstream has no release for.
+    pub fn with_nearest(&self, error: Error, conditions: &Conditions) -> Error {
+        let (Ok(upstream), VersionReq::Series(wanted)) =
+            (self.releases.upstream(), &self.request.version)
+        else {
+            return error;
+        };
+        let fitting = self.fitting(conditions);
+        let nearest = fitting
+            .last()
+            .map(|template| upstream.nearest(template, wanted));
+        match nearest.unwrap_or_default().as_slice() {
+            [] => error,
+            [only] => error.hint(format!("upstream, the nearest release is {only}")),
+            [below, above, ..] => error.hint(format!(
+                "upstream, the nearest releases are {below} and {above}"
+            )),
+        }
+    }
+}
