@@ -24,6 +24,9 @@ pub fn disclose(session: &Session, kit: &Kit) -> Result<()> {
         let remark = match provenance(recipe, &kit.plan)? {
             Provenance::BuiltIn => continue,
             Provenance::Recorded => "is pinned from public records, and has not yet been run",
+            Provenance::Upstream => {
+                "is locked from upstream, not from the built-in catalog; this project's lock decides what it holds"
+            }
             Provenance::Own => {
                 "is not from the built-in catalog; this project's lock or manifests decide what it holds"
             }

@@ -6,6 +6,7 @@ mod cost;
 mod current;
 mod edit;
 mod finish;
+mod first_downloads;
 mod installer;
 mod licences;
 mod locate;

@@ -10,11 +10,16 @@ pub enum Provenance {
     BuiltIn,
     /// Built in, but with a digest from public records, and never run.
     Recorded,
+    /// The lock says that it was made from what the vendor publishes.
+    Upstream,
     /// The project's lock or manifests decide what it holds.
     Own,
 }
 
 pub fn provenance(recipe: &Recipe, plan: &Plan) -> Result<Provenance> {
+    if recipe.is_from_upstream() {
+        return Ok(Provenance::Upstream);
+    }
     let Some(manifest) = Catalog::built_in(&recipe.name, &recipe.version)? else {
         return Ok(Provenance::Own);
     };
@@ -24,7 +29,13 @@ pub fn provenance(recipe: &Recipe, plan: &Plan) -> Result<Provenance> {
         from_source: recipe.is_source_build(),
         ..Conditions::plain(plan.host, plan.target())
     };
-    if manifest.recipe(&conditions).as_ref() != Ok(recipe) {
+    // These two serve only messages, and grow with the catalog.
+    let built_in = manifest.recipe(&conditions).map(|built_in| Recipe {
+        offers: recipe.offers.clone(),
+        gpu: recipe.gpu.clone(),
+        ..built_in
+    });
+    if built_in.as_ref() != Ok(recipe) {
         return Ok(Provenance::Own);
     }
     let mut recorded = manifest

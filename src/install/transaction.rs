@@ -1,24 +1,28 @@
 //! The one place that changes a project. An edit is worked out in memory, and saved only when all else has succeeded.
 
+use std::rc::Rc;
+
 use super::current::out_of_step;
 use super::edit::Edit;
 use super::installer::Installer;
 use super::locate::locate;
 use super::unsealed;
-use crate::error::{Error, Result};
-use crate::host::files::real_path;
-use crate::kit::integration::msvc;
+use crate::error::{Error, Kind, Result};
+use crate::host::files::{self, real_path};
+use crate::kit::integration::{hip_targets, msvc};
 use crate::kit::{self, Kit, Local, Output, PathUse, TOOLCHAIN_FILE, check_path, presets};
-use crate::model::{Digest, Name};
-use crate::plan::{Lock, Plan};
+use crate::model::{Digest, Name, Role};
+use crate::plan::{Lock, Plan, WithUpstream};
 use crate::project::Project;
 use crate::report::check_interrupt;
 use crate::store;
+use crate::upstream::Upstream;
 
 pub struct Transaction<'a> {
     installer: &'a Installer,
     kit: &'a Name,
     edit: &'a Edit,
+    upstream: Rc<Upstream>,
     /// With the edit applied.
     pub project: Project,
     /// The new one. The project holds the old.
@@ -50,15 +54,30 @@ struct Changes {
 }
 
 impl<'a> Transaction<'a> {
-    /// Nothing is written yet.
+    /// Nothing of the project is written yet, and no archive is downloaded.
     pub fn begin(
+        installer: &'a Installer,
+        project: Project,
+        kit: &'a Name,
+        edit: &'a Edit,
+    ) -> Result<Self> {
+        let upstream = Rc::new(installer.upstream(Some(&project))?);
+        Self::begin_with(installer, project, kit, edit, upstream)
+    }
+
+    fn begin_with(
         installer: &'a Installer,
         mut project: Project,
         kit: &'a Name,
         edit: &'a Edit,
+        upstream: Rc<Upstream>,
     ) -> Result<Self> {
-        let catalog = installer.catalog(Some(&project));
-        let lock = edit.apply(&mut project, kit, &catalog, installer.host)?;
+        let (catalog, host) = (installer.catalog(Some(&project)), installer.host);
+        let lock = if edit.locked {
+            edit.apply(&mut project, kit, &catalog, host)?
+        } else {
+            edit.apply(&mut project, kit, &WithUpstream(&catalog, &upstream), host)?
+        };
         if edit.locked && project.lock.as_ref() != Some(&lock) {
             return Err(out_of_step(project.lock.as_ref(), &lock)
                 .hint("`--locked` forbids that; run `kitpin lock`, and commit the result"));
@@ -67,6 +86,7 @@ impl<'a> Transaction<'a> {
             installer,
             kit,
             edit,
+            upstream,
             project,
             lock,
         })
@@ -96,6 +116,7 @@ impl<'a> Transaction<'a> {
 
     /// Saves the lock alone.
     pub fn save_lock(&mut self) -> Result<()> {
+        self.hash_first_downloads()?;
         if self.changes(KitFiles::Leave)?.is_empty() {
             return Ok(());
         }
@@ -106,19 +127,27 @@ impl<'a> Transaction<'a> {
 
     /// Installs what `kit` lacks, then saves the project with the kit's files.
     pub fn install(&mut self, mut kit: Kit) -> Result<Installed> {
+        let hashed = self.hash_first_downloads()?;
+        if !hashed.is_empty() {
+            kit = self.kit()?;
+        }
         let work = self.keep_gc_out(&kit)?;
         if work.is_some() {
             // Until now, `gc` was free to take a prefix that no project had on record.
             kit = self.locate(kit.plan, kit.local)?;
         }
         if !kit.is_ready() {
-            self.installer.install(&self.project, &kit, &[])?;
+            let outcome = self.installer.install(&self.project, &kit, &[]);
+            outcome.inspect_err(|error| self.distrust(&hashed, error))?;
             kit = self.locate(kit.plan, kit.local)?;
         }
 
         let mut changes = self.changes(KitFiles::Write(&kit))?;
         let mut turn = None;
         if !changes.is_empty() {
+            if let Some(rocm) = kit.holder(Role::Hip) {
+                hip_targets::check(rocm, kit.plan.settings.gpus(), &*self.installer.report)?;
+            }
             turn = self.wait_for_turn()?;
             if self.catch_up()? {
                 kit = self.kit()?;
@@ -137,6 +166,7 @@ impl<'a> Transaction<'a> {
 
     /// Saves the project and installs nothing. True if the kit is whole as it is, so that its files could follow.
     pub fn save_without_installing(&mut self) -> Result<bool> {
+        self.hash_first_downloads()?;
         let _turn = self.wait_for_turn()?;
         self.catch_up()?;
         let is_whole = |kit: &Kit| {
@@ -151,6 +181,39 @@ impl<'a> Transaction<'a> {
         )?;
         self.finish(kit.as_ref());
         Ok(kit.is_some())
+    }
+
+    /// Gives the lock the digests that only a download can, and returns those addresses.
+    fn hash_first_downloads(&mut self) -> Result<Vec<String>> {
+        let unhashed = self.lock.unhashed();
+        let mut addresses = Vec::new();
+        for artifact in &unhashed {
+            addresses.extend(artifact.first_download().map(str::to_owned));
+        }
+        if !addresses.is_empty() {
+            self.installer.hash(&unhashed)?;
+            self.begin_again(self.project.reloaded()?)?;
+        }
+        Ok(addresses)
+    }
+
+    /// Bytes that could not be installed may have come damaged, so the next try downloads them again.
+    fn distrust(&self, addresses: &[String], error: &Error) {
+        if error.kind() == Kind::Failure {
+            for url in addresses {
+                let _ = files::remove(&self.installer.store.first_download_record(url));
+            }
+        }
+    }
+
+    fn begin_again(&mut self, project: Project) -> Result<()> {
+        let upstream = self.upstream.clone();
+        *self = Self::begin_with(self.installer, project, self.kit, self.edit, upstream)?;
+        if self.lock.unhashed().is_empty() {
+            Ok(())
+        } else {
+            Err(Project::changed_meanwhile())
+        }
     }
 
     fn locate(&self, plan: Plan, local: Local) -> Result<Kit> {
@@ -215,7 +278,7 @@ impl<'a> Transaction<'a> {
         let Some(project) = self.project.reloaded_if_changed()? else {
             return Ok(false);
         };
-        *self = Self::begin(self.installer, project, self.kit, self.edit)?;
+        self.begin_again(project)?;
         Ok(true)
     }
 

@@ -90,13 +90,18 @@ impl Project {
         Self::find(start)?.map_or_else(|| Self::new(start), Ok)
     }
 
-    /// The project as it is on disk now, without any edits. `None` if that is what this one started from.
+    /// The project as it is on disk now, without any edits.
+    pub fn reloaded(&self) -> Result<Self> {
+        match Self::open(&self.dir)? {
+            Some(now) => Ok(now),
+            None if self.saved_text.is_some() => Err(Self::changed_meanwhile()),
+            None => Self::new(&self.dir),
+        }
+    }
+
+    /// The same, but `None` if that is what this one started from.
     pub fn reloaded_if_changed(&self) -> Result<Option<Self>> {
-        let now = match Self::open(&self.dir)? {
-            Some(now) => now,
-            None if self.saved_text.is_some() => return Err(Self::changed_meanwhile()),
-            None => Self::new(&self.dir)?,
-        };
+        let now = self.reloaded()?;
         Ok((now.saved_text != self.saved_text || now.lock != self.lock).then_some(now))
     }
 

@@ -7,6 +7,7 @@ use std::process::Command;
 
 use serde::{Deserialize, Serialize};
 
+use super::hip_targets;
 use crate::error::{Error, Result, join};
 use crate::host::{self, files, process};
 use crate::kit::member::Member;
@@ -89,14 +90,12 @@ impl Rocm {
         plan.check_version(name, version, &what)?;
         plan.check_needs_on(name, version, &what)?;
         let known = rocm.processors()?;
-        for gpu in plan.settings.gpus() {
-            if !known.iter().any(|name| name == gpu.processor()) {
-                return Err(Error::new(format!(
-                    "{what} in `{folder}` cannot build for the GPU target `{gpu}`"
-                ))
-                .about(gpu)
-                .hint(format!("it has {}", join(known))));
-            }
+        if let Some(gpu) = hip_targets::first_unknown(plan.settings.gpus(), &known) {
+            return Err(Error::new(format!(
+                "{what} in `{folder}` cannot build for the GPU target `{gpu}`"
+            ))
+            .about(gpu)
+            .hint(format!("it has {}", join(known))));
         }
         Ok(rocm)
     }
@@ -146,28 +145,7 @@ impl Rocm {
 
     /// The GPUs that its compiler knows and its device libraries cover.
     pub fn processors(&self) -> Result<Vec<String>> {
-        let member = self.member();
-        let mut clang = Command::new(member.tool("clang").unwrap_or_default());
-        clang.args([
-            "--target=amdgcn-amd-amdhsa",
-            "-nogpulib",
-            "--print-supported-cpus",
-        ]);
-        let bitcode = member.tool("device-libs");
-        let mut processors = Vec::new();
-        for name in process::output(&mut clang)?.lines().map(str::trim) {
-            let Some(number) = name.strip_prefix("gfx") else {
-                continue;
-            };
-            let library = format!("oclc_isa_version_{number}.bc");
-            if bitcode
-                .as_ref()
-                .is_none_or(|folder| folder.join(library).exists())
-            {
-                processors.push(name.to_owned());
-            }
-        }
-        Ok(processors)
+        hip_targets::known_to(&self.member())
     }
 
     pub fn member(&self) -> Member {

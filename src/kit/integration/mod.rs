@@ -3,6 +3,7 @@
 pub mod cmake_lists;
 pub mod external_rocm;
 pub mod hip;
+pub mod hip_targets;
 pub mod msvc;
 pub mod protobuf;
 
