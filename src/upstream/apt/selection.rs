@@ -93,7 +93,8 @@ fn add_component(
     name: &Name,
 ) -> Result<()> {
     let component = &manifest.components[name];
-    if component.apt.is_empty() && !closure.add(&format!("{name}-dev"))? {
+    let names_none = component.apt.is_empty() && component.also.is_empty();
+    if names_none && !closure.add(&format!("{name}-dev"))? {
         closure.add(name)?;
     }
     add_all(closure, index, &component.apt, &component.also)
