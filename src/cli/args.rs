@@ -31,6 +31,7 @@ pub enum Command {
     /// Add packages to the project, lock them, install them and write the toolchain file
     #[command(after_help = "Examples:
   kitpin install rocm@6.3 protobuf@31.1 cmake ninja --gpu gfx90a,gfx1100
+  kitpin install rocm@10.2 --profile minimal --component hipblas --gpu gfx1100
   kitpin install --locked --yes
   kitpin install clang-cl@21 msvc --target x86_64-pc-windows-msvc \\
       --msvc-runtime static --accept-license msvc")]
@@ -38,7 +39,7 @@ pub enum Command {
     /// Take packages or components out of the project
     #[command(after_help = "Example:\n  kitpin remove protobuf")]
     Remove(remove::Args),
-    /// Write the lock for every host of the project, downloading nothing
+    /// Write the lock for every host of the project, installing nothing
     #[command(after_help = "Example:\n  kitpin lock --update rocm")]
     Lock(lock::Args),
     /// Show the catalog, or what is installed

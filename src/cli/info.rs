@@ -1,37 +1,33 @@
+use std::collections::BTreeSet;
+
 use super::flags::parse;
 use super::json;
 use super::output::{print, print_json, table, wrap};
 use super::session::Session;
-use crate::error::{Error, Result, join};
+use crate::error::{Result, join, join_with};
 use crate::install::Spec;
-use crate::manifest::Manifest;
-use crate::model::{Artifact, Evidence, Licence, Platform, Stage};
+use crate::manifest::{Conditions, Manifest, Template};
+use crate::model::{Artifact, DigestFrom, Evidence, Licence, Name, Platform, Profile, Stage};
+use crate::project::Project;
 use crate::report::size;
 
 #[derive(clap::Args)]
 pub struct Args {
     #[arg(value_name = "PKG[@VERSION]", value_parser = parse::<Spec>)]
     package: Spec,
+    /// Show this profile of it, which is read from upstream
+    #[arg(long, value_name = "minimal|full", value_parser = parse::<Profile>)]
+    profile: Option<Profile>,
 }
 
 pub fn run(session: &Session, args: &Args) -> Result<()> {
     let Spec { name, version } = &args.package;
-    let releases = session.catalog()?.package(name)?;
-    let is_meant = |manifest: &&Manifest| {
-        version
-            .as_ref()
-            .is_none_or(|request| manifest.answers(request))
-    };
-    let Some(manifest) = releases.iter().find(is_meant) else {
-        return Err(Error::new(format!(
-            "`{name}` has no version `{}`",
-            version.clone().unwrap_or_default()
-        ))
-        .hint(format!(
-            "its versions are {}",
-            join(releases.iter().map(|other| &other.version))
-        )));
-    };
+    let project = Project::find(&session.cwd)?;
+    let (installer, project) = (&session.installer, project.as_ref());
+    let manifest =
+        &installer.release(project, &session.kit, name, version.as_ref(), args.profile)?;
+    let catalog = installer.catalog(project);
+    let releases = catalog.releases(name)?;
     if session.global.json {
         return print_json(&json::Info::of(manifest, &releases));
     }
@@ -40,7 +36,13 @@ pub fn run(session: &Session, args: &Args) -> Result<()> {
         &manifest.description,
     );
     let mut text = format!("{}\n", title.trim_end());
-    for (label, value) in fields(manifest, &releases, session.host) {
+    let mut fields = fields(manifest, &releases, session.host);
+    fields.extend(more_upstream(
+        manifest,
+        &catalog.templates(name)?,
+        session.host,
+    ));
+    for (label, value) in fields {
         if !value.is_empty() {
             text += &format!("{}\n", wrap(&format!("{label:12}"), &value));
         }
@@ -77,14 +79,32 @@ fn fields(
             format!("{title} (`--accept-license {name}`) {url}"),
         ));
     }
-    for host in manifest.served_hosts() {
+    if manifest.upstream.is_some() {
+        let artifacts = manifest.artifact.iter();
+        let sources: BTreeSet<_> = artifacts
+            .filter_map(|artifact| artifact.digest_from)
+            .collect();
+        let sources = join_with(sources.into_iter().map(DigestFrom::in_words), " and ");
         fields.push((
-            "Host",
-            format!("{host}: {}", in_words(manifest.evidence(host))),
+            "Upstream",
+            format!("not in the catalog, and not run by kitpin's authors; digests from {sources}"),
         ));
+    } else {
+        for host in manifest.served_hosts() {
+            fields.push((
+                "Host",
+                format!("{host}: {}", in_words(manifest.evidence(host))),
+            ));
+        }
     }
     if let Some(gpu) = &manifest.gpu {
-        fields.push(("GPU targets", join(gpu.targets.iter())));
+        fields.push((
+            "GPU targets",
+            match gpu.targets.as_slice() {
+                [] => "its compiler is asked, when it is installed".to_owned(),
+                targets => join(targets),
+            },
+        ));
         fields.push(("Supported", join(gpu.supported.iter())));
     }
     fields.push((
@@ -114,6 +134,47 @@ fn fields(
     fields
 }
 
+/// What the templates offer of a release that the catalog has.
+fn more_upstream(
+    manifest: &Manifest,
+    templates: &[Template],
+    host: Platform,
+) -> Vec<(&'static str, String)> {
+    let mut fields = Vec::new();
+    for template in templates {
+        let is_on_offer =
+            template.covers(&manifest.version) && template.serves(&Conditions::plain(host, host));
+        if manifest.upstream.is_some() || !is_on_offer {
+            continue;
+        }
+        let (name, version) = (&manifest.name, &manifest.version);
+        match template.upstream.profile {
+            Some(Profile::Minimal) => {
+                let size = join(&template.upstream.download);
+                let command = format!("kitpin info {name}@{version} --profile minimal");
+                fields.push((
+                    "Minimal",
+                    format!("{size} without components; see `{command}`"),
+                ));
+            }
+            _ => {
+                let mut more: Vec<&Name> = template.first.components.keys().collect();
+                more.retain(|component| !manifest.has_component(component));
+                if !more.is_empty() {
+                    fields.push((
+                        "Upstream",
+                        format!(
+                            "its vendor's own build, with these components: {}",
+                            join(more)
+                        ),
+                    ));
+                }
+            }
+        }
+    }
+    fields
+}
+
 fn in_words(evidence: Option<Evidence>) -> &'static str {
     match evidence {
         Some(Evidence::Built) => "hashed, and built with",
@@ -134,6 +195,9 @@ fn row(artifact: &Artifact) -> Vec<String> {
         .filter(|evidence| *evidence != Evidence::Built)
     {
         marks.push(evidence.to_string());
+    }
+    if let Some(source) = artifact.digest_from {
+        marks.push(format!("digest from {}", source.in_words()));
     }
     vec![
         artifact.file_name(),

@@ -7,7 +7,7 @@ use super::{dialogue, prompt};
 use crate::error::Result;
 use crate::install::{Edit, Spec, TargetChoice};
 use crate::kit::Overrides;
-use crate::model::{Driver, Name, Runtime};
+use crate::model::{Driver, Name, Profile, Runtime};
 use crate::project::Project;
 
 #[derive(clap::Args)]
@@ -24,6 +24,9 @@ pub struct Args {
     /// Add optional parts of a package, such as `hipblas,hipcub`
     #[arg(long, visible_alias = "components", value_name = "LIST", value_delimiter = ',', value_parser = parse::<Name>)]
     component: Vec<Name>,
+    /// `minimal` takes ROCm from AMD's packages, by part and GPU target; `full`, the default, takes its tarball
+    #[arg(long, value_name = "minimal|full", conflicts_with = "rocm_path", value_parser = parse::<Profile>)]
+    profile: Option<Profile>,
     /// Build for this platform, such as `x86_64-pc-windows-msvc`; `host` undoes it
     #[arg(long, value_name = "TRIPLE", value_parser = parse::<TargetChoice>)]
     target: Option<TargetChoice>,
@@ -60,6 +63,7 @@ pub fn run(session: &Session, args: Args) -> Result<()> {
     let mut edit = Edit {
         add: args.packages,
         add_components: args.component,
+        profile: args.profile,
         gpus: args.gpu,
         gpu_family: args.gpu_family,
         target: args.target,

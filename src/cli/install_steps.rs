@@ -51,6 +51,10 @@ pub fn install(session: &Session, project: Project, edit: &Edit, options: &Optio
             (false, false) => Tense::Asking,
         };
         preview::disclose(session, &kit)?;
+        if edit.profile.is_none() {
+            let catalog = session.installer.catalog(Some(&transaction.project));
+            preview::name_savings(session, &catalog, &kit, &absent)?;
+        }
         preview::show(session, &kit, &absent, &licences, tense);
     }
     if options.dry_run {
@@ -65,6 +69,16 @@ pub fn install(session: &Session, project: Project, edit: &Edit, options: &Optio
             .accept_licences(names.chain(&options.accept_license))?;
         carry_out(session, &mut transaction, &kit, &absent)?;
     }
+    let mut kit = kit;
+    if !options.dry_run
+        && kit
+            .plan
+            .recipes
+            .iter()
+            .any(|recipe| recipe.unhashed().next().is_some())
+    {
+        kit = with_digests(transaction.kit()?, &kit);
+    }
     if session.global.json {
         print_json(&json::Install::of(
             &session.installer,
@@ -73,6 +87,16 @@ pub fn install(session: &Session, project: Project, edit: &Edit, options: &Optio
         )?)?;
     }
     Ok(kit)
+}
+
+/// The installed kit, which has the digests that the planned one awaited, but with each member as present as it was.
+fn with_digests(mut installed: Kit, planned: &Kit) -> Kit {
+    for member in &mut installed.members {
+        if let Some(before) = planned.member(&member.recipe.name) {
+            member.presence = before.presence.clone();
+        }
+    }
+    installed
 }
 
 fn carry_out(

@@ -16,8 +16,8 @@ use crate::install::{Bundled, Installer};
 use crate::kit::{Kit, Member, TOOLCHAIN_FILE};
 use crate::manifest::Manifest;
 use crate::model::{
-    Artifact, Digest, Evidence, GpuSupport, GpuTarget, Licence, List, Name, Platform, Rule, Stage,
-    Target, Version, VersionReq,
+    Artifact, Digest, DigestFrom, Evidence, GpuSupport, GpuTarget, Licence, List, Name, Platform,
+    Rule, Stage, Target, Version, VersionReq,
 };
 use crate::project::Project;
 use crate::scan::Unit;
@@ -41,7 +41,8 @@ pub struct Install<'a> {
 struct InstallPackage<'a> {
     name: &'a Name,
     version: &'a Version,
-    prefix: Cow<'a, str>,
+    /// Null in a dry run, while a digest is not known.
+    prefix: Option<Cow<'a, str>>,
     pinned: bool,
     was_installed: bool,
     from_source: bool,
@@ -51,9 +52,12 @@ struct InstallPackage<'a> {
 }
 
 #[derive(Serialize)]
+#[serde(rename_all = "kebab-case")]
 struct InstallArtifact<'a> {
     file: String,
-    sha256: Digest,
+    /// Null in a dry run, if only a download can give it.
+    sha256: Option<Digest>,
+    digest_from: Option<DigestFrom>,
     url: String,
     size: Option<u64>,
     source: Option<String>,
@@ -83,6 +87,9 @@ pub struct CatalogPackage {
     name: Name,
     description: String,
     releases: Vec<CatalogRelease>,
+    /// With `--upstream`, the releases that the catalog lacks.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    upstream: Option<Vec<Version>>,
 }
 
 #[derive(Serialize)]
@@ -129,9 +136,12 @@ pub struct Info<'a> {
 }
 
 #[derive(Serialize)]
+#[serde(rename_all = "kebab-case")]
 struct InfoArtifact<'a> {
     file: String,
-    sha256: Digest,
+    /// Null if only a download can give it.
+    sha256: Option<Digest>,
+    digest_from: Option<DigestFrom>,
     size: Option<u64>,
     sources: Vec<String>,
     hosts: &'a [Platform],
@@ -229,7 +239,8 @@ impl<'a> Install<'a> {
             {
                 artifacts.push(InstallArtifact {
                     file: artifact.file_name(),
-                    sha256: artifact.sha256,
+                    sha256: artifact.known_digest(),
+                    digest_from: artifact.digest_from,
                     url: upstream_address(&installer.config, artifact)?,
                     size: artifact.size,
                     source: artifact.sources().first().map(ToString::to_string),
@@ -261,7 +272,7 @@ impl<'a> InstallPackage<'a> {
         Self {
             name: &recipe.name,
             version: &recipe.version,
-            prefix: member.path.to_string_lossy(),
+            prefix: (recipe.unhashed().next().is_none()).then(|| member.path.to_string_lossy()),
             pinned: member.pinned,
             was_installed: member.presence == Presence::Ready,
             from_source: recipe.is_source_build(),
@@ -273,7 +284,12 @@ impl<'a> InstallPackage<'a> {
 }
 
 impl CatalogPackage {
-    pub fn of(name: &Name, releases: &[Manifest], host: Platform) -> Self {
+    pub fn of(
+        name: &Name,
+        releases: &[Manifest],
+        upstream: Option<Vec<Version>>,
+        host: Platform,
+    ) -> Self {
         let release = |manifest: &Manifest| CatalogRelease {
             version: manifest.version.clone(),
             hosts: manifest.served_hosts(),
@@ -286,6 +302,7 @@ impl CatalogPackage {
                 .map(|newest| newest.description.clone())
                 .unwrap_or_default(),
             releases: releases.iter().map(release).collect(),
+            upstream,
         }
     }
 }
@@ -330,7 +347,8 @@ impl<'a> InfoArtifact<'a> {
     fn of(artifact: &'a Artifact) -> Self {
         Self {
             file: artifact.file_name(),
-            sha256: artifact.sha256,
+            sha256: artifact.known_digest(),
+            digest_from: artifact.digest_from,
             size: artifact.size,
             sources: artifact.sources().iter().map(ToString::to_string).collect(),
             hosts: &artifact.host,

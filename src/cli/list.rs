@@ -1,7 +1,12 @@
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
 use super::json;
 use super::output::{print, print_json, table, wrap};
 use super::session::Session;
 use crate::error::{Result, join};
+use crate::manifest::Manifest;
+use crate::model::{Name, Version, VersionReq};
 use crate::report::size;
 
 #[derive(clap::Args)]
@@ -9,33 +14,82 @@ pub struct Args {
     /// Show the prefixes in the store, with their sizes
     #[arg(long)]
     installed: bool,
+    /// Also ask the vendors for releases that this kitpin's catalog lacks
+    #[arg(long, conflicts_with = "installed")]
+    upstream: bool,
 }
 
 pub fn run(session: &Session, args: &Args) -> Result<()> {
     if args.installed {
         installed(session)
     } else {
-        catalog(session)
+        catalog(session, args.upstream)
     }
 }
 
-fn catalog(session: &Session) -> Result<()> {
-    let (catalog, host) = (session.catalog()?, session.host);
-    let mut packages = Vec::new();
+/// One vendor that cannot be asked does not hide the others' answers.
+fn catalog(session: &Session, looks_upstream: bool) -> Result<()> {
+    let catalog = session.catalog()?;
+    let upstream = looks_upstream
+        .then(|| session.installer.upstream(None))
+        .transpose()?;
+    let (mut packages, mut failures) = (Vec::new(), Vec::new());
     for name in catalog.names()? {
-        packages.push((catalog.releases(&name)?, name));
+        let mut package = Package {
+            releases: catalog.releases(&name)?,
+            upstream: None,
+            name,
+        };
+        if let Some(upstream) = &upstream {
+            let mut versions = BTreeSet::new();
+            for template in catalog.templates(&package.name)?.iter() {
+                match upstream.versions(template, &VersionReq::Any) {
+                    Ok(listed) => versions.extend(listed),
+                    Err(error) => failures.push((package.name.clone(), error)),
+                }
+            }
+            versions.retain(|version| package.releases.iter().all(|own| own.version != *version));
+            package.upstream = Some(versions.into_iter().rev().collect());
+        }
+        packages.push(package);
     }
+    show(session, packages)?;
+    let names: BTreeSet<String> = failures
+        .iter()
+        .map(|(name, _)| format!("`{name}`"))
+        .collect();
+    match failures.into_iter().next() {
+        Some((_, error)) => {
+            Err(error.context(format!("the list is not whole for {}", join(names))))
+        }
+        None => Ok(()),
+    }
+}
+
+struct Package {
+    name: Name,
+    releases: Arc<[Manifest]>,
+    upstream: Option<Vec<Version>>,
+}
+
+fn show(session: &Session, packages: Vec<Package>) -> Result<()> {
+    let host = session.host;
     if session.global.json {
         let packages = packages
-            .iter()
-            .map(|(releases, name)| json::CatalogPackage::of(name, releases, host));
+            .into_iter()
+            .map(|own| json::CatalogPackage::of(&own.name, &own.releases, own.upstream, host));
         return print_json(&json::Catalog {
             packages: packages.collect(),
         });
     }
     let mut text = String::new();
     let mut has_marks = false;
-    for (releases, name) in packages {
+    for Package {
+        name,
+        releases,
+        upstream,
+    } in packages
+    {
         let mut versions = Vec::new();
         for manifest in releases.iter() {
             let mark = if manifest.serves(host) { "" } else { "*" };
@@ -45,6 +99,12 @@ fn catalog(session: &Session) -> Result<()> {
         let description = releases.first().map_or("", |newest| &newest.description);
         text += &format!("{}\n", wrap(&format!("{name:9} "), &join(versions)));
         text += &format!("{}\n", wrap(&" ".repeat(10), description).trim_end());
+        if let Some(versions) = upstream.filter(|versions| !versions.is_empty()) {
+            text += &format!(
+                "{}\n",
+                wrap(&format!("{:10}upstream: ", ""), &join(versions))
+            );
+        }
     }
     if has_marks {
         text += &format!("\n* not for this host, {host}\n");

@@ -20,6 +20,7 @@ mod manifest;
 mod output;
 mod path;
 mod preview;
+mod profiles;
 mod prompt;
 mod remove;
 mod run;
@@ -50,7 +51,7 @@ pub fn main() -> ExitCode {
     outcome.unwrap_or_else(|error| {
         output::show_error(&error);
         ExitCode::from(match error.kind() {
-            Kind::Failure | Kind::DiskFull | Kind::UnknownKey => 1,
+            Kind::Failure | Kind::DiskFull | Kind::NotAsked | Kind::UnknownKey => 1,
             Kind::Interrupted => 130,
         })
     })

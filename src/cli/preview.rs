@@ -1,11 +1,13 @@
 //! What an install is about to do.
 
 use super::output::{say, wrap};
+use super::profiles::{self, Sizes};
 use super::prompt;
 use super::session::Session;
 use crate::error::{Result, join};
 use crate::install::{Cost, Provenance, provenance};
 use crate::kit::{Kit, Member};
+use crate::manifest::Catalog;
 use crate::model::{Licence, Recipe};
 use crate::plan::Plan;
 use crate::report::{Report, count, size};
@@ -32,6 +34,23 @@ pub fn disclose(session: &Session, kit: &Kit) -> Result<()> {
             }
         };
         session.console.note(&format!("{recipe} {remark}"));
+    }
+    Ok(())
+}
+
+/// One line for each whole archive whose parts would do.
+pub fn name_savings(
+    session: &Session,
+    catalog: &Catalog,
+    kit: &Kit,
+    absent: &[&Member],
+) -> Result<()> {
+    for Member { recipe, .. } in absent {
+        if let Some(Sizes { minimal, full }) = profiles::sizes(catalog, &kit.plan, recipe)? {
+            session.console.note(&format!(
+                "`--profile minimal` would download {minimal} of {recipe} in place of {full}, and libraries only as components"
+            ));
+        }
     }
     Ok(())
 }
@@ -112,6 +131,12 @@ fn remarks(recipe: &Recipe, plan: &Plan) -> Vec<String> {
     }
     if !recipe.components.is_empty() {
         remarks.push(format!("with {}", join(recipe.components.iter())));
+    }
+    if !recipe.kernels.is_empty() {
+        remarks.push(format!("kernels for {}", join(recipe.kernels.iter())));
+    }
+    if recipe.unhashed().next().is_some() {
+        remarks.push("no digest is on record, so kitpin hashes the download".into());
     }
     if recipe.is_source_build() {
         remarks.push("built from source, which takes minutes".into());

@@ -10,6 +10,7 @@ mod first_downloads;
 mod installer;
 mod licences;
 mod locate;
+mod lookup;
 mod mend;
 mod prefixes;
 mod provenance;
