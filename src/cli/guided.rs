@@ -45,6 +45,9 @@ fn arguments(edit: &Edit, kit: &Kit) -> Vec<String> {
             None => spec.name.to_string(),
         });
     }
+    if let Some(profile) = edit.profile {
+        words.extend(["--profile".into(), profile.to_string()]);
+    }
     if !edit.gpus.is_empty() {
         words.extend(["--gpu".into(), edit.gpus.join(",")]);
     }

@@ -2,6 +2,7 @@
 
 mod gpus;
 mod packages;
+mod profile;
 mod state;
 mod versions;
 mod windows;
@@ -31,6 +32,7 @@ pub fn ask_everything(session: &Session, project: &Project) -> Result<Edit> {
     for index in 0..dialogue.edit.add.len() {
         dialogue.ask_version(index, &local)?;
     }
+    dialogue.ask_profile()?;
     if target.is_windows() {
         dialogue.ask_runtime()?;
     }

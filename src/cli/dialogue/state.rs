@@ -2,15 +2,15 @@
 
 use crate::cli::output::{say, wrap};
 use crate::cli::session::Session;
-use crate::error::join;
+use crate::error::{Result, join};
 use crate::host::gpu;
 use crate::host::msvc::Sysroot;
 use crate::install::Edit;
 use crate::kit::integration::cmake_lists::CmakeLists;
 use crate::kit::integration::external_rocm;
 use crate::manifest::Catalog;
-use crate::model::{Name, Role};
-use crate::plan::KitRequest;
+use crate::model::{Name, Profile, Role};
+use crate::plan::{KitRequest, Lock};
 use crate::project::Project;
 
 pub struct Dialogue<'a> {
@@ -54,8 +54,20 @@ impl<'a> Dialogue<'a> {
         releases.iter().any(|manifest| manifest.can_have(role))
     }
 
-    /// Whether the project would lock with this edit.
+    /// Whether the project would lock with this edit, as far as that can be told without the network.
     pub fn fits(&self, edit: &Edit) -> bool {
+        self.lock(edit).is_ok() || self.whole_lock(edit).is_ok()
+    }
+
+    /// With whole archives, whatever profile the project has.
+    pub fn whole_lock(&self, edit: &Edit) -> Result<Lock> {
+        self.lock(&Edit {
+            profile: Some(Profile::Full),
+            ..edit.clone()
+        })
+    }
+
+    fn lock(&self, edit: &Edit) -> Result<Lock> {
         let session = self.session;
         edit.apply(
             &mut self.project.clone(),
@@ -63,7 +75,6 @@ impl<'a> Dialogue<'a> {
             &self.catalog,
             session.host,
         )
-        .is_ok()
     }
 
     pub fn introduce(&self, lists: &CmakeLists) {

@@ -68,6 +68,16 @@ impl Dialogue<'_> {
             .filter(|request| !request.external);
         let locked = self.locked_version(name);
         let mut offers = Vec::new();
+        if let Some((request, version)) = old.zip(locked.as_ref())
+            && releases.iter().all(|manifest| manifest.version != *version)
+        {
+            offers.push(Offer {
+                label: format!("{version:8} as the lock has it"),
+                request: request.version.clone(),
+                folder: None,
+                is_present: true,
+            });
+        }
         for manifest in releases.iter() {
             let is_locked = locked
                 .as_ref()

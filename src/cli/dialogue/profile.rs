@@ -1,0 +1,47 @@
+//! Whether a release comes whole or in parts.
+
+use super::state::Dialogue;
+use crate::cli::profiles::{self, Sizes};
+use crate::cli::prompt;
+use crate::error::Result;
+use crate::model::{Profile, Role};
+
+impl Dialogue<'_> {
+    /// Only for a release that comes in both ways. The parts are not locked here, since that takes the network.
+    pub fn ask_profile(&mut self) -> Result<()> {
+        let session = self.session;
+        let lock = self.whole_lock(&self.edit);
+        let Ok(plan) = lock.and_then(|lock| lock.plan(&session.kit, session.host)) else {
+            return Ok(());
+        };
+        let Some(recipe) = plan
+            .roles
+            .holder(Role::Hip)
+            .and_then(|name| plan.recipe(name))
+        else {
+            return Ok(());
+        };
+        let Some(Sizes { minimal, full }) = profiles::sizes(&self.catalog, &plan, recipe)? else {
+            return Ok(());
+        };
+        let installer = &session.installer;
+        let can_ask = !installer.offline && installer.config.mirror.is_none();
+        let remark = if can_ask {
+            "compiler and runtime; libraries are components"
+        } else {
+            "needs AMD's index, so not offline or by a mirror"
+        };
+        let items = [
+            format!("minimal  {minimal}: {remark}"),
+            format!("full     {full}: AMD's tarball, with every library"),
+        ];
+        let default = match self.before.packages.get(&recipe.name) {
+            Some(old) if !old.external => old.profile == Profile::Full,
+            _ => !can_ask,
+        };
+        let question = format!("{} profile", recipe.name);
+        let chosen = prompt::select(&question, &items, usize::from(default))?;
+        self.edit.profile = Some([Profile::Minimal, Profile::Full][chosen]);
+        Ok(())
+    }
+}
