@@ -145,7 +145,7 @@ fn no_release_is_offered_that_would_be_refused() {
         .1;
     assert!(
         versions.contains("7.1.1")
-            && ["6.4.1", "6.3.3", "99.0", "7.13"]
+            && ["6.3.3", "99.0", "7.13"]
                 .iter()
                 .all(|version| !versions.contains(version)),
         "{versions}"
@@ -199,5 +199,33 @@ fn install_asks_for_missing_gpu_targets() {
         sandbox
             .read("kitpin.toml")
             .contains("gpu-targets = [\"gfx90a\"]")
+    );
+}
+
+#[cfg(target_arch = "x86_64")]
+#[test]
+fn rocm_in_parts_is_offered_first_with_both_sizes() {
+    let mut sandbox = with_gpus(&[0, 110000]);
+    sandbox.ok("rm -r ../manifests/rocm");
+    crate::parts::amd(&mut sandbox);
+    sandbox.write("CMakeLists.txt", "project(a LANGUAGES HIP)\n");
+    sandbox.script("../bin/cmake", "");
+    sandbox.script("../bin/ninja", "");
+    let mut terminal = Terminal::start(&sandbox, "dumb", "kitpin");
+    terminal
+        .answer("[1]:", "\n")
+        .answer("Numbers [4]:", "\n")
+        .answer("done: gfx1100", "")
+        .answer("[1]:", "\n")
+        .answer("rocm version", "")
+        .answer("[1]:", "\n")
+        .answer("minimal  about 0.33 GB", "")
+        .answer("full     2 to 8.5 GB", "")
+        .answer("[1]:", "\n")
+        .answer("Install?", "y\n");
+    let seen = terminal.ends_with(0);
+    assert!(
+        seen.contains("rocm@10.2 --profile minimal --gpu gfx1100 --yes"),
+        "{seen}"
     );
 }

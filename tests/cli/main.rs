@@ -13,6 +13,7 @@ mod graph;
 mod layering;
 mod machine;
 mod network;
+mod parts;
 mod project;
 mod rewrite;
 mod roles;

@@ -4,6 +4,7 @@
 
 pub mod archive;
 pub mod server;
+pub mod vendor;
 
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
@@ -56,6 +57,12 @@ impl Sandbox {
         );
         sandbox.set("CONDA_CHANNEL_ALIAS", "http://127.0.0.1:9/conda");
         sandbox.set("KITPIN_NO_SYNC", "1");
+        // A test that looks upstream by accident must not reach a vendor.
+        let mut rules = String::from("[rewrite]\n");
+        for start in ["api.github.com", "github.com", "repo.", "stable.repo."] {
+            rules += &format!("\"https://{start}\" = \"http://127.0.0.1:9/\"\n");
+        }
+        sandbox.write("../site.toml", rules);
         sandbox
     }
 
