@@ -2,6 +2,8 @@
 
 #![cfg(target_arch = "x86_64")]
 
+mod bad_indexes;
+
 use serde_json::Value;
 
 use crate::support::archive::{self, Tar};

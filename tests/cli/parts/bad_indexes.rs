@@ -1,0 +1,132 @@
+//! An index that cannot be trusted gets a clear error, and the project stays as it was.
+
+use super::{MINIMAL, amd};
+use crate::support::vendor::AMD_10;
+use crate::support::{Sandbox, archive};
+
+const INDEX: &str = "main/binary-amd64/Packages.gz";
+const PAGE: &str = "<!DOCTYPE html><html><body>Please log in</body></html>";
+
+fn install() -> String {
+    format!("{MINIMAL} --gpu gfx1100")
+}
+
+#[test]
+fn a_broken_entry_is_named_if_it_is_needed() {
+    let mut sandbox = Sandbox::new();
+    let (vendor, mut repository) = amd(&mut sandbox);
+    let whole = repository.index.clone();
+    let start = whole.find("Package: amdrocm-sysdeps10.2\n").unwrap();
+    let entry = whole[start..].split_inclusive("\n\n").next().unwrap();
+    let without = |field: &str| {
+        let lines = entry.split_inclusive('\n');
+        lines
+            .filter(|line| !line.starts_with(field))
+            .collect::<String>()
+    };
+    let file = |path: &str| entry.replace("Filename: ", &format!("Filename: {path}"));
+    for (broken, words) in [
+        (
+            without("SHA256"),
+            "`SHA256` field for `amdrocm-sysdeps10.2`",
+        ),
+        (without("Size"), "`Size` field"),
+        (without("Filename"), "`Filename` field"),
+        (without("Version"), "`Version` field"),
+        (without("Package"), "no `Package` field"),
+        (entry.replace("SHA256: ", "SHA256: 0"), "`SHA256` field"),
+        (String::new(), "needs `amdrocm-sysdeps10.2`"),
+        (
+            entry.replace("Version: 10.2.0", "Version: 10.2.1"),
+            "no such version for 10.2.0 cause: it has 10.2.1-1",
+        ),
+        (
+            entry.replace("libc6", "amdrocm-base10.2 (>= 10.2.0-2)"),
+            "needs `amdrocm-base10.2 (>= 10.2.0-2)`",
+        ),
+        (
+            entry.replace("libc6", "amdrocm-base10.1"),
+            "needs `amdrocm-base10.1`",
+        ),
+        (file("../../"), "outside the repository"),
+        (file("%2e%2e/"), "outside the repository"),
+        (file("/"), "outside the repository"),
+        (file("http://127.0.0.1:9/"), "outside the repository"),
+    ] {
+        repository.index = whole.replace(entry, &broken);
+        repository.publish(&vendor);
+        sandbox.refused(&install()).says(words).says("hint:");
+    }
+    assert!(vendor.asked().iter().all(|name| !name.ends_with(".deb")));
+
+    repository.index = whole
+        .replace(entry, &without("SHA256"))
+        .replace('\n', "\r\n");
+    repository.publish(&vendor);
+    sandbox.ok("kitpin install rocm@10.1 --profile minimal --gpu gfx1100 --yes");
+}
+
+#[test]
+fn an_index_that_is_not_what_the_release_file_says_is_refused() {
+    let mut sandbox = Sandbox::new();
+    let (vendor, repository) = amd(&mut sandbox);
+    let whole = archive::gzip(repository.index.as_bytes());
+    for (path, bytes, words) in [
+        (INDEX, &whole[..whole.len() / 2], "wrong SHA-256"),
+        (INDEX, PAGE.as_bytes(), "a web page (HTML) came back"),
+        ("Release", PAGE.as_bytes(), "a web page (HTML) came back"),
+        (
+            "Release",
+            b"Suite: stable\nSHA256:\n 6f1e",
+            "no SHA-256 for one",
+        ),
+        (
+            "Release",
+            &vec![b'a'; 9 << 20],
+            "larger than the limit of 8.0 MiB",
+        ),
+    ] {
+        repository.publish(&vendor);
+        vendor.publish(&repository.in_suite(path), bytes);
+        sandbox.refused(&install()).says(words).says("hint:");
+    }
+    for (bytes, words) in [
+        (whole[..whole.len() / 2].to_vec(), "cannot read"),
+        (archive::gzip(PAGE.as_bytes()), "line 1 is not of the form"),
+        (
+            archive::gzip(&b"Package: a\n\n".repeat(500_002)),
+            "past the limit",
+        ),
+    ] {
+        repository.publish_bytes(&vendor, &bytes);
+        sandbox.refused(&install()).says(words).says("Packages.gz");
+    }
+
+    repository.publish(&vendor);
+    let release = vendor.folder.join(repository.in_suite("Release"));
+    let signed = format!(
+        "-----BEGIN PGP SIGNED MESSAGE-----\nHash: SHA256\n\n{}-----BEGIN PGP SIGNATURE-----\n",
+        sandbox.read(&release)
+    );
+    std::fs::remove_file(release).unwrap();
+    vendor.publish(&repository.in_suite("InRelease"), signed);
+    sandbox.ok(&install());
+}
+
+#[test]
+fn a_repository_that_changes_between_index_and_download_is_named() {
+    let mut sandbox = Sandbox::new();
+    let (vendor, _) = amd(&mut sandbox);
+    let file = format!("{AMD_10}/pool/main/amdrocm-llvm10.2_10.2.0-1_amd64.deb");
+    vendor.publish(&file, archive::deb("", b""));
+    sandbox
+        .refused(&install())
+        .says("wrong SHA-256")
+        .says("the repository has changed");
+    std::fs::remove_file(vendor.folder.join(file)).unwrap();
+    sandbox
+        .refused(&install())
+        .says("404")
+        .says("`kitpin lock --update`");
+    assert_eq!(sandbox.stored("prefixes").len(), 0);
+}
