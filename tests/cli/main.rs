@@ -19,4 +19,5 @@ mod rewrite;
 mod roles;
 mod store;
 mod typed_files;
+mod unknown_releases;
 mod variables;
