@@ -306,6 +306,21 @@ mod tests {
     }
 
     #[test]
+    fn pci_ids_name_their_chips() {
+        for (ids, name) in [
+            (&[0x7489, 0x7499][..], "gfx1102"),
+            (&[0x7460, 0x7461], "gfx1101"),
+            (&[0x1506], "gfx1036"),
+            (&[0x74a8], "gfx942"),
+            (&[0x75a0, 0x75a3], "gfx950"),
+        ] {
+            for id in ids {
+                assert_eq!(Chip::with_pci_id(*id).map(|chip| chip.name), Some(name));
+            }
+        }
+    }
+
+    #[test]
     fn every_product_names_its_own_chip() {
         for chip in chips() {
             for product in chip.products() {
