@@ -35,7 +35,7 @@ function(_kitpin_choose_targets)
     endif()
     foreach(target IN LISTS targets)
       string(REGEX REPLACE ":.*" "" processor "${target}")
-      if(NOT target MATCHES "^gfx" OR (KITPIN_ROCM_GPU_TARGETS AND NOT processor IN_LIST KITPIN_ROCM_GPU_TARGETS))
+      if(NOT target MATCHES "^(gfx|amdgcnspirv$)" OR (KITPIN_ROCM_GPU_TARGETS AND NOT processor IN_LIST KITPIN_ROCM_GPU_TARGETS))
         _kitpin_stop("${name} has `${target}`, which ROCm ${KITPIN_ROCM_VERSION} cannot build for. Leave ${name} out and "
           "configure with `--fresh`; `kitpin install --gpu` sets the kit's targets.")
       endif()

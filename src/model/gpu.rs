@@ -7,6 +7,9 @@ use serde::{Deserialize, Deserializer, Serialize};
 use super::List;
 use crate::error::{Error, Result};
 
+/// The target whose code the runtime finishes, for whichever chip it finds.
+pub const SPIRV: &str = "amdgcnspirv";
+
 /// One row of `data/gpus.tsv`.
 #[derive(Clone, Copy, Debug)]
 pub struct Chip {
@@ -124,7 +127,7 @@ impl FromStr for GpuTarget {
             rest.starts_with(|c: char| c.is_ascii_digit())
                 && rest.chars().all(|c| c.is_ascii_alphanumeric() || c == '-')
         });
-        let processor = if spelt_as_target {
+        let processor = if spelt_as_target || first == SPIRV {
             first
         } else {
             Chip::of_product(first)
@@ -285,6 +288,7 @@ mod tests {
                 "mi300x RX 7900 XTX,AMD Radeon RX 9070 XT",
                 "gfx942, gfx1100, gfx1201",
             ),
+            ("AMDGCNSPIRV gfx90a", "gfx90a, amdgcnspirv"),
             ("7900xtx w6800", "gfx1030, gfx1100"),
             ("gfx90a:xnack+:SRAMECC-", "gfx90a:sramecc-:xnack+"),
             ("mi250:xnack- gfx11-generic", "gfx90a:xnack-, gfx11-generic"),

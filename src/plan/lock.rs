@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::kit_plan::Plan;
 use super::request::{KitRequest, unknown_kit};
 use crate::error::{Error, Result, join};
+use crate::model::gpu::SPIRV;
 use crate::model::{Artifact, Digest, Name, Platform, Recipe, Request, Role, Settings, is_default};
 
 /// The newest that this kitpin reads. A lock states the oldest schema that can hold it, so that a colleague's older
@@ -198,8 +199,14 @@ fn schema_for(plan: &Plan, request: &KitRequest) -> u32 {
         .packages
         .values()
         .any(|asked| !is_default(&asked.profile));
+    let has_spirv = plan
+        .settings
+        .gpus()
+        .iter()
+        .any(|gpu| gpu.processor() == SPIRV);
     if has_source_build && has_other_build_tool
         || has_profile
+        || has_spirv
         || plan.recipes.iter().any(needs_new_kitpin)
     {
         2

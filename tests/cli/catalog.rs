@@ -160,8 +160,16 @@ fn gpu_targets_are_checked_against_the_release() {
     sandbox
         .refused("kitpin install rocm@6.3 --gpu gfx950 --yes")
         .says("cannot build for the GPU target `gfx950`")
-        .says("7.1.1")
-        .omits("6.4.1");
+        .says("7.1.1, 6.4.1");
+    sandbox
+        .ok("kitpin install rocm@6.4 --gpu gfx1101,amdgcnspirv --dry-run")
+        .omits("does not support");
+    sandbox
+        .ok("kitpin install rocm@6.4 --gpu gfx950 --dry-run")
+        .says("does not support");
+    sandbox
+        .refused("kitpin install rocm@6.3 --gpu amdgcnspirv --yes")
+        .says("10.2.0");
     sandbox
         .refused("kitpin install rocm@6.3 --gpu gfx11-generic --yes")
         .says("6.4.1");

@@ -7,7 +7,8 @@ use crate::error::{join, join_with};
 use crate::host;
 use crate::host::gpu::{self, Gpu};
 use crate::kit::{Kit, Member};
-use crate::model::Role;
+use crate::model::gpu::SPIRV;
+use crate::model::{GpuTarget, Role};
 
 pub fn check(checks: &mut Checks, kit: Option<&Kit>) {
     let found = gpu::detect();
@@ -71,7 +72,8 @@ fn check_device(checks: &mut Checks, node: &str) {
 
 fn check_targeted(checks: &mut Checks, gpu: &Gpu, kit: &Kit, has_discrete: bool) {
     let (name, kind, targets) = (gpu.target.processor(), kind(gpu), kit.plan.settings.gpus());
-    if targets.iter().any(|target| target.runs_on(name)) {
+    let serves = |target: &GpuTarget| target.runs_on(name) || target.processor() == SPIRV;
+    if targets.iter().any(serves) {
         return checks.ok(
             "gpu",
             format!("this machine's {kind}, {name}, is among the kit's targets"),
