@@ -112,6 +112,9 @@ fn fields(
         join(manifest.families_on(host).map(|(name, _)| name)),
     ));
     fields.push(("Includes", join(manifest.includes.iter())));
+    for (host, names) in &manifest.lacks {
+        fields.push(("Lacks", format!("on {host}: {}", join(names.iter()))));
+    }
     for (name, component) in &manifest.components {
         let mut text = format!("{name}: {}", component.description);
         if !component.needs.is_empty() {

@@ -34,6 +34,8 @@ pub struct Fragment {
     components: BTreeMap<Name, Component>,
     #[serde(default)]
     includes: List<Name>,
+    #[serde(default)]
+    lacks: BTreeMap<Platform, List<Name>>,
     #[serde(default, deserialize_with = "crate::model::unique_map")]
     needs: BTreeMap<Name, VersionReq>,
     #[serde(default)]
@@ -67,6 +69,7 @@ impl Manifest {
                 fill(&mut own.targets, shared.targets);
                 fill(&mut own.supported, shared.supported);
             }
+            put_under(&mut self.lacks, fragment.lacks);
             put_under(&mut self.families, fragment.families);
             put_under(&mut self.components, fragment.components);
             put_under(&mut self.needs, fragment.needs);

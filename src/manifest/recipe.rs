@@ -38,6 +38,7 @@ pub enum Misfit {
     Target,
     NoSource,
     Component(Name),
+    ComponentHost(Name),
     ComponentTarget(Name),
     Gpu(GpuTarget),
     Family,
@@ -66,6 +67,11 @@ impl Manifest {
             && let Some(target) = refused_target(support, conditions.gpus)
         {
             return Err(Misfit::Gpu(target.clone()));
+        }
+        for name in conditions.components {
+            if self.lacks_on(conditions.host, name) {
+                return Err(Misfit::ComponentHost(name.clone()));
+            }
         }
         let selection = Selection {
             from_source,

@@ -58,6 +58,9 @@ pub struct Manifest {
     /// Components of other releases that this one always holds.
     #[serde(default)]
     pub includes: List<Name>,
+    /// For a host, those of `includes` that its archives do not hold.
+    #[serde(default)]
+    pub lacks: BTreeMap<Platform, List<Name>>,
     #[serde(default)]
     pub accept: Vec<Licence>,
     /// Other packages that come with it, each with the versions that will do: `{ base = "1" }`.
@@ -163,6 +166,12 @@ impl Manifest {
 
     pub fn has_component(&self, name: &Name) -> bool {
         self.components.contains_key(name) || self.includes.contains(name)
+    }
+
+    pub fn lacks_on(&self, host: Platform, name: &Name) -> bool {
+        self.lacks
+            .get(&host)
+            .is_some_and(|names| names.contains(name))
     }
 
     /// In a manifest with artifacts of its own, `[apt]` only lists the releases.

@@ -81,6 +81,10 @@ impl<'a> Refusal<'a> {
                 .about("from-source")
                 .hint(format!("take `{name}` out of `from-source`")),
             Misfit::Component(component) => self.component(component, releases),
+            Misfit::ComponentHost(component) => self
+                .error(&format!("has no component `{component}` on `{}`", self.host))
+                .about(component)
+                .hint("leave it out of `components`, or ask for it in a named kit with its own `hosts`"),
             Misfit::ComponentTarget(component) => {
                 let target = Target(self.lookup.conditions(self.host).target);
                 self.error(&format!("has no component `{component}` for `{target}`"))

@@ -155,6 +155,28 @@ fn a_component_brings_what_it_depends_on() {
 }
 
 #[test]
+fn the_windows_tarball_does_not_promise_what_only_linux_has() {
+    let sandbox = Sandbox::new();
+    let project = |hosts: &str, component: &str| {
+        let rocm = format!("rocm = {{ version = \"7.14\", components = \"{component}\" }}");
+        let text =
+            format!("hosts = {hosts}\n[packages]\n{rocm}\n[settings]\ngpu-targets = \"gfx1100\"\n");
+        sandbox.write("kitpin.toml", text);
+    };
+    let both = r#"["linux-x86_64", "windows-x86_64"]"#;
+    for component in ["rccl", "rocm-smi", "rocminfo"] {
+        project(both, component);
+        sandbox
+            .refused("kitpin lock")
+            .says(&format!("no component `{component}` on `windows-x86_64`"));
+    }
+    project(both, "hipblas");
+    sandbox.ok("kitpin lock");
+    project(r#""linux-x86_64""#, "rccl");
+    sandbox.ok("kitpin lock");
+}
+
+#[test]
 fn gpu_targets_are_checked_against_the_release() {
     let sandbox = Sandbox::new();
     sandbox
