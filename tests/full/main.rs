@@ -6,6 +6,7 @@ mod support;
 mod amd_layouts;
 mod audit;
 mod audit_headers;
+mod components;
 mod conventions;
 mod doctor;
 mod entry_points;
