@@ -160,6 +160,7 @@ fn abseil_is_built_first_and_protobuf_finds_it() {
         commands.iter().any(|line| line.contains(".out/include"))
             && commands.iter().all(|line| !line.contains("/absl/"))
     );
+    assert!(commands.iter().all(|line| !line.contains("/upb/")));
 
     let sandbox = windows_kit("--msvc-runtime static");
     with_abseil(&sandbox);
