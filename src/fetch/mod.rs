@@ -1,5 +1,6 @@
 //! Gets archives into the cache, from a mirror or from their sources, while others read what has arrived.
 
+mod debian;
 mod document;
 mod failure;
 mod http;
