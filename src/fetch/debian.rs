@@ -5,6 +5,19 @@ use crate::host::{self, files};
 
 pub const FALLBACK: &str = "https://mirrors.edge.kernel.org/debian";
 
+/// When the archive had every file of the built-in catalog, as its snapshots spell a time.
+pub const DAY_OF_CATALOG: &str = "20261030T120000Z";
+
+/// The snapshots are served beside Debian's own archive. Another's mirror says nothing of where.
+pub fn snapshot_host() -> Option<String> {
+    let Location::Web(archive) = apt_source()? else {
+        return None;
+    };
+    let (_, domain) = archive.0.domain()?.split_once('.')?;
+    let (owner, _) = domain.rsplit_once('.')?;
+    (owner == "debian").then(|| format!("snapshot.{domain}"))
+}
+
 /// The archive from which this machine takes its own suite, if it runs Debian.
 pub fn apt_source() -> Option<Location> {
     let release = std::fs::read_to_string(host::system_path("etc/os-release")).ok()?;

@@ -4,7 +4,7 @@ use std::{fmt, time::Duration};
 
 use reqwest::StatusCode;
 
-use super::Context;
+use super::{Context, debian};
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::model::{Artifact, Digest};
@@ -149,7 +149,6 @@ impl Tried {
 
     pub(super) fn into_error(self, artifact: &Artifact, context: &Context) -> Error {
         let mut error = Error::new(format!("cannot get `{}`", artifact.file_name()));
-        let config = Config::path(context.store.root()).display().to_string();
         let mirror = context.config.mirror.is_some();
         let all_absent = self.0.iter().all(|(_, failure)| failure.means_absent());
         for (place, failure) in &self.0 {
@@ -164,14 +163,29 @@ impl Tried {
             error = error.hint(hint);
         }
         if all_absent && artifact.debian.is_some() {
-            error = error.hint(format!(
-                "Debian drops a file when a newer upload replaces it. The ways on: a mirror that has it (`--mirror`); Debian's snapshot \
-                 archive, which keeps every file (set `debian` under `[registries]` in `{config}` to a dated snapshot); or another \
-                 release of the package (`kitpin list`)"
-            ));
+            for hint in dropped_by_debian(context) {
+                error = error.hint(hint);
+            }
         }
         error
     }
+}
+
+fn dropped_by_debian(context: &Context) -> [String; 3] {
+    let config = Config::path(context.store.root());
+    let host = debian::snapshot_host().unwrap_or_else(|| "ITS-HOST".into());
+    [
+        "Debian drops a file when a newer upload replaces it. On a machine that has installed this kit, run \
+         `kitpin bundle ../mirror`; then here, `kitpin install --mirror ../mirror`"
+            .into(),
+        format!(
+            "or take it from Debian's snapshot archive, on a day that had the built-in catalog's files. In `{}`:\n  \
+             [registries]\n  debian = \"https://{host}/archive/debian/{}\"",
+            config.display(),
+            debian::DAY_OF_CATALOG
+        ),
+        "or take another release of the package (`kitpin list`)".into(),
+    ]
 }
 
 fn changed_upstream(artifact: &Artifact, context: &Context) -> String {
