@@ -30,7 +30,7 @@ pub fn disclose(session: &Session, kit: &Kit) -> Result<()> {
                 "is locked from upstream, not from the built-in catalog; this project's lock decides what it holds"
             }
             Provenance::Own => {
-                "is not from the built-in catalog; this project's lock or manifests decide what it holds"
+                "is not from the built-in catalog as this kitpin has it; this project's lock or manifests decide what it holds"
             }
         };
         session.console.note(&format!("{recipe} {remark}"));
