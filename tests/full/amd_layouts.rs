@@ -59,6 +59,11 @@ fn amd_tree(sandbox: &Sandbox) {
     ));
 }
 
+pub fn tarballs_tree(sandbox: &Sandbox) {
+    amd_tree(sandbox);
+    sandbox.ok("cd ../tree && mv lib/llvm/lib/amdgcn lib/llvm/ && ln -s lib/llvm/amdgcn amdgcn && ln -s llvm/amdgcn lib/amdgcn");
+}
+
 fn packed(sandbox: &Sandbox, arguments: &str) -> Vec<u8> {
     let output = sandbox
         .shell(&format!("cd .. && tar -cf - {arguments}"))
@@ -93,8 +98,7 @@ fn builds_hip(sandbox: &mut Sandbox, release: &str) {
 #[test]
 fn a_hip_program_builds_through_the_tarballs_layout() {
     let mut sandbox = real();
-    amd_tree(&sandbox);
-    sandbox.ok("cd ../tree && mv lib/llvm/lib/amdgcn lib/llvm/ && ln -s lib/llvm/amdgcn amdgcn && ln -s llvm/amdgcn lib/amdgcn");
+    tarballs_tree(&sandbox);
     let (whole, partial) = (
         stored_gzip(&packed(&sandbox, "-C tree .")),
         archive::gzip(&packed(&sandbox, "-C tree ./.info ./include")),

@@ -16,6 +16,7 @@ mod hip;
 mod hip_projects;
 mod holding;
 mod installers;
+mod parts;
 mod protobuf;
 mod protobuf_routes;
 mod sealed_builds;
