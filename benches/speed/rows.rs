@@ -10,7 +10,7 @@ pub fn run(wanted: &[String]) {
     let rig = Rig::new();
     let archives = describe_rocm(&rig);
     println!("| work | kitpin | beside | ratio | goal |\n|---|---|---|---|---|");
-    let groups: [(&str, &dyn Fn()); 9] = [
+    let groups: [(&str, &dyn Fn()); 10] = [
         ("rocm", &|| cold_rocm(&rig, &archives)),
         ("installed", &|| all_installed(&rig)),
         ("tar.gz", &|| {
@@ -31,6 +31,7 @@ pub fn run(wanted: &[String]) {
         ("slow", &|| slow_server(&rig)),
         ("scale", &|| scale(&rig)),
         ("audit", &|| audit(&rig)),
+        ("index", &|| index(&rig)),
         ("overhead", &|| overhead(&rig)),
     ];
     for (name, group) in groups {
@@ -321,6 +322,34 @@ fn audit(rig: &Rig) {
         ],
     );
     row("`audit` of the tar.gz's files", own, &[("cat", cat)], 1.0);
+}
+
+/// Fetches Debian's whole index, and works out one large closure in it.
+fn index(rig: &Rig) {
+    let url = format!("{}/bench/debian", rig.url);
+    manifest(
+        rig,
+        "office",
+        &format!(
+            "[upstream]\nversions = \"1\"\n[apt]\nurl = \"{url}\"\nsuite = \"full\"\nroot = \"usr\"\npackages = \"libreoffice\"\n"
+        ),
+    );
+    let prepare = || {
+        rig.reset();
+        rig.write("run/kitpin.toml", "[packages]\noffice = \"1\"\n");
+        rig.write(
+            "run/apt.conf",
+            format!("Dir \"{}/run\";\n", rig.work.display()),
+        );
+        rig.write(
+            "run/etc/apt/sources.list",
+            format!("deb [trusted=yes] {url} full main\n"),
+        );
+        rig.time("mkdir -p var/lib/apt/lists/partial var/cache/apt/archives/partial");
+    };
+    let apt = "export APT_CONFIG=apt.conf && apt-get update && apt-get install --print-uris --no-install-recommends libreoffice";
+    let [own, apt] = rig.compare(3, prepare, ["env -u KITPIN_MIRROR kitpin lock", apt]);
+    row("a closure in Debian's index", own, &[("apt-get", apt)], 0.0);
 }
 
 /// What the kit adds to a compile and to a configure, beside the same tools without it.
