@@ -133,7 +133,7 @@ fn from_apt(
     repository: &AptRepository,
     fetcher: &Fetcher,
 ) -> Result<Vec<String>> {
-    let Some(index) = read_index(repository, fetcher, Unlisted::ReadUnchecked)? else {
+    let Ok(index) = read_index(repository, fetcher, Unlisted::ReadUnchecked)? else {
         return Err(Error::new(format!(
             "there is no `Packages` index at `{}`",
             repository.url

@@ -27,30 +27,31 @@ pub struct Expected {
     pub digest: Option<Digest>,
 }
 
-/// What a server says of a file, without sending it.
-#[derive(Clone, Copy, Debug)]
-pub enum Probe {
-    Absent,
-    Present { size: Option<u64> },
+/// What was asked for, or the server's word that it has no such file.
+pub type Answer<T> = Result<T, Absence>;
+
+#[derive(Clone, Debug, Eq, PartialEq)]
+pub struct Absence {
+    /// The address, and what came back.
+    pub words: String,
+    /// A bucket answers 403 for a file that it lacks, and so does a proxy that refuses.
+    pub may_be_refusal: bool,
 }
 
 impl Fetcher {
-    /// `None` if it is not there. The store keeps a copy, for when the server cannot be asked.
-    pub fn document(&self, place: &Location, expected: Expected) -> Result<Option<File>> {
+    /// The store keeps a copy, for when the server cannot be asked.
+    pub fn document(&self, place: &Location, expected: Expected) -> Result<Answer<File>> {
         let context = &self.context;
         let place = context.config.rewrite.apply(place.clone());
         let outcome = match &place {
             Location::Path(path) => checked(path, expected),
             Location::Web(address) => context.through_store(address, expected),
         };
-        match outcome {
-            Ok(file) => Ok(Some(file)),
-            Err(failure) if failure.means_absent() => Ok(None),
-            Err(failure) => Err(context.cannot_ask(&place, failure)),
-        }
+        context.answer(&place, outcome)
     }
 
-    pub fn probe(&self, place: &Location) -> Result<Probe> {
+    /// A file's size, if the server tells it without sending the file.
+    pub fn probe(&self, place: &Location) -> Result<Answer<Option<u64>>> {
         let context = &self.context;
         let place = context.config.rewrite.apply(place.clone());
         let outcome = match &place {
@@ -59,15 +60,22 @@ impl Fetcher {
                 .map(|_| path.metadata().ok().map(|found| found.len())),
             Location::Web(address) => context.patiently(|| context.http.size(address)),
         };
-        match outcome {
-            Ok(size) => Ok(Probe::Present { size }),
-            Err(failure) if failure.means_absent() => Ok(Probe::Absent),
-            Err(failure) => Err(context.cannot_ask(&place, failure)),
-        }
+        context.answer(&place, outcome)
     }
 }
 
 impl Context {
+    fn answer<T>(&self, place: &Location, outcome: Result<T, Failure>) -> Result<Answer<T>> {
+        match outcome {
+            Ok(value) => Ok(Ok(value)),
+            Err(failure) if failure.means_absent() => Ok(Err(Absence {
+                words: format!("{place}: {failure}"),
+                may_be_refusal: matches!(failure, Failure::Status(StatusCode::FORBIDDEN, _)),
+            })),
+            Err(failure) => Err(self.cannot_ask(place, failure)),
+        }
+    }
+
     fn through_store(&self, address: &Address, expected: Expected) -> Result<File, Failure> {
         let copy = self.store.index(&Digest::sha256(address.0.as_str()));
         let may_be_stale = expected.digest.is_none();

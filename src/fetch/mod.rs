@@ -15,7 +15,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-pub use document::{Expected, Probe};
+pub use document::{Absence, Answer, Expected};
 pub use sources::upstream_address;
 pub use spool::Spool;
 

@@ -110,9 +110,11 @@ impl<'a> Templates<'a> {
 
     /// What can be said of a request that upstream has no release for.
     pub fn with_nearest(&self, error: Error, conditions: &Conditions) -> Error {
-        let (Ok(upstream), VersionReq::Series(wanted)) =
-            (self.releases.upstream(), &self.request.version)
-        else {
+        let Ok(upstream) = self.releases.upstream() else {
+            return error;
+        };
+        let error = upstream.with_absences(error);
+        let VersionReq::Series(wanted) = &self.request.version else {
             return error;
         };
         let fitting = self.fitting(conditions);

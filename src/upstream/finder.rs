@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::apt::{Selection, releases_in};
 use super::github::PAGE;
-use super::records::{Memory, Records};
+use super::records::{IF_REFUSED, Memory, Records};
 use crate::error::{Error, Kind, Result};
-use crate::fetch::{Fetcher, Probe};
+use crate::fetch::Fetcher;
 use crate::manifest::{AptRepository, Conditions, Manifest, Template};
 use crate::model::{Artifact, Digest, DigestFrom, Name, Recipe, Stage, Version, VersionReq};
 use crate::report::Reporter;
@@ -47,7 +47,7 @@ impl Upstream {
             }
         }
         Self {
-            records: Records::new(fetcher),
+            records: Records::new(fetcher, report),
             store: store.clone(),
             report: report.clone(),
             locked: first_downloads,
@@ -95,6 +95,17 @@ impl Upstream {
         let below = released().rfind(|other| *other < wanted);
         let above = released().find(|other| *other > wanted);
         below.into_iter().chain(above).cloned().collect()
+    }
+
+    /// Adds the first addresses that had nothing, since a wrong `[rewrite]` looks just like a release that does not exist.
+    pub fn with_absences(&self, mut error: Error) -> Error {
+        for absence in self.records.absences.borrow().iter().take(2) {
+            error = error.cause(&absence.words);
+            if absence.may_be_refusal {
+                error = error.hint(IF_REFUSED);
+            }
+        }
+        error
     }
 
     /// `None` if the vendor has no such release, or no archive of it for these conditions.
@@ -243,18 +254,12 @@ impl Upstream {
             return Ok(Some(artifact));
         }
         let name = open.file_name();
-        let checksums = manifest
-            .upstream
-            .as_ref()
-            .and_then(|all| all.checksums.as_ref());
-        if let Some(address) = checksums
-            && let Some(digest) = self.records.checksums(address)?.get(&name)
-        {
-            (artifact.sha256, artifact.digest_from) = (*digest, Some(DigestFrom::ChecksumFile));
-        }
-        match self.records.probe(url)? {
-            Probe::Absent => return Ok(None),
-            Probe::Present { size } => artifact.size = size,
+        let Ok(size) = self.records.probe(url)? else {
+            return Ok(None);
+        };
+        artifact.size = size;
+        if let Some(digest) = self.in_checksum_file(manifest, &name)? {
+            (artifact.sha256, artifact.digest_from) = (digest, Some(DigestFrom::ChecksumFile));
         }
         if artifact.known_digest().is_none()
             && let Some((digest, size)) = self.on_github(manifest, &name)
@@ -271,6 +276,14 @@ impl Upstream {
         }
         let record = self.store.first_download(url)?;
         Ok(record.map(|record| (record.sha256, Some(record.size))))
+    }
+
+    fn in_checksum_file(&self, manifest: &Manifest, file: &str) -> Result<Option<Digest>> {
+        let publication = manifest.upstream.as_ref();
+        let Some(address) = publication.and_then(|all| all.checksums.as_ref()) else {
+            return Ok(None);
+        };
+        Ok(self.records.checksums(address)?.get(file).copied())
     }
 
     /// Only recent files have a digest there. Many networks and proxies lack GitHub's API, which stops nothing.

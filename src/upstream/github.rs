@@ -41,10 +41,13 @@ pub fn read_page(repository: &str, page: usize, fetcher: &Fetcher) -> Result<Vec
     let error = Error::new(format!(
         "cannot list the releases of `{repository}` on GitHub"
     ));
-    let Some(file) = fetcher.document(&address.parse::<Location>()?, expected)? else {
-        return Err(error.cause("its API refuses, or has no such repository").hint(
-            "name a whole version; or, for GitHub's limit on requests, add `api.github.com` to `[tokens]` in `config.toml`",
-        ));
+    let file = match fetcher.document(&address.parse::<Location>()?, expected)? {
+        Ok(file) => file,
+        Err(absence) => {
+            return Err(error.cause(absence.words).hint(
+                "name a whole version; or, for GitHub's limit on requests, add `api.github.com` to `[tokens]` in `config.toml`",
+            ));
+        }
     };
     serde_json::from_reader(BufReader::new(file)).map_err(|why| {
         error

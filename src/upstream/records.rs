@@ -9,27 +9,34 @@ use super::apt::{Index, Unlisted, read_index};
 use super::github;
 use crate::config::Location;
 use crate::error::{Error, Result};
-use crate::fetch::{Expected, Fetcher, Probe};
+use crate::fetch::{Absence, Answer, Expected, Fetcher};
 use crate::manifest::AptRepository;
 use crate::model::Digest;
+use crate::report::Reporter;
 
 const LARGEST_CHECKSUM_FILE: u64 = 1 << 20;
+pub const IF_REFUSED: &str = "a 403 may be a proxy's refusal: check that it allows this address, and its credentials in netrc or `[tokens]`";
 
 pub struct Records {
     fetcher: Fetcher,
+    report: Reporter,
     indexes: Memory<Option<Rc<Index>>>,
     pages: Memory<Rc<[github::Release]>>,
     checksums: Memory<Rc<BTreeMap<String, Digest>>>,
-    probes: Memory<Probe>,
+    probes: Memory<Answer<Option<u64>>>,
+    /// The repositories and archives that were not there, in the order of asking.
+    pub absences: RefCell<Vec<Absence>>,
 }
 
 /// Answers by question, failures too.
 pub struct Memory<T>(RefCell<BTreeMap<String, Result<T>>>);
 
 impl Records {
-    pub fn new(fetcher: Fetcher) -> Self {
+    pub fn new(fetcher: Fetcher, report: &Reporter) -> Self {
         Self {
             fetcher,
+            report: report.clone(),
+            absences: RefCell::default(),
             indexes: Memory::default(),
             pages: Memory::default(),
             checksums: Memory::default(),
@@ -46,10 +53,30 @@ impl Records {
             host,
             ..
         } = repository;
-        self.indexes
-            .recall(format!("{url} {suite} {section:?} {host:?}"), || {
-                Ok(read_index(repository, &self.fetcher, Unlisted::IsAbsent)?.map(Rc::new))
-            })
+        self.indexes.recall(
+            format!("{url} {suite} {section:?} {host:?}"),
+            || match read_index(repository, &self.fetcher, Unlisted::IsAbsent)? {
+                Ok(index) => Ok(Some(Rc::new(index))),
+                Err(absence) => self.do_without(repository, absence).map(|()| None),
+            },
+        )
+    }
+
+    /// A release's own repository may not exist yet. A shared one does, so an older release must not silently stand in for it.
+    fn do_without(&self, repository: &AptRepository, absence: Absence) -> Result<()> {
+        if repository.shared && absence.may_be_refusal {
+            return Err(Error::new("cannot read the vendor's repository")
+                .cause(absence.words)
+                .hint(IF_REFUSED));
+        }
+        if repository.shared || absence.may_be_refusal {
+            let words = &absence.words;
+            self.report.warn(&format!(
+                "a repository is passed over, with its releases: {words}"
+            ));
+        }
+        self.absences.borrow_mut().push(absence);
+        Ok(())
     }
 
     pub fn github_page(&self, repository: &str, page: usize) -> Result<Rc<[github::Release]>> {
@@ -66,8 +93,13 @@ impl Records {
                 digest: None,
             };
             let place: Location = address.parse()?;
-            let Some(mut file) = self.fetcher.document(&place, expected)? else {
-                return Ok(Rc::default());
+            let mut file = match self.fetcher.document(&place, expected)? {
+                Ok(file) => file,
+                Err(Absence { words, .. }) => {
+                    self.report
+                        .warn(&format!("the vendor's checksum file is missing: {words}"));
+                    return Ok(Rc::default());
+                }
             };
             let mut bytes = Vec::new();
             file.read_to_end(&mut bytes)?;
@@ -80,9 +112,12 @@ impl Records {
         })
     }
 
-    pub fn probe(&self, address: &str) -> Result<Probe> {
-        self.probes
-            .recall(address.to_owned(), || self.fetcher.probe(&address.parse()?))
+    pub fn probe(&self, address: &str) -> Result<Answer<Option<u64>>> {
+        self.probes.recall(address.to_owned(), || {
+            let answer = self.fetcher.probe(&address.parse()?)?;
+            self.absences.borrow_mut().extend(answer.clone().err());
+            Ok(answer)
+        })
     }
 }
 

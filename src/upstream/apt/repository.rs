@@ -7,7 +7,7 @@ use std::io::Read;
 use super::index::{BROKEN, Index};
 use crate::config::Location;
 use crate::error::{Error, Result};
-use crate::fetch::{Expected, Fetcher};
+use crate::fetch::{Answer, Expected, Fetcher};
 use crate::manifest::AptRepository;
 use crate::model::{Arch, Digest};
 use crate::unpack::Compression;
@@ -24,16 +24,18 @@ pub enum Unlisted {
     ReadUnchecked,
 }
 
-/// `None` if there is no such repository.
+/// Absent if there is no such repository.
 pub fn read_index(
     repository: &AptRepository,
     fetcher: &Fetcher,
     unlisted: Unlisted,
-) -> Result<Option<Index>> {
+) -> Result<Answer<Index>> {
     let suite = base(repository)?.join(&format!("dists/{}", repository.suite));
     let digests = read_release(&suite, fetcher)?;
-    if digests.is_none() && unlisted == Unlisted::IsAbsent {
-        return Ok(None);
+    if let Err(absence) = &digests
+        && unlisted == Unlisted::IsAbsent
+    {
+        return Ok(Err(absence.clone()));
     }
     let section = repository.section.as_deref().unwrap_or("main");
     let arch = match repository.platform().arch {
@@ -44,8 +46,12 @@ pub fn read_index(
     // A `Release` file may list forms that the repository does not serve.
     for extension in EXTENSIONS {
         let path = format!("{plain}{extension}");
-        let digest = digests.as_ref().and_then(|all| all.get(&path)).copied();
-        if digests.is_some() && digest.is_none() {
+        let digest = digests
+            .as_ref()
+            .ok()
+            .and_then(|all| all.get(&path))
+            .copied();
+        if digests.is_ok() && digest.is_none() {
             continue;
         }
         let expected = Expected {
@@ -53,14 +59,14 @@ pub fn read_index(
             digest,
         };
         let place = suite.join(&path);
-        if let Some(file) = fetcher.document(&place, expected)? {
+        if let Ok(file) = fetcher.document(&place, expected)? {
             return parse(file, extension)
-                .map(Some)
+                .map(Ok)
                 .map_err(|error| error.context(format!("cannot read {place}")).hint(BROKEN));
         }
     }
-    if digests.is_none() {
-        return Ok(None);
+    if let Err(absence) = digests {
+        return Ok(Err(absence));
     }
     Err(
         Error::new(format!("there is no index `{plain}` in {suite}"))
@@ -87,19 +93,21 @@ fn parse(file: File, extension: &str) -> Result<Index> {
 }
 
 /// The digests by path. `InRelease` is the same text within a signature, which is not checked.
-fn read_release(suite: &Location, fetcher: &Fetcher) -> Result<Option<BTreeMap<String, Digest>>> {
+fn read_release(suite: &Location, fetcher: &Fetcher) -> Result<Answer<BTreeMap<String, Digest>>> {
     let expected = Expected {
         most_bytes: LARGEST_RELEASE,
         digest: None,
     };
-    for name in ["Release", "InRelease"] {
-        if let Some(mut file) = fetcher.document(&suite.join(name), expected)? {
-            let mut bytes = Vec::new();
-            file.read_to_end(&mut bytes)?;
-            return Ok(Some(digests_in(&String::from_utf8_lossy(&bytes))));
-        }
-    }
-    Ok(None)
+    let mut file = match fetcher.document(&suite.join("Release"), expected)? {
+        Ok(file) => file,
+        Err(absence) => match fetcher.document(&suite.join("InRelease"), expected)? {
+            Ok(file) => file,
+            Err(_) => return Ok(Err(absence)),
+        },
+    };
+    let mut bytes = Vec::new();
+    file.read_to_end(&mut bytes)?;
+    Ok(Ok(digests_in(&String::from_utf8_lossy(&bytes))))
 }
 
 fn digests_in(release: &str) -> BTreeMap<String, Digest> {

@@ -1,6 +1,7 @@
 //! An index that cannot be trusted gets a clear error, and the project stays as it was.
 
 use super::{MINIMAL, amd};
+use crate::support::server::{Response, Server};
 use crate::support::vendor::AMD_10;
 use crate::support::{Sandbox, archive};
 
@@ -129,4 +130,31 @@ fn a_repository_that_changes_between_index_and_download_is_named() {
         .says("404")
         .says("`kitpin lock --update`");
     assert_eq!(sandbox.stored("prefixes").len(), 0);
+}
+
+#[test]
+fn a_proxys_refusal_is_not_taken_for_a_missing_release() {
+    let mut sandbox = Sandbox::new();
+    let (vendor, _) = amd(&mut sandbox);
+    sandbox.ok(&install());
+    let proxy = Server::new(|_| Response::status(403));
+    let rule = |start: &str| format!("[rewrite]\n\"{start}\" = \"{}\"\n", proxy.url);
+    sandbox.write("../home/config.toml", rule("https://stable.repo.amd.com/"));
+    for command in ["lock --update", "install rocm@latest --yes"] {
+        sandbox
+            .refused(&format!("kitpin {command}"))
+            .says("/Release: HTTP 403")
+            .says("a proxy's refusal");
+    }
+    sandbox.write("../home/config.toml", rule("https://github.com/"));
+    sandbox
+        .refused("kitpin install cmake@4.9.1 --yes")
+        .says("linux-x86_64.tar.gz: HTTP 403")
+        .says("a proxy's refusal");
+
+    std::fs::remove_dir_all(vendor.folder).unwrap();
+    sandbox
+        .ok("kitpin lock --update")
+        .says("a repository is passed over")
+        .says("/Release: HTTP 404");
 }
