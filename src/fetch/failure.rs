@@ -7,7 +7,7 @@ use reqwest::StatusCode;
 use super::{Context, debian};
 use crate::config::Config;
 use crate::error::{Error, Result};
-use crate::model::{Artifact, Digest};
+use crate::model::{Artifact, Digest, Format};
 
 #[derive(Debug)]
 pub enum Failure {
@@ -22,6 +22,8 @@ pub enum Failure {
     Stalled(Duration),
     Cut(String),
     WebPage,
+    /// Only for what no digest vouches for.
+    NoArchive(Format),
     TooLarge(u64),
     WrongDigest {
         expected: Digest,
@@ -71,7 +73,7 @@ impl Failure {
             ),
             Self::Status(StatusCode::UNAUTHORIZED, _) => format!("add credentials for that host to your netrc file, or to `[tokens]` in `{config}`"),
             Self::Status(StatusCode::PROXY_AUTHENTICATION_REQUIRED, _) => "check the user name and password in `HTTPS_PROXY` and `HTTP_PROXY`".into(),
-            Self::WebPage => "use the address that serves the files themselves, and log in to the network or proxy if it asks".into(),
+            Self::WebPage | Self::NoArchive(_) => "use the address that serves the files themselves, and log in to the network or proxy if it asks".into(),
             Self::Stalled(_) | Self::Cut(_) | Self::Unreachable(_) => {
                 "check the network and `HTTPS_PROXY`, then run the command again; it resumes (`KITPIN_HTTP_TIMEOUT` sets the wait)".into()
             }
@@ -111,6 +113,7 @@ impl fmt::Display for Failure {
             ),
             Self::Cut(why) => write!(f, "the connection broke: {why}"),
             Self::WebPage => f.write_str("a web page (HTML) came back, not the archive"),
+            Self::NoArchive(format) => write!(f, "what came back is no `{format}` archive"),
             Self::TooLarge(limit) => {
                 write!(
                     f,

@@ -260,8 +260,10 @@ impl Context {
                 }
             };
             let (found, size) = spool.digest()?;
-            if artifact.known_digest().is_none_or(|digest| found == digest) {
-                break;
+            match artifact.known_digest() {
+                None => return check_format(artifact, spool),
+                Some(digest) if digest == found => break,
+                Some(_) => {}
             }
             spool.restart()?;
             // The pieces may be of two versions of the file, so one more try is fair.
@@ -275,4 +277,14 @@ impl Context {
         }
         Ok(())
     }
+}
+
+/// A first download is held to for good, so a server's message in its place must not pass.
+fn check_format(artifact: &Artifact, spool: &Spool) -> Result<(), Failure> {
+    let format = artifact.archive_format()?;
+    if spool.starts_with(format.signature())? {
+        return Ok(());
+    }
+    spool.restart()?;
+    Err(Failure::NoArchive(format))
 }

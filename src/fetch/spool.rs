@@ -278,6 +278,16 @@ impl Spool {
         Ok((Digest(hash.hasher.clone().finalize().into()), hash.position))
     }
 
+    pub(super) fn starts_with(&self, bytes: &[u8]) -> Result<bool> {
+        let Some(file) = self.state().file.clone() else {
+            return Ok(bytes.is_empty());
+        };
+        let mut start = vec![0; bytes.len()];
+        files::read_at(&file, &mut start, 0)
+            .context(|| format!("cannot read `{}`", self.path.display()))?;
+        Ok(start == bytes)
+    }
+
     fn catch_up(&self, hash: &mut Hash) -> Result<()> {
         let (file, generation, end) = {
             let state = self.state();

@@ -260,6 +260,20 @@ word_enum!(Format, "an archive format" {
     Deb = "deb",
 });
 
+impl Format {
+    /// What every archive of it starts with. Plain tar has nothing there, and zstd may start with a frame to skip.
+    pub fn signature(self) -> &'static [u8] {
+        match self {
+            Self::Tar | Self::TarZst => b"",
+            Self::TarGz => b"\x1f\x8b",
+            Self::TarXz => b"\xfd7zXZ",
+            Self::TarBz2 | Self::CondaTarBz2 => b"BZh",
+            Self::Zip | Self::Nupkg | Self::Conda => b"PK",
+            Self::Deb => b"!<arch>",
+        }
+    }
+}
+
 word_enum!(#[derive(Default)] Stage, "a stage" {
     #[default]
     Prebuilt = "prebuilt",

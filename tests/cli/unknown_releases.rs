@@ -123,6 +123,10 @@ fn without_a_record_the_first_download_is_hashed_once_and_then_held_to() {
 fn a_first_download_that_cannot_be_installed_is_not_held_to() {
     let mut sandbox = Sandbox::new();
     let vendor = Vendor::of(&mut sandbox);
+    vendor.publish(NINJA, "Access denied by policy");
+    sandbox.write("kitpin.toml", "[packages]\nninja = \"1.99.0\"\n");
+    sandbox.refused("kitpin lock").says("is no `zip` archive");
+
     vendor.publish(NINJA, archive::zip([("moved/ninja", "")]));
     let install = "kitpin install ninja@1.99.0 --yes";
     sandbox
@@ -228,13 +232,20 @@ fn new_releases_of_llvm_and_protobuf_lock_for_every_host() {
     let vendor = Vendor::of(&mut sandbox);
     let llvm = "github.com/llvm/llvm-project/releases/download/llvmorg-24.1.0";
     let protobuf = "github.com/protocolbuffers/protobuf/releases/download/v36.0";
-    for file in [
-        format!("{llvm}/LLVM-24.1.0-Linux-X64.tar.xz"),
-        format!("{llvm}/clang+llvm-24.1.0-x86_64-pc-windows-msvc.tar.xz"),
-        format!("{protobuf}/protobuf-36.0.tar.gz"),
-        format!("{protobuf}/protoc-36.0-linux-x86_64.zip"),
+    let (xz, sources) = (archive::xz(b""), archive::gzip(b""));
+    for (file, bytes) in [
+        (format!("{llvm}/LLVM-24.1.0-Linux-X64.tar.xz"), &xz),
+        (
+            format!("{llvm}/clang+llvm-24.1.0-x86_64-pc-windows-msvc.tar.xz"),
+            &xz,
+        ),
+        (format!("{protobuf}/protobuf-36.0.tar.gz"), &sources),
+        (
+            format!("{protobuf}/protoc-36.0-linux-x86_64.zip"),
+            &archive::zip([("bin/protoc", "")]),
+        ),
     ] {
-        vendor.publish(&file, &file);
+        vendor.publish(&file, bytes);
     }
     sandbox.write(
         "kitpin.toml",
@@ -245,7 +256,7 @@ fn new_releases_of_llvm_and_protobuf_lock_for_every_host() {
         .says("only 24.1.0 can be looked for")
         .says("lib/clang/24/include")
         .says("7.36.0")
-        .says(&sha256(format!("{protobuf}/protobuf-36.0.tar.gz")))
+        .says(&sha256(&sources))
         .omits("win64");
     vendor.asked();
     sandbox.ok("kitpin lock").says("up to date");
