@@ -60,10 +60,25 @@ impl Template {
 
     /// Whether the request could mean one of its releases.
     pub fn may_answer(&self, request: &VersionReq) -> bool {
-        match request {
+        let request = self.without_alias(request);
+        match &request {
             VersionReq::Series(start) => self.covers(start) || request.matches(&self.first.version),
             _ => true,
         }
+    }
+
+    /// With the alias `7.{version}`, a request for 7.34.1 is one for 34.1.
+    pub fn without_alias(&self, request: &VersionReq) -> VersionReq {
+        let (first, typed) = (self.first.version.to_string(), request.to_string());
+        for alias in self.first.aliases.iter().map(Version::to_string) {
+            if let Some(front) = alias.strip_suffix(&first)
+                && let Some(rest) = typed.strip_prefix(front)
+                && let Ok(version) = rest.parse()
+            {
+                return VersionReq::Series(version);
+            }
+        }
+        request.clone()
     }
 
     pub fn has_profile(&self, profile: Profile) -> bool {

@@ -60,6 +60,7 @@ impl Upstream {
     /// request spells it, since archives can appear before any list.
     pub fn versions(&self, template: &Template, request: &VersionReq) -> Result<Vec<Version>> {
         let (first, profile) = (&template.first, template.upstream.profile);
+        let request = &template.without_alias(request);
         let question = format!("{} {} {profile:?} {request}", first.name, first.version);
         self.answers.recall(question, || {
             let mut versions = BTreeSet::new();

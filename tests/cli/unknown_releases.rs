@@ -261,6 +261,10 @@ fn new_releases_of_llvm_and_protobuf_lock_for_every_host() {
     vendor.asked();
     sandbox.ok("kitpin lock").says("up to date");
     assert_eq!(vendor.asked().len(), 0);
+
+    sandbox.enter("by its other number");
+    sandbox.write("kitpin.toml", "[packages]\nprotobuf = \"7.36.0\"\n");
+    sandbox.ok("kitpin lock").says("protobuf 36.0");
 }
 
 #[test]
