@@ -48,7 +48,10 @@ impl Installer {
                     .hint("leave `--profile` out"),
             );
         }
-        let missing = format!("`{name}` has no version `{}`", request.version);
+        let mut missing = format!("`{name}` has no version `{}`", request.version);
+        if request.profile != Profile::default() {
+            missing += &format!(" with the profile `{}`", request.profile);
+        }
         let known = format!(
             "its versions are {}",
             join(releases.iter().map(|other| &other.version))

@@ -6,6 +6,9 @@ use crate::manifest::{Conditions, Manifest, Misfit, refused_target};
 use crate::model::gpu::{Chip, unknown_target};
 use crate::model::{GpuTarget, Name, Platform, Target};
 
+pub const FOR_SOME_HOSTS: &str =
+    "leave it out of `components`, or ask for it in a named kit with its own `hosts`";
+
 /// For a lookup that has no candidate.
 pub fn explain(lookup: &Lookup) -> Result<Error> {
     let name = lookup.name;
@@ -82,9 +85,12 @@ impl<'a> Refusal<'a> {
                 .hint(format!("take `{name}` out of `from-source`")),
             Misfit::Component(component) => self.component(component, releases),
             Misfit::ComponentHost(component) => self
-                .error(&format!("has no component `{component}` on `{}`", self.host))
+                .error(&format!(
+                    "has no component `{component}` on `{}`",
+                    self.host
+                ))
                 .about(component)
-                .hint("leave it out of `components`, or ask for it in a named kit with its own `hosts`"),
+                .hint(FOR_SOME_HOSTS),
             Misfit::ComponentTarget(component) => {
                 let target = Target(self.lookup.conditions(self.host).target);
                 self.error(&format!("has no component `{component}` for `{target}`"))

@@ -3,6 +3,7 @@
 use super::lookup::Lookup;
 use super::refusal;
 use crate::error::{Error, Kind, Result, join};
+use crate::manifest::Conditions;
 use crate::model::{Platform, Profile, Request};
 
 /// Refuses a profile that none of the kit's hosts can have.
@@ -51,6 +52,9 @@ pub fn not_upstream(lookup: &Lookup) -> Result<Error> {
     else {
         return refusal::explain(lookup);
     };
+    if let Some(error) = lacking_on_one_host(lookup, request)? {
+        return Ok(error);
+    }
     let conditions = lookup.conditions(*host);
     let was_asked = !templates.fitting(&conditions).is_empty();
     let mut error = match profile_of(lookup) {
@@ -58,6 +62,9 @@ pub fn not_upstream(lookup: &Lookup) -> Result<Error> {
         None => refusal::explain(lookup)?,
     };
     if !was_asked {
+        if profile_of(lookup).is_none() && may_have_minimal(lookup, request)? {
+            error = error.hint("its vendor publishes that as a part: add `--profile minimal`");
+        }
         return Ok(error);
     }
     error = error.cause(format!(
@@ -131,6 +138,45 @@ fn without_profile(lookup: &Lookup, request: &Request, profile: Profile) -> Resu
     ))
     .about(name)
     .hint("`kitpin list --upstream` shows the releases; `--profile full` takes one whole archive"))
+}
+
+/// In a lock for several hosts, one may get the parts and another the whole archive, which has fewer components.
+fn lacking_on_one_host(lookup: &Lookup, request: &Request) -> Result<Option<Error>> {
+    let (Some(templates), name) = (lookup.templates()?, lookup.name) else {
+        return Ok(None);
+    };
+    for component in request.components.iter() {
+        let has_it = |host: &&Platform| {
+            let conditions = Conditions {
+                components: std::slice::from_ref(component),
+                ..lookup.conditions(**host)
+            };
+            let fitting = templates.fitting(&conditions);
+            fitting
+                .iter()
+                .any(|template| !template.first.lacks_on(**host, component))
+        };
+        let (with, without): (Vec<&Platform>, Vec<_>) = lookup.hosts.iter().partition(has_it);
+        if let (Some(_), Some(host)) = (with.first(), without.first()) {
+            let version = &request.version;
+            let error = Error::new(format!(
+                "`{name}` {version} has no component `{component}` on `{host}`"
+            ));
+            return Ok(Some(error.about(component).hint(refusal::FOR_SOME_HOSTS)));
+        }
+    }
+    Ok(None)
+}
+
+/// As far as the templates say. This asks nobody.
+fn may_have_minimal(lookup: &Lookup, request: &Request) -> Result<bool> {
+    let templates = lookup.releases.templates(lookup.name)?;
+    Ok(!request.components.is_empty()
+        && templates.iter().any(|template| {
+            template.upstream.profile == Some(Profile::Minimal)
+                && template.may_answer(&request.version)
+                && template.has_components(&request.components)
+        }))
 }
 
 /// Whether a release without a whole archive can be had in parts.

@@ -314,9 +314,11 @@ fn what_cannot_be_had_is_named_before_any_download() {
             ))
             .says(words);
     }
-    sandbox
-        .refused("kitpin install rocm@10.9 --gpu gfx1100 --yes")
-        .says("add `--profile minimal`");
+    for arguments in ["rocm@10.9", "rocm@10.2 --component hipdnn"] {
+        sandbox
+            .refused(&format!("kitpin install {arguments} --gpu gfx1100 --yes"))
+            .says("add `--profile minimal`");
+    }
     assert!(vendor.asked().iter().all(|name| !name.ends_with(".deb")));
 }
 
@@ -395,6 +397,11 @@ fn windows_gets_the_narrowest_tarball_in_a_lock_for_both_hosts() {
         .ok("kitpin install --yes && cat kitpin.lock")
         .says("therock-dist-windows-gfx110X-all-10.1.0")
         .omits("therock-dist-linux");
+    for component in ["rocgdb", "hipdnn"] {
+        sandbox
+            .refused(&format!("kitpin install --component {component} --yes"))
+            .says(&format!("no component `{component}` on `windows-x86_64`"));
+    }
 }
 
 #[test]

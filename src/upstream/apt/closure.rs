@@ -71,6 +71,11 @@ impl<'a> Closure<'a> {
 
     fn meet(&mut self, needer: &Package, dependency: &'a str) -> Result<()> {
         let choices: Vec<Relation> = dependency.split('|').map(Relation::parse).collect();
+        if choices.iter().any(Relation::is_cut) {
+            return Err(needer
+                .lacks("Depends")
+                .cause(format!("`{dependency}` lacks a version")));
+        }
         let is_met = |choice: &Relation| {
             let taken = self.packages.get(choice.name);
             taken.is_some_and(|taken| choice.allows(&taken.version))

@@ -20,6 +20,12 @@ impl<'a> Relation<'a> {
         }
     }
 
+    /// Whether its brackets hold no version.
+    pub fn is_cut(&self) -> bool {
+        self.limit
+            .is_some_and(|limit| limit.trim_start_matches(['<', '>', '=']).is_empty())
+    }
+
     pub fn allows(&self, version: &str) -> bool {
         let Some(limit) = self.limit else {
             return true;

@@ -49,6 +49,10 @@ fn a_broken_entry_is_named_if_it_is_needed() {
             entry.replace("libc6", "amdrocm-base10.1"),
             "needs `amdrocm-base10.1`",
         ),
+        (
+            entry.replace("libc6", "amdrocm-base10.2 (>= )"),
+            "lacks a version",
+        ),
         (file("../../"), "outside the repository"),
         (file("%2e%2e/"), "outside the repository"),
         (file("/"), "outside the repository"),
