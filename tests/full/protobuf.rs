@@ -6,7 +6,7 @@ use crate::{cached, hip_kit, kit};
 /// One program in config mode, and one in module mode from a subdirectory with old ways.
 pub fn write_project(sandbox: &Sandbox, version: &str) {
     sandbox.write("note.proto", "syntax = \"proto3\";\nimport \"google/protobuf/timestamp.proto\";\nmessage Note { string text = 1; google.protobuf.Timestamp at = 2; }\n");
-    let main = "#include \"note.pb.h\"\n#include <cstdio>\nint main() { Note a, b; a.set_text(\"round trip\"); \
+    let main = "#include \"note.pb.h\"\n#include <cstdio>\nint main() { Note a, b; delete static_cast<google::protobuf::MessageLite &>(a).New(); a.set_text(\"round trip\"); \
         if (!b.ParseFromString(a.SerializeAsString())) return 1; std::puts(std::string(b.text()).c_str()); }\n";
     sandbox.write("main.cpp", main);
     sandbox.lists(&format!(
