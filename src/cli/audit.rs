@@ -6,6 +6,7 @@ use super::output::{print, print_json};
 use super::session::Session;
 use crate::error::{Result, join};
 use crate::inspect::audit::{Audit, Finding, Outcome, kit_of};
+use crate::kit::entry;
 use crate::project::Project;
 use crate::report::{Report, count};
 use crate::scan::{Kind, Unit};
@@ -37,6 +38,10 @@ pub fn run(session: &Session, args: &Args) -> Result<bool> {
     let audit = Audit {
         kit: kit.as_ref(),
         project: project.as_ref().and_then(|project| project.path().parent()),
+        entry_points: project
+            .as_ref()
+            .zip(kit.as_ref())
+            .map(|(project, kit)| entry::root(&project.kit_folder(&kit.plan.kit))),
         store: session.store(),
         portable: args.portable,
     };

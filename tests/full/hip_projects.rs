@@ -109,6 +109,7 @@ fn hipcc_serves_as_the_cxx_compiler() {
             .omits("arning")
             .omits("cache to be deleted");
         assert_eq!(sandbox.gpus_in("build/app"), ["gfx90a"]);
+        sandbox.ok("kitpin audit build");
     }
     sandbox.ok(&format!(
         "kitpin install --gpu gfx1100 && {newest} --build build"

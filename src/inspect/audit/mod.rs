@@ -27,6 +27,8 @@ pub struct Audit<'a> {
     pub kit: Option<&'a Kit>,
     /// The folder of `kitpin.toml`.
     pub project: Option<&'a Path>,
+    /// Where the kit's entry points are, which count as the kit's own tools.
+    pub entry_points: Option<PathBuf>,
     pub store: &'a Store,
     /// The files will be shipped, so none may search a store.
     pub portable: bool,
@@ -88,7 +90,12 @@ impl Audit<'_> {
             findings.extend(content::iterator_debug_level(unit));
             findings.extend(content::protobuf_version(kit, unit));
             let build = builds.around(&unit.file);
-            findings.extend(paths::cmake_cache(kit, unit, build.as_deref()));
+            findings.extend(paths::cmake_cache(
+                kit,
+                self.entry_points.as_deref(),
+                unit,
+                build.as_deref(),
+            ));
             if !self.portable {
                 findings.extend(paths::outside_libraries(
                     kit,

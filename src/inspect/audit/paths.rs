@@ -14,13 +14,19 @@ use crate::scan::{self, Kind, Unit};
 const RELINK: &str =
     "relink it with the kit's toolchain file; audit files that ship with `--portable`";
 
-pub fn cmake_cache(kit: &Kit, unit: &Unit, build: Option<&BuildFolder>) -> Vec<Finding> {
+pub fn cmake_cache(
+    kit: &Kit,
+    entry_points: Option<&Path>,
+    unit: &Unit,
+    build: Option<&BuildFolder>,
+) -> Vec<Finding> {
     let mut findings = Vec::new();
     if unit.kind != Kind::CmakeCache {
         return findings;
     }
     let mut allowed = prefixes(kit);
     allowed.extend(folder_of(unit));
+    allowed.extend(entry_points.map(Path::to_owned));
     for (name, value) in &unit.cache {
         if name.ends_with("_SOURCE_DIR") || name.ends_with("_BINARY_DIR") {
             continue;

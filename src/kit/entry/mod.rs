@@ -23,8 +23,13 @@ const FOLDER: &str = "_tools";
 /// Projects take the folder above `hipcc`'s for ROCm's root, and look for these in it.
 const PARTS_OF_ROCM: [&str; 6] = [".info", "amdgcn", "include", "lib", "llvm", "share"];
 
+/// To a project this looks like ROCm's root.
+pub fn root(kit_folder: &Path) -> PathBuf {
+    kit_folder.join(FOLDER)
+}
+
 pub fn programs_folder(kit_folder: &Path) -> PathBuf {
-    kit_folder.join(FOLDER).join("bin")
+    root(kit_folder).join("bin")
 }
 
 /// Where the entry point of this name is.
