@@ -247,6 +247,27 @@ fn files_of_every_released_format_still_open() {
     assert_eq!(sandbox.ok("kitpin gc --dry-run --json").json()["bytes"], 0);
 }
 
+#[cfg(target_arch = "x86_64")]
+#[test]
+fn a_lock_from_upstream_and_its_store_still_open() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&format!(
+        "cp -r '{}/tests/formats/2-upstream/.' ..",
+        crate::support::CHECKOUT
+    ));
+    let lock = sandbox.read("kitpin.lock");
+    sandbox
+        .ok("kitpin install --locked --offline && kitpin verify && kitpin run tool && kitpin manifest check ../manifests")
+        .says("Everything is installed")
+        .says("tool 2.5.1");
+    assert_eq!(sandbox.read("kitpin.lock"), lock);
+
+    // The store's record of the first download answers without the lock too.
+    sandbox
+        .ok("sed -i /^parts/d kitpin.toml && rm kitpin.lock && kitpin install --offline --yes")
+        .says("Everything is installed");
+}
+
 #[test]
 fn a_newer_format_is_refused_by_name() {
     let sandbox = with_demo();
