@@ -228,6 +228,11 @@ fn nothing_of_debians_hip_and_protobuf_is_read() {
         cached("debian").display()
     ));
     sandbox.write(
+        "unlinked.cpp",
+        "#define __HIP_PLATFORM_AMD__\n#include <hip/hip_runtime_api.h>\n#include <google/protobuf/stubs/common.h>\n",
+    );
+    sandbox.ok("echo 'add_library(unlinked OBJECT unlinked.cpp)' >>CMakeLists.txt");
+    sandbox.write(
         "both",
         "set -e
 mount -t overlay overlay -o lowerdir=../theirs:/usr /usr
