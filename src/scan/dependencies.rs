@@ -114,12 +114,14 @@ impl<'a> NinjaLog<'a> {
     fn inputs(&self, record: &Path, wanted: fn(&str) -> bool) -> Inputs {
         let mut still_wanted: Vec<bool> = self.paths.iter().map(|path| wanted(path)).collect();
         let mut inputs = Inputs::new();
+        // By name, since the log's own order is that in which the compiles happened to end.
+        let mut outputs = BTreeMap::new();
         for (output, listed) in &self.outputs {
-            // The log remembers outputs long after they are deleted.
-            let is_there = |output: &&String| locate(record, output).is_some();
-            let Some(output) = self.paths.get(*output).filter(is_there) else {
-                continue;
-            };
+            outputs.extend(self.paths.get(*output).map(|name| (name, listed)));
+        }
+        // The log remembers outputs long after they are deleted.
+        outputs.retain(|output, _| locate(record, output).is_some());
+        for (output, listed) in outputs {
             for input in listed.iter().map(number) {
                 if still_wanted.get(input) == Some(&true) {
                     still_wanted[input] = false;
