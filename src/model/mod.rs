@@ -11,6 +11,7 @@ mod list;
 mod name;
 mod platform;
 mod recipe;
+mod request;
 mod role;
 mod settings;
 mod version;
@@ -25,8 +26,9 @@ pub use list::{List, unique_map};
 pub use name::{Name, RelPath};
 pub use platform::{Arch, Os, Platform, Target};
 pub use recipe::{BuildStep, GpuSupport, Licence, Recipe, Rule};
+pub use request::{Profile, Request};
 pub use role::Role;
-pub use settings::{Driver, HostCompiler, Profile, Request, Rpath, Runtime, Settings};
+pub use settings::{Driver, HostCompiler, Rpath, Runtime, Settings};
 pub use version::{Version, VersionReq};
 
 use crate::error::{Error, Result};
