@@ -1,21 +1,17 @@
-//! Builds a recipe's steps with CMake and Ninja, Debug and Release side by side.
+//! Builds a recipe, Debug and Release side by side, and takes what that installs into a prefix.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
-use super::configure::{KIT_FOLDER, cache_variables};
 use super::cores::Cores;
-use super::environment::sealed;
 use super::inputs::BuildInputs;
-use super::log::Log;
 use super::pass::Pass;
 use super::paths::{Findings, Paths};
+use super::run::Run;
 use crate::error::{Error, Result, join};
 use crate::host::slashed;
-use crate::kit::{self, Environment};
-use crate::model::{BuildStep, RelPath, Role};
-use crate::report::{Progress, Report};
+use crate::model::RelPath;
+use crate::report::Report;
 use crate::scan;
 use crate::store::Relocation;
 use crate::unpack::Tree;
@@ -33,19 +29,10 @@ pub struct Builder<'a> {
     pub report: &'a dyn Report,
 }
 
-/// A build under way.
-struct Run<'a> {
-    builder: &'a Builder<'a>,
-    inputs: &'a BuildInputs,
-    activation: Environment,
-    home: PathBuf,
-    log: Log,
-}
-
 impl Builder<'_> {
     /// Returns the files that name the store, and so must change if it moves.
     pub fn build(&self, inputs: &BuildInputs) -> Result<BTreeMap<RelPath, Relocation>> {
-        let mut run = self.prepare(inputs)?;
+        let mut run = Run::new(inputs, self.scratch, &self.log, self.cores, self.report)?;
         let mut findings = Findings::default();
         if let Some(tools) = &inputs.recipe.own_tools {
             let is_cross = inputs.abi.target != inputs.abi.host;
@@ -94,98 +81,6 @@ impl Builder<'_> {
         .rewrite(part, findings)?;
         self.tree.add_built(&part.under(&installed), part)
     }
-
-    fn prepare<'a>(&'a self, inputs: &'a BuildInputs) -> Result<Run<'a>> {
-        let (kit_folder, home) = (self.scratch.join(KIT_FOLDER), self.scratch.join(".home"));
-        let facts = inputs.facts(home.clone());
-        for output in kit::folder::cmake_outputs(&facts, &kit_folder)? {
-            output.apply()?;
-        }
-        fs_err::create_dir_all(&home)?;
-        Ok(Run {
-            builder: self,
-            inputs,
-            activation: Environment::of(&facts, &kit_folder),
-            home,
-            log: Log::create(&self.log)?,
-        })
-    }
-}
-
-impl Run<'_> {
-    fn all_steps(&mut self, pass: Pass) -> Result<()> {
-        let (recipe, report) = (&self.inputs.recipe, self.builder.report);
-        for (index, step) in recipe.steps.iter().enumerate() {
-            let label = format!("{}: building {} ({})", recipe.label, step.name, pass.name());
-            report.progress(&label, Progress::Started);
-            let outcome = self.step(
-                step,
-                pass,
-                &pass.build_folder(self.builder.scratch, index),
-                &label,
-            );
-            report.progress(&label, Progress::Finished);
-            outcome?;
-        }
-        Ok(())
-    }
-
-    fn step(&mut self, step: &BuildStep, pass: Pass, folder: &Path, label: &str) -> Result<()> {
-        let builder = self.builder;
-        let on_line = |line: &str| {
-            if let Some(progress) = ninja_progress(line) {
-                builder.report.progress(label, progress);
-            }
-        };
-        let check_running = || builder.cores.check_running();
-
-        let mut cmake = self.command(Role::Cmake, pass)?;
-        cmake.args(["-G", "Ninja", "--no-warn-unused-cli"]);
-        cmake
-            .arg("-S")
-            .arg(step.dir.under(builder.scratch))
-            .arg("-B")
-            .arg(folder);
-        // An earlier pass in this folder may have cached them.
-        for name in step.tool_options.keys() {
-            cmake.arg(format!("-U{name}"));
-        }
-        for (name, value) in cache_variables(self.inputs, step, pass, builder.scratch)? {
-            cmake.arg(format!("-D{name}={value}"));
-        }
-        self.log.run(cmake, &on_line, &check_running)?;
-
-        let mut ninja = self.command(Role::Ninja, pass)?;
-        let share = builder.cores.take();
-        ninja
-            .arg("-C")
-            .arg(folder)
-            .arg("install")
-            .args(share.ninja_flag());
-        self.log.run(ninja, &on_line, &check_running)
-    }
-
-    fn command(&self, role: Role, pass: Pass) -> Result<Command> {
-        let mut command = Command::new(self.inputs.program(role)?);
-        command.current_dir(self.builder.scratch).env_clear();
-        command.envs(sealed(
-            &self.activation,
-            &self.inputs.abi,
-            pass,
-            &self.home,
-        )?);
-        Ok(command)
-    }
-}
-
-/// From a line that starts with `[done/total]`.
-fn ninja_progress(line: &str) -> Option<Progress> {
-    let (counts, _) = line.strip_prefix('[')?.split_once(']')?;
-    let (done, total) = counts.split_once('/')?;
-    Some(Progress::Steps {
-        done: done.parse().ok()?,
-        total: total.parse().ok()?,
-    })
 }
 
 /// Such a build was given no GPU targets, so any device code in it is for a guessed one.

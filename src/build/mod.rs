@@ -8,6 +8,7 @@ mod inputs;
 mod log;
 mod pass;
 mod paths;
+mod run;
 
 pub use builder::Builder;
 pub use cores::Cores;
