@@ -25,6 +25,13 @@ pub fn disclose(session: &Session, kit: &Kit) -> Result<()> {
     for recipe in &kit.plan.recipes {
         let remark = match provenance(recipe, &kit.plan)? {
             Provenance::BuiltIn => continue,
+            Provenance::Library => {
+                let addresses = recipe
+                    .artifact
+                    .iter()
+                    .flat_map(|artifact| artifact.url.iter());
+                &format!("is built from {}", join(addresses))
+            }
             Provenance::Recorded => "is pinned from public records, and has not yet been run",
             Provenance::Upstream => {
                 "is locked from upstream, not from the built-in catalog; this project's lock decides what it holds"

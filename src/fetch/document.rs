@@ -50,6 +50,17 @@ impl Fetcher {
         context.answer(&place, outcome)
     }
 
+    /// A file from its first byte, for a reader who may stop early.
+    pub fn stream(&self, place: &Location) -> Result<Answer<Box<dyn Read>>> {
+        let context = &self.context;
+        let place = context.config.rewrite.apply(place.clone());
+        let outcome = match &place {
+            Location::Path(_) => context.open(&place),
+            Location::Web(_) => context.patiently(|| context.open(&place)),
+        };
+        context.answer(&place, outcome)
+    }
+
     /// A file's size, if the server tells it without sending the file.
     pub fn probe(&self, place: &Location) -> Result<Answer<Option<u64>>> {
         let context = &self.context;

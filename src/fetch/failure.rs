@@ -7,7 +7,7 @@ use reqwest::StatusCode;
 use super::{Context, debian};
 use crate::config::Config;
 use crate::error::{Error, Result};
-use crate::model::{Artifact, Digest, Format};
+use crate::model::{Artifact, Digest, DigestFrom, Format};
 
 #[derive(Debug)]
 pub enum Failure {
@@ -159,6 +159,9 @@ impl Tried {
             let hint = match failure.hint(context) {
                 Some(hint) => hint,
                 None if failure.means_absent() && !all_absent => continue,
+                None if artifact.digest_from.is_some() && matches!(failure, Failure::WrongDigest { .. }) => {
+                    changed_upstream(artifact, context)
+                }
                 None if mirror => "check the mirror's address, or refresh it with `kitpin bundle DIR` on a connected machine".into(),
                 None if artifact.digest_from.is_some() => changed_upstream(artifact, context),
                 None => "check the manifest's source and digest, or name a mirror that has the file with `--mirror`".into(),
@@ -193,11 +196,18 @@ fn dropped_by_debian(context: &Context) -> [String; 3] {
 
 fn changed_upstream(artifact: &Artifact, context: &Context) -> String {
     match artifact.first_download() {
+        Some(_) if artifact.known_digest().is_none() => "check the address".into(),
         Some(url) => format!(
-            "the vendor has replaced or removed the file since its first download; take the old one from a mirror \
-             (`kitpin bundle DIR`), or, if you trust the new one, delete `{}`, and remove and add the package",
+            "the vendor has replaced or removed the file since its first download, as when a tag has moved; take the \
+             old one from a mirror (`kitpin bundle DIR`). If you trust the new one: for a library's `url`, run \
+             `kitpin lock --update NAME`; otherwise delete `{}`, and remove and add the package",
             context.store.first_download_record(url).display()
         ),
+        None if artifact.digest_from == Some(DigestFrom::Project) => {
+            "check the library's address and `sha256`; if both were right once, the file has been replaced or its \
+             tag has moved"
+                .into()
+        }
         None => "the repository has changed since its digests were read; run the command again, or for a release \
                  that is locked already, `kitpin lock --update`"
             .into(),

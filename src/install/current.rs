@@ -93,7 +93,7 @@ pub fn relock(
         this_host,
     };
     planner
-        .lock(&project.kit_requests())
+        .lock(&project.kit_requests_with_patches()?)
         .map_err(|error| project.locate(error))
 }
 

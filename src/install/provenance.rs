@@ -12,11 +12,16 @@ pub enum Provenance {
     Recorded,
     /// The lock says that it was made from what the vendor publishes.
     Upstream,
+    /// A line of `[packages]` names its sources.
+    Library,
     /// The project's lock or manifests decide what it holds.
     Own,
 }
 
 pub fn provenance(recipe: &Recipe, plan: &Plan) -> Result<Provenance> {
+    if recipe.library.is_some() {
+        return Ok(Provenance::Library);
+    }
     if recipe.is_from_upstream() {
         return Ok(Provenance::Upstream);
     }

@@ -102,6 +102,7 @@ impl Manifest {
             rule: self.rule.clone(),
             layout: self.layout_for(conditions, &selection),
             device_code: None,
+            library: None,
             build: Vec::new(),
             artifact: self.artifacts_for(conditions, &selection),
         };

@@ -291,6 +291,7 @@ word_enum!(DigestFrom, "a source of digests" {
     Index = "index",
     ChecksumFile = "checksum-file",
     FirstDownload = "first-download",
+    Project = "project",
 });
 
 impl DigestFrom {
@@ -299,6 +300,7 @@ impl DigestFrom {
             Self::Index => "the vendor's index",
             Self::ChecksumFile => "the vendor's checksum file",
             Self::FirstDownload => "the first download",
+            Self::Project => "the project",
         }
     }
 }

@@ -50,6 +50,11 @@ text_type!(RelPath, "a relative path without `..`");
 impl RelPath {
     const LONGEST: usize = 4096;
 
+    /// For the paths in kitpin's own source.
+    pub fn known(path: &'static str) -> Self {
+        Self(path.to_owned())
+    }
+
     /// Reads a path in which only `/` separates, as in a tar archive.
     pub fn posix(text: &str) -> Result<Self, Error> {
         if text.len() > Self::LONGEST {

@@ -7,8 +7,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Artifact, Digest, Driver, Layout, List, Name, Platform, RelPath, Role, Stage, Version,
-    VersionReq, is_default,
+    Artifact, Digest, Driver, Layout, List, LockedLibrary, Name, Platform, RelPath, Role, Stage,
+    Version, VersionReq, is_default,
 };
 use crate::error::Result;
 
@@ -46,6 +46,9 @@ pub struct Recipe {
     /// Left out where it is as `has_device_code` assumes, which keeps such a lock at schema 1.
     #[serde(default, skip_serializing_if = "is_default")]
     pub device_code: Option<bool>,
+    /// For one that a line of `[packages]` describes.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub library: Option<LockedLibrary>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub build: Vec<BuildStep>,
     #[serde(default)]
@@ -70,13 +73,16 @@ impl Recipe {
             rule: Vec::new(),
             layout,
             device_code: None,
+            library: None,
             build: Vec::new(),
             artifact: Vec::new(),
         }
     }
 
     pub fn answers(&self, request: &VersionReq) -> bool {
-        request.accepts(&self.version, &self.aliases)
+        // A library has only the one version, so it is meant even if that is a preview.
+        self.library.is_some() && is_default(request)
+            || request.accepts(&self.version, &self.aliases)
     }
 
     /// Whether it was made from what the vendor publishes, and not from a manifest of its own.
@@ -157,14 +163,19 @@ impl Recipe {
             .collect();
         // A cross build takes the paths under `tools` from a second build.
         let built_tools = self.is_source_build().then_some(&self.layout.tools);
-        Digest::of(&(
+        let digest = Digest::of(&(
             artifacts,
             &self.layout.links,
             &self.layout.file,
             &self.layout.edit,
             &self.build,
             built_tools,
-        ))
+        ));
+        let Some(library) = &self.library else {
+            return digest;
+        };
+        let patches: Vec<&str> = library.patch.iter().map(|patch| &*patch.text).collect();
+        Digest::of(&(digest, library.header_only, patches))
     }
 
     pub fn validate(&self) -> Result<()> {

@@ -5,8 +5,11 @@ use std::fmt;
 use serde::de::{self, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
+use super::library::{Library, Needs, Options};
+use super::origin::{Address, DEFAULT_REV, Origin};
 use super::text::Text;
-use super::{List, Name, VersionReq, is_default};
+use super::{Digest, Format, List, Name, RelPath, VersionReq, is_default};
+use crate::error::{Error, Result};
 
 word_enum!(#[derive(Default)] Profile, "a profile" {
     #[default]
@@ -22,18 +25,151 @@ pub struct Request {
     pub components: List<Name>,
     /// Use an installation that is already on the machine.
     pub external: bool,
+    /// The line itself says where the package comes from. `version` is then only what to call it.
+    pub library: Option<Library>,
 }
 
 #[derive(Default, Deserialize, Serialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 struct RequestTable {
-    version: VersionReq,
+    #[serde(skip_serializing_if = "is_default")]
+    version: Option<VersionReq>,
     #[serde(skip_serializing_if = "is_default")]
     profile: Profile,
     #[serde(skip_serializing_if = "is_default")]
     components: List<Name>,
     #[serde(skip_serializing_if = "is_default")]
     external: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    url: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    github: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    rev: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    format: Option<Format>,
+    #[serde(skip_serializing_if = "is_default")]
+    dir: RelPath,
+    #[serde(skip_serializing_if = "is_default")]
+    header_only: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    device_code: Option<bool>,
+    #[serde(skip_serializing_if = "is_default")]
+    needs: Needs,
+    #[serde(skip_serializing_if = "is_default")]
+    options: Options,
+    #[serde(skip_serializing_if = "is_default")]
+    patches: List<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    sha256: Option<Digest>,
+}
+
+impl RequestTable {
+    fn of(request: Request) -> Self {
+        let mut table = Self {
+            version: Some(request.version),
+            profile: request.profile,
+            components: request.components,
+            external: request.external,
+            ..Self::default()
+        };
+        let Some(library) = request.library else {
+            return table;
+        };
+        table.version.take_if(|version| is_default(version));
+        match library.origin.address {
+            Address::Url(url) => table.url = Some(url),
+            Address::Github { repository, rev } => {
+                table.github = Some(repository);
+                table.rev = Some(rev).filter(|rev| rev != DEFAULT_REV);
+            }
+        }
+        Self {
+            format: library.origin.format,
+            dir: library.dir,
+            header_only: library.header_only,
+            device_code: library.device_code,
+            needs: library.needs,
+            options: library.options,
+            patches: library.patches,
+            sha256: library.origin.sha256,
+            ..table
+        }
+    }
+
+    fn into_request(self) -> Result<Request> {
+        let mut request = Request {
+            version: self.version.clone().unwrap_or_default(),
+            profile: self.profile,
+            components: self.components.clone().sorted(),
+            external: self.external,
+            library: None,
+        };
+        let Some(address) = self.address()? else {
+            self.refuse_keys_of_library()?;
+            return Ok(request);
+        };
+        if request != Request::from(request.version.clone()) {
+            return Err(
+                Error::new("a library has no `profile`, `components` or `external`")
+                    .hint("choose its parts with `options`"),
+            );
+        }
+        if matches!(request.version, VersionReq::Range(_)) {
+            return Err(Error::new("a library's `version` cannot be a range").hint(
+                "the address chooses the release; write its number, or leave `version` out",
+            ));
+        }
+        let origin = Origin {
+            address,
+            sha256: self.sha256,
+            format: self.format,
+        };
+        origin.artifact().validate()?;
+        request.library = Some(Library {
+            origin,
+            dir: self.dir,
+            options: self.options,
+            needs: self.needs,
+            patches: self.patches,
+            header_only: self.header_only,
+            device_code: self.device_code,
+        });
+        Ok(request)
+    }
+
+    fn address(&self) -> Result<Option<Address>> {
+        match (&self.url, &self.github, self.rev.as_deref()) {
+            (Some(_), Some(_), _) => {
+                Err(Error::new("a library has both `url` and `github`").hint("keep one of the two"))
+            }
+            (_, None, Some(_)) => Err(Error::new("`rev` belongs to `github`").hint(
+                "write `github = \"OWNER/REPOSITORY\"`, or the `url` of an archive without `rev`",
+            )),
+            (Some(url), None, None) => Ok(Some(Address::Url(url.trim().to_owned()))),
+            (None, Some(repository), rev) => Address::github(repository, rev).map(Some),
+            (None, None, None) => Ok(None),
+        }
+    }
+
+    fn refuse_keys_of_library(&self) -> Result<()> {
+        for (key, is_set) in [
+            ("format", self.format.is_some()),
+            ("dir", !self.dir.is_empty()),
+            ("header-only", self.header_only),
+            ("device-code", self.device_code.is_some()),
+            ("needs", !self.needs.0.is_empty()),
+            ("options", !self.options.0.is_empty()),
+            ("patches", !self.patches.is_empty()),
+            ("sha256", self.sha256.is_some()),
+        ] {
+            if is_set {
+                return Err(Error::new(format!("only a library has `{key}`"))
+                    .hint("say where its sources are, with `url` or `github`"));
+            }
+        }
+        Ok(())
+    }
 }
 
 impl From<VersionReq> for Request {
@@ -47,22 +183,10 @@ impl From<VersionReq> for Request {
 
 impl Serialize for Request {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Self {
-            version,
-            profile,
-            components,
-            external,
-        } = self.clone();
-        if is_default(&profile) && components.is_empty() && !external {
-            return version.serialize(serializer);
+        if *self == Self::from(self.version.clone()) {
+            return self.version.serialize(serializer);
         }
-        RequestTable {
-            version,
-            profile,
-            components,
-            external,
-        }
-        .serialize(serializer)
+        RequestTable::of(self.clone()).serialize(serializer)
     }
 }
 
@@ -74,7 +198,7 @@ impl<'de> Deserialize<'de> for Request {
             type Value = Request;
 
             fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-                f.write_str("a version in quotes, or a table with `version`")
+                f.write_str("a version in quotes, or a table with `version`, `url` or `github`")
             }
 
             fn visit_str<E: de::Error>(self, text: &str) -> Result<Request, E> {
@@ -91,12 +215,7 @@ impl<'de> Deserialize<'de> for Request {
 
             fn visit_map<A: de::MapAccess<'de>>(self, map: A) -> Result<Request, A::Error> {
                 let table = RequestTable::deserialize(de::value::MapAccessDeserializer::new(map))?;
-                Ok(Request {
-                    version: table.version,
-                    profile: table.profile,
-                    components: table.components.sorted(),
-                    external: table.external,
-                })
+                table.into_request().map_err(de::Error::custom)
             }
         }
 

@@ -59,6 +59,10 @@ impl Candidate {
         self.recipes.values().next().map(|recipe| &recipe.version)
     }
 
+    pub fn is_library(&self) -> bool {
+        self.recipes.values().any(|recipe| recipe.library.is_some())
+    }
+
     pub fn needs(&self) -> impl Iterator<Item = &Name> {
         self.recipes.values().flat_map(|recipe| recipe.needs.keys())
     }

@@ -29,6 +29,17 @@ impl KitRequest {
                     .hint("install them the way that ROCm was installed, and leave `components` out"));
             }
         }
+        for name in Role::all().map(Role::usual_package) {
+            let request = self.packages.get(name);
+            if request.is_some_and(|request| request.library.is_some()) {
+                return Err(Error::new(format!("a library cannot be named `{name}`"))
+                    .cause("the kit expects more of that package than a line can say")
+                    .about(name)
+                    .hint(format!(
+                        "write `{name} = \"VERSION\"` for kitpin's own, or give this one another name"
+                    )));
+            }
+        }
         Ok(())
     }
 }

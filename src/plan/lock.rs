@@ -174,6 +174,7 @@ impl Lock {
         let request = KitRequest {
             settings: locked.settings.clone(),
             packages: locked.packages.clone(),
+            ..KitRequest::default()
         };
         let recipes = labels.values().filter_map(|label| self.recipes.get(label));
         Plan::new(kit, host, request, recipes.cloned().collect())

@@ -291,7 +291,9 @@ impl<'a> Lookup<'a> {
 
     fn locked(&self, host: Platform) -> Option<&'a Recipe> {
         let label = self.old_kit?.hosts.get(&host)?.get(self.name)?;
-        self.old_lock.recipes.get(label)
+        let recipe = self.old_lock.recipes.get(label)?;
+        // A library of this name is no release of the catalog's package.
+        recipe.library.is_none().then_some(recipe)
     }
 
     /// From any host, if the request allows it.

@@ -7,6 +7,7 @@ mod conflict;
 mod external;
 mod graph;
 mod kit_plan;
+mod library;
 mod lock;
 mod lookup;
 mod planner;

@@ -9,7 +9,7 @@ use super::lookup::{Lookup, Reach};
 use super::releases::Releases;
 use super::request::{DEFAULT_KIT, KitRequest, Moving, Update};
 use super::search::{Conflict, Row, Standing, Table, search};
-use super::{conflict, refusal, unpublished};
+use super::{conflict, library, refusal, unpublished};
 use crate::error::{Error, Result};
 use crate::model::{Name, Platform, Recipe, Request, Role};
 
@@ -185,7 +185,10 @@ impl KitPlanner<'_> {
             let own_hosts = Vec::from_iter(hosts[&name].iter().copied());
             let lookup = self.lookup(&name, self.requests.get(&name), &own_hosts);
             unpublished::check_profile(&lookup)?;
-            let kept = lookup.kept()?;
+            let kept = match self.library(&lookup)? {
+                Some(only) => Some(only),
+                None => lookup.kept()?,
+            };
             let (standing, is_held) = match (lookup.request, &kept) {
                 (Some(_), Some(_)) => (Standing::Kept, breadth == Breadth::OnlyKept),
                 (Some(_), None) => (Standing::Requested, false),
@@ -193,7 +196,7 @@ impl KitPlanner<'_> {
             };
             holds_needs &= standing != Standing::Requested;
             let candidates = match kept {
-                Some(kept) if is_held => vec![kept],
+                Some(kept) if is_held || kept.is_library() => vec![kept],
                 _ if standing == Standing::Needed => lookup.all()?,
                 _ => self.requested(&lookup)?,
             };
@@ -220,6 +223,13 @@ impl KitPlanner<'_> {
             );
         }
         Ok(table)
+    }
+
+    fn library(&self, lookup: &Lookup) -> Result<Option<Candidate>> {
+        let Some(library) = lookup.request.and_then(|request| request.library.as_ref()) else {
+            return Ok(None);
+        };
+        library::candidate(lookup, library, &self.request.patches, self.moving).map(Some)
     }
 
     /// The candidates of a requested package, of which there must be one. Upstream is asked last, and only for a reason.
@@ -273,6 +283,13 @@ impl KitPlanner<'_> {
             let Terms::Need(versions) = limit.terms else {
                 continue;
             };
+            if table[limit.package]
+                .candidates
+                .iter()
+                .any(Candidate::is_library)
+            {
+                continue;
+            }
             let candidates = &table[&limit.owner.name].candidates;
             let hosts: Vec<Platform> = candidates
                 .iter()

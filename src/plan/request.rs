@@ -14,6 +14,8 @@ pub struct KitRequest {
     /// Normalised, with what it inherits.
     pub settings: Settings,
     pub packages: BTreeMap<Name, Request>,
+    /// The text of each patch that its libraries name.
+    pub patches: BTreeMap<String, String>,
 }
 
 impl KitRequest {

@@ -157,14 +157,13 @@ fn set_request(packages: &mut dyn TableLike, name: &Name, request: &Request) -> 
         return Ok(());
     };
     // It is a table with a header of its own, and stays one.
-    set(own, "version", to_value(&request.version)?);
-    for key in ["profile", "components", "external"] {
-        match value.as_inline_table().and_then(|table| table.get(key)) {
-            Some(value) => set(own, key, value.clone()),
-            None => {
-                own.remove(key);
-            }
-        }
+    let mut new = value.as_inline_table().cloned().unwrap_or_default();
+    if new.is_empty() {
+        new.insert("version", value);
+    }
+    own.retain(|key, _| new.contains_key(key));
+    for (key, value) in new {
+        set(own, &key, value);
     }
     Ok(())
 }

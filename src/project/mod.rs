@@ -12,7 +12,7 @@ use serde::Deserialize;
 use crate::error::{Error, Kind, Result};
 use crate::model::{List, Name, Platform, Request, Settings, unique_map};
 use crate::plan::{self, DEFAULT_KIT, KitRequest, Lock};
-use crate::toml_file::TomlFile;
+use crate::toml_file::{TomlFile, read_text};
 
 pub const FILE: &str = "kitpin.toml";
 pub const LOCK_FILE: &str = "kitpin.lock";
@@ -164,6 +164,7 @@ impl Project {
         let request = |own: &Settings| KitRequest {
             packages: own.packages.as_ref().unwrap_or(&content.packages).clone(),
             settings: own.clone().inheriting(&base).normalised(),
+            patches: BTreeMap::new(),
         };
         let mut requests = BTreeMap::new();
         if !content.packages.is_empty() || content.kits.is_empty() {
@@ -173,6 +174,32 @@ impl Project {
             requests.insert(name.clone(), request(own));
         }
         requests
+    }
+
+    /// The same, with the text of their libraries' patches.
+    pub fn kit_requests_with_patches(&self) -> Result<BTreeMap<Name, KitRequest>> {
+        let mut kits = self.kit_requests();
+        for kit in kits.values_mut() {
+            let requests = kit.packages.values();
+            for library in requests.filter_map(|request| request.library.as_ref()) {
+                for file in library.patches.iter() {
+                    kit.patches.insert(file.clone(), self.read_patch(file)?);
+                }
+            }
+        }
+        Ok(kits)
+    }
+
+    /// With LF line ends, so that a checkout with CRLF has the same lock.
+    fn read_patch(&self, file: &str) -> Result<String> {
+        match read_text(&self.dir.join(file.replace('\\', "/")))? {
+            Some(text) => Ok(text.replace("\r\n", "\n")),
+            None => Err(self.locate(
+                Error::new(format!("there is no patch `{file}`"))
+                    .about(file)
+                    .hint(format!("its path counts from the folder of `{FILE}`")),
+            )),
+        }
     }
 
     /// Points an error at the line of `kitpin.toml` that caused it, if the user wrote that line.

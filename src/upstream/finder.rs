@@ -5,11 +5,15 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::apt::{Selection, releases_in};
 use super::github::PAGE;
+use super::library::Pin;
 use super::records::{IF_REFUSED, Memory, Records};
 use crate::error::{Error, Kind, Result};
 use crate::fetch::Fetcher;
+use crate::host::files;
 use crate::manifest::{AptRepository, Conditions, Manifest, Template};
-use crate::model::{Artifact, Digest, DigestFrom, Name, Recipe, Stage, Version, VersionReq};
+use crate::model::{
+    Artifact, Digest, DigestFrom, Name, Origin, Recipe, Stage, Version, VersionReq,
+};
 use crate::report::Reporter;
 use crate::store::Store;
 
@@ -22,6 +26,8 @@ pub struct Upstream {
     report: Reporter,
     /// The first downloads that a lock has, by address.
     locked: BTreeMap<String, (Digest, Option<u64>)>,
+    /// The addresses that are to be hashed afresh, each with whether the store has forgotten its old digest.
+    renewed: RefCell<BTreeMap<String, bool>>,
     answers: Memory<Vec<Version>>,
     seen: RefCell<BTreeMap<Name, BTreeSet<Version>>>,
 }
@@ -51,6 +57,7 @@ impl Upstream {
             store: store.clone(),
             report: report.clone(),
             locked: first_downloads,
+            renewed: RefCell::default(),
             answers: Memory::default(),
             seen: RefCell::default(),
         }
@@ -121,6 +128,37 @@ impl Upstream {
             Some(repository) => self.in_repository(&manifest, repository, conditions),
             None => self.at_addresses(manifest, conditions),
         }
+    }
+
+    /// A library's archive. If it has been downloaded before, it is held to that digest.
+    pub fn pin(&self, origin: &Origin) -> Result<Pin> {
+        let mut pin = self.records.pin(origin)?;
+        if let Some(url) = pin.artifact.first_download()
+            && let Some(held) = self.held(url)?
+        {
+            (pin.artifact.sha256, pin.artifact.size) = held;
+        }
+        Ok(pin)
+    }
+
+    pub fn is_tag(&self, repository: &str, rev: &str) -> Result<bool> {
+        self.records.is_tag(repository, rev)
+    }
+
+    /// Takes this address as one that was never downloaded.
+    pub fn renew(&self, url: &str) {
+        self.renewed.borrow_mut().entry(url.to_owned()).or_default();
+    }
+
+    /// For when the renewed addresses are really about to be hashed.
+    pub fn forget_renewed(&self) -> Result<()> {
+        for (url, is_forgotten) in self.renewed.borrow_mut().iter_mut() {
+            if !*is_forgotten {
+                files::remove(&self.store.first_download_record(url))?;
+                *is_forgotten = true;
+            }
+        }
+        Ok(())
     }
 
     /// A failure is final only where the list is the index that the archives come from too.
@@ -272,8 +310,10 @@ impl Upstream {
     }
 
     fn held(&self, url: &str) -> Result<Option<(Digest, Option<u64>)>> {
-        if let Some(locked) = self.locked.get(url) {
-            return Ok(Some(*locked));
+        match (self.renewed.borrow().get(url), self.locked.get(url)) {
+            (Some(false), _) => return Ok(None),
+            (None, Some(locked)) => return Ok(Some(*locked)),
+            _ => {}
         }
         let record = self.store.first_download(url)?;
         Ok(record.map(|record| (record.sha256, Some(record.size))))

@@ -3,6 +3,8 @@
 pub mod apt;
 mod finder;
 mod github;
+mod library;
 mod records;
 
 pub use finder::{Found, Upstream};
+pub use library::Pin;

@@ -7,11 +7,12 @@ use std::rc::Rc;
 
 use super::apt::{Index, Unlisted, read_index};
 use super::github;
+use super::library::{self, Pin};
 use crate::config::Location;
 use crate::error::{Error, Result};
 use crate::fetch::{Absence, Answer, Expected, Fetcher};
 use crate::manifest::AptRepository;
-use crate::model::Digest;
+use crate::model::{Digest, Origin};
 use crate::report::Reporter;
 
 const LARGEST_CHECKSUM_FILE: u64 = 1 << 20;
@@ -24,6 +25,7 @@ pub struct Records {
     pages: Memory<Rc<[github::Release]>>,
     checksums: Memory<Rc<BTreeMap<String, Digest>>>,
     probes: Memory<Answer<Option<u64>>>,
+    pins: Memory<Pin>,
     /// The repositories and archives that were not there, in the order of asking.
     pub absences: RefCell<Vec<Absence>>,
 }
@@ -41,6 +43,7 @@ impl Records {
             pages: Memory::default(),
             checksums: Memory::default(),
             probes: Memory::default(),
+            pins: Memory::default(),
         }
     }
 
@@ -110,6 +113,15 @@ impl Records {
             })?;
             Ok(Rc::new(digests))
         })
+    }
+
+    pub fn pin(&self, origin: &Origin) -> Result<Pin> {
+        self.pins
+            .recall(format!("{origin:?}"), || Pin::of(origin, &self.fetcher))
+    }
+
+    pub fn is_tag(&self, repository: &str, rev: &str) -> Result<bool> {
+        library::is_tag(repository, rev, &self.fetcher)
     }
 
     pub fn probe(&self, address: &str) -> Result<Answer<Option<u64>>> {

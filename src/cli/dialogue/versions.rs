@@ -27,6 +27,10 @@ impl Dialogue<'_> {
     /// `index` is the package's place in the edit.
     pub fn ask_version(&mut self, index: usize, local: &Local) -> Result<()> {
         let name = self.edit.add[index].name.clone();
+        let request = self.before.packages.get(&name);
+        if request.is_some_and(|request| request.library.is_some()) {
+            return Ok(());
+        }
         let mut offers = self.releases(&name)?;
         offers.retain(|offer| self.fits(&self.with_offer(index, offer)));
         let is_cross = matches!(self.edit.target, Some(TargetChoice::Named(target)) if target.0 != self.session.host);

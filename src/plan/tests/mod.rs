@@ -12,7 +12,7 @@ use super::releases::Releases;
 use super::request::{DEFAULT_KIT, KitRequest, Moving, Update};
 use crate::error::{Error, Result, join};
 use crate::manifest::{Manifest, Origin};
-use crate::model::{Name, Platform, Request, Settings};
+use crate::model::{Name, Platform, Request};
 use crate::toml_file::TomlFile;
 
 #[derive(Default)]
@@ -106,8 +106,8 @@ fn request(words: &str) -> KitRequest {
         );
     }
     KitRequest {
-        settings: Settings::default(),
         packages,
+        ..KitRequest::default()
     }
 }
 

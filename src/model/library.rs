@@ -1,0 +1,200 @@
+//! A CMake library that one line of `[packages]` describes, in place of a manifest.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::str::FromStr;
+
+use serde::de::{self, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
+
+use super::origin::Origin;
+use super::{List, Name, RelPath, VersionReq, is_default, unique_map};
+use crate::error::{Error, Result};
+
+/// A library that set one of these would differ from the kit, or miss its prefix.
+const OF_THE_KIT: [&str; 12] = [
+    "AMDGPU_TARGETS",
+    "CMAKE_BUILD_TYPE",
+    "CMAKE_CXX_COMPILER",
+    "CMAKE_C_COMPILER",
+    "CMAKE_HIP_ARCHITECTURES",
+    "CMAKE_HIP_COMPILER",
+    "CMAKE_INSTALL_PREFIX",
+    "CMAKE_MSVC_RUNTIME_LIBRARY",
+    "CMAKE_PROJECT_TOP_LEVEL_INCLUDES",
+    "CMAKE_TOOLCHAIN_FILE",
+    "FETCHCONTENT_FULLY_DISCONNECTED",
+    "GPU_TARGETS",
+];
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Library {
+    pub origin: Origin,
+    /// The folder of its `CMakeLists.txt`, or of its headers.
+    pub dir: RelPath,
+    pub options: Options,
+    pub needs: Needs,
+    /// Files, from the project's folder.
+    pub patches: List<String>,
+    /// Install its headers, whatever else it has.
+    pub header_only: bool,
+    pub device_code: Option<bool>,
+}
+
+impl Library {
+    pub fn new(origin: Origin) -> Self {
+        Self {
+            origin,
+            dir: RelPath::default(),
+            options: Options::default(),
+            needs: Needs::default(),
+            patches: List::default(),
+            header_only: false,
+            device_code: None,
+        }
+    }
+}
+
+/// What a library's recipe has beyond a manifest's.
+#[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct LockedLibrary {
+    #[serde(skip_serializing_if = "is_default")]
+    pub commit: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub header_only: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub patch: Vec<Patch>,
+}
+
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Patch {
+    /// For messages.
+    pub file: String,
+    /// A unified diff, with LF line ends.
+    pub text: String,
+}
+
+/// CMake cache variables.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[serde(transparent)]
+pub struct Options(pub BTreeMap<String, String>);
+
+/// `NAME=VALUE` or `NAME:TYPE=VALUE`, as after CMake's `-D`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Definition {
+    pub name: String,
+    pub value: String,
+}
+
+impl Definition {
+    fn new(typed: &str, value: String) -> Result<Self> {
+        let name = typed.split(':').next().unwrap_or_default().trim();
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-.+/".contains(c);
+        if name.is_empty() || name.starts_with('-') || !name.chars().all(is_plain) {
+            return Err(Error::new(format!(
+                "`{}` is not the name of a CMake option",
+                typed.escape_debug()
+            ))
+            .hint("write the name alone, without `-D`"));
+        }
+        if OF_THE_KIT.contains(&name) {
+            return Err(Error::new(format!("kitpin sets `{name}` itself")).hint(
+                "leave it out: a library is built for Debug and Release, with the kit's compiler, runtime and GPU targets",
+            ));
+        }
+        Ok(Self {
+            name: name.to_owned(),
+            value,
+        })
+    }
+}
+
+impl FromStr for Definition {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        match text.split_once('=') {
+            Some((name, value)) => Self::new(name, value.to_owned()),
+            None => {
+                Err(Error::new(format!("the option `{text}` has no value"))
+                    .hint("write `NAME=VALUE`"))
+            }
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Options {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let typed: BTreeMap<String, toml::Value> = unique_map(deserializer)?;
+        let mut options = BTreeMap::new();
+        for (name, value) in typed {
+            let value = match value {
+                toml::Value::String(text) => text,
+                toml::Value::Integer(number) => number.to_string(),
+                toml::Value::Boolean(true) => "ON".into(),
+                toml::Value::Boolean(false) => "OFF".into(),
+                _ => {
+                    return Err(de::Error::custom(
+                        Error::new(format!("the option `{name}` is not text"))
+                            .hint("put its value in quotes; CMake parts a list with `;`"),
+                    ));
+                }
+            };
+            let Definition { name, value } =
+                Definition::new(&name, value).map_err(de::Error::custom)?;
+            options.insert(name, value);
+        }
+        Ok(Self(options))
+    }
+}
+
+/// A table of versions as in a manifest, or only names.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Needs(pub BTreeMap<Name, VersionReq>);
+
+impl FromIterator<Name> for Needs {
+    fn from_iter<I: IntoIterator<Item = Name>>(names: I) -> Self {
+        let names = names.into_iter();
+        Self(names.map(|name| (name, VersionReq::Any)).collect())
+    }
+}
+
+impl Serialize for Needs {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if self.0.values().all(is_default) {
+            serializer.collect_seq(self.0.keys())
+        } else {
+            self.0.serialize(serializer)
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Needs {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Either;
+
+        impl<'de> Visitor<'de> for Either {
+            type Value = Needs;
+
+            fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                f.write_str("a list of packages, or a table of their versions")
+            }
+
+            fn visit_str<E: de::Error>(self, text: &str) -> Result<Needs, E> {
+                Ok(Needs::from_iter([text.parse().map_err(E::custom)?]))
+            }
+
+            fn visit_seq<A: de::SeqAccess<'de>>(self, names: A) -> Result<Needs, A::Error> {
+                Vec::deserialize(de::value::SeqAccessDeserializer::new(names)).map(Needs::from_iter)
+            }
+
+            fn visit_map<A: de::MapAccess<'de>>(self, map: A) -> Result<Needs, A::Error> {
+                unique_map(de::value::MapAccessDeserializer::new(map)).map(Needs)
+            }
+        }
+
+        deserializer.deserialize_any(Either)
+    }
+}

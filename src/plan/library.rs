@@ -1,0 +1,113 @@
+//! A library's one candidate, which its line in `[packages]` describes.
+
+use std::collections::BTreeMap;
+
+use super::candidate::Candidate;
+use super::lookup::Lookup;
+use super::request::Moving;
+use crate::error::{Context, Error, Result};
+use crate::model::origin::SOURCES;
+use crate::model::{
+    Address, BuildStep, Layout, Library, List, LockedLibrary, Origin, Patch, Recipe, RelPath,
+    VersionReq,
+};
+use crate::upstream::Pin;
+
+/// `patches` has the text of each file that the library names.
+pub fn candidate(
+    lookup: &Lookup,
+    library: &Library,
+    patches: &BTreeMap<String, String>,
+    moving: &Moving,
+) -> Result<Candidate> {
+    let name = lookup.name;
+    let Pin { artifact, commit } =
+        pin(lookup, &library.origin, moving).context(|| format!("cannot lock `{name}`"))?;
+    let version = match lookup.request.map(|request| &request.version) {
+        Some(VersionReq::Series(stated)) => stated.clone(),
+        _ => library.origin.address.version(commit.as_deref())?,
+    };
+    let mut patch = Vec::new();
+    for file in library.patches.iter() {
+        patch.push(Patch {
+            file: file.clone(),
+            text: patches.get(file).cloned().unwrap_or_default(),
+        });
+    }
+    let layout = Layout {
+        licenses: List(vec![RelPath::known("share/licenses")]),
+        ..Layout::default()
+    };
+    let recipe = Recipe {
+        needs: library.needs.0.clone(),
+        device_code: library.device_code,
+        library: Some(LockedLibrary {
+            commit,
+            header_only: library.header_only,
+            patch,
+        }),
+        build: vec![BuildStep {
+            name: name.clone(),
+            dir: RelPath::known(SOURCES).join(&library.dir),
+            options: library.options.0.clone(),
+            tool_options: BTreeMap::new(),
+        }],
+        artifact: vec![artifact],
+        ..Recipe::of_layout(name.clone(), version, layout)
+    };
+    let recipes = lookup.hosts.iter().map(|host| (*host, recipe.clone()));
+    Ok(Candidate {
+        recipes: recipes.collect(),
+    })
+}
+
+/// The lock's stands until the origin changes. An update follows a branch, and hashes an address again only by name.
+fn pin(lookup: &Lookup, origin: &Origin, moving: &Moving) -> Result<Pin> {
+    let upstream = || lookup.releases.upstream();
+    let Some(locked) = locked_pin(lookup, origin) else {
+        return upstream()?.pin(origin);
+    };
+    if !lookup.is_updated || origin.sha256.is_some() {
+        return Ok(locked);
+    }
+    match &origin.address {
+        Address::Url(_) if *moving == Moving::Everything => Ok(locked),
+        Address::Url(url) => {
+            upstream()?.renew(url);
+            upstream()?.pin(origin)
+        }
+        Address::Github { repository, rev } => {
+            let fresh = upstream()?.pin(origin)?;
+            if let (Some(old), Some(new)) = (&locked.commit, &fresh.commit)
+                && old != new
+                && upstream()?.is_tag(repository, rev)?
+            {
+                return Err(Error::new(format!(
+                    "the tag `{rev}` of `{repository}` has moved since it was locked"
+                ))
+                .cause(format!("it was {old}, and is now {new}"))
+                .hint("an install goes on taking the locked commit; write the one that you trust as `rev`"));
+            }
+            Ok(fresh)
+        }
+    }
+}
+
+/// From this kit, else from any other that has the library.
+fn locked_pin(lookup: &Lookup, origin: &Origin) -> Option<Pin> {
+    let mut kits = lookup
+        .old_kit
+        .into_iter()
+        .chain(lookup.old_lock.kits.values());
+    let kit = kits.find(|kit| {
+        let request = kit.packages.get(lookup.name);
+        let library = request.and_then(|request| request.library.as_ref());
+        library.is_some_and(|library| library.origin == *origin)
+    })?;
+    let label = kit.hosts.values().next()?.get(lookup.name)?;
+    let recipe = lookup.old_lock.recipes.get(label)?;
+    Some(Pin {
+        artifact: recipe.artifact.first()?.clone(),
+        commit: recipe.library.as_ref()?.commit.clone(),
+    })
+}
