@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::cores::Cores;
 use super::inputs::BuildInputs;
+use super::library;
 use super::pass::Pass;
 use super::paths::{Findings, Paths};
 use super::run::Run;
@@ -29,26 +30,24 @@ pub struct Builder<'a> {
     pub report: &'a dyn Report,
 }
 
+pub struct Built {
+    /// The files that name the store, and so must change if it moves.
+    pub relocated: BTreeMap<RelPath, Relocation>,
+}
+
 impl Builder<'_> {
-    /// Returns the files that name the store, and so must change if it moves.
-    pub fn build(&self, inputs: &BuildInputs) -> Result<BTreeMap<RelPath, Relocation>> {
+    pub fn build(&self, inputs: &BuildInputs) -> Result<Built> {
         let mut run = Run::new(inputs, self.scratch, &self.log, self.cores, self.report)?;
+        self.build_in(&mut run, inputs)
+            .map_err(|error| run.log.failed(error))
+    }
+
+    fn build_in(&self, run: &mut Run, inputs: &BuildInputs) -> Result<Built> {
         let mut findings = Findings::default();
-        if let Some(tools) = &inputs.recipe.own_tools {
-            let is_cross = inputs.abi.target != inputs.abi.host;
-            let pass = if is_cross {
-                Pass::BuildMachineTools
-            } else {
-                Pass::Tools
-            };
-            run.all_steps(pass)?;
-            for tool in tools {
-                self.collect(inputs, pass, tool, &mut findings)?;
-            }
+        match (&inputs.recipe.library, &inputs.recipe.steps[..]) {
+            (Some(content), [step]) => library::build(run, content, step)?,
+            _ => self.run_passes(run, inputs, &mut findings)?,
         }
-        // Release goes last, so that a file of which there is only one is its.
-        run.all_steps(Pass::Debug)?;
-        run.all_steps(Pass::Release)?;
         if !inputs.recipe.has_device_code {
             refuse_device_code(&Pass::Release.install_folder(self.scratch))?;
         }
@@ -60,7 +59,33 @@ impl Builder<'_> {
                 join(findings.named_scratch.iter().map(|file| format!("`{file}`")))
             ));
         }
-        Ok(findings.relocated)
+        Ok(Built {
+            relocated: findings.relocated,
+        })
+    }
+
+    fn run_passes(
+        &self,
+        run: &mut Run,
+        inputs: &BuildInputs,
+        findings: &mut Findings,
+    ) -> Result<()> {
+        let arguments = ["--no-warn-unused-cli".to_owned()];
+        if let Some(tools) = &inputs.recipe.own_tools {
+            let is_cross = inputs.abi.target != inputs.abi.host;
+            let pass = if is_cross {
+                Pass::BuildMachineTools
+            } else {
+                Pass::Tools
+            };
+            run.all_steps(pass, &arguments)?;
+            for tool in tools {
+                self.collect(inputs, pass, tool, findings)?;
+            }
+        }
+        // Release goes last, so that a file of which there is only one is its.
+        run.all_steps(Pass::Debug, &arguments)?;
+        run.all_steps(Pass::Release, &arguments)
     }
 
     /// Takes what a pass has installed at `part` into the tree.
@@ -95,5 +120,5 @@ fn refuse_device_code(installed: &Path) -> Result<()> {
         join(&unit.gpu_targets)
     ))
     .cause("the package counts as having no device code, so it was not given the kit's targets")
-    .hint("write `device-code = true` in its manifest, then run `kitpin lock --update` for it"))
+    .hint("write `device-code = true` in its line of `[packages]`; or in its manifest, and run `kitpin lock --update` for it"))
 }

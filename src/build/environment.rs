@@ -44,6 +44,21 @@ pub fn sealed(kit: &Environment, abi: &Abi, pass: Pass, home: &Path) -> Result<V
     Ok(variables)
 }
 
+/// What a library's build gets besides.
+pub fn for_library(scratch: &Path) -> Variables {
+    let mut variables = Variables::new();
+    // Clients fail at once on a proxy that is no address. On one that is only dead, CMake would try for minutes.
+    for name in ["http_proxy", "https_proxy", "ftp_proxy", "all_proxy"] {
+        variables.insert(name.into(), "a source build has no network".into());
+    }
+    variables.insert("GIT_ALLOW_PROTOCOL".into(), "file".into());
+    // A store may lie in a project's repository, whose commit is not the library's.
+    variables.insert("GIT_CEILING_DIRECTORIES".into(), scratch.into());
+    // Release's file must replace Debug's, even if both were made within a second.
+    variables.insert("CMAKE_INSTALL_ALWAYS".into(), "1".into());
+    variables
+}
+
 /// A wrapper, or a compiler with its own assembler, calls the programs beside it by name.
 fn compiler_folders(compiler: &Compiler) -> Vec<PathBuf> {
     let Compiler::System(SystemCompiler::Pair { c, cxx, .. }) = compiler else {

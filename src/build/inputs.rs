@@ -9,8 +9,8 @@ use crate::host::msvc::Sysroot;
 use crate::host::slashed;
 use crate::kit::{Facts, Kit, Prefix, SystemCompiler};
 use crate::model::{
-    BuildStep, Digest, Driver, GpuList, HostCompiler, List, Name, Platform, Recipe, RelPath, Role,
-    Rpath, Runtime, Settings, Target,
+    BuildStep, Digest, Driver, GpuList, HostCompiler, List, Name, Patch, Platform, Recipe, RelPath,
+    Role, Rpath, Runtime, Settings, Target, Version,
 };
 use crate::plan::DEFAULT_KIT;
 use crate::store;
@@ -42,6 +42,16 @@ pub(super) struct RecipeContent {
     /// The package's programs, if no archive has them for this host.
     pub own_tools: Option<Vec<RelPath>>,
     pub has_device_code: bool,
+    /// `digest` and `label` stand for it.
+    #[serde(skip)]
+    pub library: Option<LibraryContent>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct LibraryContent {
+    pub version: Version,
+    pub header_only: bool,
+    pub patches: Vec<Patch>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -110,6 +120,11 @@ impl BuildInputs {
                     .builds_own_tools()
                     .then(|| recipe.layout.tools.values().cloned().collect()),
                 has_device_code,
+                library: recipe.library.as_ref().map(|library| LibraryContent {
+                    version: recipe.version.clone(),
+                    header_only: library.header_only,
+                    patches: library.patch.clone(),
+                }),
             },
             builder: BUILDER_VERSION,
             abi: Abi::of(recipe, kit),
@@ -141,6 +156,10 @@ impl BuildInputs {
             .collect()
     }
 
+    pub fn seen(&self) -> impl Iterator<Item = &Prefix> {
+        self.needs.iter().chain(&self.tools)
+    }
+
     /// What the build's toolchain file and environment are made from.
     pub(super) fn facts(&self, store: PathBuf) -> Facts {
         let (abi, gpus) = (&self.abi, self.gpus.as_ref());
@@ -164,7 +183,7 @@ impl BuildInputs {
             store,
             host: abi.host,
             settings,
-            prefixes: self.needs.iter().chain(&self.tools).cloned().collect(),
+            prefixes: self.seen().cloned().collect(),
             machine_sysroot: windows.and_then(|windows| windows.machine_sysroot.clone()),
             oldest_cmake: None,
         }

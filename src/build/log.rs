@@ -7,7 +7,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Kind, Result};
 use crate::host::{files, process};
 use crate::report::check_interrupt;
 
@@ -84,10 +84,30 @@ impl Log {
         }
     }
 
+    pub fn path(&self) -> &Path {
+        self.0.path()
+    }
+
+    pub fn write(&mut self, line: &str) -> Result<()> {
+        Ok(writeln!(self.0, "{line}")?)
+    }
+
+    pub fn text(&self) -> Result<String> {
+        Ok(String::from_utf8_lossy(&fs_err::read(self.path())?).into_owned())
+    }
+
+    /// Ends the log with the error, and the error with the log's path.
+    pub fn failed(&mut self, error: Error) -> Error {
+        if error.kind() != Kind::Failure {
+            return error;
+        }
+        // The first failure is the one to report.
+        let _ = self.write(&format!("kitpin: {}", error.details().message));
+        error.hint(format!("the whole log is `{}`", self.path().display()))
+    }
+
     fn failure(&self, status: ExitStatus) -> Result<Error> {
-        let path = self.0.path();
-        let whole = fs_err::read(path)?;
-        let whole = String::from_utf8_lossy(&whole);
+        let whole = self.text()?;
         let end = process::last_lines(&whole, 25);
         let end: Vec<String> = end
             .lines()
@@ -97,9 +117,9 @@ impl Log {
             .cause(format!("the log ends with:\n{}", end.join("\n")));
         let last_command = whole.rsplit("\n$ ").next().unwrap_or_default();
         if last_command.contains("(find_package)") || last_command.contains("Could NOT find") {
-            error = error.hint("a source build finds another package of the kit only if its manifest lists that under `needs`");
+            error = error.hint("a source build finds another package of the kit only if it lists that under `needs`, in its line of `[packages]` or its manifest");
         }
-        Ok(error.hint(format!("the whole log is `{}`", path.display())))
+        Ok(error)
     }
 }
 

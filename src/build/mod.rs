@@ -1,10 +1,12 @@
 //! Source builds: `BuildInputs` in, files out. Nothing else reaches a build, so its key misses nothing.
 
 mod builder;
+mod cmake_cache;
 mod configure;
 mod cores;
 mod environment;
 mod inputs;
+mod library;
 mod log;
 mod pass;
 mod paths;

@@ -1,15 +1,19 @@
 //! Runs CMake and Ninja on a recipe's steps.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use memchr::memmem;
+
+use super::cmake_cache::CmakeCache;
 use super::configure::{KIT_FOLDER, cache_variables};
 use super::cores::Cores;
-use super::environment::sealed;
+use super::environment::{for_library, sealed};
 use super::inputs::BuildInputs;
 use super::log::Log;
 use super::pass::Pass;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::kit::{self, Environment};
 use crate::model::{BuildStep, Role};
 use crate::report::{Progress, Report};
@@ -17,12 +21,14 @@ use crate::report::{Progress, Report};
 /// A build under way.
 pub struct Run<'a> {
     inputs: &'a BuildInputs,
-    scratch: &'a Path,
+    pub scratch: &'a Path,
     cores: &'a Cores,
-    report: &'a dyn Report,
+    pub report: &'a dyn Report,
     activation: Environment,
     home: PathBuf,
-    log: Log,
+    pub log: Log,
+    /// The libraries and headers that its searches have found on this machine, outside the kit.
+    pub borrowed: BTreeSet<PathBuf>,
 }
 
 impl<'a> Run<'a> {
@@ -47,31 +53,35 @@ impl<'a> Run<'a> {
             activation: Environment::of(&facts, &kit_folder),
             home,
             log: Log::create(log)?,
+            borrowed: BTreeSet::new(),
         })
     }
 
-    pub fn all_steps(&mut self, pass: Pass) -> Result<()> {
+    /// `arguments` go to each configure.
+    pub fn all_steps(&mut self, pass: Pass, arguments: &[String]) -> Result<()> {
         let (recipe, report) = (&self.inputs.recipe, self.report);
         for (index, step) in recipe.steps.iter().enumerate() {
             let label = format!("{}: building {} ({})", recipe.label, step.name, pass.name());
+            let folder = pass.build_folder(self.scratch, index);
             report.progress(&label, Progress::Started);
-            let outcome = self.step(step, pass, &pass.build_folder(self.scratch, index), &label);
+            let outcome = self
+                .configure(step, pass, &folder, arguments)
+                .and_then(|()| self.install(pass, &folder, &label));
             report.progress(&label, Progress::Finished);
             outcome?;
         }
         Ok(())
     }
 
-    fn step(&mut self, step: &BuildStep, pass: Pass, folder: &Path, label: &str) -> Result<()> {
-        let on_line = |line: &str| {
-            if let Some(progress) = ninja_progress(line) {
-                self.report.progress(label, progress);
-            }
-        };
-        let check_running = || self.cores.check_running();
-
+    fn configure(
+        &mut self,
+        step: &BuildStep,
+        pass: Pass,
+        folder: &Path,
+        arguments: &[String],
+    ) -> Result<()> {
         let mut cmake = self.command(Role::Cmake, pass)?;
-        cmake.args(["-G", "Ninja", "--no-warn-unused-cli"]);
+        cmake.args(["-G", "Ninja"]).args(arguments);
         cmake
             .arg("-S")
             .arg(step.dir.under(self.scratch))
@@ -84,8 +94,29 @@ impl<'a> Run<'a> {
         for (name, value) in cache_variables(self.inputs, step, pass, self.scratch)? {
             cmake.arg(format!("-D{name}={value}"));
         }
-        self.log.run(cmake, &on_line, &check_running)?;
+        self.log
+            .run(cmake, &|_| {}, &|| self.cores.check_running())?;
 
+        let mut own = vec![self.scratch];
+        own.extend(self.inputs.seen().map(|prefix| prefix.path.as_path()));
+        let windows = self.inputs.abi.windows.as_ref();
+        if windows.is_none_or(|windows| windows.machine_sysroot.is_none()) {
+            self.borrowed
+                .extend(CmakeCache::read(folder)?.found_outside(&own));
+        }
+        Ok(())
+    }
+
+    fn install(&mut self, pass: Pass, folder: &Path, label: &str) -> Result<()> {
+        let rules = fs_err::read(folder.join("build.ninja"))?;
+        if memmem::find(&rules, b"\nbuild install:").is_none() {
+            return Err(installs_nothing());
+        }
+        let on_line = |line: &str| {
+            if let Some(progress) = ninja_progress(line) {
+                self.report.progress(label, progress);
+            }
+        };
         let mut ninja = self.command(Role::Ninja, pass)?;
         let share = self.cores.take();
         ninja
@@ -93,7 +124,8 @@ impl<'a> Run<'a> {
             .arg(folder)
             .arg("install")
             .args(share.ninja_flag());
-        self.log.run(ninja, &on_line, &check_running)
+        self.log
+            .run(ninja, &on_line, &|| self.cores.check_running())
     }
 
     fn command(&self, role: Role, pass: Pass) -> Result<Command> {
@@ -105,8 +137,17 @@ impl<'a> Run<'a> {
             pass,
             &self.home,
         )?);
+        if self.inputs.recipe.library.is_some() {
+            command.envs(for_library(self.scratch));
+        }
         Ok(command)
     }
+}
+
+pub fn installs_nothing() -> Error {
+    Error::new("it installs nothing")
+        .cause("its CMake files have no `install()`, or none with these options")
+        .hint("if it has an option to install, set that in `options`; for a library of headers alone, write `header-only = true`")
 }
 
 /// From a line that starts with `[done/total]`.

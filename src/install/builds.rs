@@ -86,11 +86,11 @@ impl Installer {
             cores,
             report: &*self.report,
         };
-        let relocated = builder.build(&BuildInputs::of(recipe, kit))?;
+        let built = builder.build(&BuildInputs::of(recipe, kit))?;
         let mut entries = finish_tree(recipe, &job.staging, job.tree, &slashed(&prefix))?;
         for entry in &mut entries {
             if let Entry::File(path, record) = entry {
-                record.relocated = relocated.get(path).copied().or(record.relocated);
+                record.relocated = built.relocated.get(path).copied().or(record.relocated);
             }
         }
         self.store.publish(id, job.staging, entries)

@@ -32,7 +32,7 @@ const LISTS: [&str; 8] = [
 pub fn modules(folder: &Path) -> Vec<Output> {
     let wanted = MODULES
         .iter()
-        .filter(|(name, _)| *name != "bootstrap.cmake");
+        .filter(|(name, _)| *name != "bootstrap.cmake" && !name.starts_with("library/"));
     wanted
         .map(|(name, text)| {
             Output::Write(folder.join(MODULES_FOLDER).join(name), (*text).to_owned())

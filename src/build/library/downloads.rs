@@ -1,0 +1,98 @@
+//! What a library tried to download, from CMake's trace of its configure.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+
+use serde::Deserialize;
+
+use crate::error::{Result, if_found};
+use crate::model::{Address, Name};
+
+/// One line of `--trace-format=json-v1`.
+#[derive(Deserialize)]
+struct Call {
+    cmd: String,
+    args: Vec<String>,
+}
+
+#[derive(Eq, Ord, PartialEq, PartialOrd)]
+pub struct Download {
+    /// As the library calls it, if it does.
+    name: Option<String>,
+    address: String,
+    tag: Option<String>,
+}
+
+pub fn in_trace(trace: &Path) -> Result<BTreeSet<Download>> {
+    let mut downloads = BTreeSet::new();
+    let Some(file) = if_found(fs_err::File::open(trace))? else {
+        return Ok(downloads);
+    };
+    let mut declared = BTreeMap::new();
+    for line in BufReader::new(file).split(b'\n') {
+        let Ok(Call { cmd, args }) = serde_json::from_slice(&line?) else {
+            continue;
+        };
+        // A variable's whole list is one argument in a trace.
+        let words: Vec<&str> = args.iter().flat_map(|text| text.split(';')).collect();
+        let Some(&first) = words.first() else {
+            continue;
+        };
+        let key = first.to_lowercase();
+        match &*cmd.to_lowercase() {
+            "fetchcontent_declare" => {
+                declared
+                    .entry(key)
+                    .or_insert(Download::of(Some(first), &words));
+            }
+            "fetchcontent_populate" | "__fetchcontent_populate" | "externalproject_add" => {
+                let earlier = declared.remove(&key).flatten();
+                downloads.extend(earlier.or(Download::of(Some(first), &words)));
+            }
+            "file" if first == "DOWNLOAD" => downloads.extend(Download::of(None, &words)),
+            "execute_process" => downloads.extend(Download::of(None, &words)),
+            _ => {}
+        }
+    }
+    Ok(downloads)
+}
+
+impl Download {
+    /// `None` if no word is an address on another machine.
+    fn of(name: Option<&str>, words: &[&str]) -> Option<Self> {
+        let starts = ["http://", "https://", "ftp://", "git://", "ssh://", "git@"];
+        let is_remote = |word: &&&str| starts.iter().any(|start| word.starts_with(start));
+        let tag = words.iter().skip_while(|word| **word != "GIT_TAG").nth(1);
+        Some(Self {
+            name: name.map(str::to_owned),
+            address: (*words.iter().find(is_remote)?).to_owned(),
+            tag: tag.map(|tag| (*tag).to_owned()),
+        })
+    }
+
+    pub fn in_words(&self) -> String {
+        match &self.name {
+            Some(name) => format!("`{name}` from {}", self.address),
+            None => self.address.clone(),
+        }
+    }
+
+    /// What to write in `kitpin.toml`, for the library `needer`.
+    pub fn remedy(&self, needer: &Name) -> String {
+        let address = Address::github(&self.address, self.tag.as_deref())
+            .unwrap_or_else(|_| Address::Url(self.address.clone()));
+        let stated = self.name.as_ref().and_then(|name| name.parse().ok());
+        let name = stated.or(address.name()).unwrap_or(Name::known("name"));
+        let keys = match address {
+            Address::Github { repository, rev } => {
+                format!("github = \"{repository}\", rev = \"{rev}\"")
+            }
+            Address::Url(_) if self.tag.is_some() => "url = \"ADDRESS OF ITS ARCHIVE\"".into(),
+            Address::Url(url) => format!("url = \"{url}\""),
+        };
+        format!(
+            "add `{name} = {{ {keys} }}` to `[packages]`, and `{name}` to the `needs` of `{needer}`"
+        )
+    }
+}

@@ -1,0 +1,163 @@
+//! What an unpacked library holds: a CMake project, or headers alone.
+
+use std::io;
+use std::path::Path;
+
+use crate::error::{Error, Result, join};
+use crate::host::{files, slashed};
+use crate::model::RelPath;
+
+const LISTS: &str = "CMakeLists.txt";
+const HEADERS: [&str; 11] = [
+    "h", "hh", "hpp", "hxx", "h++", "cuh", "inc", "inl", "ipp", "tcc", "tpp",
+];
+const COMPILED: [&str; 7] = ["c", "cc", "cpp", "cxx", "c++", "cu", "hip"];
+/// Folders whose names start so hold no part of the library itself.
+const EXTRAS: [&str; 7] = ["bench", "demo", "doc", "example", "fuzz", "sample", "test"];
+const MOST_NAMED: usize = 8;
+
+pub struct Sources<'a> {
+    top: &'a Path,
+    /// The library's own folder.
+    dir: RelPath,
+    /// Shallow ones first.
+    files: Vec<RelPath>,
+}
+
+impl<'a> Sources<'a> {
+    pub fn read(top: &'a Path, dir: RelPath) -> Result<Self> {
+        let mut files = Vec::new();
+        for item in walkdir::WalkDir::new(top).sort_by_file_name() {
+            let item = item.map_err(io::Error::from)?;
+            if item.path().is_file() {
+                let path = item.path().strip_prefix(top).unwrap_or(item.path());
+                files.push(RelPath::posix(&slashed(path))?);
+            }
+        }
+        files.sort_by_key(|file| file.parts().count());
+        Ok(Self { top, dir, files })
+    }
+
+    pub fn is_cmake_project(&self) -> bool {
+        self.dir.under(self.top).join(LISTS).is_file()
+    }
+
+    /// Installing headers alone is right only if the library has nothing to compile.
+    pub fn check_only_headers(&self) -> Result<()> {
+        let own = self.own_files();
+        let compiled = own.iter().find(|file| has_ending(file, &COMPILED));
+        let has_project = own.iter().any(|file| name_of(file) == LISTS);
+        let has_headers = !self.headers().is_empty();
+        if has_headers && compiled.is_none() && !has_project {
+            return Ok(());
+        }
+        let mut error = Error::new(format!("there is no `{LISTS}` {}", self.place()));
+        let mut folders = Vec::new();
+        for file in self.files.iter().filter(|file| name_of(file) == LISTS) {
+            folders.push(format!("`{}`", file.parent()));
+        }
+        if folders.is_empty() {
+            error = error.cause("no other folder has one").hint(
+                "kitpin builds only with CMake; one of the library's `patches` can add that file",
+            );
+        } else {
+            error = error
+                .cause(format!("these folders have one: {}", first_few(&folders)))
+                .hint("name the library's own under `dir`");
+        }
+        if has_headers {
+            error = error.hint("if its headers are all that it takes, write `header-only = true`");
+        }
+        Err(error)
+    }
+
+    pub fn install_headers(&self, prefix: &Path) -> Result<()> {
+        let headers = self.headers();
+        if headers.is_empty() {
+            return Err(Error::new(format!("there are no headers {}", self.place()))
+                .hint("name their folder under `dir`"));
+        }
+        for (file, name) in headers {
+            let source = self.dir.join(&file).under(self.top);
+            files::replace(&name.under(&prefix.join("include")), &fs_err::read(source)?)?;
+        }
+        Ok(())
+    }
+
+    /// Those at the top, which ship with the library.
+    pub fn install_licences(&self, folder: &Path) -> Result<()> {
+        for file in self.files.iter().filter(|file| !file.contains('/')) {
+            let name = file.to_lowercase();
+            let starts = ["license", "licence", "copying", "notice"];
+            if starts.iter().any(|start| name.starts_with(start)) {
+                files::replace(&file.under(folder), &fs_err::read(file.under(self.top))?)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Each with its name in an `#include`: all that is in `include`, or without that folder, every header.
+    fn headers(&self) -> Vec<(RelPath, RelPath)> {
+        let include = RelPath::known("include");
+        let mut headers = Vec::new();
+        for file in self.files.iter().filter_map(|file| file.below(&self.dir)) {
+            if let Some(name) = file.below(&include).filter(|name| !name.is_empty()) {
+                headers.push((file, name));
+            }
+        }
+        if !headers.is_empty() {
+            return headers;
+        }
+        let own = self.own_files();
+        let has_headers = own.iter().any(|file| has_ending(file, &HEADERS));
+        for file in own {
+            // Such as Eigen's `Eigen/Dense`.
+            let is_bare = has_headers && file.contains('/') && !name_of(&file).contains('.');
+            if has_ending(&file, &HEADERS) || is_bare {
+                headers.push((file.clone(), file));
+            }
+        }
+        headers
+    }
+
+    /// From the library's folder, less its tests and the like.
+    fn own_files(&self) -> Vec<RelPath> {
+        let is_extra = |top: &str| {
+            let top = top.to_lowercase();
+            let is_header = has_ending(&top, &HEADERS);
+            top.starts_with('.') || !is_header && EXTRAS.iter().any(|start| top.starts_with(start))
+        };
+        let mut own = Vec::new();
+        for file in self.files.iter().filter_map(|file| file.below(&self.dir)) {
+            if !file.parts().next().is_some_and(is_extra) {
+                own.push(file);
+            }
+        }
+        own
+    }
+
+    fn place(&self) -> String {
+        if self.dir.is_empty() {
+            "at the top of the sources".into()
+        } else {
+            format!("in `{}`", self.dir)
+        }
+    }
+}
+
+fn name_of(file: &RelPath) -> &str {
+    file.parts().next_back().unwrap_or_default()
+}
+
+fn has_ending(file: &str, endings: &[&str]) -> bool {
+    file.rsplit_once('.')
+        .is_some_and(|(_, ending)| endings.contains(&&*ending.to_lowercase()))
+}
+
+fn first_few(names: &[String]) -> String {
+    let mut text = join(names.iter().take(MOST_NAMED));
+    if names.len() > MOST_NAMED {
+        text += &format!(", and {} more", names.len() - MOST_NAMED);
+    }
+    text
+}

@@ -1,0 +1,60 @@
+# The package that kitpin writes for a library that installs none.
+#
+# Reads: _kitpin_library, its name
+# Makes: NAME::NAME, with the headers and every library, also as find_package spelt the name; and NAME::FILE for each
+#        library of another name
+
+# The targets of CMake's own module are the ones that projects expect.
+if(EXISTS "${CMAKE_ROOT}/Modules/Find${CMAKE_FIND_PACKAGE_NAME}.cmake")
+  include("${CMAKE_ROOT}/Modules/Find${CMAKE_FIND_PACKAGE_NAME}.cmake")
+  return()
+endif()
+
+cmake_policy(VERSION 3.25...4.4)
+
+function(_kitpin_import_library name prefix)
+  set(stems "")
+  # A later ending wins, so a static library goes ahead of a shared one.
+  foreach(ending IN ITEMS .so .dylib .a .lib)
+    string(REGEX REPLACE "([][*?])" "[\\1]" pattern "${prefix}")
+    file(GLOB files RELATIVE "${prefix}/lib" "${pattern}/lib/*${ending}")
+    foreach(file IN LISTS files)
+      string(REGEX REPLACE "^lib|\\${ending}$" "" stem "${file}")
+      list(APPEND stems "${stem}")
+      set("file_${stem}" "${prefix}/lib/${file}")
+    endforeach()
+  endforeach()
+  list(REMOVE_DUPLICATES stems)
+  list(TRANSFORM stems APPEND d OUTPUT_VARIABLE debug_stems)
+  list(REMOVE_ITEM stems ${debug_stems})
+
+  if(NOT name IN_LIST stems)
+    add_library(${name}::${name} INTERFACE IMPORTED)
+  endif()
+  foreach(stem IN LISTS stems)
+    add_library(${name}::${stem} UNKNOWN IMPORTED)
+    set_property(TARGET ${name}::${stem} PROPERTY IMPORTED_LOCATION "${file_${stem}}")
+    if(DEFINED "file_${stem}d")
+      set_target_properties(${name}::${stem} PROPERTIES IMPORTED_LOCATION_DEBUG "${file_${stem}d}"
+        IMPORTED_LOCATION_RELEASE "${file_${stem}}" IMPORTED_CONFIGURATIONS "RELEASE;DEBUG")
+    endif()
+  endforeach()
+  foreach(stem IN LISTS stems name)
+    if(IS_DIRECTORY "${prefix}/include")
+      set_property(TARGET ${name}::${stem} PROPERTY INTERFACE_INCLUDE_DIRECTORIES "${prefix}/include")
+    endif()
+    if(NOT stem STREQUAL name)
+      set_property(TARGET ${name}::${name} APPEND PROPERTY INTERFACE_LINK_LIBRARIES ${name}::${stem})
+    endif()
+  endforeach()
+endfunction()
+
+get_filename_component(_kitpin_prefix "${CMAKE_CURRENT_LIST_DIR}/../../.." ABSOLUTE)
+if(NOT TARGET ${_kitpin_library}::${_kitpin_library})
+  _kitpin_import_library(${_kitpin_library} "${_kitpin_prefix}")
+endif()
+if(NOT TARGET ${CMAKE_FIND_PACKAGE_NAME}::${CMAKE_FIND_PACKAGE_NAME})
+  add_library(${CMAKE_FIND_PACKAGE_NAME}::${CMAKE_FIND_PACKAGE_NAME} ALIAS ${_kitpin_library}::${_kitpin_library})
+endif()
+set(${CMAKE_FIND_PACKAGE_NAME}_INCLUDE_DIRS "${_kitpin_prefix}/include")
+set(${CMAKE_FIND_PACKAGE_NAME}_LIBRARIES ${_kitpin_library}::${_kitpin_library})
