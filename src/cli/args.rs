@@ -32,6 +32,7 @@ pub enum Command {
     #[command(after_help = "Examples:
   kitpin install rocm@6.3 protobuf@31.1 cmake ninja --gpu gfx90a,gfx1100
   kitpin install rocm@10.2 --profile minimal --component hipblas --gpu gfx1100
+  kitpin install fmtlib/fmt@11.1.4 -D FMT_TEST=OFF
   kitpin install --locked --yes
   kitpin install clang-cl@21 msvc --target x86_64-pc-windows-msvc \\
       --msvc-runtime static --accept-license msvc")]

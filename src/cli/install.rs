@@ -2,19 +2,20 @@ use std::path::PathBuf;
 
 use super::flags::parse;
 use super::install_steps::{self, Options};
+use super::library_flags::LibraryFlags;
 use super::session::Session;
 use super::{dialogue, prompt};
 use crate::error::Result;
-use crate::install::{Edit, Spec, TargetChoice};
+use crate::install::{Addition, Edit, TargetChoice};
 use crate::kit::Overrides;
 use crate::model::{Driver, Name, Profile, Runtime};
 use crate::project::Project;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Packages to add. Without a version, the newest that fits; `@latest` moves one that is there already
-    #[arg(value_name = "PKG[@VERSION]", value_parser = parse::<Spec>)]
-    packages: Vec<Spec>,
+    /// Packages to add. Without a version, the newest that fits; `@latest` moves one that is there already. A CMake library is `[NAME=]OWNER/REPOSITORY[@REV]` or `[NAME=]URL`
+    #[arg(value_name = "PKG[@VERSION]", value_parser = parse::<Addition>)]
+    packages: Vec<Addition>,
     /// GPU targets or product names, such as `gfx90a,gfx1100` or `mi300x`; `auto` takes this machine's
     #[arg(long, value_name = "LIST")]
     gpu: Vec<String>,
@@ -57,11 +58,12 @@ pub struct Args {
     /// Say what would be done, and change nothing
     #[arg(long)]
     dry_run: bool,
+    #[command(flatten)]
+    library: LibraryFlags,
 }
 
 pub fn run(session: &Session, args: Args) -> Result<()> {
     let mut edit = Edit {
-        add: args.packages,
         add_components: args.component,
         profile: args.profile,
         gpus: args.gpu,
@@ -78,11 +80,12 @@ pub fn run(session: &Session, args: Args) -> Result<()> {
         locked: args.locked,
         ..Edit::default()
     };
-    let project = if edit.add.is_empty() && edit.folders.rocm_path.is_none() {
+    let project = if args.packages.is_empty() && edit.folders.rocm_path.is_none() {
         session.project()?
     } else {
         Project::find_or_new(&session.cwd)?
     };
+    args.library.add(args.packages, &project.dir, &mut edit)?;
     if prompt::has_terminal() && !session.global.yes && !args.locked {
         edit = dialogue::ask_missing_gpus(session, &project, edit)?;
     }

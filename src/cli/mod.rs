@@ -14,6 +14,7 @@ mod info;
 mod install;
 mod install_steps;
 mod json;
+mod library_flags;
 mod list;
 mod lock;
 mod manifest;

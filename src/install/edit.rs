@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::str::FromStr;
 
+use super::addition::{LibraryEdit, Spec};
 use super::current::relock;
 use crate::error::{Error, Result, join};
 use crate::host::gpu;
@@ -19,6 +20,7 @@ pub struct Edit {
     pub remove: Vec<Name>,
     pub remove_components: Vec<Name>,
     pub add: Vec<Spec>,
+    pub libraries: Vec<LibraryEdit>,
     pub add_components: Vec<Name>,
     pub profile: Option<Profile>,
     /// Lists as they were typed, perhaps with `auto`.
@@ -34,13 +36,6 @@ pub struct Edit {
     pub update: Update,
     /// Fail if the lock would change.
     pub locked: bool,
-}
-
-/// `PKG[@VERSION]`
-#[derive(Clone, Debug)]
-pub struct Spec {
-    pub name: Name,
-    pub version: Option<VersionReq>,
 }
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
@@ -82,6 +77,9 @@ impl Edit {
             editor.remove_component(component)?;
         }
         let unversioned = editor.add_packages()?;
+        for library in &self.libraries {
+            editor.edit_library(library)?;
+        }
         editor.change_settings()?;
         if let Some(profile) = self.profile {
             editor.set_profile(profile)?;
@@ -209,6 +207,17 @@ impl Editor<'_> {
         let mut unversioned = Vec::new();
         for Spec { name, version } in self.specs(&before)? {
             let old = before.packages.get(&name);
+            if old.is_some_and(|old| old.library.is_some()) {
+                if version.is_none() {
+                    continue;
+                }
+                return Err(Error::new(format!(
+                    "`{name}` is a library, whose address chooses its release"
+                ))
+                .hint(format!(
+                    "give the new one: `{name}=OWNER/REPOSITORY@REV` or `{name}=URL`"
+                )));
+            }
             let mut request = old.cloned().unwrap_or_default();
             if name == *Role::Hip.usual_package() {
                 request.external =
@@ -225,6 +234,28 @@ impl Editor<'_> {
             self.change(Change::Package(name, request))?;
         }
         Ok(unversioned)
+    }
+
+    fn edit_library(&mut self, edit: &LibraryEdit) -> Result<()> {
+        let old = self
+            .request()
+            .packages
+            .remove(&edit.name)
+            .unwrap_or_default();
+        let library = edit.applied_to(old.library.as_ref())?;
+        let has_moved = old
+            .library
+            .is_none_or(|old| old.origin.address != library.origin.address);
+        let request = Request {
+            version: if has_moved {
+                VersionReq::Any
+            } else {
+                old.version
+            },
+            library: Some(library),
+            ..Request::default()
+        };
+        self.change(Change::Package(edit.name.clone(), request))
     }
 
     /// The packages that were named, and the one that `--rocm-path` and `--pinned-rocm` are about.
@@ -383,23 +414,6 @@ impl Editor<'_> {
             }
         }
         self.relock(Some(&lock), &Update::default())
-    }
-}
-
-impl FromStr for Spec {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        let (name, version) = match text.split_once('@') {
-            Some((name, version)) => (name, Some(version)),
-            None => (text, None),
-        };
-        Ok(Self {
-            name: name
-                .parse()
-                .map_err(|error: Error| error.hint("a version follows `@`, as in `rocm@6.3`"))?,
-            version: version.map(str::parse).transpose()?,
-        })
     }
 }
 

@@ -1,5 +1,6 @@
 //! Changes projects and fills the store: fetches, unpacks and builds what is missing, and publishes each prefix whole.
 
+mod addition;
 mod builds;
 mod bundle;
 mod cost;
@@ -20,9 +21,10 @@ mod sources;
 mod transaction;
 mod unsealed;
 
+pub use addition::{Addition, LibraryEdit, LibraryKeys, Spec};
 pub use bundle::{Bundled, Hosts};
 pub use cost::Cost;
-pub use edit::{Edit, Spec, TargetChoice};
+pub use edit::{Edit, TargetChoice};
 pub use installer::Installer;
 pub use licences::not_accepted;
 pub use provenance::{Provenance, provenance};

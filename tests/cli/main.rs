@@ -11,6 +11,7 @@ mod catalog;
 mod dialogue;
 mod graph;
 mod layering;
+mod library_lines;
 mod machine;
 mod network;
 mod parts;

@@ -1,0 +1,94 @@
+//! The flags of `install` that fill in a library's line.
+
+use std::path::{Path, PathBuf};
+
+use super::flags::parse;
+use crate::error::{Error, Result};
+use crate::host::{files, slashed};
+use crate::install::{Addition, Edit, LibraryEdit, LibraryKeys, Spec};
+use crate::model::{Definition, Digest, Name, RelPath};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Options of a library")]
+pub struct LibraryFlags {
+    /// Set one of its CMake options
+    #[arg(short = 'D', long, value_name = "NAME=VALUE", value_parser = parse::<Definition>)]
+    option: Vec<Definition>,
+    /// Let its build see these packages
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = parse::<Name>)]
+    needs: Vec<Name>,
+    /// The folder of its `CMakeLists.txt`, in its sources
+    #[arg(long, value_name = "DIR", value_parser = parse::<RelPath>)]
+    dir: Option<RelPath>,
+    /// Apply this diff to its sources
+    #[arg(long, value_name = "FILE")]
+    patch: Vec<PathBuf>,
+    /// The digest that its archive must have
+    #[arg(long, value_name = "DIGEST", value_parser = parse::<Digest>)]
+    sha256: Option<Digest>,
+    /// Install its headers, and build nothing
+    #[arg(long)]
+    header_only: bool,
+}
+
+impl LibraryFlags {
+    /// They are about the one library that has an address here, or else about the one package that is named.
+    pub fn add(self, additions: Vec<Addition>, project: &Path, edit: &mut Edit) -> Result<()> {
+        let keys = self.keys(project)?;
+        for addition in additions {
+            match addition {
+                Addition::Package(spec) => edit.add.push(spec),
+                Addition::Library(name, address) => edit.libraries.push(LibraryEdit {
+                    name,
+                    address: Some(address),
+                    keys: keys.clone(),
+                }),
+            }
+        }
+        if keys == LibraryKeys::default() || edit.libraries.len() == 1 {
+            return Ok(());
+        }
+        let (
+            [],
+            [
+                Spec {
+                    name,
+                    version: None,
+                },
+            ],
+        ) = (&edit.libraries[..], &edit.add[..])
+        else {
+            return Err(Error::new("the options of a library are for exactly one library")
+                .hint("name that one alone, as in `kitpin install example/codec@v2.1 -D CODEC_TOOLS=OFF`"));
+        };
+        edit.libraries.push(LibraryEdit {
+            name: name.clone(),
+            address: None,
+            keys,
+        });
+        edit.add.clear();
+        Ok(())
+    }
+
+    fn keys(self, project: &Path) -> Result<LibraryKeys> {
+        let mut patches = Vec::new();
+        for patch in self.patch {
+            let whole = files::real_path(&patch)?;
+            let Ok(inside) = whole.strip_prefix(project) else {
+                return Err(
+                    Error::new(format!("`{}` lies outside the project", patch.display()))
+                        .hint("copy it into the project, so that everyone has it"),
+                );
+            };
+            patches.push(slashed(inside));
+        }
+        Ok(LibraryKeys {
+            options: self.option,
+            needs: self.needs,
+            dir: self.dir,
+            patches,
+            sha256: self.sha256,
+            header_only: self.header_only,
+        })
+    }
+}
