@@ -16,6 +16,7 @@ mod hip;
 mod hip_projects;
 mod holding;
 mod installers;
+mod libraries;
 mod parts;
 mod protobuf;
 mod protobuf_routes;

@@ -1,0 +1,147 @@
+//! Libraries that do not build as a line expects. Each is named, and the project stays as it was.
+
+use super::{BASE, MINIMUM, TAKES_VALUE, value_of_top};
+use crate::sealed_builds::workshop;
+use crate::support::server::{Response, Server};
+use crate::support::{Outcome, Sandbox};
+
+fn refusal(sandbox: &Sandbox, name: &str, files: &[(&str, &str)]) -> Outcome {
+    let url = sandbox.library(name, files);
+    let outcome = sandbox.refused(&format!("kitpin install '{url}' --yes"));
+    let log = outcome.stderr.split("the whole log is `").nth(1).unwrap();
+    assert!(
+        sandbox
+            .read(log.split('`').next().unwrap())
+            .contains("kitpin: ")
+    );
+    outcome
+}
+
+#[test]
+fn sources_that_are_no_cmake_project_or_install_nothing_are_refused() {
+    let sandbox = workshop();
+    sandbox.packages("");
+    let elsewhere = [
+        ("build/cmake/CMakeLists.txt", ""),
+        ("tests/CMakeLists.txt", ""),
+        ("a.h", ""),
+    ];
+    refusal(&sandbox, "elsewhere", &elsewhere)
+        .says("there is no `CMakeLists.txt` at the top of the sources")
+        .says("these folders have one: `tests`, `build/cmake`")
+        .says("under `dir`");
+    refusal(
+        &sandbox,
+        "made",
+        &[("Makefile", ""), ("a.c", ""), ("a.h", "")],
+    )
+    .says("no other folder has one")
+    .says("header-only = true");
+    for (name, lines) in [
+        ("silent", ""),
+        ("optional", "install(FILES gone.h TYPE INCLUDE OPTIONAL)"),
+    ] {
+        let lists = format!("{MINIMUM}\nproject(p NONE)\n{lines}");
+        refusal(
+            &sandbox,
+            name,
+            &[("CMakeLists.txt", &lists), ("LICENSE", "")],
+        )
+        .says("it installs nothing");
+    }
+}
+
+#[test]
+fn an_option_that_is_never_read_gets_a_warning() {
+    let sandbox = workshop();
+    let reads = format!("{TAKES_VALUE}\nif(UNDECLARED)\nendif()");
+    let url = sandbox.c_library("base", &reads, &[], BASE);
+    sandbox
+        .ok(&format!("kitpin install rocm@6.3 --gpu gfx90a '{url}' -D VALEU=2 -D UNDECLARED=ON -D VALUE=3 --yes"))
+        .says("warning: `base` never reads its option `VALEU`; did you mean `VALUE`? (log: `")
+        .omits("option `UNDECLARED`")
+        .omits("option `VALUE`");
+}
+
+#[test]
+fn a_download_never_happens_and_the_need_to_add_is_named() {
+    let sandbox = workshop();
+    sandbox.packages("");
+    let server = Server::new(|_| Response::whole(b"content"));
+    let url = format!("{}/dep-2.tar.gz", server.url);
+    for (name, lines, meant) in [
+        (
+            "file",
+            format!("file(DOWNLOAD {url} a.tgz)\nfile(ARCHIVE_EXTRACT INPUT a.tgz)"),
+            "dep",
+        ),
+        (
+            "external",
+            format!("include(ExternalProject)\nExternalProject_Add(far URL {url})"),
+            "far",
+        ),
+        (
+            "populated",
+            format!(
+                "include(FetchContent)\nFetchContent_Declare(Near URL {url})\nFetchContent_Populate(Near)\nadd_subdirectory(${{near_SOURCE_DIR}})"
+            ),
+            "near",
+        ),
+    ] {
+        let lists =
+            format!("{MINIMUM}\nproject(p NONE)\n{lines}\ninstall(FILES CMakeLists.txt TYPE DATA)");
+        refusal(&sandbox, name, &[("CMakeLists.txt", &lists)])
+            .says("a source build has no network")
+            .says(&format!("add `{meant} = {{ url = \"{url}\" }}` to `[packages]`, and `{meant}` to the `needs` of `{name}`"));
+    }
+    let lists = format!(
+        "{MINIMUM}\nproject(p NONE)\nfile(DOWNLOAD {url} a STATUS status)\ninstall(FILES CMakeLists.txt TYPE DATA)"
+    );
+    let tolerant = sandbox.library("tolerant", &[("CMakeLists.txt", &lists)]);
+    sandbox
+        .ok(&format!("kitpin install '{tolerant}' --yes"))
+        .says(&format!("warning: `tolerant` was built without {url}"));
+    assert!(server.requests().is_empty());
+}
+
+#[test]
+fn a_need_takes_the_place_of_what_fetch_content_would_download() {
+    let sandbox = workshop();
+    sandbox.packages("");
+    let fetches = "include(FetchContent)
+        FetchContent_Declare(unused GIT_REPOSITORY https://github.com/example/unused.git)
+        FetchContent_Declare(ground GIT_REPOSITORY https://github.com/example/base.git GIT_TAG v1)
+        FetchContent_MakeAvailable(ground)";
+    let code = "int base(void);\nint top(void) { return base() + 100; }\n";
+    let lists = format!(
+        "{MINIMUM}\nproject(top C)\n{fetches}\nadd_library(top top.c)\ntarget_link_libraries(top $<TARGET_NAME:base>)
+        get_target_property(type base TYPE)\n{}",
+        crate::sealed_builds::export("top", &["base"])
+    );
+    refusal(
+        &sandbox,
+        "top",
+        &[("CMakeLists.txt", &lists), ("top.c", code)],
+    )
+    .says("add `ground = { github = \"example/base\", rev = \"v1\" }` to `[packages]`")
+    .omits("`unused`");
+    let base = sandbox.c_library("base", TAKES_VALUE, &[], BASE);
+    let top = base.replace("base-1", "top-1");
+    sandbox.packages(&format!(
+        "ground = {{ url = '{base}' }}\ntop = {{ url = '{top}', needs = 'ground' }}"
+    ));
+    sandbox.ok("kitpin install --yes").omits("warning");
+    assert_eq!(value_of_top(&sandbox, ""), "101");
+}
+
+#[test]
+fn what_a_library_takes_from_the_machine_is_named() {
+    let sandbox = workshop();
+    sandbox.packages("");
+    let finds =
+        "find_package(ZLIB REQUIRED)\nfind_library(MATH m REQUIRED)\nfind_program(SHELL sh)";
+    let url = sandbox.c_library("base", finds, &[], "int base;");
+    sandbox
+        .ok(&format!("kitpin install '{url}' --yes"))
+        .says("warning: `base` took `/usr/include`, `/usr/lib/x86_64-linux-gnu/libz.so` from this machine");
+}
