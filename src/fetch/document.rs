@@ -115,7 +115,7 @@ impl Context {
         })
     }
 
-    fn save(&self, mut body: impl Read, path: &Path) -> Result<(), Failure> {
+    pub(super) fn save(&self, mut body: impl Read, path: &Path) -> Result<(), Failure> {
         let mut body = first_bytes(self, &mut body)?.chain(body);
         let mut file = fs_err::File::create(path).map_err(Error::from)?;
         let mut buffer = vec![0; 256 << 10];

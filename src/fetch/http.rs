@@ -1,7 +1,7 @@
 //! One request: proxies, TLS, redirects and credentials.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::{Duration, SystemTime};
 
@@ -15,6 +15,8 @@ use crate::error::{Error, Result};
 use crate::host;
 
 const MOST_REDIRECTS: usize = 10;
+/// In bytes a second.
+const SLOWEST_UPLOAD: u64 = 50 << 10;
 
 pub struct Http {
     /// How long to wait for the next byte.
@@ -60,12 +62,27 @@ impl Http {
     }
 
     pub fn get(&self, address: &Address, range: Option<&str>) -> Result<Response, Failure> {
-        self.ask(&Method::GET, address, range)
+        self.ask(&Method::GET, address, &|request| {
+            Ok(match range {
+                Some(range) => request.header(header::RANGE, range),
+                None => request,
+            })
+        })
+    }
+
+    pub fn put(&self, address: &Address, content: &Path) -> Result<(), Failure> {
+        self.ask(&Method::PUT, address, &|request| {
+            let file = fs_err::File::open(content)?.into_file();
+            // For a request's body the limit is on the whole, not on each byte.
+            let to_send = Duration::from_secs(file.metadata()?.len() / SLOWEST_UPLOAD);
+            Ok(request.timeout(self.timeout + to_send).body(file))
+        })?;
+        Ok(())
     }
 
     /// A file's size, if the server states it. An address that is signed for GET refuses HEAD.
     pub fn size(&self, address: &Address) -> Result<Option<u64>, Failure> {
-        let response = match self.ask(&Method::HEAD, address, None) {
+        let response = match self.ask(&Method::HEAD, address, &Ok) {
             Err(Failure::Status(status, _)) if status != StatusCode::NOT_FOUND => {
                 self.get(address, None)?
             }
@@ -79,26 +96,25 @@ impl Http {
         &self,
         method: &Method,
         address: &Address,
-        range: Option<&str>,
+        complete: &dyn Fn(RequestBuilder) -> Result<RequestBuilder>,
     ) -> Result<Response, Failure> {
         let mut url = address.0.clone();
         for _ in 0..=MOST_REDIRECTS {
             let mut bare = url.clone();
             let _ = (bare.set_username(""), bare.set_password(None));
-            let mut request = self
+            let request = self
                 .client(&url)?
                 .request(method.clone(), bare)
                 .header(header::ACCEPT_ENCODING, "identity");
-            if let Some(range) = range {
-                request = request.header(header::RANGE, range);
-            }
             let response = self
-                .authorise(request, &address.0, &url)?
+                .authorise(complete(request)?, &address.0, &url)?
                 .send()
                 .map_err(|error| self.classify(error))?;
             let status = response.status();
+            // Any other redirect of an upload leads to a page, such as a login, and not to its new place.
+            let is_followed = *method != Method::PUT || matches!(status.as_u16(), 307 | 308);
             match header_text(&response, header::LOCATION) {
-                Some(location) if status.is_redirection() => {
+                Some(location) if status.is_redirection() && is_followed => {
                     let next = url
                         .join(location)
                         .ok()

@@ -5,6 +5,7 @@ mod document;
 mod failure;
 mod http;
 mod ranges;
+mod shelf;
 mod sources;
 mod spool;
 mod transfer;

@@ -1,0 +1,89 @@
+//! Whole files by name, in a folder or on a server with GET and PUT. No mirror or `[rewrite]` applies, and nothing
+//! is tried twice: whoever asks can do without.
+
+use std::io::{self, Read};
+use std::path::Path;
+
+use reqwest::StatusCode;
+
+use super::failure::Failure;
+use super::{Context, Fetcher};
+use crate::config::Location;
+use crate::error::{Error, Result};
+use crate::host::files::{self, Pending};
+
+const LARGEST: u64 = 64 << 30;
+
+impl Fetcher {
+    /// Copies the file to `path`. False if it is not there.
+    pub fn take(&self, place: &Location, path: &Path) -> Result<bool> {
+        let context = &self.context;
+        let outcome = context.open(place).and_then(|mut body| match place {
+            Location::Web(_) => context.save(body.take(LARGEST), path),
+            Location::Path(_) => {
+                let copied =
+                    fs_err::File::create(path).and_then(|mut file| io::copy(&mut body, &mut file));
+                copied.map(drop).map_err(|error| Error::from(error).into())
+            }
+        });
+        context.is_found(place, outcome)
+    }
+
+    pub fn has(&self, place: &Location) -> Result<bool> {
+        let context = &self.context;
+        let outcome = match place {
+            Location::Web(address) if !context.offline => context.http.size(address).map(drop),
+            _ => context.open(place).map(drop),
+        };
+        context.is_found(place, outcome)
+    }
+
+    /// In a folder it appears in one step. A server has to see to that itself.
+    pub fn put(&self, place: &Location, content: &Path) -> Result<()> {
+        let context = &self.context;
+        let outcome = match place {
+            Location::Path(path) => return copy(content, path),
+            Location::Web(_) if context.offline => Err(Failure::Offline),
+            Location::Web(address) => context.http.put(address, content),
+        };
+        outcome.map_err(|failure| {
+            let hint = match &failure {
+                Failure::Status(StatusCode::PAYLOAD_TOO_LARGE, _) => {
+                    "raise the server's limit on uploads; nginx calls it `client_max_body_size`"
+                }
+                _ => "the server must take PUT in that folder, from this user",
+            };
+            context.explain(place, failure).or_hint(hint)
+        })
+    }
+}
+
+impl Context {
+    fn is_found(&self, place: &Location, outcome: Result<(), Failure>) -> Result<bool> {
+        match outcome {
+            Ok(()) => Ok(true),
+            Err(failure) if failure.means_absent() => Ok(false),
+            Err(failure) => Err(self.explain(place, failure)),
+        }
+    }
+
+    fn explain(&self, place: &Location, failure: Failure) -> Error {
+        let error = Error::new(format!("{place}: {failure}"));
+        match failure {
+            Failure::Local(error) => error,
+            Failure::Offline => error.hint("drop `--offline`"),
+            Failure::Stalled(_) | Failure::Cut(_) | Failure::Unreachable(_) => {
+                error.hint("check the address, the network and `HTTPS_PROXY`")
+            }
+            _ => failure.hint(self).into_iter().fold(error, Error::hint),
+        }
+    }
+}
+
+fn copy(content: &Path, path: &Path) -> Result<()> {
+    let pending = Pending::new(path, b"")?;
+    let mut source = fs_err::File::open(content)?;
+    io::copy(&mut source, &mut fs_err::File::create(pending.path())?)?;
+    files::flush(pending.path())?;
+    pending.commit()
+}
