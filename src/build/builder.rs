@@ -33,6 +33,8 @@ pub struct Builder<'a> {
 pub struct Built {
     /// The files that name the store, and so must change if it moves.
     pub relocated: BTreeMap<RelPath, Relocation>,
+    /// Whether it took something from this machine that its inputs do not name.
+    pub has_borrowed: bool,
 }
 
 impl Builder<'_> {
@@ -61,6 +63,7 @@ impl Builder<'_> {
         }
         Ok(Built {
             relocated: findings.relocated,
+            has_borrowed: !run.borrowed.is_empty(),
         })
     }
 

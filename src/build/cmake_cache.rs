@@ -1,6 +1,6 @@
 //! What a configure has left in `CMakeCache.txt`.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use crate::error::Result;
 use crate::host::files;
@@ -55,7 +55,7 @@ impl CmakeCache {
     }
 
     /// The libraries, packages and headers that searches have found outside all of `folders`.
-    pub fn found_outside(&self, folders: &[&Path]) -> Vec<PathBuf> {
+    pub fn found_outside(&self, folders: &[&Path]) -> Vec<String> {
         let mut found = Vec::new();
         for variable in self.0.iter().filter(|variable| variable.is_finding()) {
             let path = Path::new(&variable.value);
@@ -63,7 +63,7 @@ impl CmakeCache {
                 && path.exists()
                 && !folders.iter().any(|folder| path.starts_with(folder))
             {
-                found.push(path.to_owned());
+                found.push(variable.value.clone());
             }
         }
         found

@@ -156,7 +156,11 @@ impl BuildInputs {
             .collect()
     }
 
-    pub fn seen(&self) -> impl Iterator<Item = &Prefix> {
+    pub fn needs(&self) -> &[Prefix] {
+        &self.needs
+    }
+
+    pub(super) fn seen(&self) -> impl Iterator<Item = &Prefix> {
         self.needs.iter().chain(&self.tools)
     }
 

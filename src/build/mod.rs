@@ -1,6 +1,7 @@
 //! Source builds: `BuildInputs` in, files out. Nothing else reaches a build, so its key misses nothing.
 
 mod builder;
+mod cache;
 mod cmake_cache;
 mod configure;
 mod cores;
@@ -13,5 +14,6 @@ mod paths;
 mod run;
 
 pub use builder::Builder;
+pub use cache::{Access, Cache, Taken, shared_key};
 pub use cores::Cores;
 pub use inputs::BuildInputs;

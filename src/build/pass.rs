@@ -5,6 +5,9 @@ use std::path::{Path, PathBuf};
 use super::inputs::{Abi, Compiler};
 use crate::model::Platform;
 
+/// In bytes. Windows has no room to spare in its paths.
+const ROOM_FOR_A_PREFIX: usize = 200;
+
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub enum Pass {
     /// The package's programs, where the target is the host.
@@ -62,7 +65,11 @@ impl Pass {
         scratch.join(format!(".{letter}{step}"))
     }
 
+    /// A program that has this path compiled in can later be given any other that is not longer.
     pub fn install_folder(self, scratch: &Path) -> PathBuf {
-        scratch.join(if self.makes_tools() { ".tools" } else { ".out" })
+        let name = if self.makes_tools() { ".tools" } else { ".out" };
+        let length = if cfg!(windows) { 0 } else { ROOM_FOR_A_PREFIX };
+        let padding = length.saturating_sub(scratch.join(name).as_os_str().len());
+        scratch.join(format!("{name}{}", "_".repeat(padding)))
     }
 }

@@ -137,7 +137,7 @@ fn read_text(path: &Path) -> Result<Option<Vec<u8>>> {
     Ok((!bytes.contains(&0)).then_some(bytes))
 }
 
-fn find_all(file: &File, needle: &[u8]) -> io::Result<Vec<u64>> {
+pub fn find_all(file: &File, needle: &[u8]) -> io::Result<Vec<u64>> {
     let mut offsets = Vec::new();
     let mut window = vec![0; WINDOW + needle.len()];
     let mut start = 0;

@@ -27,8 +27,8 @@ pub struct Run<'a> {
     activation: Environment,
     home: PathBuf,
     pub log: Log,
-    /// The libraries and headers that its searches have found on this machine, outside the kit.
-    pub borrowed: BTreeSet<PathBuf>,
+    /// The libraries, headers and flags that it has taken from this machine, outside the kit.
+    pub borrowed: BTreeSet<String>,
 }
 
 impl<'a> Run<'a> {
@@ -111,6 +111,11 @@ impl<'a> Run<'a> {
         let rules = fs_err::read(folder.join("build.ninja"))?;
         if memmem::find(&rules, b"\nbuild install:").is_none() {
             return Err(installs_nothing());
+        }
+        for flag in ["-march=native", "-mcpu=native"] {
+            if memmem::find(&rules, flag.as_bytes()).is_some() {
+                self.borrowed.insert(flag.into());
+            }
         }
         let on_line = |line: &str| {
             if let Some(progress) = ninja_progress(line) {

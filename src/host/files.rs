@@ -326,7 +326,7 @@ mod system {
 pub struct SharedFile {
     file: std::sync::Arc<File>,
     position: u64,
-    length: u64,
+    pub length: u64,
 }
 
 impl SharedFile {

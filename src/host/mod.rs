@@ -2,6 +2,7 @@
 
 pub mod files;
 pub mod gpu;
+pub mod libraries;
 pub mod msvc;
 pub mod process;
 

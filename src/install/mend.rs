@@ -13,7 +13,11 @@ impl Installer {
     pub(super) fn mend(&self, member: &Member, old: &str) -> Result<bool> {
         let prefix = self.store.prefix(&member.id);
         let new = host::slashed(&prefix);
-        let Some(Receipt { mut entries, .. }) = Receipt::read(&prefix)? else {
+        let Some(Receipt {
+            header,
+            mut entries,
+        }) = Receipt::read(&prefix)?
+        else {
             return Ok(false);
         };
         self.report.note(&format!(
@@ -52,7 +56,7 @@ impl Installer {
             }
             copy.commit()?;
         }
-        Receipt::new(&member.id, &new, entries).write(&prefix)?;
+        Receipt::new(&member.id, &new, entries, header.shared_key).write(&prefix)?;
         Ok(true)
     }
 }

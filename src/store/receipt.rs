@@ -28,9 +28,12 @@ pub struct Header {
     pub bytes: u64,
     /// The path that relocated files name, if there are any.
     pub relocated_to: Option<String>,
+    /// For a source build that other machines may use, its key in a build cache.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub shared_key: Option<Digest>,
 }
 
-#[derive(Clone, Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Entry {
     File(
@@ -40,7 +43,7 @@ pub enum Entry {
     Link(#[serde(deserialize_with = "posix_path")] RelPath, String),
 }
 
-#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Serialize)]
 pub struct FileRecord {
     pub size: u64,
     pub blake3: Digest,
@@ -109,7 +112,12 @@ impl Receipt {
     pub const FILE: &str = ".kitpin-receipt";
 
     /// `path` is where the prefix will stand.
-    pub fn new(id: &PrefixId, path: &str, mut entries: Vec<Entry>) -> Self {
+    pub fn new(
+        id: &PrefixId,
+        path: &str,
+        mut entries: Vec<Entry>,
+        shared_key: Option<Digest>,
+    ) -> Self {
         entries.sort_by(|a, b| a.path().cmp(b.path()));
         let files = || entries.iter().filter_map(Entry::file);
         let header = Header {
@@ -122,6 +130,7 @@ impl Receipt {
             relocated_to: files()
                 .any(|file| file.relocated.is_some())
                 .then(|| path.to_owned()),
+            shared_key,
         };
         Self { header, entries }
     }

@@ -8,6 +8,7 @@ use tempfile::TempDir;
 use super::{Entry, Lock, PrefixId, Receipt, Store};
 use crate::error::Result;
 use crate::host::{self, files};
+use crate::model::Digest;
 use crate::parallel;
 use crate::report::{Report, check_interrupt};
 
@@ -86,9 +87,15 @@ impl Store {
     }
 
     /// Writes the receipt, flushes, and renames. A folder that is in the way is damaged, and goes.
-    pub fn publish(&self, id: &PrefixId, staging: Staging, entries: Vec<Entry>) -> Result<()> {
+    pub fn publish(
+        &self,
+        id: &PrefixId,
+        staging: Staging,
+        entries: Vec<Entry>,
+        shared_key: Option<Digest>,
+    ) -> Result<()> {
         let prefix = self.prefix(id);
-        let receipt = Receipt::new(id, &host::slashed(&prefix), entries);
+        let receipt = Receipt::new(id, &host::slashed(&prefix), entries, shared_key);
         receipt.write(staging.path())?;
         if self.flush {
             flush(staging.path(), &receipt.entries)?;

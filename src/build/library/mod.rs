@@ -97,15 +97,11 @@ impl LibraryBuild<'_, '_> {
             ));
         }
         if !self.run.borrowed.is_empty() {
-            let paths = self
-                .run
-                .borrowed
-                .iter()
-                .map(|path| format!("`{}`", path.display()));
+            let taken = self.run.borrowed.iter().map(|what| format!("`{what}`"));
             self.warn(&format!(
-                "took {} from this machine, so it may differ on another, and stays out of the build cache; list that \
-                 library under its `needs`, or turn it off in `options`",
-                join(paths)
+                "took {} from this machine, so it may differ on another, and stays out of the build cache; list a \
+                 library under its `needs`, or turn that off in `options`",
+                join(taken)
             ));
         }
         self.name_unread_options()

@@ -1,0 +1,154 @@
+//! One prefix as a file: a `tar.zst` of `index.json`, and then its files below `prefix/`.
+
+use std::io::{self, BufReader, Read};
+use std::path::Path;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, Result};
+use crate::host::files::SharedFile;
+use crate::host::slashed;
+use crate::model::{Artifact, Digest, Format, Layout, Strip, check_schema};
+use crate::store::Entry;
+use crate::unpack::{Input, Job, Selection, Tree, Wrapper};
+
+const SCHEMA: u32 = 1;
+const INDEX: &str = "index.json";
+const FILES: &str = "prefix";
+const LARGEST_INDEX: u64 = 256 << 20;
+
+#[derive(Deserialize, Serialize)]
+pub struct Index {
+    schema: u32,
+    key: Digest,
+    /// The path by which its files name it.
+    pub prefix: String,
+    /// As in a receipt.
+    pub entries: Vec<Entry>,
+}
+
+/// The same prefix gives the same bytes: no time or owner goes in.
+pub fn pack(prefix: &Path, key: Digest, entries: Vec<Entry>, file: &Path) -> Result<()> {
+    let index = Index {
+        schema: SCHEMA,
+        key,
+        prefix: slashed(prefix),
+        entries,
+    };
+    let mut encoder = zstd::Encoder::new(fs_err::File::create(file)?, 0)?;
+    encoder.include_checksum(true)?;
+    let mut archive = tar::Builder::new(encoder);
+    let text = serde_json::to_vec(&index).map_err(io::Error::from)?;
+    archive.append_data(
+        &mut header(tar::EntryType::Regular, text.len() as u64, false),
+        INDEX,
+        &*text,
+    )?;
+
+    // An exported target may name a folder that is empty.
+    for item in walkdir::WalkDir::new(prefix).sort_by_file_name() {
+        let item = item.map_err(io::Error::from)?;
+        if item.file_type().is_dir() {
+            let name =
+                Path::new(FILES).join(item.path().strip_prefix(prefix).unwrap_or(item.path()));
+            archive.append_data(
+                &mut header(tar::EntryType::Directory, 0, true),
+                name,
+                io::empty(),
+            )?;
+        }
+    }
+    for entry in &index.entries {
+        let name = entry.path().under(Path::new(FILES));
+        match entry {
+            Entry::File(path, record) => {
+                let mut header = header(tar::EntryType::Regular, record.size, record.executable);
+                archive.append_data(&mut header, name, fs_err::File::open(path.under(prefix))?)?;
+            }
+            Entry::Link(_, target) => {
+                archive.append_link(&mut header(tar::EntryType::Symlink, 0, true), name, target)?;
+            }
+        }
+    }
+    archive.into_inner()?.finish()?;
+    Ok(())
+}
+
+fn header(kind: tar::EntryType, size: u64, executable: bool) -> tar::Header {
+    let mut header = tar::Header::new_gnu();
+    header.set_entry_type(kind);
+    header.set_size(size);
+    header.set_mode(if executable { 0o755 } else { 0o644 });
+    header.set_mtime(0);
+    header.set_uid(0);
+    header.set_gid(0);
+    header
+}
+
+/// Fills `tree` through the confined writer, and checks each file against the index.
+pub fn unpack(file: &Path, key: Digest, tree: Tree) -> Result<Index> {
+    let index = read_index(file)?;
+    if index.key != key {
+        return Err(Error::new("it holds another build than its name says"));
+    }
+    let artifact = Artifact {
+        format: Some(Format::TarZst),
+        strip: Strip::Count(1),
+        ..Artifact::at(slashed(file), key)
+    };
+    let job = Job {
+        artifact: &artifact,
+        selection: &Selection::new(&artifact, Wrapper::default())?,
+        tree: &tree,
+        rank: 1,
+        input: &WholeFile(SharedFile::new(Arc::new(
+            fs_err::File::open(file)?.into_file(),
+        ))?),
+    };
+    job.run()?;
+    let mut found = tree.finish(&Layout::default(), &index.prefix)?;
+    found.sort_by(|a, b| a.path().cmp(b.path()));
+    let mut stated = index.entries.clone();
+    for entry in &mut stated {
+        if let Entry::File(_, record) = entry {
+            record.relocated = None;
+        }
+    }
+    if found != stated {
+        return Err(Error::new("its files are not those of its index"));
+    }
+    Ok(index)
+}
+
+fn read_index(file: &Path) -> Result<Index> {
+    let mut archive = tar::Archive::new(zstd::Decoder::new(fs_err::File::open(file)?)?);
+    let Some(first) = archive.entries()?.next() else {
+        return Err(Error::new("it is empty"));
+    };
+    let no_index = |why: serde_json::Error| Error::new("it has no index").cause(why);
+    let value: serde_json::Value =
+        serde_json::from_reader(BufReader::new(first?.take(LARGEST_INDEX))).map_err(no_index)?;
+    check_schema(
+        Path::new(INDEX),
+        value["schema"].as_u64().unwrap_or(0),
+        SCHEMA,
+    )?;
+    Index::deserialize(value).map_err(no_index)
+}
+
+struct WholeFile(SharedFile);
+
+impl Input for WholeFile {
+    fn stream(&self) -> Box<dyn Read + Send + '_> {
+        Box::new(self.0.clone())
+    }
+
+    fn whole(&self) -> Result<SharedFile> {
+        Ok(self.0.clone())
+    }
+
+    fn size(&self) -> Option<u64> {
+        Some(self.0.length)
+    }
+}

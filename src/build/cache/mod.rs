@@ -1,0 +1,167 @@
+//! A team's build cache: source builds by key, in a folder or on a server with GET and PUT.
+
+mod entry;
+mod key;
+mod relocate;
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+pub use key::shared_key;
+
+use super::inputs::BuildInputs;
+use crate::config::Location;
+use crate::error::{Error, Kind, Result};
+use crate::fetch::Fetcher;
+use crate::model::{Digest, Name};
+use crate::report::{Report, locked};
+use crate::store::{self, Entry, PrefixId, Receipt, Staging, Store};
+use crate::unpack::Tree;
+
+pub struct Cache {
+    pub place: Location,
+    /// It is then not asked again.
+    is_down: AtomicBool,
+    /// The entries that a push replaces.
+    damaged: Mutex<BTreeSet<Digest>>,
+}
+
+/// A build from the cache, ready to be published.
+pub struct Taken {
+    pub staging: Staging,
+    pub entries: Vec<Entry>,
+    pub key: Digest,
+}
+
+/// What the cache works with.
+pub struct Access<'a> {
+    pub store: &'a Store,
+    pub fetcher: &'a Fetcher,
+    pub report: &'a dyn Report,
+}
+
+impl Cache {
+    pub fn at(place: Location) -> Self {
+        Self {
+            place,
+            is_down: AtomicBool::new(false),
+            damaged: Mutex::default(),
+        }
+    }
+
+    /// `None` if it has to be built. Trouble with the cache is only a warning. The caller holds the prefix's lock.
+    pub fn take(
+        &self,
+        id: &PrefixId,
+        inputs: &BuildInputs,
+        access: &Access,
+    ) -> Result<Option<Taken>> {
+        let Access { store, report, .. } = access;
+        let key = match shared_key(inputs) {
+            Ok(key) => key,
+            Err(why) => {
+                report.detail(&format!(
+                    "the build cache is not asked for `{}`: {why}",
+                    id.name
+                ));
+                return Ok(None);
+            }
+        };
+        let place = self.entry(&id.name, key);
+        let scratch = store.stage(id)?;
+        let file = scratch.path().join(file_name(&id.name, key));
+        if !self.download(&place, &file, access)? {
+            return Ok(None);
+        }
+
+        let staging = store.stage(id)?;
+        let mut index = match entry::unpack(&file, key, Tree::new(staging.path(), store.flush)?) {
+            Ok(index) => index,
+            Err(error) => {
+                locked(&self.damaged).insert(key);
+                let name = &id.name;
+                let words = format!(
+                    "`{name}` is built here, since {place} is damaged (`--push` replaces it)"
+                );
+                return warn(error, &words, *report).map(|()| None);
+            }
+        };
+        if let Err(error) =
+            relocate::relocate(&mut index, staging.path(), &store.prefix(id), inputs)
+        {
+            let words = format!(
+                "`{}` is built here, since the cache's does not fit this store",
+                id.name
+            );
+            return warn(error, &words, *report).map(|()| None);
+        }
+        Ok(Some(Taken {
+            staging,
+            entries: index.entries,
+            key,
+        }))
+    }
+
+    fn download(&self, place: &Location, file: &Path, access: &Access) -> Result<bool> {
+        if self.is_down.load(Ordering::Relaxed) {
+            return Ok(false);
+        }
+        access.report.detail(&format!("fetching {place}"));
+        let outcome = match &self.place {
+            Location::Path(folder) if !folder.is_dir() => Err(Error::new(format!(
+                "there is no folder `{}`",
+                folder.display()
+            ))),
+            _ => access.fetcher.take(place, file),
+        };
+        outcome.or_else(|error| {
+            self.is_down.store(true, Ordering::Relaxed);
+            let words = "the build cache cannot be read, so kitpin builds without it";
+            warn(error, words, access.report).map(|()| false)
+        })
+    }
+
+    /// Uploads the prefix at `path`, if the cache lacks it. True if it did.
+    pub fn push(&self, id: &PrefixId, path: &Path, key: Digest, access: &Access) -> Result<bool> {
+        let place = self.entry(&id.name, key);
+        if !locked(&self.damaged).contains(&key) && access.fetcher.has(&place)? {
+            return Ok(false);
+        }
+        let damage = store::verify(path, true)?;
+        let (Some(receipt), None) = (Receipt::read(path)?, damage.first()) else {
+            let error = Error::new(format!("`{}` is not as it was built", path.display()));
+            return Err(damage
+                .iter()
+                .take(3)
+                .fold(error, Error::cause)
+                .hint("run `kitpin verify --repair`"));
+        };
+        let _lock = access.store.lock_prefix(id, access.report)?;
+        let scratch = access.store.stage(id)?;
+        let file = scratch.path().join(file_name(&id.name, key));
+        entry::pack(path, key, receipt.entries, &file)?;
+        access.report.detail(&format!("uploading {place}"));
+        access.fetcher.put(&place, &file)?;
+        Ok(true)
+    }
+
+    fn entry(&self, name: &Name, key: Digest) -> Location {
+        self.place.join(&file_name(name, key))
+    }
+}
+
+/// All lie in one folder, since WebDAV makes no folder by itself.
+fn file_name(name: &Name, key: Digest) -> String {
+    format!("{name}-{key}.tar.zst")
+}
+
+/// What stops a build too stays an error.
+fn warn(error: Error, words: &str, report: &dyn Report) -> Result<()> {
+    if error.kind() != Kind::Failure {
+        return Err(error);
+    }
+    report.warn(&format!("{words}: {}", error.on_one_line()));
+    Ok(())
+}

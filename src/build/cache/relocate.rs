@@ -1,0 +1,120 @@
+//! Makes the files of another store's build name this store.
+
+use std::path::Path;
+
+use super::entry::Index;
+use crate::build::inputs::BuildInputs;
+use crate::build::paths::find_all;
+use crate::error::{Error, Result};
+use crate::host::files::{self, read_at, write_all_at};
+use crate::host::slashed;
+use crate::store::{Entry, Relocation, hash_file};
+use crate::unpack::relocate::replace_in_file;
+
+/// Longer than any path with its padding.
+const LOOK_AHEAD: usize = 4096;
+
+/// A prefix's path where it was built, and here.
+struct Move {
+    old: String,
+    new: String,
+    /// Whether a program may open files there when it runs. Others are named only in debug information.
+    is_opened: bool,
+}
+
+/// The files are in `staging`, and will be in `prefix`.
+pub fn relocate(
+    index: &mut Index,
+    staging: &Path,
+    prefix: &Path,
+    inputs: &BuildInputs,
+) -> Result<()> {
+    let own = Move {
+        old: index.prefix.clone(),
+        new: slashed(prefix),
+        is_opened: true,
+    };
+    let (old_store, new_store) = (folder_of(&own.old), folder_of(&own.new));
+    let nameable = inputs.nameable_needs();
+    let mut moves = vec![own];
+    for need in inputs.seen() {
+        moves.push(Move {
+            old: format!("{old_store}{}", files::name_of(&need.path)),
+            new: slashed(&need.path),
+            is_opened: nameable.contains(&need.path.as_path()),
+        });
+    }
+    if moves.iter().all(|change| change.old == change.new) {
+        return Ok(());
+    }
+    for entry in &mut index.entries {
+        let Entry::File(name, record) = entry else {
+            continue;
+        };
+        let path = name.under(staging);
+        let has_changed = match record.relocated {
+            Some(Relocation::Text) => {
+                replace_in_file(&path, Relocation::Text, &old_store, &new_store)?;
+                // What lies in a shared store here.
+                for change in moves
+                    .iter()
+                    .filter(|change| !change.new.starts_with(&new_store))
+                {
+                    let guessed = change.old.replacen(&old_store, &new_store, 1);
+                    replace_in_file(&path, Relocation::Text, &guessed, &change.new)?;
+                }
+                true
+            }
+            Some(mode @ Relocation::Binary(_)) => {
+                replace_in_file(&path, mode, &moves[0].old, &moves[0].new)?
+            }
+            Some(Relocation::Compiled) | None => in_program(&path, &old_store, &moves)
+                .map_err(|error| error.context(format!("`{name}` has a path compiled in")))?,
+        };
+        if has_changed {
+            (record.size, record.blake3) = hash_file(&path)?;
+        }
+    }
+    Ok(())
+}
+
+/// With its last slash.
+fn folder_of(prefix: &str) -> String {
+    prefix[..prefix.rfind('/').map_or(prefix.len(), |at| at + 1)].to_owned()
+}
+
+/// A string keeps its length, which a compiler may have built into the code. So a path can grow only into the
+/// slashes that follow it.
+fn in_program(path: &Path, old_store: &str, moves: &[Move]) -> Result<bool> {
+    let file = fs_err::OpenOptions::new()
+        .read(true)
+        .write(true)
+        .open(path)?
+        .into_file();
+    let mut has_changed = false;
+    for offset in find_all(&file, old_store.as_bytes())? {
+        let mut text = [0; LOOK_AHEAD];
+        read_at(&file, &mut text, offset)?;
+        let is_meant = |change: &&Move| change.is_opened && text.starts_with(change.old.as_bytes());
+        let Some(Move { old, new, .. }) = moves.iter().find(is_meant) else {
+            continue;
+        };
+        let rest = text.get(old.len()..).unwrap_or_default();
+        let slashes = rest.iter().take_while(|byte| **byte == b'/').count();
+        // The last slash may be that of the next folder.
+        let room = old.len() + slashes.saturating_sub(1);
+        if new.len() <= room {
+            write_all_at(
+                &file,
+                format!("{new}{}", "/".repeat(room - new.len())).as_bytes(),
+                offset,
+            )?;
+            has_changed = true;
+        } else if !rest[slashes..].starts_with(b"include") {
+            return Err(Error::new(format!(
+                "it has room for {room} bytes, and `{new}` is longer"
+            )));
+        }
+    }
+    Ok(has_changed)
+}
