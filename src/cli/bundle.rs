@@ -20,6 +20,9 @@ pub struct Args {
     /// Bundle for every host in the lock
     #[arg(long, visible_alias = "all", conflicts_with = "host")]
     all_hosts: bool,
+    /// Also put in what this machine has built from source, so that the folder is a build cache too
+    #[arg(long)]
+    built: bool,
     /// Accept the licences of this name. It is remembered
     #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = parse::<Name>)]
     accept_license: Vec<Name>,
@@ -45,12 +48,20 @@ pub fn run(session: &Session, args: Args) -> Result<()> {
         &args.folder,
     )?;
 
+    let folder = Shell::word(&args.folder.to_string_lossy());
+    let (mut also, mut flags) = (String::new(), format!("--mirror {folder}"));
+    if args.built {
+        let builds =
+            installer.bundle_builds(&project, session.global.kit.as_ref(), &args.folder)?;
+        also = format!(", and {}", count(builds.len(), "build"));
+        flags += &format!(" --build-cache {folder}");
+    }
+
     session.console.status(format_args!(
-        "Bundled {} ({}) for {}\nNext, on the other machine: kitpin install --locked --offline --mirror {}",
+        "Bundled {} ({}) for {}{also}\nNext, on the other machine: kitpin install --locked --offline {flags}",
         count(bundled.artifacts.len(), "archive"),
         size(bundled.artifacts.iter().map(|(_, bytes)| bytes).sum()),
         join(&bundled.hosts),
-        Shell::word(&args.folder.to_string_lossy())
     ));
     if session.global.json {
         print_json(&json::Bundle::of(&bundled))?;

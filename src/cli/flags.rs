@@ -24,6 +24,9 @@ pub struct Global {
     /// Get every archive from here and nowhere else [env: KITPIN_MIRROR]
     #[arg(long, value_name = "URL_OR_DIR", global = true)]
     pub mirror: Option<String>,
+    /// Take source builds from here, if it has them [env: KITPIN_BUILD_CACHE]
+    #[arg(long, value_name = "URL_OR_DIR", global = true)]
+    pub build_cache: Option<String>,
     /// Also read manifests from DIR/PACKAGE/VERSION.toml [env: KITPIN_MANIFESTS]
     #[arg(long, value_name = "DIR", global = true)]
     pub manifests: Vec<PathBuf>,

@@ -4,8 +4,8 @@ use super::flags::parse;
 use super::install_steps::{self, Options};
 use super::library_flags::LibraryFlags;
 use super::session::Session;
-use super::{dialogue, prompt};
-use crate::error::Result;
+use super::{dialogue, prompt, summary};
+use crate::error::{Context, Result};
 use crate::install::{Addition, Edit, TargetChoice};
 use crate::kit::Overrides;
 use crate::model::{Driver, Name, Profile, Runtime};
@@ -55,6 +55,9 @@ pub struct Args {
     /// Fail if the lock would change
     #[arg(long)]
     locked: bool,
+    /// Then upload the kit's source builds that the build cache lacks
+    #[arg(long, conflicts_with = "dry_run")]
+    push: bool,
     /// Say what would be done, and change nothing
     #[arg(long)]
     dry_run: bool,
@@ -93,6 +96,18 @@ pub fn run(session: &Session, args: Args) -> Result<()> {
         accept_license: args.accept_license,
         dry_run: args.dry_run,
     };
+    let cache = args
+        .push
+        .then(|| session.installer.cache_to_fill())
+        .transpose()?;
     install_steps::install(session, project, &edit, &options)?;
+    if let Some(cache) = cache {
+        let (kit, _) = session.installed_kit()?;
+        let pushed = session.installer.push(&kit, cache);
+        summary::pushed(
+            session,
+            &pushed.context(|| "the kit is installed, but not all is in the build cache")?,
+        );
+    }
     Ok(())
 }

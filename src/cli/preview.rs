@@ -76,7 +76,7 @@ pub fn show(session: &Session, kit: &Kit, absent: &[&Member], licences: &[Licenc
     for member in absent {
         note_if_gone(session, kit, member);
         let recipe = &member.recipe;
-        let mut remarks = remarks(recipe, &kit.plan);
+        let mut remarks = remarks(recipe, &kit.plan, session.installer.build_cache.is_some());
         if tense != Tense::Doing {
             remarks.extend(recipe.license.clone());
         }
@@ -131,7 +131,7 @@ fn note_if_gone(session: &Session, kit: &Kit, member: &Member) {
     }
 }
 
-fn remarks(recipe: &Recipe, plan: &Plan) -> Vec<String> {
+fn remarks(recipe: &Recipe, plan: &Plan, has_build_cache: bool) -> Vec<String> {
     let mut remarks = Vec::new();
     if let Some(family) = &recipe.family {
         remarks.push(format!("family {family}"));
@@ -145,7 +145,11 @@ fn remarks(recipe: &Recipe, plan: &Plan) -> Vec<String> {
     if recipe.unhashed().next().is_some() {
         remarks.push("no digest is on record, so kitpin hashes the download".into());
     }
-    if recipe.is_source_build() {
+    if recipe.is_source_build() && has_build_cache {
+        remarks.push("built from source, unless the build cache has it".into());
+    } else if recipe.library.is_some() {
+        remarks.push("built from source".into());
+    } else if recipe.is_source_build() {
         remarks.push("built from source, which takes minutes".into());
     }
     if !plan.is_active(&recipe.name) {

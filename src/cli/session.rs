@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::flags::Global;
 use super::output::Console;
+use crate::build::Cache;
 use crate::config::{Config, Location};
 use crate::error::{Context, Error, Result};
 use crate::host::{self, files};
@@ -42,9 +43,14 @@ impl Session {
         }
         let cwd = current_folder()?;
         if let Some(text) = &global.mirror {
-            config.mirror = Some(mirror(text, &cwd)?);
+            config.mirror = Some(location(text, &cwd, "mirror")?);
         } else if let Some(text) = host::var("KITPIN_MIRROR") {
-            config.mirror = Some(mirror(&text, &start)?);
+            config.mirror = Some(location(&text, &start, "mirror")?);
+        }
+        if let Some(text) = &global.build_cache {
+            config.build_cache = Some(location(text, &cwd, "build cache")?);
+        } else if let Some(text) = host::var("KITPIN_BUILD_CACHE") {
+            config.build_cache = Some(location(&text, &start, "build cache")?);
         }
         let mut manifest_folders: Vec<PathBuf> = global
             .manifests
@@ -67,6 +73,7 @@ impl Session {
             kit: global.kit.clone().unwrap_or(Name::known(DEFAULT_KIT)),
             installer: Installer {
                 host,
+                build_cache: config.build_cache.clone().map(Cache::at),
                 store,
                 config,
                 offline: global.offline,
@@ -121,8 +128,8 @@ fn current_folder() -> Result<PathBuf> {
     files::real_path(".".as_ref()).context(|| "cannot tell the current folder")
 }
 
-fn mirror(text: &str, base: &Path) -> Result<Location> {
-    match text.parse().context(|| "cannot use the mirror")? {
+fn location(text: &str, base: &Path, what: &str) -> Result<Location> {
+    match text.parse().context(|| format!("cannot use the {what}"))? {
         Location::Path(folder) => Ok(Location::Path(base.join(folder))),
         web => Ok(web),
     }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::session::Session;
 use crate::error::join;
 use crate::host;
+use crate::install::Pushed;
 use crate::kit::{Kit, Member, Shell, TOOLCHAIN_FILE, presets};
 use crate::model::{Recipe, Role};
 use crate::project::Project;
@@ -67,6 +68,17 @@ pub fn show(session: &Session, project: &Project, kit: &Kit, added: &[Added], to
     let [configure, build] = next_commands(session, project, kit);
     lines.push(format!("Next: {configure}\n      {build}"));
     session.console.status(lines.join("\n"));
+}
+
+pub fn pushed(session: &Session, Pushed { uploaded, present }: &Pushed) {
+    let mut line = format!("Pushed {}", count(uploaded.len(), "build"));
+    if !uploaded.is_empty() {
+        line += &format!(": {}", join(uploaded));
+    }
+    if !present.is_empty() {
+        line += &format!("; the cache had {}", join(present));
+    }
+    session.console.status(line);
 }
 
 fn headline(kit: &Kit, added: &[Added], took: Duration) -> String {

@@ -23,6 +23,7 @@ pub struct Config {
     #[serde(rename = "schema")]
     _schema: u32,
     pub mirror: Option<Location>,
+    pub build_cache: Option<Location>,
     pub shared_stores: List<PathBuf>,
     pub ca_files: List<PathBuf>,
     pub registries: Registries,
@@ -52,6 +53,7 @@ impl Config {
         Ok(Self {
             _schema: SCHEMA,
             mirror: user.mirror.or(site.mirror),
+            build_cache: user.build_cache.or(site.build_cache),
             shared_stores: user
                 .shared_stores
                 .0
@@ -86,12 +88,18 @@ impl Config {
             debian,
             nuget,
         } = &mut config.registries;
-        let locations = [&mut config.mirror, conda, debian, nuget]
-            .into_iter()
-            .filter_map(|location| match location {
-                Some(Location::Path(path)) => Some(path),
-                _ => None,
-            });
+        let locations = [
+            &mut config.mirror,
+            &mut config.build_cache,
+            conda,
+            debian,
+            nuget,
+        ]
+        .into_iter()
+        .filter_map(|location| match location {
+            Some(Location::Path(path)) => Some(path),
+            _ => None,
+        });
         for path in locations
             .chain(config.shared_stores.iter_mut())
             .chain(config.ca_files.iter_mut())

@@ -86,13 +86,15 @@ impl Installer {
             cores,
             report: &*self.report,
         };
-        let built = builder.build(&BuildInputs::of(recipe, kit))?;
+        let inputs = BuildInputs::of(recipe, kit);
+        let built = builder.build(&inputs)?;
         let mut entries = finish_tree(recipe, &job.staging, job.tree, &slashed(&prefix))?;
         for entry in &mut entries {
             if let Entry::File(path, record) = entry {
                 record.relocated = built.relocated.get(path).copied().or(record.relocated);
             }
         }
-        self.store.publish(id, job.staging, entries)
+        let key = self.key_to_share(&inputs)?.filter(|_| !built.has_borrowed);
+        self.store.publish(id, job.staging, entries, key)
     }
 }

@@ -8,10 +8,13 @@ use super::installer::Installer;
 use super::licences::not_accepted;
 use super::schedule::progress_of;
 use super::sources::with_catalog_sources;
+use crate::build::Cache;
+use crate::config::Location;
 use crate::error::{Context, Error, Result, if_found, join};
 use crate::host::files::{self, Pending};
 use crate::model::{Artifact, Digest, Name, Platform, Recipe};
-use crate::plan::{Lock, LockedKit};
+use crate::plan::{Lock, LockedKit, Plan};
+use crate::project::Project;
 use crate::report::{Progress, check_interrupt};
 
 const LABEL: &str = "archives";
@@ -76,6 +79,28 @@ impl Installer {
             ));
         }
         Ok(Bundled { hosts, artifacts })
+    }
+
+    /// Makes `folder` a build cache too, with the source builds that these kits have installed on this host.
+    pub fn bundle_builds(
+        &self,
+        project: &Project,
+        kit: Option<&Name>,
+        folder: &Path,
+    ) -> Result<BTreeSet<Name>> {
+        let cache = Cache::at(Location::Path(folder.to_owned()));
+        let mut bundled = BTreeSet::new();
+        for (name, locked) in &self.current_lock(project)?.kits {
+            let has_builds = |plan: Plan| plan.recipes.iter().any(Recipe::is_source_build);
+            if kit.is_none_or(|only| only == name)
+                && locked.hosts.contains_key(&self.host)
+                && has_builds(self.locked_kit(project, name)?.plan)
+            {
+                let pushed = self.push(&self.installed_kit(project, name)?.0, &cache)?;
+                bundled.extend(pushed.uploaded.into_iter().chain(pushed.present));
+            }
+        }
+        Ok(bundled)
     }
 
     fn write_missing<'a>(

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use crate::build::Cache;
 use crate::config::Config;
 use crate::error::Result;
 use crate::fetch::Fetcher;
@@ -16,6 +17,7 @@ pub struct Installer {
     pub host: Platform,
     pub store: Store,
     pub config: Config,
+    pub build_cache: Option<Cache>,
     pub offline: bool,
     /// From the command line and the environment. A project's own come after them.
     pub manifest_folders: Vec<PathBuf>,

@@ -80,11 +80,17 @@ impl Installer {
         }
     }
 
-    fn fill(&self, kit: &Kit, members: &[&Member]) -> Result<()> {
+    fn fill(&self, kit: &Kit, missing: &[&Member]) -> Result<()> {
         let fetcher = self.fetcher()?;
-        let mut loads = Vec::new();
-        for member in members {
-            loads.extend(self.loads(member)?);
+        let (mut taken, mut members, mut loads) = (Vec::new(), Vec::new(), Vec::new());
+        for &member in missing {
+            match self.take_built(kit, member, &fetcher)? {
+                Some(build) => taken.push((member, build)),
+                None => {
+                    loads.extend(self.loads(member)?);
+                    members.push(member);
+                }
+            }
         }
         let mut unpacked = self.unpack(&fetcher, &loads)?.into_iter();
 
@@ -111,8 +117,15 @@ impl Installer {
         }
         for (member, staging, entries) in finished {
             self.store
-                .publish(&member.id, staging, entries)
+                .publish(&member.id, staging, entries, None)
                 .context(|| cannot_install(&member.recipe))?;
+        }
+        for (member, build) in taken {
+            self.store
+                .publish(&member.id, build.staging, build.entries, Some(build.key))
+                .context(|| cannot_install(&member.recipe))?;
+            self.report
+                .note(&format!("{} comes from the build cache", member.recipe));
         }
         if jobs.is_empty() {
             return Ok(());

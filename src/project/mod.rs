@@ -218,6 +218,12 @@ fn parse(file: &TomlFile) -> Result<Content> {
         if error.kind() == Kind::UnknownKey && key.is_some_and(Settings::has_key) {
             return error.hint("this key belongs under `[settings]`");
         }
+        if error.kind() == Kind::UnknownKey && key == Some("build-cache") {
+            return error.hint(
+                "what a build cache holds is run unchecked, so no project can name one; set it in your `config.toml`, \
+                 or in `KITPIN_BUILD_CACHE`",
+            );
+        }
         error
     })?;
     if content.settings.packages.is_some() {

@@ -1,0 +1,124 @@
+//! Which of a kit's source builds come from a build cache, and which go to one.
+
+use super::installer::Installer;
+use crate::build::{Access, BuildInputs, Cache, Taken, shared_key};
+use crate::config::Location;
+use crate::error::{Context, Error, Result};
+use crate::fetch::Fetcher;
+use crate::kit::{Kit, Member};
+use crate::model::{Digest, Name};
+use crate::store::Header;
+
+#[derive(Default)]
+pub struct Pushed {
+    pub uploaded: Vec<Name>,
+    /// The cache had these.
+    pub present: Vec<Name>,
+}
+
+impl Installer {
+    /// `None` for a member that has to be built, or is no source build.
+    pub(super) fn take_built(
+        &self,
+        kit: &Kit,
+        member: &Member,
+        fetcher: &Fetcher,
+    ) -> Result<Option<Taken>> {
+        let Some(cache) = &self.build_cache else {
+            return Ok(None);
+        };
+        if !member.recipe.is_source_build() || self.is_out_of_reach(cache) {
+            return Ok(None);
+        }
+        let inputs = BuildInputs::of(&member.recipe, kit);
+        // It has another key here if its files must name needs in a shared store.
+        if inputs.key() != member.id.key {
+            return Ok(None);
+        }
+        cache.take(&member.id, &inputs, &self.access(fetcher))
+    }
+
+    /// For a build that has just been made here. It can be shared only if those below it can, and lie in this store.
+    pub(super) fn key_to_share(&self, inputs: &BuildInputs) -> Result<Option<Digest>> {
+        for prefix in inputs.needs() {
+            let header = Header::read(&prefix.path)?;
+            let is_private =
+                prefix.from_source && header.is_none_or(|own| own.shared_key.is_none());
+            if is_private || !prefix.path.starts_with(self.store.root()) {
+                return Ok(None);
+            }
+        }
+        Ok(shared_key(inputs).ok())
+    }
+
+    /// The cache for `--push`. A folder is made if need be.
+    pub fn cache_to_fill(&self) -> Result<&Cache> {
+        let Some(cache) = &self.build_cache else {
+            return Err(Error::new("`--push` needs a build cache, and none is set")
+                .hint("name a folder or a server in `KITPIN_BUILD_CACHE`, or as `build-cache` in `config.toml`"));
+        };
+        if self.is_out_of_reach(cache) {
+            return Err(
+                Error::new("`--push` cannot reach a server with `--offline`")
+                    .hint("drop one of the two"),
+            );
+        }
+        if let Location::Path(folder) = &cache.place {
+            fs_err::create_dir_all(folder).context(|| "cannot make the build cache")?;
+        }
+        Ok(cache)
+    }
+
+    /// Uploads those of an installed kit's source builds that the cache lacks. A warning names each that stays out.
+    pub fn push(&self, kit: &Kit, cache: &Cache) -> Result<Pushed> {
+        let mut pushed = Pushed::default();
+        let _work = self.store.begin_work(&*self.report)?;
+        let fetcher = self.fetcher()?;
+        for member in kit
+            .stored()
+            .filter(|member| member.recipe.is_source_build())
+        {
+            let Member {
+                recipe, id, path, ..
+            } = member;
+            let Some(key) = Header::read(path)?.and_then(|header| header.shared_key) else {
+                let why = why_private(member, kit);
+                self.report
+                    .warn(&format!("{recipe} stays out of the build cache: {why}"));
+                continue;
+            };
+            let is_new = cache
+                .push(id, path, key, &self.access(&fetcher))
+                .context(|| format!("cannot upload {recipe}"))?;
+            let list = if is_new {
+                &mut pushed.uploaded
+            } else {
+                &mut pushed.present
+            };
+            list.push(recipe.name.clone());
+        }
+        Ok(pushed)
+    }
+
+    fn is_out_of_reach(&self, cache: &Cache) -> bool {
+        self.offline && matches!(cache.place, Location::Web(_))
+    }
+
+    fn access<'a>(&'a self, fetcher: &'a Fetcher) -> Access<'a> {
+        Access {
+            store: &self.store,
+            fetcher,
+            report: &*self.report,
+        }
+    }
+}
+
+fn why_private(member: &Member, kit: &Kit) -> String {
+    shared_key(&BuildInputs::of(&member.recipe, kit)).err().unwrap_or_else(|| {
+        format!(
+            "it, or a need of it, took something from this machine or from a shared store; or an older kitpin built \
+             it, and then deleting `{}` helps",
+            member.path.display()
+        )
+    })
+}
