@@ -8,7 +8,7 @@ use crate::support::Sandbox;
 use crate::support::archive::{Tar, gzip};
 
 const TOOLS: &str = "cmake = \"4.4\"\nninja = \"1.13\"";
-const MINIMUM: &str = "cmake_minimum_required(VERSION 3.25)";
+pub const MINIMUM: &str = "cmake_minimum_required(VERSION 3.25)";
 
 impl Sandbox {
     /// Puts the files into the mirror, in a wrapper folder, and returns the archive's address. The store is shared, and
