@@ -39,6 +39,7 @@ fn every_release_works_in_both_modes_with_rocms_clang() {
         ("29.3", "5.29.3"),
         ("31.1", "6.31.1"),
         ("33.5", "6.33.5"),
+        ("35.1", "7.35.1"),
     ] {
         let sandbox = hip_kit(&format!("protobuf@{library}"));
         write_project(&sandbox, release);
@@ -58,7 +59,7 @@ fn every_release_works_in_both_modes_with_rocms_clang() {
 
 #[test]
 fn a_debug_program_can_use_the_prebuilt_abseils_mutex() {
-    for release in ["29.3", "31.1", "33.5"] {
+    for release in ["29.3", "31.1", "33.5", "35.1"] {
         let sandbox = hip_kit(&format!("protobuf@{release}"));
         sandbox.lists("project(p CXX)\nfind_package(Protobuf REQUIRED)\nadd_executable(app main.cpp)\ntarget_link_libraries(app protobuf::libprotobuf)");
         sandbox.write(
