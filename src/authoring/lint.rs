@@ -143,7 +143,7 @@ impl Lint<'_> {
 
     fn rules(&mut self, is_package: &dyn Fn(&Name) -> bool) {
         for rule in &self.manifest.rule {
-            let has_bounds = rule.at_least.is_some() || rule.below.is_some();
+            let has_bounds = rule.at_least.is_some() || rule.below.is_some() || rule.prebuilt;
             let flaw = if !self.is_reachable(&[], &rule.target) || !has_bounds {
                 "is unreachable: it can never refuse anything".into()
             } else if !is_package(&rule.package) {

@@ -231,6 +231,9 @@ pub struct Rule {
     pub at_least: Option<Version>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub below: Option<Version>,
+    /// The other package must not be built from source.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub prebuilt: bool,
     /// What goes wrong otherwise.
     pub reason: String,
 }

@@ -5,7 +5,7 @@ use super::kit_plan::Plan;
 use super::request::KitRequest;
 use crate::error::{Error, Result, join};
 use crate::model::gpu::{Chip, unknown_target};
-use crate::model::{HostCompiler, Name, Os, Platform, Role, Rule, Target, Version};
+use crate::model::{HostCompiler, Name, Os, Platform, Recipe, Role, Rule, Target, Version};
 
 impl KitRequest {
     /// Refuses what no choice of versions could mend.
@@ -64,6 +64,24 @@ impl Plan {
     fn check_rules(&self) -> Result<()> {
         for recipe in &self.recipes {
             self.check_version(&recipe.name, &recipe.version, &recipe.to_string())?;
+            self.check_prebuilt(recipe)?;
+        }
+        Ok(())
+    }
+
+    fn check_prebuilt(&self, recipe: &Recipe) -> Result<()> {
+        for (owner, rule) in self.rules_on(&recipe.name) {
+            if rule.prebuilt && recipe.is_source_build() {
+                let name = &recipe.name;
+                return Err(Error::new(format!(
+                    "{owner} does not work with {recipe} built from source"
+                ))
+                .cause(&rule.reason)
+                .about(name)
+                .hint(format!(
+                    "take `{name}` out of `from-source`, or give it a named kit"
+                )));
+            }
         }
         Ok(())
     }

@@ -192,6 +192,7 @@ fn schema_for(plan: &Plan, request: &KitRequest) -> u32 {
     let needs_new_kitpin = |recipe: &Recipe| {
         let asked = request.packages.get(&recipe.name);
         !recipe.needs.is_empty()
+            || recipe.rule.iter().any(|rule| rule.prebuilt)
             || recipe.device_code.is_some()
             || recipe.is_from_upstream()
             || asked.is_some_and(|asked| asked.version.follows_patch(&recipe.version))

@@ -13,6 +13,7 @@ mod doctor;
 mod entry_points;
 mod formats;
 mod freshness;
+mod grpc;
 mod hip;
 mod hip_projects;
 mod holding;
