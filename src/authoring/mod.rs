@@ -1,5 +1,7 @@
 //! Help for authors of manifests: `manifest check` and `manifest pin`.
 
 pub mod check;
+pub mod import;
 mod lint;
 pub mod pin;
+mod requirements;

@@ -4,7 +4,7 @@ use clap::{Parser, Subcommand};
 
 use super::flags::Global;
 use super::{
-    audit, bundle, env, gc, info, install, list, lock, manifest, path, remove, run, verify,
+    audit, bundle, env, gc, import, info, install, list, lock, manifest, path, remove, run, verify,
 };
 
 /// Pinned ROCm, protobuf and clang-cl toolchains, and one CMake toolchain file in which they agree.
@@ -40,6 +40,9 @@ pub enum Command {
     /// Take packages or components out of the project
     #[command(after_help = "Example:\n  kitpin remove protobuf")]
     Remove(remove::Args),
+    /// Add the libraries of a cget or rbuild list to `kitpin.toml`, fetching nothing
+    #[command(after_help = "Example:\n  kitpin import requirements.txt")]
+    Import(import::Args),
     /// Write the lock for every host of the project, installing nothing
     #[command(after_help = "Example:\n  kitpin lock --update rocm")]
     Lock(lock::Args),

@@ -10,6 +10,7 @@ mod env;
 mod flags;
 mod gc;
 mod guided;
+mod import;
 mod info;
 mod install;
 mod install_steps;
@@ -65,6 +66,7 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
         None => output::print(Cli::command().render_help())?,
         Some(Command::Install(args)) => install::run(&session()?, *args)?,
         Some(Command::Remove(args)) => remove::run(&session()?, args)?,
+        Some(Command::Import(args)) => import::run(&session()?, &args)?,
         Some(Command::Lock(args)) => lock::run(&session()?, args)?,
         Some(Command::List(args)) => list::run(&session()?, &args)?,
         Some(Command::Info(args)) => info::run(&session()?, &args)?,

@@ -120,7 +120,7 @@ impl<'a> Transaction<'a> {
         if self.changes(KitFiles::Leave)?.is_empty() {
             return Ok(());
         }
-        let _turn = self.wait_for_turn()?;
+        let _turn = wait_for_turn(self.installer, &self.project)?;
         self.catch_up()?;
         self.save(self.changes(KitFiles::Leave)?)
     }
@@ -148,7 +148,7 @@ impl<'a> Transaction<'a> {
             if let Some(rocm) = kit.holder(Role::Hip) {
                 hip_targets::check(rocm, kit.plan.settings.gpus(), &*self.installer.report)?;
             }
-            turn = self.wait_for_turn()?;
+            turn = wait_for_turn(self.installer, &self.project)?;
             if self.catch_up()? {
                 kit = self.kit()?;
                 if !kit.is_ready() {
@@ -167,7 +167,7 @@ impl<'a> Transaction<'a> {
     /// Saves the project and installs nothing. True if the kit is whole as it is, so that its files could follow.
     pub fn save_without_installing(&mut self) -> Result<bool> {
         self.hash_first_downloads()?;
-        let _turn = self.wait_for_turn()?;
+        let _turn = wait_for_turn(self.installer, &self.project)?;
         self.catch_up()?;
         let is_whole = |kit: &Kit| {
             kit.is_ready() && msvc::check_present(&kit.plan, kit.local.sysroot.as_ref()).is_ok()
@@ -260,18 +260,6 @@ impl<'a> Transaction<'a> {
             return Ok(None);
         }
         Ok(store.begin_work(&**report).ok())
-    }
-
-    /// Where the store is writable, its lock keeps two commands in one project apart.
-    fn wait_for_turn(&self) -> Result<Option<store::Lock>> {
-        let Installer { store, report, .. } = self.installer;
-        let folder = Digest::sha256(self.project.dir.as_os_str().as_encoded_bytes());
-        let name = format!("project-{}", folder.short(16));
-        let Ok(turn) = store.lock(&name, "write this project's files", &**report) else {
-            return Ok(None);
-        };
-        self.project.sweep()?;
-        Ok(Some(turn))
     }
 
     /// If someone has changed the project's files meanwhile, the edit is made again, on theirs. True if it was.
@@ -372,6 +360,24 @@ impl<'a> Transaction<'a> {
             }
         }
     }
+}
+
+/// Saves `kitpin.toml` alone, for an edit that is locked later.
+pub fn save_requests(installer: &Installer, project: &Project) -> Result<()> {
+    let _turn = wait_for_turn(installer, project)?;
+    project.save(&Vec::from_iter(project.requests_output()))
+}
+
+/// Where the store is writable, its lock keeps two commands in one project apart.
+fn wait_for_turn(installer: &Installer, project: &Project) -> Result<Option<store::Lock>> {
+    let Installer { store, report, .. } = installer;
+    let folder = Digest::sha256(project.dir.as_os_str().as_encoded_bytes());
+    let name = format!("project-{}", folder.short(16));
+    let Ok(turn) = store.lock(&name, "write this project's files", &**report) else {
+        return Ok(None);
+    };
+    project.sweep()?;
+    Ok(Some(turn))
 }
 
 impl Changes {

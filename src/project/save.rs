@@ -17,15 +17,15 @@ impl Project {
             .join(".gitignore")
     }
 
+    /// `kitpin.toml`, if its meaning has changed.
+    pub fn requests_output(&self) -> Option<Output> {
+        let write = || Output::Write(self.path().to_owned(), self.file.saved_form());
+        self.is_edited().then(write)
+    }
+
     /// `kitpin.toml` and the lock, if their meaning has changed.
     pub fn outputs(&self, lock: &Lock) -> Result<Vec<Output>> {
-        let mut outputs = Vec::new();
-        if self.is_edited() {
-            outputs.push(Output::Write(
-                self.path().to_owned(),
-                self.file.saved_form(),
-            ));
-        }
+        let mut outputs = Vec::from_iter(self.requests_output());
         if self.lock.as_ref() != Some(lock) {
             let text = toml::to_string(lock)
                 .map_err(|error| Error::new("cannot write the lock").cause(error))?;

@@ -10,6 +10,7 @@ mod authoring;
 mod catalog;
 mod dialogue;
 mod graph;
+mod import;
 mod layering;
 mod library_lines;
 mod machine;
