@@ -292,6 +292,10 @@ impl<'a> Transaction<'a> {
         let folder = project.kit_folder(self.kit);
         let mut outputs = kit::folder::outputs(&kit.facts(), &folder)?;
         outputs.push(kit.local_file(&folder)?);
+        // A named kit is older than any file of its name.
+        for name in self.lock.kits.keys() {
+            outputs.retain(|output| output.path() != project.kit_folder(name));
+        }
         outputs.retain(Output::is_stale);
         if !project.landmark().exists() {
             outputs.insert(0, Output::Write(project.landmark(), "*\n".into()));

@@ -41,7 +41,7 @@ pub fn variables(facts: &Facts, kit_folder: &Path) -> Vec<(String, String)> {
 }
 
 /// Make and its like split these values into words. The bare name does as well, since its folder is first on `PATH`.
-fn as_command(program: &Path) -> String {
+pub fn as_command(program: &Path) -> String {
     let path = slashed(program);
     if posix_word(&path) == path {
         path

@@ -67,6 +67,14 @@ impl Facts {
             && self.settings.host_compiler != Some(HostCompiler::System)
     }
 
+    /// For other tools' binary caches: all of the kit that decides what a library compiles to.
+    pub fn code_key(&self) -> String {
+        let holders =
+            [Role::Hip, Role::Protoc].map(|role| self.holder(role).map(|prefix| prefix.key));
+        let gpus = (self.settings.gpus(), self.settings.device_flags());
+        Digest::of(&(&self.id, holders, gpus)).short(16)
+    }
+
     pub fn tool(&self, name: &str) -> Option<PathBuf> {
         self.prefixes.iter().find_map(|prefix| prefix.tool(name))
     }

@@ -6,7 +6,7 @@ use super::environment::Environment;
 use super::facts::Facts;
 use super::integration::msvc;
 use super::output::{MODULES_FOLDER, OVERLAY_FILE, Output, TOOLCHAIN_FILE};
-use super::{bazel, cmake, entry, meson, overlay, pkg_config};
+use super::{bazel, cmake, conan, entry, meson, overlay, pkg_config, vcpkg};
 use crate::error::Result;
 use crate::host::slashed;
 use crate::model::Role;
@@ -20,6 +20,10 @@ pub fn outputs(facts: &Facts, folder: &Path) -> Result<Vec<Output>> {
         folder.join(meson::FILE),
         meson::render(facts, sysroot.as_ref(), folder),
     ));
+    outputs.extend([
+        Output::Write(folder.join(conan::FILE), conan::render(facts, folder)),
+        Output::Write(folder.join(vcpkg::FILE), vcpkg::render(facts)),
+    ]);
     outputs.extend(cmake_outputs(facts, folder)?);
     Ok(outputs)
 }

@@ -3,6 +3,7 @@
 mod bazel;
 mod cmake;
 pub mod compilers;
+mod conan;
 pub mod entry;
 mod environment;
 mod facts;
@@ -19,6 +20,7 @@ mod quote;
 mod shell;
 mod system_compiler;
 mod variables;
+mod vcpkg;
 
 use std::path::{Path, PathBuf};
 

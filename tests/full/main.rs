@@ -20,6 +20,7 @@ mod holding;
 mod installers;
 mod libraries;
 mod nginx;
+mod package_managers;
 mod parts;
 mod protobuf;
 mod protobuf_routes;

@@ -1,0 +1,131 @@
+//! The kit as a profile of Conan 2. A profile is a Jinja template, so a path goes in as one of its strings.
+
+use std::path::{Path, PathBuf};
+
+use super::facts::Facts;
+use super::output::TOOLCHAIN_FILE;
+use super::{compilers, entry};
+use crate::host::{files, slashed};
+use crate::model::{Arch, Os, Role};
+
+pub const FILE: &str = "conan-profile";
+
+const DETECTED_COMPILER: &str = "\
+{% set compiler, version, program = detect_api.detect_default_compiler() %}
+compiler={{ compiler }}
+compiler.version={{ detect_api.default_compiler_version(compiler, version) }}
+compiler.cppstd={{ detect_api.default_cppstd(compiler, version) }}
+";
+
+pub fn render(facts: &Facts, kit_folder: &Path) -> String {
+    format!(
+        "# Written by kitpin, for `conan install --profile`.\n\n[settings]\n{}\n[conf]\n{}\n[buildenv]\n{}",
+        settings(facts),
+        configuration(facts),
+        environment(facts, kit_folder)
+    )
+}
+
+fn settings(facts: &Facts) -> String {
+    let target = facts.target();
+    let os = match target.os {
+        Os::Linux => "Linux",
+        Os::Macos => "Macos",
+        Os::Windows => "Windows",
+    };
+    let arch = match target.arch {
+        Arch::X86_64 => "x86_64",
+        Arch::Aarch64 => "armv8",
+    };
+    let mut text = format!("os={os}\narch={arch}\nbuild_type=Release\n");
+    let clang = clang_release(facts);
+    match clang {
+        Some(release) => {
+            let dialect = if target.is_windows() { "" } else { "gnu" };
+            text += &format!(
+                "compiler=clang\ncompiler.version={release}\ncompiler.cppstd={dialect}17\n"
+            );
+        }
+        None => text += DETECTED_COMPILER,
+    }
+    if target.is_windows() {
+        // Conan makes `runtime_type` follow the build type.
+        text += &format!(
+            "compiler.runtime={}\n",
+            facts.settings.msvc_runtime.unwrap_or_default()
+        );
+    }
+    text + match (target.is_windows(), clang) {
+        (true, Some(_)) => "compiler.runtime_version=v144\n",
+        (true, None) => "",
+        (false, Some(_)) => "compiler.libcxx=libstdc++11\n",
+        (false, None) => {
+            "compiler.libcxx={{ detect_api.detect_libcxx(compiler, version, program) }}\n"
+        }
+    }
+}
+
+/// Its major number, which names the folder of its own headers. ROCm's version does not tell.
+fn clang_release(facts: &Facts) -> Option<u64> {
+    let clang = facts
+        .tool(Role::Compiler.tool())
+        .filter(|_| facts.has_own_compiler())?;
+    let top = files::real_path(&clang)
+        .ok()?
+        .parent()?
+        .parent()?
+        .to_owned();
+    let major = |folder: &PathBuf| files::name_of(folder).split('.').next()?.parse().ok();
+    files::children(&top.join("lib/clang"))
+        .ok()?
+        .iter()
+        .filter_map(major)
+        .max()
+}
+
+/// Values are read as Python, and ` #` would start a comment.
+fn configuration(facts: &Facts) -> String {
+    let mut text = format!(
+        "tools.cmake.cmaketoolchain:user_toolchain={{{{ [profile_dir ~ \"/{TOOLCHAIN_FILE}\"] | string | replace(\"#\", \"\\\\x23\") }}}}\n\
+        user.kitpin:kit=\"{}\"\n\
+        tools.info.package_id:confs+=[\"user.kitpin:kit\"]\n",
+        facts.code_key()
+    );
+    let is_clang_for_windows = facts.target().is_windows() && facts.has_own_compiler();
+    if is_clang_for_windows || facts.holder(Role::Ninja).is_some() {
+        text += "tools.cmake.cmaketoolchain:generator=Ninja\n";
+    }
+    if is_clang_for_windows {
+        // Otherwise Conan looks for Visual Studio, to run its developer prompt.
+        text += "tools.microsoft.msbuild:installation_path=\n";
+    }
+    text
+}
+
+/// For the kit's CMake and Ninja, and for recipes that build without them.
+fn environment(facts: &Facts, kit_folder: &Path) -> String {
+    let mut text = String::new();
+    let mut folders = Vec::new();
+    if let Some([c, cxx]) = compilers::host(facts, kit_folder) {
+        for (name, program) in [("CC", c), ("CXX", cxx)] {
+            text += &format!("{name}={}\n", literal(&compilers::as_command(&program)));
+        }
+        folders.push(entry::programs_folder(kit_folder));
+    }
+    for prefix in facts
+        .prefixes
+        .iter()
+        .filter(|prefix| !prefix.roles.is_empty())
+    {
+        folders.extend(prefix.path_folders());
+    }
+    // Each goes in front of the earlier ones.
+    for folder in folders.iter().rev() {
+        text += &format!("PATH=+(path){}\n", literal(&slashed(folder)));
+    }
+    text
+}
+
+fn literal(text: &str) -> String {
+    format!("{{{{ {} }}}}", serde_json::Value::from(text))
+}

@@ -1,0 +1,205 @@
+//! Real Conan and real vcpkg, each building a library with the kit.
+
+use crate::sealed_builds::export;
+use crate::support::Sandbox;
+use crate::windows::windows_kit;
+use crate::{cached, hip_kit, kit};
+
+const CONAN_RECIPE: &str = r#"
+from conan import ConanFile
+from conan.tools.cmake import CMake
+
+class Part(ConanFile):
+    name = "part"
+    version = "1.0"
+    settings = "os", "arch", "compiler", "build_type"
+    exports_sources = "CMakeLists.txt", "part.*"
+    generators = "CMakeToolchain"
+
+    def package(self):
+        cmake = CMake(self)
+        cmake.configure()
+        cmake.build()
+        cmake.install()
+
+    def package_info(self):
+        self.cpp_info.libs = ["part"]
+        self.cpp_info.includedirs = []
+        self.cpp_info.set_property("cmake_target_name", "part")
+"#;
+
+/// `source` is `part.c` or `part.hip`. The library asks for the other runtime than the static kit's.
+fn write_library(sandbox: &Sandbox, source: &str) {
+    let (languages, code) = if source == "part.c" {
+        ("C", "int part(void) { return 0; }\n")
+    } else {
+        (
+            "C CXX HIP",
+            "#include <hip/hip_runtime.h>\n__global__ void k() {}\nextern \"C\" int part() { return 0; }\n",
+        )
+    };
+    sandbox.write(format!("../part/{source}"), code);
+    sandbox.write(
+        "../part/CMakeLists.txt",
+        format!(
+            "cmake_minimum_required(VERSION 3.15)\nproject(part {languages})\nset(CMAKE_MSVC_RUNTIME_LIBRARY MultiThreadedDLL)
+            add_library(part {source})\n{}",
+            export("part", &[])
+        ),
+    );
+    sandbox.write(
+        "main.c",
+        "int part(void);\nint main(void) { return part(); }\n",
+    );
+    let link = if source == "part.c" {
+        ""
+    } else {
+        "find_package(hip REQUIRED)\ntarget_link_libraries(app hip::host)"
+    };
+    sandbox.lists(&format!(
+        "project(p {languages})\nfind_package(part REQUIRED)\nadd_executable(app main.c)\ntarget_link_libraries(app part)\n{link}"
+    ));
+}
+
+fn with_conan(mut sandbox: Sandbox, source: &str) -> Sandbox {
+    sandbox.set("CONAN_HOME", sandbox.root.join("conan"));
+    sandbox.script(
+        "../bin/conan",
+        &format!("exec {} \"$@\"", cached("tools/bin/conan").display()),
+    );
+    write_library(&sandbox, source);
+    sandbox.write("../part/conanfile.py", CONAN_RECIPE);
+    sandbox.write(
+        "conanfile.txt",
+        "[requires]\npart/1.0\n[generators]\nCMakeDeps\nCMakeToolchain\n",
+    );
+    sandbox.ok("conan profile detect && conan export ../part");
+    sandbox
+}
+
+const CONAN_INSTALL: &str = "conan install . --no-remote -of out -pr .kitpin/conan-profile";
+
+#[test]
+fn conan_builds_for_the_kits_gpus_and_its_files_work_in_either_order() {
+    let sandbox = with_conan(hip_kit(""), "part.hip");
+    sandbox
+        .ok(&format!("{CONAN_INSTALL} --build missing"))
+        .says(
+            "compiler=clang compiler.cppstd=gnu17 compiler.libcxx=libstdc++11 compiler.version=19",
+        );
+    sandbox.ok("kitpin run -- cmake --preset conan-release && kitpin run -- cmake --build --preset conan-release && env -i out/app");
+    assert_eq!(sandbox.gpus_in("out/app"), ["gfx90a"]);
+    sandbox.ok(
+        "kitpin install && kitpin run -- cmake --preset kitpin -DCMAKE_BUILD_TYPE=Release -DKITPIN_CHAIN_TOOLCHAIN_FILE=out/conan_toolchain.cmake &&
+        kitpin run -- cmake --build --preset kitpin && env -i build/app && kitpin audit build && kitpin run -- cmake --preset conan-release",
+    );
+
+    sandbox.ok("kitpin install --gpu gfx1100");
+    sandbox
+        .fails(CONAN_INSTALL)
+        .says("Missing prebuilt package");
+    sandbox.ok(&format!("kitpin install --gpu gfx90a && kitpin remove ninja && kitpin install ninja && {CONAN_INSTALL}"));
+}
+
+#[test]
+fn conans_objects_for_windows_carry_the_kits_runtime() {
+    let sandbox = with_conan(windows_kit("--msvc-runtime static"), "part.c");
+    sandbox.ok(&format!(
+        "{CONAN_INSTALL} --build missing -s build_type=Debug"
+    ));
+    assert_eq!(
+        sandbox.runtimes_in("../conan/p/b/part*/p/lib/part.lib"),
+        ["libcmtd"]
+    );
+    sandbox.ok("kitpin run -- cmake --preset conan-debug && kitpin run -- cmake --build out && wine out/app.exe && kitpin audit out").omits("overrode");
+    for change in [
+        "--msvc-runtime dynamic",
+        "--msvc-runtime static --driver gnu",
+    ] {
+        sandbox.ok(&format!("kitpin install {change}"));
+        sandbox
+            .fails(&format!("{CONAN_INSTALL} -s build_type=Debug"))
+            .says("Missing prebuilt package");
+    }
+}
+
+#[test]
+fn a_named_kit_without_a_compiler_gives_conan_the_systems() {
+    let mut sandbox = kit("");
+    sandbox.enter("a {{ b }} #1");
+    let sandbox = with_conan(sandbox, "part.c");
+    sandbox.ok(&format!(
+        "PATH='{}':$PATH conan install . --no-remote -of first --build missing",
+        cached("cmake-3.25/bin").display()
+    ));
+    sandbox.ok("kitpin install cmake@4.4 --kit tools --yes && kitpin run --kit tools -- cmake --list-presets").says("\"conan-release\"").says("\"kitpin-tools\"");
+    sandbox
+        .ok("conan install . --no-remote -of out -pr .kitpin/tools/conan-profile --build missing")
+        .says("compiler=gcc")
+        .says("/a {{ b }} #1/.kitpin/tools/toolchain.cmake");
+}
+
+/// A port whose sources lie beside it, so that vcpkg downloads nothing.
+fn with_vcpkg(mut sandbox: Sandbox, source: &str) -> Sandbox {
+    write_library(&sandbox, source);
+    sandbox.write("../part/vcpkg.json", r#"{ "name": "part", "version": "1", "dependencies": [{ "name": "vcpkg-cmake", "host": true }] }"#);
+    sandbox.write(
+        "../part/portfile.cmake",
+        "vcpkg_cmake_configure(SOURCE_PATH \"${CURRENT_PORT_DIR}\")\nvcpkg_cmake_install()\nset(VCPKG_POLICY_EMPTY_PACKAGE enabled)",
+    );
+    let (root, program) = (cached("vcpkg/share/vcpkg"), cached("vcpkg/bin/vcpkg"));
+    sandbox.ok(&format!("mkdir ../vcpkg && cp -r '{0}/scripts' '{0}/triplets' '{0}/LICENSE.txt' ../vcpkg && touch ../vcpkg/.vcpkg-root &&
+        mkdir ../vcpkg/ports && cp -r '{0}/ports/vcpkg-cmake' ../vcpkg/ports", root.display()));
+    sandbox.set("VCPKG_ROOT", sandbox.root.join("vcpkg"));
+    sandbox.set("VCPKG_FORCE_SYSTEM_BINARIES", "1");
+    sandbox.set("VCPKG_DISABLE_METRICS", "1");
+    sandbox.script(
+        "../bin/vcpkg",
+        &format!("exec {} \"$@\"", program.display()),
+    );
+    sandbox
+}
+
+/// The key that vcpkg has given the library.
+fn vcpkg_install(sandbox: &Sandbox) -> String {
+    sandbox.ok("rm -rf ../vcpkg/installed && kitpin run -- vcpkg install part:kitpin --overlay-triplets=.kitpin/triplets --overlay-ports=../part --no-downloads --binarysource=clear");
+    sandbox
+        .ok("grep -A9 '^Package: part' ../vcpkg/installed/vcpkg/updates/* -h | grep -m1 ^Abi")
+        .stdout
+}
+
+const VCPKG: &str = "$VCPKG_ROOT/scripts/buildsystems/vcpkg.cmake";
+
+#[test]
+fn vcpkg_builds_for_the_kits_gpus_and_its_file_works_in_either_order() {
+    let sandbox = with_vcpkg(hip_kit(""), "part.hip");
+    let key = vcpkg_install(&sandbox);
+    for files in [
+        format!("-DKITPIN_CHAIN_TOOLCHAIN_FILE={VCPKG}"),
+        format!(
+            "--toolchain {VCPKG} \"-DVCPKG_CHAINLOAD_TOOLCHAIN_FILE=$PWD/.kitpin/toolchain.cmake\""
+        ),
+    ] {
+        sandbox.build(&format!("--fresh -DVCPKG_TARGET_TRIPLET=kitpin {files}"));
+        sandbox.ok("env -i build/app");
+        assert_eq!(sandbox.gpus_in("build/app"), ["gfx90a"]);
+    }
+    sandbox.ok("kitpin install --gpu gfx1100");
+    assert_ne!(vcpkg_install(&sandbox), key);
+}
+
+#[test]
+fn vcpkgs_objects_for_windows_carry_the_kits_runtime() {
+    let sandbox = with_vcpkg(windows_kit("--msvc-runtime static"), "part.c");
+    let runtimes = || {
+        ["lib", "debug/lib"].map(|folder| {
+            sandbox.runtimes_in(&format!("../vcpkg/installed/kitpin/{folder}/part.lib"))
+        })
+    };
+    let key = vcpkg_install(&sandbox);
+    assert_eq!(runtimes(), [["libcmt"], ["libcmtd"]]);
+    sandbox.build(&format!("-DCMAKE_BUILD_TYPE=Release -DVCPKG_TARGET_TRIPLET=kitpin --toolchain {VCPKG} \"-DVCPKG_CHAINLOAD_TOOLCHAIN_FILE=$PWD/.kitpin/toolchain.cmake\""));
+    sandbox.ok("wine build/app.exe && kitpin audit build && kitpin install --msvc-runtime dynamic");
+    assert_ne!(vcpkg_install(&sandbox), key);
+    assert_eq!(runtimes(), [["msvcrt"], ["msvcrtd"]]);
+}
