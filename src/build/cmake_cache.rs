@@ -20,6 +20,18 @@ const OF_THE_SYSTEM: [&str; 11] = [
     "libutil",
 ];
 
+const EXTRAS: [&str; 9] = [
+    "BENCHMARK",
+    "BENCHMARKS",
+    "DOC",
+    "DOCS",
+    "EXAMPLE",
+    "EXAMPLES",
+    "TEST",
+    "TESTING",
+    "TESTS",
+];
+
 pub struct CmakeCache(Vec<Variable>);
 
 struct Variable {
@@ -52,6 +64,20 @@ impl CmakeCache {
         let is_offered = |variable: &&Variable| matches!(&*variable.kind, "BOOL" | "STRING");
         let offered = self.0.iter().filter(is_offered);
         offered.map(|variable| &*variable.name)
+    }
+
+    /// The switches that are on, and whose names tell of something that is not the library itself.
+    pub fn extras(&self) -> Vec<&str> {
+        let mut extras = Vec::new();
+        for Variable { name, kind, value } in &self.0 {
+            let is_on = kind == "BOOL" && matches!(&*value.to_uppercase(), "ON" | "TRUE" | "1");
+            let upper = name.to_uppercase();
+            let has_any = |words: &[&str]| upper.split('_').any(|word| words.contains(&word));
+            if is_on && has_any(&EXTRAS) && !has_any(&["CMAKE", "NO", "DISABLE", "SKIP"]) {
+                extras.push(name.as_str());
+            }
+        }
+        extras
     }
 
     /// The libraries, packages and headers that searches have found outside all of `folders`.

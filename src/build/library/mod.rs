@@ -14,7 +14,7 @@ use super::cmake_cache::CmakeCache;
 use super::inputs::LibraryContent;
 use super::pass::Pass;
 use super::run::{Run, installs_nothing};
-use crate::error::{Error, Kind, Result, closest, join};
+use crate::error::{Error, Kind, Result, closest, join, join_with};
 use crate::host::slashed;
 use crate::model::origin::SOURCES;
 use crate::model::{BuildStep, RelPath};
@@ -88,7 +88,7 @@ impl LibraryBuild<'_, '_> {
             .and_then(|()| self.run.all_steps(Pass::Release, &[provider]))
             .and_then(|()| self.check_installed());
         let downloads = downloads::in_trace(&trace)?;
-        outcome.map_err(|error| self.blame(error, &downloads))?;
+        outcome.map_err(|error| self.name_extras(self.blame(error, &downloads)))?;
         for download in &downloads {
             self.warn(&format!(
                 "was built without {}, since a source build downloads nothing; if it matters, {}",
@@ -134,6 +134,22 @@ impl LibraryBuild<'_, '_> {
         blamed.hint(
             "it may also take an entry in `options`, to use an installed copy or to do without",
         )
+    }
+
+    /// Tests and examples often need more than their library does.
+    fn name_extras(&self, error: Error) -> Error {
+        let folder = Pass::Debug.build_folder(self.run.scratch, 0);
+        let Ok(cache) = CmakeCache::read(&folder) else {
+            return error;
+        };
+        let extras = cache.extras();
+        if extras.is_empty() || error.kind() != Kind::Failure {
+            return error;
+        }
+        let flags = join_with(extras.iter().map(|name| format!("-D {name}=OFF")), " ");
+        error.hint(format!(
+            "it also builds tests, examples or the like; `{flags}` leaves those out"
+        ))
     }
 
     fn name_unread_options(&self) -> Result<()> {

@@ -52,6 +52,21 @@ fn sources_that_are_no_cmake_project_or_install_nothing_are_refused() {
 }
 
 #[test]
+fn a_failure_names_the_options_that_leave_tests_out() {
+    let sandbox = workshop();
+    sandbox.packages("");
+    let lists = "option(BASE_BUILD_TESTS \"\" ON)\noption(BASE_NO_DOCS \"\" ON)
+        add_compile_definitions(VALUE=1)\nif(BASE_BUILD_TESTS)\nfind_package(absent REQUIRED)\nendif()";
+    let url = sandbox.c_library("base", lists, &[], BASE);
+    sandbox
+        .refused(&format!("kitpin install '{url}' --yes"))
+        .says("`-D BASE_BUILD_TESTS=OFF` leaves those out");
+    sandbox.ok(&format!(
+        "kitpin install '{url}' -D BASE_BUILD_TESTS=OFF --yes"
+    ));
+}
+
+#[test]
 fn an_option_that_is_never_read_gets_a_warning() {
     let sandbox = workshop();
     let reads = format!("{TAKES_VALUE}\nif(UNDECLARED)\nendif()");
