@@ -55,7 +55,14 @@ if(_kitpin_config)
   endforeach()
   # A project may have made the targets with CMake's own module.
   if(NOT TARGET protobuf::libprotobuf)
+    # The prebuilt package looks for a zlib that none of its targets names. In a source build, finding the machine's
+    # would keep the library out of the build cache.
+    set(_kitpin_skips_zlib "${CMAKE_DISABLE_FIND_PACKAGE_ZLIB}")
+    if(NOT EXISTS "${_KITPIN_FOLDER}/local.toml" AND EXISTS "${KITPIN_PROTOBUF_PREFIX}/lib/libprotobuf.so")
+      set(CMAKE_DISABLE_FIND_PACKAGE_ZLIB ON)
+    endif()
     include("${_kitpin_config}")
+    set(CMAKE_DISABLE_FIND_PACKAGE_ZLIB "${_kitpin_skips_zlib}")
   endif()
   _kitpin_give_protobuf_abseil()
   # For a project that hands this folder to another build.
