@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod github;
+mod real;
 
 use crate::sealed_builds::{export, workshop};
 use crate::support::Sandbox;

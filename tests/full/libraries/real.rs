@@ -1,0 +1,83 @@
+//! Real libraries, from Debian's copies of their sources. Four of those are upstream's own bytes, which the example names.
+
+use crate::cached;
+use crate::sealed_builds::workshop;
+use crate::support::{CHECKOUT, Sandbox};
+use crate::windows::{TARGET, with_wine};
+
+/// Debian has packed these two anew. spdlog lacks its own copy of fmt, so it builds only with its need.
+const LOGGING: &str = "kitpin install --yes 'fmt=https://example.org/fmtlib_10.1.1+ds1.orig.tar.gz' -D FMT_TEST=OFF -D FMT_DOC=OFF &&
+    kitpin install --yes 'https://example.org/spdlog_1.15.2+ds.orig.tar.xz' --needs fmt -D SPDLOG_FMT_EXTERNAL=ON -D SPDLOG_BUILD_EXAMPLE=OFF";
+
+/// The example, with a mirror that has its archives under their digests, as a bundle does.
+fn example() -> Sandbox {
+    let sandbox = workshop();
+    sandbox.ok(&format!(
+        "cd '{CHECKOUT}/examples/libraries' && cp kitpin.toml CMakeLists.txt *.cpp *.h *.hip *.diff \"$OLDPWD\" && cd \"$OLDPWD/../mirror\" &&
+        for name in cjson cxxopts osmpbf rocprim; do ln -s ${{name}}_* \"$(sha256sum ${{name}}_* | cut -c 1-64)\"; done"
+    ));
+    sandbox
+}
+
+#[test]
+fn one_program_links_six_and_a_second_store_takes_them_from_the_cache() {
+    let mut sandbox = example();
+    sandbox.ok("mkdir ../cache");
+    sandbox.set("KITPIN_BUILD_CACHE", "../cache");
+    sandbox
+        .ok(&format!("{LOGGING} && kitpin install --push"))
+        .says("Pushed 6 builds")
+        .omits("warning");
+
+    sandbox.ok("rm ../mirror/*.orig.tar.*");
+    sandbox.home = sandbox.root.join("second store");
+    sandbox.ok("kitpin install --locked --yes && kitpin verify");
+    assert!(!sandbox.has_built());
+
+    sandbox.write(
+        "log.cpp",
+        "#include <spdlog/spdlog.h>\nstatic int logged = (spdlog::info(\"{:#x}\", 255), 0);\n",
+    );
+    let lists = sandbox.read("CMakeLists.txt");
+    sandbox.write(
+        "CMakeLists.txt",
+        lists + "find_package(spdlog REQUIRED)\ntarget_sources(ways PRIVATE log.cpp)\ntarget_link_libraries(ways PRIVATE spdlog::spdlog)",
+    );
+    sandbox
+        .build("-DCMAKE_BUILD_TYPE=Debug")
+        .says("libspdlogd.a")
+        .omits("the störe");
+    sandbox
+        .ok("env -i build/ways --steps 1,2 && kitpin audit build")
+        .says("[info] 0xff")
+        .says("{\"bytes\":6");
+    assert_eq!(sandbox.gpus_in("build/ways"), ["gfx90a"]);
+}
+
+#[test]
+fn for_windows_they_carry_one_runtime() {
+    let sandbox = with_wine(example());
+    sandbox.ok(&format!(
+        "sed -i -E '/^(protobuf|rocm|rocprim|gpu-targets) =/d; /packages.osmpbf/,/^$/d' kitpin.toml &&
+        kitpin install --yes clang-cl@21 {TARGET} --msvc-runtime static --winsysroot '{}'",
+        cached("winsysroot").display()
+    ));
+    sandbox.write(
+        "main.c",
+        "#include <cjson/cJSON.h>\n#include <stdio.h>\nint main(void) { puts(cJSON_PrintUnformatted(cJSON_Parse(\"[1, 2]\"))); }\n",
+    );
+    sandbox.lists(
+        "project(p C CXX)\nfind_package(cJSON REQUIRED)\nfind_package(cxxopts REQUIRED)
+        add_executable(app main.c)\ntarget_link_libraries(app cjson cxxopts::cxxopts)",
+    );
+    for build_type in ["Debug", "Release"] {
+        sandbox.build(&format!("-DCMAKE_BUILD_TYPE={build_type}"));
+        sandbox
+            .ok("wine build/app.exe && kitpin audit build")
+            .says("[1,2]");
+    }
+    assert_eq!(
+        sandbox.runtimes_in("\"$(kitpin path cjson)\"/lib/cjson.lib"),
+        ["libcmt"]
+    );
+}
