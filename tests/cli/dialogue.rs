@@ -111,7 +111,7 @@ fn in_a_dumb_terminal_it_starts_from_the_projects_settings() {
     let mut terminal = Terminal::start(&sandbox, "dumb", "kitpin");
     terminal
         .answer("[1]:", "\n")
-        .answer("Numbers [4]:", "\n")
+        .answer("Numbers [5]:", "\n")
         .answer("done: gfx1100", "")
         .answer("[1]:", "\n")
         .answer("rocm version", "")
@@ -214,7 +214,7 @@ fn rocm_in_parts_is_offered_first_with_both_sizes() {
     let mut terminal = Terminal::start(&sandbox, "dumb", "kitpin");
     terminal
         .answer("[1]:", "\n")
-        .answer("Numbers [4]:", "\n")
+        .answer("Numbers [5]:", "\n")
         .answer("done: gfx1100", "")
         .answer("[1]:", "\n")
         .answer("rocm version", "")
