@@ -8,14 +8,13 @@ use std::path::Path;
 use memchr::memmem;
 
 use crate::error::Result;
-use crate::host::files::{self, read_at, write_all_at};
+use crate::host::files::{self, find_all, read_at, write_all_at};
 use crate::host::slashed;
 use crate::model::RelPath;
 use crate::store::Relocation;
 use crate::unpack::relocate::replace;
 
 const LARGEST_TEXT: u64 = 16 << 20;
-const WINDOW: usize = 1 << 20;
 
 /// As CMake spells them.
 pub struct Paths {
@@ -135,18 +134,4 @@ fn read_text(path: &Path) -> Result<Option<Vec<u8>>> {
     }
     let bytes = fs_err::read(path)?;
     Ok((!bytes.contains(&0)).then_some(bytes))
-}
-
-pub fn find_all(file: &File, needle: &[u8]) -> io::Result<Vec<u64>> {
-    let mut offsets = Vec::new();
-    let mut window = vec![0; WINDOW + needle.len()];
-    let mut start = 0;
-    loop {
-        let length = read_at(file, &mut window, start)?;
-        if length < needle.len() {
-            return Ok(offsets);
-        }
-        offsets.extend(memmem::find_iter(&window[..length], needle).map(|at| start + at as u64));
-        start += (length + 1 - needle.len()) as u64;
-    }
 }

@@ -232,6 +232,24 @@ pub fn reserve(file: &File, size: u64) {
 #[cfg(not(target_os = "linux"))]
 pub fn reserve(_: &File, _: u64) {}
 
+/// Where `needle` starts, each time that it is in the file.
+pub fn find_all(file: &File, needle: &[u8]) -> io::Result<Vec<u64>> {
+    const WINDOW: usize = 1 << 20;
+    let mut offsets = Vec::new();
+    let mut window = vec![0; WINDOW + needle.len()];
+    let mut start = 0;
+    loop {
+        let length = read_at(file, &mut window, start)?;
+        if length < needle.len() {
+            return Ok(offsets);
+        }
+        offsets.extend(
+            memchr::memmem::find_iter(&window[..length], needle).map(|at| start + at as u64),
+        );
+        start += (length + 1 - needle.len()) as u64;
+    }
+}
+
 pub fn write_all_at(file: &File, mut bytes: &[u8], mut offset: u64) -> io::Result<()> {
     while !bytes.is_empty() {
         let written = write_at(file, bytes, offset)?;

@@ -4,9 +4,8 @@ use std::path::Path;
 
 use super::entry::Index;
 use crate::build::inputs::BuildInputs;
-use crate::build::paths::find_all;
 use crate::error::{Error, Result};
-use crate::host::files::{self, read_at, write_all_at};
+use crate::host::files::{self, find_all, read_at, write_all_at};
 use crate::host::slashed;
 use crate::store::{Entry, Relocation, hash_file};
 use crate::unpack::relocate::replace_in_file;
