@@ -4,8 +4,9 @@ use std::path::PathBuf;
 use super::json;
 use super::output::{print, print_json};
 use super::session::Session;
-use crate::error::{Result, join};
+use crate::error::{Error, Result, join};
 use crate::inspect::audit::{Audit, Finding, Outcome, kit_of};
+use crate::inspect::compare::{Comparison, compare};
 use crate::kit::entry;
 use crate::project::Project;
 use crate::report::{Report, count};
@@ -19,10 +20,16 @@ pub struct Args {
     /// The files will be shipped: report search paths into the store, not libraries from outside it
     #[arg(long)]
     portable: bool,
+    /// Compare two files or folders, and tell where and why they differ
+    #[arg(long, conflicts_with = "portable")]
+    compare: bool,
 }
 
 /// True if there is no finding.
 pub fn run(session: &Session, args: &Args) -> Result<bool> {
+    if args.compare {
+        return compare_two(session, &args.paths);
+    }
     let project = Project::find(&session.cwd)?;
     let kit = match &project {
         Some(project) => {
@@ -86,6 +93,43 @@ pub fn run(session: &Session, args: &Args) -> Result<bool> {
         (None, 0) => format!("Read {files}. There is no project here to compare with."),
         (_, 0) => format!("Audited {files}: no findings."),
         (_, number) => format!("Audited {files}: {}.", count(number, "finding")),
+    });
+    Ok(findings.is_empty())
+}
+
+fn compare_two(session: &Session, paths: &[PathBuf]) -> Result<bool> {
+    let [first, second] = paths else {
+        let given = paths.len();
+        return Err(
+            Error::new(format!("`--compare` takes two paths, not {given}"))
+                .hint("run `kitpin audit --compare A B`"),
+        );
+    };
+    let Comparison {
+        count: files,
+        findings,
+    } = compare(first, second)?;
+    if files == 0 {
+        return Err(Error::new("there is nothing to compare")
+            .cause(
+                "neither folder holds a file, or as a build folder an object, library or program",
+            )
+            .hint("build first"));
+    }
+    if session.global.json {
+        print_json(&json::Audit {
+            ok: findings.is_empty(),
+            findings: &findings,
+            notes: &[],
+            files: &[],
+        })?;
+    } else {
+        print(String::from_iter(findings.iter().map(as_text)))?;
+    }
+    let files = count(files, "file");
+    session.console.status(match findings.len() {
+        0 => format!("Compared {files}: identical."),
+        number => format!("Compared {files}: {}.", count(number, "finding")),
     });
     Ok(findings.is_empty())
 }

@@ -1,6 +1,7 @@
 //! Looks, and changes nothing: audit, doctor, verify and the SBOM.
 
 pub mod audit;
+pub mod compare;
 pub mod doctor;
 mod purl;
 pub mod sbom;

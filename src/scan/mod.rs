@@ -42,3 +42,16 @@ pub fn folder(path: &Path) -> Result<Vec<Unit>> {
         .collect();
     files(&paths)
 }
+
+/// Whether CMake, Meson or Autoconf has configured a build in it.
+pub fn is_build_folder(folder: &Path) -> bool {
+    let marks = ["CMakeCache.txt", "meson-info", "config.status"];
+    marks.iter().any(|mark| folder.join(mark).exists())
+}
+
+/// Whether a compiler, archiver or linker has made the file.
+pub fn is_built(path: &Path) -> Result<bool> {
+    let file = fs_err::File::open(path)?.into_file();
+    let head = window::Window::whole(&file)?.head(32);
+    Ok(binary::may_start(&head) || head.starts_with(b"Microsoft C/C++ MSF"))
+}

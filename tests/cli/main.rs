@@ -8,6 +8,7 @@ mod support;
 mod archives;
 mod authoring;
 mod catalog;
+mod compare;
 mod dialogue;
 mod graph;
 mod import;

@@ -143,7 +143,7 @@ fn files_at(path: &Path) -> Result<Vec<PathBuf>> {
 }
 
 /// In `CMakeFiles`, only the `<target>.dir` folders hold the project's own objects. The rest are CMake's probes.
-fn is_passed_over(item: &walkdir::DirEntry) -> bool {
+pub(super) fn is_passed_over(item: &walkdir::DirEntry) -> bool {
     let name = files::name_of(item.path());
     let is_probe = item
         .path()
