@@ -39,7 +39,14 @@ pub struct Built {
 
 impl Builder<'_> {
     pub fn build(&self, inputs: &BuildInputs) -> Result<Built> {
-        let mut run = Run::new(inputs, self.scratch, &self.log, self.cores, self.report)?;
+        let mut run = Run::new(
+            inputs,
+            self.scratch,
+            self.prefix,
+            &self.log,
+            self.cores,
+            self.report,
+        )?;
         self.build_in(&mut run, inputs)
             .map_err(|error| run.log.failed(error))
     }

@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::error::{Error, Result};
 use crate::host::msvc::Sysroot;
 use crate::host::slashed;
-use crate::kit::{Facts, Kit, Prefix, SystemCompiler};
+use crate::kit::{Facts, Kit, Package, Prefix, SystemCompiler};
 use crate::model::{
     BuildStep, Digest, Driver, GpuList, HostCompiler, List, Name, Patch, Platform, Recipe, RelPath,
     Role, Rpath, Runtime, Settings, Target, Version,
@@ -165,7 +165,7 @@ impl BuildInputs {
     }
 
     /// What the build's toolchain file and environment are made from.
-    pub(super) fn facts(&self, store: PathBuf) -> Facts {
+    pub(super) fn facts(&self, store: PathBuf, package: Package) -> Facts {
         let (abi, gpus) = (&self.abi, self.gpus.as_ref());
         let windows = abi.windows.as_ref();
         let settings = Settings {
@@ -190,6 +190,7 @@ impl BuildInputs {
             prefixes: self.seen().cloned().collect(),
             machine_sysroot: windows.and_then(|windows| windows.machine_sysroot.clone()),
             oldest_cmake: None,
+            package: Some(package),
         }
     }
 

@@ -14,7 +14,7 @@ use super::inputs::BuildInputs;
 use super::log::Log;
 use super::pass::Pass;
 use crate::error::{Error, Result};
-use crate::kit::{self, Environment};
+use crate::kit::{self, Environment, Package};
 use crate::model::{BuildStep, Role};
 use crate::report::{Progress, Report};
 
@@ -35,12 +35,17 @@ impl<'a> Run<'a> {
     pub fn new(
         inputs: &'a BuildInputs,
         scratch: &'a Path,
+        prefix: &Path,
         log: &Path,
         cores: &'a Cores,
         report: &'a dyn Report,
     ) -> Result<Self> {
         let (kit_folder, home) = (scratch.join(KIT_FOLDER), scratch.join(".home"));
-        let facts = inputs.facts(home.clone());
+        let package = Package {
+            prefix: prefix.to_owned(),
+            installed: Pass::Release.install_folder(scratch),
+        };
+        let facts = inputs.facts(home.clone(), package);
         for output in kit::folder::cmake_outputs(&facts, &kit_folder)? {
             output.apply()?;
         }

@@ -38,10 +38,13 @@ use clap::{CommandFactory, Parser};
 use self::args::{Cli, Command};
 use self::session::Session;
 use crate::error::{Kind, Result};
+use crate::kit::{entry, reproducible};
 
 /// Runs the command line.
 pub fn main() -> ExitCode {
-    let outcome = match crate::kit::entry::launcher::run_if_entry_point() {
+    let as_copy =
+        reproducible::launcher::run_if_launcher().or_else(entry::launcher::run_if_entry_point);
+    let outcome = match as_copy {
         // Windows has exit codes of 32 bits, which `ExitCode` cannot hold.
         Some(outcome) => outcome.map(|code| std::process::exit(code)),
         None => {

@@ -176,6 +176,27 @@ pub fn replace_link(path: &Path, target: &Path) -> Result<()> {
     Ok(())
 }
 
+/// Makes `path` a link to `target`, unless it is that already. Several processes may do so at once.
+pub fn keep_link(path: &Path, target: &Path) -> io::Result<()> {
+    if path
+        .canonicalize()
+        .is_ok_and(|found| target.canonicalize().is_ok_and(|wanted| found == wanted))
+    {
+        return Ok(());
+    }
+    #[cfg(unix)]
+    {
+        let folder = path.parent().unwrap_or(path);
+        fs_err::create_dir_all(folder)?;
+        let link = tempfile::Builder::new()
+            .prefix(PENDING)
+            .make_in(folder, |link| std::os::unix::fs::symlink(target, link))?;
+        Ok(link.into_temp_path().persist(path)?)
+    }
+    #[cfg(not(unix))]
+    Err(io::ErrorKind::Unsupported.into())
+}
+
 /// Writes a file's or folder's data to the disk.
 pub fn flush(path: &Path) -> io::Result<()> {
     if cfg!(windows) && path.is_dir() {

@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 use super::facts::{Facts, Prefix};
 use super::integration::{hip, msvc, protobuf};
 use super::output::{MODULES_FOLDER, Output};
+use super::reproducible;
 use super::variables::Variables;
 use crate::error::{Error, Result};
 use crate::host::msvc::Sysroot;
 use crate::host::slashed;
 use crate::model::{Name, RelPath, Target};
-use crate::plan::{DEFAULT_KIT, kit_flag};
+use crate::plan::kit_flag;
 
 /// `("name.cmake", text)`, from `build.rs`.
 const MODULES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/toolchains.rs"));
@@ -80,14 +81,7 @@ fn describe_settings(facts: &Facts, variables: &mut Variables) {
     variables.set("KIT", &facts.kit);
     variables.set("KIT_FLAG", kit_flag(&facts.kit));
     variables.set("KIT_ID", &facts.id);
-    variables.set(
-        "PROJECT_UP",
-        if facts.kit == *DEFAULT_KIT {
-            ".."
-        } else {
-            "../.."
-        },
-    );
+    variables.set("PROJECT_UP", vec![".."; facts.project_up()].join("/"));
     variables.set("STORE", slashed(&facts.store));
     variables.set("HOST", Target(facts.host));
     variables.set("TARGET", Target(facts.target()));
@@ -102,6 +96,11 @@ fn describe_settings(facts: &Facts, variables: &mut Variables) {
     );
     variables.set("MSVC_RUNTIME", settings.msvc_runtime.unwrap_or_default());
     variables.set("RPATH", settings.rpath.unwrap_or_default());
+    let is_reproducible = settings.is_reproducible();
+    variables.set("REPRODUCIBLE", if is_reproducible { "ON" } else { "OFF" });
+    if is_reproducible {
+        variables.set("EPOCH", reproducible::EPOCH);
+    }
     variables.add("CHAIN_TOOLCHAIN", &settings.chain_toolchain);
     variables.add("GPU_TARGETS", settings.gpus());
     variables.add("DEVICE_FLAGS", settings.device_flags());

@@ -10,6 +10,7 @@ use crate::host::slashed;
 use crate::model::{
     Digest, HostCompiler, Layout, List, Name, Platform, Role, Rpath, Settings, Version,
 };
+use crate::plan::DEFAULT_KIT;
 
 #[derive(Clone, Debug)]
 pub struct Facts {
@@ -25,6 +26,17 @@ pub struct Facts {
     /// Microsoft's headers and libraries, where no prefix has them.
     pub machine_sysroot: Option<Sysroot>,
     pub oldest_cmake: Option<Version>,
+    /// `None` in a project's own kit.
+    pub package: Option<Package>,
+}
+
+/// What a source build is making.
+#[derive(Clone, Debug)]
+pub struct Package {
+    /// Where its files will end up.
+    pub prefix: PathBuf,
+    /// Where they are until then.
+    pub installed: PathBuf,
 }
 
 /// A package as a build sees it. Its serialised form goes into the key of a source build.
@@ -55,6 +67,11 @@ impl Facts {
         self.settings.target_on(self.host)
     }
 
+    /// How many folders the project lies above the kit's.
+    pub fn project_up(&self) -> usize {
+        if self.kit == *DEFAULT_KIT { 1 } else { 2 }
+    }
+
     pub fn holder(&self, role: Role) -> Option<&Prefix> {
         self.prefixes
             .iter()
@@ -72,7 +89,7 @@ impl Facts {
         let holders =
             [Role::Hip, Role::Protoc].map(|role| self.holder(role).map(|prefix| prefix.key));
         let gpus = (self.settings.gpus(), self.settings.device_flags());
-        Digest::of(&(&self.id, holders, gpus)).short(16)
+        Digest::of(&(&self.id, holders, gpus, self.settings.is_reproducible())).short(16)
     }
 
     pub fn tool(&self, name: &str) -> Option<PathBuf> {

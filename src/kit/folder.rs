@@ -6,7 +6,7 @@ use super::environment::Environment;
 use super::facts::Facts;
 use super::integration::msvc;
 use super::output::{MODULES_FOLDER, OVERLAY_FILE, Output, TOOLCHAIN_FILE};
-use super::{bazel, cmake, conan, entry, meson, overlay, pkg_config, vcpkg};
+use super::{bazel, cmake, conan, entry, meson, overlay, pkg_config, reproducible, vcpkg};
 use crate::error::Result;
 use crate::host::slashed;
 use crate::model::Role;
@@ -24,6 +24,7 @@ pub fn outputs(facts: &Facts, folder: &Path) -> Result<Vec<Output>> {
         Output::Write(folder.join(conan::FILE), conan::render(facts, folder)),
         Output::Write(folder.join(vcpkg::FILE), vcpkg::render(facts)),
     ]);
+    outputs.extend(reproducible::debugger::outputs(facts, folder));
     outputs.extend(cmake_outputs(facts, folder)?);
     Ok(outputs)
 }
@@ -43,6 +44,7 @@ pub fn cmake_outputs(facts: &Facts, folder: &Path) -> Result<Vec<Output>> {
     };
     let toolchain = cmake::toolchain(facts, sysroot.as_ref())?;
     let mut outputs = cmake::modules(folder);
+    outputs.extend(reproducible::outputs(facts, folder)?);
     outputs.extend([
         Output::write_or_remove(overlay_file(folder), overlay),
         Output::write_or_remove(folder.join("bazelrc"), bazelrc),

@@ -17,6 +17,7 @@ mod overlay;
 mod pkg_config;
 pub mod presets;
 mod quote;
+pub mod reproducible;
 mod shell;
 mod system_compiler;
 mod variables;
@@ -26,7 +27,7 @@ use std::path::{Path, PathBuf};
 
 pub use cmake::{BOOTSTRAP, PathUse, check_path};
 pub use environment::Environment;
-pub use facts::{Facts, Prefix};
+pub use facts::{Facts, Package, Prefix};
 pub use local::{Local, Overrides};
 pub use member::Member;
 pub use output::{Output, TOOLCHAIN_FILE};
@@ -119,6 +120,7 @@ impl Kit {
                 .collect(),
             machine_sysroot: self.local.sysroot.clone(),
             oldest_cmake: self.plan.oldest_cmake().cloned(),
+            package: None,
         }
     }
 

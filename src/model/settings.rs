@@ -65,6 +65,7 @@ settings! {
     host_compiler: HostCompiler,
     hosts: List<Platform>,
     msvc_runtime: Runtime,
+    reproducible: bool,
     rpath: Rpath,
     target: Target,
 }
@@ -94,6 +95,7 @@ impl Settings {
             host_compiler: unless_default(self.host_compiler),
             hosts: unless_default(self.hosts.map(List::sorted)),
             msvc_runtime: unless_default(self.msvc_runtime),
+            reproducible: unless_default(self.reproducible),
             rpath: unless_default(self.rpath),
             packages: None,
             ..self
@@ -119,6 +121,10 @@ impl Settings {
 
     pub fn device_flags(&self) -> &[String] {
         self.device_flags.as_deref().map_or(&[], Vec::as_slice)
+    }
+
+    pub fn is_reproducible(&self) -> bool {
+        self.reproducible == Some(true)
     }
 
     pub fn wants_source(&self, package: &Name) -> bool {

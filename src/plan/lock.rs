@@ -209,6 +209,7 @@ fn schema_for(plan: &Plan, request: &KitRequest) -> u32 {
     if has_source_build && has_other_build_tool
         || has_profile
         || has_spirv
+        || plan.settings.is_reproducible()
         || plan.recipes.iter().any(needs_new_kitpin)
     {
         2

@@ -1,0 +1,40 @@
+//! Files that lead gdb and lldb from the names in debug information back to the folders.
+
+use std::path::Path;
+
+use super::description::{Description, names};
+use crate::host::slashed;
+use crate::kit::facts::Facts;
+use crate::kit::output::Output;
+use crate::kit::presets;
+
+/// Source builds name the store's folders so, whatever the project's setting.
+pub fn outputs(facts: &Facts, kit_folder: &Path) -> Vec<Output> {
+    let is_wanted =
+        facts.settings.is_reproducible() || facts.prefixes.iter().any(|prefix| prefix.from_source);
+    let mut folders = Description::of(facts).folders;
+    if let Some(project) = kit_folder.ancestors().nth(facts.project_up()) {
+        folders.insert(names::SOURCE.into(), project.to_owned());
+        let build = project.join(presets::build_folder(&facts.kit));
+        folders.insert(names::BUILD.into(), build);
+    }
+
+    let mut outputs = Vec::new();
+    for (file, usage, command) in [
+        ("gdbinit", "gdb -x", "set substitute-path"),
+        ("lldbinit", "lldb -S", "settings append target.source-map"),
+    ] {
+        let mut text = format!("# Written by kitpin, for `{usage}`.\n");
+        for (name, folder) in &folders {
+            let mut folder = slashed(folder);
+            // lldb would evaluate what stands between two of these.
+            if file == "lldbinit" {
+                folder = folder.replace('`', "\\`");
+            }
+            text += &format!("{command} {}/{name} \"{folder}\"\n", names::ROOT);
+        }
+        let text = is_wanted.then_some(text);
+        outputs.push(Output::write_or_remove(kit_folder.join(file), text));
+    }
+    outputs
+}
