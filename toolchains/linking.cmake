@@ -9,8 +9,16 @@ foreach(_kitpin_prefix IN LISTS KITPIN_PREFIXES)
     list(APPEND _kitpin_folders "${_kitpin_prefix}/lib")
   endif()
 endforeach()
-_kitpin_append(CMAKE_BUILD_RPATH ${_kitpin_folders})
+if(_kitpin_folders MATCHES ",")
+  _kitpin_stop("the store's path, ${KITPIN_STORE}, has a comma, at which CMake lets the linker split a search path. Set "
+    "KITPIN_HOME to another folder, and run `kitpin install${KITPIN_KIT_FLAG}`.")
+endif()
 set(_KITPIN_INSTALL_RPATH "${_kitpin_folders}")
+if(KITPIN_REPRODUCIBLE AND KITPIN_HOST MATCHES "linux" AND NOT _KITPIN_IN_TRY_COMPILE)
+  include("${_KITPIN_MODULES}/relative-rpath.cmake")
+else()
+  _kitpin_append(CMAKE_BUILD_RPATH ${_kitpin_folders})
+endif()
 
 # After the project's own entries.
 function(_kitpin_extend_install_rpath)
@@ -32,7 +40,7 @@ foreach(_kitpin_folder IN LISTS _kitpin_folders)
 endforeach()
 
 # AMD's own configuration file has its clang add ROCm's folder to every program's search path.
-if(KITPIN_RPATH STREQUAL "none" AND DEFINED KITPIN_ROCM_EXTERNAL)
+if((KITPIN_RPATH STREQUAL "none" OR KITPIN_REPRODUCIBLE) AND DEFINED KITPIN_ROCM_EXTERNAL)
   list(JOIN _KITPIN_LANGUAGES "," _kitpin_flags)
   _kitpin_link_options("$<LINK_LANGUAGE:${_kitpin_flags}>"
     --start-no-unused-arguments -fno-rtlib-add-rpath --end-no-unused-arguments)

@@ -37,6 +37,9 @@ pub struct Args {
     /// The style of compiler flags for Windows
     #[arg(long, value_name = "cl|gnu", value_parser = parse::<Driver>)]
     driver: Option<Driver>,
+    /// Build the same bytes in every folder and store, on every day
+    #[arg(long, value_name = "true|false", num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true)]
+    reproducible: Option<bool>,
     /// Build this package from source
     #[arg(long, value_name = "PKG", value_delimiter = ',', value_parser = parse::<Name>)]
     from_source: Vec<Name>,
@@ -74,6 +77,7 @@ pub fn run(session: &Session, args: Args) -> Result<()> {
         target: args.target,
         msvc_runtime: args.msvc_runtime,
         driver: args.driver,
+        reproducible: args.reproducible,
         from_source: args.from_source,
         folders: Overrides {
             winsysroot: args.winsysroot,

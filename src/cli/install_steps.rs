@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::host;
 use crate::install::{Edit, Installed, Transaction, not_accepted};
 use crate::kit::integration::msvc;
-use crate::kit::{Kit, Member};
+use crate::kit::{Kit, Member, reproducible};
 use crate::model::{Licence, Name, Os, Role};
 use crate::project::Project;
 use crate::report::Report;
@@ -124,6 +124,11 @@ fn carry_out(
     let Installed { kit, was_written } = transaction.install(kit.clone())?;
     if absent.is_empty() && was_written {
         preview::disclose(session, &kit)?;
+    }
+    if was_written {
+        for gap in reproducible::gaps(&kit.facts(), &transaction.project.dir) {
+            session.console.note(&gap);
+        }
     }
     let uses_host_libc = kit.plan.has_own_compiler()
         && kit.plan.target().os == Os::Linux

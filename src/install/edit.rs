@@ -29,6 +29,7 @@ pub struct Edit {
     pub target: Option<TargetChoice>,
     pub msvc_runtime: Option<Runtime>,
     pub driver: Option<Driver>,
+    pub reproducible: Option<bool>,
     pub from_source: Vec<Name>,
     pub folders: Overrides,
     /// Return from an installed ROCm to kitpin's own.
@@ -317,6 +318,9 @@ impl Editor<'_> {
         }
         if let Some(runtime) = &edit.msvc_runtime {
             self.change(Change::setting("msvc-runtime", runtime)?)?;
+        }
+        if let Some(reproducible) = &edit.reproducible {
+            self.change(Change::setting("reproducible", reproducible)?)?;
         }
         if let Some(driver) = &edit.driver {
             self.change(Change::setting("driver", driver)?)?;

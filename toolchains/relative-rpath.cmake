@@ -1,0 +1,45 @@
+# A search path for the build folder that names no folder of this machine. An install overwrites that path in place, so
+# its length would stay in the file, and its text in the build ID.
+#
+# Reads: KITPIN_PREFIXES, KITPIN_LINK_DIRS, _KITPIN_INSTALL_RPATH
+# Sets:  CMAKE_BUILD_RPATH_USE_ORIGIN, CMAKE_PLATFORM_IMPLICIT_LINK_DIRECTORIES, and at the end each target's BUILD_RPATH
+
+block(PROPAGATE _KITPIN_LINKED_FOLDERS CMAKE_BUILD_RPATH CMAKE_PLATFORM_IMPLICIT_LINK_DIRECTORIES)
+  # The launcher has its links there too.
+  set(links "${CMAKE_BINARY_DIR}/.kitpin/_links/store")
+  file(MAKE_DIRECTORY "${links}")
+  set(_KITPIN_LINKED_FOLDERS "")
+  foreach(prefix IN LISTS KITPIN_PREFIXES)
+    cmake_path(GET prefix FILENAME name)
+    file(CREATE_LINK "${prefix}" "${links}/${name}" SYMBOLIC RESULT failure)
+    foreach(folder IN LISTS _KITPIN_INSTALL_RPATH)
+      cmake_path(IS_PREFIX prefix "${folder}" is_inside)
+      if(is_inside AND (failure OR prefix STREQUAL "/usr"))
+        _kitpin_append(CMAKE_BUILD_RPATH "${folder}")
+      elseif(is_inside)
+        cmake_path(RELATIVE_PATH folder BASE_DIRECTORY "${prefix}" OUTPUT_VARIABLE below)
+        list(APPEND _KITPIN_LINKED_FOLDERS "${name}/${below}")
+        # CMake adds the folder of each linked library to the search path, unless it is one of these.
+        _kitpin_append(CMAKE_PLATFORM_IMPLICIT_LINK_DIRECTORIES "${folder}")
+        _kitpin_link_options(1 -Xlinker -rpath-link -Xlinker "${folder}")
+      endif()
+    endforeach()
+  endforeach()
+endblock()
+
+function(_kitpin_give_relative_rpath)
+  foreach(target IN LISTS _KITPIN_TARGETS)
+    get_property(type TARGET ${target} PROPERTY TYPE)
+    if(NOT type MATCHES "^(EXECUTABLE|SHARED_LIBRARY|MODULE_LIBRARY)$")
+      continue()
+    endif()
+    # As a property, the path may hold what a generator expression cannot.
+    set_target_properties(${target} PROPERTIES KITPIN_LINKS "${CMAKE_BINARY_DIR}/.kitpin/_links/store"
+      BUILD_RPATH_USE_ORIGIN ON)
+    set(way "$<PATH:RELATIVE_PATH,$<TARGET_PROPERTY:${target},KITPIN_LINKS>,$<TARGET_FILE_DIR:${target}>>")
+    list(TRANSFORM _KITPIN_LINKED_FOLDERS PREPEND "$ORIGIN/${way}/" OUTPUT_VARIABLE folders)
+    get_property(own TARGET ${target} PROPERTY BUILD_RPATH)
+    set_property(TARGET ${target} PROPERTY BUILD_RPATH ${own} ${folders})
+  endforeach()
+endfunction()
+_kitpin_at_end(_kitpin_give_relative_rpath)
