@@ -74,9 +74,8 @@ kitpin_hand_over() {
       case $kitpin_word in -parallel-jobs=*) ;; *) set -- "$@" "$kitpin_word" ;; esac
     done
   fi
-  if [ ! "$kitpin_has_input" ] || [ "$kitpin_system" = windows ]; then
-    exec "$kitpin_program" "$@"
-  fi
+  [ "$kitpin_has_input" ] || exec "$kitpin_program" "$@"
+  [ "$kitpin_system" != windows ] || kitpin_launch "$kitpin_program" "$@"
 
   kitpin_more=$kitpin_header_flags
   if kitpin_links; then
@@ -89,7 +88,12 @@ kitpin_hand_over() {
   else
     eval "set -- \"\$@\" $kitpin_more"
   fi
-  exec "$kitpin_program" "$@"
+  kitpin_launch "$kitpin_program" "$@"
+}
+
+kitpin_launch() {
+  [ ! "$kitpin_launcher" ] || set -- "$kitpin_tools/../$kitpin_launcher" -- "$@"
+  exec "$@"
 }
 
 # STYLE PROGRAM ARGUMENT..., where the style is gnu or cl.

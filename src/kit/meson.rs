@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::facts::Facts;
 use super::integration::msvc;
 use super::output::{MODULES_FOLDER, OVERLAY_FILE};
-use super::{compilers, entry, pkg_config};
+use super::{compilers, entry, pkg_config, reproducible};
 use crate::error::join;
 use crate::host::msvc::Sysroot;
 use crate::host::slashed;
@@ -51,7 +51,10 @@ pub fn render(facts: &Facts, sysroot: Option<&Sysroot>, kit_folder: &Path) -> St
     // With this driver style Meson starts the linker itself, and no entry point has a say.
     if facts.target().is_windows() && facts.settings.driver_on(facts.host) == Driver::Cl {
         let overlay = kit_folder.join(MODULES_FOLDER).join(OVERLAY_FILE);
-        let flags = msvc::linker_flags(facts, sysroot, &slashed(&overlay));
+        let mut flags = msvc::linker_flags(facts, sysroot, &slashed(&overlay));
+        if facts.settings.is_reproducible() {
+            flags.extend(reproducible::LINKER_FLAGS.map(str::to_owned));
+        }
         let flags = join(flags.iter().map(|flag| quoted_text(flag)));
         text += &format!("c_link_args = [{flags}]\ncpp_link_args = [{flags}]\n");
     }

@@ -1,13 +1,14 @@
 //! Which entry points a kit has, and what they must know of it.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use crate::error::join_with;
 use crate::kit::facts::Facts;
 use crate::kit::integration::hip;
+use crate::kit::reproducible;
 use crate::model::{Digest, Driver, Role};
 
 /// For `HIPCXX`. Makefiles expect hipcc there, and CMake refuses any program with `hipcc` in its name.
@@ -24,6 +25,8 @@ pub struct Description {
     /// What activation would set for HIP's own tools.
     pub hip_variables: BTreeMap<String, String>,
     pub entries: BTreeMap<String, Entry>,
+    /// From the kit's folder, if its builds are reproducible.
+    pub launcher: Option<PathBuf>,
 }
 
 #[derive(Deserialize, Serialize)]
@@ -53,6 +56,8 @@ impl Description {
             system: if is_for_windows { "windows" } else { "linux" }.into(),
             hip_variables: BTreeMap::new(),
             entries: BTreeMap::new(),
+            launcher: (facts.settings.is_reproducible())
+                .then(|| reproducible::program(Path::new(""))),
         };
         if facts.holder(Role::Compiler).is_none() {
             return description;

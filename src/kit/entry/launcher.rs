@@ -10,6 +10,7 @@ use super::description::{Description, Entry, Kind};
 use crate::error::{Error, Result};
 use crate::host::{files, process, slashed};
 use crate::kit::output::{Output, TOOLCHAIN_FILE};
+use crate::kit::reproducible::takes_value;
 
 const FILE: &str = "kit.json";
 const SCHEMA: u32 = 1;
@@ -91,6 +92,10 @@ fn run(folder: &Path, name: &str) -> Result<i32> {
     };
 
     let mut command = Command::new(program);
+    if let (Some(launcher), Some(kit_folder)) = (&description.launcher, folder.parent()) {
+        command = Command::new(kit_folder.join(launcher));
+        command.arg("--").arg(program);
+    }
     if matches!(kind, Kind::Hipcc | Kind::Hipconfig) {
         if !is_active(folder) {
             command.envs(&description.hip_variables);
@@ -204,9 +209,4 @@ impl Asked {
         }
         arguments
     }
-}
-
-fn takes_value(option: &str) -> bool {
-    let options = "-o -D -I -L -U -MF -MJ -MQ -MT -mllvm -include -include-pch -imacros -idirafter -iquote -isystem";
-    option.starts_with("-X") || options.split(' ').any(|known| known == option)
 }

@@ -51,6 +51,10 @@ fn shared_text(facts: &Facts, description: &Description) -> String {
         for folder in facts.library_folders() {
             libraries.push(format!("-L{}", slashed(&folder)));
         }
+        // hipcc looks for it on the command line, and not in a configuration file.
+        if facts.settings.is_reproducible() {
+            rpaths.push("-fno-rtlib-add-rpath".into());
+        }
         for folder in facts.rpath_folders() {
             rpaths.extend(["-Xlinker".into(), format!("-rpath={}", slashed(&folder))]);
         }
@@ -65,6 +69,14 @@ fn shared_text(facts: &Facts, description: &Description) -> String {
     let mut text = String::from("# Written by kitpin. `kitpin install` replaces it.\n");
     for (name, value) in [
         ("real_clang", clang.unwrap_or_default()),
+        (
+            "launcher",
+            description
+                .launcher
+                .as_deref()
+                .map(slashed)
+                .unwrap_or_default(),
+        ),
         ("gpus", description.gpus.clone()),
         ("system", description.system.clone()),
         ("header_flags", words(headers)),
