@@ -5,6 +5,7 @@ mod built_with;
 mod content;
 mod finding;
 mod headers;
+mod leftovers;
 mod mixes;
 mod paths;
 mod python;
@@ -19,7 +20,8 @@ pub use finding::Finding;
 use crate::error::{Error, Result};
 use crate::host::files;
 use crate::kit::Kit;
-use crate::scan::{self, Unit};
+use crate::model::Rpath;
+use crate::scan::{self, Kind, Unit};
 use crate::store::Store;
 
 pub struct Audit<'a> {
@@ -62,6 +64,7 @@ impl Audit<'_> {
             };
             findings.extend(search.findings(&found, &mut builds)?);
         }
+        findings.extend(self.leftovers(&units, &mut builds)?);
         let mut notes = Vec::new();
         if let Some(kit) = self.kit {
             for unit in &units {
@@ -109,6 +112,27 @@ impl Audit<'_> {
             findings.extend(mixes::findings(units, named, builds));
         }
         findings
+    }
+
+    fn leftovers(&self, units: &[Unit], builds: &mut BuildFolders) -> Result<Vec<Finding>> {
+        let mut findings = Vec::new();
+        let settings = self.kit.map(|kit| &kit.plan.settings);
+        let Some(settings) = settings.filter(|settings| settings.is_reproducible()) else {
+            return Ok(findings);
+        };
+        let mut seen = BTreeSet::new();
+        for unit in units {
+            let is_text = matches!(unit.kind, Kind::CmakeCache | Kind::GeneratedSource);
+            if is_text || !seen.insert(&unit.file) {
+                continue;
+            }
+            let mut folders = Vec::from_iter(self.store.prefix_folders());
+            folders.extend(self.project.map(Path::to_owned));
+            folders.extend(builds.around(&unit.file).map(|build| build.path.clone()));
+            let may_search_store = settings.rpath != Some(Rpath::None);
+            findings.extend(leftovers::finding(unit, &folders, may_search_store)?);
+        }
+        Ok(findings)
     }
 
     fn stores(&self) -> Vec<PathBuf> {
