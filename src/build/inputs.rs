@@ -16,7 +16,7 @@ use crate::plan::DEFAULT_KIT;
 use crate::store;
 
 /// It goes up with every change to the builder, or to `toolchains/`, that changes what is built.
-const BUILDER_VERSION: u32 = 2;
+const BUILDER_VERSION: u32 = 3;
 
 /// The builder's only argument, and what the prefix's key is the hash of.
 #[derive(Clone, Debug, Serialize)]
@@ -178,6 +178,7 @@ impl BuildInputs {
             msvc_runtime: windows.map(|windows| windows.runtime),
             gpu_targets: gpus.and_then(|gpus| gpus.targets.clone()),
             device_flags: gpus.and_then(|gpus| gpus.flags.clone()),
+            reproducible: Some(true),
             rpath: Some(Rpath::None),
             ..Settings::default()
         };

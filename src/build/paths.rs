@@ -116,7 +116,7 @@ impl Paths {
 }
 
 /// A header's path is in debug information. Anything else in `folder` the program may open when it runs.
-fn may_open(binary: &File, folder: &str) -> io::Result<bool> {
+pub fn may_open(binary: &File, folder: &str) -> io::Result<bool> {
     for offset in find_all(binary, folder.as_bytes())? {
         let mut rest = [0; b"/include".len()];
         read_at(binary, &mut rest, offset + folder.len() as u64)?;

@@ -88,7 +88,13 @@ impl Installer {
                 continue;
             };
             let is_new = cache
-                .push(id, path, key, &self.access(&fetcher))
+                .push(
+                    id,
+                    path,
+                    key,
+                    &BuildInputs::of(recipe, kit),
+                    &self.access(&fetcher),
+                )
                 .context(|| format!("cannot upload {recipe}"))?;
             let list = if is_new {
                 &mut pushed.uploaded

@@ -28,18 +28,23 @@ pub struct Index {
     pub entries: Vec<Entry>,
 }
 
-/// The same prefix gives the same bytes: no time or owner goes in.
-pub fn pack(prefix: &Path, key: Digest, entries: Vec<Entry>, file: &Path) -> Result<()> {
-    let index = Index {
-        schema: SCHEMA,
-        key,
-        prefix: slashed(prefix),
-        entries,
-    };
+impl Index {
+    pub fn new(prefix: &Path, key: Digest, entries: Vec<Entry>) -> Self {
+        Self {
+            schema: SCHEMA,
+            key,
+            prefix: slashed(prefix),
+            entries,
+        }
+    }
+}
+
+/// A file in `changed` takes the place of the prefix's. No time or owner goes in.
+pub fn pack(index: &Index, prefix: &Path, changed: &Path, file: &Path) -> Result<()> {
     let mut encoder = zstd::Encoder::new(fs_err::File::create(file)?, 0)?;
     encoder.include_checksum(true)?;
     let mut archive = tar::Builder::new(encoder);
-    let text = serde_json::to_vec(&index).map_err(io::Error::from)?;
+    let text = serde_json::to_vec(index).map_err(io::Error::from)?;
     archive.append_data(
         &mut header(tar::EntryType::Regular, text.len() as u64, false),
         INDEX,
@@ -64,7 +69,12 @@ pub fn pack(prefix: &Path, key: Digest, entries: Vec<Entry>, file: &Path) -> Res
         match entry {
             Entry::File(path, record) => {
                 let mut header = header(tar::EntryType::Regular, record.size, record.executable);
-                archive.append_data(&mut header, name, fs_err::File::open(path.under(prefix))?)?;
+                let folder = if path.under(changed).exists() {
+                    changed
+                } else {
+                    prefix
+                };
+                archive.append_data(&mut header, name, fs_err::File::open(path.under(folder))?)?;
             }
             Entry::Link(_, target) => {
                 archive.append_link(&mut header(tar::EntryType::Symlink, 0, true), name, target)?;

@@ -124,7 +124,14 @@ impl Cache {
     }
 
     /// Uploads the prefix at `path`, if the cache lacks it. True if it did.
-    pub fn push(&self, id: &PrefixId, path: &Path, key: Digest, access: &Access) -> Result<bool> {
+    pub fn push(
+        &self,
+        id: &PrefixId,
+        path: &Path,
+        key: Digest,
+        inputs: &BuildInputs,
+        access: &Access,
+    ) -> Result<bool> {
         let place = self.entry(&id.name, key);
         if !locked(&self.damaged).contains(&key) && access.fetcher.has(&place)? {
             return Ok(false);
@@ -141,7 +148,10 @@ impl Cache {
         let _lock = access.store.lock_prefix(id, access.report)?;
         let scratch = access.store.stage(id)?;
         let file = scratch.path().join(file_name(&id.name, key));
-        entry::pack(path, key, receipt.entries, &file)?;
+        let changed = scratch.path().join("changed");
+        let mut index = entry::Index::new(path, key, receipt.entries);
+        relocate::make_neutral(&mut index, path, &changed, inputs)?;
+        entry::pack(&index, path, &changed, &file)?;
         access.report.detail(&format!("uploading {place}"));
         access.fetcher.put(&place, &file)?;
         Ok(true)

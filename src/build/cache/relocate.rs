@@ -1,9 +1,10 @@
-//! Makes the files of another store's build name this store.
+//! Makes the files of a build name no store on their way into the cache, and this store on their way out.
 
 use std::path::Path;
 
 use super::entry::Index;
 use crate::build::inputs::BuildInputs;
+use crate::build::paths::may_open;
 use crate::error::{Error, Result};
 use crate::host::files::{self, find_all, read_at, write_all_at};
 use crate::host::slashed;
@@ -12,6 +13,9 @@ use crate::unpack::relocate::replace_in_file;
 
 /// Longer than any path with its padding.
 const LOOK_AHEAD: usize = 4096;
+
+/// In an entry, for the folder of a store's prefixes. It is shorter than any such path.
+const NO_STORE: &str = "/@store@/";
 
 /// A prefix's path where it was built, and here.
 struct Move {
@@ -33,7 +37,7 @@ pub fn relocate(
         new: slashed(prefix),
         is_opened: true,
     };
-    let (old_store, new_store) = (folder_of(&own.old), folder_of(&own.new));
+    let old_store = folder_of(&own.old);
     let nameable = inputs.nameable_needs();
     let mut moves = vec![own];
     for need in inputs.seen() {
@@ -43,6 +47,46 @@ pub fn relocate(
             is_opened: nameable.contains(&need.path.as_path()),
         });
     }
+    apply(index, staging, &moves)
+}
+
+/// Copies those files of `prefix` that name their store into `staging`, and takes its path out, so that every store
+/// makes the same entry. A need's path in a program has no padding, so such a build stays as it is.
+pub fn make_neutral(
+    index: &mut Index,
+    prefix: &Path,
+    staging: &Path,
+    inputs: &BuildInputs,
+) -> Result<()> {
+    let mut naming = Vec::new();
+    for entry in &index.entries {
+        if let Entry::File(name, record) = entry
+            && let Some(mode) = record.relocated
+        {
+            let file = fs_err::File::open(name.under(prefix))?.into_file();
+            for need in inputs.nameable_needs() {
+                if mode == Relocation::Compiled && may_open(&file, &slashed(need))? {
+                    return Ok(());
+                }
+            }
+            naming.push(name);
+        }
+    }
+    for name in naming {
+        files::replace(&name.under(staging), &fs_err::read(name.under(prefix))?)?;
+    }
+    let own = Move {
+        old: index.prefix.clone(),
+        new: format!("{NO_STORE}{}", files::name_of(prefix)),
+        is_opened: true,
+    };
+    index.prefix.clone_from(&own.new);
+    apply(index, staging, &[own])
+}
+
+/// The first move is that of the build's own prefix.
+fn apply(index: &mut Index, staging: &Path, moves: &[Move]) -> Result<()> {
+    let (old_store, new_store) = (folder_of(&moves[0].old), folder_of(&moves[0].new));
     if moves.iter().all(|change| change.old == change.new) {
         return Ok(());
     }
@@ -67,7 +111,8 @@ pub fn relocate(
             Some(mode @ Relocation::Binary(_)) => {
                 replace_in_file(&path, mode, &moves[0].old, &moves[0].new)?
             }
-            Some(Relocation::Compiled) | None => in_program(&path, &old_store, &moves)
+            None => false,
+            Some(Relocation::Compiled) => in_program(&path, &old_store, moves)
                 .map_err(|error| error.context(format!("`{name}` has a path compiled in")))?,
         };
         if has_changed {
