@@ -24,6 +24,7 @@ mod package_managers;
 mod parts;
 mod protobuf;
 mod protobuf_routes;
+mod reproducible;
 mod sealed_builds;
 mod setups;
 mod source_builds;
