@@ -82,6 +82,11 @@ foreach(prefix IN LISTS KITPIN_PREFIXES)
     endforeach()
   endforeach()
 
+  if(used AND KITPIN_REPRODUCIBLE AND KITPIN_TARGET MATCHES "linux")
+    execute_process(COMMAND "${_KITPIN_MODULES}/../_reproducible/kitpin-launch"
+      --shipped "${prefix}" "$ENV{DESTDIR}${destination}" COMMAND_ERROR_IS_FATAL ANY)
+  endif()
+
   cmake_path(GET prefix FILENAME package)
   string(REGEX REPLACE "-[0-9a-f]+$" "" package "${package}")
   foreach(pattern IN LISTS KITPIN_LICENSES)

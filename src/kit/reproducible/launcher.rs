@@ -1,4 +1,5 @@
 //! `kitpin-launch [TARGET [EPOCH]] -- COMMAND...` runs a compile or link so that no folder and no time gets into its output.
+//! `kitpin-launch --shipped PREFIX FOLDER` serves `kitpin_install_runtime()`.
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -10,6 +11,7 @@ use super::cuid;
 use super::description::{Description, EPOCH, LINKER_FLAGS, names};
 use super::links::{self, Links};
 use super::places::Places;
+use super::shipped;
 use crate::error::{Error, Result};
 use crate::host::{self, files, process, slashed};
 
@@ -25,6 +27,11 @@ pub fn run_if_launcher() -> Option<Result<i32>> {
         return None;
     }
     let options: Vec<OsString> = words.by_ref().take_while(|word| word != "--").collect();
+    if let [first, prefix, copies] = &options[..]
+        && first == "--shipped"
+    {
+        return Some(shipped::take_store_out(prefix.as_ref(), copies.as_ref()).map(|()| 0));
+    }
     let option = |index: usize| Some(options.get(index)?.to_string_lossy().into_owned());
     let launch = Launch {
         target: option(0).unwrap_or_default(),

@@ -8,6 +8,7 @@ mod gaps;
 pub mod launcher;
 mod links;
 mod places;
+mod shipped;
 
 use std::env::consts::EXE_SUFFIX;
 use std::path::{Path, PathBuf};
