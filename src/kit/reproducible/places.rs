@@ -1,5 +1,6 @@
 //! The folders that a command may name, and the name by which each goes in what it makes.
 
+use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 
 use super::description::{Description, names};
@@ -103,37 +104,24 @@ impl Places {
 
     /// The text with each folder's path replaced as `respell` says.
     pub fn replace(&self, text: &str, respell: impl Fn(&Folder) -> Option<String>) -> String {
-        let is_in_name = |c: char| c.is_alphanumeric() || "._-+~".contains(c);
-        let mut result = String::new();
-        let mut rest = text;
-        while let Some(first) = rest.chars().next() {
-            let starts_it = |folder: &&Folder| {
-                let after = rest.strip_prefix(&folder.path);
-                after.is_some_and(|after| {
-                    after.is_empty() || after.starts_with(['/', '"', '=', ',', '\n'])
-                })
-            };
-            // An option such as `-I` may be joined to a path, but a longer path may not.
-            let last_word = result
-                .rsplit([' ', '"', '=', ',', ':'])
-                .next()
-                .unwrap_or_default();
-            let may_start = last_word.is_empty()
-                || last_word.starts_with(['-', '/', '@']) && last_word[1..].chars().all(is_in_name);
-            let folder = self
-                .folders
-                .iter()
-                .rev()
-                .find(starts_it)
-                .filter(|_| may_start);
-            let (taken, new) = match folder {
-                Some(folder) => (folder.path.len(), respell(folder)),
-                None => (first.len_utf8(), None),
-            };
-            result += new.as_deref().unwrap_or(&rest[..taken]);
-            rest = &rest[taken..];
+        let mut found = BTreeMap::new();
+        for folder in &self.folders {
+            for (at, _) in text.match_indices(&folder.path) {
+                if is_whole_path(&text[..at], &text[at + folder.path.len()..]) {
+                    found.insert(at, folder);
+                }
+            }
         }
-        result
+        let (mut result, mut done) = (String::new(), 0);
+        for (at, folder) in found {
+            if at >= done
+                && let Some(new) = respell(folder)
+            {
+                result.extend([&text[done..at], &new]);
+                done = at + folder.path.len();
+            }
+        }
+        result + &text[done..]
     }
 
     /// The text as it would read in any other folder and store.
@@ -153,6 +141,15 @@ impl Places {
         }
         slashed(&plain)
     }
+}
+
+/// Whether a path between these two texts is neither the end of a longer one nor the start of a longer name.
+fn is_whole_path(before: &str, after: &str) -> bool {
+    let joined = before.rsplit([' ', '"', '=', ',', ':', '\n']).next();
+    let joined = joined.unwrap_or_default();
+    let is_option = joined.starts_with(['-', '/']) && !joined[1..].contains(['/', '.']);
+    (joined.is_empty() || is_option)
+        && (after.is_empty() || after.starts_with(['/', '"', '=', ',', '\n']))
 }
 
 /// The outermost, since an external project's lies within its parent's. A build in the sources has none.

@@ -24,7 +24,7 @@ fn windows_twins(arguments: &str) -> Twins {
     );
     twins.write(
         "CMakeLists.txt",
-        "cmake_minimum_required(VERSION 3.25)\nproject(p CXX RC)\nadd_library(part part.cpp)\nadd_library(shared SHARED part.cpp)
+        "cmake_minimum_required(VERSION 3.25)\nproject(p CXX RC)\nset(CMAKE_COMPILE_WARNING_AS_ERROR ON)\nadd_library(part part.cpp)\nadd_library(shared SHARED part.cpp)
         add_executable(app main.cpp version.rc)\ntarget_link_libraries(app part AdvApi32.Lib)\ninstall(TARGETS app part shared)",
     );
     twins
@@ -42,7 +42,7 @@ fn programs_libraries_and_pdbs_are_the_same_in_both_styles() {
                 .says("a time");
         }
         twins.install("");
-        for build_type in ["Release", "Debug"] {
+        for build_type in ["Release", "RelWithDebInfo -G 'Unix Makefiles'", "Debug"] {
             twins.build(&format!("-DCMAKE_BUILD_TYPE={build_type}"));
             twins.assert_same("\"$BUILD\"");
         }

@@ -78,4 +78,13 @@ int main(int count, char **words) {
     sandbox
         .sh(&format!("{kitpin} run -- clang k.hip"))
         .says("/_tools/gnu-hip.cfg");
+
+    sandbox.write("k.hip", "");
+    sandbox.ok(&format!("{kitpin} install --reproducible"));
+    let compile = call("clang-cl.exe /c k.hip");
+    compile
+        .says("/clang:-ffile-prefix-map=Z:")
+        .says("=/kitpin/store/rocm-99-")
+        .says("/clang:-cuid=");
+    assert_eq!(compile.code, 3);
 }

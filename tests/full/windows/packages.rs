@@ -284,6 +284,10 @@ int main(int count, char **) {
     sandbox
         .sh("kitpin lock --update msvc && kitpin install --yes && kitpin run -- cmake --fresh -B build -G Ninja")
         .says("the kit has no resource compiler");
+
+    sandbox.ok("kitpin install --reproducible && for folder in first ../second; do
+        kitpin run -- cmake -B $folder -G Ninja -DCMAKE_BUILD_TYPE=Debug && kitpin run -- ninja -C $folder || exit; done
+        kitpin audit --compare first ../second && wine first/main.exe");
 }
 
 #[test]
