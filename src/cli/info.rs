@@ -4,7 +4,7 @@ use super::flags::parse;
 use super::json;
 use super::output::{print, print_json, table, wrap};
 use super::session::Session;
-use crate::error::{Result, join, join_with};
+use crate::error::{Error, Result, join, join_with};
 use crate::install::Spec;
 use crate::manifest::{Conditions, Manifest, Template};
 use crate::model::{Artifact, DigestFrom, Evidence, Licence, Name, Platform, Profile, Stage};
@@ -24,6 +24,20 @@ pub fn run(session: &Session, args: &Args) -> Result<()> {
     let Spec { name, version } = &args.package;
     let project = Project::find(&session.cwd)?;
     let (installer, project) = (&session.installer, project.as_ref());
+    if let Some(project) = project
+        && let Some(kit) = project.kit_requests().get(&session.kit)
+        && kit
+            .packages
+            .get(name)
+            .is_some_and(|asked| asked.library.is_some())
+    {
+        return Err(Error::new(format!(
+            "`{name}` is a library of this project, so it has no manifest"
+        ))
+        .hint(format!(
+            "`kitpin sbom` shows its source and digest, and `kitpin path {name}` its files"
+        )));
+    }
     let manifest =
         &installer.release(project, &session.kit, name, version.as_ref(), args.profile)?;
     let catalog = installer.catalog(project);

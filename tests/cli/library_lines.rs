@@ -105,3 +105,21 @@ fn the_flags_of_a_library_need_exactly_one() {
         .sh("kitpin install https://example.org/v1.2.zip")
         .says("NAME=ADDRESS");
 }
+
+#[test]
+fn a_stored_lock_with_libraries_still_answers() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&format!(
+        "cp -r '{}/tests/formats/2-libraries/.' ..",
+        crate::support::CHECKOUT
+    ));
+    let lock = sandbox.read("kitpin.lock");
+    sandbox
+        .ok("kitpin lock --offline && kitpin install --locked --offline --dry-run")
+        .says("codec 2.1")
+        .says("part 1");
+    assert_eq!(sandbox.read("kitpin.lock"), lock);
+    sandbox
+        .refused("kitpin info codec")
+        .says("is a library of this project");
+}
