@@ -10,7 +10,7 @@ pub fn run(wanted: &[String]) {
     let rig = Rig::new();
     let archives = describe_rocm(&rig);
     println!("| work | kitpin | beside | ratio | goal |\n|---|---|---|---|---|");
-    let groups: [(&str, &dyn Fn()); 10] = [
+    let groups: [(&str, &dyn Fn()); 12] = [
         ("rocm", &|| cold_rocm(&rig, &archives)),
         ("installed", &|| all_installed(&rig)),
         ("tar.gz", &|| {
@@ -33,6 +33,8 @@ pub fn run(wanted: &[String]) {
         ("audit", &|| audit(&rig)),
         ("index", &|| index(&rig)),
         ("overhead", &|| overhead(&rig)),
+        ("cache", &|| build_cache(&rig)),
+        ("reproducible", &|| reproducible(&rig)),
     ];
     for (name, group) in groups {
         if wanted.is_empty() || wanted.iter().any(|word| word == name) {
@@ -55,11 +57,12 @@ fn row(work: &str, own: Figure, peers: &[(&str, Figure)], goal: f64) {
         .iter()
         .map(|(name, figure)| format!("{name} {}", show(*figure)))
         .collect();
+    let ratio = own.seconds / fastest;
+    let digits = if ratio < 0.03 { 3 } else { 2 };
     println!(
-        "| {work} | {} | {} | {:.2} | {} |",
+        "| {work} | {} | {} | {ratio:.digits$} | {} |",
         show(own),
         peers.join("; "),
-        own.seconds / fastest,
         if goal > 0.0 {
             goal.to_string()
         } else {
@@ -397,5 +400,65 @@ fn overhead(rig: &Rig) {
         own,
         &[("the same compilers, by `-D`", plain)],
         1.1,
+    );
+}
+
+/// The build takes minutes, so it runs once.
+fn build_cache(rig: &Rig) {
+    rig.reset();
+    rig.time(&format!("{ROCM} cmake ninja"));
+    let install = format!(
+        "kitpin install protobuf@21.12 --from-source protobuf --yes --build-cache {}/bench-cache",
+        rig.work.display()
+    );
+    rig.time("mkdir ../bench-cache");
+    let build = rig.time(&install);
+    rig.time(&format!("{install} --push"));
+    let forget = || _ = rig.time("rm -r store/prefixes/protobuf-* && sync");
+    let [own] = rig.compare(1, forget, [&install]);
+    row(
+        "`protobuf` 21.12 from a build cache",
+        own,
+        &[("its build", build)],
+        0.03,
+    );
+}
+
+/// The HIP and protobuf example, from an empty build folder.
+fn reproducible(rig: &Rig) {
+    rig.reset();
+    for (folder, flag) in [("with", "--reproducible"), ("without", "")] {
+        rig.time(&format!(
+            "cp -r {}/examples/hip-protobuf {folder} && kitpin -C {folder} install --yes {flag}",
+            env!("CARGO_MANIFEST_DIR")
+        ));
+    }
+    let build = |folder: &str| {
+        let cmake = format!("kitpin -C {folder} run -- cmake");
+        format!(
+            "{cmake} -B build -G Ninja -DCMAKE_BUILD_TYPE=RelWithDebInfo && {cmake} --build build"
+        )
+    };
+    let [own, plain] = rig.compare(
+        7,
+        || _ = rig.time("rm -rf with/build without/build"),
+        [&build("with"), &build("without")],
+    );
+    row(
+        "a build with `reproducible`",
+        own,
+        &[("without", plain)],
+        1.03,
+    );
+
+    rig.write("run/with/empty.cpp", "");
+    rig.write("run/without/empty.cpp", "");
+    let compile = |folder: &str| format!("cd {folder} && .kitpin/_tools/bin/clang++ -c empty.cpp");
+    let [own, plain] = rig.compare(30, || (), [&compile("with"), &compile("without")]);
+    row(
+        "an empty source with `reproducible`",
+        own,
+        &[("without", plain)],
+        0.0,
     );
 }
