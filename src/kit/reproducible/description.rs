@@ -51,7 +51,7 @@ impl Description {
             folders.insert(name_of_prefix(&prefix.path), prefix.path.clone());
         }
         if let Some(sysroot) = &facts.machine_sysroot {
-            folders.insert("msvc".into(), sysroot.vc_tools.clone());
+            folders.insert("vctools".into(), sysroot.vc_tools.clone());
             folders.insert("winsdk".into(), sysroot.sdk.clone());
         }
         let mut scope = String::new();
