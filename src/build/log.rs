@@ -8,7 +8,8 @@ use std::thread;
 use std::time::Duration;
 
 use crate::error::{Error, Kind, Result};
-use crate::host::{files, process};
+use crate::host::pending;
+use crate::host::process;
 use crate::report::check_interrupt;
 
 const BETWEEN_CHECKS: Duration = Duration::from_millis(100);
@@ -17,7 +18,7 @@ pub struct Log(fs_err::File);
 
 impl Log {
     pub fn create(path: &Path) -> Result<Self> {
-        files::replace(path, b"")?;
+        pending::replace(path, b"")?;
         Ok(Self(fs_err::OpenOptions::new().append(true).open(path)?))
     }
 

@@ -8,7 +8,8 @@ use std::path::Path;
 use memchr::memmem;
 
 use crate::error::Result;
-use crate::host::files::{self, find_all, read_at, write_all_at};
+use crate::host::files::{find_all, read_at, write_all_at};
+use crate::host::pending;
 use crate::host::slashed;
 use crate::model::RelPath;
 use crate::store::Relocation;
@@ -83,7 +84,7 @@ impl Paths {
             findings.named_scratch.push(name.clone());
         }
         findings.relocated.insert(name, Relocation::Text);
-        files::replace(path, &replace(&text, &self.scratch, &self.prefix))
+        pending::replace(path, &replace(&text, &self.scratch, &self.prefix))
     }
 
     /// A compiler may have built a string's length into the code, so the prefix's path is padded with slashes. Source
@@ -104,7 +105,7 @@ impl Paths {
         let room = self.installed.len();
         let padded = self.prefix.clone() + &"/".repeat(room - self.prefix.len());
         // A new file, because the installed one may be read-only.
-        let copy = files::Pending::new(path, b"")?;
+        let copy = pending::Pending::new(path, b"")?;
         let mut changed = fs_err::File::create(copy.path())?.into_file();
         io::copy(&mut fs_err::File::open(path)?, &mut changed)?;
         for offset in offsets {

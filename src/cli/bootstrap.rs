@@ -1,6 +1,6 @@
 use super::session::Session;
 use crate::error::{Error, Result};
-use crate::host::files;
+use crate::host::pending;
 use crate::kit::BOOTSTRAP;
 use crate::toml_file::read_text;
 
@@ -11,7 +11,7 @@ pub fn run(session: &Session) -> Result<()> {
         return Err(Error::new(format!("`{}` is not kitpin's", path.display()))
             .hint("rename that file first"));
     }
-    files::replace(&path, BOOTSTRAP.as_bytes())?;
+    pending::replace(&path, BOOTSTRAP.as_bytes())?;
     session.console.status(
         "Wrote `bootstrap.cmake`; commit it.\nNext, in `CMakeLists.txt` before `project()`: include(bootstrap.cmake)",
     );

@@ -12,7 +12,7 @@ use super::transfer::first_bytes;
 use super::{Context, Fetcher};
 use crate::config::{Address, Location};
 use crate::error::{Error, Kind, Result, if_found};
-use crate::host::files::Pending;
+use crate::host::pending::Pending;
 use crate::model::Digest;
 use crate::report::size;
 

@@ -10,7 +10,8 @@ use super::failure::Failure;
 use super::{Context, Fetcher};
 use crate::config::Location;
 use crate::error::{Error, Result};
-use crate::host::files::{self, Pending};
+use crate::host::files;
+use crate::host::pending::Pending;
 
 const LARGEST: u64 = 64 << 30;
 

@@ -4,6 +4,7 @@ pub mod files;
 pub mod gpu;
 pub mod libraries;
 pub mod msvc;
+pub mod pending;
 pub mod process;
 
 use std::env;

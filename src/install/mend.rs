@@ -2,6 +2,7 @@
 
 use super::installer::Installer;
 use crate::error::{Result, if_found};
+use crate::host::pending;
 use crate::host::{self, files};
 use crate::kit::Member;
 use crate::store::{Entry, Receipt, Relocation, hash_file};
@@ -47,7 +48,7 @@ impl Installer {
                 return Ok(false);
             }
             // A copy, so that a hard link from the old store keeps its content.
-            let copy = files::Pending::new(&path, b"")?;
+            let copy = pending::Pending::new(&path, b"")?;
             fs_err::copy(&path, copy.path())?;
             replace_in_file(copy.path(), mode, old, new)?;
             (record.size, record.blake3) = hash_file(copy.path())?;

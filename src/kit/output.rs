@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use crate::error::Result;
-use crate::host::files::{self, Pending};
+use crate::host::files;
+use crate::host::pending::Pending;
 
 pub const TOOLCHAIN_FILE: &str = "toolchain.cmake";
 /// Beside the toolchain file. No kit can have this name.

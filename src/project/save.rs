@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::{LOCK_FILE, Project};
 use crate::error::{Error, Result};
 use crate::host::files;
+use crate::host::pending;
 use crate::kit::Output;
 use crate::model::Name;
 use crate::plan::{DEFAULT_KIT, Lock};
@@ -61,7 +62,7 @@ impl Project {
             .into_iter()
             .flatten()
             .map(walkdir::DirEntry::into_path);
-        files::clear_pending(files::children(&self.dir)?.into_iter().chain(own))
+        pending::clear_pending(files::children(&self.dir)?.into_iter().chain(own))
     }
 }
 

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{SCHEMA, Store};
 use crate::error::{Error, Result};
-use crate::host::files;
+use crate::host::pending;
 use crate::model::Digest;
 use crate::toml_file::TomlFile;
 
@@ -42,6 +42,6 @@ impl Store {
         };
         let text = toml::to_string(&record)
             .map_err(|error| Error::new("cannot write a value as TOML").cause(error))?;
-        files::replace(&self.first_download_record(url), text.as_bytes())
+        pending::replace(&self.first_download_record(url), text.as_bytes())
     }
 }

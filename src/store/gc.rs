@@ -9,6 +9,7 @@ use serde::Serialize;
 use super::roots::{Root, anchor};
 use super::{Lock, Store, staging};
 use crate::error::{Context, Result};
+use crate::host::pending;
 use crate::host::{self, files};
 use crate::report::{Report, check_interrupt};
 
@@ -86,7 +87,8 @@ impl Store {
                     path.with_extension("")
                 };
                 let name = files::name_of(&owner);
-                if !kept.contains(&name) && (is_ours(&owner) || name.starts_with(files::PENDING)) {
+                if !kept.contains(&name) && (is_ours(&owner) || name.starts_with(pending::PENDING))
+                {
                     items.push(Item {
                         kind,
                         bytes: bytes_in(&path),
@@ -111,7 +113,7 @@ impl Store {
     fn live_roots(&self) -> Result<(Vec<Root>, Vec<PathBuf>)> {
         let (mut roots, mut dead) = (Vec::new(), Vec::new());
         for path in files::children(&self.root.join("roots"))? {
-            if files::name_of(&path).starts_with(files::PENDING) {
+            if files::name_of(&path).starts_with(pending::PENDING) {
                 dead.push(path);
             } else if path
                 .extension()

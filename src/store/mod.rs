@@ -20,6 +20,7 @@ pub use staging::Staging;
 pub use verify::{Damage, verify};
 
 use crate::error::{Context, Error, Kind, Result};
+use crate::host::pending;
 use crate::host::{self, files};
 use crate::model::{Digest, Name, Version};
 use crate::report::size;
@@ -185,7 +186,7 @@ impl Store {
 
     pub fn accept(&self, licence: &Name) -> Result<()> {
         let record = format!("schema = {SCHEMA}\naccepted = \"{licence}\"\n");
-        files::replace(
+        pending::replace(
             &self.root.join("licenses").join(&**licence),
             record.as_bytes(),
         )

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{PrefixId, SCHEMA};
 use crate::error::{Error, Result, if_found};
-use crate::host::files;
+use crate::host::pending;
 use crate::model::{Digest, Name, RelPath, Version, check_schema, is_default};
 
 #[derive(Clone, Debug)]
@@ -152,7 +152,7 @@ impl Receipt {
     }
 
     pub fn write(&self, prefix: &Path) -> Result<()> {
-        let pending = files::Pending::new(&prefix.join(Self::FILE), b"")?;
+        let pending = pending::Pending::new(&prefix.join(Self::FILE), b"")?;
         let mut file = BufWriter::with_capacity(1 << 16, fs_err::File::create(pending.path())?);
         write_line(&mut file, &self.header)?;
         for entry in &self.entries {

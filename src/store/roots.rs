@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{SCHEMA, Store};
 use crate::error::{Error, Result, if_found};
+use crate::host::pending;
 use crate::host::{self, files};
 use crate::model::{Digest, Name, check_schema};
 use crate::report::Report;
@@ -31,7 +32,7 @@ pub(super) struct Root {
 
 impl Root {
     fn write(&self, path: &Path) -> Result<()> {
-        files::replace(
+        pending::replace(
             path,
             &serde_json::to_vec(self).map_err(std::io::Error::from)?,
         )
@@ -120,7 +121,7 @@ impl Store {
         let _lock = self.lock("roots", "record its project", report)?;
         let mut kits = self.recorded(project);
         change(&mut kits);
-        files::clear_pending(files::children(&self.root.join("roots"))?)?;
+        pending::clear_pending(files::children(&self.root.join("roots"))?)?;
         let path = self.root_file(project);
         self.set_aside_if_moved(&path, landmark)?;
         files::remove(&anchor(&path))?;

@@ -7,6 +7,7 @@ use crate::build::inputs::BuildInputs;
 use crate::build::paths::may_open;
 use crate::error::{Error, Result};
 use crate::host::files::{self, find_all, read_at, write_all_at};
+use crate::host::pending;
 use crate::host::slashed;
 use crate::store::{Entry, Relocation, hash_file};
 use crate::unpack::relocate::replace_in_file;
@@ -73,7 +74,7 @@ pub fn make_neutral(
         }
     }
     for name in naming {
-        files::replace(&name.under(staging), &fs_err::read(name.under(prefix))?)?;
+        pending::replace(&name.under(staging), &fs_err::read(name.under(prefix))?)?;
     }
     let own = Move {
         old: index.prefix.clone(),

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use crate::error::Result;
 use crate::host::files;
+use crate::host::pending;
 use crate::model::{Name, Version};
 
 const CONFIG: &str = include_str!("../../../toolchains/library/config.cmake");
@@ -28,7 +29,7 @@ pub fn add_if_missing(prefix: &Path, name: &Name, version: &Version) -> Result<(
         ),
     ] {
         let text = format!("set({value})\n{}", text.replace("\r\n", "\n"));
-        files::replace(
+        pending::replace(
             &folder.join(format!("{name}-{file}.cmake")),
             text.as_bytes(),
         )?;

@@ -4,7 +4,8 @@ use std::io;
 use std::path::Path;
 
 use crate::error::{Error, Result, join};
-use crate::host::{files, slashed};
+use crate::host::pending;
+use crate::host::slashed;
 use crate::model::RelPath;
 
 const LISTS: &str = "CMakeLists.txt";
@@ -79,7 +80,7 @@ impl<'a> Sources<'a> {
         }
         for (file, name) in headers {
             let source = self.dir.join(&file).under(self.top);
-            files::replace(&name.under(&prefix.join("include")), &fs_err::read(source)?)?;
+            pending::replace(&name.under(&prefix.join("include")), &fs_err::read(source)?)?;
         }
         Ok(())
     }
@@ -90,7 +91,7 @@ impl<'a> Sources<'a> {
             let name = file.to_lowercase();
             let starts = ["license", "licence", "copying", "notice"];
             if starts.iter().any(|start| name.starts_with(start)) {
-                files::replace(&file.under(folder), &fs_err::read(file.under(self.top))?)?;
+                pending::replace(&file.under(folder), &fs_err::read(file.under(self.top))?)?;
             }
         }
         Ok(())

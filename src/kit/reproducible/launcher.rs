@@ -13,6 +13,7 @@ use super::links::{self, Links};
 use super::places::Places;
 use super::shipped;
 use crate::error::{Error, Result};
+use crate::host::pending;
 use crate::host::{self, files, process, slashed};
 
 pub const NAME: &str = "kitpin-launch";
@@ -200,7 +201,7 @@ fn run_through(links: &Links, mut command: Command, dependency_file: Option<&Pat
                 .replace(' ', "\\ ")
                 .replace('#', "\\#")
         };
-        files::replace(file, &links.lead_back(&fs_err::read(file)?, for_make))?;
+        pending::replace(file, &links.lead_back(&fs_err::read(file)?, for_make))?;
     }
     output.status.code().ok_or_else(|| {
         Error::new(format!("it ended with {}", output.status))

@@ -9,7 +9,8 @@ use super::command_line::CommandLine;
 use super::description::names;
 use super::places::{Folder, Places, way};
 use crate::error::Result;
-use crate::host::{files, slashed};
+use crate::host::pending;
+use crate::host::slashed;
 use crate::model::Digest;
 use crate::unpack::relocate::replace;
 
@@ -42,7 +43,8 @@ impl<'a> Links<'a> {
             // A folder within another is reached through that one's link.
             let is_within = |other: &Folder| folder.name.starts_with(&format!("{}/", other.name));
             if !links.linked().any(is_within) {
-                files::keep_link(&links.folder.join(&folder.name), Path::new(&folder.path)).ok()?;
+                pending::keep_link(&links.folder.join(&folder.name), Path::new(&folder.path))
+                    .ok()?;
             }
         }
         Some(links)
@@ -120,7 +122,7 @@ impl<'a> Links<'a> {
     }
 
     fn keep(&self, name: &str, text: &str) -> Result<String> {
-        files::replace(&self.folder.join(name), text.as_bytes())?;
+        pending::replace(&self.folder.join(name), text.as_bytes())?;
         Ok(format!("{}/{name}", self.way))
     }
 

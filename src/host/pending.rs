@@ -1,0 +1,113 @@
+//! Replacing a file in one step.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use super::files::{name_of, real_path, remove, rename};
+use crate::error::{Error, Result};
+
+/// The start of the name of a file that is about to replace another.
+pub const PENDING: &str = ".kitpin-new-";
+
+/// Removes those of the paths that a killed process left pending.
+pub fn clear_pending(paths: impl IntoIterator<Item = PathBuf>) -> Result<()> {
+    for path in paths {
+        if name_of(&path).starts_with(PENDING) {
+            remove(&path)?;
+        }
+    }
+    Ok(())
+}
+
+/// New content that waits beside its destination. Dropping it leaves the destination as it was.
+pub struct Pending {
+    temporary: tempfile::TempPath,
+    destination: PathBuf,
+}
+
+impl Pending {
+    pub fn new(path: &Path, content: &[u8]) -> Result<Self> {
+        // Through a link, as an editor would save.
+        let destination = real_path(path)?;
+        let folder = destination.parent().unwrap_or(&destination);
+        let write = || -> io::Result<tempfile::TempPath> {
+            fs_err::create_dir_all(folder)?;
+            let mut file = tempfile::Builder::new()
+                .prefix(PENDING)
+                .make_in(folder, |path| File::create_new(path))?;
+            if let Ok(old) = destination.metadata() {
+                file.as_file().set_permissions(old.permissions())?;
+            }
+            file.write_all(content)?;
+            Ok(file.into_temp_path())
+        };
+        let temporary = write().map_err(|error| {
+            Error::from(error).context(format!("cannot write `{}`", path.display()))
+        })?;
+        Ok(Self {
+            temporary,
+            destination,
+        })
+    }
+
+    /// The same, for a file that can be run.
+    pub fn program(path: &Path, content: &[u8]) -> Result<Self> {
+        let pending = Self::new(path, content)?;
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::PermissionsExt;
+            let mode = fs_err::metadata(pending.path())?.permissions().mode();
+            let run_where_readable = PermissionsExt::from_mode(mode | (mode & 0o444) >> 2);
+            fs_err::set_permissions(pending.path(), run_where_readable)?;
+        }
+        Ok(pending)
+    }
+
+    /// The same content for another name in the same folder, as a hard link.
+    pub fn link_as(&self, path: &Path) -> io::Result<Self> {
+        let link = tempfile::Builder::new()
+            .prefix(PENDING)
+            .make_in(path.parent().unwrap_or(path), |link| {
+                std::fs::hard_link(self.path(), link)
+            })?;
+        Ok(Self {
+            temporary: link.into_temp_path(),
+            destination: path.to_owned(),
+        })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.temporary
+    }
+
+    pub fn commit(self) -> Result<()> {
+        rename(&self.temporary, &self.destination)
+    }
+}
+
+/// Replaces a file in one step.
+pub fn replace(path: &Path, content: &[u8]) -> Result<()> {
+    Pending::new(path, content)?.commit()
+}
+
+/// Makes `path` a link to `target`, unless it is that already. Several processes may do so at once.
+pub fn keep_link(path: &Path, target: &Path) -> io::Result<()> {
+    if path
+        .canonicalize()
+        .is_ok_and(|found| target.canonicalize().is_ok_and(|wanted| found == wanted))
+    {
+        return Ok(());
+    }
+    #[cfg(unix)]
+    {
+        let folder = path.parent().unwrap_or(path);
+        fs_err::create_dir_all(folder)?;
+        let link = tempfile::Builder::new()
+            .prefix(PENDING)
+            .make_in(folder, |link| std::os::unix::fs::symlink(target, link))?;
+        Ok(link.into_temp_path().persist(path)?)
+    }
+    #[cfg(not(unix))]
+    Err(io::ErrorKind::Unsupported.into())
+}
