@@ -20,7 +20,7 @@ pub struct Lock {
     schema: u32,
     #[serde(default)]
     pub kits: BTreeMap<Name, LockedKit>,
-    /// By a label that only this file uses. Keys in the store are computed from the recipes themselves.
+    /// By a label that only this file uses, and that ends in their hash. Keys in the store are computed from the recipes themselves.
     #[serde(default)]
     pub recipes: BTreeMap<String, Recipe>,
 }
@@ -62,7 +62,12 @@ impl Lock {
                 );
             }
         }
-        for recipe in self.recipes.values() {
+        for (label, recipe) in &self.recipes {
+            if *label != label_of(recipe) {
+                return Err(Error::new(format!("the recipe `{label}` is not whole"))
+                    .cause("its label ends in a hash of other content, so the lock was cut, merged or edited")
+                    .about(label));
+            }
             recipe.validate()?;
             if let Some(artifact) = recipe.unhashed().next() {
                 let error = Error::new(format!("`{}` has no digest", artifact.file_name()));
@@ -72,13 +77,7 @@ impl Lock {
         Ok(())
     }
 
-    pub(super) fn add_kit(
-        &mut self,
-        name: &Name,
-        request: &KitRequest,
-        plans: Vec<Plan>,
-        old: &Self,
-    ) {
+    pub(super) fn add_kit(&mut self, name: &Name, request: &KitRequest, plans: Vec<Plan>) {
         let mut kit = LockedKit {
             not_pinned: Vec::from_iter(request.external().map(|(name, _)| name.clone())),
             settings: request.settings.clone(),
@@ -89,7 +88,7 @@ impl Lock {
             self.schema = self.schema.max(schema_for(&plan, request));
             let labels = kit.hosts.entry(plan.host).or_default();
             for recipe in plan.recipes {
-                let label = old.label_for(&recipe);
+                let label = label_of(&recipe);
                 labels.insert(recipe.name.clone(), label.clone());
                 self.recipes.insert(label, recipe);
             }
@@ -101,19 +100,6 @@ impl Lock {
     pub(super) fn keep_schema_of(&mut self, old: &Self) {
         if self.kits == old.kits && self.recipes == old.recipes {
             self.schema = self.schema.min(old.schema);
-        }
-    }
-
-    /// The one that the recipe has here, else a new one.
-    fn label_for(&self, recipe: &Recipe) -> String {
-        match self.recipes.iter().find(|(_, other)| *other == recipe) {
-            Some((label, _)) => label.clone(),
-            None => format!(
-                "{}-{}-{}",
-                recipe.name,
-                recipe.version,
-                Digest::of(recipe).short(8)
-            ),
         }
     }
 
@@ -179,6 +165,11 @@ impl Lock {
         let recipes = labels.values().filter_map(|label| self.recipes.get(label));
         Plan::new(kit, host, request, recipes.cloned().collect())
     }
+}
+
+fn label_of(recipe: &Recipe) -> String {
+    let hash = Digest::of(recipe).short(8);
+    format!("{}-{}-{hash}", recipe.name, recipe.version)
 }
 
 /// 2 if a kitpin that knows only schema 1 could not read the plan, or would lock another one.

@@ -29,7 +29,7 @@ impl Planner<'_> {
                 DEFAULT_KIT => error,
                 _ => error.context(format!("cannot lock the kit `{name}`")),
             })?;
-            lock.add_kit(name, request, plans, self.old);
+            lock.add_kit(name, request, plans);
         }
         lock.keep_schema_of(self.old);
         Ok(lock)

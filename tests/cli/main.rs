@@ -24,3 +24,4 @@ mod store;
 mod typed_files;
 mod unknown_releases;
 mod variables;
+mod whole_files;
