@@ -3,10 +3,11 @@
 use serde::Serialize;
 use toml_edit::{DocumentMut, Item, Table, TableLike, Value};
 
-use super::{Project, parse};
+use super::{FILE, Project, parse};
 use crate::error::{Error, Result};
 use crate::model::{Name, Request};
 use crate::plan::DEFAULT_KIT;
+use crate::toml_file::TomlFile;
 
 pub enum Change {
     Package(Name, Request),
@@ -34,13 +35,13 @@ fn to_value(value: &impl Serialize) -> Result<Value> {
 impl Project {
     /// A change that makes no difference leaves the text alone.
     pub fn change(&mut self, kit: &Name, change: Change) -> Result<()> {
-        let mut document = self.file.editable()?;
         let named = *kit != *DEFAULT_KIT;
         let (settings, packages): (&[&str], &[&str]) = if named {
             (&["kits", kit], &["kits", kit, "packages"])
         } else {
             (&["settings"], &["packages"])
         };
+        let mut draft = Draft::of(&self.file)?;
         // A kit's list replaces the project's, so a kit that inherited it gets a copy to change.
         if matches!(change, Change::Package(..) | Change::RemovePackage(_))
             && self
@@ -50,19 +51,18 @@ impl Project {
                 .is_some_and(|own| own.packages.is_none())
         {
             for (name, request) in &self.content.packages {
-                set(table(&mut document, packages)?, name, to_value(request)?);
+                draft.set(packages, name, to_value(request)?)?;
             }
         }
         match change {
-            Change::Package(name, request) => {
-                set_request(table(&mut document, packages)?, &name, &request)?
-            }
-            Change::RemovePackage(name) => remove(&mut document, packages, &name)?,
-            Change::Setting(key, value) => set(table(&mut document, settings)?, key, value),
-            Change::RemoveSetting(key) => remove(&mut document, settings, key)?,
+            Change::Package(name, request) => draft.set(packages, &name, to_value(&request)?)?,
+            Change::RemovePackage(name) => draft.remove(packages, &name)?,
+            Change::Setting(key, value) => draft.set(settings, key, value)?,
+            Change::RemoveSetting(key) => draft.remove(settings, key)?,
         }
         let mut file = self.file.clone();
-        file.text = document.to_string();
+        file.text = draft.document.to_string();
+        draft.check(&file.text)?;
         let content = parse(&file)?;
         if content != self.content {
             (self.file, self.content) = (file, content);
@@ -71,14 +71,103 @@ impl Project {
     }
 }
 
+/// Each change is made twice: to the text, and to its bare values, against which the text is then read back.
+struct Draft {
+    document: DocumentMut,
+    meant: toml::Table,
+}
+
+impl Draft {
+    fn of(file: &TomlFile) -> Result<Self> {
+        Ok(Self {
+            document: file.editable()?,
+            meant: values(&file.text).ok_or_else(cannot_edit)?,
+        })
+    }
+
+    fn set(&mut self, path: &[&str], key: &str, value: Value) -> Result<()> {
+        let bare = values(&format!("value = {value}")).and_then(|mut table| table.remove("value"));
+        let meant = bare_table(&mut self.meant, path)?;
+        let key = spelling(meant.keys().map(String::as_str), key);
+        let mut bare = bare.ok_or_else(cannot_edit)?;
+        // A table with a header of its own stays one.
+        let is_table = table(&mut self.document, path)?
+            .get(&key)
+            .is_some_and(Item::is_table);
+        if is_table && !bare.is_table() {
+            bare = toml::Table::from_iter([("version".into(), bare)]).into();
+        }
+        meant.insert(key.clone(), bare);
+        set_request(table(&mut self.document, path)?, &key, value);
+        Ok(())
+    }
+
+    /// The comments above the key stay, which `toml_edit` would drop with it.
+    fn remove(&mut self, path: &[&str], key: &str) -> Result<()> {
+        let meant = bare_table(&mut self.meant, path)?;
+        let key = spelling(meant.keys().map(String::as_str), key);
+        meant.remove(&key);
+        let mut copy = self.document.clone();
+        match without_own_line(&mut copy, path, &key)? {
+            Some(document) if self.check(&document.to_string()).is_ok() => self.document = document,
+            _ => remove(&mut self.document, path, &key)?,
+        }
+        Ok(())
+    }
+
+    fn check(&self, text: &str) -> Result<()> {
+        let found = values(text).map(without_empty_tables);
+        if found == Some(without_empty_tables(self.meant.clone())) {
+            return Ok(());
+        }
+        Err(cannot_edit())
+    }
+}
+
+fn cannot_edit() -> Error {
+    Error::new(format!(
+        "cannot make this change to `{FILE}` as it is laid out"
+    ))
+    .cause("the new text would mean something else")
+    .hint("edit the file by hand, then run `kitpin install`")
+}
+
+fn values(text: &str) -> Option<toml::Table> {
+    text.parse().ok()
+}
+
+/// A table that only dotted keys have made goes with the last of them.
+fn without_empty_tables(table: toml::Table) -> toml::Table {
+    let mut kept = toml::Table::new();
+    for (key, value) in table {
+        match value {
+            toml::Value::Table(inner) => {
+                let inner = without_empty_tables(inner);
+                if !inner.is_empty() {
+                    kept.insert(key, inner.into());
+                }
+            }
+            other => _ = kept.insert(key, other),
+        }
+    }
+    kept
+}
+
+/// The table at `path` among the bare values.
+fn bare_table<'a>(top: &'a mut toml::Table, path: &[&str]) -> Result<&'a mut toml::Table> {
+    let mut current = top;
+    for key in path {
+        let key = spelling(current.keys().map(String::as_str), key);
+        let value = current.entry(&key).or_insert(toml::Table::new().into());
+        current = value.as_table_mut().ok_or_else(cannot_edit)?;
+    }
+    Ok(current)
+}
+
 /// The key as the user spelt it.
-fn spelling(table: &dyn TableLike, key: &str) -> String {
-    table
-        .iter()
-        .map(|(found, _)| found)
-        .find(|found| found.trim().eq_ignore_ascii_case(key))
-        .unwrap_or(key)
-        .to_owned()
+fn spelling<'a>(mut keys: impl Iterator<Item = &'a str>, key: &str) -> String {
+    let found = keys.find(|found| found.trim().eq_ignore_ascii_case(key));
+    found.unwrap_or(key).to_owned()
 }
 
 fn table<'a>(document: &'a mut DocumentMut, path: &[&str]) -> Result<&'a mut dyn TableLike> {
@@ -92,7 +181,7 @@ fn table<'a>(document: &'a mut DocumentMut, path: &[&str]) -> Result<&'a mut dyn
                 Item::Table(table)
             }
         };
-        let key = spelling(current, key);
+        let key = spelling(current.iter().map(|(key, _)| key), key);
         if !current.contains_key(&key) {
             current.insert(&key, new());
         }
@@ -105,10 +194,7 @@ fn table<'a>(document: &'a mut DocumentMut, path: &[&str]) -> Result<&'a mut dyn
 }
 
 fn set(table: &mut dyn TableLike, key: &str, mut value: Value) {
-    match table
-        .get_mut(&spelling(table, key))
-        .and_then(Item::as_value_mut)
-    {
+    match table.get_mut(key).and_then(Item::as_value_mut) {
         Some(old) => {
             *value.decor_mut() = old.decor().clone();
             // Comments between a list's items move behind the new list.
@@ -147,16 +233,10 @@ fn set(table: &mut dyn TableLike, key: &str, mut value: Value) {
     }
 }
 
-fn set_request(packages: &mut dyn TableLike, name: &Name, request: &Request) -> Result<()> {
-    let value = to_value(request)?;
-    let Some(own) = packages
-        .get_mut(&spelling(packages, name))
-        .and_then(Item::as_table_mut)
-    else {
-        set(packages, name, value);
-        return Ok(());
+fn set_request(packages: &mut dyn TableLike, name: &str, value: Value) {
+    let Some(own) = packages.get_mut(name).and_then(Item::as_table_mut) else {
+        return set(packages, name, value);
     };
-    // It is a table with a header of its own, and stays one.
     let mut new = value.as_inline_table().cloned().unwrap_or_default();
     if new.is_empty() {
         new.insert("version", value);
@@ -165,47 +245,48 @@ fn set_request(packages: &mut dyn TableLike, name: &Name, request: &Request) -> 
     for (key, value) in new {
         set(own, &key, value);
     }
+}
+
+/// `None` if the key is a table, or no comment stands above it. Its line may hold other keys too.
+fn without_own_line(
+    document: &mut DocumentMut,
+    path: &[&str],
+    key: &str,
+) -> Result<Option<DocumentMut>> {
+    const MARK: &str = "removed-by-kitpin";
+    let parent = table(document, path)?;
+    let has_comment = comments_above(parent, key).is_some();
+    let Some(item) = parent
+        .get_mut(key)
+        .filter(|item| item.is_value() && has_comment)
+    else {
+        return Ok(None);
+    };
+    *item = toml_edit::value(MARK);
+    let text = document.to_string();
+    let lines = text
+        .split_inclusive('\n')
+        .filter(|line| !line.contains(MARK));
+    Ok(String::from_iter(lines).parse().ok())
+}
+
+/// The comments above it move to the end of the file.
+fn remove(document: &mut DocumentMut, path: &[&str], key: &str) -> Result<()> {
+    let parent = table(document, path)?;
+    let comments = comments_above(parent, key);
+    parent.remove(key);
+    if let Some(comments) = comments {
+        let old = document.trailing().as_str().unwrap_or_default();
+        document.set_trailing(format!("{old}{}\n", comments.trim_end()));
+    }
     Ok(())
 }
 
-/// Takes out the key's own lines. The comments above it stay, which `toml_edit` would drop with the key.
-fn remove(document: &mut DocumentMut, path: &[&str], key: &str) -> Result<()> {
-    let parent = table(document, path)?;
-    let key = spelling(parent, key);
-    let above = parent
-        .key(&key)
-        .and_then(|key| key.leaf_decor().prefix()?.as_str())
-        .unwrap_or_default()
-        .to_owned();
-    match parent
-        .get_mut(&key)
-        .filter(|item| item.is_value() && above.contains('#'))
-    {
-        None => {
-            let header = parent
-                .remove(&key)
-                .and_then(|item| Some(item.as_table()?.decor().prefix()?.as_str()?.to_owned()));
-            if let Some(comments) = header.filter(|text| text.contains('#')) {
-                document.set_trailing(format!(
-                    "{}{comments}",
-                    document.trailing().as_str().unwrap_or_default()
-                ));
-            }
-        }
-        Some(item) => {
-            const MARK: &str = "removed-by-kitpin";
-            *item = toml_edit::value(MARK);
-            let text: String = document
-                .to_string()
-                .split_inclusive('\n')
-                .filter(|line| !line.contains(MARK))
-                .collect();
-            *document = text.parse().map_err(|error| {
-                Error::new(format!("cannot take `{key}` out"))
-                    .cause(error)
-                    .hint("edit `kitpin.toml` by hand")
-            })?;
-        }
-    }
-    Ok(())
+fn comments_above(parent: &dyn TableLike, key: &str) -> Option<String> {
+    let decor = match parent.get(key)?.as_table() {
+        Some(own) => own.decor(),
+        None => parent.key(key)?.leaf_decor(),
+    };
+    let text = decor.prefix()?.as_str()?;
+    text.contains('#').then(|| text.to_owned())
 }

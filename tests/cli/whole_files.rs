@@ -26,3 +26,58 @@ fn a_lock_that_is_cut_anywhere_installs_nothing() {
         .says("restore it from version control");
     assert!(sandbox.stored("prefixes").is_empty());
 }
+
+/// The packages `aa`, `bb` and `cc` in one of the ways in which TOML can spell them.
+fn spelled_project(random: &mut fastrand::Rng) -> String {
+    let layout = random.usize(..4);
+    let mut items = Vec::new();
+    for name in ["aa", "bb", "cc"] {
+        let key =
+            [name.into(), name.to_uppercase(), format!("'{name}'")][random.usize(..3)].clone();
+        let above = ["", "", "# a note\n"][random.usize(..3)];
+        let value =
+            [" = '1'", "=\"1\"", " = { version = '1' }", ".version = '1'"][random.usize(..4)];
+        let behind = ["", " # behind"][random.usize(..2)];
+        items.push(match layout {
+            0 => format!("{above}{key}{value}{behind}\n"),
+            1 => format!("{above}packages.{key}{value}{behind}\n"),
+            2 => format!("{above}[packages.{key}]{behind}\nversion = '1'\n"),
+            _ => format!("{above}{key}{value},{}", ["\n", " "][random.usize(..2)]),
+        });
+    }
+    random.shuffle(&mut items);
+    let text = match layout {
+        0 => format!("[packages]\n{}", items.concat()),
+        3 => format!("packages = {{\n{}}}\n", items.concat()),
+        _ => items.concat(),
+    };
+    text.replace('\n', ["\n", "\r\n"][random.usize(..2)])
+}
+
+#[test]
+fn an_edit_changes_only_what_was_asked_however_the_project_is_spelled() {
+    let sandbox = Sandbox::new();
+    for name in ["aa", "bb", "cc", "dd"] {
+        sandbox.tool(name, "1");
+    }
+    sandbox.tool("aa", "2");
+    let mut random = fastrand::Rng::with_seed(17);
+    let mut texts = vec!["packages = {\n  # why\n  aa = '1', bb = '1',\n  cc = '1' }\n".to_owned()];
+    texts.extend((0..60).map(|_| spelled_project(&mut random)));
+    for text in texts {
+        for (command, left) in [
+            ("remove aa", "bb-1 cc-1"),
+            ("install --yes aa@2 dd", "aa-2 bb-1 cc-1 dd-1"),
+        ] {
+            sandbox.write("kitpin.toml", &text);
+            let outcome = sandbox.sh(&format!(
+                "rm -f kitpin.lock && kitpin {command} && kitpin install --locked --dry-run"
+            ));
+            assert_eq!(outcome.code, 0, "{command} in\n{text}\n{outcome}");
+            let lock: toml::Table = sandbox.read("kitpin.lock").parse().unwrap();
+            let labels = lock["recipes"].as_table().unwrap().keys();
+            let locked = Vec::from_iter(labels.map(|label| &label[..4]));
+            assert_eq!(locked.join(" "), left, "{command} in\n{text}");
+        }
+    }
+}
