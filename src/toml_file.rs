@@ -80,7 +80,15 @@ impl TomlFile {
 
     /// Parses the file, after making sure that its `schema` is not newer than `newest`.
     pub fn parse<T: DeserializeOwned>(&self, newest: u32) -> Result<T> {
-        let table = DeTable::parse(&self.text).map_err(|error| self.syntax_error(&error))?;
+        let mut table = DeTable::parse(&self.text).map_err(|error| self.syntax_error(&error))?;
+        // Every other version is written in quotes.
+        if let Some(schema) = table.get_mut().get_mut("schema")
+            && let Some(quoted) = self.text.get(schema.span())
+            && let Ok(number) = DeValue::parse(quoted.trim_matches(['"', '\'']))
+            && number.get_ref().is_integer()
+        {
+            *schema.get_mut() = number.into_inner();
+        }
         if let Some(DeValue::Integer(number)) =
             table.get_ref().get("schema").map(|value| value.get_ref())
         {

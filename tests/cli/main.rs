@@ -22,6 +22,7 @@ mod rewrite;
 mod roles;
 mod store;
 mod typed_files;
+mod typed_input;
 mod unknown_releases;
 mod variables;
 mod whole_files;
