@@ -19,6 +19,7 @@ pub struct Args {
 pub fn run(session: &Session, args: Args) -> Result<()> {
     let mut edit = Edit {
         remove_components: args.component,
+        meant: args.packages.clone(),
         ..Edit::default()
     };
     if edit.remove_components.is_empty() {

@@ -10,7 +10,7 @@ use crate::host::gpu;
 use crate::kit::Overrides;
 use crate::kit::integration::external_rocm;
 use crate::model::{
-    Driver, GpuList, Name, Platform, Profile, Request, Role, Runtime, Target, VersionReq,
+    Driver, GpuList, Name, Platform, Profile, Recipe, Request, Role, Runtime, Target, VersionReq,
 };
 use crate::plan::{KitRequest, Lock, Moving, Releases, Update, unknown_kit};
 use crate::project::{Change, Project};
@@ -19,6 +19,8 @@ use crate::project::{Change, Project};
 pub struct Edit {
     pub remove: Vec<Name>,
     pub remove_components: Vec<Name>,
+    /// What a removal was said to be of. Each must be in the kit, and only they lose components.
+    pub meant: Vec<Spec>,
     pub add: Vec<Spec>,
     pub libraries: Vec<LibraryEdit>,
     pub add_components: Vec<Name>,
@@ -71,6 +73,9 @@ impl Edit {
             releases,
             host,
         };
+        for spec in &self.meant {
+            editor.check_version(spec)?;
+        }
         for name in BTreeSet::from_iter(&self.remove) {
             editor.remove_package(name)?;
         }
@@ -129,6 +134,33 @@ impl Editor<'_> {
         relock(self.project, self.releases, self.host, old, update)
     }
 
+    fn check_version(&self, Spec { name, version }: &Spec) -> Result<()> {
+        let (Some(meant), Some(asked)) = (version, self.request().packages.remove(name)) else {
+            return Ok(());
+        };
+        let plan =
+            (self.project.lock.as_ref()).and_then(|lock| lock.plan(self.kit, self.host).ok());
+        let recipes = plan.map(|plan| plan.recipes).unwrap_or_default();
+        let locked = recipes.iter().find(|recipe| recipe.name == *name);
+        let answers = |recipe: &Recipe| {
+            recipe
+                .aliases
+                .iter()
+                .chain([&recipe.version])
+                .any(|own| meant.matches(own))
+        };
+        if *meant == asked.version || locked.is_some_and(answers) {
+            return Ok(());
+        }
+        let has = locked.map_or(asked.version.to_string(), |recipe| {
+            recipe.version.to_string()
+        });
+        Err(
+            Error::new(format!("the project has `{name}` {has}, not {meant}"))
+                .hint(format!("leave the version out: `kitpin remove {name}`")),
+        )
+    }
+
     fn remove_package(&mut self, name: &Name) -> Result<()> {
         let kits = self.project.kit_requests();
         let request = kits
@@ -183,7 +215,13 @@ impl Editor<'_> {
     }
 
     fn remove_component(&mut self, component: &Name) -> Result<()> {
-        let packages = self.request().packages;
+        let mut packages = self.request().packages;
+        let meant = Vec::from_iter(self.edit.meant.iter().map(|spec| &spec.name));
+        let mut asker = "the kit".to_owned();
+        if !meant.is_empty() {
+            packages.retain(|name, _| meant.contains(&name));
+            asker = format!("`{}`", join(&meant));
+        }
         let Some((name, request)) = packages
             .iter()
             .find(|(_, request)| request.components.contains(component))
@@ -192,7 +230,7 @@ impl Editor<'_> {
                 .values()
                 .flat_map(|request| request.components.iter());
             let error = Error::new(format!(
-                "the kit does not ask for a component `{component}`"
+                "{asker} does not ask for a component `{component}`"
             ));
             return Err(error.suggest(component, "components that it asks for", known));
         };

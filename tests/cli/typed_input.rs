@@ -13,3 +13,27 @@ fn a_schema_in_quotes_is_read() {
     sandbox.write("kitpin.toml", "schema = \"9\"\n");
     sandbox.refused("kitpin lock").says("it has schema 9");
 }
+
+#[test]
+fn remove_heeds_the_version_and_the_package_that_it_is_given() {
+    let sandbox = Sandbox::new();
+    sandbox.tool("aa", "1.0");
+    let parts = ["core", "more"]
+        .map(|name| sandbox.artifact(&format!("{name}.tar"), &Tar::new().file(name, "").done()));
+    sandbox.manifest(
+        "bb",
+        "1",
+        &format!(
+            "[components]\nmore = 'More'\n{}{}component = 'more'",
+            parts[0], parts[1]
+        ),
+    );
+    sandbox.ok("kitpin install aa bb --component more --yes");
+    sandbox
+        .refused("kitpin remove aa@9")
+        .says("the project has `aa` 1.0, not 9");
+    sandbox
+        .refused("kitpin remove aa --component more")
+        .says("`aa` does not ask for a component `more`");
+    sandbox.ok("kitpin remove bb --component more && kitpin remove aa@1");
+}
