@@ -33,6 +33,7 @@ pub fn run(session: &Session, args: Args) -> Result<()> {
             kit: session.global.kit.clone(),
             packages,
             looks_upstream: args.upstream,
+            keeps_hosts: false,
         },
         ..Edit::default()
     };

@@ -14,19 +14,25 @@ use crate::project::Project;
 impl Installer {
     /// The project's lock, which must be in step with `kitpin.toml`, though it need not have this host.
     pub fn current_lock<'a>(&self, project: &'a Project) -> Result<&'a Lock> {
-        let kits = project.lock.iter().flat_map(|lock| lock.kits.values());
-        let any_host = kits.flat_map(|kit| kit.hosts.keys()).next();
-        self.lock_in_step(project, any_host.copied().unwrap_or(self.host))
+        let update = Update {
+            keeps_hosts: true,
+            ..Update::default()
+        };
+        self.lock_in_step(project, &update)
     }
 
     /// The kit as the lock has it, installed or not.
     pub fn locked_kit(&self, project: &Project, kit: &Name) -> Result<Kit> {
-        self.kit_in(project, self.lock_in_step(project, self.host)?, kit)
+        self.kit_in(
+            project,
+            self.lock_in_step(project, &Update::default())?,
+            kit,
+        )
     }
 
     /// The kit, which must be installed, and its folder.
     pub fn installed_kit(&self, project: &Project, name: &Name) -> Result<(Kit, PathBuf)> {
-        let lock = self.lock_in_step(project, self.host)?;
+        let lock = self.lock_in_step(project, &Update::default())?;
         let kit = self.kit_in(project, lock, name)?;
         let folder = project.kit_folder(name);
         kit.check_installed(&folder)?;
@@ -58,7 +64,7 @@ impl Installer {
         )
     }
 
-    fn lock_in_step<'a>(&self, project: &'a Project, host: Platform) -> Result<&'a Lock> {
+    fn lock_in_step<'a>(&self, project: &'a Project, update: &Update) -> Result<&'a Lock> {
         let remedy = "run `kitpin install` or `kitpin lock`";
         let Some(lock) = &project.lock else {
             return Err(Error::new("the project has no `kitpin.lock`").hint(remedy));
@@ -66,9 +72,9 @@ impl Installer {
         let fresh = relock(
             project,
             &self.catalog(Some(project)),
-            host,
+            self.host,
             Some(lock),
-            &Update::default(),
+            update,
         )?;
         if fresh != *lock {
             return Err(out_of_step(Some(lock), &fresh).hint(remedy));

@@ -443,7 +443,7 @@ impl Editor<'_> {
         let update = Update {
             kit: Some(self.kit.clone()),
             packages: Moving::Named(unversioned.clone()),
-            looks_upstream: false,
+            ..Update::default()
         };
         let lock = self.relock(self.project.lock.as_ref(), &update)?;
         let mut packages = self.request().packages;

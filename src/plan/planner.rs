@@ -42,7 +42,7 @@ impl Planner<'_> {
             None => old_kit
                 .iter()
                 .flat_map(|old| old.hosts.keys().copied())
-                .chain([self.this_host])
+                .chain((old_kit.is_none() || !self.update.keeps_hosts).then_some(self.this_host))
                 .collect(),
         };
         let mut kit_planner = KitPlanner {

@@ -47,6 +47,8 @@ pub struct Update {
     pub packages: Moving,
     /// Also to releases that the catalog lacks.
     pub looks_upstream: bool,
+    /// This host does not join a kit that is locked for others.
+    pub keeps_hosts: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -37,3 +37,16 @@ fn remove_heeds_the_version_and_the_package_that_it_is_given() {
         .says("`aa` does not ask for a component `more`");
     sandbox.ok("kitpin remove bb --component more && kitpin remove aa@1");
 }
+
+#[test]
+fn each_kit_is_described_and_bundled_for_its_own_hosts() {
+    let sandbox = Sandbox::new();
+    sandbox.tool("demo", "1");
+    sandbox.write(
+        "kitpin.toml",
+        "[packages]\ndemo = '1'\n[kits.a]\nhosts = ['windows-x86_64']\n",
+    );
+    sandbox
+        .ok("kitpin lock && kitpin sbom && kitpin bundle ../out --all-hosts")
+        .says("\"name\": \"demo\"");
+}

@@ -120,7 +120,7 @@ fn lock_with(
     let update = Update {
         kit: None,
         packages: moving,
-        looks_upstream: false,
+        ..Update::default()
     };
     let planner = Planner {
         releases,
