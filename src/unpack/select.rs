@@ -67,6 +67,10 @@ impl Selection {
             return Ok(None);
         };
         if self.strip == Strip::Auto {
+            // What a Mac packs beside the folder that it was asked to.
+            if matches!(top, "__MACOSX" | ".DS_Store") || top.starts_with("._") {
+                return Ok(None);
+            }
             let inside_top = is_folder || name.contains('/');
             let own_folder = matches!(
                 top,

@@ -50,3 +50,18 @@ fn each_kit_is_described_and_bundled_for_its_own_hosts() {
         .ok("kitpin lock && kitpin sbom && kitpin bundle ../out --all-hosts")
         .says("\"name\": \"demo\"");
 }
+
+#[test]
+fn what_a_mac_packs_beside_the_wrapper_folder_is_left_out() {
+    for names in [["._top", "top/bin/a"], ["top/bin/a", "__MACOSX/top/._bin"]] {
+        let sandbox = Sandbox::new();
+        let bytes = Tar::new().file(names[0], "").file(names[1], "").done();
+        sandbox.manifest(
+            "demo",
+            "1",
+            &(sandbox.artifact("a.tar", &bytes) + "strip = 'auto'"),
+        );
+        sandbox.ok("kitpin install demo --yes");
+        assert_eq!(listing(&sandbox.prefix("demo")), ["bin/a"]);
+    }
+}
