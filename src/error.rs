@@ -28,6 +28,8 @@ pub enum Kind {
     NotAsked,
     /// A file has a key that its format lacks. The error's subject is that key.
     UnknownKey,
+    /// A later kitpin has written the file.
+    NewerFormat,
 }
 
 /// A spot in a file that the user wrote.
@@ -79,10 +81,18 @@ impl Error {
         what: &str,
         known: impl IntoIterator<Item = S>,
     ) -> Self {
+        const MOST_LISTED: usize = 60;
+        const NEAREST: usize = 5;
         let known: Vec<S> = known.into_iter().collect();
         match closest(typed, known.iter().map(AsRef::as_ref)) {
             Some(meant) => self.hint(format!("did you mean `{meant}`?")),
             None if known.is_empty() => self.hint(format!("there are no {what}")),
+            None if known.len() > MOST_LISTED => {
+                let mut names = Vec::from_iter(known.iter().map(AsRef::as_ref));
+                names.sort_by_cached_key(|name| strsim::damerau_levenshtein(typed, name));
+                let (count, nearest) = (names.len(), join(&names[..NEAREST]));
+                self.hint(format!("of the {count} {what}, the nearest are {nearest}"))
+            }
             None => self.hint(format!(
                 "the {what} are {}",
                 join(known.iter().map(AsRef::as_ref))

@@ -4,10 +4,10 @@ use std::sync::Arc;
 use super::json;
 use super::output::{print, print_json, table, wrap};
 use super::session::Session;
-use crate::error::{Result, join};
+use crate::error::{Kind, Result, join};
 use crate::manifest::Manifest;
 use crate::model::{Name, Version, VersionReq};
-use crate::report::size;
+use crate::report::{Report, size};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -35,8 +35,19 @@ fn catalog(session: &Session, looks_upstream: bool) -> Result<()> {
         .transpose()?;
     let (mut packages, mut failures) = (Vec::new(), Vec::new());
     for name in catalog.names()? {
+        let releases = match catalog.releases(&name) {
+            Ok(releases) => releases,
+            Err(error) if error.kind() == Kind::NewerFormat => {
+                let why = error.on_one_line();
+                session
+                    .console
+                    .warn(&format!("`{name}` is left out: {why}"));
+                continue;
+            }
+            Err(error) => return Err(error),
+        };
         let mut package = Package {
-            releases: catalog.releases(&name)?,
+            releases,
             upstream: None,
             name,
         };

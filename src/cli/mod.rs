@@ -56,8 +56,8 @@ pub fn main() -> ExitCode {
     outcome.unwrap_or_else(|error| {
         output::show_error(&error);
         ExitCode::from(match error.kind() {
-            Kind::Failure | Kind::DiskFull | Kind::NotAsked | Kind::UnknownKey => 1,
             Kind::Interrupted => 130,
+            _ => 1,
         })
     })
 }

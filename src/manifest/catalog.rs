@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use super::built_in;
 use super::read::Origin;
@@ -18,6 +18,8 @@ use crate::toml_file::TomlFile;
 pub struct Catalog {
     /// An earlier folder's manifest hides a later one's of the same version, and all hide the built-in one.
     folders: Vec<PathBuf>,
+    /// The folders in those, by their names in lower case.
+    package_folders: OnceLock<Result<BTreeMap<String, Vec<PathBuf>>>>,
     parsed: Mutex<BTreeMap<Name, Package>>,
 }
 
@@ -32,7 +34,7 @@ impl Catalog {
     pub fn new(folders: Vec<PathBuf>) -> Self {
         Self {
             folders,
-            parsed: Mutex::default(),
+            ..Self::default()
         }
     }
 
@@ -45,9 +47,9 @@ impl Catalog {
         for entry in built_in::manifests() {
             names.insert(entry.package.parse()?);
         }
-        for folder in self.package_folders()? {
-            if let Ok(name) = name_of(&folder).parse()
-                && !manifest_files(&folder)?.is_empty()
+        for folder in self.package_folders()?.values().flatten() {
+            if let Ok(name) = name_of(folder).parse()
+                && !manifest_files(folder)?.is_empty()
             {
                 names.insert(name);
             }
@@ -100,11 +102,9 @@ impl Catalog {
     /// Those that hide others come first.
     fn files_of(&self, name: &Name) -> Result<Vec<(TomlFile, Origin)>> {
         let mut files = Vec::new();
-        for folder in self.package_folders()? {
-            if name_of(&folder).eq_ignore_ascii_case(name) {
-                for path in manifest_files(&folder)? {
-                    files.extend(TomlFile::read(&path)?.map(|file| (file, Origin::Folder)));
-                }
+        for folder in self.package_folders()?.get(&**name).into_iter().flatten() {
+            for path in manifest_files(folder)? {
+                files.extend(TomlFile::read(&path)?.map(|file| (file, Origin::Folder)));
             }
         }
         for entry in built_in::manifests().filter(|entry| *name == *entry.package) {
@@ -160,8 +160,13 @@ impl Catalog {
         Ok(licences)
     }
 
-    fn package_folders(&self) -> Result<Vec<PathBuf>> {
-        let mut found = Vec::new();
+    fn package_folders(&self) -> Result<&BTreeMap<String, Vec<PathBuf>>> {
+        let found = self.package_folders.get_or_init(|| self.list_folders());
+        found.as_ref().map_err(Clone::clone)
+    }
+
+    fn list_folders(&self) -> Result<BTreeMap<String, Vec<PathBuf>>> {
+        let mut found: BTreeMap<String, Vec<PathBuf>> = BTreeMap::new();
         for folder in &self.folders {
             if !folder.is_dir() {
                 return Err(Error::new(format!(
@@ -172,7 +177,12 @@ impl Catalog {
                     "check `--manifests`, `KITPIN_MANIFESTS`, and `manifests` in `kitpin.toml`",
                 ));
             }
-            found.extend(children(folder)?.into_iter().filter(|path| path.is_dir()));
+            for path in children(folder)?.into_iter().filter(|path| path.is_dir()) {
+                found
+                    .entry(name_of(&path).to_lowercase())
+                    .or_default()
+                    .push(path);
+            }
         }
         Ok(found)
     }

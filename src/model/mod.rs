@@ -48,7 +48,8 @@ pub fn check_schema(path: &Path, found: u64, newest: u32) -> Result<()> {
             .cause(format!(
                 "it has schema {found}, which is newer than this kitpin reads (schema {newest})"
             ))
-            .hint("upgrade kitpin")),
+            .hint("upgrade kitpin")
+            .with_kind(crate::error::Kind::NewerFormat)),
         _ => Ok(()),
     }
 }

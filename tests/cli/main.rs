@@ -14,6 +14,7 @@ mod graph;
 mod import;
 mod layering;
 mod library_lines;
+mod limits;
 mod machine;
 mod network;
 mod parts;

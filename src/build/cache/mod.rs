@@ -169,7 +169,7 @@ fn file_name(name: &Name, key: Digest) -> String {
 
 /// What stops a build too stays an error.
 fn warn(error: Error, words: &str, report: &dyn Report) -> Result<()> {
-    if error.kind() != Kind::Failure {
+    if !matches!(error.kind(), Kind::Failure | Kind::NewerFormat) {
         return Err(error);
     }
     report.warn(&format!("{words}: {}", error.on_one_line()));
