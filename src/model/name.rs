@@ -48,7 +48,7 @@ pub struct RelPath(String);
 text_type!(RelPath, "a relative path without `..`");
 
 impl RelPath {
-    const LONGEST: usize = 4096;
+    pub const LONGEST: usize = 4096;
 
     /// For the paths in kitpin's own source.
     pub fn known(path: &'static str) -> Self {

@@ -8,6 +8,7 @@ use liblzma::stream::MtStreamBuilder;
 
 use crate::error::{Error, Result};
 use crate::parallel::cores;
+use crate::report::size;
 
 /// Small enough to stay in the processor's cache between the two threads.
 const BLOCK: usize = 256 << 10;
@@ -41,14 +42,14 @@ impl Compression {
             Self::None => Box::new(input),
             Self::Gzip => Box::new(flate2::bufread::MultiGzDecoder::new(input)),
             Self::Bzip2 => Box::new(bzip2::bufread::MultiBzDecoder::new(input)),
-            Self::Xz => Box::new(XzStreams {
+            Self::Xz => Box::new(Windowed(XzStreams {
                 input,
                 stream: None,
-            }),
+            })),
             Self::Zstd => {
                 let mut decoder = zstd::Decoder::with_buffer(input)?;
                 decoder.window_log_max(MOST_MEMORY_LOG2)?;
-                Box::new(decoder)
+                Box::new(Windowed(decoder))
             }
         })
     }
@@ -103,6 +104,26 @@ impl Compression {
             }
         }
         Ok(())
+    }
+}
+
+/// Names the limit, where a decoder only says that it would need more memory.
+struct Windowed<R>(R);
+
+impl<R: Read> Read for Windowed<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer).map_err(|error| {
+            let words = error.to_string();
+            if !words.contains("too much memory") && !words.contains("memory limit") {
+                return error;
+            }
+            let limit = size(1 << MOST_MEMORY_LOG2);
+            Error::new(format!(
+                "its decoder needs a window past the limit of {limit}"
+            ))
+            .hint("pack it again with a smaller one, as with zstd's `--long=27`")
+            .into()
+        })
     }
 }
 

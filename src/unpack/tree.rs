@@ -31,6 +31,8 @@ pub struct Tree {
     write_back: Option<WriteBack>,
     stopped: AtomicBool,
     spare_names: AtomicU64,
+    /// Of all paths and links' targets, which are kept in memory.
+    name_bytes: AtomicU64,
     folders: Mutex<HashSet<RelPath>>,
     nodes: Mutex<Vec<Node>>,
     placeholders: Mutex<HashMap<(RelPath, u32), Placeholder>>,
@@ -69,6 +71,7 @@ impl Tree {
             write_back: write_back.then(WriteBack::start),
             stopped: AtomicBool::new(false),
             spare_names: AtomicU64::new(0),
+            name_bytes: AtomicU64::new(0),
             folders: Mutex::default(),
             nodes: Mutex::default(),
             placeholders: Mutex::default(),
@@ -94,6 +97,7 @@ impl Tree {
 
     pub(super) fn add_folder(&self, path: &RelPath) -> Result<()> {
         if !path.is_empty() && !locked(&self.folders).contains(path) {
+            self.charge_for(path)?;
             self.add_folder(&path.parent())?;
             match self.dir.create_dir(&**path) {
                 Err(error)
@@ -176,6 +180,20 @@ impl Tree {
         }
     }
 
+    fn charge_for(&self, name: &str) -> Result<()> {
+        const MOST: u64 = 256 << 20;
+        if self
+            .name_bytes
+            .fetch_add(name.len() as u64, Ordering::Relaxed)
+            > MOST
+        {
+            return Err(Error::new(
+                "its paths and links' targets together are longer than the limit of 256 MiB",
+            ));
+        }
+        Ok(())
+    }
+
     fn spare_name(&self) -> Result<RelPath> {
         RelPath::posix(&format!(
             ".kitpin-spare-{}",
@@ -184,6 +202,13 @@ impl Tree {
     }
 
     pub(super) fn add_link(&self, path: RelPath, order: Order, target: String) -> Result<()> {
+        if target.len() > RelPath::LONGEST {
+            let limit = RelPath::LONGEST;
+            return Err(Error::new(format!(
+                "the target of the link `{path}` is longer than the limit of {limit} bytes"
+            )));
+        }
+        self.charge_for(&target)?;
         self.add(path, order, Content::Link(target))
     }
 
@@ -197,6 +222,7 @@ impl Tree {
         if path == original {
             Ok(())
         } else {
+            self.charge_for(&original)?;
             self.add(path, order, Content::HardLink(original))
         }
     }
@@ -212,6 +238,7 @@ impl Tree {
                 "no file can be named `{path}` in a prefix"
             )));
         }
+        self.charge_for(&path)?;
         locked(&self.nodes).push(Node {
             path,
             order,

@@ -20,3 +20,29 @@ fn a_large_catalog_is_listed_in_step_with_its_size() {
     outcome.says("the nearest are");
     assert!(outcome.stderr.len() < 500);
 }
+
+#[test]
+fn what_an_archive_can_make_large_meets_a_limit_that_is_named() {
+    let mut links = tar::Builder::new(Vec::new());
+    let mut header = tar::Header::new_gnu();
+    header.set_entry_type(tar::EntryType::Symlink);
+    header.set_size(0);
+    links
+        .append_link(&mut header, "link", "a".repeat(3 << 20))
+        .unwrap();
+    // A frame's header that asks for a window of 2 GiB.
+    let window = b"\x28\xb5\x2f\xfd\x00\xa8\x01\x00\x00".to_vec();
+    for (bytes, words) in [
+        (
+            archive::zstd(&links.into_inner().unwrap()),
+            "the limit of 4096 bytes",
+        ),
+        (window, "a window past the limit of 1.0 GiB"),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.manifest("demo", "1", &sandbox.artifact("a.tar.zst", &bytes));
+        sandbox
+            .refused("ulimit -v 2000000; kitpin install demo --yes")
+            .says(words);
+    }
+}
