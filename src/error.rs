@@ -157,6 +157,7 @@ impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
         use io::ErrorKind::*;
         let kind = error.kind();
+        let is_out_of_files = error.to_string().contains("Too many open files");
         let error = match error.downcast::<Error>() {
             Ok(ours) => return ours,
             Err(error) => Self::new(error.to_string()),
@@ -165,6 +166,9 @@ impl From<io::Error> for Error {
             StorageFull | QuotaExceeded | FileTooLarge => error
                 .with_kind(Kind::DiskFull)
                 .hint("free some space (`kitpin gc`), or set `KITPIN_HOME` to a larger disk"),
+            _ if is_out_of_files => {
+                error.hint("raise the limit on open files, as with `ulimit -n 1024`")
+            }
             PermissionDenied | ReadOnlyFilesystem => error.hint(
                 "check that path's permissions; `KITPIN_HOME` chooses where kitpin keeps packages",
             ),

@@ -1,13 +1,40 @@
-//! A parallel map over a slice.
+//! Threads. Where the system allows fewer than were wanted, the work goes on with those that there are.
 
+use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::report::check_interrupt;
 
 pub fn cores() -> usize {
     thread::available_parallelism().map_or(1, usize::from)
+}
+
+/// False if the system has no thread to spare. Nobody waits for it.
+pub fn start(work: impl FnOnce() + Send + 'static) -> bool {
+    thread::Builder::new().spawn(work).is_ok()
+}
+
+/// The same, for a thread that ends with `scope`.
+pub fn start_in<'scope>(
+    scope: &'scope thread::Scope<'scope, '_>,
+    work: impl FnOnce() + Send + 'scope,
+) -> bool {
+    thread::Builder::new().spawn_scoped(scope, work).is_ok()
+}
+
+pub fn no_thread() -> Error {
+    Error::new("the system allows no more threads or processes")
+        .hint("raise `ulimit -u`, or the container's limit on processes")
+}
+
+/// Turns a panic into an error, which reaches whoever waits for this work.
+pub fn caught<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| {
+        Err(Error::new("a thread of kitpin's has failed")
+            .hint("run the command again, and report the message above as a bug"))
+    })
 }
 
 /// Applies `work` to every item on up to `threads` threads, each with its own `State`. Results keep the items'
@@ -30,7 +57,7 @@ pub fn map<T: Sync, State, R: Send>(
                 return Ok(results);
             }
             for (index, item) in items.iter().enumerate().skip(start).take(batch) {
-                let result = check_interrupt().and_then(|()| work(&mut state, item));
+                let result = check_interrupt().and_then(|()| caught(|| work(&mut state, item)));
                 results.push((
                     index,
                     result.inspect_err(|_| next.store(items.len(), Ordering::Relaxed))?,
@@ -39,17 +66,29 @@ pub fn map<T: Sync, State, R: Send>(
         }
     };
     let mut results = thread::scope(|scope| -> Result<_> {
-        let others: Vec<_> = (1..threads).map(|_| scope.spawn(worker)).collect();
+        let others: Vec<_> = (1..threads)
+            .map_while(|_| thread::Builder::new().spawn_scoped(scope, worker).ok())
+            .collect();
         let mut results = worker()?;
         for other in others {
             results.extend(
                 other
                     .join()
-                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))?,
+                    .unwrap_or_else(|panic| panic::resume_unwind(panic))?,
             );
         }
         Ok(results)
     })?;
     results.sort_unstable_by_key(|(index, _)| *index);
     Ok(results.into_iter().map(|(_, result)| result).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_panic_on_any_thread_is_an_error() {
+        let work = |(): &mut (), item: &u8| Ok(100 / item);
+        let error = super::map(&[4, 2, 0, 1], 4, || (), work).unwrap_err();
+        assert!(error.to_string().contains("has failed"));
+    }
 }

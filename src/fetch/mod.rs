@@ -26,6 +26,7 @@ use crate::config::{Config, Location};
 use crate::error::{Error, Kind, Result, if_found};
 use crate::host::files;
 use crate::model::{Artifact, Digest};
+use crate::parallel;
 use crate::report::{Reporter, check_interrupt, locked, size};
 use crate::store::Store;
 
@@ -80,15 +81,21 @@ impl Fetcher {
             spools.push(spool.clone());
         }
         new.sort_by_key(|(artifact, _)| std::cmp::Reverse(artifact.size.unwrap_or(u64::MAX)));
+        drop(known);
         let threads = new.len().min(DOWNLOADS_AT_ONCE);
         let queue = Arc::new(Mutex::new(VecDeque::from(new)));
-        for _ in 0..threads {
-            let (context, queue) = (self.context.clone(), queue.clone());
-            std::thread::spawn(move || {
-                while let Some((artifact, spool)) = { locked(&queue).pop_front() } {
-                    spool.end(context.obtain(&artifact, &spool));
-                }
-            });
+        let context = self.context.clone();
+        let work = move || {
+            while let Some((artifact, spool)) = { locked(&queue).pop_front() } {
+                spool.end(parallel::caught(|| context.obtain(&artifact, &spool)));
+            }
+        };
+        if (0..threads)
+            .filter(|_| parallel::start(work.clone()))
+            .count()
+            == 0
+        {
+            work();
         }
         spools
     }

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
 
 use super::ranges::Ranges;
-use crate::error::{Context, Error, Result, if_found};
+use crate::error::{Context, Result, if_found};
 use crate::host::files::{self, SharedFile};
 use crate::model::Digest;
 use crate::report::{check_interrupt, locked};
@@ -94,9 +94,11 @@ impl Spool {
     pub fn wait(&self) -> Result<SharedFile> {
         let state = self.wait_until(|state| state.outcome.is_some());
         state.outcome.clone().transpose()?;
-        Ok(SharedFile::new(
-            state.file.clone().ok_or_else(Error::interrupted)?,
-        )?)
+        Ok(SharedFile::new(self.open_cached()?)?)
+    }
+
+    fn open_cached(&self) -> io::Result<Arc<File>> {
+        Ok(Arc::new(fs_err::File::open(&self.path)?.into_file()))
     }
 
     /// Reads the bytes as they arrive, before they are verified.
@@ -105,6 +107,7 @@ impl Spool {
             spool: self,
             generation,
             position: 0,
+            cached: None,
         }
     }
 
@@ -342,8 +345,12 @@ impl Spool {
         }
     }
 
+    /// Closes the file of one that is whole, since a kit may have more archives than a process may have open.
     pub(super) fn end(&self, outcome: Result<()>) {
-        self.state().outcome.get_or_insert(outcome);
+        let mut state = self.state();
+        if state.outcome.get_or_insert(outcome).is_ok() {
+            state.file = None;
+        }
         self.changed.notify_all();
     }
 
@@ -386,6 +393,8 @@ struct Follower<'a> {
     spool: &'a Spool,
     generation: u32,
     position: u64,
+    /// Once the spool has closed its own.
+    cached: Option<Arc<File>>,
 }
 
 impl Read for Follower<'_> {
@@ -402,13 +411,16 @@ impl Read for Follower<'_> {
             available(state) > 0 || state.outcome.is_some() || state.generation != self.generation
         });
         state.outcome.clone().transpose()?;
-        let file = state
-            .file
-            .clone()
-            .filter(|_| state.generation == self.generation);
+        if state.generation != self.generation {
+            return Err(io::Error::other("the download started again"));
+        }
         let wanted = available(&state).min(buffer.len() as u64) as usize;
+        let open = state.file.clone().or(self.cached.clone());
         drop(state);
-        let file = file.ok_or_else(|| io::Error::other("the download started again"))?;
+        let file = match open {
+            Some(file) => file,
+            None => self.cached.insert(self.spool.open_cached()?).clone(),
+        };
         files::read_at(&file, &mut buffer[..wanted], self.position)
             .inspect(|count| self.position += *count as u64)
     }

@@ -12,6 +12,7 @@ use super::http::header_text;
 use super::spool::{Claim, Spool};
 use super::{Context, Failure};
 use crate::config::Address;
+use crate::parallel;
 
 /// From this size on, a file is fetched in pieces, by several connections.
 const LARGE: u64 = 64 << 20;
@@ -101,7 +102,7 @@ impl Transfer {
                         helped = true;
                         for _ in 1..CONNECTIONS {
                             let helper = self.clone();
-                            std::thread::spawn(move || helper.help());
+                            parallel::start(move || _ = helper.help());
                         }
                     }
                 })

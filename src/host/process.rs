@@ -160,3 +160,12 @@ pub fn survive_file_size_limit() {
         unsafe { libc::signal(libc::SIGXFSZ, ignore as *const () as libc::sighandler_t) };
     }
 }
+
+/// How many files one kind of work may keep open, so that all kinds together stay within this process's limit.
+pub fn spare_files() -> usize {
+    #[cfg(unix)]
+    let limit = rustix::process::getrlimit(rustix::process::Resource::Nofile).current;
+    #[cfg(not(unix))]
+    let limit: Option<u64> = None;
+    (limit.unwrap_or(u64::MAX).min(1 << 16) as usize / 8).max(1)
+}

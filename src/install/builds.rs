@@ -1,7 +1,6 @@
 //! Runs source builds: each as soon as all that it sees is installed, and several at once.
 
 use std::collections::BTreeSet;
-use std::panic::{self, AssertUnwindSafe};
 use std::sync::mpsc;
 use std::thread;
 
@@ -12,6 +11,7 @@ use crate::error::{Context, Result};
 use crate::host::slashed;
 use crate::kit::{Kit, Member};
 use crate::model::{Layout, Name};
+use crate::parallel;
 use crate::store::{Entry, Staging};
 use crate::unpack::Tree;
 
@@ -46,21 +46,21 @@ impl Installer {
                 cores.set_builds(running + ready.len());
                 for job in ready {
                     let sender = sender.clone();
-                    scope.spawn(move || {
+                    let has_started = parallel::start_in(scope, move || {
                         let name = &job.member.recipe.name;
-                        let outcome =
-                            panic::catch_unwind(AssertUnwindSafe(|| self.build(kit, job, cores)));
+                        let outcome = parallel::caught(|| self.build(kit, job, cores));
                         // Nobody listens after another build's failure.
                         let _ = sender.send((name, outcome));
                     });
+                    if !has_started {
+                        cores.stop();
+                        return Err(parallel::no_thread());
+                    }
                 }
                 let Ok((name, outcome)) = outcomes.recv() else {
                     break;
                 };
-                if !matches!(outcome, Ok(Ok(()))) {
-                    cores.stop();
-                }
-                outcome.unwrap_or_else(|panic| panic::resume_unwind(panic))?;
+                outcome.inspect_err(|_| cores.stop())?;
                 unfinished.remove(name);
             }
             Ok(())

@@ -9,7 +9,7 @@ use super::sources::with_catalog_sources;
 use crate::build::Cores;
 use crate::error::{Context, Error, Kind, Result};
 use crate::fetch::Fetcher;
-use crate::host::slashed;
+use crate::host::{process, slashed};
 use crate::kit::{Kit, Member};
 use crate::model::{Layout, Recipe, Stage};
 use crate::project::Project;
@@ -45,8 +45,24 @@ impl Installer {
         wanted.retain(|member| member.presence != Presence::Ready || is_damaged(member));
         // Locks are taken in one order everywhere, so no two installs wait for each other.
         wanted.sort_by_key(|member| (member.recipe.is_source_build(), &member.id));
+        // Each holds a lock and a folder open. Source builds go together, since they wait for each other.
+        let prebuilt = wanted.partition_point(|member| !member.recipe.is_source_build());
+        let batch = process::spare_files();
+        let (early, last) = wanted.split_at(prebuilt / batch * batch);
+        for members in early.chunks(batch).chain([last]) {
+            self.install_together(kit, members, &is_damaged)?;
+        }
+        Ok(())
+    }
+
+    fn install_together(
+        &self,
+        kit: &Kit,
+        wanted: &[&Member],
+        is_damaged: &dyn Fn(&Member) -> bool,
+    ) -> Result<()> {
         let (mut locks, mut missing) = (Vec::new(), Vec::new());
-        for member in wanted {
+        for &member in wanted {
             let lock = self.store.lock_prefix(&member.id, &*self.report)?;
             if is_damaged(member) || !self.is_ready_or_mended(member)? {
                 locks.push(lock);

@@ -13,7 +13,7 @@ use crate::error::{Error, Kind, Result};
 use crate::fetch::{Fetcher, Spool};
 use crate::host::files::SharedFile;
 use crate::model::Artifact;
-use crate::parallel::cores;
+use crate::parallel;
 use crate::report::{Progress, check_interrupt, locked};
 use crate::store::{PrefixId, Staging};
 use crate::unpack::{self, Input, Job, Selection, Tree, Wrapper};
@@ -128,21 +128,28 @@ impl Installer {
         let waiting = Mutex::new(waiting);
         let (sender, results) = mpsc::channel();
         let outcome = thread::scope(|scope| {
+            let waiting = &waiting;
+            let work = move || {
+                while let Some(task) = next_task(waiting) {
+                    let result =
+                        parallel::caught(|| task.run()).map_err(|error| task.load.failed(error));
+                    // Nobody listens after another task's failure.
+                    let _ = sender.send((task.slot, result));
+                }
+            };
             // One more than there are cores, since a stream may wait for the network.
-            for _ in 0..tasks.len().min(cores().min(16) + 1) {
-                let (sender, waiting) = (sender.clone(), &waiting);
-                scope.spawn(move || {
-                    while let Some(task) = next_task(waiting) {
-                        let result = task.run().map_err(|error| task.load.failed(error));
-                        // Nobody listens after another task's failure.
-                        let _ = sender.send((task.slot, result));
-                    }
-                });
+            let wanted = 0..tasks.len().min(parallel::cores().min(16) + 1);
+            if wanted
+                .filter(|_| parallel::start_in(scope, work.clone()))
+                .count()
+                == 0
+            {
+                work();
             }
-            drop(sender);
+            drop(work);
             let outcome = self.watch(tasks, &results);
             if outcome.is_err() {
-                locked(&waiting).clear();
+                locked(waiting).clear();
                 for task in tasks {
                     task.tree.stop();
                 }

@@ -144,6 +144,11 @@ fn flush(root: &Path, entries: &[Entry]) -> Result<()> {
     paths.extend(folders.into_iter().map(|folder| root.join(folder)));
     paths.extend([root.join(Receipt::FILE), root.to_owned()]);
     // The disk merges the flushes that wait at the same time.
-    parallel::map(&paths, 32, || (), |(), path| Ok(files::flush(path)?))?;
+    parallel::map(
+        &paths,
+        host::process::spare_files().min(32),
+        || (),
+        |(), path| Ok(files::flush(path)?),
+    )?;
     Ok(())
 }

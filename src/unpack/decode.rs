@@ -1,14 +1,15 @@
 //! Decompression, on a thread of its own.
 
 use std::io::{self, BufRead, BufReader, Read};
+use std::sync::Mutex;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
 
 use liblzma::stream::MtStreamBuilder;
 
 use crate::error::{Error, Result};
-use crate::parallel::cores;
-use crate::report::size;
+use crate::parallel::{self, cores};
+use crate::report::{locked, size};
 
 /// Small enough to stay in the processor's cache between the two threads.
 const BLOCK: usize = 256 << 10;
@@ -62,12 +63,20 @@ impl Compression {
     ) -> Result<T> {
         let (full_sender, full) = mpsc::channel();
         let (empty, empty_receiver) = mpsc::channel();
+        let input = &Mutex::new(input);
         thread::scope(|scope| {
-            scope.spawn(move || {
-                if let Err(error) = self.produce(input, &full_sender, &empty_receiver) {
+            let has_started = parallel::start_in(scope, move || {
+                let produce =
+                    || Ok(self.produce(&mut *locked(input), &full_sender, &empty_receiver));
+                if let Err(error) =
+                    parallel::caught(produce).unwrap_or_else(|error| Err(error.into()))
+                {
                     let _ = full_sender.send(Err(error));
                 }
             });
+            if !has_started {
+                return consume(&mut self.decoder(&mut *locked(input))?);
+            }
             consume(&mut Blocks {
                 full,
                 empty,

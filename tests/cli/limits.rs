@@ -46,3 +46,31 @@ fn what_an_archive_can_make_large_meets_a_limit_that_is_named() {
             .says(words);
     }
 }
+
+#[test]
+fn few_open_files_and_few_threads_are_enough() {
+    let mut sandbox = Sandbox::new();
+    sandbox.env.remove("KITPIN_NO_SYNC");
+    let (mut artifacts, mut packages) = (String::new(), String::from("[packages]\nmany = '1'\n"));
+    for number in 0..300 {
+        let bytes = archive::gzip(&Tar::new().file(&format!("share/{number}"), "").done());
+        artifacts += &sandbox.artifact(&format!("{number}.tar.gz"), &bytes);
+    }
+    sandbox.manifest("many", "1", &artifacts);
+    for number in 0..60 {
+        sandbox.tool(&format!("p{number}"), "1");
+        packages += &format!("p{number} = '1'\n");
+    }
+    sandbox.write("kitpin.toml", packages);
+    let install = "sh -c 'kitpin install --yes && kitpin verify && kitpin run p59'";
+    sandbox
+        .ok(&format!("ulimit -n 100 && {install}"))
+        .says("Verified 61 packages");
+
+    // The limit on processes does not hold for root, but no thread can start whose stack is past that on memory.
+    sandbox
+        .ok(&format!(
+            "rm -r ../home && ulimit -v 2000000 && RUST_MIN_STACK=4000000000 {install}"
+        ))
+        .says("Verified 61 packages");
+}
