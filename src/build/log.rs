@@ -4,12 +4,13 @@ use std::io::{self, BufRead, BufReader, PipeReader, Write};
 use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::thread;
 use std::time::Duration;
 
 use crate::error::{Error, Kind, Result};
+use crate::host::family::Family;
 use crate::host::pending;
 use crate::host::process;
+use crate::parallel;
 use crate::report::check_interrupt;
 
 const BETWEEN_CHECKS: Duration = Duration::from_millis(100);
@@ -36,24 +37,25 @@ impl Log {
             command.get_args().collect::<Vec<_>>()
         )?;
         let (output, writer) = io::pipe()?;
-        let started = command
+        let lines = lines_of(output)?;
+        command
             .stdin(Stdio::null())
             .stdout(writer.try_clone()?)
-            .stderr(writer)
-            .spawn();
+            .stderr(writer);
+        let started = Family::start(&mut command);
         // It holds the pipe's writing ends, and the output ends only when those are closed.
         drop(command);
-        let mut child = started.map_err(|error| {
+        let family = started.map_err(|error| {
             Error::new(format!("cannot start `{}`", program.display()))
                 .cause(error)
                 .hint("run `kitpin doctor`")
         })?;
-        let copied = self.copy(&lines_of(output), on_line, check_running);
-        if copied.is_err() {
-            // It may have ended by itself.
-            let _ = child.kill();
-        }
-        let status = child.wait()?;
+        let copied = self.copy(&lines, on_line, check_running);
+        let status = if copied.is_ok() {
+            family.wait()?
+        } else {
+            family.end()?
+        };
         copied?;
         check_interrupt()?;
         if status.success() {
@@ -125,14 +127,14 @@ impl Log {
 }
 
 /// Nobody waits for the thread: a stopped command's own children may keep the pipe open.
-fn lines_of(output: PipeReader) -> Receiver<io::Result<Vec<u8>>> {
+fn lines_of(output: PipeReader) -> Result<Receiver<io::Result<Vec<u8>>>> {
     let (sender, lines) = mpsc::sync_channel(64);
-    thread::spawn(move || {
+    let has_started = parallel::start(move || {
         for line in BufReader::new(output).split(b'\n') {
             if sender.send(line).is_err() {
                 break;
             }
         }
     });
-    lines
+    has_started.then_some(lines).ok_or_else(parallel::no_thread)
 }

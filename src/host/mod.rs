@@ -1,5 +1,6 @@
 //! All that differs by operating system.
 
+pub mod family;
 pub mod files;
 pub mod gpu;
 pub mod libraries;

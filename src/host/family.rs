@@ -1,0 +1,66 @@
+//! A program, and all that it starts, which end when kitpin does, even by a signal that nothing can catch.
+
+use std::io;
+use std::process::{Child, Command, ExitStatus};
+use std::time::{Duration, Instant};
+
+pub struct Family {
+    head: Child,
+    /// A shell in their process group. It ends the group when its input closes, as that does when kitpin ends.
+    watcher: Option<Child>,
+}
+
+impl Family {
+    pub fn start(command: &mut Command) -> io::Result<Self> {
+        let watcher = watch(command)?;
+        Ok(Self {
+            head: command.spawn()?,
+            watcher,
+        })
+    }
+
+    pub fn wait(mut self) -> io::Result<ExitStatus> {
+        let status = self.head.wait();
+        self.release()?;
+        status
+    }
+
+    /// They are asked first, so that Ninja can end its compilers, each of which has a group of its own.
+    pub fn end(mut self) -> io::Result<ExitStatus> {
+        const PATIENCE: Duration = Duration::from_secs(2);
+        let (was_asked, start) = (self.release()?, Instant::now());
+        while was_asked && self.head.try_wait()?.is_none() && start.elapsed() < PATIENCE {
+            std::thread::sleep(Duration::from_millis(5));
+        }
+        self.head.kill()?;
+        self.head.wait()
+    }
+
+    /// Waiting closes the watcher's input. False if there is none.
+    fn release(&mut self) -> io::Result<bool> {
+        let status = self.watcher.as_mut().map(Child::wait).transpose()?;
+        Ok(status.is_some())
+    }
+}
+
+#[cfg(unix)]
+fn watch(command: &mut Command) -> io::Result<Option<Child>> {
+    use std::os::unix::process::CommandExt;
+    use std::process::Stdio;
+    let watcher = Command::new("/bin/sh")
+        .args(["-c", "read -r _; kill -s TERM 0"])
+        .env_clear()
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .process_group(0)
+        .spawn()?;
+    command.process_group(watcher.id().cast_signed());
+    Ok(Some(watcher))
+}
+
+/// There a console's Ctrl-C reaches them all.
+#[cfg(not(unix))]
+fn watch(_: &mut Command) -> io::Result<Option<Child>> {
+    Ok(None)
+}
