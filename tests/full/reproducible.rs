@@ -207,6 +207,7 @@ fn stamped_program(sandbox: &Sandbox) {
     sandbox.write("value.txt", "#define VALUE 1\n");
     sandbox.lists(
         "project(p C)\nadd_executable(app main.c stamp.c value.h)\ninstall(TARGETS app)
+        target_precompile_headers(app PRIVATE <stdio.h>)
         target_include_directories(app PRIVATE ${CMAKE_BINARY_DIR})
         add_custom_command(OUTPUT value.h DEPENDS value.txt COMMAND ${CMAKE_COMMAND} -E copy ${CMAKE_SOURCE_DIR}/value.txt value.h)",
     );

@@ -130,14 +130,20 @@ impl<'a> Links<'a> {
     /// system would not know a header that it generates.
     pub fn lead_back(&self, text: &[u8], escape: fn(&str) -> String) -> Vec<u8> {
         let mut text = text.to_vec();
+        let here = escape(&slashed(&self.places.here));
         for folder in self.linked().rev() {
             let link = format!("{}/{}/", self.way, folder.name);
             let path = format!("{}/", escape(&folder.path));
-            for spelling in [format!("{HERE}/{link}"), format!("./{link}"), link] {
+            let mut spellings =
+                Vec::from([HERE, &here, "."].map(|start| format!("{start}/{link}")));
+            spellings.extend([
+                format!("{}/{}/", escape(&slashed(&self.folder)), folder.name),
+                link,
+            ]);
+            for spelling in spellings {
                 text = replace(&text, &spelling, &path);
             }
         }
-        let here = escape(&slashed(&self.places.here));
         replace(&text, HERE, &here)
     }
 }
