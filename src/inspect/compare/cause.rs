@@ -39,7 +39,7 @@ const SUSPECTS: [Suspect; 5] = [
         check: "differs-path",
         words: "a path",
         find: path_in,
-        fix: "set `reproducible = true` and `rpath = \"none\"` in `kitpin.toml`, and keep absolute paths out of `-D` \
+        fix: "build both with `reproducible = true` and `rpath = \"none\"` in `kitpin.toml`, and keep absolute paths out of `-D` \
             options and generated files",
     },
     Suspect {

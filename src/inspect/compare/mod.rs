@@ -85,7 +85,9 @@ fn files_in(folder: &Path) -> Result<BTreeMap<PathBuf, PathBuf>> {
         let counts = if is_build {
             kind.is_file() && scan::is_built(path)?
         } else {
-            kind.is_file() || kind.is_symlink()
+            let is_objects_record =
+                scan::dependencies::is_record(path) && path.with_extension("o").exists();
+            kind.is_file() && !is_objects_record || kind.is_symlink()
         };
         if counts {
             let name = path.strip_prefix(folder).unwrap_or(path);

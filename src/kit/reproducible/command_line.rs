@@ -60,7 +60,32 @@ impl CommandLine {
             tool,
             arguments: words[at + 1..].to_vec(),
         };
-        (!line.has_launcher("clang-scan-deps")).then_some(line)
+        (!line.has_launcher("clang-scan-deps")).then(|| line.with_hidden_sources())
+    }
+
+    /// The words of response files take their place, if that is where the sources are.
+    fn with_hidden_sources(self) -> Self {
+        const LARGEST: usize = 100 << 10;
+        let quotes_as_sh = cfg!(unix) && !matches!(self.tool, Tool::ClangCl | Tool::LldLink);
+        if !quotes_as_sh || !self.sources().is_empty() {
+            return self;
+        }
+        let mut whole = self.clone();
+        whole.arguments.clear();
+        for word in &self.arguments {
+            let text = word
+                .strip_prefix('@')
+                .and_then(|file| std::fs::read_to_string(file).ok());
+            let words = text
+                .filter(|text| text.len() < LARGEST)
+                .and_then(|text| shlex::split(&text));
+            whole.arguments.extend(words.unwrap_or(vec![word.clone()]));
+        }
+        if whole.sources().is_empty() {
+            self
+        } else {
+            whole
+        }
     }
 
     pub fn words(&self) -> impl Iterator<Item = &String> {

@@ -67,10 +67,10 @@ impl Launch {
         let real_path = files::real_path(own_path)?;
         let description = Description::read(real_path.parent().unwrap_or(&real_path))?;
         let project = project_of(own_path, &real_path, description.project_up);
-        let sources = line.sources();
-        let mut paths = sources.iter().map(|source| &line.arguments[source.index]);
-        let reaches_up = paths.any(|path| path.starts_with("../"));
-        let places = Places::find(&description, &project, reaches_up)?;
+        let sources = line.sources().into_iter();
+        let sources =
+            Vec::from_iter(sources.map(|source| Path::new(&line.arguments[source.index])));
+        let places = Places::find(&description, &project, &sources)?;
         if !(description.has_hip && cuid::has_several(&line)) {
             return self.run_one(line, &description, &places, true);
         }

@@ -30,8 +30,9 @@ pub struct Folder {
 }
 
 impl Places {
-    /// `project` is spelled as the launcher was called. `reaches_up` tells of a source above this folder.
-    pub fn find(description: &Description, project: &Path, reaches_up: bool) -> Result<Self> {
+    /// `project` is spelled as the launcher was called. A folder that is not marked counts as a build folder if
+    /// it is outside the project, or one of the command's `sources` is outside it.
+    pub fn find(description: &Description, project: &Path, sources: &[&Path]) -> Result<Self> {
         let here = real_path(&std::env::current_dir()?)?;
         let real_project = real_path(project)?;
         let scoped = |name: &str| format!("{}{name}", description.scope);
@@ -43,6 +44,12 @@ impl Places {
         };
         places.add(project, &scoped(names::SOURCE), false)?;
 
+        let is_outside = |source: &&Path| {
+            source.starts_with("..")
+                || source.is_absolute()
+                    && real_path(source).is_ok_and(|real| !real.starts_with(&here))
+        };
+        let reaches_up = sources.iter().any(is_outside);
         let is_plain_build = reaches_up && here != real_project || !here.starts_with(&real_project);
         let build = places.build.clone();
         if let Some(build) = build.or(is_plain_build.then(|| here.clone())) {

@@ -23,7 +23,8 @@ fn compilers_called_by_hand_give_the_same_bytes() {
     write_sources(&twins);
     twins.install(HIP);
     twins.ok("mkdir out && eval \"$(kitpin env)\" &&
-        clang -g -c \"$PWD/stamp.c\" -o out/stamp.o &&
+        echo -g -c stamp.c -o out/hidden.o >words && clang @words && clang -g -MD -c \"$PWD/stamp.c\" -o out/stamp.o &&
+        mkdir objects$JOBS && (cd objects$JOBS && clang -g -c \"$OLDPWD/stamp.c\" -o ../out/apart.o) &&
         hipcc -g -fgpu-rdc -c main.hip part.hip && hipcc -fgpu-rdc main.o part.o -o out/separate && mv part.o out &&
         clang++ -g -Werror -x hip main.hip part.hip -lamdhip64 -o out/at-once &&
         project=$PWD && mkdir \"$BUILD\" && cd \"$BUILD\" && clang -g -c \"$(realpath --relative-to . \"$project\")/stamp.c\"");
