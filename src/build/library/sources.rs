@@ -1,6 +1,6 @@
 //! What an unpacked library holds: a CMake project, or headers alone.
 
-use std::io;
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use crate::error::{Error, Result, join};
@@ -28,14 +28,23 @@ pub struct Sources<'a> {
 impl<'a> Sources<'a> {
     pub fn read(top: &'a Path, dir: RelPath) -> Result<Self> {
         let mut files = Vec::new();
-        for item in walkdir::WalkDir::new(top).sort_by_file_name() {
-            let item = item.map_err(io::Error::from)?;
+        // `include` may be a link. One that leads nowhere, or in a circle, holds nothing.
+        let items = walkdir::WalkDir::new(top)
+            .follow_links(true)
+            .sort_by_file_name();
+        for item in items.into_iter().flatten() {
             if item.path().is_file() {
                 let path = item.path().strip_prefix(top).unwrap_or(item.path());
                 files.push(RelPath::posix(&slashed(path))?);
             }
         }
         files.sort_by_key(|file| file.parts().count());
+        if !dir.under(top).is_dir() {
+            let folders = files.iter().map(|file| file.parent().to_string());
+            let folders = BTreeSet::from_iter(folders.filter(|folder| !folder.is_empty()));
+            let error = Error::new(format!("its sources have no folder `{dir}`"));
+            return Err(error.suggest(&dir, "folders", folders));
+        }
         Ok(Self { top, dir, files })
     }
 

@@ -188,3 +188,18 @@ fn a_build_ends_with_kitpin() {
         assert!(!install.wait().unwrap().success());
     }
 }
+
+#[test]
+fn a_folder_may_be_a_link_but_must_be_there() {
+    let sandbox = workshop();
+    sandbox.packages("");
+    let url = sandbox.library("linked", &[]);
+    sandbox.ok("mkdir -p ../top/src && cd .. && touch top/src/a.h && ln -s src top/include && tar -czf mirror/linked-1.tar.gz top");
+    sandbox
+        .refused(&format!("kitpin install '{url}' --dir scr --yes"))
+        .says("its sources have no folder `scr`")
+        .says("did you mean `src`?");
+    sandbox.ok(&format!(
+        "kitpin install '{url}' --yes && test -f \"$(kitpin path linked)/include/a.h\""
+    ));
+}
