@@ -173,7 +173,7 @@ fn a_damaged_entry_or_a_cache_that_is_down_costs_one_warning_and_a_build() {
     {
         sandbox.ok(&damage);
         sandbox.next_store(&format!("store {index}"));
-        let outcome = sandbox.ok("kitpin install --yes --push");
+        let outcome = sandbox.ok("kitpin install --yes && kitpin install --push");
         outcome
             .says(cause)
             .says("base 1 comes from")

@@ -4,9 +4,7 @@ mod entry;
 mod key;
 mod relocate;
 
-use std::collections::BTreeSet;
-use std::path::Path;
-use std::sync::Mutex;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 pub use key::shared_key;
@@ -15,8 +13,10 @@ use super::inputs::BuildInputs;
 use crate::config::Location;
 use crate::error::{Error, Kind, Result};
 use crate::fetch::Fetcher;
+use crate::host::files;
+use crate::host::pending::Pending;
 use crate::model::{Digest, Name};
-use crate::report::{Report, locked};
+use crate::report::Report;
 use crate::store::{self, Entry, PrefixId, Receipt, Staging, Store};
 use crate::unpack::Tree;
 
@@ -24,8 +24,6 @@ pub struct Cache {
     pub place: Location,
     /// It is then not asked again.
     is_down: AtomicBool,
-    /// The entries that a push replaces.
-    damaged: Mutex<BTreeSet<Digest>>,
 }
 
 /// A build from the cache, ready to be published.
@@ -47,7 +45,6 @@ impl Cache {
         Self {
             place,
             is_down: AtomicBool::new(false),
-            damaged: Mutex::default(),
         }
     }
 
@@ -80,12 +77,13 @@ impl Cache {
         let mut index = match entry::unpack(&file, key, Tree::new(staging.path(), store.flush)?) {
             Ok(index) => index,
             Err(error) => {
-                locked(&self.damaged).insert(key);
                 let name = &id.name;
                 let words = format!(
                     "`{name}` is built here, since {place} is damaged (`--push` replaces it)"
                 );
-                return warn(error, &words, *report).map(|()| None);
+                warn(error, &words, *report)?;
+                Pending::among_others(&damage_mark(store, &place), b"")?.commit()?;
+                return Ok(None);
             }
         };
         if let Err(error) =
@@ -133,7 +131,8 @@ impl Cache {
         access: &Access,
     ) -> Result<bool> {
         let place = self.entry(&id.name, key);
-        if !locked(&self.damaged).contains(&key) && access.fetcher.has(&place)? {
+        let mark = damage_mark(access.store, &place);
+        if !mark.exists() && access.fetcher.has(&place)? {
             return Ok(false);
         }
         let damage = store::verify(path, true)?;
@@ -154,12 +153,18 @@ impl Cache {
         entry::pack(&index, path, &changed, &file)?;
         access.report.detail(&format!("uploading {place}"));
         access.fetcher.put(&place, &file)?;
+        files::remove(&mark)?;
         Ok(true)
     }
 
     fn entry(&self, name: &Name, key: Digest) -> Location {
         self.place.join(&file_name(name, key))
     }
+}
+
+/// An empty file that tells a later push to replace the entry.
+fn damage_mark(store: &Store, entry: &Location) -> PathBuf {
+    store.index(&Digest::sha256(entry.to_string()))
 }
 
 /// All lie in one folder, since WebDAV makes no folder by itself.
