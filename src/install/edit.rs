@@ -180,6 +180,21 @@ impl Editor<'_> {
                 None => error.suggest(name, "packages in it", request.packages.keys()),
             });
         }
+        // Unlike a package of the catalog, a library cannot stay without its line.
+        for (other, asked) in &request.packages {
+            let needs_it = asked
+                .library
+                .as_ref()
+                .is_some_and(|own| own.needs.0.contains_key(name));
+            if needs_it
+                && request.packages[name].library.is_some()
+                && !self.edit.remove.contains(other)
+            {
+                return Err(Error::new(format!("`{other}` needs `{name}`")).hint(format!(
+                    "remove both, or take `{name}` out of the `needs` of `{other}` in `kitpin.toml`"
+                )));
+            }
+        }
         self.change(Change::RemovePackage(name.clone()))?;
         self.stop_building(name)
     }

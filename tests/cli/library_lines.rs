@@ -120,6 +120,9 @@ fn a_stored_lock_with_libraries_still_answers() {
         .says("part 1");
     assert_eq!(sandbox.read("kitpin.lock"), lock);
     sandbox
+        .refused("kitpin remove part")
+        .says("out of the `needs` of `codec`");
+    sandbox
         .refused("kitpin info codec")
         .says("is a library of this project");
 }
