@@ -23,7 +23,7 @@ impl fmt::Debug for Secret {
     }
 }
 
-/// A web address. Its user name, password and query are never printed.
+/// A web address. Its user name, password, token and query are never printed.
 #[derive(Clone, Eq, PartialEq)]
 pub struct Address(pub Url);
 
@@ -36,10 +36,16 @@ impl fmt::Display for Address {
             "***@"
         };
         let query = if url.query().is_some() { "?***" } else { "" };
+        // The `@` may end a password that has a `/` in it.
+        if let Some((_, rest)) = url.path().rsplit_once('@') {
+            return write!(f, "{}://***@{rest}{query}", url.scheme());
+        }
         // conda channels carry their token in the path, after `/t/`.
         let mut parts: Vec<&str> = url.path().split('/').collect();
-        if let ["", "t", token, _, ..] = parts.as_mut_slice() {
-            *token = "***";
+        for index in 1..parts.len() {
+            if parts[index - 1] == "t" && !parts[index].is_empty() {
+                parts[index] = "***";
+            }
         }
         write!(
             f,
@@ -91,10 +97,16 @@ impl FromStr for Location {
                 .hint("give an address or a folder, or leave it out"));
         }
         if !text.contains("://") {
-            let start = text.split(['/', '\\']).next().unwrap_or_default();
-            if start.contains(':') && start.contains('@') {
-                return Err(Error::new("an address has a password but no scheme")
-                    .hint("start it with `https://`"));
+            let (start, rest) = text.split_once(['/', '\\']).unwrap_or((text, ""));
+            let is_host = start.contains(['.', ':']) && !start.starts_with('.');
+            let has_query = text
+                .split_once('?')
+                .is_some_and(|(_, query)| query.contains('='));
+            if is_host && (start.contains('@') || rest.starts_with("t/")) || has_query {
+                return Err(
+                    Error::new("an address has a password or token but no scheme")
+                        .hint("start it with `https://`"),
+                );
             }
             return Ok(Self::Path(text.into()));
         }
@@ -104,7 +116,15 @@ impl FromStr for Location {
                 .hint("write an http or https address, or a folder's path")
         };
         let url = Url::parse(text).map_err(|error| unusable(error.to_string()))?;
+        let is_bare_word = url
+            .domain()
+            .is_some_and(|host| !host.contains('.') && host != "localhost");
         match url.scheme() {
+            // Asking for that "host" would send a part of the secret to a name server.
+            "http" | "https" if is_bare_word && url.path().contains('@') => {
+                Err(Error::new("an address has a `/` before its `@`")
+                    .hint("in a password or token, write `/` as `%2F`"))
+            }
             "http" | "https" => Ok(Self::Web(Address(url))),
             "file" => url
                 .to_file_path()

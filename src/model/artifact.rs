@@ -210,9 +210,9 @@ impl Artifact {
                         .about(address);
                 return Err(error.hint("write the archive's full address"));
             };
-            if !url.username().is_empty() || url.password().is_some() {
+            if holds_secret(&url) {
                 return Err(Error::new(
-                    "an artifact's `url` holds a user name or password, which would end up in the lock",
+                    "an artifact's `url` holds a user name, password or token, which would end up in the lock",
                 )
                 .hint("move it to your netrc file, or to `[tokens]` in `config.toml`"));
             }
@@ -365,4 +365,23 @@ impl fmt::Display for Source {
             Self::Url(url) => f.write_str(url),
         }
     }
+}
+
+fn holds_secret(url: &url::Url) -> bool {
+    let is_secret = |key: &str| {
+        let key = key.to_lowercase().replace(['-', '_'], "");
+        let ends = [
+            "token",
+            "sig",
+            "signature",
+            "secret",
+            "password",
+            "credential",
+            "apikey",
+            "auth",
+        ];
+        ends.iter().any(|end| key.ends_with(end))
+    };
+    let has_login = !url.username().is_empty() || url.password().is_some();
+    has_login || url.query_pairs().any(|(key, _)| is_secret(&key))
 }

@@ -21,6 +21,7 @@ mod parts;
 mod project;
 mod rewrite;
 mod roles;
+mod secrets;
 mod store;
 mod typed_files;
 mod typed_input;
