@@ -81,6 +81,9 @@ impl Location {
                 if let Ok(mut parts) = url.path_segments_mut() {
                     parts.pop_if_empty().extend(path.split('/'));
                 }
+                // Buckets read a plus as a space.
+                let (own, added) = url.path().split_at(base.path().trim_end_matches('/').len());
+                url.set_path(&format!("{own}{}", added.replace('+', "%2B")));
                 Self::Web(Address(url))
             }
         }

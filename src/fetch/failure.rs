@@ -48,6 +48,12 @@ impl Failure {
         )
     }
 
+    /// Repository managers answer 400, 401 or 405 for a path that is not of their layout.
+    pub fn may_be_of_the_name(&self) -> bool {
+        self.means_absent()
+            || matches!(self, Self::Status(status, _) if matches!(status.as_u16(), 400 | 401 | 405))
+    }
+
     /// How many tries in a row may end like this.
     pub fn tries(&self) -> u32 {
         match self {
@@ -68,6 +74,12 @@ impl Failure {
         Some(match self {
             Self::Offline => "drop `--offline`, or name a folder that has the file with `--mirror`".into(),
             Self::NoNugetFeed => format!("add your NuGet feed to `{config}`:\n  [registries]\n  nuget = \"https://FEED/v3/index.json\""),
+            Self::Certificate(why) if why.contains("CaUsedAsEndEntity") => {
+                "the server's certificate is self-signed and marked as a CA, as from a plain `openssl req -x509`; make \
+                 it again with `-addext basicConstraints=critical,CA:FALSE -addext subjectAltName=DNS:HOST`, and name \
+                 it in `SSL_CERT_FILE`"
+                    .into()
+            }
             Self::Certificate(_) => format!(
                 "if a proxy or mirror has its own CA, add that CA to the system's store, or name its file in `SSL_CERT_FILE` or under `ca-files` in `{config}`"
             ),

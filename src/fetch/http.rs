@@ -11,7 +11,7 @@ use url::Url;
 
 use super::Failure;
 use crate::config::{Address, Config, Secret};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, join_with};
 use crate::host;
 
 const MOST_REDIRECTS: usize = 10;
@@ -282,13 +282,28 @@ fn read_netrc() -> Result<netrc::Netrc> {
     let Some(path) = netrc::Netrc::get_file() else {
         return Ok(netrc::Netrc::default());
     };
-    crate::toml_file::read_text(&path)?
-        .unwrap_or_default()
-        .replace("\r\n", "\n")
-        .parse()
-        .map_err(|_| {
-            Error::new(format!("`{}` is not a valid netrc file", path.display()))
-                .hint("each entry reads `machine HOST login NAME password SECRET`")
+    let text = crate::toml_file::read_text(&path)?.unwrap_or_default();
+    // The parser knows a comment only by a space after its `#`.
+    let lines = text.lines().map(|line| {
+        if line.trim_start().starts_with('#') {
+            ""
+        } else {
+            line
+        }
+    });
+    join_with(lines, "\n")
+        .parse::<netrc::Netrc>()
+        .map_err(|error| {
+            let words = error.to_string();
+            let line = words
+                .rsplit_once("(line ")
+                .map(|(_, number)| format!(" (line {number}"));
+            Error::new(format!(
+                "`{}` is not a valid netrc file{}",
+                path.display(),
+                line.unwrap_or_default()
+            ))
+            .hint("each entry reads `machine HOST login NAME password SECRET`")
         })
 }
 

@@ -202,8 +202,8 @@ impl Context {
             let Err((place, failure)) = outcome else {
                 return self.keep(artifact, spool);
             };
-            // A mirror is asked for the name only when it lacks the digest.
-            let last = self.config.mirror.is_some() && !failure.means_absent();
+            // A mirror is asked for the name only when it may lack the digest.
+            let last = self.config.mirror.is_some() && !failure.may_be_of_the_name();
             tried.add(place, failure).map_err(|error| {
                 spool.abandon();
                 match spool

@@ -16,6 +16,7 @@ mod layering;
 mod library_lines;
 mod limits;
 mod machine;
+mod mirrors;
 mod network;
 mod parts;
 mod project;

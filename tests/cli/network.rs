@@ -216,7 +216,7 @@ fn the_next_source_takes_over_and_a_failure_names_them_all() {
 
 #[test]
 fn a_mirror_is_asked_for_the_digest_and_then_the_name_and_nothing_else_is() {
-    for status in [404, 403] {
+    for status in [404, 403, 400, 401, 405] {
         let (mut sandbox, upstream, bytes) = serving(1000, Response::file);
         let digest = sha256(&bytes);
         let mirror = Server::new(move |request| {

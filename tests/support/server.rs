@@ -133,6 +133,15 @@ impl Server {
             .unwrap()
             .signed_by(&key, &authority)
             .unwrap();
+        let server = Self::with_certificate(&certificate, &key, handler);
+        (server, authority.pem())
+    }
+
+    pub fn with_certificate(
+        certificate: &rcgen::Certificate,
+        key: &rcgen::KeyPair,
+        handler: impl Fn(&Request) -> Response + Send + Sync + 'static,
+    ) -> Self {
         #[allow(deprecated)]
         let builder = rustls::ServerConfig::builder_with_provider(
             rustls::crypto::ring::default_provider().into(),
@@ -144,10 +153,7 @@ impl Server {
             .with_no_client_auth()
             .with_single_cert(vec![certificate.der().clone()], key)
             .unwrap();
-        (
-            Self::start(Some(Arc::new(config)), Arc::new(handler)),
-            authority.pem(),
-        )
+        Self::start(Some(Arc::new(config)), Arc::new(handler))
     }
 
     /// A proxy that wants `user:hunter2` and relays only to loopback.
