@@ -4,6 +4,7 @@ mod debian;
 mod document;
 mod failure;
 mod http;
+mod paced;
 mod ranges;
 mod shelf;
 mod sources;
@@ -22,6 +23,7 @@ pub use spool::Spool;
 
 use self::failure::{Failure, Tried};
 use self::http::Http;
+use self::transfer::Pieces;
 use crate::config::{Config, Location};
 use crate::error::{Error, Kind, Result, if_found};
 use crate::host::files;
@@ -253,10 +255,10 @@ impl Context {
         place: &Location,
         patience: Duration,
     ) -> Result<(), Failure> {
-        for again in [false, true] {
+        for pieces in [Pieces::Allowed, Pieces::Avoided] {
             let pieced = match place {
                 Location::Web(address) if !self.offline => {
-                    transfer::over_http(self, spool, address, patience)?
+                    transfer::over_http(self, spool, address, patience, pieces)?
                 }
                 _ => {
                     let length = if let Location::Path(path) = place {
@@ -275,7 +277,7 @@ impl Context {
             }
             spool.restart()?;
             // The pieces may be of two versions of the file, so one more try is fair.
-            if again || !pieced {
+            if pieces == Pieces::Avoided || !pieced {
                 return Err(Failure::WrongDigest {
                     expected: artifact.sha256,
                     found,

@@ -2,13 +2,14 @@
 
 use std::io::Read;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use reqwest::blocking::Response;
 use reqwest::{StatusCode, header};
 
 use super::http::header_text;
+use super::paced::{Paced, rate};
 use super::spool::{Claim, Spool};
 use super::{Context, Failure};
 use crate::config::Address;
@@ -28,22 +29,34 @@ struct Transfer {
     address: Address,
     /// Tells the extra connections to stop.
     over: Arc<AtomicBool>,
+    /// The best rate at which a piece has come, in bytes a second.
+    best_rate: Arc<AtomicU64>,
 }
 
-/// True if the file was put together across a break, during which it may have changed.
+/// Whether a large file may come over several connections.
+#[derive(Clone, Copy, Eq, PartialEq)]
+pub enum Pieces {
+    Allowed,
+    /// The last try had the wrong digest.
+    Avoided,
+}
+
+/// True if the file was put together from several answers, which may be of different copies.
 pub fn over_http(
     context: &Arc<Context>,
     spool: &Arc<Spool>,
     address: &Address,
     patience: Duration,
+    pieces: Pieces,
 ) -> Result<bool, Failure> {
     let transfer = Transfer {
         context: context.clone(),
         spool: spool.clone(),
         address: address.clone(),
         over: Arc::default(),
+        best_rate: Arc::default(),
     };
-    let outcome = transfer.lead(patience);
+    let outcome = transfer.lead(patience, pieces);
     transfer.over.store(true, Ordering::Relaxed);
     outcome
 }
@@ -80,9 +93,10 @@ pub fn whole(
 
 impl Transfer {
     /// The first connection. It alone retries, restarts and gives up.
-    fn lead(&self, patience: Duration) -> Result<bool, Failure> {
+    fn lead(&self, patience: Duration, pieces: Pieces) -> Result<bool, Failure> {
         let mut most = self.spool.progress().0;
-        let (mut pieced, mut helped, mut ranges_work) = (most > 0, false, true);
+        let (mut pieced, mut helped, mut ranges_work) =
+            (most > 0, false, pieces == Pieces::Allowed);
         let (mut failures, mut fresh_starts, mut last_progress) = (0, 0, Instant::now());
         while !self.spool.is_complete() {
             self.context.check_running()?;
@@ -99,7 +113,7 @@ impl Transfer {
                 }
                 self.take_piece(&claim, response, true, || {
                     if !helped && self.spool.total().is_some_and(|total| total >= LARGE) {
-                        helped = true;
+                        (helped, pieced) = (true, true);
                         for _ in 1..CONNECTIONS {
                             let helper = self.clone();
                             parallel::start(move || _ = helper.help());
@@ -224,18 +238,21 @@ impl Transfer {
         }
         size_known();
         let range = claim.range.start..claim.range.end.min(end);
+        let began = Instant::now();
+        let mut body = Paced::new(start.chain(response), &self.best_rate);
         let copied = copy(
             &self.context,
             &self.spool,
-            &mut start.chain(response),
+            &mut body,
             claim.generation,
             range.clone(),
         )?;
         if copied < range.end - range.start {
-            Err(Failure::Cut("it ended early".into()))
-        } else {
-            Ok(())
+            return Err(Failure::Cut("it ended early".into()));
         }
+        self.best_rate
+            .fetch_max(rate(copied, began), Ordering::Relaxed);
+        Ok(())
     }
 }
 

@@ -262,6 +262,29 @@ fn a_large_file_comes_in_ranges_over_several_connections() {
 }
 
 #[test]
+fn a_piece_that_drips_is_taken_over() {
+    let (sandbox, server, _) = serving(70 << 20, |request, bytes| Response {
+        pace: Duration::from_millis(if request.number == 2 { 1000 } else { 0 }),
+        ..Response::file(request, bytes)
+    });
+    sandbox.ok(&format!("timeout 100 {CHECKED}"));
+    assert_eq!(server.requests().len(), 10);
+}
+
+#[test]
+fn a_piece_of_an_older_copy_costs_one_more_download_in_one_piece() {
+    let older = payload(2, 70 << 20);
+    let (sandbox, server, _) = serving(70 << 20, move |request, bytes| {
+        let is_stale = request
+            .header("range")
+            .is_some_and(|range| range.starts_with("bytes=8388608-"));
+        Response::file(request, if is_stale { &older } else { bytes })
+    });
+    sandbox.ok(CHECKED);
+    assert_eq!(server.requests().pop().unwrap().header("range"), None);
+}
+
+#[test]
 fn credentials_go_only_where_the_user_sent_them() {
     let bytes = payload(1, 1000);
     let served = bytes.clone();

@@ -1,0 +1,48 @@
+//! Tells a connection that drips from one that works.
+
+use std::io::{self, Read};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
+
+/// A piece's body, which fails when it falls far behind the others, so that another connection takes the rest.
+pub struct Paced<'a, R> {
+    body: R,
+    best_rate: &'a AtomicU64,
+    /// When the present stretch began, and the bytes in it.
+    since: Instant,
+    bytes: u64,
+}
+
+impl<'a, R> Paced<'a, R> {
+    pub fn new(body: R, best_rate: &'a AtomicU64) -> Self {
+        Self {
+            body,
+            best_rate,
+            since: Instant::now(),
+            bytes: 0,
+        }
+    }
+}
+
+impl<R: Read> Read for Paced<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        const STRETCH: Duration = Duration::from_secs(2);
+        const MOST_TIMES_SLOWER: u64 = 30;
+        if self.since.elapsed() > STRETCH {
+            let best = self.best_rate.load(Ordering::Relaxed);
+            if rate(self.bytes, self.since) * MOST_TIMES_SLOWER < best {
+                // The whole network may have become slow.
+                self.best_rate.store(best / 2, Ordering::Relaxed);
+                return Err(io::Error::other("it was far slower than the others"));
+            }
+            (self.since, self.bytes) = (Instant::now(), 0);
+        }
+        self.body
+            .read(buffer)
+            .inspect(|count| self.bytes += *count as u64)
+    }
+}
+
+pub fn rate(bytes: u64, since: Instant) -> u64 {
+    (bytes as f64 / since.elapsed().as_secs_f64().max(0.001)) as u64
+}
