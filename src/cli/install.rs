@@ -6,6 +6,7 @@ use super::library_flags::LibraryFlags;
 use super::session::Session;
 use super::{dialogue, prompt, summary};
 use crate::error::{Context, Result};
+use crate::host::typed_path;
 use crate::install::{Addition, Edit, TargetChoice};
 use crate::kit::Overrides;
 use crate::model::{Driver, Name, Profile, Runtime};
@@ -80,8 +81,8 @@ pub fn run(session: &Session, args: Args) -> Result<()> {
         reproducible: args.reproducible,
         from_source: args.from_source,
         folders: Overrides {
-            winsysroot: args.winsysroot,
-            rocm_path: args.rocm_path,
+            winsysroot: args.winsysroot.as_deref().map(typed_path).transpose()?,
+            rocm_path: args.rocm_path.as_deref().map(typed_path).transpose()?,
         },
         pinned_rocm: args.pinned_rocm,
         locked: args.locked,

@@ -8,7 +8,7 @@ use super::output::Console;
 use crate::build::Cache;
 use crate::config::{Config, Location};
 use crate::error::{Context, Error, Result};
-use crate::host::{self, files};
+use crate::host::{self, files, typed_path};
 use crate::install::{Edit, Installer, Transaction};
 use crate::kit::{Environment, Kit, compilers};
 use crate::manifest::Catalog;
@@ -35,7 +35,7 @@ impl Session {
         let home = host::home()?;
         let mut config = Config::load(&home)?;
         if let Some(folder) = &global.directory {
-            std::env::set_current_dir(folder).map_err(|error| {
+            std::env::set_current_dir(typed_path(folder)?).map_err(|error| {
                 Error::new(format!("cannot work in `{}`", folder.display()))
                     .cause(error)
                     .hint("`-C` takes a folder that exists")
@@ -52,16 +52,15 @@ impl Session {
         } else if let Some(text) = host::var("KITPIN_BUILD_CACHE") {
             config.build_cache = Some(location(&text, &start, "build cache")?);
         }
-        let mut manifest_folders: Vec<PathBuf> = global
-            .manifests
-            .iter()
-            .map(|folder| cwd.join(folder))
-            .collect();
+        let mut manifest_folders = Vec::new();
+        for folder in &global.manifests {
+            manifest_folders.push(cwd.join(typed_path(folder)?));
+        }
         for folder in
             std::env::split_paths(&std::env::var_os("KITPIN_MANIFESTS").unwrap_or_default())
         {
             if !folder.as_os_str().is_empty() {
-                manifest_folders.push(start.join(folder));
+                manifest_folders.push(start.join(typed_path(&folder)?));
             }
         }
 

@@ -6,6 +6,7 @@ use serde::Deserialize;
 use url::Url;
 
 use crate::error::{Error, Result};
+use crate::host::typed_path;
 
 #[derive(Clone, Deserialize)]
 #[serde(transparent)]
@@ -94,7 +95,10 @@ impl FromStr for Location {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let text = text.trim();
+        let mut text = text.trim();
+        if text.contains("://") {
+            text = text.trim_matches(['"', '\'']);
+        }
         if text.is_empty() {
             return Err(Error::new("an address is empty")
                 .hint("give an address or a folder, or leave it out"));
@@ -111,7 +115,7 @@ impl FromStr for Location {
                         .hint("start it with `https://`"),
                 );
             }
-            return Ok(Self::Path(text.into()));
+            return Ok(Self::Path(typed_path(text.as_ref())?));
         }
         let unusable = |why: String| {
             Error::new("an address cannot be used")

@@ -48,7 +48,7 @@ impl Config {
     pub fn load(home: &Path) -> Result<Self> {
         let (user, site) = (
             Self::read(&Self::path(home))?,
-            Self::read(&host::site_config())?,
+            Self::read(&host::typed_path(&host::site_config())?)?,
         );
         Ok(Self {
             _schema: SCHEMA,
@@ -104,7 +104,7 @@ impl Config {
             .chain(config.shared_stores.iter_mut())
             .chain(config.ca_files.iter_mut())
         {
-            *path = folder.join(&*path);
+            *path = folder.join(host::typed_path(path)?);
         }
         Ok(config)
     }

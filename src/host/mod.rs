@@ -7,11 +7,14 @@ pub mod libraries;
 pub mod msvc;
 pub mod pending;
 pub mod process;
+mod typed_path;
 
 use std::env;
 use std::path::{Path, PathBuf};
 
-use crate::error::{Error, Result};
+pub use typed_path::typed_path;
+
+use crate::error::{Context, Error, Result};
 use crate::model::Platform;
 
 pub fn platform() -> Result<Platform> {
@@ -39,7 +42,9 @@ pub fn switch(name: &str) -> bool {
 /// The folder that holds everything kitpin keeps.
 pub fn home() -> Result<PathBuf> {
     match env::var_os("KITPIN_HOME").filter(|home| !home.is_empty()) {
-        Some(home) => files::real_path(Path::new(&home)),
+        Some(home) => {
+            files::real_path(&typed_path(home.as_ref()).context(|| "cannot use `KITPIN_HOME`")?)
+        }
         None => match directories::BaseDirs::new() {
             Some(folders) => files::real_path(&folders.data_local_dir().join("kitpin")),
             None => Err(Error::new("this user has no home folder")

@@ -10,6 +10,7 @@ pub use edit::Change;
 use serde::Deserialize;
 
 use crate::error::{Error, Kind, Result};
+use crate::host::typed_path;
 use crate::model::{List, Name, Platform, Request, Settings, unique_map};
 use crate::plan::{self, DEFAULT_KIT, KitRequest, Lock};
 use crate::toml_file::{TomlFile, read_text};
@@ -212,7 +213,7 @@ impl Project {
 }
 
 fn parse(file: &TomlFile) -> Result<Content> {
-    let content: Content = file.parse(SCHEMA).map_err(|error| {
+    let mut content: Content = file.parse(SCHEMA).map_err(|error| {
         let key = error.details().subject.as_deref();
         // A setting at the top, where a table's header was forgotten.
         if error.kind() == Kind::UnknownKey && key.is_some_and(Settings::has_key) {
@@ -226,6 +227,11 @@ fn parse(file: &TomlFile) -> Result<Content> {
         }
         error
     })?;
+    for folder in content.manifests.iter_mut() {
+        if !file.path.with_file_name(&*folder).exists() {
+            *folder = typed_path(folder)?;
+        }
+    }
     if content.settings.packages.is_some() {
         return Err(file.locate(
             Error::new("`packages` is not a setting")

@@ -65,3 +65,29 @@ fn what_a_mac_packs_beside_the_wrapper_folder_is_left_out() {
         assert_eq!(listing(&sandbox.prefix("demo")), ["bin/a"]);
     }
 }
+
+#[test]
+fn a_path_that_no_shell_has_seen_means_what_a_shell_would_make_of_it() {
+    let mut sandbox = Sandbox::new();
+    sandbox.tool("demo", "1");
+    sandbox.set("WHO", "user");
+    sandbox.set("KITPIN_MIRROR", "~/../mirror");
+    sandbox.set("KITPIN_MANIFESTS", "\"$HOME/../manifests\"");
+    for home in [
+        "~/store",
+        "$HOME/store",
+        "${HOME}/store",
+        "%HOME%/store",
+        "../$WHO/store",
+        "'../user/store'",
+    ] {
+        sandbox.home = home.into();
+        sandbox.ok("kitpin install demo --yes && rm -r ../user/store/prefixes/demo-* && test $(ls | wc -l) = 3");
+    }
+    for home in ["$UNSET/store", "../${UNSET}", "~nobody/store"] {
+        sandbox.home = home.into();
+        sandbox
+            .refused("kitpin install --yes")
+            .says("cannot tell which path");
+    }
+}

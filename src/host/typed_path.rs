@@ -1,0 +1,33 @@
+//! A path from a variable, a flag or a file, which no shell may have seen: YAML and Dockerfiles expand nothing.
+
+use std::path::{Path, PathBuf};
+
+use crate::error::{Error, Result};
+
+/// With its quotes taken off, and `~` and variables expanded. One that exists as it is typed stays so.
+pub fn typed_path(path: &Path) -> Result<PathBuf> {
+    let text = path
+        .to_str()
+        .filter(|text| text.contains(['~', '$', '%', '"', '\'']));
+    let Some(mut text) = text.filter(|_| !path.exists()) else {
+        return Ok(path.to_owned());
+    };
+    for quote in ['"', '\''] {
+        let inner = text
+            .strip_prefix(quote)
+            .and_then(|rest| rest.strip_suffix(quote));
+        text = inner.unwrap_or(text);
+    }
+    let for_cmd = text.strip_prefix('%').and_then(|rest| rest.split_once('%'));
+    let for_sh = for_cmd.map_or(text.to_owned(), |(name, rest)| format!("${{{name}}}{rest}"));
+    let home = || Some(std::env::home_dir()?.to_str()?.to_owned());
+    let expanded = shellexpand::full_with_context_no_errors(&for_sh, home, |name| {
+        std::env::var(name).ok().filter(|value| !value.is_empty())
+    });
+    if expanded.starts_with(['~', '$']) || expanded.contains("${") {
+        return Err(Error::new(format!("cannot tell which path `{text}` means"))
+            .cause("it names a variable that is not set, or another user's home")
+            .hint("write the path out"));
+    }
+    Ok(PathBuf::from(&*expanded))
+}
