@@ -105,6 +105,7 @@ impl<'a> Transaction<'a> {
     pub fn kit(&self) -> Result<Kit> {
         self.check_paths()?;
         let plan = self.lock.plan(self.kit, self.installer.host)?;
+        self.check_store_for(&plan)?;
         let local = Local::read(&self.project.kit_folder(self.kit))?;
         let local = local
             .probe(&plan, &self.edit.folders)
@@ -248,6 +249,23 @@ impl<'a> Transaction<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Other packages work in such a store.
+    fn check_store_for(&self, plan: &Plan) -> Result<()> {
+        let path = self.installer.store.root().display().to_string();
+        let has = |role| plan.roles.holder(role).is_some();
+        let has_libraries = has(Role::Hip) || has(Role::Protoc);
+        let flaw = if path.contains('[') && has(Role::Cmake) {
+            "its path has a bracket (`[`), with which the kit's CMake cannot identify a compiler"
+        } else if path.contains(',') && has_libraries && !plan.target().is_windows() {
+            "its path has a comma, at which CMake lets the linker split a search path"
+        } else {
+            return Ok(());
+        };
+        Err(Error::new(format!("cannot use `{path}` as the store"))
+            .cause(flaw)
+            .hint("set `KITPIN_HOME` to another folder"))
     }
 
     /// With all installed and on record, or with a store that is read-only, nothing is locked.

@@ -91,3 +91,19 @@ fn a_path_that_no_shell_has_seen_means_what_a_shell_would_make_of_it() {
             .says("cannot tell which path");
     }
 }
+
+#[test]
+fn a_store_that_cmake_could_not_use_is_refused_before_any_download() {
+    for (folder, package, flaw) in [
+        ("a[x]", "cmake", "a bracket"),
+        ("a,b", "protobuf", "a comma"),
+    ] {
+        let mut sandbox = Sandbox::new();
+        sandbox.home = sandbox.root.join(folder);
+        sandbox
+            .refused(&format!("kitpin install {package} --yes"))
+            .says(flaw);
+        sandbox.tool("demo", "1");
+        sandbox.ok("kitpin install demo --yes");
+    }
+}
