@@ -70,10 +70,14 @@ pub fn cache_variables(
                 ("CMAKE_CXX_COMPILER", "cl".into()),
             ]);
         }
-        Compiler::System(SystemCompiler::Pair { c, cxx, .. }) => {
+        Compiler::System(SystemCompiler::Pair {
+            c, cxx, arguments, ..
+        }) => {
+            let command =
+                |program, arguments: &[String]| [&[slashed(program)], arguments].concat().join(";");
             variables.extend([
-                ("CMAKE_C_COMPILER", slashed(c)),
-                ("CMAKE_CXX_COMPILER", slashed(cxx)),
+                ("CMAKE_C_COMPILER", command(c, &arguments[0])),
+                ("CMAKE_CXX_COMPILER", command(cxx, &arguments[1])),
             ]);
         }
         Compiler::Pinned if inputs.abi.target.is_windows() => {}

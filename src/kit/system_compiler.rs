@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
 use crate::host::{self, msvc, process};
-use crate::model::{Platform, Role};
+use crate::model::{Platform, Role, is_default};
 
 /// It is not pinned, so it counts by path and version.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
@@ -22,6 +22,8 @@ pub enum SystemCompiler {
         version: String,
         /// Empty in what the first builder stored.
         c_version: String,
+        /// What follows each program in `CC` and `CXX`.
+        arguments: [Vec<String>; 2],
     },
 }
 
@@ -30,15 +32,14 @@ impl SystemCompiler {
         if let Some(cl) = msvc::compiler() {
             return Ok(Self::VisualStudio { cl });
         }
-        let (c, cxx) = (
-            find_program("CC", "cc", host)?,
-            find_program("CXX", "c++", host)?,
-        );
+        let (c, c_arguments) = find_command("CC", "cc", host)?;
+        let (cxx, cxx_arguments) = find_command("CXX", "c++", host)?;
         Ok(Self::Pair {
-            version: stated_version(&cxx)?,
-            c_version: stated_version(&c)?,
+            version: stated_version(&cxx, &cxx_arguments)?,
+            c_version: stated_version(&c, &c_arguments)?,
             c,
             cxx,
+            arguments: [c_arguments, cxx_arguments],
         })
     }
 
@@ -51,14 +52,30 @@ impl SystemCompiler {
     }
 }
 
-fn stated_version(compiler: &Path) -> Result<String> {
-    let stated = process::output(Command::new(compiler).arg("--version"))?;
+fn stated_version(compiler: &Path, arguments: &[String]) -> Result<String> {
+    let stated = process::output(Command::new(compiler).args(arguments).arg("--version"))?;
     Ok(stated.lines().next().unwrap_or_default().to_owned())
 }
 
-fn find_program(variable: &str, usual: &str, host: Platform) -> Result<PathBuf> {
-    let name = host::var(variable).unwrap_or_else(|| usual.into());
-    process::find(&name).ok_or_else(|| {
+/// As CMake reads the variable: a program, or else a program and its first arguments.
+fn find_command(variable: &str, usual: &str, host: Platform) -> Result<(PathBuf, Vec<String>)> {
+    let text = host::var(variable).unwrap_or_else(|| usual.into());
+    let words =
+        shlex::split(&text).filter(|words| words.len() > 1 && process::find(&text).is_none());
+    let mut words = words.unwrap_or(vec![text]);
+    let program = find_program(&words.remove(0), host)?;
+    if program.to_str().is_none() {
+        return Err(
+            Error::new(format!("cannot build with `{}`", program.display()))
+                .cause("its path is not valid Unicode")
+                .hint(format!("name another in `{variable}`")),
+        );
+    }
+    Ok((program, words))
+}
+
+fn find_program(name: &str, host: Platform) -> Result<PathBuf> {
+    process::find(name).ok_or_else(|| {
         let hint = if host.is_windows() {
             format!(
                 "add the `{}` package, or install Visual Studio's Build Tools",
@@ -85,6 +102,8 @@ struct Stored {
         skip_serializing_if = "String::is_empty"
     )]
     c_version: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    arguments: [Vec<String>; 2],
 }
 
 impl From<Stored> for SystemCompiler {
@@ -94,6 +113,7 @@ impl From<Stored> for SystemCompiler {
             cxx,
             version,
             c_version,
+            arguments,
         }: Stored,
     ) -> Self {
         if c == cxx && version.is_empty() {
@@ -104,6 +124,7 @@ impl From<Stored> for SystemCompiler {
                 cxx,
                 version,
                 c_version,
+                arguments,
             }
         }
     }
@@ -117,17 +138,20 @@ impl From<SystemCompiler> for Stored {
                 cxx: cl,
                 version: String::new(),
                 c_version: String::new(),
+                arguments: Default::default(),
             },
             SystemCompiler::Pair {
                 c,
                 cxx,
                 version,
                 c_version,
+                arguments,
             } => Self {
                 c,
                 cxx,
                 version,
                 c_version,
+                arguments,
             },
         }
     }

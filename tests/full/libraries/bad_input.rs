@@ -203,3 +203,17 @@ fn a_folder_may_be_a_link_but_must_be_there() {
         "kitpin install '{url}' --yes && test -f \"$(kitpin path linked)/include/a.h\""
     ));
 }
+
+#[test]
+fn cc_may_hold_arguments_but_its_path_must_be_unicode() {
+    let mut sandbox = workshop();
+    let url = sandbox.c_library("base", "", &[], BASE);
+    sandbox.packages(&format!("base = {{ url = '{url}' }}"));
+    sandbox
+        .refused("odd=$PWD/../$(printf '\\377') && mkdir \"$odd\" && ln -s /usr/bin/cc \"$odd\" && PATH=$odd:$PATH kitpin install --yes")
+        .says("not valid Unicode");
+    sandbox.set("CC", "cc -m64 -DVALUE=9");
+    sandbox.ok("kitpin install --yes");
+    let uses = "find_package(base REQUIRED)\ntarget_link_libraries(app base)";
+    assert_eq!(sandbox.value_of("base()", "int base(void);", uses, ""), "9");
+}
