@@ -63,10 +63,9 @@ pub fn install(session: &Session, project: Project, edit: &Edit, options: &Optio
         if !absent.is_empty() {
             consent(session, &licences, &options.accept_license)?;
         }
-        let names = licences.iter().map(|licence| &licence.name);
         session
             .installer
-            .accept_licences(names.chain(&options.accept_license))?;
+            .accept_licences(&licences, &options.accept_license)?;
         carry_out(session, &mut transaction, &kit, &absent)?;
     }
     let mut kit = kit;

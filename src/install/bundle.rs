@@ -62,7 +62,7 @@ impl Installer {
         if let Some(refusal) = not_accepted(&open, accepted) {
             return Err(refusal);
         }
-        self.accept_licences(open.iter().map(|licence| &licence.name))?;
+        self.accept_licences(&open, &[])?;
 
         let mut by_digest = BTreeMap::new();
         for recipe in recipes {

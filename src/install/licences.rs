@@ -23,19 +23,50 @@ impl Installer {
         if !digests.is_empty() {
             licences.extend(Catalog::licences_of(&digests)?);
         }
-        licences.retain(|licence| !self.store.has_accepted(&licence.name));
-        Ok(licences.into_iter().collect())
+        let mut open = Vec::new();
+        for licence in licences {
+            if !self
+                .accepted_addresses(&licence.name)?
+                .contains(&licence.url)
+            {
+                open.push(licence);
+            }
+        }
+        Ok(open)
     }
 
-    /// Remembers them for every later install.
-    pub fn accept_licences<'a>(&self, names: impl IntoIterator<Item = &'a Name>) -> Result<()> {
-        for name in names {
-            if !self.store.has_accepted(name) {
-                self.store.accept(name)?;
+    /// Any project can give other terms the same name.
+    fn accepted_addresses(&self, name: &Name) -> Result<BTreeSet<String>> {
+        match self.store.accepted(name)? {
+            None => Ok(BTreeSet::new()),
+            Some(record) => record
+                .addresses
+                .map_or_else(|| built_in_addresses(name), Ok),
+        }
+    }
+
+    /// Remembers the `open` ones for every later install. A name that none of them has means the built-in catalog's.
+    pub fn accept_licences(&self, open: &[Licence], named: &[Name]) -> Result<()> {
+        for name in BTreeSet::from_iter(open.iter().map(|licence| &licence.name).chain(named)) {
+            let own = open.iter().filter(|licence| licence.name == *name);
+            let mut new = BTreeSet::from_iter(own.map(|licence| licence.url.clone()));
+            let old = self.accepted_addresses(name)?;
+            if new.is_empty() && old.is_empty() {
+                new = built_in_addresses(name)?;
+            }
+            if !new.is_subset(&old) {
+                self.store.accept(name, &old | &new)?;
             }
         }
         Ok(())
     }
+}
+
+fn built_in_addresses(name: &Name) -> Result<BTreeSet<String>> {
+    let manifests = Catalog::with_licences()?.into_iter();
+    let licences = manifests.flat_map(|manifest| manifest.accept);
+    let own = licences.filter(|licence| licence.name == *name);
+    Ok(own.map(|licence| licence.url).collect())
 }
 
 /// The refusal, if any of the `open` licences is not among the `accepted` names.

@@ -144,11 +144,18 @@ impl Catalog {
         built_in::manifests().map(|entry| entry.file())
     }
 
+    /// The built-in manifests that have terms to accept.
+    pub fn with_licences() -> Result<Vec<Manifest>> {
+        let entries = built_in::manifests().filter(|entry| entry.text.contains("[[accept]]"));
+        entries
+            .map(|entry| Manifest::parse(&entry.file(), Origin::BuiltIn))
+            .collect()
+    }
+
     /// The licences that the built-in catalog attaches to these bytes, under whatever name a project asks for them.
     pub fn licences_of(digests: &[Digest]) -> Result<Vec<Licence>> {
         let mut licences = Vec::new();
-        for entry in built_in::manifests().filter(|entry| entry.text.contains("[[accept]]")) {
-            let manifest = Manifest::parse(&entry.file(), Origin::BuiltIn)?;
+        for manifest in Self::with_licences()? {
             if manifest
                 .artifact
                 .iter()

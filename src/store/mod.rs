@@ -2,6 +2,7 @@
 
 mod first_download;
 mod gc;
+mod licences;
 mod lock;
 mod receipt;
 mod roots;
@@ -20,7 +21,6 @@ pub use staging::Staging;
 pub use verify::{Damage, verify};
 
 use crate::error::{Context, Error, Kind, Result};
-use crate::host::pending;
 use crate::host::{self, files};
 use crate::model::{Digest, Name, Version};
 use crate::report::size;
@@ -178,18 +178,6 @@ impl Store {
 
     pub fn log(&self, id: &PrefixId) -> PathBuf {
         self.root.join("logs").join(format!("{id}.log"))
-    }
-
-    pub fn has_accepted(&self, licence: &Name) -> bool {
-        self.root.join("licenses").join(&**licence).exists()
-    }
-
-    pub fn accept(&self, licence: &Name) -> Result<()> {
-        let record = format!("schema = {SCHEMA}\naccepted = \"{licence}\"\n");
-        pending::replace(
-            &self.root.join("licenses").join(&**licence),
-            record.as_bytes(),
-        )
     }
 
     /// Refuses to start on `needed` more bytes if the disk cannot hold them.

@@ -24,7 +24,7 @@ fn remove_heeds_the_version_and_the_package_that_it_is_given() {
         "bb",
         "1",
         &format!(
-            "[components]\nmore = 'More'\n{}{}component = 'more'",
+            "[components]\nmore = {{}}\n{}{}component = 'more'",
             parts[0], parts[1]
         ),
     );
@@ -106,4 +106,29 @@ fn a_store_that_cmake_could_not_use_is_refused_before_any_download() {
         sandbox.tool("demo", "1");
         sandbox.ok("kitpin install demo --yes");
     }
+}
+
+#[test]
+fn a_licence_is_accepted_by_name_and_address() {
+    let sandbox = Sandbox::new();
+    for (package, terms) in [("one", "first"), ("same", "first"), ("other", "second")] {
+        let artifact = sandbox.artifact(
+            &format!("{package}.tar"),
+            &Tar::new().file(package, "").done(),
+        );
+        let licence = format!(
+            "[[accept]]\nname = 'eula'\ntitle = 'Terms'\nurl = 'https://example.org/{terms}'"
+        );
+        sandbox.manifest(package, "1", &(artifact + &licence));
+    }
+    sandbox.ok("kitpin install one --yes --accept-license eula && kitpin install same --yes");
+    sandbox
+        .refused("kitpin install other --yes")
+        .says("example.org/second");
+
+    // As the first release wrote it.
+    sandbox.write("../home/licenses/msvc", "schema = 1\naccepted = \"msvc\"\n");
+    sandbox
+        .refused("kitpin install msvc clang-cl --target x86_64-pc-windows-msvc --yes")
+        .says("cannot get");
 }
