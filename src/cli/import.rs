@@ -4,7 +4,7 @@ use super::output::print_json;
 use super::session::Session;
 use crate::authoring::import::{Imported, LeftOut, import};
 use crate::error::{Error, Result, join};
-use crate::install::save_requests;
+use crate::install::save_alone;
 use crate::plan::kit_flag;
 use crate::project::Project;
 use crate::report::{Report, count};
@@ -47,9 +47,11 @@ pub fn run(session: &Session, args: &Args) -> Result<()> {
         return Err(Error::new(format!("`{}` has nothing to import", args.file.display()))
             .hint("each line of cget's format is `OWNER/REPOSITORY@REV` or an archive's address, with flags"));
     }
-    if !added.is_empty() {
-        save_requests(&session.installer, &project)?;
-    }
+    save_alone(
+        &session.installer,
+        &project,
+        &Vec::from_iter(project.requests_output()),
+    )?;
 
     let mut lines = vec![format!("Imported {}", count(added.len(), "package"))];
     lines.extend(added.iter().map(|name| format!("  + {name}")));

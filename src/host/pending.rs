@@ -10,10 +10,14 @@ use crate::error::{Error, Result};
 /// The start of the name of a file that is about to replace another.
 pub const PENDING: &str = ".kitpin-new-";
 
+pub fn is_pending(path: &Path) -> bool {
+    name_of(path).starts_with(PENDING)
+}
+
 /// Removes those of the paths that a killed process left pending.
 pub fn clear_pending(paths: impl IntoIterator<Item = PathBuf>) -> Result<()> {
     for path in paths {
-        if name_of(&path).starts_with(PENDING) {
+        if is_pending(&path) {
             remove(&path)?;
         }
     }
@@ -66,23 +70,68 @@ impl Pending {
 
     /// The same content for another name in the same folder, as a hard link.
     pub fn link_as(&self, path: &Path) -> io::Result<Self> {
-        let link = tempfile::Builder::new()
-            .prefix(PENDING)
-            .make_in(path.parent().unwrap_or(path), |link| {
-                std::fs::hard_link(self.path(), link)
-            })?;
-        Ok(Self {
-            temporary: link.into_temp_path(),
-            destination: path.to_owned(),
-        })
+        link_beside(self.path(), path)
     }
 
     pub fn path(&self) -> &Path {
         &self.temporary
     }
 
+    /// What is at the destination now, waiting to be put back. `None` if nothing is there.
+    pub fn way_back(&self) -> Result<Option<Self>> {
+        let path = &self.destination;
+        if !path.is_file() {
+            return Ok(None);
+        }
+        match link_beside(path, path) {
+            Ok(link) => Ok(Some(link)),
+            Err(_) => Self::new(path, &fs_err::read(path)?).map(Some),
+        }
+    }
+
+    /// Leaves it where it is, for a later run to find.
+    pub fn keep(self) {
+        let _ = self.temporary.keep();
+    }
+
+    pub fn destination(&self) -> &Path {
+        &self.destination
+    }
+
     pub fn commit(self) -> Result<()> {
+        if is_mounted(&self.destination) {
+            return Ok(fs_err::write(
+                &self.destination,
+                fs_err::read(&self.temporary)?,
+            )?);
+        }
         rename(&self.temporary, &self.destination)
+    }
+}
+
+fn link_beside(original: &Path, destination: &Path) -> io::Result<Pending> {
+    let folder = destination.parent().unwrap_or(destination);
+    let link = tempfile::Builder::new()
+        .prefix(PENDING)
+        .make_in(folder, |link| std::fs::hard_link(original, link))?;
+    Ok(Pending {
+        temporary: link.into_temp_path(),
+        destination: destination.to_owned(),
+    })
+}
+
+/// A file that is mounted on its own, as by `docker -v`, can be written but not replaced.
+fn is_mounted(path: &Path) -> bool {
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::fs::{AtFlags, CWD, StatxAttributes, StatxFlags, statx};
+        statx(CWD, path, AtFlags::empty(), StatxFlags::empty())
+            .is_ok_and(|found| found.stx_attributes.contains(StatxAttributes::MOUNT_ROOT))
+    }
+    #[cfg(not(target_os = "linux"))]
+    {
+        let _ = path;
+        false
     }
 }
 

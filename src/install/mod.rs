@@ -30,4 +30,4 @@ pub use installer::Installer;
 pub use licences::not_accepted;
 pub use provenance::{Provenance, provenance};
 pub use sharing::Pushed;
-pub use transaction::{Installed, Transaction, save_requests};
+pub use transaction::{Installed, Transaction, save_alone};

@@ -73,14 +73,17 @@ impl Installer {
         let cost = self.cost(&missing);
         let needed = cost.download + cost.disk;
         self.store.check_space(needed)?;
+        let free = self.store.free_space().map(size);
         match self.fill(kit, &missing) {
-            Err(error) if error.kind() == Kind::DiskFull && needed > 0 => {
-                let at_least = if cost.disk_is_known { "" } else { "more than " };
+            Err(error) if error.kind() == Kind::DiskFull => {
+                let amount = match free {
+                    Some(free) if !cost.disk_is_known => {
+                        format!("more than the {free} that were free")
+                    }
+                    _ => size(needed),
+                };
                 let store = self.store.root().display();
-                Err(error.cause(format!(
-                    "this install needs {at_least}{} in `{store}`",
-                    size(needed)
-                )))
+                Err(error.cause(format!("this install needs {amount} in `{store}`")))
             }
             outcome => outcome,
         }

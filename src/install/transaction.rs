@@ -118,7 +118,7 @@ impl<'a> Transaction<'a> {
     /// Saves the lock alone.
     pub fn save_lock(&mut self) -> Result<()> {
         self.hash_first_downloads()?;
-        if self.changes(KitFiles::Leave)?.is_empty() {
+        if self.changes(KitFiles::Leave)?.is_empty() && !self.project.has_remains() {
             return Ok(());
         }
         let _turn = wait_for_turn(self.installer, &self.project)?;
@@ -145,7 +145,7 @@ impl<'a> Transaction<'a> {
 
         let mut changes = self.changes(KitFiles::Write(&kit))?;
         let mut turn = None;
-        if !changes.is_empty() {
+        if !changes.is_empty() || self.project.has_remains() {
             if let Some(rocm) = kit.holder(Role::Hip) {
                 hip_targets::check(rocm, kit.plan.settings.gpus(), &*self.installer.report)?;
             }
@@ -355,8 +355,10 @@ impl<'a> Transaction<'a> {
         }
         check_interrupt()?;
         // The project's own files go first: from them a killed run can be finished.
-        self.project
-            .save(&[changes.of_project, changes.of_kit].concat())
+        self.project.save(
+            &[changes.of_project, changes.of_kit].concat(),
+            self.installer.store.flush,
+        )
     }
 
     fn finish(&self, kit: Option<&Kit>) {
@@ -384,10 +386,13 @@ impl<'a> Transaction<'a> {
     }
 }
 
-/// Saves `kitpin.toml` alone, for an edit that is locked later.
-pub fn save_requests(installer: &Installer, project: &Project) -> Result<()> {
+/// Saves files that the lock does not depend on, or an edit that is locked later.
+pub fn save_alone(installer: &Installer, project: &Project, outputs: &[Output]) -> Result<()> {
     let _turn = wait_for_turn(installer, project)?;
-    project.save(&Vec::from_iter(project.requests_output()))
+    if outputs.is_empty() {
+        return Ok(());
+    }
+    project.save(outputs, installer.store.flush)
 }
 
 /// Where the store is writable, its lock keeps two commands in one project apart.
@@ -395,7 +400,12 @@ fn wait_for_turn(installer: &Installer, project: &Project) -> Result<Option<stor
     let Installer { store, report, .. } = installer;
     let folder = Digest::sha256(project.dir.as_os_str().as_encoded_bytes());
     let name = format!("project-{}", folder.short(16));
-    let Ok(turn) = store.lock(&name, "write this project's files", &**report) else {
+    let take = || {
+        store
+            .create()
+            .and_then(|()| store.lock(&name, "write this project's files", &**report))
+    };
+    let Some(Ok(turn)) = store.is_writable().then(take) else {
         return Ok(None);
     };
     project.sweep()?;

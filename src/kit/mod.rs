@@ -30,7 +30,7 @@ pub use environment::Environment;
 pub use facts::{Facts, Package, Prefix};
 pub use local::{Local, Overrides};
 pub use member::Member;
-pub use output::{Output, TOOLCHAIN_FILE};
+pub use output::{Output, Prepared, TOOLCHAIN_FILE};
 pub use shell::Shell;
 pub use system_compiler::SystemCompiler;
 

@@ -43,6 +43,17 @@ impl Output {
         }
     }
 
+    /// In bytes.
+    pub fn size(&self) -> u64 {
+        match self {
+            Self::Write(_, text) | Self::Script(_, text) => text.len() as u64,
+            Self::Copies(_) => std::env::current_exe()
+                .and_then(std::fs::metadata)
+                .map_or(0, |found| found.len()),
+            Self::Link(..) | Self::Remove(_) => 0,
+        }
+    }
+
     /// Whether the disk has something else.
     pub fn is_stale(&self) -> bool {
         let differs =

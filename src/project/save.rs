@@ -1,14 +1,18 @@
-//! Writes a project's files: all are prepared first, then each takes its place with one rename.
+//! Writes a project's files: all are prepared and flushed first, then each takes its place with one rename. If one
+//! cannot, the others go back.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::{LOCK_FILE, Project};
-use crate::error::{Error, Result};
+use crate::error::{Error, Kind, Result};
 use crate::host::files;
-use crate::host::pending;
-use crate::kit::Output;
+use crate::host::pending::{self, PENDING, Pending};
+use crate::kit::{Output, Prepared};
 use crate::model::Name;
 use crate::plan::{DEFAULT_KIT, Lock};
+use crate::report::size;
+use crate::store;
 use crate::toml_file::TomlFile;
 
 impl Project {
@@ -39,30 +43,96 @@ impl Project {
         Ok(outputs)
     }
 
-    pub fn save(&self, outputs: &[Output]) -> Result<()> {
+    pub fn save(&self, outputs: &[Output], flush: bool) -> Result<()> {
         let on_disk = TomlFile::read(self.path())?.map(|file| file.text);
         if on_disk != self.saved_text && on_disk.as_ref() != Some(&self.file.text) {
             return Err(Self::changed_meanwhile());
         }
         let new_folder = topmost_new_folder(outputs);
-        let prepared: Result<Vec<_>> = outputs.iter().map(Output::prepare).collect();
-        if let (Err(_), Some(folder)) = (&prepared, new_folder) {
+        let outcome = self.write(outputs, flush);
+        if let (Err(_), Some(folder)) = (&outcome, new_folder) {
             // The first failure is the one to report.
             let _ = files::remove(folder);
         }
-        for step in prepared? {
-            step.commit()?;
+        outcome.map_err(|error| self.blame_disk(error, outputs))
+    }
+
+    fn write(&self, outputs: &[Output], flush: bool) -> Result<()> {
+        // It stands where `has_remains` looks, for as long as any other may be left anywhere.
+        let sign = Pending::new(&self.dir.join(PENDING), b"")?;
+        let (mut new_files, mut others) = (Vec::new(), Vec::new());
+        for output in outputs {
+            match output.prepare()? {
+                Prepared::Files(files) => new_files.extend(files),
+                other => others.push(other),
+            }
         }
-        Ok(())
+        let mut old_files = Vec::new();
+        for file in &new_files {
+            old_files.push((file.destination().to_owned(), file.way_back()?));
+        }
+        let folders = old_files
+            .iter()
+            .flat_map(|(path, _)| path.ancestors().skip(1));
+        let folders = BTreeSet::from_iter(folders.filter(|folder| folder.starts_with(&self.dir)));
+        let flush_all = |paths: Vec<&Path>| {
+            if flush {
+                store::flush_all(&paths)
+            } else {
+                Ok(())
+            }
+        };
+
+        flush_all(new_files.iter().map(Pending::path).collect())?;
+        let outcome = (new_files.into_iter().try_for_each(Pending::commit))
+            .and_then(|()| flush_all(folders.into_iter().collect()))
+            .and_then(|()| others.into_iter().try_for_each(Prepared::commit));
+        for (path, old) in old_files {
+            // If even this fails, each file is still old or new, and the next run finishes.
+            let _ = match old {
+                _ if outcome.is_ok() => Ok(()),
+                Some(old) => old.commit(),
+                None => files::remove(&path),
+            };
+        }
+        if self.remains().any(|path| path != sign.path()) {
+            sign.keep();
+        }
+        outcome
+    }
+
+    fn blame_disk(&self, error: Error, outputs: &[Output]) -> Error {
+        if error.kind() != Kind::DiskFull {
+            return error;
+        }
+        let needed = size(outputs.iter().map(Output::size).sum());
+        Error::new(format!(
+            "the disk of the project `{}` is full",
+            self.dir.display()
+        ))
+        .cause(&error.details().message)
+        .cause(format!("its files need about {needed}"))
+        .hint("free some space on that disk; what is installed is kept")
+        .with_kind(Kind::DiskFull)
+    }
+
+    /// Whether a `save` was killed, or is under way.
+    pub fn has_remains(&self) -> bool {
+        let paths = files::children(&self.dir).unwrap_or_default();
+        paths.iter().any(|path| pending::is_pending(path))
+    }
+
+    /// Those in the project's own folder come last.
+    fn remains(&self) -> impl Iterator<Item = PathBuf> {
+        let own = walkdir::WalkDir::new(self.kit_folder(&Name::known(DEFAULT_KIT)));
+        let own = own.into_iter().flatten().map(walkdir::DirEntry::into_path);
+        let paths = own.chain(files::children(&self.dir).unwrap_or_default());
+        paths.filter(|path| pending::is_pending(path))
     }
 
     /// Clears what a killed `save` left. The caller holds the project's lock.
     pub fn sweep(&self) -> Result<()> {
-        let own = walkdir::WalkDir::new(self.kit_folder(&Name::known(DEFAULT_KIT)))
-            .into_iter()
-            .flatten()
-            .map(walkdir::DirEntry::into_path);
-        pending::clear_pending(files::children(&self.dir)?.into_iter().chain(own))
+        pending::clear_pending(self.remains())
     }
 }
 

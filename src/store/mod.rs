@@ -17,7 +17,7 @@ pub use lock::Lock;
 pub use receipt::{Entry, FileRecord, Header, Receipt, Relocation, hash_file};
 pub use roots::Uses;
 use serde::Deserialize;
-pub use staging::Staging;
+pub use staging::{Staging, flush_all};
 pub use verify::{Damage, verify};
 
 use crate::error::{Context, Error, Kind, Result};
@@ -80,7 +80,7 @@ impl Store {
     }
 
     /// Makes the store's folders. Nothing calls this when all is installed.
-    fn create(&self) -> Result<()> {
+    pub fn create(&self) -> Result<()> {
         let create = || -> Result<()> {
             for folder in ["prefixes", "cache", "locks", "roots"] {
                 fs_err::create_dir_all(self.root.join(folder))?;
@@ -180,13 +180,14 @@ impl Store {
         self.root.join("logs").join(format!("{id}.log"))
     }
 
+    pub fn free_space(&self) -> Option<u64> {
+        let mut folders = self.root.ancestors();
+        folders.find_map(|folder| fs4::available_space(folder).ok())
+    }
+
     /// Refuses to start on `needed` more bytes if the disk cannot hold them.
     pub fn check_space(&self, needed: u64) -> Result<()> {
-        match self
-            .root
-            .ancestors()
-            .find_map(|folder| fs4::available_space(folder).ok())
-        {
+        match self.free_space() {
             Some(free) if free < needed => Err(Error::new(format!(
                 "not enough free space in `{}`",
                 self.root.display()

@@ -143,12 +143,17 @@ fn flush(root: &Path, entries: &[Entry]) -> Result<()> {
         .collect();
     paths.extend(folders.into_iter().map(|folder| root.join(folder)));
     paths.extend([root.join(Receipt::FILE), root.to_owned()]);
-    // The disk merges the flushes that wait at the same time.
+    flush_all(&paths)
+}
+
+/// The disk merges the flushes that wait at the same time.
+pub fn flush_all(paths: &[impl AsRef<Path> + Sync]) -> Result<()> {
+    let threads = host::process::spare_files().min(32);
     parallel::map(
-        &paths,
-        host::process::spare_files().min(32),
+        paths,
+        threads,
         || (),
-        |(), path| Ok(files::flush(path)?),
+        |(), path| Ok(files::flush(path.as_ref())?),
     )?;
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! What is read is whole, and an edit changes only what was asked.
 
 use crate::support::Sandbox;
-use crate::support::archive::Tar;
+use crate::support::archive::{self, Tar};
 
 #[test]
 fn a_lock_that_is_cut_anywhere_installs_nothing() {
@@ -80,4 +80,33 @@ fn an_edit_changes_only_what_was_asked_however_the_project_is_spelled() {
             assert_eq!(locked.join(" "), left, "{command} in\n{text}");
         }
     }
+}
+
+#[test]
+fn a_lock_that_is_mounted_on_its_own_is_written_in_place() {
+    let sandbox = Sandbox::new();
+    sandbox.tool("aa", "1");
+    sandbox.tool("bb", "1");
+    sandbox.ok("kitpin install aa --yes && cp kitpin.lock ../outside &&
+        unshare -rm sh -c 'mount --bind ../outside kitpin.lock && kitpin install bb --yes' && grep -q bb-1 ../outside");
+    sandbox
+        .refused("unshare -rm sh -c 'mount --bind -r ../outside kitpin.lock && kitpin remove bb'");
+}
+
+#[test]
+fn a_full_disk_is_named_with_a_figure() {
+    let sandbox = Sandbox::new();
+    sandbox.tool("aa", "1");
+    let zeros = archive::zstd(&Tar::new().file("zeros", vec![0; 4 << 20]).done());
+    sandbox.manifest("large", "1", &sandbox.artifact("large.tar.zst", &zeros));
+    sandbox
+        .refused("unshare -rm sh -c 'mount -t tmpfs -o size=32k none . && cd \"$PWD\" && kitpin install aa --yes || { ls -A; exit 1; }'")
+        .says("the disk of the project")
+        .says("its files need about")
+        .omits("KITPIN_HOME")
+        .omits("kitpin.toml");
+    sandbox
+        .refused("unshare -rm sh -c 'mount -t tmpfs -o size=1m none ../home && kitpin install large --yes'")
+        .says("/home`, where 10")
+        .says("KiB were free before it");
 }
