@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use crate::error::{Error, Kind, Result};
 use crate::host::family::Family;
-use crate::host::pending;
+use crate::host::pending::Pending;
 use crate::host::process;
 use crate::parallel;
 use crate::report::check_interrupt;
@@ -19,7 +19,7 @@ pub struct Log(fs_err::File);
 
 impl Log {
     pub fn create(path: &Path) -> Result<Self> {
-        pending::replace(path, b"")?;
+        Pending::among_others(path, b"")?.commit()?;
         Ok(Self(fs_err::OpenOptions::new().append(true).open(path)?))
     }
 

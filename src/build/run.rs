@@ -14,7 +14,7 @@ use super::inputs::BuildInputs;
 use super::log::Log;
 use super::pass::Pass;
 use crate::error::{Error, Result};
-use crate::kit::{self, Environment, Package};
+use crate::kit::{self, Environment, Output, Package};
 use crate::model::{BuildStep, Role};
 use crate::report::{Progress, Report};
 
@@ -25,6 +25,8 @@ pub struct Run<'a> {
     cores: &'a Cores,
     pub report: &'a dyn Report,
     activation: Environment,
+    /// Until CMake first runs, as it never does for headers alone.
+    unwritten: Vec<Output>,
     home: PathBuf,
     pub log: Log,
     /// The libraries, headers and flags that it has taken from this machine, outside the kit.
@@ -46,9 +48,6 @@ impl<'a> Run<'a> {
             installed: Pass::Release.install_folder(scratch),
         };
         let facts = inputs.facts(home.clone(), package);
-        for output in kit::folder::cmake_outputs(&facts, &kit_folder)? {
-            output.apply()?;
-        }
         fs_err::create_dir_all(&home)?;
         Ok(Self {
             inputs,
@@ -56,6 +55,7 @@ impl<'a> Run<'a> {
             cores,
             report,
             activation: Environment::of(&facts, &kit_folder),
+            unwritten: kit::folder::cmake_outputs(&facts, &kit_folder)?,
             home,
             log: Log::create(log)?,
             borrowed: BTreeSet::new(),
@@ -64,6 +64,9 @@ impl<'a> Run<'a> {
 
     /// `arguments` go to each configure.
     pub fn all_steps(&mut self, pass: Pass, arguments: &[String]) -> Result<()> {
+        for output in self.unwritten.drain(..) {
+            output.apply()?;
+        }
         let (recipe, report) = (&self.inputs.recipe, self.report);
         for (index, step) in recipe.steps.iter().enumerate() {
             let label = format!("{}: building {} ({})", recipe.label, step.name, pass.name());

@@ -18,6 +18,9 @@ pub struct Args {
 pub fn run(session: &Session, args: &Args) -> Result<bool> {
     let project = session.project()?;
     let kit = session.installer.locked_kit(&project, &session.kit)?;
+    if args.repair {
+        session.store().sweep(&*session.console)?;
+    }
     let verdicts = verify(&kit)?;
     if !session.global.json {
         for verdict in &verdicts {

@@ -107,7 +107,7 @@ impl Context {
                 return Err(Failure::TooLarge(expected.most_bytes));
             }
             let _work = self.store.begin_work(&*self.report)?;
-            let pending = Pending::new(&copy, b"")?;
+            let pending = Pending::among_others(&copy, b"")?;
             self.save(response.take(expected.most_bytes + 1), pending.path())?;
             checked(pending.path(), expected)?;
             pending.commit()?;

@@ -82,7 +82,7 @@ impl Context {
 }
 
 fn copy(content: &Path, path: &Path) -> Result<()> {
-    let pending = Pending::new(path, b"")?;
+    let pending = Pending::among_others(path, b"")?;
     let mut source = fs_err::File::open(content)?;
     io::copy(&mut source, &mut fs_err::File::create(pending.path())?)?;
     files::flush(pending.path())?;

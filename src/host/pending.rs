@@ -3,9 +3,10 @@
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use super::files::{name_of, real_path, remove, rename};
-use crate::error::{Error, Result};
+use super::files::{children, name_of, real_path, remove, rename};
+use crate::error::{Error, Result, if_found};
 
 /// The start of the name of a file that is about to replace another.
 pub const PENDING: &str = ".kitpin-new-";
@@ -28,6 +29,8 @@ pub fn clear_pending(paths: impl IntoIterator<Item = PathBuf>) -> Result<()> {
 pub struct Pending {
     temporary: tempfile::TempPath,
     destination: PathBuf,
+    /// Its lock tells other processes that the writer is alive.
+    _held: Option<File>,
 }
 
 impl Pending {
@@ -52,7 +55,29 @@ impl Pending {
         Ok(Self {
             temporary,
             destination,
+            _held: None,
         })
+    }
+
+    /// The same, in a folder that other processes write to without any lock. It clears what dead ones have left there.
+    pub fn among_others(path: &Path, content: &[u8]) -> Result<Self> {
+        clear_abandoned(path.parent().unwrap_or(path))?;
+        loop {
+            let pending = Self::new(path, content)?;
+            // A lock on Windows would keep this process's own writes out.
+            if cfg!(windows) {
+                return Ok(pending);
+            }
+            let held = if_found(File::options().write(true).open(pending.path()))?;
+            // A file system may have no locks, and then nothing is cleared either.
+            let _ = held.as_ref().map(File::lock);
+            if pending.path().exists() {
+                return Ok(Self {
+                    _held: held,
+                    ..pending
+                });
+            }
+        }
     }
 
     /// The same, for a file that can be run.
@@ -109,6 +134,31 @@ impl Pending {
     }
 }
 
+fn clear_abandoned(folder: &Path) -> Result<()> {
+    const DAY: Duration = Duration::from_secs(24 * 3600);
+    for path in children(folder)?
+        .into_iter()
+        .filter(|path| is_pending(path))
+    {
+        let Ok(file) = File::options().write(true).open(&path) else {
+            continue;
+        };
+        let is_abandoned = if cfg!(windows) {
+            file.metadata()?
+                .modified()?
+                .elapsed()
+                .is_ok_and(|age| age > DAY)
+        } else {
+            file.try_lock().is_ok()
+        };
+        if is_abandoned {
+            // It may be another user's.
+            let _ = remove(&path);
+        }
+    }
+    Ok(())
+}
+
 fn link_beside(original: &Path, destination: &Path) -> io::Result<Pending> {
     let folder = destination.parent().unwrap_or(destination);
     let link = tempfile::Builder::new()
@@ -117,6 +167,7 @@ fn link_beside(original: &Path, destination: &Path) -> io::Result<Pending> {
     Ok(Pending {
         temporary: link.into_temp_path(),
         destination: destination.to_owned(),
+        _held: None,
     })
 }
 

@@ -140,7 +140,7 @@ impl Installer {
 
     fn copy_from_cache(&self, digest: &Digest, folder: &Path) -> Result<()> {
         let cannot_write = || format!("cannot write to `{}`", folder.display());
-        let copy = Pending::new(&folder.join(digest.to_string()), b"")?;
+        let copy = Pending::among_others(&folder.join(digest.to_string()), b"")?;
         let mut source = fs_err::File::open(self.store.cached(digest))?.into_file();
         let mut destination = fs_err::File::create(copy.path())?.into_file();
         std::io::copy(&mut source, &mut destination).context(cannot_write)?;

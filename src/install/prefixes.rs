@@ -39,7 +39,6 @@ impl Installer {
     /// The caller holds `Store::begin_work`.
     pub(super) fn install(&self, project: &Project, kit: &Kit, damaged: &[&Member]) -> Result<()> {
         self.reserve(project, kit)?;
-        self.store.sweep()?;
         let is_damaged = |member: &Member| damaged.iter().any(|other| other.id == member.id);
         let mut wanted: Vec<&Member> = kit.stored().collect();
         wanted.retain(|member| member.presence != Presence::Ready || is_damaged(member));

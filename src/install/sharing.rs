@@ -72,6 +72,7 @@ impl Installer {
     /// Uploads those of an installed kit's source builds that the cache lacks. A warning names each that stays out.
     pub fn push(&self, kit: &Kit, cache: &Cache) -> Result<Pushed> {
         let mut pushed = Pushed::default();
+        self.store.sweep(&*self.report)?;
         let _work = self.store.begin_work(&*self.report)?;
         let fetcher = self.fetcher()?;
         for member in kit

@@ -128,6 +128,7 @@ impl<'a> Transaction<'a> {
 
     /// Installs what `kit` lacks, then saves the project with the kit's files.
     pub fn install(&mut self, mut kit: Kit) -> Result<Installed> {
+        self.installer.store.sweep(&*self.installer.report)?;
         let hashed = self.hash_first_downloads()?;
         if !hashed.is_empty() {
             kit = self.kit()?;

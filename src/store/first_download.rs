@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 
 use super::{SCHEMA, Store};
 use crate::error::{Error, Result};
-use crate::host::pending;
 use crate::model::Digest;
 use crate::toml_file::TomlFile;
 
@@ -42,6 +41,6 @@ impl Store {
         };
         let text = toml::to_string(&record)
             .map_err(|error| Error::new("cannot write a value as TOML").cause(error))?;
-        pending::replace(&self.first_download_record(url), text.as_bytes())
+        self.write_record(&self.first_download_record(url), text.as_bytes())
     }
 }

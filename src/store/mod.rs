@@ -21,6 +21,7 @@ pub use staging::{Staging, flush_all};
 pub use verify::{Damage, verify};
 
 use crate::error::{Context, Error, Kind, Result};
+use crate::host::pending::Pending;
 use crate::host::{self, files};
 use crate::model::{Digest, Name, Version};
 use crate::report::size;
@@ -165,6 +166,15 @@ impl Store {
             }
         }
         Ok(found)
+    }
+
+    /// A small file that must not come back empty after a power cut.
+    fn write_record(&self, path: &Path, content: &[u8]) -> Result<()> {
+        let pending = Pending::among_others(path, content)?;
+        if self.flush {
+            files::flush(pending.path())?;
+        }
+        pending.commit()
     }
 
     pub fn cached(&self, digest: &Digest) -> PathBuf {

@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 
 use super::{SCHEMA, Store};
 use crate::error::{Error, Result, if_found};
-use crate::host::pending;
 use crate::host::{self, files};
 use crate::model::{Digest, Name, check_schema};
 use crate::report::Report;
@@ -31,12 +30,13 @@ pub(super) struct Root {
 }
 
 impl Root {
-    fn write(&self, path: &Path) -> Result<()> {
-        pending::replace(
+    fn write(&self, store: &Store, path: &Path) -> Result<()> {
+        store.write_record(
             path,
             &serde_json::to_vec(self).map_err(std::io::Error::from)?,
         )
     }
+
     pub fn read(path: &Path) -> Result<Option<Self>> {
         let Some(bytes) = if_found(fs_err::read(path))? else {
             return Ok(None);
@@ -105,7 +105,7 @@ impl Store {
             .with_file_name(".kitpin-moved")
             .join("kitpin.toml");
         let aside = path.with_file_name(format!("moved-{old}.json"));
-        root.write(&aside)?;
+        root.write(self, &aside)?;
         files::rename(&anchor(path), &anchor(&aside))
     }
 
@@ -121,7 +121,6 @@ impl Store {
         let _lock = self.lock("roots", "record its project", report)?;
         let mut kits = self.recorded(project);
         change(&mut kits);
-        pending::clear_pending(files::children(&self.root.join("roots"))?)?;
         let path = self.root_file(project);
         self.set_aside_if_moved(&path, landmark)?;
         files::remove(&anchor(&path))?;
@@ -136,6 +135,6 @@ impl Store {
             kits,
             settled: landmark.exists(),
         };
-        root.write(&path)
+        root.write(self, &path)
     }
 }

@@ -64,11 +64,19 @@ impl Store {
         Ok(lock)
     }
 
-    /// Clears what killed installs left of any prefix.
-    pub fn sweep(&self) -> Result<()> {
-        for (name, path) in self.leftovers()? {
-            if let Some(_lock) = self.try_lock(&name)? {
-                files::remove(&path)?;
+    /// Clears what killed commands left of any prefix. If that is nothing, it writes nothing.
+    pub fn sweep(&self, report: &dyn Report) -> Result<()> {
+        let leftovers = self.leftovers()?;
+        if leftovers.is_empty() || !self.is_writable() {
+            return Ok(());
+        }
+        // They may be another user's, and `gc` names what cannot be removed.
+        let Ok(_work) = self.begin_work(report) else {
+            return Ok(());
+        };
+        for (name, path) in leftovers {
+            if let Ok(Some(_lock)) = self.try_lock(&name) {
+                let _ = files::remove(&path);
             }
         }
         Ok(())
