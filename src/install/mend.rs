@@ -1,25 +1,34 @@
 //! Mends a prefix whose store has moved, as when CI restores its cache to another path.
 
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
 use super::installer::Installer;
 use crate::error::{Result, if_found};
 use crate::host::pending;
 use crate::host::{self, files};
 use crate::kit::Member;
-use crate::store::{Entry, Receipt, Relocation, hash_file};
+use crate::store::{self, Entry, Receipt, Relocation, hash_file};
 use crate::unpack::relocate::replace_in_file;
 
 impl Installer {
     /// Relocates the files that name the old path, with no need for the archives. False if the prefix has to be
-    /// installed again. The receipt changes last, so an interrupted mend is noticed too.
-    pub(super) fn mend(&self, member: &Member, old: &str) -> Result<bool> {
+    /// installed again.
+    ///
+    /// The new files are made first, and the new receipt last. From then on any run can put them in their places.
+    pub(super) fn mend(&self, member: &Member) -> Result<bool> {
         let prefix = self.store.prefix(&member.id);
         let new = host::slashed(&prefix);
+        take_prepared(&prefix)?;
         let Some(Receipt {
             header,
             mut entries,
         }) = Receipt::read(&prefix)?
         else {
             return Ok(false);
+        };
+        let Some(old) = header.relocated_to.as_deref().filter(|old| *old != new) else {
+            return Ok(true);
         };
         self.report.note(&format!(
             "{} has moved from `{old}`; relocating it",
@@ -33,7 +42,7 @@ impl Installer {
                 Some(folders) if is_built => folders,
                 _ => (old, &*new),
             };
-        for entry in &mut entries {
+        for (index, entry) in entries.iter_mut().enumerate() {
             let Entry::File(path, record) = entry else {
                 continue;
             };
@@ -48,16 +57,44 @@ impl Installer {
                 return Ok(false);
             }
             // A copy, so that a hard link from the old store keeps its content.
-            let copy = pending::Pending::new(&path, b"")?;
-            fs_err::copy(&path, copy.path())?;
-            replace_in_file(copy.path(), mode, old, new)?;
-            (record.size, record.blake3) = hash_file(copy.path())?;
+            let copy = prepared(&prefix, index);
+            fs_err::copy(&path, &copy)?;
+            replace_in_file(&copy, mode, old, new)?;
+            (record.size, record.blake3) = hash_file(&copy)?;
             if self.store.flush {
-                files::flush(copy.path())?;
+                files::flush(&copy)?;
             }
-            copy.commit()?;
         }
-        Receipt::new(&member.id, &new, entries, header.shared_key).write(&prefix)?;
+        let receipt = prepared(&prefix, "receipt");
+        Receipt::new(&member.id, &new, entries, header.shared_key).write_as(&receipt)?;
+        if self.store.flush {
+            store::flush_all(&[&receipt, &prefix])?;
+        }
+        take_prepared(&prefix)?;
         Ok(true)
     }
+}
+
+/// The new file for an entry of the receipt.
+fn prepared(prefix: &Path, index: impl Display) -> PathBuf {
+    prefix.join(format!("{}moved-{index}", pending::PENDING))
+}
+
+/// Finishes a relocation that has its new receipt, and clears one that has none.
+fn take_prepared(prefix: &Path) -> Result<()> {
+    let receipt_file = prepared(prefix, "receipt");
+    if let Some(receipt) = Receipt::read_from(&receipt_file)? {
+        for (index, entry) in receipt.entries.iter().enumerate() {
+            let copy = prepared(prefix, index);
+            if entry
+                .file()
+                .is_some_and(|record| record.relocated.is_some())
+                && copy.exists()
+            {
+                files::rename(&copy, &entry.path().under(prefix))?;
+            }
+        }
+        files::rename(&receipt_file, &prefix.join(Receipt::FILE))?;
+    }
+    pending::clear_pending(files::children(prefix)?)
 }

@@ -93,7 +93,7 @@ impl Installer {
         let (_, presence) = self.store.locate(&member.id)?;
         match presence {
             Presence::Ready => Ok(true),
-            Presence::Moved(old) => self.mend(member, &old),
+            Presence::Moved(_) => self.mend(member),
             Presence::Absent => Ok(false),
         }
     }

@@ -86,12 +86,11 @@ impl Entry {
 impl Header {
     /// `None` if there is no receipt, or only a broken one.
     pub fn read(prefix: &Path) -> Result<Option<Self>> {
-        Ok(Self::open(prefix)?.map(|(header, _)| header))
+        Ok(Self::open(&prefix.join(Receipt::FILE))?.map(|(header, _)| header))
     }
 
-    fn open(prefix: &Path) -> Result<Option<(Self, impl BufRead + use<>)>> {
-        let path = prefix.join(Receipt::FILE);
-        let Some(file) = if_found(fs_err::File::open(&path))? else {
+    fn open(path: &Path) -> Result<Option<(Self, impl BufRead + use<>)>> {
+        let Some(file) = if_found(fs_err::File::open(path))? else {
             return Ok(None);
         };
         let (mut reader, mut line) = (BufReader::new(file), Vec::new());
@@ -100,7 +99,7 @@ impl Header {
             return Ok(None);
         };
         check_schema(
-            &path,
+            path,
             value["schema"].as_u64().unwrap_or(SCHEMA.into()),
             SCHEMA,
         )?;
@@ -137,7 +136,11 @@ impl Receipt {
 
     /// `None` if there is no receipt, or only a broken one.
     pub fn read(prefix: &Path) -> Result<Option<Self>> {
-        let Some((header, mut reader)) = Header::open(prefix)? else {
+        Self::read_from(&prefix.join(Self::FILE))
+    }
+
+    pub fn read_from(file: &Path) -> Result<Option<Self>> {
+        let Some((header, mut reader)) = Header::open(file)? else {
             return Ok(None);
         };
         let mut rest = Vec::new();
@@ -152,7 +155,11 @@ impl Receipt {
     }
 
     pub fn write(&self, prefix: &Path) -> Result<()> {
-        let pending = pending::Pending::new(&prefix.join(Self::FILE), b"")?;
+        self.write_as(&prefix.join(Self::FILE))
+    }
+
+    pub fn write_as(&self, path: &Path) -> Result<()> {
+        let pending = pending::Pending::new(path, b"")?;
         let mut file = BufWriter::with_capacity(1 << 16, fs_err::File::create(pending.path())?);
         write_line(&mut file, &self.header)?;
         for entry in &self.entries {
