@@ -1,56 +1,113 @@
+use std::collections::BTreeSet;
+
 use super::output::{print, print_json, table};
 use super::session::Session;
 use super::{json, prompt};
-use crate::error::Result;
+use crate::error::{Error, Result, join, join_with};
 use crate::host::files::name_of;
+use crate::host::machine_name;
 use crate::project::Project;
-use crate::report::{count, size};
-use crate::store::{Garbage, Item};
+use crate::report::{Report, count, size};
+use crate::store::{Garbage, Item, Kept};
 
 #[derive(clap::Args)]
 pub struct Args {
     /// Say what would be removed, and remove nothing
     #[arg(long)]
     dry_run: bool,
+    /// Say who holds each prefix that stays, and remove nothing
+    #[arg(long)]
+    holders: bool,
+    /// Count the projects of these machines or containers as gone
+    #[arg(long, value_name = "MACHINE", value_delimiter = ',')]
+    forget: Vec<String>,
 }
 
 pub fn run(session: &Session, args: &Args) -> Result<()> {
     let (store, console) = (session.store(), &*session.console);
+    let removes = !args.dry_run && !args.holders;
     // The project that kitpin stands in is alive, wherever it has moved from.
-    if !args.dry_run
+    if removes
         && let Ok(Some(project)) = Project::find(&session.cwd)
         && let Some(lock) = &project.lock
     {
-        session.installer.record(&project, lock, None);
+        session.installer.record_or_warn(&project, lock, None);
     }
     // Installs are kept out only after the question, which may stay open for long.
-    let asks = !args.dry_run && !session.global.yes;
-    let mut garbage = store.garbage(!args.dry_run && !asks, console)?;
+    let asks = removes && !session.global.yes;
+    let mut garbage = store.garbage(removes && !asks, &args.forget, console)?;
+    if args.holders && !session.global.json {
+        return print(table(&Vec::from_iter(garbage.kept.iter().map(holders)), ""));
+    }
     if !session.global.json {
         let row = |item: &Item| vec![item.kind.to_string(), size(item.bytes), name_of(&item.path)];
         print(table(&Vec::from_iter(garbage.items.iter().map(row)), ""))?;
     }
+    name_other_machines(&garbage, console);
     if asks {
         if !garbage.items.is_empty() {
             prompt::confirm(&format!("Remove {}?", amount(&garbage)), "removing", true)?;
         }
-        garbage = store.garbage(true, console)?;
+        let shown = std::mem::replace(&mut garbage, store.garbage(true, &args.forget, console)?);
+        garbage.limit_to(&shown);
     }
-    if args.dry_run {
-        console.status(format_args!("Would free {}.", amount(&garbage)));
-    } else {
+    let mut failures = Vec::new();
+    if removes {
         prompt::catch_interrupt();
-        garbage.remove()?;
+        failures = garbage.remove()?;
         console.status(format_args!("Freed {}.", amount(&garbage)));
+    } else {
+        console.status(format_args!("Would free {}.", amount(&garbage)));
     }
     if session.global.json {
         print_json(&json::Gc {
             bytes: garbage.bytes(),
-            removed: !args.dry_run,
+            removed: removes,
             items: &garbage.items,
+            kept: &garbage.kept,
         })?;
     }
-    Ok(())
+    if failures.is_empty() {
+        return Ok(());
+    }
+    let error = Error::new(format!("cannot remove {}", count(failures.len(), "item")));
+    let causes = failures.iter().map(|failure| &failure.details().message);
+    Err(causes
+        .fold(error, Error::cause)
+        .hint("have their owner run `kitpin gc`"))
+}
+
+fn holders(kept: &Kept) -> Vec<String> {
+    let mut holders = Vec::new();
+    for holder in &kept.projects {
+        let (project, machine) = (holder.project.display(), &holder.machine);
+        if *machine == machine_name() {
+            holders.push(project.to_string());
+        } else {
+            holders.push(format!("{project} on {machine}"));
+        }
+    }
+    holders.extend(kept.running.then(|| "a running job".into()));
+    vec![name_of(&kept.path), size(kept.bytes), join(holders)]
+}
+
+/// kitpin cannot see whether a project is still there on another machine, and each container is one.
+fn name_other_machines(garbage: &Garbage, report: &dyn Report) {
+    let (mut machines, mut bytes) = (BTreeSet::new(), 0);
+    for kept in garbage.kept.iter().filter(|kept| !kept.running) {
+        let own = kept.projects.iter().map(|holder| &holder.machine);
+        if own.clone().all(|machine| *machine != machine_name()) {
+            machines.extend(own);
+            bytes += kept.bytes;
+        }
+    }
+    if !machines.is_empty() {
+        report.note(&format!(
+            "{} stay for projects on other machines or containers; if those are gone, run `kitpin gc --forget {}`",
+            size(bytes),
+            join_with(machines, ",")
+        ));
+    }
 }
 
 fn amount(garbage: &Garbage) -> String {

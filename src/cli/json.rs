@@ -21,7 +21,7 @@ use crate::model::{
 };
 use crate::project::Project;
 use crate::scan::Unit;
-use crate::store::{Damage, Header, Item, Presence};
+use crate::store::{Damage, Header, Item, Kept, Presence};
 
 #[derive(Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -206,6 +206,7 @@ pub struct Gc<'a> {
     pub bytes: u64,
     pub removed: bool,
     pub items: &'a [Item],
+    pub kept: &'a [Kept],
 }
 
 /// `manifest check`

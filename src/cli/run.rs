@@ -7,6 +7,7 @@ use crate::error::{Error, Result};
 use crate::host::process;
 use crate::kit::compilers;
 use crate::model::Role;
+use crate::store::jobs;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -35,6 +36,8 @@ pub fn run(session: &Session, args: &Args) -> Result<ExitCode> {
     if let Some(rocm) = kit.holder(Role::Hip) {
         process::prefer_dlls_in(&rocm.path.join("bin"))?;
     }
+    let members = kit.stored().take(process::spare_files());
+    let _held = Vec::from_iter(members.filter_map(|member| jobs::hold(&member.path)));
     // Windows has exit codes of 32 bits, which `ExitCode` cannot hold.
     let failure = match process::hand_over(&mut command) {
         Ok(code) => std::process::exit(code),

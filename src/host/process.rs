@@ -169,3 +169,17 @@ pub fn spare_files() -> usize {
     let limit: Option<u64> = None;
     (limit.unwrap_or(u64::MAX).min(1 << 16) as usize / 8).max(1)
 }
+
+/// Keeps a file open in the program that `hand_over` starts. On Windows this process stays, and keeps it.
+pub fn pass_on(file: std::fs::File) -> io::Result<std::fs::File> {
+    #[cfg(unix)]
+    {
+        // Scripts use the numbers below.
+        const LOWEST: i32 = 20;
+        let copy = rustix::io::fcntl_dupfd_cloexec(&file, LOWEST)?;
+        rustix::io::fcntl_setfd(&copy, rustix::io::FdFlags::empty())?;
+        Ok(copy.into())
+    }
+    #[cfg(not(unix))]
+    Ok(file)
+}

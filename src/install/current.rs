@@ -36,7 +36,10 @@ impl Installer {
         let kit = self.kit_in(project, lock, name)?;
         let folder = project.kit_folder(name);
         kit.check_installed(&folder)?;
-        self.record(project, lock, Some(&kit));
+        if let Err(error) = self.record(project, lock, Some(&kit)) {
+            self.report
+                .detail(&format!("the project is not recorded for `gc`: {error}"));
+        }
         Ok((kit, folder))
     }
 

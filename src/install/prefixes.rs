@@ -38,7 +38,10 @@ impl Installer {
 
     /// The caller holds `Store::begin_work`.
     pub(super) fn install(&self, project: &Project, kit: &Kit, damaged: &[&Member]) -> Result<()> {
-        self.reserve(project, kit)?;
+        self.reserving(project, kit, || self.install_in_batches(kit, damaged))
+    }
+
+    fn install_in_batches(&self, kit: &Kit, damaged: &[&Member]) -> Result<()> {
         let is_damaged = |member: &Member| damaged.iter().any(|other| other.id == member.id);
         let mut wanted: Vec<&Member> = kit.stored().collect();
         wanted.retain(|member| member.presence != Presence::Ready || is_damaged(member));
@@ -75,14 +78,13 @@ impl Installer {
         let free = self.store.free_space().map(size);
         match self.fill(kit, &missing) {
             Err(error) if error.kind() == Kind::DiskFull => {
-                let amount = match free {
-                    Some(free) if !cost.disk_is_known => {
-                        format!("more than the {free} that were free")
-                    }
-                    _ => size(needed),
-                };
-                let store = self.store.root().display();
-                Err(error.cause(format!("this install needs {amount} in `{store}`")))
+                let more = if cost.disk_is_known { "" } else { "more than " };
+                let (needed, store) = (size(needed), self.store.root().display());
+                let before = free.map(|free| format!(", where {free} were free before it"));
+                let before = before.unwrap_or_default();
+                Err(error.cause(format!(
+                    "this install needs {more}{needed} in `{store}`{before}"
+                )))
             }
             outcome => outcome,
         }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::installer::Installer;
-use crate::error::Result;
+use crate::error::{Kind, Result};
 use crate::kit::Kit;
 use crate::model::Name;
 use crate::plan::Lock;
@@ -11,15 +11,32 @@ use crate::project::{Project, read_lock};
 use crate::store::Uses;
 
 impl Installer {
-    /// Adds what the kit uses to the project's root, keeping the old entries while the install may still fail.
-    /// The caller holds `Store::begin_work`.
-    pub(super) fn reserve(&self, project: &Project, kit: &Kit) -> Result<()> {
+    /// Adds what the kit uses to the project's root while `install` runs, so that `gc` keeps what a killed run has
+    /// fetched. The caller holds `Store::begin_work`.
+    pub(super) fn reserving(
+        &self,
+        project: &Project,
+        kit: &Kit,
+        install: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
+        let (file, landmark, name) = (project.path(), project.landmark(), &kit.plan.kit);
+        let mut before = None;
         self.store
-            .change_root(project.path(), &project.landmark(), &*self.report, |kits| {
-                let (uses, new) = (kits.entry(kit.plan.kit.clone()).or_default(), kit.uses());
+            .change_root(file, &landmark, &*self.report, |kits| {
+                before = kits.get(name).cloned();
+                let (uses, new) = (kits.entry(name.clone()).or_default(), kit.uses());
                 uses.prefixes.extend(new.prefixes);
                 uses.archives.extend(new.archives);
-            })
+            })?;
+        install().inspect_err(|_| {
+            // The first failure is the one to report.
+            let _ = self
+                .store
+                .change_root(file, &landmark, &*self.report, |kits| {
+                    kits.remove(name);
+                    kits.extend(before.map(|uses| (name.clone(), uses)));
+                });
+        })
     }
 
     /// Whether `gc` would keep all that the kit uses.
@@ -28,18 +45,31 @@ impl Installer {
     }
 
     /// Makes the root say exactly what the project uses. It writes nothing if it does, or if the store is read-only.
-    pub fn record(&self, project: &Project, lock: &Lock, kit: Option<&Kit>) {
+    pub fn record(&self, project: &Project, lock: &Lock, kit: Option<&Kit>) -> Result<()> {
         let old = self.store.recorded(project.path());
         let mut new = old.clone();
         self.bring_up_to_date(&mut new, project, lock, kit);
         let is_right = new == old && !self.store.lacks_anchor(project.path(), &project.landmark());
         if is_right || !self.store.is_writable() {
+            return Ok(());
+        }
+        self.rewrite_root(project, lock, kit)
+    }
+
+    /// The project works without its record.
+    pub fn record_or_warn(&self, project: &Project, lock: &Lock, kit: Option<&Kit>) {
+        let Err(error) = self.record(project, lock, kit) else {
             return;
-        }
-        if let Err(error) = self.rewrite_root(project, lock, kit) {
-            self.report
-                .detail(&format!("the project is not recorded for `gc`: {error}"));
-        }
+        };
+        let words = if error.kind() == Kind::DiskFull {
+            "the store's disk is too full to record what this project uses, so `gc` goes by the old record; free a \
+             little space, and run `kitpin gc` here"
+        } else {
+            "the store cannot record what this project uses, so its owner's `gc` may take these prefixes; ask for the \
+             right to write to its `roots` and `locks`, or keep a project of the owner's with the same lock"
+        };
+        self.report
+            .warn(&format!("{words}: {}", error.details().message));
     }
 
     fn rewrite_root(&self, project: &Project, lock: &Lock, kit: Option<&Kit>) -> Result<()> {
@@ -63,12 +93,14 @@ impl Installer {
         if let Some(kit) = kit {
             kits.insert(kit.plan.kit.clone(), kit.uses());
         }
-        // A moved project brings its other kits along.
+        // A moved project brings its other kits along. With no kit in hand, a record that is behind is mended too.
         for name in lock.kits.keys() {
-            if !kits.contains_key(name)
-                && project.kit_folder(name).exists()
+            let (folder, is_new) = (project.kit_folder(name), !kits.contains_key(name));
+            if (is_new || kit.is_none())
+                && folder.exists()
                 && let Ok(other) = self.kit_in(project, lock, name)
-                && !other.local.prefixes.is_empty()
+                && (is_new && !other.local.prefixes.is_empty()
+                    || other.check_installed(&folder).is_ok())
             {
                 kits.insert(name.clone(), other.uses());
             }

@@ -324,7 +324,7 @@ impl<'a> Transaction<'a> {
         let is_written = !outputs.is_empty();
         let note = kit::folder::program_note(&folder);
         if is_written && note.is_stale() {
-            outputs.push(note);
+            outputs.insert(0, note);
         }
         let is_writable = is_written
             || project
@@ -363,7 +363,8 @@ impl<'a> Transaction<'a> {
     }
 
     fn finish(&self, kit: Option<&Kit>) {
-        self.installer.record(&self.project, &self.lock, kit);
+        self.installer
+            .record_or_warn(&self.project, &self.lock, kit);
         if self.project.lock.as_ref() != Some(&self.lock) {
             self.name_stale_kits();
         }

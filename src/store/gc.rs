@@ -1,14 +1,14 @@
 //! Finds and removes what no project uses.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
 use super::roots::{Root, anchor};
-use super::{Lock, Store, staging};
-use crate::error::{Context, Result};
+use super::{Header, Lock, Receipt, Store, jobs, staging};
+use crate::error::{Error, Kind, Result};
 use crate::host::pending;
 use crate::host::{self, files};
 use crate::report::{Report, check_interrupt};
@@ -16,6 +16,8 @@ use crate::report::{Report, check_interrupt};
 /// What `gc` would remove. While this lives, no install runs.
 pub struct Garbage {
     pub items: Vec<Item>,
+    /// The prefixes that stay.
+    pub kept: Vec<Kept>,
     /// Roots of projects that are gone, and lock files.
     records: Vec<PathBuf>,
     _lock: Option<Lock>,
@@ -26,6 +28,21 @@ pub struct Item {
     pub kind: ItemKind,
     pub path: PathBuf,
     pub bytes: u64,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Kept {
+    pub path: PathBuf,
+    pub bytes: u64,
+    pub projects: Vec<Holder>,
+    /// Whether a program that `kitpin run` has started still has it.
+    pub running: bool,
+}
+
+#[derive(Debug, Eq, Ord, PartialEq, PartialOrd, Serialize)]
+pub struct Holder {
+    pub machine: String,
+    pub project: PathBuf,
 }
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq, Serialize)]
@@ -49,25 +66,32 @@ impl fmt::Display for ItemKind {
 }
 
 impl Store {
-    /// Without `exclusive` it only looks, and writes nothing.
-    pub fn garbage(&self, exclusive: bool, report: &dyn Report) -> Result<Garbage> {
+    /// Without `exclusive` it only looks, and writes nothing. The projects of the `gone` machines count as gone.
+    pub fn garbage(
+        &self,
+        exclusive: bool,
+        gone: &[String],
+        report: &dyn Report,
+    ) -> Result<Garbage> {
         if !self.root.join("store.toml").exists() {
             return Ok(Garbage {
                 items: Vec::new(),
+                kept: Vec::new(),
                 records: Vec::new(),
                 _lock: None,
             });
         }
         let lock = exclusive.then(|| self.exclude_work(report)).transpose()?;
-        let (live, mut records) = self.live_roots().map_err(|error| {
+        let (live, mut records) = self.live_roots(gone).map_err(|error| {
             error
                 .context("removed nothing, since a project's record is unreadable")
                 .or_hint("delete that file, and run `kitpin install` in its project")
         })?;
         let uses = || live.iter().flat_map(|root| root.kits.values());
-        let prefixes: BTreeSet<String> = uses()
-            .flat_map(|uses| uses.prefixes.iter().cloned())
-            .collect();
+        let kept = self.kept(&live)?;
+        let mut prefixes = BTreeSet::from_iter(kept.iter().map(|kept| files::name_of(&kept.path)));
+        // A build that has failed has a log, and no prefix.
+        prefixes.extend(uses().flat_map(|uses| uses.prefixes.iter().cloned()));
         let archives: BTreeSet<String> = uses()
             .flat_map(|uses| uses.archives.iter().map(ToString::to_string))
             .collect();
@@ -104,13 +128,43 @@ impl Store {
         );
         Ok(Garbage {
             items,
+            kept,
             records,
             _lock: lock,
         })
     }
 
+    fn kept(&self, live: &[Root]) -> Result<Vec<Kept>> {
+        let mut holders: BTreeMap<&str, BTreeSet<Holder>> = BTreeMap::new();
+        for root in live {
+            for prefix in root.kits.values().flat_map(|uses| &uses.prefixes) {
+                holders.entry(prefix).or_default().insert(Holder {
+                    machine: root.machine.clone(),
+                    project: root.project.parent().unwrap_or(&root.project).to_owned(),
+                });
+            }
+        }
+        let mut kept = Vec::new();
+        for path in files::children(&self.root.join("prefixes"))? {
+            let projects =
+                Vec::from_iter(holders.remove(&*files::name_of(&path)).unwrap_or_default());
+            let running = jobs::is_held(&path);
+            if running || !projects.is_empty() {
+                let header = Header::read(&path).ok().flatten();
+                let bytes = header.map_or(0, |header| header.bytes);
+                kept.push(Kept {
+                    path,
+                    bytes,
+                    projects,
+                    running,
+                });
+            }
+        }
+        Ok(kept)
+    }
+
     /// The roots to honour, and the files of the others.
-    fn live_roots(&self) -> Result<(Vec<Root>, Vec<PathBuf>)> {
+    fn live_roots(&self, gone: &[String]) -> Result<(Vec<Root>, Vec<PathBuf>)> {
         let (mut roots, mut dead) = (Vec::new(), Vec::new());
         for path in files::children(&self.root.join("roots"))? {
             if files::name_of(&path).starts_with(pending::PENDING) {
@@ -122,6 +176,10 @@ impl Store {
                 let Some(root) = Root::read(&path)? else {
                     continue;
                 };
+                if root.machine != host::machine_name() && gone.contains(&root.machine) {
+                    dead.extend([anchor(&path), path]);
+                    continue;
+                }
                 // If the project cannot be looked at, it may well be there.
                 let present = root.machine != host::machine_name()
                     || root.project.try_exists().unwrap_or(true);
@@ -158,26 +216,45 @@ impl Garbage {
         self.items.iter().map(|item| item.bytes).sum()
     }
 
-    pub fn remove(&self) -> Result<()> {
+    /// Keeps all that `shown` does not list.
+    pub fn limit_to(&mut self, shown: &Self) {
+        let paths = BTreeSet::from_iter(shown.items.iter().map(|item| &item.path));
+        self.items.retain(|item| paths.contains(&item.path));
+    }
+
+    /// What cannot be removed leaves `items`, and the rest goes all the same. Returns why.
+    pub fn remove(&mut self) -> Result<Vec<Error>> {
+        let mut failures = Vec::new();
         for path in &self.records {
-            files::remove(path)?;
+            failures.extend(files::remove(path).err());
         }
-        for item in &self.items {
+        // Single files go first, which takes no free block.
+        let mut removed = Vec::new();
+        while let Some(item) = self.items.pop() {
             check_interrupt()?;
-            item.remove()
-                .context(|| format!("cannot remove `{}`", item.path.display()))?;
+            match item.remove() {
+                Ok(()) => removed.push(item),
+                Err(error) => failures.push(error),
+            }
         }
-        Ok(())
+        self.items.extend(removed.into_iter().rev());
+        Ok(failures)
     }
 }
 
 impl Item {
-    /// A prefix goes out of sight first, so that a kill leaves no half of one.
+    /// A prefix goes out of sight first, so that a kill leaves no half of one. Without its receipt it is absent too.
     fn remove(&self) -> Result<()> {
-        if self.kind == ItemKind::Prefix && !staging::is_leftover(&self.path) {
-            return files::remove(staging::retire(&self.path)?.path());
+        if self.kind != ItemKind::Prefix || staging::is_leftover(&self.path) {
+            return files::remove(&self.path);
         }
-        files::remove(&self.path)
+        match staging::retire(&self.path) {
+            Err(error) if error.kind() == Kind::DiskFull => {
+                files::remove(&self.path.join(Receipt::FILE))?;
+                files::remove(&self.path)
+            }
+            hidden => files::remove(&hidden?),
+        }
     }
 }
 

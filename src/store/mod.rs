@@ -2,6 +2,7 @@
 
 mod first_download;
 mod gc;
+pub mod jobs;
 mod licences;
 mod lock;
 mod receipt;
@@ -12,7 +13,7 @@ mod verify;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-pub use gc::{Garbage, Item};
+pub use gc::{Garbage, Item, Kept};
 pub use lock::Lock;
 pub use receipt::{Entry, FileRecord, Header, Receipt, Relocation, hash_file};
 pub use roots::Uses;

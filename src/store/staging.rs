@@ -109,7 +109,7 @@ impl Store {
             flush(staging.path(), &receipt.entries)?;
         }
         check_interrupt()?;
-        let _old = prefix
+        let old = prefix
             .symlink_metadata()
             .is_ok()
             .then(|| retire(&prefix))
@@ -118,15 +118,18 @@ impl Store {
         if self.flush {
             files::flush(&self.root.join("prefixes"))?;
         }
+        // On Windows a program of it may still run. The next install tries again.
+        let _ = old.as_deref().map(files::remove);
         Ok(())
     }
 }
 
-/// Takes a prefix out of sight in one step. Its files go when the result is dropped.
-pub(super) fn retire(prefix: &Path) -> Result<Staging> {
-    let bin = Staging::beside(prefix)?;
-    files::rename(prefix, &bin.path().join("old"))?;
-    Ok(bin)
+/// Takes a prefix out of sight in one step, for which no folder has to be made. The caller removes it from there.
+pub(super) fn retire(prefix: &Path) -> Result<PathBuf> {
+    let hidden = prefix.with_file_name(format!(".{}~old", files::name_of(prefix)));
+    files::remove(&hidden)?;
+    files::rename(prefix, &hidden)?;
+    Ok(hidden)
 }
 
 fn flush(root: &Path, entries: &[Entry]) -> Result<()> {

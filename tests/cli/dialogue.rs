@@ -7,14 +7,14 @@ use crate::support::{Sandbox, snapshot};
 
 const DOWN: &str = "\x1b[B";
 
-struct Terminal {
+pub struct Terminal {
     session: PtySession,
     seen: String,
 }
 
 impl Terminal {
     /// The shell reports the exit code, and whether the terminal's modes came back.
-    fn start(sandbox: &Sandbox, term: &str, command: &str) -> Self {
+    pub fn start(sandbox: &Sandbox, term: &str, command: &str) -> Self {
         let mut shell = sandbox.shell(&format!("trap : INT; stty cols 80 rows 40; before=$(stty -g); {command}; echo \"code=$?\"; [ \"$(stty -g)\" = \"$before\" ] && echo restored"));
         shell
             .env("TERM", term)
@@ -31,7 +31,7 @@ impl Terminal {
     }
 
     #[track_caller]
-    fn answer(&mut self, question: &str, keys: &str) -> &mut Self {
+    pub fn answer(&mut self, question: &str, keys: &str) -> &mut Self {
         self.seen += &(self.session.exp_string(question).unwrap() + question);
         self.session.send(keys).unwrap();
         self.session.flush().unwrap();
@@ -39,7 +39,7 @@ impl Terminal {
     }
 
     #[track_caller]
-    fn ends_with(&mut self, code: i32) -> &str {
+    pub fn ends_with(&mut self, code: i32) -> &str {
         self.answer(&format!("code={code}"), "")
             .answer("restored", "");
         &self.seen

@@ -10,6 +10,7 @@ mod authoring;
 mod catalog;
 mod compare;
 mod dialogue;
+mod gc;
 mod graph;
 mod import;
 mod layering;
