@@ -11,6 +11,7 @@ mod components;
 mod conventions;
 mod doctor;
 mod entry_points;
+mod faults;
 mod formats;
 mod freshness;
 mod grpc;

@@ -1,0 +1,192 @@
+//! Every command that writes, with a kill, a full disk or a failing disk at each of its writing system calls in turn.
+
+use std::collections::BTreeMap;
+
+use crate::support::archive::{self, Tar};
+use crate::support::{CHECKOUT, Sandbox, snapshot};
+
+const KILL: i32 = 0;
+const FAULTS: [i32; 3] = [KILL, libc::ENOSPC, libc::EIO];
+/// `faults.c` says so when the command has fewer calls.
+const NOT_REACHED: i32 = 99;
+
+/// `aa` and `bb` are installed, and all that commands change lies in `state`. `aa` names its prefix.
+fn installed() -> Sandbox {
+    let mut sandbox = Sandbox::new();
+    sandbox.env.remove("KITPIN_NO_SYNC");
+    for name in ["bb", "cc", "cmake", "ninja"] {
+        sandbox.tool(name, "99");
+    }
+    let files = Tar::new()
+        .file("share/one", "@HERE@")
+        .file("share/two", "@HERE@/two");
+    let artifact = sandbox.artifact("aa.tar.gz", &archive::gzip(&files.done()));
+    sandbox.manifest(
+        "aa",
+        "1",
+        &(artifact + "placeholder = { 'share/*' = '@HERE@' }"),
+    );
+    sandbox.ok(&format!(
+        "cc -o ../bin/faults '{CHECKOUT}/tests/full/faults.c'"
+    ));
+    sandbox.enter("state/project");
+    sandbox.home = sandbox.root.join("state/home");
+    sandbox.ok("kitpin install aa bb --yes");
+    sandbox
+}
+
+/// Less what differs between two good runs: the files of locks, logs, and which names a project's record has.
+/// A failing disk looks like a damaged entry of a build cache, whose mark in `indexes` only asks for a new upload.
+fn state(sandbox: &Sandbox) -> BTreeMap<String, String> {
+    let mut files = snapshot(&sandbox.root.join("state"));
+    files.retain(|path, _| {
+        !path.starts_with("home/locks/")
+            && !path.starts_with("home/indexes/")
+            && !path.ends_with(".log")
+            && !path.ends_with(".anchor")
+    });
+    files
+}
+
+/// Clean means that every file of the project is old or new, and all old after an error; and that the next run
+/// leaves just what an undisturbed one does.
+fn sweep(sandbox: &Sandbox, arguments: &str) {
+    let reset = "cd ../.. && rm -rf state && cp -a start state";
+    sandbox.ok("cp -a .. ../../start");
+    let old = snapshot(&sandbox.project);
+    sandbox.ok(&format!("kitpin {arguments}"));
+    let (new, finished) = (snapshot(&sandbox.project), state(sandbox));
+    if !arguments.starts_with("lock") && !arguments.starts_with("import") {
+        sandbox.ok("kitpin verify");
+    }
+
+    let mut cases = 0;
+    for fault in FAULTS {
+        for number in 1.. {
+            sandbox.ok(reset);
+            let outcome = sandbox.sh(&format!("faults {number} {fault} kitpin {arguments}"));
+            if outcome.code == NOT_REACHED {
+                break;
+            }
+            cases += 1;
+            let case = format!("`{arguments}` with fault {fault} at call {number}:\n{outcome}");
+            let expected: &[i32] = if fault == KILL { &[137] } else { &[0, 1] };
+            assert!(expected.contains(&outcome.code), "{case}");
+            let mut files = snapshot(&sandbox.project);
+            files.retain(|path, _| !path.contains(".kitpin-new-"));
+            for path in old.keys().chain(files.keys()) {
+                let is_old_or_new = [&old, &new]
+                    .iter()
+                    .any(|own| own.get(path) == files.get(path));
+                assert!(is_old_or_new, "{path} is neither old nor new after {case}");
+            }
+            assert!(
+                outcome.code != 1 || files == old,
+                "the project has changed after {case}"
+            );
+
+            let again = sandbox.sh(&format!("kitpin {arguments}"));
+            // What is removed already cannot be removed again, and `install` then finishes.
+            let again = match arguments.strip_prefix("remove") {
+                Some(_) if again.code == 1 => sandbox.sh("kitpin install --yes"),
+                _ => again,
+            };
+            assert_eq!(again.code, 0, "{again}\nafter {case}");
+            let found = state(sandbox);
+            let paths = found.keys().chain(finished.keys());
+            let wrong =
+                Vec::from_iter(paths.filter(|path| found.get(*path) != finished.get(*path)));
+            assert!(wrong.is_empty(), "{wrong:?} after {case}");
+        }
+    }
+    assert!(cases >= 9, "`{arguments}` wrote next to nothing");
+    println!("`{arguments}`: {cases} cases");
+}
+
+#[test]
+fn a_first_install() {
+    let sandbox = installed();
+    sandbox.ok("rm -r ../home .kitpin *");
+    sweep(&sandbox, "install aa --yes");
+}
+
+#[test]
+fn a_further_install() {
+    sweep(&installed(), "install cc --yes");
+}
+
+#[test]
+fn a_removal() {
+    sweep(&installed(), "remove bb");
+}
+
+#[test]
+fn lock_import_and_bootstrap() {
+    for arguments in ["lock", "import ../../list.txt", "bootstrap"] {
+        let sandbox = installed();
+        sandbox.write("../../list.txt", "example/codec@v1\n");
+        if arguments == "lock" {
+            sandbox.ok("echo \"cc = '99'\" >>kitpin.toml");
+        }
+        sweep(&sandbox, arguments);
+    }
+}
+
+#[test]
+fn a_bundle() {
+    sweep(&installed(), "bundle ../bundle");
+}
+
+#[test]
+fn gc() {
+    let sandbox = installed();
+    sandbox.ok("kitpin remove aa");
+    sweep(&sandbox, "gc --yes");
+}
+
+#[test]
+fn a_repair() {
+    let sandbox = installed();
+    sandbox.ok("echo damage >\"$(kitpin path aa)/share/one\"");
+    sweep(&sandbox, "verify --repair");
+}
+
+#[test]
+fn a_moved_store_without_archives() {
+    let mut sandbox = installed();
+    sandbox.home = sandbox.root.join("state/before");
+    sandbox.ok("rm -r ../home && kitpin install --yes && mv ../before ../home && rm ../home/cache/* ../../mirror/*");
+    sandbox.home = sandbox.root.join("state/home");
+    sweep(&sandbox, "install --yes");
+}
+
+/// With a library of headers in `kitpin.toml`, which is built without CMake.
+fn with_library() -> Sandbox {
+    let sandbox = installed();
+    let url = sandbox.library("part", &[("part.h", "")]);
+    sandbox.ok(&format!(
+        "kitpin install cmake ninja --yes && echo \"part = {{ url = '{url}' }}\" >>kitpin.toml"
+    ));
+    sandbox
+}
+
+#[test]
+fn a_first_download_and_its_build() {
+    sweep(&with_library(), "install --yes");
+}
+
+#[test]
+fn a_push() {
+    let sandbox = with_library();
+    sandbox.ok("kitpin install --yes");
+    sweep(&sandbox, "install --push --build-cache ../cache");
+}
+
+#[test]
+fn a_build_from_the_cache() {
+    let sandbox = with_library();
+    sandbox.ok(
+        "kitpin install --yes --push --build-cache ../../cache && rm -r ../home/prefixes/part-*",
+    );
+    sweep(&sandbox, "install --yes --build-cache ../../cache");
+}
