@@ -14,6 +14,8 @@ mod install;
 mod kit;
 mod manifest;
 mod model;
+#[cfg(test)]
+mod mutate;
 mod parallel;
 mod plan;
 mod project;

@@ -259,3 +259,27 @@ fn library(name: Name, address: Address, flags: &Flags) -> Result<Translation> {
         remarks,
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fuzz_requirements() {
+        let seeds = [
+            "owner/codec@v2.1 -DA=1 -D 'B:BOOL=x y' -X header # note\n-f list.txt\n",
+            "part,https://example.org/part-1.0.tar.gz -X subdir -DCMAKE_DIR=a/b -H sha256:00 --test\r\nninja,a/b@v1.13\n",
+        ];
+        let folder = tempfile::tempdir().unwrap();
+        let (file, catalog) = (folder.path().join("list.txt"), Catalog::default());
+        crate::mutate::texts(&seeds, |text| {
+            std::fs::write(&file, text).unwrap();
+            let mut project = Project::new(folder.path()).unwrap();
+            if let Ok(imported) = import(&file, &mut project, &Name::known("default"), &catalog) {
+                let kits = project.kit_requests();
+                let packages = kits.values().flat_map(|kit| kit.packages.keys());
+                assert_eq!(packages.count(), imported.added.len());
+            }
+        });
+    }
+}

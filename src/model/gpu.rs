@@ -336,4 +336,18 @@ mod tests {
             }
         }
     }
+
+    #[test]
+    fn fuzz_gpu_lists() {
+        let seeds = [
+            "gfx90a:xnack+:sramecc-;gfx1100",
+            "MI300X, Radeon RX 7900 XTX",
+            "gfx11-generic amdgcnspirv",
+        ];
+        crate::mutate::texts(&seeds, |text| {
+            if let Ok(list) = text.parse::<GpuList>() {
+                assert_eq!(join(list.iter()).parse::<GpuList>().unwrap(), list);
+            }
+        });
+    }
 }

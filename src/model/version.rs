@@ -314,4 +314,31 @@ mod tests {
             assert!(version.series().matches(&version), "{version}");
         }
     }
+
+    #[test]
+    fn fuzz_versions() {
+        let seeds = [
+            "6.3.3",
+            "v1.1.1w",
+            "7.14.0rc3",
+            "0+8ce1cfd66ece",
+            "10.1.0-3",
+            ">=29, <34",
+            "~1.2",
+            "=6.4",
+            "*",
+        ];
+        let usual: Version = "6.3.3".parse().unwrap();
+        crate::mutate::texts(&seeds, |text| {
+            if let Ok(version) = text.parse::<Version>() {
+                assert_eq!(version.to_string().parse::<Version>().unwrap(), version);
+                assert_eq!(version.cmp(&usual), usual.cmp(&version).reverse());
+                version.series().matches(&version.spelled_like(&usual));
+            }
+            if let Ok(request) = text.parse::<VersionReq>() {
+                let again: VersionReq = request.to_string().parse().unwrap();
+                assert_eq!(again.matches(&usual), request.matches(&usual));
+            }
+        });
+    }
 }

@@ -164,3 +164,46 @@ pub fn noted_target(note: &[u8]) -> Option<String> {
         .count();
     target_of(&String::from_utf8_lossy(&rest[..length]))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fuzz_bundles() {
+        let numbers = |numbers: &[u64]| {
+            Vec::from_iter(numbers.iter().flat_map(|number| number.to_le_bytes()))
+        };
+        let id = b"hipv4-amdgcn-amd-amdhsa--gfx90a:xnack+";
+        let plain = [
+            MAGIC.as_bytes(),
+            &numbers(&[1, 94, 4, id.len() as u64]),
+            id,
+            b"code",
+        ]
+        .concat();
+        let packed = zstd::encode_all(&plain[..], 0).unwrap();
+        let sizes = numbers(&[32 + packed.len() as u64, plain.len() as u64, 0]);
+        let compressed = [&b"CCOB\x03\0\x01\0"[..], &sizes, &packed].concat();
+        let packaged = [
+            PACKAGED_MAGIC,
+            &[1, 0, 0, 0],
+            &numbers(&[80, 24, 0, 48, 1, 64, 69]),
+            b"arch\0gfx90a\0\0\0\0\0",
+        ]
+        .concat();
+
+        let file = tempfile::tempfile().unwrap();
+        let targets = |bytes: &[u8]| {
+            file.set_len(bytes.len() as u64).unwrap();
+            crate::host::files::write_all_at(&file, bytes, 0).unwrap();
+            let (window, mut unit) = (Window::whole(&file).unwrap(), Unit::default());
+            let _ = read_all(window, &mut unit);
+            search(window, &mut unit);
+            unit.gpu_targets
+        };
+        let seeds = [&plain[..], &compressed, &packaged];
+        assert!(seeds.iter().all(|seed| targets(seed).len() == 1));
+        crate::mutate::inputs(&seeds, |bytes| drop((targets(bytes), noted_target(bytes))));
+    }
+}

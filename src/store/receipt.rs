@@ -182,3 +182,42 @@ pub fn hash_file(path: &Path) -> io::Result<(u64, Digest)> {
     hasher.update_reader(fs_err::File::open(path)?)?;
     Ok((hasher.count(), Digest(hasher.finalize().into())))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fuzz_receipts() {
+        let hash = Digest::sha256("");
+        let seed = format!(
+            r#"{{"schema":1,"name":"a","version":"1.0","key":"{hash}","entries":2,"bytes":3,"relocated-to":"/a"}}
+{{"file":["bin/a",{{"size":3,"blake3":"{hash}","executable":true,"relocated":{{"binary":255}}}}]}}
+{{"link":["bin/b","a"]}}
+"#
+        );
+        let folder = tempfile::tempdir().unwrap();
+        let read = |bytes: &[u8]| {
+            std::fs::write(folder.path().join(Receipt::FILE), bytes).unwrap();
+            Receipt::read(folder.path()).ok().flatten()
+        };
+        assert!(read(seed.as_bytes()).is_some());
+        crate::mutate::inputs(&[seed.as_bytes()], |bytes| {
+            let Some(Receipt { header, entries }) = read(bytes) else {
+                return;
+            };
+            assert_eq!(entries.len(), header.entries);
+            assert!(
+                entries
+                    .iter()
+                    .all(|entry| entry.path().parts().all(|part| part != ".."))
+            );
+            let id = PrefixId {
+                name: header.name,
+                version: header.version,
+                key: header.key,
+            };
+            Receipt::new(&id, "/b", entries, None);
+        });
+    }
+}

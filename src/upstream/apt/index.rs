@@ -157,3 +157,29 @@ impl Package {
 
 /// The next step, where an index is at fault.
 pub const BROKEN: &str = "the repository, or a proxy's copy of it, is broken or half written; try again later, or take another release";
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fuzz_indexes() {
+        let seed = format!(
+            "Package: a\nVersion: 1:2.0~pre-3\nDepends: b (>= 1.0) | c:any,\n d\nProvides: c (= 1)\nFilename: a.deb\n\
+        SHA256: {}\nSize: 12\nInstalled-Size: 1\n\nPackage: b\r\nVersion: 1.0\r\nPre-Depends: a (<< 3)\r\n",
+            Digest::sha256("")
+        );
+        crate::mutate::inputs(&[seed.as_bytes()], |mut bytes| {
+            let Ok(index) = Index::parse(&mut bytes) else {
+                return;
+            };
+            for package in &index.0 {
+                assert!(index.named(&package.name).contains(package));
+                let _ = (package.release(), index.providing("c").count());
+                for text in package.dependencies().flat_map(|text| text.split('|')) {
+                    Relation::parse(text).allows(&package.version);
+                }
+            }
+        });
+    }
+}
