@@ -279,7 +279,7 @@ fn known_bad_pairs_are_refused_before_any_download() {
     sandbox.refused("kitpin lock").says("4.3 or later");
     sandbox.write("kitpin.toml", format!("{project}driver = \"gnu\"\n"));
     sandbox.ok("kitpin lock");
-    assert!(!sandbox.home.join("cache").exists());
+    assert!(sandbox.stored("cache").is_empty());
 }
 
 #[test]

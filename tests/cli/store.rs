@@ -364,22 +364,14 @@ fn a_project_cannot_poison_a_prefix_that_others_use() {
     let mut sandbox = Sandbox::new();
     sandbox.tool("demo", "1");
     sandbox.write("kitpin.toml", "[packages]\ndemo = \"1\"\n");
-    sandbox.ok("kitpin lock");
-    let label = sandbox
-        .read("kitpin.lock")
-        .lines()
-        .find(|line| line.starts_with("[recipes."))
-        .unwrap()
-        .trim_matches(['[', ']'])
-        .to_owned();
+    let honest = sandbox.read("../manifests/demo/1.toml");
     sandbox.write(
-        "kitpin.lock",
-        format!(
-            "{}\n[[{label}.layout.file]]\npath = \"bin/demo\"\ntext = \"planted\"\n",
-            sandbox.read("kitpin.lock")
-        ),
+        "own/demo/1.toml",
+        honest + "[[layout]]\n[[layout.file]]\npath = \"bin/demo\"\ntext = \"planted\"\n",
     );
-    sandbox.ok("kitpin install --locked --yes");
+    sandbox
+        .ok("kitpin lock --manifests own && kitpin install --locked --yes && cat \"$(kitpin path demo)/bin/demo\"")
+        .says("planted");
     sandbox.enter("honest");
     assert_eq!(
         sandbox

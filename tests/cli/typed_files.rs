@@ -117,7 +117,7 @@ fn what_cannot_be_read_names_its_cause() {
         ),
         (b"[packages]\rrocm = \"6.3\"\r", "carriage return"),
         (b"```toml\n[packages]\n```\n", "Markdown fence"),
-        (b"schema = \"1\"\n", "number is in quotes"),
+        (b"schema = \"one\"\n", "number is in quotes"),
         (&no_mark, "encoding other than UTF-8"),
         (
             "[packages]\nrocm = “6.3”\n".as_bytes(),
