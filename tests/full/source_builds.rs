@@ -157,7 +157,7 @@ fn abseil_is_built_first_and_protobuf_finds_it() {
     list_commands_only(&sandbox, 1);
     let commands = compile_commands(&sandbox, "protobuf@27.1");
     assert!(
-        commands.iter().any(|line| line.contains(".out/include"))
+        commands.iter().any(|line| line.contains("__/include"))
             && commands.iter().all(|line| !line.contains("/absl/"))
     );
     assert!(commands.iter().all(|line| !line.contains("/upb/")));
