@@ -37,13 +37,19 @@ endif()
 if(NOT KITPIN_ROCM_PREFIX STREQUAL "/usr")
   list(APPEND _KITPIN_HIP_FLAGS "-isystem${KITPIN_ROCM_PREFIX}/include")
 endif()
+# CMake gives CMAKE_SYSROOT to every language but HIP.
+set(_kitpin_sysroot "")
+if(KITPIN_TOOL_SYSROOT)
+  set(_kitpin_sysroot "--sysroot=${KITPIN_TOOL_SYSROOT}")
+  list(APPEND _KITPIN_HIP_FLAGS ${_kitpin_sysroot})
+endif()
 # CMake identifies the compiler without any target's options, and goes on with wrong rules if other headers fail there.
 if(NOT KITPIN_TARGET MATCHES "windows")
   list(JOIN _KITPIN_HIP_FLAGS "\" \"" _kitpin_flags)
   set(CMAKE_HIP_COMPILER_ID_TEST_FLAGS_FIRST "-v \"${_kitpin_flags}\"")
 endif()
 set(_KITPIN_HIP_LINK_FLAGS --start-no-unused-arguments "--rocm-path=${KITPIN_ROCM_PREFIX}"
-  "--hip-path=${KITPIN_ROCM_PREFIX}" --end-no-unused-arguments)
+  "--hip-path=${KITPIN_ROCM_PREFIX}" ${_kitpin_sysroot} --end-no-unused-arguments)
 list(APPEND _KITPIN_HIP_FLAGS ${KITPIN_DEVICE_FLAGS})
 if(KITPIN_DRIVER STREQUAL "cl")
   # clang-cl hands these to the compiler proper, which also spares it unknown options.

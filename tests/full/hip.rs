@@ -377,6 +377,9 @@ fn the_pinned_glibc_gives_programs_for_older_systems() {
     sandbox.lists(&format!("{BOTH_WAYS}\nfind_package(OpenSSL)\nfind_package(Protobuf REQUIRED)\ntarget_link_libraries(device protobuf::libprotobuf)"));
     sandbox.build("").says("Could NOT find OpenSSL");
     sandbox.ok("build/language && kitpin run -- hipcc kernel.cpp && kitpin doctor");
+    sandbox
+        .ok("kitpin run -- ninja -C build -t deps | grep /features.h")
+        .omits(" /usr/include");
     // Any program that is linked against glibc 2.34 or later needs that version.
     sandbox
         .ok("readelf -V build/language build/device a.out")
