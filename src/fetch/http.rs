@@ -12,7 +12,7 @@ use url::Url;
 use super::Failure;
 use crate::config::{Address, Config, Secret};
 use crate::error::{Error, Result, join_with};
-use crate::host;
+use crate::{host, parallel};
 
 const MOST_REDIRECTS: usize = 10;
 /// In bytes a second.
@@ -225,6 +225,9 @@ impl Http {
             builder().tls_certs_only([]).build()
         };
         built.map_err(|error| {
+            if root_cause(&error).contains("temporarily unavailable") {
+                return parallel::no_thread();
+            }
             Error::new("cannot set up HTTPS")
                 .cause(root_cause(&error))
                 .hint("install the system's CA certificates, or name a file of them in `SSL_CERT_FILE`")

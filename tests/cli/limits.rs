@@ -73,4 +73,7 @@ fn few_open_files_and_few_threads_are_enough() {
             "rm -r ../home && ulimit -v 2000000 && RUST_MIN_STACK=4000000000 {install}"
         ))
         .says("Verified 61 packages");
+    sandbox
+        .refused("rm -r ../home && ulimit -v 2000000 && RUST_MIN_STACK=4000000000 kitpin install --yes --mirror http://127.0.0.1:9")
+        .says("allows no more threads");
 }
