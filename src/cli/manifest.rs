@@ -6,7 +6,7 @@ use super::{json, prompt};
 use crate::authoring::check::{Checked, Checker, Reach, read_all};
 use crate::authoring::pin;
 use crate::error::Result;
-use crate::host::pending;
+use crate::host::pending::Pending;
 use crate::manifest::Manifest;
 use crate::report::count;
 
@@ -57,7 +57,7 @@ fn pin(session: &Session, paths: &[PathBuf], all: bool) -> Result<()> {
     for file in read_all(paths)? {
         let (pinned, lines) = pin::pin(&file, &session.installer, all)?;
         if pinned.text != file.text {
-            pending::replace(&file.path, pinned.saved_form().as_bytes())?;
+            Pending::among_others(&file.path, pinned.saved_form().as_bytes())?.commit()?;
         }
         for line in lines {
             print(format_args!("{line}\n"))?;

@@ -133,6 +133,14 @@ fn lock_import_and_bootstrap() {
 }
 
 #[test]
+fn a_pin() {
+    let sandbox = installed();
+    sandbox
+        .ok("mkdir -p ../own/cc && grep -v ^sha256 ../../manifests/cc/99.toml >../own/cc/99.toml");
+    sweep(&sandbox, "manifest pin ../own");
+}
+
+#[test]
 fn a_bundle() {
     sweep(&installed(), "bundle ../bundle");
 }
