@@ -60,11 +60,12 @@ impl Project {
     fn write(&self, outputs: &[Output], flush: bool) -> Result<()> {
         // It stands where `has_remains` looks, for as long as any other may be left anywhere.
         let sign = Pending::new(&self.dir.join(PENDING), b"")?;
-        let (mut new_files, mut others) = (Vec::new(), Vec::new());
+        let (mut new_files, mut links, mut removals) = (Vec::new(), Vec::new(), Vec::new());
         for output in outputs {
             match output.prepare()? {
                 Prepared::Files(files) => new_files.extend(files),
-                other => others.push(other),
+                link @ Prepared::Link(..) => links.push(link),
+                removal @ Prepared::Remove(_) => removals.push(removal),
             }
         }
         let mut old_files = Vec::new();
@@ -84,15 +85,18 @@ impl Project {
         };
 
         flush_all(new_files.iter().map(Pending::path).collect())?;
-        let outcome = (new_files.into_iter().try_for_each(Pending::commit))
+        // Links are made only while some file is still old, and a removal cannot be taken back.
+        let outcome = (links.into_iter().try_for_each(Prepared::commit))
+            .and_then(|()| new_files.into_iter().try_for_each(Pending::commit))
             .and_then(|()| flush_all(folders.into_iter().collect()))
-            .and_then(|()| others.into_iter().try_for_each(Prepared::commit));
+            .and_then(|()| removals.into_iter().try_for_each(Prepared::commit));
         for (path, old) in old_files {
             // If even this fails, each file is still old or new, and the next run finishes.
             let _ = match old {
                 _ if outcome.is_ok() => Ok(()),
                 Some(old) => old.commit(),
-                None => files::remove(&path),
+                None if path.is_file() => files::remove(&path),
+                None => Ok(()),
             };
         }
         if self.remains().any(|path| path != sign.path()) {

@@ -110,3 +110,12 @@ fn a_full_disk_is_named_with_a_figure() {
         .says("/home`, where 10")
         .says("KiB were free before it");
 }
+
+#[test]
+fn a_folder_in_the_way_of_a_file_is_left_alone() {
+    let sandbox = Sandbox::new();
+    sandbox.tool("aa", "1");
+    sandbox.write("kitpin.toml", "");
+    sandbox.write(".kitpin/meson.ini/mine", "");
+    sandbox.refused("kitpin install aa --yes").says("meson.ini");
+}
