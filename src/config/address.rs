@@ -44,6 +44,10 @@ impl fmt::Display for Address {
         // conda channels carry their token in the path, after `/t/`.
         let mut parts: Vec<&str> = url.path().split('/').collect();
         for index in 1..parts.len() {
+            // In an apt repository's pool, `t` holds the packages of that letter.
+            if parts[index] == "pool" && parts[index - 1] != "t" {
+                break;
+            }
             if parts[index - 1] == "t" && !parts[index].is_empty() {
                 parts[index] = "***";
             }
@@ -105,7 +109,8 @@ impl FromStr for Location {
         }
         if !text.contains("://") {
             let (start, rest) = text.split_once(['/', '\\']).unwrap_or((text, ""));
-            let is_host = start.contains(['.', ':']) && !start.starts_with('.');
+            let is_host =
+                start.contains(['.', ':']) && !start.starts_with('.') && start.len() > "C:".len();
             let has_query = text
                 .split_once('?')
                 .is_some_and(|(_, query)| query.contains('='));

@@ -24,6 +24,9 @@ fn no_message_shows_a_mirrors_token() {
             ))
             .omits("hunter2");
     }
+    sandbox
+        .refused("kitpin install demo --yes --offline --mirror http://127.0.0.1:9/pool/main/t/tar")
+        .says("/t/tar/");
 }
 
 #[test]
