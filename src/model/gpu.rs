@@ -1,5 +1,7 @@
 //! GPU targets, and the table of chips that maps products and PCI ids to them.
 
+use std::collections::HashMap;
+use std::sync::LazyLock;
 use std::{fmt, str::FromStr};
 
 use serde::{Deserialize, Deserializer, Serialize};
@@ -62,15 +64,19 @@ impl Chip {
     }
 
     fn of_product(typed: &str) -> Option<Self> {
-        let wanted = product_key(typed);
-        let matches = |product: &str| {
-            let key = product_key(product);
-            key == wanted
-                || ["rx", "aipro", "pro"]
-                    .iter()
-                    .any(|line| key.strip_prefix(line) == Some(&wanted))
-        };
-        chips().find(|chip| chip.products().any(matches))
+        static BY_KEY: LazyLock<HashMap<String, Chip>> = LazyLock::new(|| {
+            let mut by_key = HashMap::new();
+            for chip in chips() {
+                for key in chip.products().map(product_key) {
+                    let short = ["rx", "aipro", "pro"].map(|line| key.strip_prefix(line));
+                    for key in short.into_iter().flatten().chain([&*key]) {
+                        by_key.entry(key.to_owned()).or_insert(chip);
+                    }
+                }
+            }
+            by_key
+        });
+        BY_KEY.get(&product_key(typed)).copied()
     }
 }
 
@@ -240,7 +246,9 @@ impl FromStr for GpuList {
             while let Some(first) = rest.first() {
                 let longest = (2..=rest.len().min(7))
                     .rev()
-                    .find_map(|n| Some((n, rest[..n].join(" ").parse().ok()?)));
+                    .map(|n| (n, rest[..n].join(" ")))
+                    .filter(|(_, name)| name.split(':').next().and_then(Chip::of_product).is_some())
+                    .find_map(|(n, name)| Some((n, name.parse().ok()?)));
                 let (used, target) = match longest {
                     Some(found) => found,
                     None if first.to_lowercase().starts_with("gfx") => (1, first.parse()?),

@@ -77,3 +77,19 @@ fn few_open_files_and_few_threads_are_enough() {
         .refused("rm -r ../home && ulimit -v 2000000 && RUST_MIN_STACK=4000000000 kitpin install --yes --mirror http://127.0.0.1:9")
         .says("allows no more threads");
 }
+
+#[test]
+fn a_long_list_of_gpu_targets_is_read_in_step_with_its_size() {
+    let sandbox = Sandbox::new();
+    let list = "gfx90a MI300X ".repeat(3000);
+    sandbox.write(
+        "kitpin.toml",
+        format!("[packages]\nrocm = '6.3'\n[settings]\ngpu-targets = '{list}'"),
+    );
+    sandbox.ok("ulimit -t 10 && kitpin lock");
+    assert!(
+        sandbox
+            .read("kitpin.lock")
+            .contains(r#"gpu-targets = ["gfx90a", "gfx942"]"#)
+    );
+}
