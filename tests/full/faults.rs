@@ -104,6 +104,25 @@ fn sweep(sandbox: &Sandbox, arguments: &str) {
 }
 
 #[test]
+fn the_projects_files_are_flushed_before_they_take_their_places() {
+    let sandbox = installed();
+    sandbox.ok("strace -f -y -o ../calls -e trace=fsync,/^rename kitpin install cc --yes");
+    let calls = sandbox.read("../calls");
+    for name in [
+        "kitpin.toml",
+        "kitpin.lock",
+        "toolchain.cmake",
+        "CMakeUserPresets.json",
+    ] {
+        let (before, after) = calls.split_once(&format!("/{name}\"")).unwrap();
+        let (before, rename) = before.rsplit_once('\n').unwrap();
+        let pending = rename.split('"').nth(1).unwrap();
+        assert!(before.contains(&format!("<{pending}>")), "{name}");
+        assert!(after.contains("/state/project>"), "{name}");
+    }
+}
+
+#[test]
 fn a_first_install() {
     let sandbox = installed();
     sandbox.ok("rm -r ../home .kitpin *");
