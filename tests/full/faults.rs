@@ -106,6 +106,7 @@ fn sweep(sandbox: &Sandbox, arguments: &str) {
 #[test]
 fn the_projects_files_are_flushed_before_they_take_their_places() {
     let sandbox = installed();
+    sandbox.ok("rm -r .kitpin *");
     sandbox.ok("strace -f -y -o ../calls -e trace=fsync,/^rename kitpin install cc --yes");
     let calls = sandbox.read("../calls");
     for name in [

@@ -99,7 +99,8 @@ fn a_line_is_hashed_once_built_with_its_options_and_needs_and_found() {
     sandbox.ok("kitpin verify && kitpin doctor && kitpin sbom && kitpin list --installed");
     sandbox
         .refused("kitpin remove base")
-        .says("top 1 needs `base`");
+        .says("`top` needs `base`")
+        .says("remove both");
 
     let lock = sandbox.read("kitpin.lock");
     let digest =
