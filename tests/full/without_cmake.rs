@@ -1,5 +1,7 @@
 //! The example's HIP and protobuf program, built by Make and by Meson.
 
+use std::collections::BTreeSet;
+
 use crate::support::{CHECKOUT, Sandbox};
 use crate::windows::windows_kit;
 use crate::{cached, hip_kit, real};
@@ -74,6 +76,22 @@ fn a_program_that_the_systems_compiler_links_with_pkg_config_starts() {
     sandbox.ok(flags).omits("-rpath");
     sandbox
         .ok("kitpin install ninja --yes && kitpin remove protobuf && test ! -e .kitpin/_pkgconfig");
+}
+
+#[test]
+fn pkg_config_gives_the_same_libraries_from_fewer_requirements() {
+    let sandbox = crate::kit("protobuf@31.1");
+    let originals = "PKG_CONFIG_PATH=$(kitpin path protobuf)/lib/pkgconfig";
+    let ask = |how: &str, question: &str| {
+        let answer = sandbox.ok(&format!("{how} pkg-config {question}")).stdout;
+        BTreeSet::from_iter(answer.split_whitespace().map(str::to_owned))
+    };
+    let requirements = "--print-requires protobuf";
+    assert!(ask(originals, requirements).contains("absl_base"));
+    assert!(!ask("kitpin run --", requirements).contains("absl_base"));
+    let libraries = "--libs-only-l absl_statusor";
+    assert!(ask(originals, libraries).contains("-labsl_base"));
+    assert_eq!(ask("kitpin run --", libraries), ask(originals, libraries));
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! Copies of the packages' pkg-config files, where the originals fall short: a program must find its libraries when it
-//! starts, and a path with a space must stay one word.
+//! starts, a path with a space must stay one word, and an answer must not take minutes.
+
+mod requires;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -41,31 +43,48 @@ pub fn outputs(facts: &Facts, kit_folder: &Path) -> Result<Vec<Output>> {
         return Ok(Vec::new());
     }
 
-    // Of two files with one name, that of the first prefix counts.
-    let mut copies = BTreeMap::new();
-    for prefix in prefixes {
-        let libraries = prefix.path.join("lib");
-        let rpath = rpaths.contains(&libraries).then_some(libraries.as_path());
-        for path in files::children(&originals(prefix))? {
-            if path.extension() == Some("pc".as_ref()) {
-                let original = String::from_utf8_lossy(&fs_err::read(&path)?).into_owned();
-                let copy = corrected(&original, prefix, rpath);
-                copies.entry(files::name_of(&path)).or_insert(copy);
-            }
-        }
-    }
+    let copies = copies(&prefixes, &rpaths)?;
     let mut outputs = Vec::new();
     for path in files::children(&folder)? {
         let name = files::name_of(&path);
-        if name != STAMP && !matches!(copies.get(&name), Some(Some(_))) {
+        if name != STAMP && !copies.contains_key(&name) {
             outputs.push(Output::Remove(path));
         }
     }
-    for (name, copy) in copies {
-        outputs.extend(copy.map(|text| Output::Write(folder.join(name), text)));
+    for (name, text) in copies {
+        outputs.push(Output::Write(folder.join(name), text));
     }
     outputs.push(stamp);
     Ok(outputs)
+}
+
+/// The text of each file whose original will not do, by its name.
+fn copies(prefixes: &[&Prefix], rpaths: &[PathBuf]) -> Result<BTreeMap<String, String>> {
+    // Of two files with one name, that of the first prefix counts.
+    let mut found = BTreeMap::new();
+    for prefix in prefixes {
+        for path in files::children(&originals(prefix))? {
+            if let Some(name) = files::name_of(&path).strip_suffix(".pc") {
+                let original = String::from_utf8_lossy(&fs_err::read(&path)?).into_owned();
+                found.entry(name.to_owned()).or_insert((original, prefix));
+            }
+        }
+    }
+
+    let texts = found
+        .iter()
+        .map(|(name, (original, _))| (name.as_str(), original.as_str()));
+    let mut copies = BTreeMap::new();
+    for (name, shortened) in requires::without_implied(&texts.collect()) {
+        let (original, prefix) = &found[name];
+        let text = with_paths_for_the_kit(&shortened, prefix, rpaths);
+        if text != *original {
+            let own_folder = escaped(&slashed(&originals(prefix)));
+            let text = text.replace("${pcfiledir}", &own_folder);
+            copies.insert(format!("{name}.pc"), text);
+        }
+    }
+    Ok(copies)
 }
 
 fn with_files(facts: &Facts) -> impl Iterator<Item = &Prefix> {
@@ -77,17 +96,16 @@ fn originals(prefix: &Prefix) -> PathBuf {
     prefix.path.join("lib").join("pkgconfig")
 }
 
-/// `None` if the original will do.
-fn corrected(original: &str, prefix: &Prefix, rpath: Option<&Path>) -> Option<String> {
+fn with_paths_for_the_kit(original: &str, prefix: &Prefix, rpaths: &[PathBuf]) -> String {
     let root = slashed(&prefix.path);
     let mut text = original.replace(&root, &escaped(&root));
+    let libraries = prefix.path.join("lib");
     // Every other file of the prefix leads to one that requires none of them, and so gets the flag too.
-    if let Some(rpath) = rpath.filter(|_| !requires_a_neighbour(original, prefix)) {
-        let flag = format!("-Wl,-rpath,{}", escaped(&slashed(rpath)));
+    if rpaths.contains(&libraries) && !requires_a_neighbour(original, prefix) {
+        let flag = format!("-Wl,-rpath,{}", escaped(&slashed(&libraries)));
         text = text.replacen("\nLibs:", &format!("\nLibs: {flag}"), 1);
     }
-    let own_folder = escaped(&slashed(&originals(prefix)));
-    (text != original).then(|| text.replace("${pcfiledir}", &own_folder))
+    text
 }
 
 fn requires_a_neighbour(text: &str, prefix: &Prefix) -> bool {
