@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.25)
+project(app C)
+find_package(part REQUIRED)
+add_executable(app main.c)
+target_link_libraries(app part::part)

@@ -1,0 +1,3 @@
+#include <stdio.h>
+int part(void);
+int main(void) { printf("%d\n", part()); }
