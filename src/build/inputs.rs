@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use crate::error::{Error, Result};
+use crate::host::files::name_of;
 use crate::host::msvc::Sysroot;
 use crate::host::slashed;
 use crate::kit::{Facts, Kit, Package, Prefix, SystemCompiler};
@@ -13,10 +14,10 @@ use crate::model::{
     Role, Rpath, Runtime, Settings, Target, Version,
 };
 use crate::plan::DEFAULT_KIT;
-use crate::store;
+use crate::store::{self, BuildRecord};
 
 /// It goes up with every change to the builder, or to `toolchains/`, that changes what is built.
-const BUILDER_VERSION: u32 = 3;
+pub const BUILDER_VERSION: u32 = 4;
 
 /// The builder's only argument, and what the prefix's key is the hash of.
 #[derive(Clone, Debug, Serialize)]
@@ -154,6 +155,16 @@ impl BuildInputs {
             .filter(|need| !need.roles.iter().any(is_toolchain))
             .map(|need| need.path.as_path())
             .collect()
+    }
+
+    /// What the build's receipt says about it.
+    pub fn record(&self, shared_key: Option<Digest>) -> BuildRecord {
+        let needs = self.needs.iter().filter(|need| need.pinned);
+        BuildRecord {
+            builder: BUILDER_VERSION,
+            needs: needs.map(|need| name_of(&need.path)).collect(),
+            shared_key,
+        }
     }
 
     pub fn needs(&self) -> &[Prefix] {

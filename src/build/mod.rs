@@ -16,4 +16,4 @@ mod run;
 pub use builder::Builder;
 pub use cache::{Access, Cache, Taken, shared_key};
 pub use cores::Cores;
-pub use inputs::BuildInputs;
+pub use inputs::{BUILDER_VERSION, BuildInputs};

@@ -70,6 +70,7 @@ pub fn install(session: &Session, project: Project, edit: &Edit, options: &Optio
             (false, false) => Tense::Asking,
         };
         preview::disclose(session, &kit)?;
+        preview::name_outdated_builds(session, transaction.project.lock.as_ref(), &absent);
         if edit.profile.is_none() {
             let catalog = session.installer.catalog(Some(&transaction.project));
             preview::name_savings(session, &catalog, &kit, &absent)?;

@@ -9,7 +9,7 @@ use crate::install::{Cost, Provenance, provenance};
 use crate::kit::{Kit, Member};
 use crate::manifest::Catalog;
 use crate::model::{Licence, Recipe};
-use crate::plan::Plan;
+use crate::plan::{Lock, Plan};
 use crate::report::{Report, count, size};
 
 #[derive(Clone, Copy, Eq, PartialEq)]
@@ -43,6 +43,24 @@ pub fn disclose(session: &Session, kit: &Kit) -> Result<()> {
         session.console.note(&format!("{recipe} {remark}"));
     }
     Ok(())
+}
+
+/// Says why source builds run again although their recipes in the project's lock have not changed.
+pub fn name_outdated_builds(session: &Session, old_lock: Option<&Lock>, absent: &[&Member]) {
+    let was_locked = |recipe: &Recipe| {
+        old_lock.is_some_and(|lock| lock.recipes.values().any(|old| old == recipe))
+    };
+    let recipes = absent.iter().map(|member| &member.recipe);
+    let outdated =
+        join(recipes.filter(|recipe| {
+            was_locked(recipe) && session.installer.has_only_older_builds(recipe)
+        }));
+    if !outdated.is_empty() {
+        session.console.note(&format!(
+            "an earlier kitpin built {outdated}, and it could apply a patch wrongly or overlook a pinned library; each \
+             is built again, once"
+        ));
+    }
 }
 
 /// One line for each whole archive whose parts would do.

@@ -6,10 +6,10 @@ use std::thread;
 
 use super::finish::{cannot_install, finish_tree};
 use super::installer::Installer;
-use crate::build::{BuildInputs, Builder, Cores};
+use crate::build::{BUILDER_VERSION, BuildInputs, Builder, Cores};
 use crate::error::{Context, Result};
 use crate::kit::{Kit, Member};
-use crate::model::{Layout, Name};
+use crate::model::{Layout, Name, Recipe};
 use crate::parallel;
 use crate::store::{Entry, Staging};
 use crate::unpack::Tree;
@@ -25,6 +25,17 @@ pub struct Job<'a> {
 }
 
 impl Installer {
+    /// Whether the store has this source build only as an earlier builder made it.
+    pub fn has_only_older_builds(&self, recipe: &Recipe) -> bool {
+        let mut installed = self.store.installed_of(&recipe.name);
+        installed.retain(|(_, header)| header.version == recipe.version);
+        let newest = installed
+            .iter()
+            .map(|(_, header)| header.build.builder)
+            .max();
+        recipe.is_source_build() && newest.is_some_and(|builder| builder < BUILDER_VERSION)
+    }
+
     /// The first failure stops the other builds. Those that are finished stay installed.
     pub(super) fn build_all(&self, kit: &Kit, mut waiting: Vec<Job>, cores: &Cores) -> Result<()> {
         let mut unfinished: BTreeSet<&Name> =
@@ -93,6 +104,7 @@ impl Installer {
             }
         }
         let key = self.key_to_share(&inputs)?.filter(|_| !built.has_borrowed);
-        self.store.publish(id, job.staging, entries, key)
+        self.store
+            .publish(id, job.staging, entries, inputs.record(key))
     }
 }

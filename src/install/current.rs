@@ -1,6 +1,5 @@
 //! A project's kits as they stand. Nothing here installs, or changes a project.
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use super::installer::Installer;
@@ -60,7 +59,7 @@ impl Installer {
     /// The files that `kitpin install` would write or remove for a kit whose members are all there.
     pub fn stale_files(&self, project: &Project, lock: &Lock, kit: &Kit) -> Result<Vec<PathBuf>> {
         let local = kit.local.probe(&kit.plan, &Overrides::default())?;
-        let kit = locate(kit.plan.clone(), local, &self.store, &BTreeSet::new())?;
+        let kit = locate(kit.plan.clone(), local, &self.store)?;
         let outputs = StaleFiles::of(project, lock, &kit)?.outputs;
         Ok(outputs.iter().map(|own| own.path().to_owned()).collect())
     }
@@ -71,7 +70,6 @@ impl Installer {
             lock.plan(kit, self.host)?,
             Local::read(&project.kit_folder(kit))?,
             &self.store,
-            &BTreeSet::new(),
         )
     }
 

@@ -1,17 +1,13 @@
 //! Computes the key of each of a plan's prefixes, and looks it up in the store. Nothing is written.
 
-use std::collections::BTreeSet;
-
-use super::unsealed;
 use crate::build::BuildInputs;
 use crate::error::Result;
 use crate::kit::{Kit, Local, Member};
-use crate::model::{Digest, Name, Platform, Recipe};
+use crate::model::{Digest, Platform, Recipe};
 use crate::plan::Plan;
 use crate::store::{self, Presence, Store};
 
-/// `changed` are the source builds that a transaction adds or gives other inputs.
-pub fn locate(plan: Plan, local: Local, store: &Store, changed: &BTreeSet<Name>) -> Result<Kit> {
+pub fn locate(plan: Plan, local: Local, store: &Store) -> Result<Kit> {
     let (builds, prebuilt): (Vec<Recipe>, Vec<Recipe>) = plan
         .recipes
         .iter()
@@ -29,17 +25,8 @@ pub fn locate(plan: Plan, local: Local, store: &Store, changed: &BTreeSet<Name>)
     }
     // The plan has each after those that it sees, whose keys go into its own.
     for recipe in builds {
-        let sealed = sealed_build(recipe, &kit, store)?;
-        let key = sealed.id.key;
-        let member = if changed.contains(&sealed.recipe.name) {
-            sealed
-        } else {
-            unsealed::stand_in(&sealed, &kit, store)?.unwrap_or(sealed)
-        };
-        kit.members.push(Member {
-            inputs: Some(key),
-            ..member
-        });
+        let member = source_build(recipe, &kit, store)?;
+        kit.members.push(member);
     }
     Ok(kit)
 }
@@ -50,7 +37,7 @@ pub fn prebuilt_key(host: Platform, recipe: &Recipe) -> Digest {
 }
 
 /// A shared store may have the build beside its needs. If it has only the needs, the build is made here.
-fn sealed_build(recipe: Recipe, kit: &Kit, store: &Store) -> Result<Member> {
+fn source_build(recipe: Recipe, kit: &Kit, store: &Store) -> Result<Member> {
     let inputs = BuildInputs::of(&recipe, kit);
     let member = Member::in_store(recipe, inputs.key(), store)?;
     match inputs.key_with_places(store.root()) {

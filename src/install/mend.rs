@@ -66,7 +66,7 @@ impl Installer {
             }
         }
         let receipt = prepared(&prefix, "receipt");
-        Receipt::new(&member.id, &new, entries, header.shared_key).write_as(&receipt)?;
+        Receipt::new(&member.id, &new, entries, header.build).write_as(&receipt)?;
         if self.store.flush {
             store::flush_all(&[&receipt, &prefix])?;
         }

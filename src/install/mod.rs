@@ -23,7 +23,6 @@ mod sharing;
 mod sources;
 mod transaction;
 mod unlisted;
-mod unsealed;
 
 pub use addition::{Addition, LibraryEdit, LibraryKeys, Spec};
 pub use bundle::{Bundled, Hosts};

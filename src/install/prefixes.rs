@@ -7,7 +7,7 @@ use super::installer::Installer;
 use super::licences::not_accepted;
 use super::schedule::{Filled, Load};
 use super::sources::with_catalog_sources;
-use crate::build::Cores;
+use crate::build::{BuildInputs, Cores};
 use crate::error::{Context, Error, Kind, Result};
 use crate::fetch::Fetcher;
 use crate::host::process;
@@ -15,7 +15,7 @@ use crate::kit::{Kit, Member};
 use crate::model::{Layout, Recipe, Stage};
 use crate::project::Project;
 use crate::report::size;
-use crate::store::{PrefixId, Presence};
+use crate::store::{BuildRecord, PrefixId, Presence};
 use crate::unpack::Finished;
 
 impl Installer {
@@ -148,12 +148,16 @@ impl Installer {
         for (member, staging, entries, lots) in finished {
             self.store
                 .write_inventory(&member.id, &lots)
-                .and_then(|()| self.store.publish(&member.id, staging, entries, None))
+                .and_then(|()| {
+                    self.store
+                        .publish(&member.id, staging, entries, BuildRecord::default())
+                })
                 .context(|| cannot_install(&member.recipe))?;
         }
         for (member, build) in taken {
+            let record = BuildInputs::of(&member.recipe, kit).record(Some(build.key));
             self.store
-                .publish(&member.id, build.staging, build.entries, Some(build.key))
+                .publish(&member.id, build.staging, build.entries, record)
                 .context(|| cannot_install(&member.recipe))?;
             self.report
                 .note(&format!("{} comes from the build cache", member.recipe));

@@ -43,7 +43,7 @@ impl Installer {
         for prefix in inputs.needs() {
             let header = Header::read(&prefix.path)?;
             let is_private =
-                prefix.from_source && header.is_none_or(|own| own.shared_key.is_none());
+                prefix.from_source && header.is_none_or(|own| own.build.shared_key.is_none());
             if is_private || !prefix.path.starts_with(self.store.root()) {
                 return Ok(None);
             }
@@ -82,7 +82,7 @@ impl Installer {
             let Member {
                 recipe, id, path, ..
             } = member;
-            let Some(key) = Header::read(path)?.and_then(|header| header.shared_key) else {
+            let Some(key) = Header::read(path)?.and_then(|header| header.build.shared_key) else {
                 let why = why_private(member, kit);
                 self.report
                     .warn(&format!("{recipe} stays out of the build cache: {why}"));
@@ -121,11 +121,8 @@ impl Installer {
 }
 
 fn why_private(member: &Member, kit: &Kit) -> String {
-    shared_key(&BuildInputs::of(&member.recipe, kit)).err().unwrap_or_else(|| {
-        format!(
-            "it, or a need of it, took something from this machine or from a shared store; or an older kitpin built \
-             it, and then deleting `{}` helps",
-            member.path.display()
-        )
+    let why = shared_key(&BuildInputs::of(&member.recipe, kit)).err();
+    why.unwrap_or_else(|| {
+        "it, or a need of it, took something from this machine or from a shared store".into()
     })
 }

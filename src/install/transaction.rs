@@ -7,7 +7,6 @@ use super::edit::Edit;
 use super::installer::Installer;
 use super::kit_files::StaleFiles;
 use super::locate::locate;
-use super::unsealed;
 use crate::error::{Error, Kind, Result};
 use crate::host::files::{self, real_path};
 use crate::kit::integration::{hip_targets, msvc};
@@ -246,10 +245,7 @@ impl<'a> Transaction<'a> {
     }
 
     fn locate(&self, plan: Plan, local: Local) -> Result<Kit> {
-        let old_lock = self.project.lock.as_ref();
-        let old_plan = old_lock.and_then(|lock| lock.plan(self.kit, plan.host).ok());
-        let changed = unsealed::changed_builds(old_plan.as_ref(), &plan);
-        locate(plan, local, &self.installer.store, &changed)
+        locate(plan, local, &self.installer.store)
     }
 
     fn check_paths(&self) -> Result<()> {

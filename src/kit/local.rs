@@ -12,7 +12,7 @@ use super::system_compiler::SystemCompiler;
 use crate::error::{Error, Result};
 use crate::host::files;
 use crate::host::msvc::Sysroot;
-use crate::model::{Digest, Name, Settings};
+use crate::model::{Name, Settings};
 use crate::plan::Plan;
 use crate::toml_file::TomlFile;
 
@@ -33,9 +33,6 @@ pub struct Local {
     /// What the toolchain file beside this was written for.
     pub settings: Settings,
     pub prefixes: BTreeMap<Name, PathBuf>,
-    /// The hash of each source build's inputs.
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub builds: BTreeMap<Name, Digest>,
 }
 
 /// Folders given on the command line.

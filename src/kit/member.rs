@@ -14,8 +14,6 @@ pub struct Member {
     pub presence: Presence,
     /// False for an installation that was on the machine already.
     pub pinned: bool,
-    /// For a source build, the hash of its inputs.
-    pub inputs: Option<Digest>,
 }
 
 impl Member {
@@ -33,7 +31,6 @@ impl Member {
             path,
             presence,
             pinned: true,
-            inputs: None,
         })
     }
 

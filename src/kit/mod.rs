@@ -148,14 +148,9 @@ impl Kit {
         }
     }
 
-    /// `KITPIN_KIT_ID`
+    /// `KITPIN_KIT_ID`, a hash of all that decides whether two builds' libraries link together.
     pub fn id(&self) -> String {
         let key_of = |role| self.holder(role).map(|member| member.id.key);
-        Digest::of(&(self.abi(key_of), key_of(Role::Hip))).short(10)
-    }
-
-    /// All that decides whether two builds' libraries link together. Its form is part of stored keys.
-    pub fn abi<F: Fn(Role) -> Option<Digest>>(&self, key_of: F) -> impl serde::Serialize + use<F> {
         let plan = &self.plan;
         let windows = plan.target().is_windows().then(|| {
             let runtime = plan.settings.msvc_runtime.unwrap_or_default();
@@ -168,7 +163,8 @@ impl Kit {
             )
         });
         let compiler = self.compiler().map(|member| member.id.key);
-        (compiler, plan.target(), windows, key_of(Role::Sysroot))
+        let abi = (compiler, plan.target(), windows, key_of(Role::Sysroot));
+        Digest::of(&(abi, key_of(Role::Hip))).short(10)
     }
 
     /// What the store must keep for this kit.
@@ -209,12 +205,6 @@ impl Kit {
             local
                 .prefixes
                 .insert(member.recipe.name.clone(), member.path.clone());
-        }
-        local.builds.clear();
-        for member in &self.members {
-            if let Some(key) = member.inputs {
-                local.builds.insert(member.recipe.name.clone(), key);
-            }
         }
         local
     }

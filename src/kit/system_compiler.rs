@@ -42,14 +42,6 @@ impl SystemCompiler {
             arguments: [c_arguments, cxx_arguments],
         })
     }
-
-    /// As the first builder knew it.
-    pub fn without_c_version(mut self) -> Self {
-        if let Self::Pair { c_version, .. } = &mut self {
-            c_version.clear();
-        }
-        self
-    }
 }
 
 fn stated_version(compiler: &Path, arguments: &[String]) -> Result<String> {

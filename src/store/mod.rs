@@ -18,7 +18,7 @@ use std::path::{Path, PathBuf};
 pub use gc::{Garbage, Item, Kept};
 pub use inventory::{Inventory, Lot, Piece};
 pub use lock::Lock;
-pub use receipt::{Entry, FileRecord, Header, Receipt, Relocation, hash_file};
+pub use receipt::{BuildRecord, Entry, FileRecord, Header, Receipt, Relocation, hash_file};
 pub use roots::Uses;
 use serde::Deserialize;
 pub use staging::{MANY_FILES, Staging, flush_all};

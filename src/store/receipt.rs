@@ -28,8 +28,22 @@ pub struct Header {
     pub bytes: u64,
     /// The path that relocated files name, if there are any.
     pub relocated_to: Option<String>,
-    /// For a source build that other machines may use, its key in a build cache.
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(flatten)]
+    pub build: BuildRecord,
+}
+
+/// What a receipt says about a source build. A prefix that was only unpacked has the default.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default, rename_all = "kebab-case")]
+pub struct BuildRecord {
+    /// The version of the builder that made it. kitpin 0.1 did not record one, which reads as 0.
+    #[serde(skip_serializing_if = "is_default")]
+    pub builder: u32,
+    /// The folder names of the prefixes that the build saw. Its programs and shared libraries may load from those.
+    #[serde(skip_serializing_if = "is_default")]
+    pub needs: Vec<String>,
+    /// Its key in a build cache, if other machines may use it.
+    #[serde(skip_serializing_if = "is_default")]
     pub shared_key: Option<Digest>,
 }
 
@@ -113,12 +127,7 @@ impl Receipt {
     pub const FILE: &str = ".kitpin-receipt";
 
     /// `path` is where the prefix will stand.
-    pub fn new(
-        id: &PrefixId,
-        path: &str,
-        mut entries: Vec<Entry>,
-        shared_key: Option<Digest>,
-    ) -> Self {
+    pub fn new(id: &PrefixId, path: &str, mut entries: Vec<Entry>, build: BuildRecord) -> Self {
         entries.sort_by(|a, b| a.path().cmp(b.path()));
         let files = || entries.iter().filter_map(Entry::file);
         let header = Header {
@@ -131,7 +140,7 @@ impl Receipt {
             relocated_to: files()
                 .any(|file| file.relocated.is_some())
                 .then(|| path.to_owned()),
-            shared_key,
+            build,
         };
         Self { header, entries }
     }
@@ -224,7 +233,7 @@ mod tests {
                 version: header.version,
                 key: header.key,
             };
-            Receipt::new(&id, "/b", entries, None);
+            Receipt::new(&id, "/b", entries, header.build);
         });
     }
 }

@@ -5,10 +5,9 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
-use super::{Entry, Lock, PrefixId, Receipt, Store};
+use super::{BuildRecord, Entry, Lock, PrefixId, Receipt, Store};
 use crate::error::Result;
 use crate::host::{self, files};
-use crate::model::Digest;
 use crate::parallel;
 use crate::report::{Report, check_interrupt};
 
@@ -103,10 +102,10 @@ impl Store {
         id: &PrefixId,
         staging: Staging,
         entries: Vec<Entry>,
-        shared_key: Option<Digest>,
+        build: BuildRecord,
     ) -> Result<()> {
         let prefix = self.prefix(id);
-        let receipt = Receipt::new(id, &host::slashed(&prefix), entries, shared_key);
+        let receipt = Receipt::new(id, &host::slashed(&prefix), entries, build);
         receipt.write(staging.path())?;
         if self.flush {
             flush(staging.path(), &receipt.entries)?;

@@ -17,12 +17,13 @@ struct Released {
 }
 
 impl Released {
-    fn restore() -> Self {
+    /// `set` is a folder of `tests/formats`.
+    fn restore(set: &str) -> Self {
         let turn = File::create(format!("{ROOT}.lock")).unwrap();
         turn.lock().unwrap();
-        let mut sandbox = with_wine(Sandbox::new());
+        let mut sandbox = Sandbox::new();
         sandbox.ok(&format!(
-            "rm -rf {ROOT} && cp -a '{CHECKOUT}/tests/formats/1-kits' {ROOT} && cp -a '{}' {ROOT}/",
+            "rm -rf {ROOT} && cp -a '{CHECKOUT}/tests/formats/{set}' {ROOT} && cp -a '{}' {ROOT}/",
             cached("winsysroot").display()
         ));
         sandbox.home = Path::new(ROOT).join("home");
@@ -33,10 +34,19 @@ impl Released {
             "kitpin install --locked --yes --mirror '{}'",
             cached("mirror").display()
         );
-        sandbox.ok(&format!(
-            "{install} && {install} --kit windows --winsysroot ../winsysroot"
-        ));
-        fs::remove_dir_all(sandbox.home.join("cache")).unwrap();
+        let recorded = sandbox.stored("cache");
+        sandbox.ok(&install);
+        if sandbox.read("kitpin.toml").contains("[kits.windows]") {
+            sandbox.ok(&format!(
+                "{install} --kit windows --winsysroot ../winsysroot"
+            ));
+            sandbox = with_wine(sandbox);
+        }
+        for archive in sandbox.stored("cache") {
+            if !recorded.contains(&archive) {
+                fs::remove_file(sandbox.home.join("cache").join(archive)).unwrap();
+            }
+        }
 
         sandbox.project = Path::new(ROOT).join("project");
         Self {
@@ -57,8 +67,8 @@ fn presets_of(sandbox: &Sandbox) -> serde_json::Value {
 }
 
 #[test]
-fn released_kits_install_offline_and_build_in_their_old_folders() {
-    let released = Released::restore();
+fn released_kits_install_offline_and_build() {
+    let released = Released::restore("1-kits");
     let sandbox = &released.sandbox;
     let receipts: Vec<String> = sandbox
         .stored("prefixes")
@@ -85,17 +95,22 @@ fn released_kits_install_offline_and_build_in_their_old_folders() {
             "40",
         ),
     ] {
-        // Scripts may use the kit before they install it again.
-        sandbox.ok(&format!("kitpin --kit {kit} path plain"));
-        sandbox
-            .ok(&format!("kitpin --kit {kit} install --locked --offline"))
-            .says("Everything is installed");
+        // Only the source builds are made again. The mirror has nothing but their sources.
+        sandbox.ok(&format!(
+            "kitpin --kit {kit} install --locked --offline --mirror ../mirror --yes"
+        ));
         let cmake = format!("kitpin --kit {kit} run -- cmake");
-        sandbox.ok(&format!("kitpin --kit {kit} verify && {cmake} --preset {preset} && {cmake} --build --preset {preset}"));
+        sandbox
+            .fails(&format!("{cmake} --preset {preset}"))
+            .says("cmake --fresh");
+        sandbox.ok(&format!("kitpin --kit {kit} verify && {cmake} --fresh --preset {preset} && {cmake} --build --preset {preset}"));
         assert_eq!(sandbox.ok(program).stdout.trim(), answer);
     }
     assert_eq!(sandbox.gpus_in("build/app"), ["gfx90a"]);
-    assert_eq!(sandbox.stored("prefixes"), prefixes);
+    let mut added = sandbox.stored("prefixes");
+    added.retain(|name| !prefixes.contains(name));
+    let packages = Vec::from_iter(added.iter().map(|name| name.split('-').next().unwrap()));
+    assert_eq!(packages, ["kernel", "plain", "plain"]);
     let now = snapshot(&sandbox.project);
     for file in ["kitpin.toml", "kitpin.lock"] {
         assert_eq!(now[file], project[file], "{file} has changed");
@@ -111,7 +126,6 @@ fn released_kits_install_offline_and_build_in_their_old_folders() {
         variables.remove("CMAKE_PROJECT_INCLUDE_BEFORE").unwrap();
     }
     assert_eq!(now, presets);
-    assert_eq!(sandbox.ok("kitpin gc --dry-run --json").json()["bytes"], 0);
 
     // A fresh clone has no `.kitpin/`, and finds the same builds.
     sandbox
@@ -120,34 +134,51 @@ fn released_kits_install_offline_and_build_in_their_old_folders() {
 }
 
 #[test]
-fn a_released_build_with_device_code_for_other_targets_is_built_again() {
-    let released = Released::restore();
+fn a_released_store_serves_offline_and_its_library_is_built_again_once() {
+    const WHY: &str = "an earlier kitpin built part 1";
+    let released = Released::restore("2-store");
     let sandbox = &released.sandbox;
-    let (plain, kernel) = (sandbox.prefix("plain"), sandbox.prefix("kernel"));
-    assert_eq!(sandbox.missing("protobuf@21.12"), "kernel plain protobuf");
-    assert_eq!(sandbox.missing("--gpu gfx1100"), "kernel");
-    assert_eq!(sandbox.missing("--gpu gfx90a,gfx1100"), "kernel");
-
-    // The release would have gone on with the old code, and recorded that as installed.
-    sandbox.ok("sed -i s/'\"gfx90a\"]'/'\"gfx1100\"]'/ kitpin.toml kitpin.lock .kitpin/local.toml");
+    let files = ["kitpin.toml", "kitpin.lock", "CMakeUserPresets.json"];
+    let before = files.map(|file| sandbox.read(file));
     sandbox
-        .refused("kitpin path kernel")
-        .says("kernel 1 is not in the store");
+        .ok("kitpin install --kit small --locked --offline && kitpin verify --kit small")
+        .says("Everything is installed: data 1");
+    let install = "kitpin install --locked --offline --yes --build-cache ../build-cache";
+    sandbox.ok(install).says(WHY).says("Installed 1 package");
     sandbox
-        .ok("kitpin install --locked --offline --mirror ../mirror --yes")
-        .says("Installed 1 package");
-    assert_eq!(sandbox.prefix("plain"), plain);
-    assert_ne!(sandbox.prefix("kernel"), kernel);
-    sandbox.ok("kitpin audit \"$(kitpin path kernel)\"");
+        .ok(install)
+        .omits(WHY)
+        .says("Everything is installed");
+    let built = sandbox.ok(
+        "kitpin verify && kitpin run -- cmake --fresh --preset kitpin && kitpin run -- cmake --build build && build/app",
+    );
+    assert!(built.stdout.ends_with("\n42\n"), "{built}");
+    assert_eq!(files.map(|file| sandbox.read(file)), before);
 
-    // The inputs are on record now, so a change counts even if it was locked apart from the install.
-    sandbox.ok("sed -i '/^.packages.$/a protobuf = \"21.12\"' kitpin.toml && kitpin lock");
-    assert_eq!(sandbox.missing(""), "kernel plain protobuf");
+    // The old build, its log and nothing else are of no use now.
+    let freed = sandbox
+        .ok("kitpin gc --yes --forget recorder --json")
+        .json();
+    let items = freed["items"].as_array().unwrap().iter();
+    let kinds = Vec::from_iter(items.map(|item| item["kind"].as_str().unwrap()));
+    assert_eq!(kinds, ["prefix", "log"]);
+}
+
+#[test]
+fn a_released_inventory_makes_a_smaller_prefix_without_any_archive() {
+    let released = Released::restore("2-store");
+    let sandbox = &released.sandbox;
+    let small = sandbox.ok("kitpin path data --kit small").stdout;
+    let small = Path::new(small.trim_end());
+    let files = snapshot(small);
+    fs::remove_dir_all(small).unwrap();
+    sandbox.ok("rm ../home/cache/* && kitpin install --kit small --locked --offline --yes");
+    assert_eq!(snapshot(small), files);
 }
 
 #[test]
 fn a_released_prefix_hands_its_files_to_one_with_more_components() {
-    let mut released = Released::restore();
+    let mut released = Released::restore("1-kits");
     let sandbox = &mut released.sandbox;
     sandbox.project = Path::new(ROOT).join("prebuilt");
     let old = sandbox.prefix("rocm");

@@ -162,3 +162,21 @@ impl Input for WholeFile {
         Some(self.0.length)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_entry_that_a_release_pushed_opens_whole() {
+        let cache = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/formats/2-store/build-cache");
+        let file = crate::host::files::children(&cache).unwrap().remove(0);
+        let name = crate::host::files::name_of(&file);
+        let key = name["part-".len()..].trim_end_matches(".tar.zst");
+        let folder = tempfile::tempdir().unwrap();
+        let tree = Tree::new(folder.path(), "", false).unwrap();
+        let index = unpack(&file, key.parse().unwrap(), tree).unwrap();
+        assert_eq!(index.entries.len(), 4);
+        assert!(folder.path().join("lib/libpartd.a").is_file());
+    }
+}

@@ -160,7 +160,6 @@ impl Rocm {
             path: self.path.clone(),
             presence: Presence::Ready,
             pinned: false,
-            inputs: None,
         }
     }
 
