@@ -12,6 +12,7 @@ use crate::host::pending::Pending;
 use crate::host::process;
 use crate::parallel;
 use crate::report::check_interrupt;
+use crate::store::LOG_HEADING;
 
 const BETWEEN_CHECKS: Duration = Duration::from_millis(100);
 
@@ -19,7 +20,7 @@ pub struct Log(fs_err::File);
 
 impl Log {
     pub fn create(path: &Path) -> Result<Self> {
-        Pending::among_others(path, b"")?.commit()?;
+        Pending::among_others(path, format!("{LOG_HEADING}\n").as_bytes())?.commit()?;
         Ok(Self(fs_err::OpenOptions::new().append(true).open(path)?))
     }
 

@@ -35,7 +35,7 @@ pub fn run(session: &Session, args: &Args) -> Result<()> {
     }
     // Installs are kept out only after the question, which may stay open for long.
     let asks = removes && !session.global.yes;
-    let mut garbage = store.garbage(removes && !asks, &args.forget, console)?;
+    let mut garbage = store.garbage(removes && !asks, &args.forget, None, console)?;
     if args.holders && !session.global.json {
         return print(table(&Vec::from_iter(garbage.kept.iter().map(holders)), ""));
     }
@@ -48,8 +48,7 @@ pub fn run(session: &Session, args: &Args) -> Result<()> {
         if !garbage.items.is_empty() {
             prompt::confirm(&format!("Remove {}?", amount(&garbage)), "removing", true)?;
         }
-        let shown = std::mem::replace(&mut garbage, store.garbage(true, &args.forget, console)?);
-        garbage.limit_to(&shown);
+        garbage = store.garbage(true, &args.forget, Some(&garbage), console)?;
     }
     let mut failures = Vec::new();
     if removes {

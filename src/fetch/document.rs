@@ -15,6 +15,7 @@ use crate::error::{Error, Kind, Result, if_found};
 use crate::host::pending::Pending;
 use crate::model::Digest;
 use crate::report::size;
+use crate::store::index_mark;
 
 const MOST_TRIES: u32 = 3;
 const LONGEST_WAIT: Duration = Duration::from_secs(10);
@@ -110,6 +111,7 @@ impl Context {
             let pending = Pending::among_others(&copy, b"")?;
             self.save(response.take(expected.most_bytes + 1), pending.path())?;
             checked(pending.path(), expected)?;
+            fs_err::write(index_mark(&copy), "").map_err(Error::from)?;
             pending.commit()?;
             Ok(fs_err::File::open(&copy).map_err(Error::from)?.into_file())
         })

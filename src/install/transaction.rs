@@ -11,7 +11,7 @@ use crate::error::{Error, Kind, Result};
 use crate::host::files::{self, real_path};
 use crate::kit::integration::{hip_targets, msvc};
 use crate::kit::{Kit, Local, Output, PathUse, TOOLCHAIN_FILE, check_path, presets};
-use crate::model::{Digest, Name, Role};
+use crate::model::{Name, Role};
 use crate::plan::{Lock, Plan, WithUpstream};
 use crate::project::Project;
 use crate::report::check_interrupt;
@@ -396,13 +396,7 @@ pub fn save_alone(installer: &Installer, project: &Project, outputs: &[Output]) 
 /// Where the store is writable, its lock keeps two commands in one project apart.
 fn wait_for_turn(installer: &Installer, project: &Project) -> Result<Option<store::Lock>> {
     let Installer { store, report, .. } = installer;
-    let folder = Digest::sha256(project.dir.as_os_str().as_encoded_bytes());
-    let name = format!("project-{}", folder.short(16));
-    let take = || {
-        store
-            .create()
-            .and_then(|()| store.lock(&name, "write this project's files", &**report))
-    };
+    let take = || store.lock_project(&project.dir, &**report);
     let Some(Ok(turn)) = store.is_writable().then(take) else {
         return Ok(None);
     };

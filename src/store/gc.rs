@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use super::lock::project_lock_name;
+use super::ownership::{self, index_mark};
 use super::roots::{Root, anchor};
 use super::usage::{Freed, shared_bytes};
 use super::{Header, Lock, Receipt, Store, inventory, jobs, staging};
@@ -19,7 +21,7 @@ pub struct Garbage {
     pub items: Vec<Item>,
     /// The prefixes that stay.
     pub kept: Vec<Kept>,
-    /// Roots of projects that are gone, inventories of prefixes that go, and lock files.
+    /// The roots of projects that are gone, and the inventories and lock files of all that goes.
     records: Vec<PathBuf>,
     _lock: Option<Lock>,
 }
@@ -56,6 +58,20 @@ pub enum ItemKind {
     Index,
 }
 
+impl ItemKind {
+    /// The name of the prefix or archive to which a file belongs.
+    fn owner_of(self, path: &Path) -> String {
+        let name = files::name_of(path);
+        let endings: &[&str] = match self {
+            Self::Archive => &[".part", ".ranges"],
+            Self::Log => &[".log"],
+            Self::Prefix | Self::Index => &[],
+        };
+        let stem = endings.iter().find_map(|ending| name.strip_suffix(ending));
+        stem.unwrap_or(&name).to_owned()
+    }
+}
+
 impl fmt::Display for ItemKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
@@ -68,11 +84,13 @@ impl fmt::Display for ItemKind {
 }
 
 impl Store {
-    /// Without `exclusive` it only looks, and writes nothing. The projects of the `gone` machines count as gone.
+    /// Without `exclusive` it only looks, and writes nothing. The projects of the `gone` machines count as gone. If the
+    /// user has been `shown` a list, nothing beyond that list goes.
     pub fn garbage(
         &self,
         exclusive: bool,
         gone: &[String],
+        shown: Option<&Garbage>,
         report: &dyn Report,
     ) -> Result<Garbage> {
         if !self.root.join("store.toml").exists() {
@@ -87,7 +105,7 @@ impl Store {
         let (live, mut records) = self.live_roots(gone).map_err(|error| {
             error
                 .context("removed nothing, since a project's record is unreadable")
-                .or_hint("delete that file, and run `kitpin install` in its project")
+                .or_hint("move that file out of `roots`; if it was kitpin's, run `kitpin install` in its project")
         })?;
         let uses = || live.iter().flat_map(|root| root.kits.values());
         let kept = self.kept(&live)?;
@@ -98,6 +116,8 @@ impl Store {
             .flat_map(|uses| uses.archives.iter().map(ToString::to_string))
             .collect();
 
+        let shown =
+            shown.map(|shown| BTreeSet::from_iter(shown.items.iter().map(|item| &item.path)));
         let (mut items, mut freed) = (Vec::new(), Freed::default());
         for (kind, folder, kept) in [
             (ItemKind::Prefix, "prefixes", &prefixes),
@@ -106,15 +126,14 @@ impl Store {
             (ItemKind::Index, "indexes", &BTreeSet::new()),
         ] {
             for path in files::children(&self.root.join(folder))? {
-                // A download in progress and a log have an extension on the name of what they belong to.
-                let owner = if kind == ItemKind::Prefix {
-                    path.clone()
-                } else {
-                    path.with_extension("")
+                check_interrupt()?;
+                let owner = kind.owner_of(&path);
+                let may_go = || match &shown {
+                    Some(shown) => shown.contains(&path),
+                    None => self.has_made(kind, &path),
                 };
-                let name = files::name_of(&owner);
-                if !kept.contains(&name) && (is_ours(&owner) || name.starts_with(pending::PENDING))
-                {
+                if !kept.contains(&owner) && may_go() {
+                    records.extend(self.lock_file_of(&owner));
                     items.push(Item {
                         kind,
                         bytes: freed.by_removing(&path),
@@ -124,15 +143,13 @@ impl Store {
             }
         }
         for path in files::children(&self.root.join(inventory::FOLDER))? {
-            if is_ours(&path) && !prefixes.contains(&files::name_of(&path)) {
+            let name = files::name_of(&path);
+            if !prefixes.contains(&name)
+                && ownership::has_inventory(&self.root.join("prefixes").join(name))
+            {
                 records.push(path);
             }
         }
-        records.extend(
-            files::children(&self.root.join("locks"))?
-                .into_iter()
-                .filter(|path| is_ours(path)),
-        );
         Ok(Garbage {
             items,
             kept,
@@ -141,13 +158,32 @@ impl Store {
         })
     }
 
+    fn has_made(&self, kind: ItemKind, path: &Path) -> bool {
+        pending::is_pending(path)
+            || match kind {
+                ItemKind::Prefix => staging::is_leftover(path) || ownership::is_prefix(path),
+                ItemKind::Archive => ownership::is_download(path),
+                // A log of kitpin 0.1 has no heading, and is known by its prefix.
+                ItemKind::Log => {
+                    let prefix = self.root.join("prefixes").join(kind.owner_of(path));
+                    ownership::is_log(path) || ownership::is_prefix(&prefix)
+                }
+                ItemKind::Index => index_mark(path).is_file(),
+            }
+    }
+
+    /// A lock file is empty, so only what it guards shows that it is kitpin's.
+    fn lock_file_of(&self, name: &str) -> Option<PathBuf> {
+        Some(self.root.join("locks").join(name)).filter(|path| ownership::is_empty_file(path))
+    }
+
     fn kept(&self, live: &[Root]) -> Result<Vec<Kept>> {
         let mut holders: BTreeMap<&str, BTreeSet<Holder>> = BTreeMap::new();
         for root in live {
             for prefix in root.kits.values().flat_map(|uses| &uses.prefixes) {
                 holders.entry(prefix).or_default().insert(Holder {
                     machine: root.machine.clone(),
-                    project: root.project.parent().unwrap_or(&root.project).to_owned(),
+                    project: root.folder().to_owned(),
                 });
             }
         }
@@ -181,11 +217,11 @@ impl Store {
     fn live_roots(&self, gone: &[String]) -> Result<(Vec<Root>, Vec<PathBuf>)> {
         let (mut roots, mut dead) = (Vec::new(), Vec::new());
         for path in files::children(&self.root.join("roots"))? {
-            if files::name_of(&path).starts_with(pending::PENDING) {
+            if pending::is_pending(&path) {
                 dead.push(path);
             } else if path
                 .extension()
-                .is_none_or(|extension| extension != "anchor")
+                .is_some_and(|extension| extension == "json")
             {
                 let Some(root) = Root::read(&path)? else {
                     continue;
@@ -218,6 +254,7 @@ impl Store {
             if present || moved && !root.project.with_file_name(".kitpin").exists() {
                 live.push(root);
             } else {
+                dead.extend(self.lock_file_of(&project_lock_name(root.folder())));
                 dead.extend([anchor(&path), path]);
             }
         }
@@ -228,12 +265,6 @@ impl Store {
 impl Garbage {
     pub fn bytes(&self) -> u64 {
         self.items.iter().map(|item| item.bytes).sum()
-    }
-
-    /// Keeps all that `shown` does not list.
-    pub fn limit_to(&mut self, shown: &Self) {
-        let paths = BTreeSet::from_iter(shown.items.iter().map(|item| &item.path));
-        self.items.retain(|item| paths.contains(&item.path));
     }
 
     /// What cannot be removed leaves `items`, and the rest goes all the same. Returns why.
@@ -257,28 +288,39 @@ impl Garbage {
 }
 
 impl Item {
-    /// A prefix goes out of sight first, so that a kill leaves no half of one. Without its receipt it is absent too.
+    /// What proves an item to be kitpin's goes last, so that the next `gc` finishes after a kill.
     fn remove(&self) -> Result<()> {
-        if self.kind != ItemKind::Prefix || staging::is_leftover(&self.path) {
-            return files::remove(&self.path);
-        }
-        match staging::retire(&self.path) {
-            Err(error) if error.kind() == Kind::DiskFull => {
-                files::remove(&self.path.join(Receipt::FILE))?;
-                files::remove(&self.path)
+        let path = &self.path;
+        match self.kind {
+            ItemKind::Prefix if !staging::is_leftover(path) => remove_prefix(path),
+            ItemKind::Archive
+                if path
+                    .extension()
+                    .is_some_and(|extension| extension == "ranges") =>
+            {
+                files::remove(&path.with_extension("part"))?;
+                files::remove(path)
             }
-            hidden => files::remove(&hidden?),
+            ItemKind::Index => files::remove(path).and_then(|()| files::remove(&index_mark(path))),
+            _ => files::remove(path),
         }
     }
 }
 
-/// `KITPIN_HOME` may be a folder that holds other things too. kitpin's own names end in a digest.
-fn is_ours(path: &Path) -> bool {
-    let name = files::name_of(path);
-    let end = name
-        .split('~')
-        .next()
-        .and_then(|name| name.rsplit('-').next())
-        .unwrap_or_default();
-    [12, 16, 64].contains(&end.len()) && end.chars().all(|c| c.is_ascii_hexdigit())
+/// A prefix goes out of sight first, so that a kill leaves no half of one. Where the disk is too full for that, its
+/// receipt is emptied, which makes it absent too.
+fn remove_prefix(prefix: &Path) -> Result<()> {
+    match staging::retire(prefix) {
+        Err(error) if error.kind() == Kind::DiskFull => {
+            let receipt = prefix.join(Receipt::FILE);
+            fs_err::File::create(&receipt)?;
+            for path in files::children(prefix)? {
+                if path != receipt {
+                    files::remove(&path)?;
+                }
+            }
+            files::remove(prefix)
+        }
+        hidden => files::remove(&hidden?),
+    }
 }

@@ -1,14 +1,21 @@
 //! Locks between kitpin processes. The system drops them when a process dies.
 
 use std::fs::{File, TryLockError};
+use std::path::Path;
 use std::time::Duration;
 
 use super::Store;
 use crate::error::{Error, Result};
+use crate::model::Digest;
 use crate::report::{Report, check_interrupt};
 
 /// Held until dropped.
 pub struct Lock(#[expect(dead_code, reason = "closing the file releases the lock")] File);
+
+pub(super) fn project_lock_name(folder: &Path) -> String {
+    let digest = Digest::sha256(folder.as_os_str().as_encoded_bytes());
+    format!("project-{}", digest.short(16))
+}
 
 impl Store {
     /// Keeps `gc` out. Whoever changes the store holds this, and takes it before any other lock.
@@ -38,6 +45,16 @@ impl Store {
             name,
             File::try_lock,
             &format!("another kitpin to {what}"),
+            report,
+        )
+    }
+
+    /// Keeps two commands in one project apart.
+    pub fn lock_project(&self, folder: &Path, report: &dyn Report) -> Result<Lock> {
+        self.create()?;
+        self.lock(
+            &project_lock_name(folder),
+            "write this project's files",
             report,
         )
     }

@@ -100,6 +100,14 @@ impl Entry {
 }
 
 impl Header {
+    pub fn id(&self) -> PrefixId {
+        PrefixId {
+            name: self.name.clone(),
+            version: self.version.clone(),
+            key: self.key,
+        }
+    }
+
     /// `None` if there is no receipt, or only a broken one.
     pub fn read(prefix: &Path) -> Result<Option<Self>> {
         Ok(Self::open(&prefix.join(Receipt::FILE))?.map(|(header, _)| header))
@@ -228,12 +236,7 @@ mod tests {
                     .iter()
                     .all(|entry| entry.path().parts().all(|part| part != ".."))
             );
-            let id = PrefixId {
-                name: header.name,
-                version: header.version,
-                key: header.key,
-            };
-            Receipt::new(&id, "/b", entries, header.build);
+            Receipt::new(&header.id(), "/b", entries, header.build);
         });
     }
 }

@@ -30,6 +30,10 @@ pub(super) struct Root {
 }
 
 impl Root {
+    pub fn folder(&self) -> &Path {
+        self.project.parent().unwrap_or(&self.project)
+    }
+
     fn write(&self, store: &Store, path: &Path) -> Result<()> {
         store.write_record(
             path,

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
+use super::ownership::is_prefix_name;
 use super::{BuildRecord, Entry, Lock, PrefixId, Receipt, Store};
 use crate::error::Result;
 use crate::host::{self, files};
@@ -14,15 +15,17 @@ use crate::report::{Report, check_interrupt};
 /// From here on one `syncfs` beats an `fsync` of each, though it also waits for other programs' data.
 pub const MANY_FILES: usize = 8000;
 
+const RANDOM_LETTERS: usize = 6;
+/// It takes the place of the random letters in the name of a prefix that is being removed.
+const RETIRED: &str = "old";
+
 /// Hidden folders are named `.<prefix>~<random>`, so a leftover shows whose lock covers it.
 fn owner(path: &Path) -> Option<String> {
-    Some(
-        files::name_of(path)
-            .strip_prefix('.')?
-            .rsplit_once('~')?
-            .0
-            .to_owned(),
-    )
+    let name = files::name_of(path);
+    let (prefix, end) = name.strip_prefix('.')?.rsplit_once('~')?;
+    let is_random = end.len() == RANDOM_LETTERS && end.chars().all(|c| c.is_ascii_alphanumeric());
+    ((is_random || end == RETIRED) && is_prefix_name(prefix) && path.is_dir())
+        .then(|| prefix.to_owned())
 }
 
 pub(super) fn is_leftover(path: &Path) -> bool {
@@ -41,6 +44,7 @@ impl Staging {
         Ok(Self {
             folder: tempfile::Builder::new()
                 .prefix(&name)
+                .rand_bytes(RANDOM_LETTERS)
                 .tempdir_in(prefix.parent().unwrap_or(prefix))?,
         })
     }
@@ -128,7 +132,7 @@ impl Store {
 
 /// Takes a prefix out of sight in one step, for which no folder has to be made. The caller removes it from there.
 pub(super) fn retire(prefix: &Path) -> Result<PathBuf> {
-    let hidden = prefix.with_file_name(format!(".{}~old", files::name_of(prefix)));
+    let hidden = prefix.with_file_name(format!(".{}~{RETIRED}", files::name_of(prefix)));
     files::remove(&hidden)?;
     files::rename(prefix, &hidden)?;
     Ok(hidden)

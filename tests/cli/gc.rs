@@ -1,7 +1,7 @@
 //! `gc` on full disks, and beside other users, containers and running jobs.
 
 use crate::dialogue::Terminal;
-use crate::support::Sandbox;
+use crate::support::{Sandbox, sha256, snapshot};
 
 /// `aa` is installed, and `bb` can be.
 fn with_two() -> Sandbox {
@@ -106,4 +106,36 @@ fn only_what_was_shown_goes() {
     terminal.answer("]", "y\n");
     terminal.ends_with(0);
     assert!(sandbox.stored("prefixes").concat().starts_with("bb-1-"));
+}
+
+#[test]
+fn only_what_kitpin_has_made_goes() {
+    let sandbox = with_two();
+    let digest = sha256("another file");
+    let theirs = [
+        "logs/train-202612302300.log".to_owned(),
+        "logs/train-1-202612302300.log".into(),
+        "cache/model-0123456789abcdef/weights".into(),
+        format!("cache/{digest}"),
+        format!("cache/{digest}.part"),
+        format!("cache/{}/weights", sha256("a folder")),
+        format!("indexes/{digest}"),
+        "inventories/stock-1-202612302300".into(),
+        "prefixes/llvm-19-0123456789ab/bin/clang".into(),
+        "prefixes/.notes.txt~".into(),
+        "prefixes/.backup~monday/file".into(),
+        "roots/notes.txt".into(),
+    ];
+    for path in &theirs {
+        sandbox.write(sandbox.home.join(path), "theirs");
+    }
+    for name in ["job-202612302300", "job-1-202612302300"] {
+        sandbox.write(sandbox.home.join("locks").join(name), "");
+    }
+    sandbox.ok("cp -r \"$(kitpin path aa)\" ../home/prefixes/aa-1-202612302300");
+    let before = snapshot(&sandbox.home);
+
+    sandbox.ok("kitpin install bb --yes && kitpin remove bb");
+    sandbox.ok("kitpin gc --yes").says("in 2 items");
+    assert_eq!(snapshot(&sandbox.home), before);
 }
