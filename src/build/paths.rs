@@ -8,7 +8,7 @@ use std::path::Path;
 use memchr::memmem;
 
 use crate::error::Result;
-use crate::host::files::{find_all, read_at, write_all_at};
+use crate::host::files::{find_all, make_writable, read_at, write_all_at};
 use crate::host::pending;
 use crate::host::slashed;
 use crate::model::RelPath;
@@ -106,6 +106,7 @@ impl Paths {
         let padded = self.prefix.clone() + &"/".repeat(room - self.prefix.len());
         // A new file, because the installed one may be read-only.
         let copy = pending::Pending::new(path, b"")?;
+        make_writable(copy.path())?;
         let mut changed = fs_err::File::create(copy.path())?.into_file();
         io::copy(&mut fs_err::File::open(path)?, &mut changed)?;
         for offset in offsets {

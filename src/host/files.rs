@@ -1,6 +1,6 @@
 //! File operations that each operating system spells differently.
 
-use std::fs::{File, Metadata};
+use std::fs::{File, Metadata, Permissions};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -69,11 +69,58 @@ pub fn rename(from: &Path, to: &Path) -> Result<()> {
 }
 
 pub fn remove(path: &Path) -> Result<()> {
-    match if_found(fs_err::symlink_metadata(path))? {
-        Some(found) if found.is_dir() => if_found(fs_err::remove_dir_all(path))?,
-        _ => if_found(fs_err::remove_file(path))?,
+    let remove = || match if_found(fs_err::symlink_metadata(path))? {
+        Some(found) if found.is_dir() => if_found(fs_err::remove_dir_all(path)),
+        _ => if_found(fs_err::remove_file(path)),
+    };
+    match remove() {
+        // Some file systems of Windows do not delete a file that is read-only.
+        Err(error) if cfg!(windows) && error.kind() == io::ErrorKind::PermissionDenied => {
+            let items = walkdir::WalkDir::new(path).follow_root_links(false);
+            for item in items.into_iter().flatten() {
+                if item.file_type().is_file() {
+                    make_writable(item.path())?;
+                }
+            }
+            remove()?
+        }
+        outcome => outcome?,
     };
     Ok(())
+}
+
+pub fn is_read_only(path: &Path) -> bool {
+    path.metadata()
+        .is_ok_and(|found| found.permissions().readonly())
+}
+
+/// Takes everyone's right to write away. A file system that has no such rights is left as it is.
+pub fn make_read_only(path: &Path) -> io::Result<()> {
+    let mut permissions = fs_err::metadata(path)?.permissions();
+    if permissions.readonly() {
+        return Ok(());
+    }
+    permissions.set_readonly(true);
+    match fs_err::set_permissions(path, permissions) {
+        Err(error)
+            if matches!(
+                error.kind(),
+                io::ErrorKind::PermissionDenied | io::ErrorKind::Unsupported
+            ) =>
+        {
+            Ok(())
+        }
+        outcome => outcome,
+    }
+}
+
+/// Lets the owner write to a file, such as a copy that has taken a read-only file's mode.
+pub fn make_writable(path: &Path) -> io::Result<()> {
+    let permissions = fs_err::metadata(path)?.permissions();
+    if !permissions.readonly() {
+        return Ok(());
+    }
+    fs_err::set_permissions(path, system::writable(permissions))
 }
 
 /// Whether a file has its run bit, where files have one.
@@ -94,7 +141,8 @@ pub fn replace_link(path: &Path, target: &Path) -> Result<()> {
 
 /// Writes a file's or folder's data to the disk.
 pub fn flush(path: &Path) -> io::Result<()> {
-    if cfg!(windows) && path.is_dir() {
+    // Windows flushes only what is open for writing. A read-only file was flushed before it became so.
+    if cfg!(windows) && (path.is_dir() || is_read_only(path)) {
         return Ok(());
     }
     match fs_err::OpenOptions::new()
@@ -186,7 +234,7 @@ pub use system::{file_id, identity, is_executable, new_file_options, read_at, sy
 
 #[cfg(unix)]
 mod system {
-    use std::os::unix::fs::{FileExt, MetadataExt};
+    use std::os::unix::fs::{FileExt, MetadataExt, PermissionsExt};
 
     use cap_std::fs::{Dir, OpenOptions, OpenOptionsExt};
 
@@ -203,6 +251,10 @@ mod system {
     /// `None` where files have no run bit.
     pub fn is_executable(metadata: &Metadata) -> Option<bool> {
         Some(metadata.mode() & 0o100 != 0)
+    }
+
+    pub fn writable(permissions: Permissions) -> Permissions {
+        Permissions::from_mode(permissions.mode() | 0o200)
     }
 
     /// A file's inode, and how many names it has.
@@ -247,6 +299,15 @@ mod system {
 
     pub fn is_executable(_: &Metadata) -> Option<bool> {
         None
+    }
+
+    #[expect(
+        clippy::permissions_set_readonly_false,
+        reason = "on Windows this is one attribute, not everyone's right"
+    )]
+    pub fn writable(mut permissions: Permissions) -> Permissions {
+        permissions.set_readonly(false);
+        permissions
     }
 
     pub fn identity(_: &Metadata) -> Option<(u64, u64)> {

@@ -19,6 +19,8 @@ impl Installer {
     pub(super) fn mend(&self, member: &Member) -> Result<bool> {
         let prefix = self.store.prefix(&member.id);
         let new = host::slashed(&prefix);
+        // Afterwards the new receipt says that all is read-only.
+        self.store.protect(&prefix);
         take_prepared(&prefix)?;
         let Some(Receipt {
             header,
@@ -59,6 +61,7 @@ impl Installer {
             // A copy, so that a hard link from the old store keeps its content.
             let copy = prepared(&prefix, index);
             fs_err::copy(&path, &copy)?;
+            files::make_writable(&copy)?;
             replace_in_file(&copy, mode, old, new)?;
             (record.size, record.blake3) = hash_file(&copy)?;
             if self.store.flush {
@@ -91,10 +94,19 @@ fn take_prepared(prefix: &Path) -> Result<()> {
                 .is_some_and(|record| record.relocated.is_some())
                 && copy.exists()
             {
-                files::rename(&copy, &entry.path().under(prefix))?;
+                put_in_place(&copy, &entry.path().under(prefix))?;
             }
         }
-        files::rename(&receipt_file, &prefix.join(Receipt::FILE))?;
+        put_in_place(&receipt_file, &prefix.join(Receipt::FILE))?;
     }
     pending::clear_pending(files::children(prefix)?)
+}
+
+fn put_in_place(prepared: &Path, path: &Path) -> Result<()> {
+    // Windows does not replace a file that is read-only.
+    if cfg!(windows) {
+        files::make_writable(path)?;
+    }
+    files::make_read_only(prepared)?;
+    files::rename(prepared, path)
 }

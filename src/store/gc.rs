@@ -313,6 +313,7 @@ fn remove_prefix(prefix: &Path) -> Result<()> {
     match staging::retire(prefix) {
         Err(error) if error.kind() == Kind::DiskFull => {
             let receipt = prefix.join(Receipt::FILE);
+            files::make_writable(&receipt)?;
             fs_err::File::create(&receipt)?;
             for path in files::children(prefix)? {
                 if path != receipt {

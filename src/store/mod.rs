@@ -7,6 +7,7 @@ pub mod jobs;
 mod licences;
 mod lock;
 mod ownership;
+mod read_only;
 mod receipt;
 mod roots;
 mod staging;

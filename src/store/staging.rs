@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
 use super::ownership::is_prefix_name;
+use super::read_only::make_read_only;
 use super::{BuildRecord, Entry, Lock, PrefixId, Receipt, Store};
 use crate::error::Result;
 use crate::host::{self, files};
@@ -100,7 +101,7 @@ impl Store {
         Staging::beside(&self.prefix(id))
     }
 
-    /// Writes the receipt, flushes, and renames. A folder that is in the way is damaged, and goes.
+    /// Writes the receipt, flushes, makes the files read-only, and renames. A folder that is in the way is damaged, and goes.
     pub fn publish(
         &self,
         id: &PrefixId,
@@ -114,6 +115,7 @@ impl Store {
         if self.flush {
             flush(staging.path(), &receipt.entries)?;
         }
+        make_read_only(staging.path(), &receipt.entries)?;
         check_interrupt()?;
         let old = prefix
             .symlink_metadata()

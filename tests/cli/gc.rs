@@ -1,7 +1,7 @@
 //! `gc` on full disks, and beside other users, containers and running jobs.
 
 use crate::dialogue::Terminal;
-use crate::support::{Sandbox, sha256, snapshot};
+use crate::support::{AS_A_USER, Sandbox, sha256, snapshot};
 
 /// `aa` is installed, and `bb` can be.
 fn with_two() -> Sandbox {
@@ -70,9 +70,6 @@ fn a_running_job_keeps_its_files() {
     sandbox.ok("kitpin gc --yes");
     assert!(sandbox.stored("prefixes").is_empty());
 }
-
-/// In a namespace of its own, a user has no power over files whose modes forbid something.
-const AS_A_USER: &str = "unshare --map-user=4321 --map-group=4321";
 
 #[test]
 fn a_user_who_cannot_record_a_project_is_warned() {

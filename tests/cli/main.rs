@@ -26,6 +26,7 @@ mod outdated;
 mod parts;
 mod presets;
 mod project;
+mod read_only;
 mod rewrite;
 mod roles;
 mod secrets;

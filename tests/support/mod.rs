@@ -18,6 +18,8 @@ use sha2::{Digest, Sha256};
 
 pub const KITPIN: &str = env!("CARGO_BIN_EXE_kitpin");
 pub const CHECKOUT: &str = env!("CARGO_MANIFEST_DIR");
+/// In a namespace of its own, a user has no power over files whose modes forbid something.
+pub const AS_A_USER: &str = "unshare --map-user=4321 --map-group=4321";
 
 /// A project, a store, a mirror and a manifest folder, with nothing of the user's environment.
 pub struct Sandbox {

@@ -145,6 +145,7 @@ impl Tree {
     fn unshare(&self, path: &RelPath) -> io::Result<()> {
         let copy = self.spare_name()?;
         self.dir.copy(&**path, &self.dir, &*copy)?;
+        files::make_writable(&copy.under(&self.root))?;
         self.dir.rename(&*copy, &self.dir, &**path)
     }
 
