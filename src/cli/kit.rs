@@ -7,7 +7,7 @@ use super::session::Session;
 use super::{install, json};
 use crate::error::{Error, Result, join};
 use crate::install::{Edit, KitEdit};
-use crate::kit::presets::Preset;
+use crate::kit::presets::{self, Preset};
 use crate::model::Name;
 use crate::plan::{DEFAULT_KIT, unknown_kit};
 use crate::project::Project;
@@ -109,6 +109,7 @@ fn remove(session: &Session) -> Result<()> {
     if !project.has_named_kit(name) && !has_remains {
         return Err(unknown_kit(name, kits.keys()));
     }
+    presets::check_unused(&project.dir, name)?;
     let mut build_folders = Vec::new();
     for preset in Preset::all_of(name, &Vec::from_iter(kits.keys())) {
         if project.dir.join(&preset.build_folder).exists() {

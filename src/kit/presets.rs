@@ -1,11 +1,12 @@
-//! Each kit's CMake presets, in `CMakeUserPresets.json`. kitpin touches only the presets that carry its mark.
+//! Each kit's CMake presets, in `CMakeUserPresets.json`. kitpin touches only the presets that are as it wrote them.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde_json::{Value, json};
 
 use super::output::{MODULES_FOLDER, Output, TOOLCHAIN_FILE};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, join};
 use crate::model::Name;
 use crate::plan::{DEFAULT_KIT, Plan};
 use crate::toml_file::read_text;
@@ -41,19 +42,39 @@ impl Preset {
     /// That, and one for each build type. `kits` are all of the project's.
     pub fn all_of(kit: &Name, kits: &[&Name]) -> Vec<Self> {
         let mut presets = vec![Self::plain(kit)];
-        let own = presets[0].name.trim_start_matches("kitpin").to_owned();
         for build_type in BUILD_TYPES {
-            let with = |mark: char| {
-                let end = format!("{own}{mark}{}", build_type.to_lowercase());
-                Self::ending_in(&end, Some(build_type))
-            };
+            let [usual, with_dot] = Self::spellings(kit, build_type);
             // A kit may be named `debug`, but none has a dot in its name.
-            let is_taken = kits
-                .iter()
-                .any(|kit| Self::plain(kit).name == with('-').name);
-            presets.push(with(if is_taken { '.' } else { '-' }));
+            let is_taken = kits.iter().any(|kit| Self::plain(kit).name == usual.name);
+            presets.push(if is_taken { with_dot } else { usual });
         }
         presets
+    }
+
+    fn spellings(kit: &Name, build_type: &'static str) -> [Self; 2] {
+        let plain = Self::plain(kit).name;
+        let own = plain.trim_start_matches("kitpin");
+        ['-', '.'].map(|mark| {
+            let end = format!("{own}{mark}{}", build_type.to_lowercase());
+            Self::ending_in(&end, Some(build_type))
+        })
+    }
+
+    /// The kit and the preset for which kitpin wrote this entry, going by its mark and its name. A copy that the user
+    /// has renamed still has the mark.
+    fn of_entry(entry: &Value) -> Option<(Name, Self)> {
+        let mark = &entry["vendor"]["kitpin"];
+        let kit: Name = mark["kit"].as_str()?.parse().ok()?;
+        let preset = match BUILD_TYPES
+            .into_iter()
+            .find(|known| mark["build-type"] == *known)
+        {
+            Some(build_type) => Self::spellings(&kit, build_type)
+                .into_iter()
+                .find(|preset| entry["name"] == preset.name)?,
+            None => Self::plain(&kit),
+        };
+        (entry["name"] == preset.name).then_some((kit, preset))
     }
 
     fn ending_in(end: &str, build_type: Option<&'static str>) -> Self {
@@ -88,7 +109,10 @@ pub fn merged(plan: &Plan, project: &Path, kits: &[&Name]) -> Result<Option<Outp
         is_own || other["vendor"]["kitpin"]["kit"] != *plan.kit && has_kit(other, kits)
     });
     for preset in &own {
-        for (list, value) in LISTS.into_iter().zip(values(plan, preset)) {
+        for (list, value) in LISTS
+            .into_iter()
+            .zip(values(&plan.kit, preset, plan.uses_ninja()))
+        {
             let mut all = new[list].as_array().cloned().unwrap_or_default();
             put(&mut all, value);
             new[list] = all.into();
@@ -109,6 +133,31 @@ pub fn pruned(project: &Path, kits: &[&Name]) -> Result<Option<Output>> {
     let mut new = old.clone();
     drop_unless(&mut new, |preset| has_kit(preset, kits));
     Ok((old != new).then(|| Output::Write(path, format!("{new:#}\n"))))
+}
+
+/// Refuses to take a kit away while one of the user's presets builds on one of its presets.
+pub fn check_unused(project: &Path, kit: &Name) -> Result<()> {
+    let Ok(Some(file)) = read(&project.join(FILE)) else {
+        return Ok(());
+    };
+    let of_kit =
+        entries(&file).filter(|entry| Preset::of_entry(entry).is_some_and(|(own, _)| own == *kit));
+    let names = BTreeSet::from_iter(of_kit.filter_map(|entry| entry["name"].as_str()));
+    let mut users = BTreeSet::new();
+    for entry in entries(&file).filter(|entry| !is_ours(entry)) {
+        if references(entry).any(|name| names.contains(name)) {
+            users.extend(entry["name"].as_str().map(|name| format!("`{name}`")));
+        }
+    }
+    if users.is_empty() {
+        return Ok(());
+    }
+    Err(Error::new(format!("cannot remove the kit `{kit}`"))
+        .cause(format!(
+            "these presets of yours in `{FILE}` build on its presets: {}",
+            join(users)
+        ))
+        .hint("delete them, or base them on another kit's presets; then run the command again"))
 }
 
 /// Whether the project is in a git repository whose own rules do not name the file.
@@ -134,20 +183,49 @@ fn has_kit(preset: &Value, kits: &[&Name]) -> bool {
         .any(|kit| preset["vendor"]["kitpin"]["kit"] == ***kit)
 }
 
-/// Of kitpin's own presets.
+/// Of kitpin's own presets. One to which a user's preset refers stays too, since CMake would refuse the whole file.
 fn drop_unless(file: &mut Value, stays: impl Fn(&Value) -> bool) {
+    let users = entries(file).filter(|entry| !is_ours(entry));
+    let used = BTreeSet::from_iter(users.flat_map(references).map(str::to_owned));
+    let is_used = |entry: &Value| {
+        entry["name"]
+            .as_str()
+            .is_some_and(|name| used.contains(name))
+    };
     for list in LISTS {
         if let Some(all) = file.get_mut(list).and_then(Value::as_array_mut) {
-            all.retain(|preset| !is_ours(preset) || stays(preset));
+            all.retain(|entry| !is_ours(entry) || stays(entry) || is_used(entry));
         }
     }
+}
+
+/// The presets of every sort, also those for packages and workflows.
+fn entries(file: &Value) -> impl Iterator<Item = &Value> {
+    let lists = LISTS
+        .into_iter()
+        .chain(["packagePresets", "workflowPresets"]);
+    lists.filter_map(|list| file[list].as_array()).flatten()
+}
+
+/// The names of the presets that an entry builds on.
+fn references(entry: &Value) -> impl Iterator<Item = &str> {
+    let items = |key: &str| entry[key].as_array().into_iter().flatten();
+    let steps = items("steps").map(|step| &step["name"]);
+    let single = [&entry["inherits"], &entry["configurePreset"]];
+    single
+        .into_iter()
+        .chain(items("inherits"))
+        .chain(steps)
+        .filter_map(Value::as_str)
 }
 
 /// Those with a build type stand after every kit's plain one.
 fn put(all: &mut Vec<Value>, preset: Value) {
     let has_type = |preset: &Value| preset["vendor"]["kitpin"]["build-type"].is_string();
     if let Some(place) = all.iter_mut().find(|other| other["name"] == preset["name"]) {
-        *place = preset;
+        if is_ours(place) {
+            *place = preset;
+        }
         return;
     }
     let first_typed = all.iter().position(has_type).filter(|_| !has_type(&preset));
@@ -161,24 +239,39 @@ fn uses_conan(project: &Path) -> bool {
 
 /// Conan adds its presets only to a file with its mark. One that holds the user's own stays closed to it.
 fn admit_conan(file: &mut Value) {
-    let lists = LISTS.iter().filter_map(|list| file[list].as_array());
-    let is_all_ours = lists.flatten().all(is_ours);
-    if is_all_ours && file["vendor"].is_null() {
+    if entries(file).all(is_ours) && file["vendor"].is_null() {
         file["vendor"] = json!({ "conan": {} });
         file["version"] = file["version"].as_u64().max(Some(VERSION_FOR_CONAN)).into();
     }
 }
 
-fn is_ours(preset: &Value) -> bool {
-    preset["vendor"]["kitpin"].is_object()
+/// An entry is kitpin's while it holds nothing but what kitpin writes. Once the user has edited it, it is theirs.
+fn is_ours(entry: &Value) -> bool {
+    Preset::of_entry(entry).is_some_and(|(kit, preset)| {
+        let written = values(&kit, &preset, true);
+        written.iter().any(|written| is_part_of(entry, written))
+    })
 }
 
+/// Earlier releases, and kits without Ninja, write fewer keys.
+fn is_part_of(part: &Value, whole: &Value) -> bool {
+    match part.as_object() {
+        Some(keys) => {
+            whole.is_object()
+                && keys
+                    .iter()
+                    .all(|(key, value)| is_part_of(value, &whole[key]))
+        }
+        None => part == whole && !whole.is_null(),
+    }
+}
+
+/// Whether the user has given this name to a preset that kitpin did not write under it.
 fn has_users_preset(file: &Value, name: &str) -> bool {
-    let mut presets = LISTS
-        .iter()
-        .filter_map(|list| file[list].as_array())
-        .flatten();
-    presets.any(|preset| preset["name"] == name && !is_ours(preset))
+    let lists = LISTS.iter().filter_map(|list| file[list].as_array());
+    lists
+        .flatten()
+        .any(|entry| entry["name"] == name && Preset::of_entry(entry).is_none())
 }
 
 /// As a plain value, since all that the user has in the file must survive.
@@ -197,8 +290,8 @@ fn read(path: &Path) -> Result<Option<Value>> {
 }
 
 /// They hold no path of this machine.
-fn values(plan: &Plan, preset: &Preset) -> [Value; 3] {
-    let (kit, own) = (&plan.kit, &preset.name);
+fn values(kit: &Name, preset: &Preset, uses_ninja: bool) -> [Value; 3] {
+    let own = &preset.name;
     let folder = if *kit == *DEFAULT_KIT {
         String::new()
     } else {
@@ -220,7 +313,7 @@ fn values(plan: &Plan, preset: &Preset) -> [Value; 3] {
         },
         "vendor": vendor,
     });
-    if plan.uses_ninja() {
+    if uses_ninja {
         configure["generator"] = "Ninja".into();
     }
     let mut build = json!({ "name": own, "configurePreset": own, "vendor": vendor });
