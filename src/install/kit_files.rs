@@ -1,7 +1,7 @@
 //! Which of a kit's files differ from what they should hold.
 
 use crate::error::{Error, Result};
-use crate::kit::{self, Kit, Output, presets};
+use crate::kit::{self, Kit, Output, presets, written};
 use crate::model::Name;
 use crate::plan::Lock;
 use crate::project::Project;
@@ -19,21 +19,17 @@ impl StaleFiles {
         let folder = project.kit_folder(&kit.plan.kit);
         let mut outputs = kit::folder::outputs(&kit.facts(), &folder)?;
         outputs.push(kit.local_file(&folder)?);
-        // A named kit is older than any file of its name.
+        // kitpin 0.1 let a kit have the name of one of the default kit's files. Such a kit keeps its folder.
         for name in lock.kits.keys() {
             outputs.retain(|output| output.path() != project.kit_folder(name));
         }
-        outputs.retain(Output::is_stale);
+        let mut outputs = written::still_to_do(outputs, &folder)?;
         if !project.landmark().exists() {
             outputs.insert(0, Output::Write(project.landmark(), "*\n".into()));
         }
 
-        // These follow the kit, but alone they are no reason to write to a project that may be read-only.
+        // The presets follow the kit, but alone they are no reason to write to a project that may be read-only.
         let is_written = !outputs.is_empty();
-        let note = kit::folder::program_note(&folder);
-        if is_written && note.is_stale() {
-            outputs.insert(0, note);
-        }
         let is_writable = is_written
             || project
                 .dir
@@ -51,14 +47,16 @@ impl StaleFiles {
     }
 
     /// All that is left of a named kit that the lock no longer has.
-    pub fn of_removed(project: &Project, lock: &Lock, kit: &Name) -> Self {
+    pub fn of_removed(project: &Project, lock: &Lock, kit: &Name) -> Result<Self> {
         let mut stale = Self::default();
         if project.wants_presets() {
             let kits = Vec::from_iter(lock.kits.keys());
             stale.add_presets(presets::pruned(&project.dir, &kits));
         }
-        stale.outputs.push(Output::Remove(project.kit_folder(kit)));
         stale
+            .outputs
+            .extend(written::removal(&project.kit_folder(kit))?);
+        Ok(stale)
     }
 
     fn add_presets(&mut self, changed: Result<Option<Output>>) {

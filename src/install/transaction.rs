@@ -10,7 +10,7 @@ use super::locate::locate;
 use crate::error::{Error, Kind, Result};
 use crate::host::files::{self, real_path};
 use crate::kit::integration::{hip_targets, msvc};
-use crate::kit::{Kit, Local, Output, PathUse, TOOLCHAIN_FILE, check_path, presets};
+use crate::kit::{Kit, Local, Output, PathUse, TOOLCHAIN_FILE, check_path, presets, written};
 use crate::model::{Name, Role};
 use crate::plan::{Lock, Plan, WithUpstream};
 use crate::project::Project;
@@ -78,6 +78,15 @@ impl<'a> Transaction<'a> {
         } else {
             edit.apply(&mut project, kit, &WithUpstream(&catalog, &upstream), host)?
         };
+        for name in lock.kits.keys() {
+            if !project
+                .lock
+                .as_ref()
+                .is_some_and(|old| old.kits.contains_key(name))
+            {
+                written::check_kit_name(name).map_err(|error| project.locate(error))?;
+            }
+        }
         if edit.locked && project.lock.as_ref() != Some(&lock) {
             return Err(out_of_step(project.lock.as_ref(), &lock)
                 .hint("`--locked` forbids that; run `kitpin lock`, and commit the result"));
@@ -326,7 +335,7 @@ impl<'a> Transaction<'a> {
                 changes.of_kit = StaleFiles::of(&self.project, &self.lock, kit)?
             }
             KitFiles::Remove => {
-                changes.of_kit = StaleFiles::of_removed(&self.project, &self.lock, self.kit);
+                changes.of_kit = StaleFiles::of_removed(&self.project, &self.lock, self.kit)?;
             }
             KitFiles::RemoveToolchain => {
                 let toolchain = self.project.kit_folder(self.kit).join(TOOLCHAIN_FILE);

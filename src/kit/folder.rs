@@ -58,7 +58,7 @@ pub fn overlay_file(folder: &Path) -> PathBuf {
 }
 
 /// Where the CMake modules look for kitpin, before they try `PATH`.
-pub fn program_note(folder: &Path) -> Output {
+pub(super) fn program_note(folder: &Path) -> Output {
     let program = std::env::current_exe().ok().map(|path| slashed(&path));
     Output::write_or_remove(folder.join(MODULES_FOLDER).join("program.txt"), program)
 }

@@ -23,6 +23,7 @@ pub mod subshell;
 mod system_compiler;
 mod variables;
 mod vcpkg;
+pub mod written;
 
 use std::path::{Path, PathBuf};
 

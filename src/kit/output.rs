@@ -34,12 +34,16 @@ impl Output {
     }
 
     pub fn path(&self) -> &Path {
+        self.paths().first().map_or(Path::new(""), PathBuf::as_path)
+    }
+
+    pub fn paths(&self) -> &[PathBuf] {
         match self {
             Self::Write(path, _)
             | Self::Script(path, _)
             | Self::Link(path, _)
-            | Self::Remove(path) => path,
-            Self::Copies(paths) => paths.first().map_or(Path::new(""), PathBuf::as_path),
+            | Self::Remove(path) => std::slice::from_ref(path),
+            Self::Copies(paths) => paths,
         }
     }
 

@@ -18,8 +18,6 @@ use crate::toml_file::{TomlFile, read_text};
 pub const FILE: &str = "kitpin.toml";
 pub const LOCK_FILE: &str = "kitpin.lock";
 const SCHEMA: u32 = 1;
-/// A named kit is a folder of `.kitpin/`, so it cannot be called as a file there is.
-const RESERVED_KIT_NAMES: [&str; 2] = [DEFAULT_KIT, "bazelrc"];
 
 #[derive(Clone, Debug)]
 pub struct Project {
@@ -243,11 +241,7 @@ fn parse(file: &TomlFile) -> Result<Content> {
                 .hint("make it a table of its own: `[packages]`"),
         ));
     }
-    if let Some(name) = content.kits.keys().find(|name| {
-        RESERVED_KIT_NAMES
-            .iter()
-            .any(|reserved| **name == **reserved)
-    }) {
+    if let Some(name) = content.kits.keys().find(|name| **name == *DEFAULT_KIT) {
         return Err(file.locate(
             Error::new(format!("a kit cannot be named `{name}`"))
                 .about(name)

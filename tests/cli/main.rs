@@ -23,6 +23,7 @@ mod machine;
 mod mirrors;
 mod network;
 mod outdated;
+mod ownership;
 mod parts;
 mod presets;
 mod project;

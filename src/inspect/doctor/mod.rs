@@ -19,7 +19,7 @@ pub use checks::{Check, Checks};
 
 use crate::error::{Error, Result, join};
 use crate::install::Installer;
-use crate::kit::{self, Kit, Output, Overrides};
+use crate::kit::{self, Kit, Overrides};
 use crate::model::Name;
 use crate::project::Project;
 use crate::store::Presence;
@@ -104,10 +104,8 @@ fn check_in_step(kit: &Kit, folder: &Path) -> Result<()> {
         )
         .hint(remedy));
     }
-    if let Some(stale) = kit::folder::outputs(&kit.facts(), folder)?
-        .into_iter()
-        .find(Output::is_stale)
-    {
+    let outputs = kit::folder::outputs(&kit.facts(), folder)?;
+    if let Some(stale) = kit::written::still_to_do(outputs, folder)?.last() {
         return Err(Error::new(format!(
             "`{}` is not what the lock comes to",
             stale.path().display()
