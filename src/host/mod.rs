@@ -4,6 +4,7 @@ pub mod family;
 pub mod files;
 pub mod gpu;
 pub mod libraries;
+pub mod mounted;
 pub mod msvc;
 pub mod pending;
 pub mod process;

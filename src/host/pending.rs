@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::files::{children, name_of, real_path, remove, rename};
+use super::mounted;
 use crate::error::{Error, Result, if_found};
 
 /// The start of the name of a file that is about to replace another.
@@ -124,11 +125,9 @@ impl Pending {
     }
 
     pub fn commit(self) -> Result<()> {
-        if is_mounted(&self.destination) {
-            return Ok(fs_err::write(
-                &self.destination,
-                fs_err::read(&self.temporary)?,
-            )?);
+        if mounted::is_mounted(&self.destination) {
+            let old = Self::new(&self.destination, &fs_err::read(&self.destination)?)?;
+            return mounted::rewrite(&self.destination, old.path(), self.path());
         }
         rename(&self.temporary, &self.destination)
     }
@@ -169,21 +168,6 @@ fn link_beside(original: &Path, destination: &Path) -> io::Result<Pending> {
         destination: destination.to_owned(),
         _held: None,
     })
-}
-
-/// A file that is mounted on its own, as by `docker -v`, can be written but not replaced.
-fn is_mounted(path: &Path) -> bool {
-    #[cfg(target_os = "linux")]
-    {
-        use rustix::fs::{AtFlags, CWD, StatxAttributes, StatxFlags, statx};
-        statx(CWD, path, AtFlags::empty(), StatxFlags::empty())
-            .is_ok_and(|found| found.stx_attributes.contains(StatxAttributes::MOUNT_ROOT))
-    }
-    #[cfg(not(target_os = "linux"))]
-    {
-        let _ = path;
-        false
-    }
 }
 
 /// A folder takes a pending name first, so that it is whole or gone. What is left of it there is for a later run.

@@ -10,7 +10,8 @@ pub use edit::Change;
 use serde::Deserialize;
 
 use crate::error::{Error, Kind, Result};
-use crate::host::typed_path;
+use crate::host::{mounted, typed_path};
+use crate::kit::presets;
 use crate::model::{List, Name, Platform, Request, Settings, unique_map};
 use crate::plan::{self, DEFAULT_KIT, KitRequest, Lock};
 use crate::toml_file::{TomlFile, read_text};
@@ -57,6 +58,9 @@ impl Project {
     }
 
     fn open(dir: &Path) -> Result<Option<Self>> {
+        for name in [FILE, LOCK_FILE, presets::FILE] {
+            mounted::restore(&dir.join(name))?;
+        }
         let Some(file) = TomlFile::read(&dir.join(FILE))? else {
             return Ok(None);
         };

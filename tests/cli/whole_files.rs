@@ -94,6 +94,42 @@ fn a_lock_that_is_mounted_on_its_own_is_written_in_place() {
 }
 
 #[test]
+fn a_mounted_project_file_keeps_its_text_when_its_disk_is_full() {
+    let sandbox = Sandbox::new();
+    sandbox.tool("aa", "1");
+    sandbox.tool("bb", "1");
+    // It fills its disk's only block, so that it cannot grow.
+    let text = format!("{:#<4075}\n[packages]\naa = '1'\n", "");
+    sandbox.write("kitpin.toml", &text);
+    sandbox.write(
+        "../script",
+        "mkdir ../disk && mount -t tmpfs -o size=4k none ../disk && cp kitpin.toml ../disk &&
+        mount --bind ../disk/kitpin.toml kitpin.toml && ! kitpin add bb && cat kitpin.toml",
+    );
+    assert_eq!(sandbox.ok("unshare -rm sh ../script").stdout, text);
+}
+
+#[test]
+fn a_file_that_was_left_half_written_is_restored_unless_it_has_been_edited_since() {
+    let sandbox = Sandbox::new();
+    for name in ["aa", "bb", "cc"] {
+        sandbox.tool(name, "1");
+    }
+    let [old, new, edited] = ["aa", "bb", "cc"].map(|name| format!("[packages]\n{name} = '1'\n"));
+    for (found, right) in [
+        ("", &old),
+        ("[packages]\nba = '1'\n", &old),
+        (&edited, &edited),
+    ] {
+        sandbox.write(".kitpin-old-kitpin.toml", &old);
+        sandbox.write(".kitpin-next-kitpin.toml", &new);
+        sandbox.write("kitpin.toml", found);
+        sandbox.ok("kitpin install --yes && ! ls -A | grep kitpin-");
+        assert_eq!(sandbox.read("kitpin.toml"), *right);
+    }
+}
+
+#[test]
 fn a_full_disk_is_named_with_a_figure() {
     let sandbox = Sandbox::new();
     sandbox.tool("aa", "1");

@@ -136,6 +136,39 @@ fn a_further_install() {
 }
 
 #[test]
+fn a_project_file_that_is_mounted_on_its_own() {
+    let sandbox = installed();
+    sandbox.script(
+        "../../bin/mounted",
+        "exec unshare -rm sh -c 'mount --bind kitpin.toml kitpin.toml && exec \"$@\"' - \"$@\"",
+    );
+    sandbox.ok("kitpin install cc --yes && kitpin remove cc && cp -a .. ../../start");
+    let meaning = || sandbox.read("kitpin.toml").trim_end().to_owned();
+    let old = meaning();
+    sandbox.ok("mounted kitpin add cc --no-install");
+    let (new, finished) = (meaning(), snapshot(&sandbox.project));
+    for fault in FAULTS {
+        for number in 1.. {
+            sandbox.ok("cd ../.. && rm -rf state && cp -a start state");
+            let outcome = sandbox.sh(&format!(
+                "mounted faults {number} {fault} kitpin add cc --no-install"
+            ));
+            if outcome.code == NOT_REACHED {
+                assert!(number > 20);
+                break;
+            }
+            let case = format!("fault {fault} at call {number}:\n{outcome}");
+            assert!(
+                meaning() == old || meaning() == new && outcome.code != 1,
+                "{case}"
+            );
+            sandbox.ok("mounted kitpin add cc --no-install");
+            assert_eq!(snapshot(&sandbox.project), finished, "{case}");
+        }
+    }
+}
+
+#[test]
 fn a_removal() {
     sweep(&installed(), "remove bb");
 }
