@@ -50,6 +50,11 @@ pub fn read_text(path: &Path) -> Result<Option<String>> {
     Ok(Some(text.into_owned()))
 }
 
+/// Whether `read_text` would take this text, even from a checkout that has given it CRLF line ends.
+pub fn fits_limit(text: &str) -> bool {
+    (text.len() + text.lines().count()) as u64 <= LARGEST
+}
+
 impl TomlFile {
     pub fn read(path: &Path) -> Result<Option<Self>> {
         Ok(read_text(path)?.map(|text| Self::new(path, &text)))

@@ -91,6 +91,8 @@ impl<'a> Transaction<'a> {
             return Err(out_of_step(project.lock.as_ref(), &lock)
                 .hint("`--locked` forbids that; run `kitpin lock`, and commit the result"));
         }
+        // A lock that cannot be saved is refused before anything is downloaded or built.
+        project.changed_lock_text(&lock)?;
         Ok(Self {
             installer,
             kit,

@@ -4,8 +4,8 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::{LOCK_FILE, Project};
-use crate::error::{Error, Kind, Result};
+use super::{LOCK_FILE, Project, parse_lock};
+use crate::error::{Context, Error, Kind, Result};
 use crate::host::files;
 use crate::host::pending::{self, PENDING, Pending};
 use crate::kit::{Output, Prepared};
@@ -13,7 +13,7 @@ use crate::model::Name;
 use crate::plan::{DEFAULT_KIT, Lock};
 use crate::report::size;
 use crate::store;
-use crate::toml_file::TomlFile;
+use crate::toml_file::{TomlFile, fits_limit};
 
 impl Project {
     /// `.kitpin/.gitignore`, which is written once and never again.
@@ -31,22 +31,53 @@ impl Project {
     /// `kitpin.toml` and the lock, if their meaning has changed.
     pub fn outputs(&self, lock: &Lock) -> Result<Vec<Output>> {
         let mut outputs = Vec::from_iter(self.requests_output());
-        if self.lock.as_ref() != Some(lock) {
-            let text = toml::to_string(lock)
-                .map_err(|error| Error::new("cannot write the lock").cause(error))?;
-            let header = "# Written by kitpin: exactly what kitpin.toml meant. Commit it, and do not edit it.\n";
-            outputs.push(Output::Write(
-                self.dir.join(LOCK_FILE),
-                format!("{header}{text}"),
-            ));
+        if let Some(text) = self.changed_lock_text(lock)? {
+            let path = self.dir.join(LOCK_FILE);
+            parse_lock(&TomlFile::new(&path, &text))
+                .context(|| "the new lock could not be read again, so it is not saved")?;
+            outputs.push(Output::Write(path, text));
         }
         Ok(outputs)
+    }
+
+    /// `None` if the project has this lock already. One that is too large to be read again is refused.
+    pub fn changed_lock_text(&self, lock: &Lock) -> Result<Option<String>> {
+        if self.lock.as_ref() == Some(lock) {
+            return Ok(None);
+        }
+        let text = toml::to_string(lock)
+            .map_err(|error| Error::new("cannot write the lock").cause(error))?;
+        let header =
+            "# Written by kitpin: exactly what kitpin.toml meant. Commit it, and do not edit it.\n";
+        let text = format!("{header}{text}");
+        if fits_limit(&text) {
+            return Ok(Some(text));
+        }
+        let libraries = lock
+            .recipes
+            .values()
+            .filter_map(|recipe| recipe.library.as_ref());
+        let patches = libraries.flat_map(|library| &library.patch);
+        let patch_bytes: usize = patches.map(|patch| patch.text.len()).sum();
+        Err(too_large(Path::new(LOCK_FILE))
+            .cause(format!("it holds the text of every patch, and those come to {}", size(patch_bytes as u64)))
+            .hint("put a large change into an archive or a fork of the library, and name that in place of the patch"))
     }
 
     pub fn save(&self, outputs: &[Output], flush: bool) -> Result<()> {
         let on_disk = TomlFile::read(self.path())?.map(|file| file.text);
         if on_disk != self.saved_text && on_disk.as_ref() != Some(&self.file.text) {
             return Err(Self::changed_meanwhile());
+        }
+        for output in outputs {
+            if let Output::Write(path, text) = output
+                && path.parent() == Some(&self.dir)
+                && !fits_limit(text)
+            {
+                return Err(
+                    too_large(path).hint("make that file smaller, and run the command again")
+                );
+            }
         }
         let new_folder = topmost_new_folder(outputs);
         let outcome = self.write(outputs, flush);
@@ -138,6 +169,11 @@ impl Project {
     pub fn sweep(&self) -> Result<()> {
         pending::clear_pending(self.remains())
     }
+}
+
+fn too_large(path: &Path) -> Error {
+    Error::new(format!("cannot write `{}`", files::name_of(path)))
+        .cause("it would be larger than the limit of 8 MiB, and kitpin could not read it again")
 }
 
 fn topmost_new_folder(outputs: &[Output]) -> Option<&Path> {

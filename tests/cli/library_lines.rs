@@ -126,3 +126,28 @@ fn a_stored_lock_with_libraries_still_answers() {
         .refused("kitpin info codec")
         .says("is a library of this project");
 }
+
+#[test]
+fn patches_that_would_make_the_lock_unreadable_are_refused() {
+    let sandbox = Sandbox::new();
+    let lines = format!("+{}\n", "x".repeat(1022)).repeat(5 << 10);
+    for name in ["a", "b"] {
+        sandbox.write(
+            format!("{name}.diff"),
+            format!("--- /dev/null\n+++ b/{name}\n@@ -0,0 +1,5120 @@\n{lines}"),
+        );
+    }
+    let project = |patches: &str| {
+        format!(
+            "[packages]\npart = {{ {}, patches = [{patches}] }}\n",
+            pinned("part-1")
+        )
+    };
+    sandbox.write("kitpin.toml", project("'a.diff'"));
+    sandbox.ok("kitpin lock && kitpin sbom");
+    sandbox.write("kitpin.toml", project("'a.diff', 'b.diff'"));
+    sandbox
+        .refused("kitpin lock")
+        .says("larger than the limit of 8 MiB")
+        .says("those come to 10");
+}
