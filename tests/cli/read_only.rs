@@ -1,6 +1,6 @@
 //! The files of the store are read-only, and kitpin itself still gets along with them as an ordinary user.
 
-use crate::support::archive::Tar;
+use crate::support::archive::{self, Tar};
 use crate::support::{AS_A_USER, Sandbox};
 
 const WRITABLE: &str = "find \"$KITPIN_HOME/prefixes\" -type f -perm /222";
@@ -12,13 +12,14 @@ fn with_demo() -> Sandbox {
         .file("include/demo.h", "#define VALUE 1\n")
         .file("include/other.h", "")
         .file("share/place", "@HERE@");
-    let artifact = sandbox.artifact("demo.tar", &files.done());
+    let paths = archive::conda_paths("@HERE@", &[("share/place", "text")]);
+    let artifact = sandbox.artifact("demo.conda", &archive::conda(files, &paths));
     let more = sandbox.artifact("more.tar", &Tar::new().file("share/more", "").done());
     sandbox.manifest(
         "demo",
         "1",
         &format!(
-            "[components]\nmore = {{}}\n{artifact}placeholder = {{ 'share/place' = '@HERE@' }}\n{more}component = 'more'\n\
+            "[components]\nmore = {{}}\n{artifact}{more}component = 'more'\n\
             [[layout]]\ncomponent = 'more'\nedit = [{{ path = 'include/demo.h', find = '1', replace = '2' }}]"
         ),
     );
