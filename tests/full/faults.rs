@@ -20,11 +20,11 @@ fn installed() -> Sandbox {
     let files = Tar::new()
         .file("share/one", "@HERE@")
         .file("share/two", "@HERE@/two");
-    let artifact = sandbox.artifact("aa.tar.gz", &archive::gzip(&files.done()));
+    let paths = archive::conda_paths("@HERE@", &[("share/one", "text"), ("share/two", "text")]);
     sandbox.manifest(
         "aa",
         "1",
-        &(artifact + "placeholder = { 'share/*' = '@HERE@' }"),
+        &sandbox.artifact("aa.conda", &archive::conda(files, &paths)),
     );
     sandbox.ok(&format!(
         "cc -o ../bin/faults '{CHECKOUT}/tests/full/faults.c'"
