@@ -1,6 +1,10 @@
 //! The one error type: what failed, why, and what to do next.
+//!
+//! Every text that goes in has the secrets of its addresses masked, so no way of showing an error can leak one.
 
 use std::{fmt, io, ops::Range, path::PathBuf};
+
+use crate::secret::{blanked, masked};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -30,6 +34,8 @@ pub enum Kind {
     UnknownKey,
     /// A later kitpin has written the file.
     NewerFormat,
+    /// An address was refused because it may hold a secret.
+    HoldsSecret,
 }
 
 /// A spot in a file that the user wrote.
@@ -43,7 +49,7 @@ pub struct Place {
 impl Error {
     pub fn new(message: impl Into<String>) -> Self {
         Self(Box::new(Details {
-            message: message.into(),
+            message: masked(&message.into()),
             ..Details::default()
         }))
     }
@@ -53,12 +59,12 @@ impl Error {
     }
 
     pub fn cause(mut self, cause: impl ToString) -> Self {
-        self.0.causes.push(cause.to_string());
+        self.0.causes.push(masked(&cause.to_string()));
         self
     }
 
     pub fn hint(mut self, hint: impl Into<String>) -> Self {
-        let hint = hint.into();
+        let hint = masked(&hint.into());
         if !self.0.hints.contains(&hint) {
             self.0.hints.push(hint);
         }
@@ -102,7 +108,7 @@ impl Error {
 
     /// Names the larger job that failed; the present message becomes its cause.
     pub fn context(mut self, message: impl Into<String>) -> Self {
-        let inner = std::mem::replace(&mut self.0.message, message.into());
+        let inner = std::mem::replace(&mut self.0.message, masked(&message.into()));
         self.0.causes.insert(0, inner);
         self
     }
@@ -113,7 +119,8 @@ impl Error {
     }
 
     pub fn at(mut self, place: Place) -> Self {
-        self.0.place = Some(place);
+        let text = blanked(&place.text);
+        self.0.place = Some(Place { text, ..place });
         self
     }
 

@@ -21,6 +21,7 @@ mod plan;
 mod project;
 mod report;
 mod scan;
+mod secret;
 mod store;
 mod toml_file;
 mod unpack;

@@ -189,7 +189,7 @@ fn table_of(artifact: &Artifact, repository: &AptRepository) -> Table {
         let names = artifact.component.iter().map(ToString::to_string);
         table["component"] = value(names.collect::<Array>());
     }
-    table["url"] = value(&artifact.url[0]);
+    table["url"] = value(&*artifact.url[0]);
     table["sha256"] = value(artifact.sha256.to_string());
     table["size"] = value(artifact.size.unwrap_or_default().cast_signed());
     table["evidence"] = value("record");

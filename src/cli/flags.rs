@@ -1,9 +1,12 @@
 //! The flags of every command, and how a flag's value is read.
 
+use std::fmt;
 use std::path::PathBuf;
+use std::str::FromStr;
 
 use clap::Args;
 
+use crate::error::Error;
 use crate::model::Name;
 
 #[derive(Args, Clone)]
@@ -41,8 +44,18 @@ pub struct Global {
     pub verbose: bool,
 }
 
-/// A value parser that puts an error's hints under its message.
-pub fn parse<T: std::str::FromStr<Err = crate::error::Error>>(text: &str) -> Result<T, String> {
-    text.parse()
-        .map_err(|error: crate::error::Error| error.to_string().replace('\n', "\n\nhint: "))
+/// Why a flag's value was refused. clap prints it, with the hints under the message.
+#[derive(Debug)]
+pub struct BadValue(pub Error);
+
+impl fmt::Display for BadValue {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.to_string().replace('\n', "\n\nhint: "))
+    }
+}
+
+impl std::error::Error for BadValue {}
+
+pub fn parse<T: FromStr<Err = Error>>(text: &str) -> Result<T, BadValue> {
+    text.parse().map_err(BadValue)
 }

@@ -45,9 +45,13 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser};
 
 use self::args::{Cli, Command};
+use self::flags::BadValue;
 use self::session::Session;
 use crate::error::{Kind, Result};
 use crate::kit::{entry, reproducible};
+use crate::secret::blanked;
+
+const WRONG_USAGE: u8 = 2;
 
 /// Runs the command line.
 pub fn main() -> ExitCode {
@@ -57,9 +61,8 @@ pub fn main() -> ExitCode {
         // Windows has exit codes of 32 bits, which `ExitCode` cannot hold.
         Some(outcome) => outcome.map(|code| std::process::exit(code)),
         None => {
-            let cli = Cli::parse();
             crate::host::process::survive_file_size_limit();
-            dispatch(cli)
+            Cli::try_parse().map_or_else(refuse_arguments, dispatch)
         }
     };
     outcome.unwrap_or_else(|error| {
@@ -69,6 +72,23 @@ pub fn main() -> ExitCode {
             _ => 1,
         })
     })
+}
+
+/// clap would quote the arguments that it refuses, with any secret in them.
+fn refuse_arguments(error: clap::Error) -> Result<ExitCode> {
+    let bad_value = std::error::Error::source(&error).and_then(|source| source.downcast_ref());
+    if let Some(BadValue(refusal)) = bad_value
+        && refusal.kind() == Kind::HoldsSecret
+    {
+        return Err(refusal.clone());
+    }
+    let text = error.to_string();
+    let safe = blanked(&text);
+    if safe == text || !error.use_stderr() {
+        error.exit();
+    }
+    output::say(safe.trim_end());
+    Ok(ExitCode::from(WRONG_USAGE))
 }
 
 fn dispatch(cli: Cli) -> Result<ExitCode> {

@@ -13,6 +13,7 @@ use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use crate::error::{Error, Kind, Result};
 use crate::host;
 use crate::report::{Progress, Report, locked, size};
+use crate::secret::masked;
 
 /// Without a terminal, a long job says this often that it is alive.
 const PLAIN_LINE_EVERY: Duration = Duration::from_secs(15);
@@ -83,7 +84,7 @@ pub fn paint(text: &str, style: Style) -> String {
 }
 
 pub fn say(text: impl Display) {
-    let _ = writeln!(io::stderr(), "{text}");
+    let _ = writeln!(io::stderr(), "{}", masked(&text.to_string()));
 }
 
 pub fn show_error(error: &Error) {

@@ -7,10 +7,23 @@ use url::Url;
 
 use crate::error::{Error, Result};
 use crate::host::typed_path;
+use crate::secret::secret_part;
 
 #[derive(Clone, Deserialize)]
-#[serde(transparent)]
+#[serde(try_from = "toml::Value")]
 pub struct Secret(String);
+
+/// serde's own error would quote a value of another type.
+impl TryFrom<toml::Value> for Secret {
+    type Error = Error;
+
+    fn try_from(value: toml::Value) -> Result<Self> {
+        match value {
+            toml::Value::String(text) => Ok(Self(text)),
+            _ => Err(Error::new("a token is not text").hint("put it in quotes")),
+        }
+    }
+}
 
 impl Secret {
     pub fn reveal(&self) -> &str {
@@ -24,41 +37,82 @@ impl fmt::Debug for Secret {
     }
 }
 
-/// A web address. Its user name, password, token and query are never printed.
+/// A web address that prints only what is known to be public. Of one that the user has configured, that is the host and
+/// what kitpin has added to the path, since a token can be any other part.
 #[derive(Clone, Eq, PartialEq)]
-pub struct Address(pub Url);
+pub struct Address {
+    url: Url,
+    /// How many bytes at the start of the path are not shown. `None` if the whole address is public.
+    hidden: Option<usize>,
+}
+
+impl Address {
+    fn configured(url: Url) -> Self {
+        let hidden = Some(url.path().trim_end_matches('/').len());
+        Self { url, hidden }
+    }
+
+    /// With its secrets, to be sent to the server.
+    pub fn reveal(&self) -> &Url {
+        &self.url
+    }
+
+    /// The address that a `[rewrite]` rule has made of this one, by putting the last `kept` bytes of this one behind its own.
+    pub(super) fn rewritten_to(&self, url: Url, kept: usize) -> Self {
+        let public = self
+            .hidden
+            .map_or(kept, |hidden| kept.min(self.url.path().len() - hidden));
+        let path = url.path();
+        let hidden = path[..path.len().saturating_sub(public)]
+            .trim_end_matches('/')
+            .len();
+        Self {
+            hidden: Some(hidden),
+            url,
+        }
+    }
+
+    /// Takes the user name and password of another address on the same server.
+    pub fn take_login_of(&mut self, other: &Self) {
+        if self.url.origin() == other.url.origin() {
+            let _ = self.url.set_username(other.url.username());
+            let _ = self.url.set_password(other.url.password());
+        }
+    }
+
+    /// The whole address, if it has no login or query, and if its hidden folders have names that registries commonly have.
+    pub fn if_plain(&self) -> Option<&str> {
+        const COMMON: [&str; 8] = [
+            "",
+            "anaconda",
+            "api",
+            "artifactory",
+            "conda",
+            "debian",
+            "pub",
+            "repository",
+        ];
+        let mut hidden = self.url.path()[..self.hidden.unwrap_or(0)].split('/');
+        let is_plain = hidden.all(|folder| COMMON.contains(&folder)) && self.url.query().is_none();
+        (is_plain && secret_part(&self.url).is_none()).then_some(self.url.as_str())
+    }
+}
 
 impl fmt::Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let url = &self.0;
-        let user = if url.username().is_empty() && url.password().is_none() {
-            ""
-        } else {
-            "***@"
+        let url = &self.url;
+        let Some(hidden) = self.hidden else {
+            return url.fmt(f);
         };
-        let query = if url.query().is_some() { "?***" } else { "" };
-        // The `@` may end a password that has a `/` in it.
-        if let Some((_, rest)) = url.path().rsplit_once('@') {
-            return write!(f, "{}://***@{rest}{query}", url.scheme());
-        }
-        // conda channels carry their token in the path, after `/t/`.
-        let mut parts: Vec<&str> = url.path().split('/').collect();
-        for index in 1..parts.len() {
-            // In an apt repository's pool, `t` holds the packages of that letter.
-            if parts[index] == "pool" && parts[index - 1] != "t" {
-                break;
-            }
-            if parts[index - 1] == "t" && !parts[index].is_empty() {
-                parts[index] = "***";
-            }
-        }
-        write!(
-            f,
-            "{}://{user}{}{}{query}",
-            url.scheme(),
-            &url[url::Position::BeforeHost..url::Position::AfterPort],
-            parts.join("/")
-        )
+        let (hidden, shown) = url.path().split_at(hidden);
+        // The `@` may end a password that has a `/` in it, and then the host is a part of the login.
+        let host = if hidden.contains('@') {
+            "***"
+        } else {
+            &url[url::Position::BeforeHost..url::Position::AfterPort]
+        };
+        let mask = if hidden.is_empty() { "" } else { "/***" };
+        write!(f, "{}://{host}{mask}{shown}", url.scheme())
     }
 }
 
@@ -77,11 +131,22 @@ pub enum Location {
 }
 
 impl Location {
+    /// For an address that a manifest or a vendor has published, which may be printed whole. `parse` is for the user's.
+    pub fn published(text: &str) -> Result<Self> {
+        let mut location = text.parse()?;
+        if let Self::Web(address) = &mut location
+            && secret_part(&address.url).is_none()
+        {
+            address.hidden = None;
+        }
+        Ok(location)
+    }
+
     /// A place below this one. A query, such as a bucket's signature, stays on.
     pub fn join(&self, path: &str) -> Self {
         match self {
             Self::Path(folder) => Self::Path(folder.join(path)),
-            Self::Web(Address(base)) => {
+            Self::Web(Address { url: base, hidden }) => {
                 let mut url = base.clone();
                 if let Ok(mut parts) = url.path_segments_mut() {
                     parts.pop_if_empty().extend(path.split('/'));
@@ -89,7 +154,10 @@ impl Location {
                 // Buckets read a plus as a space.
                 let (own, added) = url.path().split_at(base.path().trim_end_matches('/').len());
                 url.set_path(&format!("{own}{}", added.replace('+', "%2B")));
-                Self::Web(Address(url))
+                Self::Web(Address {
+                    url,
+                    hidden: *hidden,
+                })
             }
         }
     }
@@ -108,17 +176,10 @@ impl FromStr for Location {
                 .hint("give an address or a folder, or leave it out"));
         }
         if !text.contains("://") {
-            let (start, rest) = text.split_once(['/', '\\']).unwrap_or((text, ""));
-            let is_host =
-                start.contains(['.', ':']) && !start.starts_with('.') && start.len() > "C:".len();
-            let has_query = text
-                .split_once('?')
-                .is_some_and(|(_, query)| query.contains('='));
-            if is_host && (start.contains('@') || rest.starts_with("t/")) || has_query {
-                return Err(
-                    Error::new("an address has a password or token but no scheme")
-                        .hint("start it with `https://`"),
-                );
+            // As a folder's path, it would be printed whole.
+            if looks_like_a_server(text) {
+                return Err(Error::new("an address has no scheme")
+                    .hint("start it with `https://`; or if it is a folder, with `./`"));
             }
             return Ok(Self::Path(typed_path(text.as_ref())?));
         }
@@ -137,7 +198,7 @@ impl FromStr for Location {
                 Err(Error::new("an address has a `/` before its `@`")
                     .hint("in a password or token, write `/` as `%2F`"))
             }
-            "http" | "https" => Ok(Self::Web(Address(url))),
+            "http" | "https" => Ok(Self::Web(Address::configured(url))),
             "file" => url
                 .to_file_path()
                 .map(Self::Path)
@@ -145,6 +206,21 @@ impl FromStr for Location {
             other => Err(unusable(format!("kitpin does not speak `{other}`"))),
         }
     }
+}
+
+fn looks_like_a_server(text: &str) -> bool {
+    const ENDINGS: [&str; 7] = [".com", ".dev", ".internal", ".io", ".net", ".org", ".corp"];
+    let (start, rest) = text.split_once(['/', '\\']).unwrap_or((text, ""));
+    let may_be_host =
+        start.contains(['.', ':']) && !start.starts_with('.') && start.len() > "C:".len();
+    let is_host = start.contains(':')
+        || start.parse::<std::net::IpAddr>().is_ok()
+        || ENDINGS.iter().any(|ending| start.ends_with(ending));
+    let has_query = text
+        .split_once('?')
+        .is_some_and(|(_, query)| query.contains('='));
+    may_be_host && (start.contains('@') || rest.starts_with("t/") || is_host && !rest.is_empty())
+        || has_query
 }
 
 impl TryFrom<String> for Location {

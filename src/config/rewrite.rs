@@ -6,8 +6,9 @@ use std::path::Path;
 use serde::Deserialize;
 use url::Url;
 
-use super::address::{Address, Location};
+use super::address::Location;
 use crate::error::{Error, Result};
+use crate::secret::secret_part;
 
 /// The starts of addresses, each with what takes its place.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -36,9 +37,10 @@ impl Rewrites {
 
     /// Where to ask for `place`. The longest start that matches wins.
     pub fn apply(&self, place: Location) -> Location {
-        let Location::Web(Address(url)) = &place else {
+        let Location::Web(original) = &place else {
             return place;
         };
+        let url = original.reveal();
         let address = bare(url);
         let rules = self.0.iter();
         let matching = rules.filter(|(start, _)| address.starts_with(&start.0));
@@ -52,14 +54,20 @@ impl Rewrites {
                 let rest = percent_encoding::percent_decode_str(rest).decode_utf8_lossy();
                 Location::Path(folder.join(rest.trim_start_matches('/')))
             }
-            Location::Web(Address(proxy)) => {
-                // A rule for all of `https://` also matches the addresses that name the proxy already.
-                let proxy_start = bare(proxy);
-                if proxy_start.starts_with(start) && address.starts_with(&proxy_start) {
-                    return place;
-                }
+            Location::Web(proxy) => {
+                // A rule for all of `https://` also matches the addresses that name the proxy already. Those gain
+                // only its login and its query, unless they have their own.
+                let (proxy, proxy_start) = (proxy.reveal(), bare(proxy.reveal()));
+                let (start, rest) = match address.strip_prefix(&proxy_start) {
+                    Some(_) if proxy_start.starts_with(start) && secret_part(url).is_some() => {
+                        return place;
+                    }
+                    Some(rest) if proxy_start.starts_with(start) => (&proxy_start, rest),
+                    _ => (start, rest),
+                };
                 let is_at_slash = start.ends_with('/') || rest.starts_with('/');
-                Location::Web(Address(below(proxy, rest, is_at_slash, url.query())))
+                let rewritten = below(proxy, rest, is_at_slash, url.query());
+                Location::Web(original.rewritten_to(rewritten, rest.len()))
             }
         }
     }
@@ -116,6 +124,7 @@ mod tests {
             "https://" = "https://proxy.test/all"
             "HTTPS://Vendor.test" = "https://me:secret@proxy.test/vendor/?key=1"
             "https://vendor.test/old/" = "http://shelf.test"
+            "https://own.test/" = "https://own.test/?key=2"
             "https://vendor.test/rocm-" = "https://shelf.test/r-"
             "#,
         )
@@ -127,6 +136,7 @@ mod tests {
             ),
             ("https://u:p@a.test/b", "https://proxy.test/all/a.test/b"),
             ("https://proxy.test/all/b", "https://proxy.test/all/b"),
+            ("https://own.test/b", "https://own.test/b?key=2"),
             ("http://a.test/b", "http://a.test/b"),
             ("https://vendor.test/old/b", "http://shelf.test/b"),
             ("https://vendor.test/rocm-1/b", "https://shelf.test/r-1/b"),
@@ -139,10 +149,10 @@ mod tests {
                 "https://me:secret@proxy.test/vendor/.other.test/b?key=1",
             ),
         ] {
-            let Location::Web(Address(found)) = rewrites.apply(address.parse().unwrap()) else {
+            let Location::Web(found) = rewrites.apply(address.parse().unwrap()) else {
                 panic!("{address} became a path");
             };
-            assert_eq!(found.as_str(), rewritten);
+            assert_eq!(found.reveal().as_str(), rewritten);
         }
     }
 }

@@ -13,7 +13,7 @@ pub fn snapshot_host() -> Option<String> {
     let Location::Web(archive) = apt_source()? else {
         return None;
     };
-    let (_, domain) = archive.0.domain()?.split_once('.')?;
+    let (_, domain) = archive.reveal().domain()?.split_once('.')?;
     let (owner, _) = domain.rsplit_once('.')?;
     (owner == "debian").then(|| format!("snapshot.{domain}"))
 }

@@ -89,7 +89,7 @@ impl Context {
     }
 
     fn through_store(&self, address: &Address, expected: Expected) -> Result<File, Failure> {
-        let copy = self.store.index(&Digest::sha256(address.0.as_str()));
+        let copy = self.store.index(&Digest::sha256(address.reveal().as_str()));
         let may_be_stale = expected.digest.is_none();
         if (!may_be_stale || self.check_may_ask().is_err())
             && let Ok(file) = checked(&copy, expected)

@@ -98,7 +98,7 @@ impl Http {
         address: &Address,
         complete: &dyn Fn(RequestBuilder) -> Result<RequestBuilder>,
     ) -> Result<Response, Failure> {
-        let mut url = address.0.clone();
+        let mut url = address.reveal().clone();
         for _ in 0..=MOST_REDIRECTS {
             let mut bare = url.clone();
             let _ = (bare.set_username(""), bare.set_password(None));
@@ -107,7 +107,7 @@ impl Http {
                 .request(method.clone(), bare)
                 .header(header::ACCEPT_ENCODING, "identity");
             let response = self
-                .authorise(complete(request)?, &address.0, &url)?
+                .authorise(complete(request)?, address.reveal(), &url)?
                 .send()
                 .map_err(|error| self.classify(error))?;
             let status = response.status();

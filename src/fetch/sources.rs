@@ -40,22 +40,31 @@ pub fn count(artifact: &Artifact) -> u32 {
     (artifact.sources().len() as u32 + u32::from(artifact.debian.is_some())).max(1)
 }
 
-/// The first address that can be told without asking a server, with secrets masked.
+/// The first address that can be told without asking a server. Where a configured registry's address may hold a secret,
+/// it is that of the public registry.
 pub fn upstream_address(config: &Config, artifact: &Artifact) -> Result<String> {
     let sources = artifact.sources();
-    Ok(
-        match sources
-            .iter()
-            .find(|source| !matches!(source, Source::Nuget(_)))
-        {
-            Some(Source::Url(url)) => url.clone(),
-            Some(source) => direct(config, source)?
-                .first()
+    let source = sources
+        .iter()
+        .find(|source| !matches!(source, Source::Nuget(_)));
+    let (source, public) = match source {
+        Some(source @ Source::Conda(path)) => (source, public_conda_alias()?.join(path)),
+        Some(source @ Source::Debian(path)) => {
+            (source, Location::published(debian::FALLBACK)?.join(path))
+        }
+        other => {
+            return Ok(other
+                .or(sources.first())
                 .map(ToString::to_string)
-                .unwrap_or_default(),
-            None => sources.first().map(ToString::to_string).unwrap_or_default(),
-        },
-    )
+                .unwrap_or_default());
+        }
+    };
+    Ok(match direct(config, source)?.first() {
+        Some(Location::Web(address)) => {
+            address.if_plain().map_or(public.to_string(), str::to_owned)
+        }
+        folder => folder.unwrap_or(&public).to_string(),
+    })
 }
 
 pub fn resolve(context: &Context, source: &Source) -> Result<Vec<Location>, Failure> {
@@ -81,13 +90,13 @@ fn nuget_address(context: &Context, package: &str) -> Result<Location, Failure> 
 
 fn direct(config: &Config, source: &Source) -> Result<Vec<Location>> {
     Ok(match source {
-        Source::Url(url) => vec![url.parse()?],
+        Source::Url(url) => vec![Location::published(url)?],
         Source::Conda(path) => vec![conda_alias(config)?.join(path)],
         Source::Debian(path) => match &config.registries.debian {
             Some(archive) => vec![archive.join(path)],
             None => debian::apt_source()
                 .into_iter()
-                .chain([debian::FALLBACK.parse()?])
+                .chain([Location::published(debian::FALLBACK)?])
                 .map(|archive| archive.join(path))
                 .collect(),
         },
@@ -101,11 +110,13 @@ fn conda_alias(config: &Config) -> Result<Location> {
         (None, Some(alias)) => alias
             .parse()
             .map_err(|error: Error| error.context("cannot use `CONDA_CHANNEL_ALIAS`")),
-        (None, None) => rattler_conda_types::ChannelConfig::default_with_root_dir(PathBuf::new())
-            .channel_alias
-            .as_str()
-            .parse(),
+        (None, None) => public_conda_alias(),
     }
+}
+
+fn public_conda_alias() -> Result<Location> {
+    let defaults = rattler_conda_types::ChannelConfig::default_with_root_dir(PathBuf::new());
+    Location::published(defaults.channel_alias.as_str())
 }
 
 /// The first enabled v3 feed in the user's `NuGet.Config`.
@@ -157,13 +168,8 @@ fn nuget_base(context: &Context, feed: Location) -> Result<Location, Failure> {
         .and_then(|resource| resource["@id"].as_str());
     match base.and_then(|base| base.parse().ok()) {
         Some(Location::Web(mut base)) => {
-            if let Location::Web(feed) = &feed
-                && feed.0.origin() == base.0.origin()
-            {
-                let _ = (
-                    base.0.set_username(feed.0.username()),
-                    base.0.set_password(feed.0.password()),
-                );
+            if let Location::Web(feed) = &feed {
+                base.take_login_of(feed);
             }
             Ok(Location::Web(base))
         }

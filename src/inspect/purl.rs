@@ -36,7 +36,7 @@ impl Identity {
         let checksum = format!("sha256:{}", artifact.sha256);
         let mut qualifiers = vec![("checksum", checksum.as_str())];
         if let Some(url) = artifact.url.first() {
-            qualifiers.push(("download_url", url));
+            qualifiers.push(("download_url", &**url));
         }
         Self::new(
             "generic",

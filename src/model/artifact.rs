@@ -6,7 +6,7 @@ use std::{fmt, str::FromStr};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Digest, List, Name, Platform, RelPath, is_default};
+use super::{Digest, List, Name, Platform, PublicUrl, RelPath, is_default};
 use crate::error::{Error, Result, join};
 
 /// One archive, identified by its SHA-256.
@@ -40,7 +40,7 @@ pub struct Artifact {
     pub nuget: Option<RelPath>,
     /// One or more full addresses of the same bytes.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub url: List<String>,
+    pub url: List<PublicUrl>,
     /// The file's name, if the first source does not end in it. Mirrors are asked for this name.
     #[serde(default, skip_serializing_if = "is_default")]
     pub file: Option<String>,
@@ -93,12 +93,20 @@ pub enum Source {
     Conda(RelPath),
     Debian(RelPath),
     Nuget(RelPath),
-    Url(String),
+    Url(PublicUrl),
 }
 
 impl Artifact {
     /// All of the archive at an address.
-    pub fn at(url: String, sha256: Digest) -> Self {
+    pub fn at(url: PublicUrl, sha256: Digest) -> Self {
+        Self {
+            url: List(vec![url]),
+            ..Self::without_source(sha256)
+        }
+    }
+
+    /// All of an archive that is at hand already.
+    pub fn without_source(sha256: Digest) -> Self {
         Self {
             host: List::default(),
             target: List::default(),
@@ -108,7 +116,7 @@ impl Artifact {
             conda: None,
             debian: None,
             nuget: None,
-            url: List(vec![url]),
+            url: List::default(),
             file: None,
             format: None,
             sha256,
@@ -135,7 +143,7 @@ impl Artifact {
     /// The address, if the digest is to be that of the first download from it.
     pub fn first_download(&self) -> Option<&str> {
         let is_first = self.digest_from == Some(DigestFrom::FirstDownload);
-        self.url.first().map(String::as_str).filter(|_| is_first)
+        self.url.first().map(|url| &**url).filter(|_| is_first)
     }
 
     /// `None` until the first download has given it.
@@ -221,26 +229,6 @@ impl Artifact {
 
     /// Checks what the types alone do not.
     pub fn validate(&self) -> Result<()> {
-        for address in self.url.iter() {
-            let url = url::Url::parse(address)
-                .ok()
-                .filter(|url| matches!(url.scheme(), "http" | "https" | "file"));
-            let Some(url) = url else {
-                // What follows these marks may be a secret.
-                let address = address.rsplit('@').next().unwrap_or_default();
-                let address = address.split('?').next().unwrap_or_default();
-                let error =
-                    Error::new(format!("`{address}` is not an http, https or file address"))
-                        .about(address);
-                return Err(error.hint("write the archive's full address"));
-            };
-            if holds_secret(&url) {
-                return Err(Error::new(
-                    "an artifact's `url` holds a user name, password or token, which would end up in the lock",
-                )
-                .hint("move it to your netrc file, or to `[tokens]` in `config.toml`"));
-            }
-        }
         for (path, parts, form) in [
             (&self.conda, 3, "channel/subdir/file"),
             (&self.nuget, 2, "id/version"),
@@ -389,23 +377,4 @@ impl fmt::Display for Source {
             Self::Url(url) => f.write_str(url),
         }
     }
-}
-
-fn holds_secret(url: &url::Url) -> bool {
-    let is_secret = |key: &str| {
-        let key = key.to_lowercase().replace(['-', '_'], "");
-        let ends = [
-            "token",
-            "sig",
-            "signature",
-            "secret",
-            "password",
-            "credential",
-            "apikey",
-            "auth",
-        ];
-        ends.iter().any(|end| key.ends_with(end))
-    };
-    let has_login = !url.username().is_empty() || url.password().is_some();
-    has_login || url.query_pairs().any(|(key, _)| is_secret(&key))
 }

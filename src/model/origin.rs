@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use super::public_url::{GITHUB, PublicUrl};
 use super::{Artifact, Digest, DigestFrom, Format, Name, RelPath, Stage, Strip, Version};
 use crate::error::{Error, Result};
 
@@ -10,7 +11,6 @@ use crate::error::{Error, Result};
 pub const SOURCES: &str = "source";
 /// git's name for the default branch.
 pub const DEFAULT_REV: &str = "HEAD";
-const GITHUB: &str = "https://github.com/";
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Origin {
@@ -23,7 +23,7 @@ pub struct Origin {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Address {
-    Url(String),
+    Url(PublicUrl),
     Github { repository: String, rev: String },
 }
 
@@ -32,12 +32,13 @@ impl Address {
         let typed = repository.trim();
         let repository = typed.strip_prefix(GITHUB).unwrap_or(typed);
         let repository = repository.trim_end_matches('/').trim_end_matches(".git");
-        if repository.split('/').count() != 2 || !is_plain_path(repository) {
-            return Err(Error::new(format!(
-                "`{}` is not a repository on GitHub",
-                typed.escape_debug()
-            ))
-            .hint("write `OWNER/REPOSITORY`; a tag, branch or commit goes under `rev`"));
+        // An `@` would be the end of a login, so the error does not repeat the text.
+        if repository.split('/').count() != 2
+            || !is_plain_path(repository)
+            || repository.contains('@')
+        {
+            return Err(Error::new("this is not a repository on GitHub")
+                .hint("write `OWNER/REPOSITORY`; a tag, branch or commit goes under `rev`"));
         }
         let rev = rev.map_or(DEFAULT_REV, str::trim);
         if !is_plain_path(rev) {
@@ -103,7 +104,7 @@ impl Origin {
             Address::Github { repository, rev } => {
                 // A mirror goes by this name, and `v1.0.tar.gz` would fit any repository.
                 let file = format!("{repository}-{rev}.tar.gz").replace('/', "-");
-                let url = format!("{GITHUB}{repository}/archive/{rev}.tar.gz");
+                let url = PublicUrl::on_github(&format!("{repository}/archive/{rev}.tar.gz"));
                 (url, Some(file))
             }
         };
@@ -134,7 +135,7 @@ impl FromStr for Address {
             None => (path, None),
         };
         match Self::github(repository, rev) {
-            Err(_) if text.contains("://") => Ok(Self::Url(text.to_owned())),
+            Err(_) if text.contains("://") => text.parse().map(Self::Url),
             outcome => outcome,
         }
     }
@@ -165,8 +166,8 @@ fn is_plain_path(text: &str) -> bool {
         .all(|part| !matches!(part, "" | "." | "..") && part.chars().all(is_plain))
 }
 
-fn file_name(url: &str) -> String {
-    Artifact::at(url.to_owned(), Artifact::stand_in_digest(url)).file_name()
+fn file_name(url: &PublicUrl) -> String {
+    Artifact::at(url.clone(), Artifact::stand_in_digest(url)).file_name()
 }
 
 /// The numbers with which a word starts, and where that word does. Those with a dot go first.
@@ -196,7 +197,8 @@ mod tests {
 
     #[test]
     fn an_address_tells_name_and_version() {
-        let file = |name: &str| Address::Url(format!("https://example.org/files/{name}"));
+        let file =
+            |name: &str| Address::Url(format!("https://example.org/files/{name}").parse().unwrap());
         let rev = |rev| Address::github("example/Codec.js", Some(rev)).unwrap();
         for (address, name, version) in [
             (file("part-1.tar.gz"), "part", "1"),

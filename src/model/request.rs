@@ -78,7 +78,7 @@ impl RequestTable {
         };
         table.version.take_if(|version| is_default(version));
         match library.origin.address {
-            Address::Url(url) => table.url = Some(url),
+            Address::Url(url) => table.url = Some(url.to_string()),
             Address::Github { repository, rev } => {
                 table.github = Some(repository);
                 table.rev = Some(rev).filter(|rev| rev != DEFAULT_REV);
@@ -146,7 +146,7 @@ impl RequestTable {
             (_, None, Some(_)) => Err(Error::new("`rev` belongs to `github`").hint(
                 "write `github = \"OWNER/REPOSITORY\"`, or the `url` of an archive without `rev`",
             )),
-            (Some(url), None, None) => Ok(Some(Address::Url(url.trim().to_owned()))),
+            (Some(url), None, None) => Ok(Some(Address::Url(url.trim().parse()?))),
             (None, Some(repository), rev) => Address::github(repository, rev).map(Some),
             (None, None, None) => Ok(None),
         }

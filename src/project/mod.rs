@@ -2,11 +2,13 @@
 
 mod edit;
 mod save;
+mod secret_addresses;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 pub use edit::Change;
+use secret_addresses::without_secret_addresses;
 use serde::Deserialize;
 
 use crate::error::{Error, Kind, Result};
@@ -259,7 +261,11 @@ pub fn read_lock(dir: &Path) -> Result<Option<Lock>> {
     let Some(file) = TomlFile::read(&dir.join(LOCK_FILE))? else {
         return Ok(None);
     };
-    match parse_lock(&file) {
+    let outcome = parse_lock(&file).or_else(|error| match without_secret_addresses(&file) {
+        Some(rest) => parse_lock(&rest),
+        None => Err(error),
+    });
+    match outcome {
         Err(error) if error.details().place.is_some() => {
             Err(error.hint("kitpin writes this file; restore it from version control, or delete it and run `kitpin lock`"))
         }

@@ -41,7 +41,7 @@ pub fn read_page(repository: &str, page: usize, fetcher: &Fetcher) -> Result<Vec
     let error = Error::new(format!(
         "cannot list the releases of `{repository}` on GitHub"
     ));
-    let file = match fetcher.document(&address.parse::<Location>()?, expected)? {
+    let file = match fetcher.document(&Location::published(&address)?, expected)? {
         Ok(file) => file,
         Err(absence) => {
             return Err(error.cause(absence.words).hint(

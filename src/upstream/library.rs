@@ -51,7 +51,7 @@ pub fn is_tag(repository: &str, rev: &str, fetcher: &Fetcher) -> Result<bool> {
 }
 
 fn location(artifact: &Artifact) -> Result<Location> {
-    artifact.url[0].parse()
+    Location::published(&artifact.url[0])
 }
 
 fn open(artifact: &Artifact, address: &Address, fetcher: &Fetcher) -> Result<Box<dyn Read>> {

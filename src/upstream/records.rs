@@ -95,7 +95,7 @@ impl Records {
                 most_bytes: LARGEST_CHECKSUM_FILE,
                 digest: None,
             };
-            let place: Location = address.parse()?;
+            let place = Location::published(address)?;
             let mut file = match self.fetcher.document(&place, expected)? {
                 Ok(file) => file,
                 Err(Absence { words, .. }) => {
@@ -126,7 +126,7 @@ impl Records {
 
     pub fn probe(&self, address: &str) -> Result<Answer<Option<u64>>> {
         self.probes.recall(address.to_owned(), || {
-            let answer = self.fetcher.probe(&address.parse()?)?;
+            let answer = self.fetcher.probe(&Location::published(address)?)?;
             self.absences.borrow_mut().extend(answer.clone().err());
             Ok(answer)
         })

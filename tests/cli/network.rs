@@ -444,7 +444,7 @@ fn registry_addresses_come_from_the_machine() {
     sandbox
         .refused(INSTALL)
         .says("`a.zip`")
-        .says("/moved-on/pool/main/a/a.zip: HTTP 404")
+        .says("/***/pool/main/a/a.zip: HTTP 404")
         .says("`kitpin bundle ../mirror`; then here, `kitpin install --mirror ../mirror`")
         .says("debian = \"https://ITS-HOST/archive/debian/20261030T120000Z\"")
         .says("another release");

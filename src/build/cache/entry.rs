@@ -105,7 +105,7 @@ pub fn unpack(file: &Path, key: Digest, tree: Tree) -> Result<Index> {
     let artifact = Artifact {
         format: Some(Format::TarZst),
         strip: Strip::Count(1),
-        ..Artifact::at(slashed(file), key)
+        ..Artifact::without_source(key)
     };
     let job = Job {
         artifact: &artifact,

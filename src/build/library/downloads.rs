@@ -81,15 +81,18 @@ impl Download {
     /// What to write in `kitpin.toml`, for the library `needer`.
     pub fn remedy(&self, needer: &Name) -> String {
         let address = Address::github(&self.address, self.tag.as_deref())
-            .unwrap_or_else(|_| Address::Url(self.address.clone()));
+            .or_else(|_| self.address.parse().map(Address::Url))
+            .ok();
         let stated = self.name.as_ref().and_then(|name| name.parse().ok());
-        let name = stated.or(address.name()).unwrap_or(Name::known("name"));
+        let name = stated
+            .or(address.as_ref().and_then(Address::name))
+            .unwrap_or(Name::known("name"));
         let keys = match address {
-            Address::Github { repository, rev } => {
+            Some(Address::Github { repository, rev }) => {
                 format!("github = \"{repository}\", rev = \"{rev}\"")
             }
-            Address::Url(_) if self.tag.is_some() => "url = \"ADDRESS OF ITS ARCHIVE\"".into(),
-            Address::Url(url) => format!("url = \"{url}\""),
+            Some(Address::Url(url)) if self.tag.is_none() => format!("url = \"{url}\""),
+            _ => "url = \"ADDRESS OF ITS ARCHIVE\"".into(),
         };
         format!(
             "add `{name} = {{ {keys} }}` to `[packages]`, and `{name}` to the `needs` of `{needer}`"

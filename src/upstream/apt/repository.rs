@@ -6,10 +6,10 @@ use std::io::Read;
 
 use super::index::{BROKEN, Index};
 use crate::config::Location;
-use crate::error::{Error, Result};
+use crate::error::{Context, Error, Result};
 use crate::fetch::{Answer, Expected, Fetcher};
 use crate::manifest::AptRepository;
-use crate::model::{Arch, Digest};
+use crate::model::{Arch, Digest, PublicUrl};
 use crate::unpack::Compression;
 
 const LARGEST_RELEASE: u64 = 8 << 20;
@@ -76,14 +76,11 @@ pub fn read_index(
 }
 
 pub fn base(repository: &AptRepository) -> Result<Location> {
-    let base: Location = repository.url.parse()?;
-    if let Location::Web(address) = &base
-        && (!address.0.username().is_empty() || address.0.password().is_some())
-    {
-        return Err(
-            Error::new("the `[apt]` address holds a user name or password")
-                .hint("move it to your netrc file"),
-        );
+    let base = Location::published(&repository.url)?;
+    // Every package's address starts with it, and those go into the lock.
+    if let Location::Web(address) = &base {
+        let public = address.reveal().as_str().parse::<PublicUrl>();
+        public.context(|| "cannot use the address under `[apt]`")?;
     }
     Ok(base)
 }

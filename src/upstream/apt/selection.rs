@@ -10,7 +10,7 @@ use super::repository::base;
 use crate::config::Location;
 use crate::error::{Error, Result, closest};
 use crate::manifest::{AptRepository, Manifest};
-use crate::model::{Artifact, GpuTarget, List, Name, RelPath, Version};
+use crate::model::{Artifact, GpuTarget, List, Name, PublicUrl, RelPath, Version};
 
 pub struct Selection<'a> {
     pub archives: Vec<(&'a Package, Artifact)>,
@@ -135,7 +135,7 @@ fn artifact(repository: &AptRepository, package: &Package) -> Result<Artifact> {
     Ok(artifact)
 }
 
-fn address(repository: &AptRepository, package: &Package) -> Result<String> {
+fn address(repository: &AptRepository, package: &Package) -> Result<PublicUrl> {
     if package.file.is_empty() {
         return Err(package.lacks("Filename"));
     }
@@ -149,10 +149,11 @@ fn address(repository: &AptRepository, package: &Package) -> Result<String> {
         .hint(BROKEN));
     };
     match base(repository)?.join(&path) {
-        Location::Web(address) => Ok(address.0.into()),
-        Location::Path(file) => Url::from_file_path(&file).map(String::from).map_err(|()| {
-            Error::new(format!("`{}` is no full path", repository.url))
-                .hint("give `[apt]` a whole address")
-        }),
+        Location::Web(address) => address.reveal().as_str().parse(),
+        Location::Path(file) => match Url::from_file_path(&file) {
+            Ok(url) => url.as_str().parse(),
+            Err(()) => Err(Error::new(format!("`{}` is no full path", repository.url))
+                .hint("give `[apt]` a whole address")),
+        },
     }
 }

@@ -1,0 +1,70 @@
+//! The only kind of address that kitpin stores.
+
+use std::{fmt, ops::Deref, str::FromStr};
+
+use crate::error::{Error, Kind, Result};
+use crate::secret::{SecretPart, secret_part};
+
+pub(super) const GITHUB: &str = "https://github.com/";
+
+/// An archive's address that holds no secret, so that it can go into a lock, an SBOM and any message.
+#[derive(Clone, Debug, Eq, Ord, PartialEq, PartialOrd)]
+pub struct PublicUrl(String);
+
+text_type!(
+    PublicUrl,
+    "an http, https or file address without a login or token"
+);
+
+impl PublicUrl {
+    /// For an address on GitHub that kitpin has put together from names that it has checked.
+    pub(super) fn on_github(path: &str) -> Self {
+        Self(format!("{GITHUB}{path}"))
+    }
+}
+
+impl FromStr for PublicUrl {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let url = url::Url::parse(text).ok();
+        let Some(url) = url.filter(|url| matches!(url.scheme(), "http" | "https" | "file")) else {
+            return Err(Error::new("this is not an http, https or file address")
+                .hint("write the archive's full address"));
+        };
+        let (what, remedy) = match secret_part(&url) {
+            None => return Ok(Self(text.to_owned())),
+            Some(SecretPart::Login) => (
+                "a user name or password",
+                "put it into your netrc file, or under `[tokens]` in `config.toml`",
+            ),
+            Some(SecretPart::Path) => (
+                "a token in its path",
+                "add it under `[rewrite]` in `config.toml`, as in \"https://HOST/\" = \"https://HOST/t/TOKEN\"",
+            ),
+            Some(SecretPart::Query) => (
+                "a query that is not known to be harmless",
+                "add it under `[rewrite]` in `config.toml`, with \"https://HOST/\" on both sides and the query behind the second",
+            ),
+        };
+        Err(Error::new(format!(
+            "this address has {what}, which would end up in the lock"
+        ))
+        .hint(format!("write the address without that part, and {remedy}"))
+        .with_kind(Kind::HoldsSecret))
+    }
+}
+
+impl Deref for PublicUrl {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Display for PublicUrl {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}
