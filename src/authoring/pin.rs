@@ -23,7 +23,16 @@ enum Stated {
 
 /// The new file, and a line for each thing that it changes. With `all`, present digests are replaced too.
 pub fn pin(file: &TomlFile, installer: &Installer, all: bool) -> Result<(TomlFile, Vec<String>)> {
-    let fetcher = &installer.fetcher()?;
+    // A mirror serves what has a digest already. The author has named the other addresses, so those are asked.
+    let mut config = installer.config.clone();
+    config.mirror = None;
+    let direct = Fetcher::new(
+        &installer.store,
+        &config,
+        installer.offline,
+        &installer.report,
+    )?;
+    let mirrored = installer.fetcher()?;
     file.parse::<toml::Table>(crate::manifest::SCHEMA)?;
     if Template::parse(file, Origin::Folder)?.is_some() {
         let line = "a template gets its digests when a release is locked".to_owned();
@@ -54,19 +63,15 @@ pub fn pin(file: &TomlFile, installer: &Installer, all: bool) -> Result<(TomlFil
     for (index, table) in artifact_tables(&mut document).into_iter().enumerate() {
         let (artifact, stated) = (&manifest.artifact[index], digests[index]);
         if stated == Stated::Replace || artifact.size.is_none() {
+            let fetcher = if stated == Stated::Keep {
+                &mirrored
+            } else {
+                &direct
+            };
             lines.push(pin_artifact(artifact, table, stated, fetcher)?);
         }
     }
     if let Some(repository) = &manifest.apt {
-        // The author has named this repository, so a mirror is no reason to leave it unasked.
-        let mut config = installer.config.clone();
-        config.mirror = None;
-        let direct = Fetcher::new(
-            &installer.store,
-            &config,
-            installer.offline,
-            &installer.report,
-        )?;
         lines.extend(from_apt(&mut document, &manifest, repository, &direct)?);
     }
     let pinned = with_text(&document);

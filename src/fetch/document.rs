@@ -8,6 +8,7 @@ use std::time::Duration;
 use reqwest::StatusCode;
 
 use super::failure::Failure;
+use super::http::Stated;
 use super::transfer::first_bytes;
 use super::{Context, Fetcher};
 use crate::config::{Address, Location};
@@ -62,15 +63,16 @@ impl Fetcher {
         context.answer(&place, outcome)
     }
 
-    /// A file's size, if the server tells it without sending the file.
-    pub fn probe(&self, place: &Location) -> Result<Answer<Option<u64>>> {
+    /// Whether a file is there, and what the server tells of it.
+    pub fn probe(&self, place: &Location) -> Result<Answer<Stated>> {
         let context = &self.context;
         let place = context.config.rewrite.apply(place.clone());
         let outcome = match &place {
-            Location::Path(path) => context
-                .open(&place)
-                .map(|_| path.metadata().ok().map(|found| found.len())),
-            Location::Web(address) => context.patiently(|| context.http.size(address)),
+            Location::Path(path) => context.open(&place).map(|_| Stated {
+                size: path.metadata().ok().map(|found| found.len()),
+                version: None,
+            }),
+            Location::Web(address) => context.patiently(|| context.http.describe(address)),
         };
         context.answer(&place, outcome)
     }

@@ -169,13 +169,19 @@ impl Tried {
         for (place, failure) in &self.0 {
             error = error.cause(format!("{place}: {failure}"));
             let hint = match failure.hint(context) {
+                _ if matches!(failure, Failure::Mirrored | Failure::Offline) && artifact.known_digest().is_none() => {
+                    "without a digest, only the archive's own address can say what it holds, and a mirror's file of that \
+                     name may be any other; give the library its `sha256`, or run `kitpin lock` without `--offline` and \
+                     without a mirror"
+                        .into()
+                }
                 Some(hint) => hint,
                 None if failure.means_absent() && !all_absent => continue,
                 None if artifact.digest_from.is_some() && matches!(failure, Failure::WrongDigest { .. }) => {
-                    changed_upstream(artifact, context)
+                    changed_upstream(artifact)
                 }
                 None if mirror => "check the mirror's address, or refresh it with `kitpin bundle DIR` on a connected machine".into(),
-                None if artifact.digest_from.is_some() => changed_upstream(artifact, context),
+                None if artifact.digest_from.is_some() => changed_upstream(artifact),
                 None => "check the manifest's source and digest, or name a mirror that has the file with `--mirror`".into(),
             };
             error = error.hint(hint);
@@ -206,15 +212,13 @@ fn dropped_by_debian(context: &Context) -> [String; 3] {
     ]
 }
 
-fn changed_upstream(artifact: &Artifact, context: &Context) -> String {
+fn changed_upstream(artifact: &Artifact) -> String {
     match artifact.first_download() {
         Some(_) if artifact.known_digest().is_none() => "check the address".into(),
-        Some(url) => format!(
-            "the vendor has replaced or removed the file since its first download, as when a tag has moved; take the \
+        Some(_) => "the vendor has replaced or removed the file since its first download, as when a tag has moved; take the \
              old one from a mirror (`kitpin bundle DIR`). If you trust the new one: for a library's `url`, run \
-             `kitpin lock --update NAME`; otherwise delete `{}`, and remove and add the package",
-            context.store.first_download_record(url).display()
-        ),
+             `kitpin lock --update NAME`; otherwise remove the package and add it again"
+            .into(),
         None if artifact.digest_from == Some(DigestFrom::Project) => {
             "check the library's address and `sha256`; if both were right once, the file has been replaced or its \
              tag has moved"

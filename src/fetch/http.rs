@@ -18,6 +18,25 @@ const MOST_REDIRECTS: usize = 10;
 /// In bytes a second.
 const SLOWEST_UPLOAD: u64 = 50 << 10;
 
+/// What a server says about a file without sending it.
+#[derive(Clone, Debug)]
+pub struct Stated {
+    pub size: Option<u64>,
+    /// Its strong `ETag`, or else its date. Either changes when the file does.
+    pub version: Option<String>,
+}
+
+impl Stated {
+    pub(super) fn in_response(response: &Response) -> Self {
+        let tag = header_text(response, header::ETAG).filter(|tag| !tag.starts_with("W/"));
+        let version = tag.or(header_text(response, header::LAST_MODIFIED));
+        Self {
+            size: header_text(response, header::CONTENT_LENGTH).and_then(|text| text.parse().ok()),
+            version: version.map(str::to_owned),
+        }
+    }
+}
+
 pub struct Http {
     /// How long to wait for the next byte.
     pub timeout: Duration,
@@ -80,15 +99,15 @@ impl Http {
         Ok(())
     }
 
-    /// A file's size, if the server states it. An address that is signed for GET refuses HEAD.
-    pub fn size(&self, address: &Address) -> Result<Option<u64>, Failure> {
+    /// An address that is signed for GET refuses HEAD, and is then asked with GET.
+    pub fn describe(&self, address: &Address) -> Result<Stated, Failure> {
         let response = match self.ask(&Method::HEAD, address, &Ok) {
             Err(Failure::Status(status, _)) if status != StatusCode::NOT_FOUND => {
                 self.get(address, None)?
             }
             outcome => outcome?,
         };
-        Ok(header_text(&response, header::CONTENT_LENGTH).and_then(|text| text.parse().ok()))
+        Ok(Stated::in_response(&response))
     }
 
     /// Follows redirects itself, so that each hop gets only its own credentials.

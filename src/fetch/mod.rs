@@ -15,9 +15,10 @@ use std::collections::{HashMap, VecDeque};
 use std::io::Read;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 pub use document::{Absence, Answer, Expected};
+pub use http::Stated;
 pub use sources::upstream_address;
 pub use spool::Spool;
 
@@ -26,7 +27,6 @@ use self::http::Http;
 use self::transfer::Pieces;
 use crate::config::{Config, Location};
 use crate::error::{Error, Kind, Result, if_found};
-use crate::host::files;
 use crate::model::{Artifact, Digest};
 use crate::parallel;
 use crate::report::{Reporter, check_interrupt, locked, size};
@@ -49,6 +49,7 @@ struct Context {
     http: Http,
     report: Reporter,
     stopped: AtomicBool,
+    started: SystemTime,
 }
 
 impl Fetcher {
@@ -60,6 +61,7 @@ impl Fetcher {
             http: Http::new(config)?,
             report: report.clone(),
             stopped: AtomicBool::new(false),
+            started: SystemTime::now(),
         };
         Ok(Self {
             context: Arc::new(context),
@@ -76,7 +78,11 @@ impl Fetcher {
         for &artifact in artifacts {
             let spool = known.entry(artifact.sha256).or_insert_with(|| {
                 let path = self.context.store.cached(&artifact.sha256);
-                let spool = Arc::new(Spool::new(path, artifact.size));
+                let spool = Arc::new(Spool::new(
+                    path,
+                    artifact.size,
+                    artifact.known_digest().is_some(),
+                ));
                 new.push((artifact.clone(), spool.clone()));
                 spool
             });
@@ -110,11 +116,11 @@ impl Fetcher {
         }
     }
 
-    /// Opens the first of an artifact's places that answers, for reading from the start. The digest is not used
-    /// unless `by_digest`, nor checked.
-    pub fn open(&self, artifact: &Artifact, by_digest: bool) -> Result<Box<dyn Read>> {
+    /// Opens the first of an artifact's places that answers, for reading from the start. The digest is not checked
+    /// here, and a mirror is asked only if the artifact `has_digest`.
+    pub fn open(&self, artifact: &Artifact, has_digest: bool) -> Result<Box<dyn Read>> {
         let mut tried = Tried::default();
-        for place in sources::places(&self.context, artifact, by_digest) {
+        for place in sources::places(&self.context, artifact, has_digest) {
             match place.and_then(|place| {
                 self.context
                     .open(&place)
@@ -195,7 +201,7 @@ impl Context {
                 sources::count(artifact)
             };
         let mut tried = Tried::default();
-        for place in sources::places(self, artifact, true) {
+        for place in sources::places(self, artifact, artifact.known_digest().is_some()) {
             let outcome = place.and_then(|place| {
                 self.report.detail(&format!("fetching {place}"));
                 self.download(artifact, spool, &place, patience)
@@ -225,10 +231,12 @@ impl Context {
         Err(tried.into_error(artifact, self))
     }
 
+    /// Whether another kitpin has made this first download while this one waited for it.
     fn was_hashed_meanwhile(&self, artifact: &Artifact) -> Result<bool> {
         match artifact.first_download() {
             Some(url) if artifact.known_digest().is_none() => {
-                Ok(self.store.first_download(url)?.is_some())
+                let record = self.store.first_download_record(url).metadata();
+                Ok(if_found(record.and_then(|found| found.modified()))? > Some(self.started))
             }
             _ => Ok(false),
         }
@@ -237,15 +245,12 @@ impl Context {
     /// A first download goes into the cache under the digest that it turns out to have.
     fn keep(&self, artifact: &Artifact, spool: &Spool) -> Result<()> {
         let (Some(url), None) = (artifact.first_download(), artifact.known_digest()) else {
-            return spool.keep();
+            return spool.keep_as(&self.store.cached(&artifact.sha256));
         };
         let (digest, size) = spool.digest()?;
-        spool.keep()?;
-        files::rename(
-            &self.store.cached(&artifact.sha256),
-            &self.store.cached(&digest),
-        )?;
-        self.store.record_first_download(url, digest, size)
+        spool.keep_as(&self.store.cached(&digest))?;
+        self.store
+            .record_first_download(url, digest, size, spool.version())
     }
 
     fn download(
@@ -266,7 +271,16 @@ impl Context {
                     } else {
                         None
                     };
-                    transfer::whole(self, spool, &mut self.open(place)?, length).map(|()| false)?
+                    transfer::whole(
+                        self,
+                        spool,
+                        &mut self.open(place)?,
+                        Stated {
+                            size: length,
+                            version: None,
+                        },
+                    )
+                    .map(|()| false)?
                 }
             };
             let (found, size) = spool.digest()?;

@@ -33,7 +33,7 @@ impl Fetcher {
     pub fn has(&self, place: &Location) -> Result<bool> {
         let context = &self.context;
         let outcome = match place {
-            Location::Web(address) if !context.offline => context.http.size(address).map(drop),
+            Location::Web(address) if !context.offline => context.http.describe(address).map(drop),
             _ => context.open(place).map(drop),
         };
         context.is_found(place, outcome)

@@ -13,26 +13,29 @@ use crate::toml_file::read_text;
 type Place = Result<Location, (String, Failure)>;
 
 /// Where to ask for an artifact, in order. A source is resolved only when its turn comes.
+///
+/// Without a digest, a mirror's file of the same name proves nothing, so only the artifact's own sources will do. With
+/// a mirror set, no other server is asked, which leaves the sources that are files of this machine.
 pub fn places<'a>(
     context: &'a Context,
     artifact: &Artifact,
-    by_digest: bool,
+    has_digest: bool,
 ) -> Box<dyn Iterator<Item = Place> + 'a> {
-    match &context.config.mirror {
-        Some(mirror) => {
-            let names = by_digest
-                .then(|| artifact.sha256.to_string())
-                .into_iter()
-                .chain([artifact.file_name()]);
-            Box::new(names.map(|name| Ok(mirror.join(&name))))
-        }
-        None => Box::new(artifact.sources().into_iter().flat_map(|source| {
-            match resolve(context, &source) {
-                Ok(places) => places.into_iter().map(Ok).collect(),
-                Err(failure) => vec![Err((source.to_string(), failure))],
-            }
-        })),
+    let mirror = context.config.mirror.as_ref();
+    if let Some(mirror) = mirror.filter(|_| has_digest) {
+        let names = [artifact.sha256.to_string(), artifact.file_name()];
+        return Box::new(names.into_iter().map(|name| Ok(mirror.join(&name))));
     }
+    let may_ask = move |place: Location| match place {
+        Location::Web(_) if mirror.is_some() => Err((place.to_string(), Failure::Mirrored)),
+        _ => Ok(place),
+    };
+    Box::new(artifact.sources().into_iter().flat_map(move |source| {
+        match resolve(context, &source) {
+            Ok(places) => places.into_iter().map(may_ask).collect(),
+            Err(failure) => vec![Err((source.to_string(), failure))],
+        }
+    }))
 }
 
 /// The most places that an artifact's sources come to.

@@ -7,7 +7,7 @@
 use std::fs::File;
 use std::io::{self, Read};
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
 use serde::{Deserialize, Serialize};
@@ -25,6 +25,8 @@ pub struct Spool {
     /// Where the archive belongs once it is verified.
     path: PathBuf,
     expected_size: Option<u64>,
+    /// Without a digest, only the server can tell whether two pieces are of the same file.
+    has_digest: bool,
     state: Mutex<State>,
     changed: Condvar,
     hash: Mutex<Hash>,
@@ -46,6 +48,15 @@ struct Journal {
     schema: u32,
     total: Option<u64>,
     done: Ranges,
+    /// As in `Stated`.
+    version: Option<String>,
+}
+
+impl Journal {
+    /// Whether the server will be asked again, and can then say that it still has the file of which these bytes are.
+    fn can_be_confirmed(&self) -> bool {
+        self.version.is_some() && self.total > Some(self.done.first_gap().start)
+    }
 }
 
 #[derive(Default)]
@@ -124,10 +135,11 @@ impl Spool {
 
 /// What the download uses.
 impl Spool {
-    pub(super) fn new(path: PathBuf, expected_size: Option<u64>) -> Self {
+    pub(super) fn new(path: PathBuf, expected_size: Option<u64>, has_digest: bool) -> Self {
         Self {
             path,
             expected_size,
+            has_digest,
             state: Mutex::default(),
             changed: Condvar::new(),
             hash: Mutex::default(),
@@ -141,6 +153,19 @@ impl Spool {
     /// The size that a server has stated.
     pub(super) fn total(&self) -> Option<u64> {
         self.state().journal.total
+    }
+
+    pub(super) fn version(&self) -> Option<String> {
+        self.state().journal.version.clone()
+    }
+
+    /// Whether bytes of this version of the file may join those that are here. The first answer decides the version.
+    pub(super) fn admits(&self, version: Option<String>) -> bool {
+        let journal = &mut self.state().journal;
+        if journal.version.is_none() && journal.done.bytes() == 0 {
+            journal.version.clone_from(&version);
+        }
+        self.has_digest || journal.version == version
     }
 
     /// Offers the cached file to readers and hashes it again, since the cache is not flushed.
@@ -183,7 +208,8 @@ impl Spool {
                 .next();
         let journal = journal
             .and_then(Result::ok)
-            .filter(|journal| journal.schema == JOURNAL_SCHEMA && journal.done.end() <= length);
+            .filter(|journal| journal.schema == JOURNAL_SCHEMA && journal.done.end() <= length)
+            .filter(|journal| self.has_digest || journal.can_be_confirmed());
         self.attach(Some(file.into_file()), journal.unwrap_or_default());
         self.state().journal_file = Some(journal_file.into_file());
         Ok(())
@@ -325,13 +351,13 @@ impl Spool {
     }
 
     /// Moves the verified file into the cache.
-    pub(super) fn keep(&self) -> Result<()> {
+    pub(super) fn keep_as(&self, path: &Path) -> Result<()> {
         let mut state = self.state();
         state.journal_file = None;
         state
             .set_length(state.journal.done.end())
             .context(self.write_failed())?;
-        files::rename(&self.path.with_extension("part"), &self.path)?;
+        files::rename(&self.path.with_extension("part"), path)?;
         files::remove(&self.path.with_extension("ranges"))
     }
 

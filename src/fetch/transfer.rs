@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use reqwest::blocking::Response;
 use reqwest::{StatusCode, header};
 
-use super::http::header_text;
+use super::http::{Stated, header_text};
 use super::paced::{Paced, rate};
 use super::spool::{Claim, Spool};
 use super::{Context, Failure};
@@ -66,11 +66,13 @@ pub fn whole(
     context: &Context,
     spool: &Spool,
     body: &mut dyn Read,
-    length: Option<u64>,
+    stated: Stated,
 ) -> Result<(), Failure> {
+    let length = stated.size;
     // Before the restart, so that a login page does not cost what has been fetched.
     let start = first_bytes(context, body)?;
     spool.restart()?;
+    spool.admits(stated.version);
     length
         .map(|length| accept_size(context, spool, length))
         .transpose()?;
@@ -107,9 +109,9 @@ impl Transfer {
             let outcome = self.request(&claim, ranges_work).and_then(|response| {
                 if response.status() != StatusCode::PARTIAL_CONTENT {
                     drop(claim);
-                    let (length, mut body) = (response.content_length(), response);
+                    let (stated, mut body) = (Stated::in_response(&response), response);
                     pieced = false;
-                    return whole(&self.context, &self.spool, &mut body, length);
+                    return whole(&self.context, &self.spool, &mut body, stated);
                 }
                 self.take_piece(&claim, response, true, || {
                     if !helped && self.spool.total().is_some_and(|total| total >= LARGE) {
@@ -226,9 +228,10 @@ impl Transfer {
         } else {
             Default::default()
         };
+        let is_same_file = self.spool.admits(Stated::in_response(&response).version);
         match self.spool.total() {
-            None if leads => accept_size(&self.context, &self.spool, total)?,
-            Some(known) if known == total => {}
+            None if leads && is_same_file => accept_size(&self.context, &self.spool, total)?,
+            Some(known) if known == total && is_same_file => {}
             _ => {
                 if leads {
                     self.spool.restart()?;

@@ -1,5 +1,6 @@
 //! Archives for which no vendor states a digest.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::installer::Installer;
@@ -7,13 +8,21 @@ use super::schedule::progress_of;
 use crate::error::Result;
 use crate::model::Artifact;
 use crate::report::{Progress, check_interrupt};
+use crate::upstream::Upstream;
 
 const LABEL: &str = "first download";
 
 impl Installer {
-    /// Gets them into the cache and their digests into the store, where the next plan finds them.
-    pub(super) fn hash(&self, artifacts: &[&Artifact]) -> Result<()> {
+    /// Downloads them into the cache, and tells `upstream` their digests for the next plan.
+    pub(super) fn hash(&self, artifacts: &[&Artifact], upstream: &Upstream) -> Result<()> {
         let _work = self.store.begin_work(&*self.report)?;
+        let mut earlier = BTreeMap::new();
+        for url in artifacts
+            .iter()
+            .filter_map(|artifact| artifact.first_download())
+        {
+            earlier.insert(url, self.store.first_download(url)?);
+        }
         let fetcher = self.fetcher()?;
         let spools = fetcher.start(artifacts);
         while spools.iter().any(|spool| spool.outcome().is_none()) {
@@ -29,15 +38,19 @@ impl Installer {
         for spool in &spools {
             spool.outcome().transpose()?;
         }
-        for artifact in artifacts {
-            if let Some(url) = artifact.first_download()
-                && let Some(record) = self.store.first_download(url)?
-            {
+        for (url, earlier) in earlier {
+            let Some(record) = self.store.first_download(url)? else {
+                continue;
+            };
+            upstream.learn(url, &record);
+            self.report.note(&format!(
+                "no record has a digest for {url}, so it is trusted on this first download, and every later install \
+                 is held to its SHA-256, {}",
+                record.sha256
+            ));
+            if earlier.is_some_and(|earlier| earlier.sha256 != record.sha256) {
                 self.report.note(&format!(
-                    "no record has a digest for `{}`, so it is trusted on this first download, and every later \
-                     install is held to its SHA-256, {}",
-                    artifact.file_name(),
-                    record.sha256
+                    "{url} has changed since this machine last downloaded it"
                 ));
             }
         }

@@ -232,8 +232,7 @@ impl<'a> Transaction<'a> {
             addresses.extend(artifact.first_download().map(str::to_owned));
         }
         if !addresses.is_empty() {
-            self.upstream.forget_renewed()?;
-            self.installer.hash(&unhashed)?;
+            self.installer.hash(&unhashed, &self.upstream)?;
             self.begin_again(self.project.reloaded()?)?;
         }
         Ok(addresses)

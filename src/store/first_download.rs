@@ -1,4 +1,5 @@
-//! The digests of archives for which no vendor states one. An address is hashed once, and then held to that.
+//! The digests of archives for which no vendor states one. A record says what an address served when it was last
+//! downloaded, which need not be what it serves now.
 
 use std::path::PathBuf;
 
@@ -15,6 +16,8 @@ pub struct FirstDownload {
     url: String,
     pub sha256: Digest,
     pub size: u64,
+    /// What the server called that version of the file, if anything.
+    pub version: Option<String>,
 }
 
 impl Store {
@@ -32,12 +35,19 @@ impl Store {
             .map_err(|error| error.hint("delete that file, and the archive is hashed again"))
     }
 
-    pub fn record_first_download(&self, url: &str, sha256: Digest, size: u64) -> Result<()> {
+    pub fn record_first_download(
+        &self,
+        url: &str,
+        sha256: Digest,
+        size: u64,
+        version: Option<String>,
+    ) -> Result<()> {
         let record = FirstDownload {
             schema: SCHEMA,
             url: url.to_owned(),
             sha256,
             size,
+            version,
         };
         let text = toml::to_string(&record)
             .map_err(|error| Error::new("cannot write a value as TOML").cause(error))?;

@@ -17,6 +17,7 @@ mod verify;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+pub use first_download::FirstDownload;
 pub use gc::{Garbage, Item, Kept};
 pub use inventory::{Inventory, Lot, Piece};
 pub use lock::Lock;

@@ -8,14 +8,13 @@ use super::github::PAGE;
 use super::library::Pin;
 use super::records::{IF_REFUSED, Memory, Records};
 use crate::error::{Error, Kind, Result};
-use crate::fetch::Fetcher;
-use crate::host::files;
+use crate::fetch::{Answer, Fetcher, Stated};
 use crate::manifest::{AptRepository, Conditions, Manifest, Template};
 use crate::model::{
     Artifact, Digest, DigestFrom, Name, Origin, Recipe, Stage, Version, VersionReq,
 };
 use crate::report::Reporter;
-use crate::store::Store;
+use crate::store::{FirstDownload, Store};
 
 /// Of GitHub's list. They reach back further than any template.
 const MOST_PAGES: usize = 5;
@@ -24,12 +23,17 @@ pub struct Upstream {
     records: Records,
     store: Store,
     report: Reporter,
-    /// The first downloads that a lock has, by address.
-    locked: BTreeMap<String, (Digest, Option<u64>)>,
-    /// The addresses that are to be hashed afresh, each with whether the store has forgotten its old digest.
-    renewed: RefCell<BTreeMap<String, bool>>,
+    /// The digests that first downloads have given, by address: the lock's, and those that this command has learnt.
+    hashed: RefCell<BTreeMap<String, Hashed>>,
     answers: Memory<Vec<Version>>,
     seen: RefCell<BTreeMap<Name, BTreeSet<Version>>>,
+}
+
+#[derive(Clone, Copy)]
+struct Hashed {
+    sha256: Digest,
+    size: Option<u64>,
+    is_from_lock: bool,
 }
 
 /// A release, with the artifacts that some conditions select.
@@ -39,7 +43,7 @@ pub struct Found {
 }
 
 impl Upstream {
-    /// The `locked` recipes hold their addresses to their digests, as the store does for what it has downloaded.
+    /// The `locked` recipes hold their addresses to their digests.
     pub fn new<'a>(
         fetcher: Fetcher,
         store: &Store,
@@ -49,15 +53,19 @@ impl Upstream {
         let mut first_downloads = BTreeMap::new();
         for artifact in locked.flat_map(|recipe| &recipe.artifact) {
             if let Some(url) = artifact.first_download() {
-                first_downloads.insert(url.to_owned(), (artifact.sha256, artifact.size));
+                let hashed = Hashed {
+                    sha256: artifact.sha256,
+                    size: artifact.size,
+                    is_from_lock: true,
+                };
+                first_downloads.insert(url.to_owned(), hashed);
             }
         }
         Self {
             records: Records::new(fetcher, report),
             store: store.clone(),
             report: report.clone(),
-            locked: first_downloads,
-            renewed: RefCell::default(),
+            hashed: RefCell::new(first_downloads),
             answers: Memory::default(),
             seen: RefCell::default(),
         }
@@ -130,14 +138,10 @@ impl Upstream {
         }
     }
 
-    /// A library's archive. If it has been downloaded before, it is held to that digest.
+    /// A library's archive. It has a digest only if the lock or this command has one for its address.
     pub fn pin(&self, origin: &Origin) -> Result<Pin> {
         let mut pin = self.records.pin(origin)?;
-        if let Some(url) = pin.artifact.first_download()
-            && let Some(held) = self.held(url)?
-        {
-            (pin.artifact.sha256, pin.artifact.size) = held;
-        }
+        self.give_digest(&mut pin.artifact);
         Ok(pin)
     }
 
@@ -145,20 +149,20 @@ impl Upstream {
         self.records.is_tag(repository, rev)
     }
 
-    /// Takes this address as one that was never downloaded.
+    /// Forgets the digest that the lock has for this address.
     pub fn renew(&self, url: &str) {
-        self.renewed.borrow_mut().entry(url.to_owned()).or_default();
+        let mut hashed = self.hashed.borrow_mut();
+        hashed.retain(|other, hashed| other != url || !hashed.is_from_lock);
     }
 
-    /// For when the renewed addresses are really about to be hashed.
-    pub fn forget_renewed(&self) -> Result<()> {
-        for (url, is_forgotten) in self.renewed.borrow_mut().iter_mut() {
-            if !*is_forgotten {
-                files::remove(&self.store.first_download_record(url))?;
-                *is_forgotten = true;
-            }
-        }
-        Ok(())
+    /// For the rest of this command, the address holds what the record says.
+    pub fn learn(&self, url: &str, record: &FirstDownload) {
+        let hashed = Hashed {
+            sha256: record.sha256,
+            size: Some(record.size),
+            is_from_lock: false,
+        };
+        self.hashed.borrow_mut().insert(url.to_owned(), hashed);
     }
 
     /// A failure is final only where the list is the index that the archives come from too.
@@ -288,15 +292,22 @@ impl Upstream {
     fn pinned(&self, open: &Artifact, manifest: &Manifest) -> Result<Option<Artifact>> {
         let url = &open.url[0];
         let mut artifact = open.clone();
-        if let Some((sha256, size)) = self.held(url)? {
-            (artifact.sha256, artifact.size) = (sha256, size);
+        if self.give_digest(&mut artifact) {
             return Ok(Some(artifact));
         }
-        let name = open.file_name();
-        let Ok(size) = self.records.probe(url)? else {
+        let stated = self.records.probe(url);
+        if let Some(record) = self.store.first_download(url)?
+            && self.still_holds(url, &record, &stated)
+        {
+            self.learn(url, &record);
+            self.give_digest(&mut artifact);
+            return Ok(Some(artifact));
+        }
+        let Ok(stated) = stated? else {
             return Ok(None);
         };
-        artifact.size = size;
+        let name = open.file_name();
+        artifact.size = stated.size;
         if let Some(digest) = self.in_checksum_file(manifest, &name)? {
             (artifact.sha256, artifact.digest_from) = (digest, Some(DigestFrom::ChecksumFile));
         }
@@ -309,14 +320,38 @@ impl Upstream {
         Ok(Some(artifact))
     }
 
-    fn held(&self, url: &str) -> Result<Option<(Digest, Option<u64>)>> {
-        match (self.renewed.borrow().get(url), self.locked.get(url)) {
-            (Some(false), _) => return Ok(None),
-            (None, Some(locked)) => return Ok(Some(*locked)),
-            _ => {}
+    /// False if no digest is known for the artifact's address.
+    fn give_digest(&self, artifact: &mut Artifact) -> bool {
+        let hashed = artifact
+            .first_download()
+            .and_then(|url| self.hashed.borrow().get(url).copied());
+        if let Some(hashed) = hashed {
+            (artifact.sha256, artifact.size) = (hashed.sha256, hashed.size);
         }
-        let record = self.store.first_download(url)?;
-        Ok(record.map(|record| (record.sha256, Some(record.size))))
+        hashed.is_some()
+    }
+
+    /// A release's archive may have gigabytes, so it is not downloaded again while its server says that it is the same.
+    fn still_holds(
+        &self,
+        url: &str,
+        record: &FirstDownload,
+        stated: &Result<Answer<Stated>>,
+    ) -> bool {
+        match stated {
+            Ok(Ok(now)) => {
+                now.version.is_some()
+                    && now.version == record.version
+                    && now.size.is_none_or(|size| size == record.size)
+            }
+            Err(error) if error.kind() == Kind::NotAsked => {
+                self.report.note(&format!(
+                    "{url} is not asked; the store's digest of this release may be out of date"
+                ));
+                true
+            }
+            _ => false,
+        }
     }
 
     fn in_checksum_file(&self, manifest: &Manifest, file: &str) -> Result<Option<Digest>> {

@@ -9,6 +9,7 @@ fn pin_fills_in_digest_and_size_and_keeps_comments() {
     let sandbox = Sandbox::new();
     let bytes = Tar::new().file("a", "a").done();
     sandbox.artifact("a.tar", &bytes);
+    sandbox.serve_from("http://127.0.0.1:9/", "mirror");
     let path = sandbox.manifest(
         "demo",
         "1",

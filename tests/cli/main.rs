@@ -11,6 +11,7 @@ mod catalog;
 mod compare;
 mod dialogue;
 mod everyday;
+mod first_downloads;
 mod gc;
 mod graph;
 mod heirs;

@@ -104,13 +104,20 @@ fn without_a_record_the_first_download_is_hashed_once_and_then_held_to() {
     let lock = sandbox.read("kitpin.lock");
     assert!(lock.contains(&digest) && lock.contains("digest-from = \"first-download\""));
 
-    vendor.publish(NINJA, ninja("second"));
     sandbox.enter("on the same machine");
     sandbox
         .ok(&format!("{install} --yes && kitpin run ninja"))
         .says("first")
         .omits("trusted");
-    assert_eq!(vendor.asked().len(), 0);
+    assert_eq!(vendor.asked(), ["HEAD ninja-linux.zip"]);
+
+    vendor.publish(NINJA, ninja("other"));
+    sandbox.enter("after the vendor has replaced the file");
+    sandbox
+        .ok(&format!("{install} --yes && kitpin run ninja"))
+        .says("other")
+        .says("has changed since this machine last downloaded it");
+    sandbox.enter("on the same machine");
     sandbox.ok("rm -r ../home .kitpin && kitpin lock --update");
     assert_eq!(sandbox.read("kitpin.lock"), lock);
     sandbox

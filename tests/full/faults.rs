@@ -197,6 +197,7 @@ fn a_pin() {
     let sandbox = installed();
     sandbox
         .ok("mkdir -p ../own/cc && grep -v ^sha256 ../../manifests/cc/99.toml >../own/cc/99.toml");
+    sandbox.serve_from("http://127.0.0.1:9/", "mirror");
     sweep(&sandbox, "manifest pin ../own");
 }
 

@@ -12,8 +12,7 @@ const TOOLS: &str = "cmake = \"4.4\"\nninja = \"1.13\"";
 pub const MINIMUM: &str = "cmake_minimum_required(VERSION 3.25)";
 
 impl Sandbox {
-    /// Puts the files into the mirror, in a wrapper folder, and returns the archive's address. The store is shared, and
-    /// holds an address to its first bytes, so each sandbox has addresses of its own.
+    /// Puts the files into the mirror, in a wrapper folder, and returns that file's own address.
     pub fn library(&self, name: &str, files: &[(&str, &str)]) -> String {
         let mut tar = Tar::new();
         for (path, text) in files {
@@ -21,7 +20,7 @@ impl Sandbox {
         }
         let file = format!("{name}-1.tar.gz");
         self.write(self.root.join("mirror").join(&file), gzip(&tar.done()));
-        format!("http://127.0.0.1:9{}/{file}", self.root.display())
+        format!("file://{}/mirror/{file}", self.root.display())
     }
 
     /// A library of one C file, with its CMake package. `lists` come before its target.

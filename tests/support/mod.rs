@@ -188,6 +188,15 @@ impl Sandbox {
         )
     }
 
+    /// Leads the addresses with this start to a folder, which counts from the sandbox's root.
+    pub fn serve_from(&self, start: &str, folder: &str) {
+        let site = self.root.join("site.toml");
+        self.write(
+            &site,
+            format!("{}'{start}' = '{folder}'\n", self.read(&site)),
+        );
+    }
+
     /// A package with one program of its own name, which prints name and version.
     pub fn tool(&self, name: &str, version: &str) {
         let bytes = archive::gzip(

@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::PathBuf;
 
-use super::Sandbox;
 use super::server::{Response, Server};
+use super::{Sandbox, sha256};
 
 pub const AMD_10: &str = "stable.repo.amd.com/rocm/core/packages/ubuntu2204";
 pub const AMD_7: &str = "repo.amd.com/rocm/packages-multi-arch/ubuntu2204";
@@ -25,7 +25,8 @@ impl Vendor {
         let server = Server::new(move |request| {
             let path = request.path.split('?').next().unwrap().replace("%2B", "+");
             match fs::read(served.join(&path[1..])) {
-                Ok(bytes) => Response::file(request, &bytes),
+                Ok(bytes) => Response::file(request, &bytes)
+                    .header("ETag", format!("\"{}\"", sha256(&bytes))),
                 Err(_) => Response::status(404),
             }
         });

@@ -12,6 +12,7 @@ const LOGGING: &str = "kitpin install --yes 'fmt=https://example.org/fmtlib_10.1
 /// The example, with a mirror that has its archives under their digests, as a bundle does.
 fn example() -> Sandbox {
     let sandbox = workshop();
+    sandbox.serve_from("https://example.org/", "mirror");
     sandbox.ok(&format!(
         "cd '{CHECKOUT}/examples/libraries' && cp kitpin.toml CMakeLists.txt *.cpp *.h *.hip *.diff \"$OLDPWD\" && cd \"$OLDPWD/../mirror\" &&
         for name in cjson cxxopts osmpbf rocprim; do ln -s ${{name}}_* \"$(sha256sum ${{name}}_* | cut -c 1-64)\"; done"
