@@ -72,6 +72,18 @@ impl Address {
         }
     }
 
+    /// The page to which a request for this address was redirected. It may repeat this one's hidden folders.
+    pub fn redirected_to(&self, url: Url) -> Self {
+        let secrets = self.url.path()[..self.hidden.unwrap_or(0)].split('/');
+        let ends = secrets
+            .filter(|folder| !folder.is_empty())
+            .filter_map(|folder| Some(url.path().rfind(&format!("/{folder}"))? + 1 + folder.len()));
+        Self {
+            hidden: Some(ends.max().unwrap_or(0)),
+            url,
+        }
+    }
+
     /// Takes the user name and password of another address on the same server.
     pub fn take_login_of(&mut self, other: &Self) {
         if self.url.origin() == other.url.origin() {

@@ -5,7 +5,7 @@ use std::{fmt, time::Duration};
 use reqwest::StatusCode;
 
 use super::{Context, debian};
-use crate::config::Config;
+use crate::config::{Address, Config};
 use crate::error::{Error, Result};
 use crate::model::{Artifact, Digest, DigestFrom, Format};
 
@@ -22,6 +22,8 @@ pub enum Failure {
     Stalled(Duration),
     Cut(String),
     WebPage,
+    /// The server sent the request on to this page, which is not where the file is or belongs.
+    Redirected(Box<Address>),
     /// Only for what no digest vouches for.
     NoArchive(Format),
     TooLarge(u64),
@@ -85,6 +87,7 @@ impl Failure {
             ),
             Self::Status(StatusCode::UNAUTHORIZED, _) => format!("add credentials for that host to your netrc file, or to `[tokens]` in `{config}`"),
             Self::Status(StatusCode::PROXY_AUTHENTICATION_REQUIRED, _) => "check the user name and password in `HTTPS_PROXY` and `HTTP_PROXY`".into(),
+            Self::Redirected(_) => format!("if that is a login page, add credentials for the server to your netrc file, or to `[tokens]` in `{config}`"),
             Self::WebPage | Self::NoArchive(_) => "use the address that serves the files themselves, and log in to the network or proxy if it asks".into(),
             Self::Stalled(_) | Self::Cut(_) | Self::Unreachable(_) => {
                 "check the network and `HTTPS_PROXY`, then run the command again; it resumes (`KITPIN_HTTP_TIMEOUT` sets the wait)".into()
@@ -125,6 +128,10 @@ impl fmt::Display for Failure {
             ),
             Self::Cut(why) => write!(f, "the connection broke: {why}"),
             Self::WebPage => f.write_str("a web page (HTML) came back, not the archive"),
+            Self::Redirected(page) => write!(
+                f,
+                "the server redirects to {page}, which does not have or take the file"
+            ),
             Self::NoArchive(format) => write!(f, "what came back is no `{format}` archive"),
             Self::TooLarge(limit) => {
                 write!(

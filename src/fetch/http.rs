@@ -118,7 +118,8 @@ impl Http {
         complete: &dyn Fn(RequestBuilder) -> Result<RequestBuilder>,
     ) -> Result<Response, Failure> {
         let mut url = address.reveal().clone();
-        for _ in 0..=MOST_REDIRECTS {
+        let redirected = |url: Url| Failure::Redirected(Box::new(address.redirected_to(url)));
+        for hop in 0..=MOST_REDIRECTS {
             let mut bare = url.clone();
             let _ = (bare.set_username(""), bare.set_password(None));
             let request = self
@@ -133,7 +134,7 @@ impl Http {
             // Any other redirect of an upload leads to a page, such as a login, and not to its new place.
             let is_followed = *method != Method::PUT || matches!(status.as_u16(), 307 | 308);
             match header_text(&response, header::LOCATION) {
-                Some(location) if status.is_redirection() && is_followed => {
+                Some(location) if status.is_redirection() => {
                     let next = url
                         .join(location)
                         .ok()
@@ -141,13 +142,23 @@ impl Http {
                     url = next.ok_or_else(|| {
                         Failure::Other("it redirects to no usable address".into())
                     })?;
+                    if !is_followed {
+                        return Err(redirected(url));
+                    }
                 }
                 _ if status.is_success() => return Ok(response),
+                _ if *method == Method::PUT
+                    && hop > 0
+                    && status != StatusCode::PAYLOAD_TOO_LARGE =>
+                {
+                    return Err(redirected(url));
+                }
                 _ => return Err(Failure::Status(status, retry_after(&response))),
             }
         }
         Err(Failure::Other(format!(
-            "more than {MOST_REDIRECTS} redirects"
+            "more than {MOST_REDIRECTS} redirects, the last to {}",
+            address.redirected_to(url)
         )))
     }
 

@@ -16,27 +16,28 @@ use crate::host::pending::Pending;
 const LARGEST: u64 = 64 << 30;
 
 impl Fetcher {
-    /// Copies the file to `path`. False if it is not there.
-    pub fn take(&self, place: &Location, path: &Path) -> Result<bool> {
+    /// Copies the file to `path`, and returns the place from which it came after any redirects. `None` if it is not there.
+    pub fn take(&self, place: &Location, path: &Path) -> Result<Option<Location>> {
         let context = &self.context;
-        let outcome = context.open(place).and_then(|mut body| match place {
-            Location::Web(_) => context.save(body.take(LARGEST), path),
-            Location::Path(_) => {
+        let mut source = place.clone();
+        let outcome = match place {
+            Location::Web(address) if !context.offline => {
+                context.http.get(address, None).and_then(|response| {
+                    source = Location::Web(address.redirected_to(response.url().clone()));
+                    context.save(response.take(LARGEST), path)
+                })
+            }
+            _ => context.open(place).and_then(|mut body| {
                 let copied =
                     fs_err::File::create(path).and_then(|mut file| io::copy(&mut body, &mut file));
                 copied.map(drop).map_err(|error| Error::from(error).into())
-            }
-        });
-        context.is_found(place, outcome)
-    }
-
-    pub fn has(&self, place: &Location) -> Result<bool> {
-        let context = &self.context;
-        let outcome = match place {
-            Location::Web(address) if !context.offline => context.http.describe(address).map(drop),
-            _ => context.open(place).map(drop),
+            }),
         };
-        context.is_found(place, outcome)
+        match outcome {
+            Ok(()) => Ok(Some(source)),
+            Err(failure) if failure.means_absent() => Ok(None),
+            Err(failure) => Err(context.explain(&source, failure)),
+        }
     }
 
     /// In a folder it appears in one step. A server has to see to that itself.
@@ -60,14 +61,6 @@ impl Fetcher {
 }
 
 impl Context {
-    fn is_found(&self, place: &Location, outcome: Result<(), Failure>) -> Result<bool> {
-        match outcome {
-            Ok(()) => Ok(true),
-            Err(failure) if failure.means_absent() => Ok(false),
-            Err(failure) => Err(self.explain(place, failure)),
-        }
-    }
-
     fn explain(&self, place: &Location, failure: Failure) -> Error {
         let error = Error::new(format!("{place}: {failure}"));
         match failure {

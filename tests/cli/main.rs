@@ -28,6 +28,7 @@ mod ownership;
 mod parts;
 mod presets;
 mod project;
+mod push;
 mod read_only;
 mod rewrite;
 mod roles;

@@ -36,14 +36,10 @@ fn installed() -> Sandbox {
 }
 
 /// Less what differs between two good runs: the files of locks, logs, and which names a project's record has.
-/// A failing disk looks like a damaged entry of a build cache, whose mark in `indexes` only asks for a new upload.
 fn state(sandbox: &Sandbox) -> BTreeMap<String, String> {
     let mut files = snapshot(&sandbox.root.join("state"));
     files.retain(|path, _| {
-        !path.starts_with("home/locks/")
-            && !path.starts_with("home/indexes/")
-            && !path.ends_with(".log")
-            && !path.ends_with(".anchor")
+        !path.starts_with("home/locks/") && !path.ends_with(".log") && !path.ends_with(".anchor")
     });
     files
 }

@@ -220,7 +220,8 @@ fn serve(
     handler: &Handler,
     log: &Log,
 ) -> io::Result<()> {
-    let lines: Vec<String> = BufReader::new(&mut *stream)
+    let mut reader = BufReader::new(&mut *stream);
+    let lines: Vec<String> = (&mut reader)
         .lines()
         .map_while(Result::ok)
         .take_while(|line| !line.is_empty())
@@ -247,6 +248,11 @@ fn serve(
     };
     requests.push(request.clone());
     drop(requests);
+    // Closing the connection with a body unread would reset it.
+    let length = request
+        .header("content-length")
+        .map_or(0, |length| length.parse().unwrap());
+    io::copy(&mut reader.take(length), &mut io::sink())?;
 
     let response = handler(&request);
     if let Some(port) = response.tunnel {

@@ -4,17 +4,15 @@ mod entry;
 mod key;
 mod relocate;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 pub use key::shared_key;
 
 use super::inputs::BuildInputs;
 use crate::config::Location;
-use crate::error::{Error, Kind, Result};
+use crate::error::{Context, Error, Kind, Result};
 use crate::fetch::Fetcher;
-use crate::host::files;
-use crate::host::pending::Pending;
 use crate::model::{Digest, Name};
 use crate::report::Report;
 use crate::store::{self, Entry, PrefixId, Receipt, Staging, Store};
@@ -83,7 +81,6 @@ impl Cache {
                     "`{name}` is built here, since {place} is damaged (`--push` replaces it)"
                 );
                 warn(error, &words, *report)?;
-                Pending::among_others(&damage_mark(store, &place), b"")?.commit()?;
                 return Ok(None);
             }
         };
@@ -113,7 +110,10 @@ impl Cache {
                 "there is no folder `{}`",
                 folder.display()
             ))),
-            _ => access.fetcher.take(place, file),
+            _ => access
+                .fetcher
+                .take(place, file)
+                .map(|source| source.is_some()),
         };
         outcome.or_else(|error| {
             self.is_down.store(true, Ordering::Relaxed);
@@ -122,7 +122,7 @@ impl Cache {
         })
     }
 
-    /// Uploads the prefix at `path`, if the cache lacks it. True if it did.
+    /// Uploads the prefix at `path`, if the cache lacks it or has it damaged. True if it did.
     pub fn push(
         &self,
         id: &PrefixId,
@@ -132,9 +132,12 @@ impl Cache {
         access: &Access,
     ) -> Result<bool> {
         let place = self.entry(&id.name, key);
-        let mark = damage_mark(access.store, &place);
-        if !mark.exists() && access.fetcher.has(&place)? {
-            return Ok(false);
+        let _lock = access.store.lock_prefix(id, access.report)?;
+        match check_entry(&place, id, key, access) {
+            Ok(()) => return Ok(false),
+            // If the trouble is the server's, the upload meets it too.
+            Err(error) if matches!(error.kind(), Kind::Failure | Kind::NewerFormat) => {}
+            Err(error) => return Err(error),
         }
         let damage = store::verify(path, true)?;
         let (Some(receipt), None) = (Receipt::read(path)?, damage.first()) else {
@@ -145,7 +148,6 @@ impl Cache {
                 .fold(error, Error::cause)
                 .hint("run `kitpin verify --repair`"));
         };
-        let _lock = access.store.lock_prefix(id, access.report)?;
         let scratch = access.store.stage(id)?;
         let file = scratch.path().join(file_name(&id.name, key));
         let changed = scratch.path().join("changed");
@@ -154,7 +156,11 @@ impl Cache {
         entry::pack(&index, path, &changed, &file)?;
         access.report.detail(&format!("uploading {place}"));
         access.fetcher.put(&place, &file)?;
-        files::remove(&mark)?;
+        check_entry(&place, id, key, access).map_err(|error| {
+            error
+                .context("the cache took the upload, but does not give it back")
+                .or_hint("check the cache's address and credentials; the server must serve with GET what it takes with PUT")
+        })?;
         Ok(true)
     }
 
@@ -163,9 +169,17 @@ impl Cache {
     }
 }
 
-/// An empty file that tells a later push to replace the entry.
-fn damage_mark(store: &Store, entry: &Location) -> PathBuf {
-    store.index(&Digest::sha256(entry.to_string()))
+/// Fails unless the cache gives out this build, whole. A status of 200 proves nothing, since a login page has it too.
+fn check_entry(place: &Location, id: &PrefixId, key: Digest, access: &Access) -> Result<()> {
+    let scratch = access.store.stage(id)?;
+    let file = scratch.path().join(file_name(&id.name, key));
+    let Some(source) = access.fetcher.take(place, &file)? else {
+        return Err(Error::new(format!("there is no {place}")));
+    };
+    let tree = Tree::new(&scratch.path().join("files"), "", false)?;
+    entry::unpack(&file, key, tree)
+        .context(|| format!("what {source} serves is not this build"))?;
+    Ok(())
 }
 
 /// All lie in one folder, since WebDAV makes no folder by itself.
