@@ -88,7 +88,7 @@ function(_kitpin_check_directory_watch)
     get_directory_property(was_left DIRECTORY "${child}" KITPIN_WAS_LEFT)
     if(NOT was_left)
       message(WARNING " kitpin: CMake ${CMAKE_VERSION} did not tell of the end of ${child}, so the kit's runtime and "
-        "Release libraries may not hold there. Check the build with `kitpin audit`, and use the kit's CMake: "
+        "Release libraries may not hold there, and `gc` may not know what is installed from there. Check the build with `kitpin audit`, and use the kit's CMake: "
         "`kitpin install cmake${KITPIN_KIT_FLAG}`.")
       return()
     endif()

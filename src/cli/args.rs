@@ -105,7 +105,7 @@ pub enum Command {
     /// Write the project's archives as a mirror folder
     #[command(after_help = "Example:\n  kitpin bundle ../mirror --all-hosts")]
     Bundle(bundle::Args),
-    /// Remove the prefixes and archives that no project uses
+    /// Remove the prefixes and archives that no project or installed program uses
     #[command(after_help = "Example:\n  kitpin gc --dry-run")]
     Gc(gc::Args),
     /// Check manifests, and fill in their digests

@@ -1,4 +1,5 @@
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use super::output::{print, print_json, table};
 use super::session::Session;
@@ -8,7 +9,8 @@ use crate::host::files::name_of;
 use crate::host::machine_name;
 use crate::project::Project;
 use crate::report::{Report, count, size};
-use crate::store::{Garbage, Item, Kept};
+use crate::scan;
+use crate::store::{Collection, Garbage, Item, Kept};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -18,7 +20,7 @@ pub struct Args {
     /// Say who holds each prefix that stays, and remove nothing
     #[arg(long)]
     holders: bool,
-    /// Count the projects of these machines or containers as gone
+    /// Count the projects and installed files of these machines or containers as gone
     #[arg(long, value_name = "MACHINE", value_delimiter = ',')]
     forget: Vec<String>,
 }
@@ -35,7 +37,13 @@ pub fn run(session: &Session, args: &Args) -> Result<()> {
     }
     // Installs are kept out only after the question, which may stay open for long.
     let asks = removes && !session.global.yes;
-    let mut garbage = store.garbage(removes && !asks, &args.forget, None, console)?;
+    let asked = Collection {
+        keeps_installs_out: removes && !asks,
+        gone: &args.forget,
+        shown: None,
+        paths_in: scan::paths_in,
+    };
+    let mut garbage = store.garbage(asked, console)?;
     if args.holders && !session.global.json {
         return print(table(&Vec::from_iter(garbage.kept.iter().map(holders)), ""));
     }
@@ -48,7 +56,12 @@ pub fn run(session: &Session, args: &Args) -> Result<()> {
         if !garbage.items.is_empty() {
             prompt::confirm(&format!("Remove {}?", amount(&garbage)), "removing", true)?;
         }
-        garbage = store.garbage(true, &args.forget, Some(&garbage), console)?;
+        let agreed = Collection {
+            keeps_installs_out: true,
+            shown: Some(&garbage),
+            ..asked
+        };
+        garbage = store.garbage(agreed, console)?;
     }
     let mut failures = Vec::new();
     if removes {
@@ -77,14 +90,25 @@ pub fn run(session: &Session, args: &Args) -> Result<()> {
 }
 
 fn holders(kept: &Kept) -> Vec<String> {
-    let mut holders = Vec::new();
-    for holder in &kept.projects {
-        let (project, machine) = (holder.project.display(), &holder.machine);
+    const MOST_FILES: usize = 5;
+    let name = |path: &Path, machine: &String| {
         if *machine == machine_name() {
-            holders.push(project.to_string());
+            path.display().to_string()
         } else {
-            holders.push(format!("{project} on {machine}"));
+            format!("{} on {machine}", path.display())
         }
+    };
+    let projects = kept
+        .projects
+        .iter()
+        .map(|holder| name(&holder.project, &holder.machine));
+    let files = kept
+        .files
+        .iter()
+        .map(|holder| name(&holder.file, &holder.machine));
+    let mut holders = Vec::from_iter(projects.chain(files.take(MOST_FILES)));
+    if kept.files.len() > MOST_FILES {
+        holders.push(count(kept.files.len() - MOST_FILES, "more installed file"));
     }
     holders.extend(kept.running.then(|| "a running job".into()));
     vec![name_of(&kept.path), size(kept.bytes), join(holders)]
@@ -94,7 +118,12 @@ fn holders(kept: &Kept) -> Vec<String> {
 fn name_other_machines(garbage: &Garbage, report: &dyn Report) {
     let (mut machines, mut bytes) = (BTreeSet::new(), 0);
     for kept in garbage.kept.iter().filter(|kept| !kept.running) {
-        let own = kept.projects.iter().map(|holder| &holder.machine);
+        let of_files = kept.files.iter().map(|holder| &holder.machine);
+        let own = kept
+            .projects
+            .iter()
+            .map(|holder| &holder.machine)
+            .chain(of_files);
         if own.clone().all(|machine| *machine != machine_name()) {
             machines.extend(own);
             bytes += kept.bytes;

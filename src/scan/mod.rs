@@ -10,6 +10,8 @@ mod unit;
 mod wheel;
 mod window;
 
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 pub use text::cache_entries;
@@ -54,4 +56,30 @@ pub fn is_built(path: &Path) -> Result<bool> {
     let file = fs_err::File::open(path)?.into_file();
     let head = window::Window::whole(&file)?.head(32);
     Ok(binary::may_start(&head) || head.starts_with(b"Microsoft C/C++ MSF"))
+}
+
+/// The parts of an installed file that name the paths which it uses. Of an ELF file those are its loader, libraries and
+/// search path, since debug information and the leftovers of its build name others. A script may name any.
+pub fn paths_in(path: &Path) -> std::io::Result<String> {
+    const FIRST_PAGE: usize = 4096;
+    const LARGEST_SCRIPT: usize = 1 << 20;
+    if path.is_symlink() {
+        return Ok(path.read_link()?.to_string_lossy().into_owned());
+    }
+    let mut head = Vec::new();
+    File::open(path)?
+        .take(LARGEST_SCRIPT as u64)
+        .read_to_end(&mut head)?;
+    if !binary::may_start(&head) {
+        return Ok(String::from_utf8_lossy(&head).into_owned());
+    }
+    let mut paths = Vec::new();
+    for unit in binary::read(path)? {
+        if unit.kind == Kind::Program {
+            // The loader's path comes right after the headers.
+            paths.push(String::from_utf8_lossy(&head[..head.len().min(FIRST_PAGE)]).into_owned());
+        }
+        paths.extend(unit.needs.into_iter().chain(unit.search_path));
+    }
+    Ok(paths.join("\n"))
 }

@@ -1,4 +1,4 @@
-//! Finds and removes what no project uses.
+//! Finds and removes what no project, installed file or running job uses.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use super::installed_files::{InstalledFile, InstalledFiles, PathsIn};
 use super::lock::project_lock_name;
 use super::ownership::{self, index_mark};
 use super::roots::{Root, anchor};
@@ -15,6 +16,18 @@ use crate::error::{Error, Kind, Result};
 use crate::host::pending;
 use crate::host::{self, files};
 use crate::report::{Report, check_interrupt};
+
+/// What a run of `gc` is asked for.
+#[derive(Clone, Copy)]
+pub struct Collection<'a> {
+    /// Without this it only looks, and writes nothing.
+    pub keeps_installs_out: bool,
+    /// The projects and installed files of these machines count as gone.
+    pub gone: &'a [String],
+    /// If the user has been shown a list, nothing beyond that list goes.
+    pub shown: Option<&'a Garbage>,
+    pub paths_in: PathsIn,
+}
 
 /// What `gc` would remove. While this lives, no install runs.
 pub struct Garbage {
@@ -39,6 +52,8 @@ pub struct Kept {
     /// Less those that an older prefix that stays has too.
     pub bytes: u64,
     pub projects: Vec<Holder>,
+    /// The files that `cmake --install` has installed and that need it.
+    pub files: Vec<InstalledFile>,
     /// Whether a program that `kitpin run` has started still has it.
     pub running: bool,
 }
@@ -84,15 +99,7 @@ impl fmt::Display for ItemKind {
 }
 
 impl Store {
-    /// Without `exclusive` it only looks, and writes nothing. The projects of the `gone` machines count as gone. If the
-    /// user has been `shown` a list, nothing beyond that list goes.
-    pub fn garbage(
-        &self,
-        exclusive: bool,
-        gone: &[String],
-        shown: Option<&Garbage>,
-        report: &dyn Report,
-    ) -> Result<Garbage> {
+    pub fn garbage(&self, asked: Collection, report: &dyn Report) -> Result<Garbage> {
         if !self.root.join("store.toml").exists() {
             return Ok(Garbage {
                 items: Vec::new(),
@@ -101,14 +108,22 @@ impl Store {
                 _lock: None,
             });
         }
-        let lock = exclusive.then(|| self.exclude_work(report)).transpose()?;
-        let (live, mut records) = self.live_roots(gone).map_err(|error| {
+        let lock = asked
+            .keeps_installs_out
+            .then(|| self.exclude_work(report))
+            .transpose()?;
+        let unreadable = |error: Error| {
             error
                 .context("removed nothing, since a project's record is unreadable")
                 .or_hint("move that file out of `roots`; if it was kitpin's, run `kitpin install` in its project")
-        })?;
+        };
+        let (live, mut records) = self.live_roots(asked.gone).map_err(unreadable)?;
+        let mut installed = self
+            .installed_files(asked.gone, asked.paths_in)
+            .map_err(unreadable)?;
+        records.append(&mut installed.dead_records);
         let uses = || live.iter().flat_map(|root| root.kits.values());
-        let kept = self.kept(&live)?;
+        let kept = self.kept(&live, installed)?;
         let mut prefixes = BTreeSet::from_iter(kept.iter().map(|kept| files::name_of(&kept.path)));
         // A build that has failed has a log, and no prefix.
         prefixes.extend(uses().flat_map(|uses| uses.prefixes.iter().cloned()));
@@ -116,8 +131,9 @@ impl Store {
             .flat_map(|uses| uses.archives.iter().map(ToString::to_string))
             .collect();
 
-        let shown =
-            shown.map(|shown| BTreeSet::from_iter(shown.items.iter().map(|item| &item.path)));
+        let shown = asked
+            .shown
+            .map(|shown| BTreeSet::from_iter(shown.items.iter().map(|item| &item.path)));
         let (mut items, mut freed) = (Vec::new(), Freed::default());
         for (kind, folder, kept) in [
             (ItemKind::Prefix, "prefixes", &prefixes),
@@ -177,7 +193,7 @@ impl Store {
         Some(self.root.join("locks").join(name)).filter(|path| ownership::is_empty_file(path))
     }
 
-    fn kept(&self, live: &[Root]) -> Result<Vec<Kept>> {
+    fn kept(&self, live: &[Root], mut installed: InstalledFiles) -> Result<Vec<Kept>> {
         let mut holders: BTreeMap<&str, BTreeSet<Holder>> = BTreeMap::new();
         for root in live {
             for prefix in root.kits.values().flat_map(|uses| &uses.prefixes) {
@@ -192,7 +208,13 @@ impl Store {
             let projects =
                 Vec::from_iter(holders.remove(&*files::name_of(&path)).unwrap_or_default());
             let running = jobs::is_held(&path);
-            if running || !projects.is_empty() {
+            let files = Vec::from_iter(
+                installed
+                    .needers
+                    .remove(&files::name_of(&path))
+                    .unwrap_or_default(),
+            );
+            if running || !projects.is_empty() || !files.is_empty() {
                 let header = Header::read(&path).ok().flatten();
                 let bytes = header.as_ref().map_or(0, |header| header.bytes);
                 headers.extend(header.map(|header| (path.clone(), header)));
@@ -200,6 +222,7 @@ impl Store {
                     path,
                     bytes,
                     projects,
+                    files,
                     running,
                 });
             }

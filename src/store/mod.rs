@@ -2,6 +2,7 @@
 
 mod first_download;
 mod gc;
+mod installed_files;
 mod inventory;
 pub mod jobs;
 mod licences;
@@ -18,7 +19,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 pub use first_download::FirstDownload;
-pub use gc::{Garbage, Item, Kept};
+pub use gc::{Collection, Garbage, Item, Kept};
 pub use inventory::{Inventory, Lot, Piece};
 pub use lock::Lock;
 pub use ownership::{LOG_HEADING, index_mark};

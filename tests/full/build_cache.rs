@@ -13,7 +13,7 @@ use crate::{cached, real};
 
 impl Sandbox {
     /// An empty store, which reads CMake and Ninja from another.
-    fn next_store(&mut self, name: &str) {
+    pub fn next_store(&mut self, name: &str) {
         static TOOLS: OnceLock<PathBuf> = OnceLock::new();
         let tools = TOOLS.get_or_init(|| {
             let mut sandbox = real();

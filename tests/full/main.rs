@@ -18,6 +18,7 @@ mod grpc;
 mod hip;
 mod hip_projects;
 mod holding;
+mod installed_programs;
 mod installers;
 mod libraries;
 mod manual;
