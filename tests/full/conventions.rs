@@ -62,6 +62,21 @@ fn debug_and_release_presets_build_and_test_and_clangd_follows_the_last() {
 }
 
 #[test]
+fn a_users_own_link_for_clangd_stays() {
+    let sandbox = crate::kit("cmake@4.4 ninja");
+    sandbox.lists("project(p NONE)");
+    let configure =
+        "kitpin run -- cmake --preset kitpin-debug >&2 && readlink build/compile_commands.json";
+    let theirs = "../build-release/compile_commands.json";
+    for before in ["mkdir build", &format!("rm -r build && {configure} >&2")] {
+        sandbox.ok(&format!(
+            "{before} && ln -sf {theirs} build/compile_commands.json"
+        ));
+        assert_eq!(sandbox.ok(configure).stdout.trim(), theirs);
+    }
+}
+
+#[test]
 fn bootstrap_installs_first_chains_another_toolchain_and_ccache_works() {
     let mut sandbox = real();
     sandbox.write(
