@@ -84,15 +84,18 @@ fetch() {
 mark='# added by the kitpin installer'
 fish_profile=${XDG_CONFIG_HOME:-${HOME-}/.config}/fish/conf.d/kitpin.fish
 
+# Takes out the lines that this script has added, and no others.
 forget_path() {
-  rm -f "$fish_profile"
-  for profile in "$HOME/.profile" "$HOME/.bashrc" "${ZDOTDIR:-$HOME}/.zshrc"; do
-    if grep -qsF "$mark" "$profile"; then
-      # Written in place, since a profile is often a link. The dot keeps its last empty lines.
-      rest=$(grep -vF "$mark" "$profile"; echo .)
-      printf %s "${rest%.}" >"$profile"
-    fi
+  for profile in "$HOME/.profile" "$HOME/.bashrc" "${ZDOTDIR:-$HOME}/.zshrc" "$fish_profile"; do
+    grep -qsF "$mark" "$profile" || continue
+    # It is written in place, since a profile is often a link, so a copy stays until that has succeeded. In another
+    # locale, grep would drop the lines whose bytes are not valid there.
+    copy=$profile.before-kitpin.$$
+    cp "$profile" "$copy" || die "cannot save a copy of $profile" "free some space; the profile is as it was"
+    LC_ALL=C grep -avF "$mark" "$copy" >"$profile" || [ $? -eq 1 ] || die "cannot write $profile" "its text is in $copy"
+    rm "$copy"
   done
+  [ -s "$fish_profile" ] || rm -f "$fish_profile"
 }
 
 add_to_path() {

@@ -53,6 +53,28 @@ fn install_sh_fetches_checks_installs_and_uninstalls() {
 }
 
 #[test]
+fn install_sh_takes_only_its_own_lines_out_of_a_profile() {
+    let (mut sandbox, _server) = with_release();
+    let profiles = [
+        ("sh", "../user/.profile", &b"# caf\xe9\nalias a=b\n"[..]),
+        (
+            "fish",
+            "../user/.config/fish/conf.d/kitpin.fish",
+            b"kitpin env | source\n",
+        ),
+    ];
+    sandbox.set("LC_ALL", "C.UTF-8");
+    for (shell, path, text) in profiles {
+        let path = sandbox.write(path, text);
+        let script = format!("SHELL=/bin/{shell} '{CHECKOUT}/install.sh'");
+        sandbox.ok(&format!("{script} --only-kitpin --add-to-path"));
+        assert!(std::fs::read(&path).unwrap().len() > text.len());
+        sandbox.ok(&format!("{script} --uninstall"));
+        assert_eq!(std::fs::read(&path).unwrap(), text);
+    }
+}
+
+#[test]
 fn piped_into_a_shell_it_starts_the_dialogue_on_the_terminal() {
     let (sandbox, _server) = with_release();
     let mut shell = sandbox.shell(&format!("cat '{CHECKOUT}/install.sh' | sh; echo code=$?"));
