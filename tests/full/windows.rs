@@ -381,6 +381,10 @@ fn kitpin_exe_installs_windows_tools_and_runs_them() {
     sandbox
         .lists("project(p NONE)\nmessage(STATUS \"kit ${KITPIN_TARGET} ${KITPIN_MSVC_RUNTIME}\")");
 
+    sandbox.serve_from(
+        "http://127.0.0.1:9/",
+        &format!("Z:{}", cached("mirror").display()),
+    );
     sandbox.ok(&format!("{kitpin} manifest pin \"$KITPIN_MANIFESTS\" && {kitpin} install cmake@4.1.2 ninja@1.13.0 --yes && {kitpin} verify"));
     sandbox
         .ok(&format!("{kitpin} run -- cmake -B build -G Ninja"))
