@@ -67,9 +67,14 @@ function(_kitpin_launch_custom_commands)
   string(STRIP "${launcher} ${projects}" launcher)
   set_property(GLOBAL PROPERTY RULE_LAUNCH_CUSTOM "${launcher}")
 
-  if(CMAKE_GENERATOR MATCHES "Makefiles" AND KITPIN_USED_DEVICE AND NOT KITPIN_USED_DEVICE STREQUAL stamp)
-    message(NOTICE "kitpin: the GPU targets or device flags have changed, and Make does not run custom commands again "
-      "for that. If any of them compiles HIP, build with `--clean-first`.")
+  # Make does not look at commands. For it, CMake keeps a hash of each one, and deletes the output of one whose hash has
+  # changed. The launcher is no part of that hash, so the old hashes are struck out.
+  set(hashes_file "${CMAKE_BINARY_DIR}/CMakeFiles/CMakeRuleHashes.txt")
+  if(KITPIN_USED_DEVICE AND NOT KITPIN_USED_DEVICE STREQUAL stamp AND EXISTS "${hashes_file}")
+    file(READ "${hashes_file}" hashes)
+    string(REPEAT 0 32 no_hash)
+    string(REGEX REPLACE "\n[0-9a-f]+ " "\n${no_hash} " hashes "${hashes}")
+    file(WRITE "${hashes_file}" "${hashes}")
   endif()
   set(KITPIN_USED_DEVICE ${stamp} CACHE INTERNAL "")
 endfunction()

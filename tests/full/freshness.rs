@@ -5,6 +5,28 @@ use crate::hip_kit;
 const ONE_FILE: &str = "project(p C)\nadd_executable(app main.c)";
 
 #[test]
+fn make_runs_a_custom_command_again_for_other_gpu_targets() {
+    let sandbox = hip_kit("");
+    sandbox.lists(
+        "project(p NONE)
+        add_custom_command(OUTPUT targets COMMAND rocm_agent_enumerator -name >targets)
+        add_custom_target(kernels ALL DEPENDS targets)",
+    );
+    for (index, cmake) in sandbox.cmakes().iter().enumerate() {
+        let cmake = cmake.replace("env -i", "env -i PATH=/usr/bin:/bin");
+        sandbox.ok(&format!(
+            "{cmake} -B build-{index} -G 'Unix Makefiles' --toolchain .kitpin/toolchain.cmake"
+        ));
+        for gpu in ["gfx1100", "gfx90a"] {
+            sandbox.ok(&format!(
+                "kitpin install --gpu {gpu} && {cmake} --build build-{index}"
+            ));
+            assert_eq!(sandbox.read(format!("build-{index}/targets")).trim(), gpu);
+        }
+    }
+}
+
+#[test]
 fn a_pull_that_changes_the_kit_stops_the_build_and_any_other_edit_does_not() {
     let sandbox = hip_kit("");
     sandbox.lists(ONE_FILE);
