@@ -29,6 +29,7 @@ impl Environment {
             &folder.join(TOOLCHAIN_FILE).to_string_lossy(),
         );
         environment.set_text("KITPIN_KIT_ID", &facts.id);
+        environment.set_text("KITPIN_CODE_ID", &facts.code_key());
         for (name, value) in protobuf::environment(facts)
             .into_iter()
             .chain(hip::environment(facts))

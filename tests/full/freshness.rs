@@ -5,6 +5,21 @@ use crate::hip_kit;
 const ONE_FILE: &str = "project(p C)\nadd_executable(app main.c)";
 
 #[test]
+fn the_folder_for_other_package_managers_changes_with_the_gpu_targets() {
+    let sandbox = hip_kit("");
+    let id = |gpu: &str| {
+        sandbox
+            .ok(&format!(
+                "kitpin install --gpu {gpu} && kitpin run -- printenv KITPIN_CODE_ID"
+            ))
+            .stdout
+    };
+    let first = id("gfx90a");
+    assert_ne!(id("gfx1100"), first);
+    assert_eq!(id("gfx90a"), first);
+}
+
+#[test]
 fn make_runs_a_custom_command_again_for_other_gpu_targets() {
     let sandbox = hip_kit("");
     sandbox.lists(

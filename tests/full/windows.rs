@@ -288,7 +288,7 @@ fn cget_builds_a_library_for_each_runtime_into_its_own_folder() {
         "cmake_minimum_required(VERSION 3.5)\nproject(dep C)\nadd_library(dep STATIC a.c)\ninstall(TARGETS dep)",
     );
     let cget = format!(
-        "{} install -p deps/$KITPIN_KIT_ID",
+        "{} install -p deps/$KITPIN_CODE_ID",
         cached("tools/bin/cget").display()
     );
     for (runtime, library) in [("static", "libcmt"), ("dynamic", "msvcrt")] {
@@ -300,7 +300,7 @@ fn cget_builds_a_library_for_each_runtime_into_its_own_folder() {
             "kitpin install --msvc-runtime {runtime} && kitpin run -- sh -c '{init} && {cget} dep,../dep'"
         ));
         assert_eq!(
-            sandbox.runtimes_in("deps/$(kitpin run -- sh -c 'echo $KITPIN_KIT_ID')/lib/dep.lib"),
+            sandbox.runtimes_in("deps/$(kitpin run -- sh -c 'echo $KITPIN_CODE_ID')/lib/dep.lib"),
             [library]
         );
     }
