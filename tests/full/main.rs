@@ -36,6 +36,7 @@ mod windows;
 mod without_cmake;
 
 use std::collections::BTreeSet;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use support::{Outcome, Sandbox};
@@ -62,21 +63,26 @@ fn kit(arguments: &str) -> Sandbox {
     sandbox
 }
 
-/// Emptied once in each run, so that no test passes on what an earlier kitpin installed.
-fn shared_store() -> &'static Path {
-    static STORE: std::sync::OnceLock<PathBuf> = std::sync::OnceLock::new();
-    STORE.get_or_init(|| {
-        let store = Path::new(env!("CARGO_TARGET_TMPDIR")).join("the störe");
+/// The first test of a run empties it, so that no test passes on what an earlier kitpin installed.
+fn shared_store() -> PathBuf {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR"));
+    let (store, run_file) = (folder.join("the störe"), folder.join("run"));
+    // Under nextest each test is a process, and under `cargo test` the whole run is one.
+    let run = std::env::var("NEXTEST_RUN_ID").unwrap_or_else(|_| std::process::id().to_string());
+    let turn = File::create(folder.join("run.lock")).unwrap();
+    turn.lock().unwrap();
+    if !fs::read_to_string(&run_file).is_ok_and(|last| last == run) {
         if store.exists() {
-            std::fs::remove_dir_all(&store).unwrap();
+            fs::remove_dir_all(&store).unwrap();
         }
-        store
-    })
+        fs::write(run_file, run).unwrap();
+    }
+    store
 }
 
 fn real() -> Sandbox {
     let mut sandbox = Sandbox::new();
-    sandbox.home = shared_store().to_owned();
+    sandbox.home = shared_store();
     sandbox.set("KITPIN_MIRROR", cached("mirror"));
     sandbox
 }
