@@ -1,6 +1,7 @@
 //! Every command that writes, with a kill, a full disk or a failing disk at each of its writing system calls in turn.
 
 use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 use crate::support::archive::{self, Tar};
 use crate::support::{CHECKOUT, Sandbox, snapshot};
@@ -10,9 +11,19 @@ const FAULTS: [i32; 3] = [KILL, libc::ENOSPC, libc::EIO];
 /// `faults.c` says so when the command has fewer calls.
 const NOT_REACHED: i32 = 99;
 
+/// `faults.c`, compiled. It takes its place with a rename, since other tests may be running it.
+fn injector() -> PathBuf {
+    let program = Path::new(env!("CARGO_TARGET_TMPDIR")).join("faults");
+    let path = program.display();
+    Sandbox::new().ok(&format!(
+        "cc -o '{path}'.$$ '{CHECKOUT}/tests/full/faults.c' && mv '{path}'.$$ '{path}'"
+    ));
+    program
+}
+
 /// `aa` and `bb` are installed, and all that commands change lies in `state`. `aa` names its prefix.
 fn installed() -> Sandbox {
-    let mut sandbox = Sandbox::new();
+    let mut sandbox = Sandbox::in_memory();
     sandbox.env.remove("KITPIN_NO_SYNC");
     for name in ["bb", "cc", "cmake", "ninja"] {
         sandbox.tool(name, "99");
@@ -26,9 +37,7 @@ fn installed() -> Sandbox {
         "1",
         &sandbox.artifact("aa.conda", &archive::conda(files, &paths)),
     );
-    sandbox.ok(&format!(
-        "cc -o ../bin/faults '{CHECKOUT}/tests/full/faults.c'"
-    ));
+    std::os::unix::fs::symlink(injector(), sandbox.root.join("bin/faults")).unwrap();
     sandbox.enter("state/project");
     sandbox.home = sandbox.root.join("state/home");
     sandbox.ok("kitpin install aa bb --yes");
@@ -134,21 +143,20 @@ fn a_further_install() {
 #[test]
 fn a_project_file_that_is_mounted_on_its_own() {
     let sandbox = installed();
-    sandbox.script(
-        "../../bin/mounted",
-        "exec unshare -rm sh -c 'mount --bind kitpin.toml kitpin.toml && exec \"$@\"' - \"$@\"",
-    );
+    let add = |before: &str| {
+        format!(
+            "unshare -rm sh -c 'mount --bind kitpin.toml kitpin.toml && exec {before} kitpin add cc --no-install'"
+        )
+    };
     sandbox.ok("kitpin install cc --yes && kitpin remove cc && cp -a .. ../../start");
     let meaning = || sandbox.read("kitpin.toml").trim_end().to_owned();
     let old = meaning();
-    sandbox.ok("mounted kitpin add cc --no-install");
+    sandbox.ok(&add(""));
     let (new, finished) = (meaning(), snapshot(&sandbox.project));
     for fault in FAULTS {
         for number in 1.. {
             sandbox.ok("cd ../.. && rm -rf state && cp -a start state");
-            let outcome = sandbox.sh(&format!(
-                "mounted faults {number} {fault} kitpin add cc --no-install"
-            ));
+            let outcome = sandbox.sh(&add(&format!("faults {number} {fault}")));
             if outcome.code == NOT_REACHED {
                 assert!(number > 20);
                 break;
@@ -158,7 +166,7 @@ fn a_project_file_that_is_mounted_on_its_own() {
                 meaning() == old || meaning() == new && outcome.code != 1,
                 "{case}"
             );
-            sandbox.ok("mounted kitpin add cc --no-install");
+            sandbox.ok(&add(""));
             assert_eq!(snapshot(&sandbox.project), finished, "{case}");
         }
     }

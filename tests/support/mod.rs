@@ -32,7 +32,15 @@ pub struct Sandbox {
 
 impl Sandbox {
     pub fn new() -> Self {
-        let folder = tempfile::tempdir().unwrap();
+        Self::in_folder(tempfile::tempdir().unwrap())
+    }
+
+    /// On a tmpfs, where a flush costs nothing. Containers may allow no program to be started from there.
+    pub fn in_memory() -> Self {
+        Self::in_folder(tempfile::tempdir_in("/dev/shm").unwrap())
+    }
+
+    fn in_folder(folder: tempfile::TempDir) -> Self {
         let root = folder.path().canonicalize().unwrap();
         for name in ["project", "mirror", "manifests", "user", "bin"] {
             fs::create_dir(root.join(name)).unwrap();
