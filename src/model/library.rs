@@ -72,8 +72,39 @@ pub struct LockedLibrary {
 pub struct Patch {
     /// For messages.
     pub file: String,
-    /// A unified diff, with LF line ends.
+    /// A unified diff, as [`Patch::locked_text`] gives it.
     pub text: String,
+}
+
+impl Patch {
+    /// The text with LF line ends, so that a checkout with CRLF has the same lock. A patch stays as it is if its
+    /// line ends are a part of the change, as when it adds a file with CRLF or converts one.
+    pub fn locked_text(text: &str) -> String {
+        let is_saved_with_crlf = text.matches('\n').count() == text.matches("\r\n").count();
+        if is_saved_with_crlf || text.split("\n@@ -").skip(1).all(line_ends_follow_from_file) {
+            text.replace("\r\n", "\n")
+        } else {
+            text.to_owned()
+        }
+    }
+}
+
+/// Whether a hunk has no CRLF, or has it throughout and expects lines that have it. The file then tells which.
+fn line_ends_follow_from_file(hunk: &str) -> bool {
+    let mut lines = hunk.split('\n').skip(1).peekable();
+    let (mut has_lf, mut has_crlf, mut expects_crlf) = (false, false, false);
+    while let Some(line) = lines.next_if(|line| line.starts_with([' ', '-', '+', '\\'])) {
+        let is_header = line == "-- " || line.starts_with("--- ") || line.starts_with("+++ ");
+        let has_no_end =
+            line.starts_with('\\') || lines.peek().is_some_and(|next| next.starts_with('\\'));
+        if line.ends_with('\r') {
+            has_crlf = true;
+            expects_crlf |= !line.starts_with('+');
+        } else {
+            has_lf |= !is_header && !has_no_end;
+        }
+    }
+    !has_crlf || expects_crlf && !has_lf
 }
 
 /// CMake cache variables.

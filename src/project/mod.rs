@@ -14,7 +14,7 @@ use serde::Deserialize;
 use crate::error::{Error, Kind, Result};
 use crate::host::{mounted, typed_path};
 use crate::kit::presets;
-use crate::model::{List, Name, Platform, Request, Settings, unique_map};
+use crate::model::{List, Name, Patch, Platform, Request, Settings, unique_map};
 use crate::plan::{self, DEFAULT_KIT, KitRequest, Lock};
 use crate::toml_file::{TomlFile, read_text};
 
@@ -199,10 +199,9 @@ impl Project {
         Ok(kits)
     }
 
-    /// With LF line ends, so that a checkout with CRLF has the same lock.
     fn read_patch(&self, file: &str) -> Result<String> {
         match read_text(&self.dir.join(file.replace('\\', "/")))? {
-            Some(text) => Ok(text.replace("\r\n", "\n")),
+            Some(text) => Ok(Patch::locked_text(&text)),
             None => Err(self.locate(
                 Error::new(format!("there is no patch `{file}`"))
                     .about(file)

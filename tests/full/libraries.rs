@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod github;
+mod patches;
 mod real;
 
 use crate::sealed_builds::{export, workshop};
@@ -138,7 +139,7 @@ fn a_patch_counts_by_its_content_however_it_is_saved() {
     );
     let patch = |value: u32| {
         format!(
-            "Subject: more\n\ndiff --git a/c/top.c b/c/top.c\n--- a/c/top.c\n+++ b/c/top.c\n@@ -1,3 +1,4 @@\n\
+            "Subject: more\n\ndiff --git a/c/top.c b/c/top.c\n--- a/c/top.c\n+++ b/c/top.c\n@@ -2,3 +2,4 @@\n\
             +#include \"new/value.h\"\n int top(void) {{\n-  return 1;\n+  return VALUE;\n }}\n\
             diff --git a/c/new/value.h b/c/new/value.h\nnew file mode 100644\n--- /dev/null\n+++ b/c/new/value.h\n\
             @@ -0,0 +1 @@\n+#define VALUE {value}\n"
@@ -176,7 +177,7 @@ fn a_patch_counts_by_its_content_however_it_is_saved() {
     sandbox
         .refused("kitpin install top --patch plain.diff --yes")
         .says("the patch `plain.diff` does not apply")
-        .says("in `c/top.c`: error applying hunk #1")
+        .says("the hunk at line 3 of the patch does not match")
         .says("logs/top-1-");
     sandbox.write(
         "plain.diff",
