@@ -105,38 +105,61 @@ function(_kitpin_mark_toolchain_file)
 endfunction()
 _kitpin_at_end(_kitpin_mark_toolchain_file)
 
-# Only kitpin can tell whether an edit or a pull has changed this kit, so it is asked when one of the files has changed.
-function(_kitpin_check_project_files)
-  set(files "${KITPIN_PROJECT_DIR}/kitpin.toml" "${KITPIN_PROJECT_DIR}/kitpin.lock")
+# The files that decide the kit, and their digests. `kitpin status` expects the toolchain file's digest to come last.
+function(_kitpin_project_files files_out digests_out)
+  set(files "")
+  foreach(name IN ITEMS kitpin.toml kitpin.lock $CACHE{KITPIN_USED_PATCHES})
+    get_filename_component(file "${name}" ABSOLUTE BASE_DIR "${KITPIN_PROJECT_DIR}")
+    list(APPEND files "${file}")
+  endforeach()
   set(digests "")
   foreach(file IN LISTS files ITEMS "${_KITPIN_FOLDER}/toolchain.cmake")
-    # A source build has no project.
-    if(NOT EXISTS "${file}" OR NOT EXISTS "${_KITPIN_FOLDER}/local.toml")
-      return()
+    set(digest missing)
+    if(EXISTS "${file}")
+      file(SHA256 "${file}" digest)
     endif()
-    file(SHA256 "${file}" digest)
     list(APPEND digests ${digest})
   endforeach()
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
-  if(digests STREQUAL "$CACHE{KITPIN_USED_FILES}")
-    return()
-  endif()
+  set(${files_out} "${files}" PARENT_SCOPE)
+  set(${digests_out} "${digests}" PARENT_SCOPE)
+endfunction()
 
+# Stops unless kitpin finds the installed kit current. Its answer names the kit's patches.
+function(_kitpin_ask_kitpin digests)
   _kitpin_find_kitpin(kitpin)
   execute_process(COMMAND "${CMAKE_COMMAND}" -E env "KITPIN_HOME=${KITPIN_STORE}"
     "${kitpin}" -C "${KITPIN_PROJECT_DIR}" --kit "${KITPIN_KIT}" check-current
-    RESULT_VARIABLE result OUTPUT_QUIET ERROR_VARIABLE why)
+    RESULT_VARIABLE result OUTPUT_VARIABLE patches ERROR_VARIABLE why OUTPUT_STRIP_TRAILING_WHITESPACE ENCODING UTF8)
   if(kitpin AND result EQUAL 1 AND why MATCHES "error:")
     string(REGEX REPLACE "\n+" "\n " why "${why}")
-    _kitpin_stop("kitpin.toml or kitpin.lock asks for another kit than the installed one. Run "
+    _kitpin_stop("kitpin.toml, kitpin.lock or a patch asks for another kit than the installed one. Run "
       "`kitpin install${KITPIN_KIT_FLAG}`, then build again.\n ${why}")
   endif()
   list(GET digests -1 toolchain)
-  if(NOT result EQUAL 0 AND "$CACHE{KITPIN_USED_FILES}" MATCHES "${toolchain}$")
-    message(WARNING " kitpin: kitpin.toml or kitpin.lock has changed, and no kitpin is here to tell whether the kit has. "
-      "Run `kitpin install${KITPIN_KIT_FLAG}`.")
+  if(result EQUAL 0)
+    string(REPLACE "\n" ";" patches "${patches}")
+    set(KITPIN_USED_PATCHES "${patches}" CACHE INTERNAL "The patches of the kit that this folder was configured with")
+  elseif("$CACHE{KITPIN_USED_FILES}" MATCHES "${toolchain}$" AND NOT digests STREQUAL "$CACHE{KITPIN_USED_FILES}")
+    message(WARNING " kitpin: kitpin.toml, kitpin.lock or a patch has changed, and no kitpin is here to tell whether "
+      "the kit has. Run `kitpin install${KITPIN_KIT_FLAG}`.")
   endif()
-  set(KITPIN_USED_FILES "${digests}" CACHE INTERNAL "")
+endfunction()
+
+# Only kitpin can tell whether an edit or a pull has changed this kit, so it is asked when one of the files has changed.
+function(_kitpin_check_project_files)
+  foreach(file IN ITEMS "${KITPIN_PROJECT_DIR}/kitpin.toml" "${KITPIN_PROJECT_DIR}/kitpin.lock" "${_KITPIN_FOLDER}/local.toml")
+    # A source build has no project.
+    if(NOT EXISTS "${file}")
+      return()
+    endif()
+  endforeach()
+  _kitpin_project_files(files digests)
+  if(NOT digests STREQUAL "$CACHE{KITPIN_USED_FILES}" OR NOT DEFINED CACHE{KITPIN_USED_PATCHES})
+    _kitpin_ask_kitpin("${digests}")
+    _kitpin_project_files(files digests)
+    set(KITPIN_USED_FILES "${digests}" CACHE INTERNAL "")
+  endif()
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
 endfunction()
 
 _kitpin_check_asked_kit()

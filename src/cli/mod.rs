@@ -6,6 +6,7 @@ mod audit;
 mod bootstrap;
 mod bundle;
 mod candidates;
+mod check_current;
 mod completions;
 mod dialogue;
 mod doctor;
@@ -120,12 +121,7 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
         Some(Command::Manifest(command)) => {
             return manifest::run(&session()?, &command).map(verdict);
         }
-        Some(Command::CheckCurrent) => {
-            let session = session()?;
-            session
-                .installer
-                .check_current(&session.project()?, &session.kit)?;
-        }
+        Some(Command::CheckCurrent) => check_current::run(&session()?)?,
         Some(Command::Sbom) => sbom::run(&session()?)?,
         Some(Command::Bootstrap) => bootstrap::run(&session()?)?,
         Some(Command::Completions { shell }) => completions::run(shell, Cli::command())?,

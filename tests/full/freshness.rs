@@ -1,6 +1,7 @@
 //! A build folder never goes on with another kit than the one asked for.
 
 use crate::hip_kit;
+use crate::sealed_builds::workshop;
 
 const ONE_FILE: &str = "project(p C)\nadd_executable(app main.c)";
 
@@ -70,6 +71,58 @@ fn a_pull_that_changes_the_kit_stops_the_build_and_any_other_edit_does_not() {
     sandbox
         .ok(&format!("printf '[kits.other]\\ngpu-targets = \"gfx908\"\\n' >>kitpin.toml && {cmake} --build build"))
         .omits("Building");
+}
+
+#[test]
+fn an_edited_patch_stops_the_build_even_after_it_has_been_renamed() {
+    let sandbox = workshop();
+    let url = sandbox.library("value", &[("value.h", "#define VALUE 1\n")]);
+    let patch = |value: u32| {
+        format!(
+            "--- a/value.h\n+++ b/value.h\n@@ -1 +1 @@\n-#define VALUE 1\n+#define VALUE {value}\n"
+        )
+    };
+    let name_patch = |file: &str| {
+        sandbox.packages(&format!(
+            "value = {{ url = '{url}', patches = ['{file}'] }}"
+        ))
+    };
+    sandbox.lists("project(p NONE)");
+    let oldest = crate::cached("cmake-3.25/bin/cmake").display().to_string();
+    for is_oldest in [true, false] {
+        sandbox.write("my fixes/first.diff", patch(2));
+        name_patch("my fixes/first.diff");
+        sandbox.ok("kitpin install --yes");
+        let (cmake, generator) = if is_oldest {
+            (oldest.clone(), "Unix Makefiles")
+        } else {
+            (
+                sandbox
+                    .prefix("cmake")
+                    .join("bin/cmake")
+                    .display()
+                    .to_string(),
+                "Ninja",
+            )
+        };
+        let build = format!("'{cmake}' --build build");
+        sandbox.ok(&format!("rm -rf build && '{cmake}' -B build -G '{generator}' --toolchain .kitpin/toolchain.cmake && {build}"));
+        let stops = |words: &str| {
+            sandbox.ok(&format!("! {build}")).says(words);
+        };
+        sandbox.write("my fixes/first.diff", patch(3));
+        stops("Run `kitpin install`, then build again");
+        sandbox.write("my fixes/first.diff", patch(2));
+        sandbox.ok(&build);
+
+        sandbox.ok("mv 'my fixes/first.diff' second.diff");
+        stops("there is no patch `my fixes/first.diff`");
+        name_patch("second.diff");
+        sandbox.ok(&build);
+        sandbox.ok(&build).omits("Configuring");
+        sandbox.write("second.diff", patch(3));
+        stops("Run `kitpin install`, then build again");
+    }
 }
 
 #[test]
