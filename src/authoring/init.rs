@@ -29,6 +29,8 @@ pub struct Initialised {
     pub components: Vec<Name>,
     /// What `find_package` is called for, and the kit does not have.
     pub not_found: Vec<Name>,
+    /// The commands and files that may ask for more, each with its place and why it could not be followed.
+    pub not_followed: Vec<String>,
     pub needs_gpu_targets: bool,
 }
 
@@ -110,6 +112,7 @@ pub fn init(
             .map(|(name, own)| format!("{name}@{}", own.version))
             .collect(),
         not_found: not_found(&lists, &lock, &edit.add_components),
+        not_followed: lists.not_followed().to_vec(),
         components: edit.add_components,
         needs_gpu_targets,
     })

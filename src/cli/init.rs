@@ -1,5 +1,6 @@
 use std::path::PathBuf;
 
+use super::dialogue::not_followed_in_words;
 use super::output::{print_json, wrap};
 use super::session::Session;
 use crate::authoring::init::init;
@@ -45,6 +46,9 @@ pub fn run(session: &Session, args: &Args) -> Result<()> {
             "the kit lacks {}, which CMake will look for on this machine; `kitpin add OWNER/REPOSITORY@REV` pins a library",
             join(&made.not_found)
         ));
+    }
+    if let Some(words) = not_followed_in_words(&made.not_followed) {
+        console.warn(&words);
     }
 
     let mut next = "kitpin".to_owned();

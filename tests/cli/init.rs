@@ -72,6 +72,55 @@ fn an_empty_folder_gets_a_first_program_and_no_gpu_is_guessed() {
         .says("rocm 10.2");
 }
 
+#[cfg(target_arch = "x86_64")]
+#[test]
+fn comments_strings_and_odd_bytes_neither_hide_hip_nor_add_it() {
+    let sandbox = machine(&[0, 110000]);
+    let rows: [(&[u8], bool); 6] = [
+        (b"message(\"see #12\")\nfind_package(hip)\n", true),
+        (
+            b"project(p DESCRIPTION \"Codec (fast)\" LANGUAGES CXX HIP)\n",
+            true,
+        ),
+        (b"# Ren\xe9\nfind_package(hip)\n", true),
+        (
+            b"# Old line ends\rproject(p CXX)\rfind_package(hip)\r",
+            true,
+        ),
+        (
+            b"project(p DESCRIPTION \"A hip library\" LANGUAGES CXX)\n",
+            false,
+        ),
+        (
+            b"#[=[ ]]\nfind_package(hip)\n]=]\nmessage([[) find_package(hip)]])\n",
+            false,
+        ),
+    ];
+    for (text, has_hip) in rows {
+        sandbox.write("CMakeLists.txt", text);
+        let made = sandbox.ok("rm -f kitpin.toml && kitpin init");
+        assert_eq!(
+            sandbox.read("kitpin.toml").contains("rocm"),
+            has_hip,
+            "{}\n{made}",
+            text.escape_ascii()
+        );
+    }
+}
+
+#[test]
+fn it_names_the_files_that_it_could_not_follow() {
+    let sandbox = machine(&[]);
+    sandbox.write(
+        "CMakeLists.txt",
+        "include(GNUInstallDirs)\nadd_subdirectory(${BACKEND})\n",
+    );
+    let place = "CMakeLists.txt:2: `add_subdirectory(${BACKEND})` depends on a value that only running CMake would tell";
+    let made = sandbox.ok("kitpin init --json");
+    made.says("warning: kitpin could not follow").says(place);
+    assert_eq!(made.json()["not-followed"], serde_json::json!([place]));
+}
+
 #[test]
 fn without_cmakelists_a_folder_with_files_gets_an_empty_project() {
     let sandbox = machine(&[]);

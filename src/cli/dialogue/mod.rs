@@ -11,6 +11,7 @@ mod windows;
 
 pub use self::requirements::FILE as REQUIREMENTS;
 use self::state::Dialogue;
+pub use self::state::not_followed_in_words;
 use super::session::Session;
 use crate::error::Result;
 use crate::install::Edit;

@@ -12,6 +12,7 @@ use crate::manifest::Catalog;
 use crate::model::{Name, Profile, Recipe, Role};
 use crate::plan::{KitRequest, Lock, Plan};
 use crate::project::{Change, Project};
+use crate::report::Report;
 
 pub struct Dialogue<'a> {
     pub session: &'a Session,
@@ -116,8 +117,29 @@ impl<'a> Dialogue<'a> {
                 &join(packages.map(|(name, request)| format!("{name} {}", request.version))),
             );
         }
+        if let Some(words) = not_followed_in_words(lists.not_followed()) {
+            self.session.console.warn(&words);
+        }
         say("Escape leaves everything as it is.\n");
     }
+}
+
+/// A warning about the parts of a project's CMake code that have not been read, if there are any.
+pub fn not_followed_in_words(places: &[String]) -> Option<String> {
+    const MOST_SHOWN: usize = 20;
+    if places.is_empty() {
+        return None;
+    }
+    let mut words = String::from(
+        "kitpin could not follow all of the project's CMake code; `kitpin add` adds any package that it has missed",
+    );
+    for place in places.iter().take(MOST_SHOWN) {
+        words += &format!("\n  {place}");
+    }
+    if places.len() > MOST_SHOWN {
+        words += &format!("\n  and {} more", places.len() - MOST_SHOWN);
+    }
+    Some(words)
 }
 
 fn gpus_in_words() -> String {

@@ -1,16 +1,18 @@
 //! What a folder's `CMakeLists.txt` asks for, as far as reading it tells.
 
+mod reader;
+mod syntax;
+mod variables;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+pub use self::reader::FILE;
 use crate::error::{join, join_with};
 use crate::host::{files, process};
 use crate::model::{Name, Platform, Role, VersionReq};
-use crate::toml_file::read_text;
 
-pub const FILE: &str = "CMakeLists.txt";
-const MOST_FILES: usize = 2000;
 const ROCM_STARTS: [&str; 6] = ["hip", "roc", "miopen", "rccl", "composable-kernel", "amd-"];
 /// These start as ROCm's do.
 const NOT_ROCM: [&str; 2] = ["rocksdb", "rocketmq"];
@@ -36,63 +38,50 @@ pub struct CmakeLists {
     finds: BTreeSet<Name>,
     /// Those that it wants `EXACT`.
     exact: BTreeMap<Name, VersionReq>,
+    not_followed: Vec<String>,
 }
 
 impl CmakeLists {
-    /// With the subdirectories and included files that it names in plain text.
+    /// With the subdirectories, files and modules that it has CMake read.
     pub fn of(folder: &Path) -> Self {
-        let mut lists = Self::default();
-        let (mut ahead, mut seen) = (vec![folder.join(FILE)], BTreeSet::new());
-        while let Some(path) = ahead.pop() {
-            if seen.len() < MOST_FILES
-                && let Ok(path) = files::real_path(&path)
-                && path.is_file()
-                && seen.insert(path.clone())
-                && let Ok(Some(text)) = read_text(&path)
-            {
-                lists.has_file = true;
-                let named = lists.read(&text);
-                ahead.extend(named.iter().map(|name| path.with_file_name(name)));
-            }
+        if !folder.join(FILE).is_file() {
+            return Self::default();
+        }
+        let top = files::real_path(folder).unwrap_or_else(|_| folder.to_owned());
+        let findings = reader::read_project(&top);
+        let mut languages = findings.languages.iter();
+        let mut lists = Self {
+            has_file: true,
+            has_hip_language: languages.any(|name| name.eq_ignore_ascii_case("hip")),
+            not_followed: findings.not_followed,
+            ..Self::default()
+        };
+        for (name, arguments) in findings
+            .find_calls
+            .iter()
+            .filter_map(|words| words.split_first())
+        {
+            lists.add_find(name, arguments);
         }
         lists
     }
 
-    /// Returns the other files that it has CMake read.
-    fn read(&mut self, text: &str) -> Vec<PathBuf> {
-        let mut named = Vec::new();
-        let code = without_comments(text);
-        for (before, arguments) in code.split(')').filter_map(|call| call.split_once('(')) {
-            let command = before.split_whitespace().last().unwrap_or_default();
-            let words = Vec::from_iter(
-                arguments
-                    .split_whitespace()
-                    .map(|word| word.trim_matches('"')),
-            );
-            match (command.to_lowercase().as_str(), words.as_slice()) {
-                ("project", [_, languages @ ..]) | ("enable_language", languages) => {
-                    let is_hip = |word: &&str| word.eq_ignore_ascii_case("hip");
-                    self.has_hip_language |= languages.iter().any(is_hip);
-                }
-                ("find_package", [name, rest @ ..]) => self.add_find(name, rest),
-                ("add_subdirectory", [folder, ..]) => named.push(from_here(folder).join(FILE)),
-                ("include", [file, ..]) => named.push(from_here(file)),
-                _ => {}
-            }
-        }
-        named
-    }
-
-    fn add_find(&mut self, name: &str, arguments: &[&str]) {
+    fn add_find(&mut self, name: &str, arguments: &[String]) {
         let Ok(name) = name.replace('_', "-").parse::<Name>() else {
             return;
         };
-        if let [version, "EXACT", ..] = arguments
+        if let [version, options @ ..] = arguments
+            && options.iter().any(|option| option == "EXACT")
             && let Ok(version) = version.parse()
         {
             self.exact.insert(name.clone(), version);
         }
         self.finds.insert(name);
+    }
+
+    /// The commands and files that may ask for more, each with its place and why it could not be followed.
+    pub fn not_followed(&self) -> &[String] {
+        &self.not_followed
     }
 
     pub fn exact_version(&self, name: &Name) -> Option<&VersionReq> {
@@ -134,29 +123,6 @@ impl CmakeLists {
     }
 }
 
-/// `[[ ]]` comments too.
-fn without_comments(text: &str) -> String {
-    let (mut code, mut rest) = (String::new(), text);
-    while let Some((before, comment)) = rest.split_once('#') {
-        code += before;
-        code.push('\n');
-        let end = if comment.starts_with("[[") {
-            "]]"
-        } else {
-            "\n"
-        };
-        rest = comment.split_once(end).map_or("", |(_, after)| after);
-    }
-    code + rest
-}
-
-/// Less a variable for the present folder.
-fn from_here(path: &str) -> PathBuf {
-    let starts = ["${CMAKE_CURRENT_SOURCE_DIR}/", "${CMAKE_CURRENT_LIST_DIR}/"];
-    let below = starts.iter().find_map(|start| path.strip_prefix(start));
-    below.unwrap_or(path).into()
-}
-
 impl fmt::Display for CmakeLists {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut wanted = Vec::from_iter(self.wants_hip().then_some("HIP"));
@@ -169,3 +135,6 @@ impl fmt::Display for CmakeLists {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;
