@@ -1,9 +1,10 @@
-//! Turns cget's requirements into lines of `[packages]`.
+//! Turns cget's requirements, or those of an `rbuild.ini`, into lines of `[packages]`.
 
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use super::rbuild;
 use super::requirements::{self, Flags, Line};
 use crate::error::{Error, Result, join};
 use crate::manifest::Catalog;
@@ -40,17 +41,29 @@ struct Translation {
     remarks: Vec<String>,
 }
 
-/// Edits the project in memory.
+/// Edits the project in memory. `rbuild_session` chooses a section of an `rbuild.ini`.
 pub fn import(
     file: &Path,
+    rbuild_session: Option<&str>,
     project: &mut Project,
     kit: &Name,
     catalog: &Catalog,
 ) -> Result<Imported> {
+    let lines = if rbuild::is_rbuild_file(file) {
+        rbuild::read(file, rbuild_session)?
+    } else if rbuild_session.is_some() {
+        return Err(Error::new(format!(
+            "`{}` has no sessions, since it is no `rbuild.ini`",
+            file.display()
+        ))
+        .hint("leave out `--session`"));
+    } else {
+        requirements::read(file)?
+    };
     let mut imported = Imported::default();
     // In cget a build sees all that came before it. A need's needs are seen too, so the last library stands for most.
     let mut earlier: Vec<Name> = Vec::new();
-    for line in requirements::read(file)? {
+    for line in lines {
         let Translation {
             name,
             mut request,
@@ -87,7 +100,7 @@ pub fn import(
                 imported.added.push(name.clone());
             }
         }
-        for reason in remarks {
+        for reason in line.remarks.iter().cloned().chain(remarks) {
             imported.leave_out(&line, true, reason);
         }
         if request.library.is_some_and(|own| !own.header_only) {
@@ -133,13 +146,9 @@ fn translate(line: &Line, catalog: &Catalog) -> Result<Translation> {
         return Err(Error::new("cget installs it only for tests")
             .hint("if you want it, add it with `kitpin install`"));
     }
-    let (alias, source) = match source.split_once(',') {
-        Some((alias, source)) => (Some(alias), source),
-        None => (None, source.as_str()),
-    };
+    let (alias, source) = requirements::split_alias(source);
     if source.starts_with(['.', '/', '~']) || line.file.with_file_name("").join(source).exists() {
-        return Err(Error::new("it is a path on this machine")
-            .hint("use `add_subdirectory`, or give the `url` of its archive"));
+        return Err(requirements::local_path());
     }
     let (path, rev) = source.split_once('@').unwrap_or((source, "*"));
     let address: Option<Address> = source.contains('/').then(|| source.parse()).transpose()?;
@@ -275,7 +284,9 @@ mod tests {
         crate::mutate::texts(&seeds, |text| {
             std::fs::write(&file, text).unwrap();
             let mut project = Project::new(folder.path()).unwrap();
-            if let Ok(imported) = import(&file, &mut project, &Name::known("default"), &catalog) {
+            if let Ok(imported) =
+                import(&file, None, &mut project, &Name::known("default"), &catalog)
+            {
                 let kits = project.kit_requests();
                 let packages = kits.values().flat_map(|kit| kit.packages.keys());
                 assert_eq!(packages.count(), imported.added.len());

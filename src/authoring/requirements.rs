@@ -15,10 +15,24 @@ pub struct Line {
     pub number: usize,
     pub text: String,
     pub flags: Result<Flags>,
+    /// Why parts of it are missing from `flags`.
+    pub remarks: Vec<String>,
+}
+
+impl Line {
+    pub fn new(file: &Path, number: usize, text: &str, flags: Result<Flags>) -> Self {
+        Self {
+            file: file.to_owned(),
+            number,
+            text: text.trim().to_owned(),
+            flags,
+            remarks: Vec::new(),
+        }
+    }
 }
 
 /// As cget 0.2 takes them.
-#[derive(Parser)]
+#[derive(Default, Parser)]
 #[command(
     no_binary_name = true,
     infer_long_args = true,
@@ -37,16 +51,16 @@ pub struct Flags {
     #[arg(short = 'X', long)]
     pub cmake: Option<String>,
     #[arg(short, long)]
-    file: Option<PathBuf>,
+    pub file: Option<PathBuf>,
     /// Only for when tests are run.
     #[arg(short, long)]
     pub test: bool,
     /// Only for the build. In a kit, every package is.
     #[arg(short, long)]
-    build: bool,
+    pub build: bool,
     /// kitpin never reads a library's own list.
     #[arg(long)]
-    ignore_requirements: bool,
+    pub ignore_requirements: bool,
 }
 
 /// In cget's order, with the lines of each `-f` in its place.
@@ -58,8 +72,7 @@ pub fn read(file: &Path) -> Result<Vec<Line>> {
 
 fn read_into(file: &Path, seen: &mut BTreeSet<PathBuf>, lines: &mut Vec<Line>) -> Result<()> {
     let Some(content) = read_text(file)? else {
-        return Err(Error::new(format!("there is no file `{}`", file.display()))
-            .hint("name a `requirements.txt` of cget or rbuild"));
+        return Err(no_such_file(file));
     };
     if !seen.insert(files::real_path(file)?) {
         return Ok(());
@@ -69,10 +82,9 @@ fn read_into(file: &Path, seen: &mut BTreeSet<PathBuf>, lines: &mut Vec<Line>) -
         .split(['\n', '\r'])
         .enumerate()
     {
-        let mut flags = match shlex::split(text) {
-            Some(words) if words.is_empty() => continue,
-            Some(words) => parse(words),
-            None => Err(Error::new("it ends inside quotes, or in a backslash")),
+        let mut flags = match split_words(text) {
+            Ok(words) if words.is_empty() => continue,
+            words => words.and_then(parse_words),
         };
         if let Ok(Flags {
             file: Some(nested),
@@ -87,18 +99,70 @@ fn read_into(file: &Path, seen: &mut BTreeSet<PathBuf>, lines: &mut Vec<Line>) -
                 Err(error) => Err(error),
             };
         }
-        lines.push(Line {
-            file: file.to_owned(),
-            number: index + 1,
-            text: text.trim().to_owned(),
-            flags,
-        });
+        lines.push(Line::new(file, index + 1, text, flags));
     }
     Ok(())
 }
 
-fn parse(words: Vec<String>) -> Result<Flags> {
-    Flags::try_parse_from(words).map_err(|error| {
+/// As Python's `shlex` splits a line. Unlike in a shell, a `#` starts a comment in the middle of a word too.
+pub fn split_words(line: &str) -> Result<Vec<String>> {
+    let unfinished = || Error::new("it ends inside quotes, or in a backslash");
+    let (mut words, mut word, mut quote) = (Vec::new(), None::<String>, None);
+    let mut characters = line.chars();
+    while let Some(c) = characters.next() {
+        match (quote, c) {
+            (None, '#') => break,
+            (None, ' ' | '\t') => words.extend(word.take()),
+            (None, '"' | '\'') => {
+                quote = Some(c);
+                word.get_or_insert_default();
+            }
+            (None | Some('"'), '\\') => {
+                let (word, escaped) = (
+                    word.get_or_insert_default(),
+                    characters.next().ok_or_else(unfinished)?,
+                );
+                if quote.is_some() && !['"', '\\'].contains(&escaped) {
+                    word.push('\\');
+                }
+                word.push(escaped);
+            }
+            _ if quote == Some(c) => quote = None,
+            _ => word.get_or_insert_default().push(c),
+        }
+    }
+    if quote.is_some() {
+        return Err(unfinished());
+    }
+    words.extend(word);
+    Ok(words)
+}
+
+/// Takes `NAME,` off a source, or the older `NAME:`, which cget still reads before an address.
+pub fn split_alias(source: &str) -> (Option<&str>, &str) {
+    let older = || {
+        source
+            .split_once(':')
+            .filter(|(_, rest)| !rest.starts_with("//") && rest.contains("://"))
+    };
+    match source.split_once(',').or_else(older) {
+        Some((alias, rest)) => (Some(alias), rest),
+        None => (None, source),
+    }
+}
+
+pub fn no_such_file(file: &Path) -> Error {
+    Error::new(format!("there is no file `{}`", file.display()))
+        .hint("name a `requirements.txt` of cget, or an `rbuild.ini`")
+}
+
+pub fn local_path() -> Error {
+    Error::new("it is a path on this machine")
+        .hint("use `add_subdirectory`, or give the `url` of its archive")
+}
+
+pub fn parse_words<P: Parser>(words: Vec<String>) -> Result<P> {
+    P::try_parse_from(words).map_err(|error| {
         let text = error.to_string();
         let first = text.lines().next().unwrap_or_default();
         Error::new(first.trim_start_matches("error: "))

@@ -14,6 +14,7 @@ use crate::project::Project;
 pub fn run(session: &Session) -> Result<()> {
     let project = Project::find_or_new(&session.cwd)?;
     let edit = dialogue::ask_everything(session, &project)?;
+    let list = dialogue::requirements_in(&project.dir);
     say("");
     let kit = install_steps::install(session, project, &edit, &Options::default())?;
 
@@ -34,7 +35,7 @@ pub fn run(session: &Session) -> Result<()> {
             "  kitpin remove{flags} --component {components}"
         ));
     }
-    let words = arguments(&edit, &kit);
+    let words = arguments(&edit, &kit, list);
     say(format_args!(
         "  kitpin install{flags} {} --yes",
         join_with(words.iter().map(|word| Shell::word(word)), " ")
@@ -42,8 +43,8 @@ pub fn run(session: &Session) -> Result<()> {
     Ok(())
 }
 
-/// The arguments of `install` for all that the dialogue can set.
-fn arguments(edit: &Edit, kit: &Kit) -> Vec<String> {
+/// The arguments of `install` for all that the dialogue can set. `list` is the file that it offers to import.
+fn arguments(edit: &Edit, kit: &Kit, list: &str) -> Vec<String> {
     let mut words = Vec::new();
     for spec in &edit.add {
         words.push(match &spec.version {
@@ -52,7 +53,7 @@ fn arguments(edit: &Edit, kit: &Kit) -> Vec<String> {
         });
     }
     if !edit.requests.is_empty() {
-        words.extend(["--requirements".into(), dialogue::REQUIREMENTS.into()]);
+        words.extend(["--requirements".into(), list.into()]);
     }
     if let Some(profile) = edit.profile {
         words.extend(["--profile".into(), profile.to_string()]);

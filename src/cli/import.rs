@@ -11,15 +11,24 @@ use crate::report::{Report, count};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A `requirements.txt` of cget or rbuild
+    /// A `requirements.txt` of cget, or an `rbuild.ini`
     #[arg(value_name = "FILE")]
     file: PathBuf,
+    /// The section of `rbuild.ini` to take. The default is `main`, as in rbuild
+    #[arg(long = "session", value_name = "NAME")]
+    rbuild_session: Option<String>,
 }
 
 pub fn run(session: &Session, args: &Args) -> Result<()> {
     let mut project = Project::find_or_new(&session.cwd)?;
     let catalog = session.installer.catalog(Some(&project));
-    let imported = import(&args.file, &mut project, &session.kit, &catalog)?;
+    let imported = import(
+        &args.file,
+        args.rbuild_session.as_deref(),
+        &mut project,
+        &session.kit,
+        &catalog,
+    )?;
     report(session, &args.file, &imported)?;
     let Imported { added, present, .. } = &imported;
     save_alone(
@@ -58,7 +67,7 @@ pub fn add_to(
     let catalog = session.installer.catalog(Some(&project));
     // Only its changes to `kitpin.toml` count here, and the install will say what is wrong with it.
     let _ = edit.apply(&mut project, kit, &catalog, session.host);
-    let imported = import(file, &mut project, kit, &catalog)?;
+    let imported = import(file, None, &mut project, kit, &catalog)?;
     let mut requests = project
         .kit_requests()
         .remove(kit)
@@ -92,7 +101,7 @@ pub fn report(session: &Session, list: &Path, imported: &Imported) -> Result<()>
     }
     if imported.added.is_empty() && imported.present.is_empty() {
         return Err(Error::new(format!("`{}` has nothing to import", list.display()))
-            .hint("each line of cget's format is `OWNER/REPOSITORY@REV` or an archive's address, with flags"));
+            .hint("each line of cget's format is `OWNER/REPOSITORY@REV` or an archive's address, with flags; an `rbuild.ini` has such lines under `deps`"));
     }
     Ok(())
 }

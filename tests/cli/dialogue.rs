@@ -270,6 +270,36 @@ fn grpc_and_a_cget_list_are_proposed_and_the_printed_line_gives_the_same_files()
 }
 
 #[test]
+fn an_rbuild_ini_is_offered_in_place_of_its_list_and_unread_cmake_code_is_named() {
+    let sandbox = machine();
+    sandbox.artifact("part-1.tar", &Tar::new().file("part.h", "").done());
+    sandbox.write(
+        "requirements.txt",
+        "part,http://127.0.0.1:9/part-1.tar -X header\nexample/linter@v1\n",
+    );
+    sandbox.write(
+        "rbuild.ini",
+        "[main]\ndeps = -f requirements.txt\nignore = example/linter\n",
+    );
+    sandbox.write(
+        "CMakeLists.txt",
+        "find_package(Protobuf)\ninclude(${MORE})\n",
+    );
+    let mut terminal = Terminal::start(&sandbox, "dumb", "kitpin");
+    terminal
+        .answer("CMakeLists.txt:2: `include(${MORE})`", "")
+        .answer("[1]:", "\n")
+        .answer("Numbers", "\n")
+        .answer("protobuf version", "")
+        .answer("[1]:", "\n")
+        .answer("rbuild.ini has part", "")
+        .answer("[1]:", "\n")
+        .answer("Install?", "y\n");
+    assert!(terminal.ends_with(0).contains("--requirements rbuild.ini"));
+    assert!(!sandbox.read("kitpin.toml").contains("linter"));
+}
+
+#[test]
 fn a_python_list_is_not_offered() {
     let sandbox = machine();
     sandbox.write("requirements.txt", "numpy==2.1\ncmake\n");

@@ -110,3 +110,119 @@ fn what_is_not_carried_over_is_listed_by_line() {
         .refused("kitpin import gone.txt")
         .says("there is no file");
 }
+
+#[test]
+fn a_line_is_split_as_cget_splits_it() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "requirements.txt",
+        "a/one@v1#why\nold:https://example.org/v2.tar.gz -X header -DA=\"#\\$\\\"\"\n",
+    );
+    sandbox
+        .ok("kitpin import requirements.txt")
+        .omits("warning");
+    let project: toml::Table = sandbox.read("kitpin.toml").parse().unwrap();
+    assert_eq!(project["packages"]["one"]["rev"].as_str(), Some("v1"));
+    assert_eq!(
+        project["packages"]["old"]["options"]["A"].as_str(),
+        Some("#\\$\"")
+    );
+}
+
+const RBUILD_INI: &str = "\
+; Ours.
+[default]
+owner = example
+ignore =
+    example/linter
+    twice
+
+[main]
+cxx = ${rocm_path}/llvm/bin/clang++
+global_define =
+    PIC=On
+    CACHE=${deps_dir}/bin/ccache
+Deps =
+    ${owner}/first@v1 -DPIC=Off -DPRICE=$$5 --test # why
+    example/linter@v2 twice/twice@v3
+    -f ${source_dir}/requirements.txt -DLISTED=1
+
+[develop]
+ignore: ${main:ignore}
+\texample/first
+deps = ${main:deps}
+    example/tester@v4
+";
+
+#[test]
+fn an_rbuild_ini_gives_the_packages_that_rbuild_would_install() {
+    let sandbox = Sandbox::new();
+    sandbox.write("old/rbuild.ini", RBUILD_INI);
+    sandbox.write(
+        "old/requirements.txt",
+        "example/linter@v5\nexample/linter-rules@v6\n",
+    );
+    sandbox
+        .ok("kitpin import old/rbuild.ini")
+        .says("old/rbuild.ini:9: `cxx` is not carried over: the kit chooses the compilers")
+        .says("`-DCACHE=${deps_dir}/bin/ccache` names a folder of rbuild's machine")
+        .says("old/requirements.txt:1: `example/linter@v5` is not carried over: `[main]` has it under `ignore`")
+        .says("old/rbuild.ini:18: `[develop]` is not carried over")
+        .omits("`owner`");
+    insta::assert_snapshot!(sandbox.read("kitpin.toml"), @r#"
+    schema = 1
+
+    [packages]
+    first = { github = "example/first", rev = "v1", options = { PIC = "Off", PRICE = "$5" } }
+    linter-rules = { github = "example/linter-rules", rev = "v6", needs = ["first"], options = { LISTED = "1", PIC = "On" } }
+    "#);
+
+    let develop =
+        sandbox.ok("rm kitpin.toml && kitpin import old/rbuild.ini --session develop --json");
+    assert_eq!(
+        develop.json()["added"],
+        serde_json::json!(["linter-rules", "tester"])
+    );
+    sandbox
+        .refused("kitpin import old/rbuild.ini --session devlop")
+        .says("did you mean `develop`?");
+    sandbox
+        .refused("kitpin import old/requirements.txt --session main")
+        .says("has no sessions");
+}
+
+#[test]
+fn an_rbuild_ini_that_rbuild_cannot_read_is_refused_by_line() {
+    let sandbox = Sandbox::new();
+    let bomb = String::from_iter(
+        (0..9).map(|level| format!("k{level} = {}\n", format!("${{k{}}}", level + 1).repeat(50))),
+    );
+    for (text, words) in [
+        (
+            "deps = a/b",
+            "line 1, `deps = a/b`, stands before the first section",
+        ),
+        (
+            "[main]\ndeps =\n  a/b\n  # off\n  c/d",
+            "line 5, `c/d`, is neither",
+        ),
+        ("[main]\ndeps = a/b\ndeps = c/d", "for the second time"),
+        ("[main]\n[main]", "for the second time"),
+        ("[main]\ndeps = a/${name}", "`${name}` names nothing"),
+        ("[main]\ndeps = a/b -DA=$ORIGIN", "write `$$`"),
+        ("[main]\ndeps = ${deps}", "refers to itself"),
+        (
+            &format!("[main]\ndeps = ${{k0}}\n{bomb}k9 ="),
+            "limit of 1 MiB",
+        ),
+        ("[main]\nignore = a/b # why", "so it ignores nothing"),
+        ("[develop]\ndeps = a/b", "--session develop"),
+        (
+            "[main]\ndeps =\n\n  https://example.org/a-1.zip",
+            "may have cut a list short",
+        ),
+    ] {
+        sandbox.write("rbuild.ini", text);
+        sandbox.refused("kitpin import rbuild.ini").says(words);
+    }
+}
