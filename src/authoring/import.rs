@@ -12,6 +12,7 @@ use crate::model::{
     Address, Definition, Library, Name, Origin, RelPath, Request, Role, VersionReq,
 };
 use crate::project::{Change, Project};
+use crate::secret::masked;
 
 #[derive(Default, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -118,9 +119,9 @@ impl Imported {
         self.left_out.push(LeftOut {
             file: line.file.clone(),
             line: line.number,
-            text: line.text.clone(),
+            text: masked(&line.text),
             partly,
-            reason,
+            reason: masked(&reason),
         });
     }
 }

@@ -4,6 +4,7 @@
 use std::collections::BTreeMap;
 
 use crate::error::{Error, Result};
+use crate::secret::masked;
 
 pub const DEFAULT_SECTION: &str = "default";
 /// As in Python.
@@ -35,7 +36,9 @@ impl Ini {
         let mut open: Option<(String, usize)> = None;
         for (index, line) in text.replace("\r\n", "\n").split(['\n', '\r']).enumerate() {
             let (number, content) = (index + 1, line.trim());
-            let wrong = |what: &str| Error::new(format!("line {number}, `{content:.100}`, {what}"));
+            let wrong = |what: &str| {
+                Error::new(format!("line {number}, `{:.100}`, {what}", masked(content)))
+            };
             if content.is_empty() || content.starts_with(['#', ';']) {
                 open = None;
                 continue;
@@ -115,7 +118,10 @@ impl Ini {
             let expanded = self
                 .expand(section, text, 1, &mut budget)
                 .map_err(|error| {
-                    error.context(format!("cannot expand line {number}, `{text:.100}`"))
+                    error.context(format!(
+                        "cannot expand line {number}, `{:.100}`",
+                        masked(text)
+                    ))
                 })?;
             let parts = expanded
                 .lines()

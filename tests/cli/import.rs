@@ -226,3 +226,12 @@ fn an_rbuild_ini_that_rbuild_cannot_read_is_refused_by_line() {
         sandbox.refused("kitpin import rbuild.ini").says(words);
     }
 }
+
+#[test]
+fn a_line_that_is_left_out_for_its_secret_does_not_show_it_in_json() {
+    let sandbox = Sandbox::new();
+    sandbox.write("list.txt", "a/b@1\nhttps://me:hunter2@example.org/x-1.zip\ny,https://example.org/y-1.zip?key=hunter2\n");
+    let outcome = sandbox.ok("kitpin import list.txt --json");
+    assert_eq!(outcome.json()["left-out"][1]["line"], 3);
+    outcome.omits("hunter2");
+}

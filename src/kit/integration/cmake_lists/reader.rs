@@ -10,6 +10,7 @@ use super::syntax::{Argument, Command, Commands};
 use super::variables::{Scope, UNKNOWN, Variables, is_known, list_items};
 use crate::error::join_with;
 use crate::host::{files, slashed};
+use crate::secret::masked;
 
 pub const FILE: &str = "CMakeLists.txt";
 /// The modules that come with CMake, apart from those whose names start with `Find`.
@@ -224,7 +225,7 @@ impl Reader<'_> {
         } else {
             ""
         };
-        let first = join_with(first.split(char::is_control), " ");
+        let first = masked(&join_with(first.split(char::is_control), " "));
         self.name(
             at.file,
             Some(command.line),
