@@ -4,7 +4,7 @@ use rexpect::session::{PtySession, spawn_with_options};
 
 use crate::machine::with_gpus;
 use crate::support::archive::Tar;
-use crate::support::{Sandbox, snapshot};
+use crate::support::{Sandbox, sha256, snapshot};
 
 const DOWN: &str = "\x1b[B";
 
@@ -240,9 +240,13 @@ fn rocm_in_parts_is_offered_first_with_both_sizes_and_the_projects_libraries() {
 fn grpc_and_a_cget_list_are_proposed_and_the_printed_line_gives_the_same_files() {
     let mut sandbox = machine();
     sandbox.tool("grpc", "99.0");
-    sandbox.artifact("part-1.tar", &Tar::new().file("part.h", "").done());
+    let archive = Tar::new().file("part.h", "").done();
+    sandbox.artifact("part-1.tar", &archive);
     let url = "http://127.0.0.1:9/part-1.tar";
-    let list = format!("part,{url} -X header\nsome-recipe\n");
+    let list = format!(
+        "part,{url} -X header -H sha256:{}\nsome-recipe\n",
+        sha256(&archive)
+    );
     sandbox.write("requirements.txt", &list);
     sandbox.write("CMakeLists.txt", "find_package(gRPC CONFIG)\n");
     let mut terminal = Terminal::start(&sandbox, "dumb", "kitpin");
@@ -272,10 +276,14 @@ fn grpc_and_a_cget_list_are_proposed_and_the_printed_line_gives_the_same_files()
 #[test]
 fn an_rbuild_ini_is_offered_in_place_of_its_list_and_unread_cmake_code_is_named() {
     let sandbox = machine();
-    sandbox.artifact("part-1.tar", &Tar::new().file("part.h", "").done());
+    let archive = Tar::new().file("part.h", "").done();
+    sandbox.artifact("part-1.tar", &archive);
     sandbox.write(
         "requirements.txt",
-        "part,http://127.0.0.1:9/part-1.tar -X header\nexample/linter@v1\n",
+        format!(
+            "part,http://127.0.0.1:9/part-1.tar -X header -H sha256:{}\nexample/linter@v1\n",
+            sha256(&archive)
+        ),
     );
     sandbox.write(
         "rbuild.ini",
