@@ -9,7 +9,7 @@ use super::installer::Installer;
 use crate::build::{BUILDER_VERSION, BuildInputs, Builder, Cores};
 use crate::error::{Context, Result};
 use crate::kit::{Kit, Member};
-use crate::model::{Layout, Name, Recipe};
+use crate::model::{Name, Recipe};
 use crate::parallel;
 use crate::store::{Entry, Staging};
 use crate::unpack::Tree;
@@ -86,7 +86,7 @@ impl Installer {
     fn build_and_publish(&self, kit: &Kit, job: Job, cores: &Cores) -> Result<()> {
         let Member { recipe, id, .. } = job.member;
         let prefix = self.store.prefix(id);
-        job.sources.finish(&Layout::default())?;
+        job.sources.finish(&recipe.layout.for_sources())?;
         let builder = Builder {
             scratch: job.scratch.path(),
             prefix: &prefix,

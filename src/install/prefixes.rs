@@ -208,7 +208,7 @@ impl Installer {
                 .collect();
             promises.layout = Layout {
                 expect,
-                ..Layout::default()
+                ..recipe.layout.for_sources()
             };
         }
         let load = Load {

@@ -187,7 +187,7 @@ impl Manifest {
                 layout.merge(part);
             }
         }
-        layout
+        layout.for_origin(selection.from_source)
     }
 
     /// Whether any of its recipes may have a role.

@@ -83,8 +83,12 @@ pub struct TextFile {
 #[derive(Clone, Debug, Deserialize, JsonSchema, PartialEq, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Edit {
-    /// One or more files to change.
+    /// One or more files of the prefix to change.
+    #[serde(default, skip_serializing_if = "is_default")]
     pub path: List<RelPath>,
+    /// Files among the unpacked `source` artifacts. A source build changes these before it starts, instead of `path`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub source: List<RelPath>,
     /// Literal text. It is an error if a file lacks it.
     pub find: String,
     /// What takes its place, every time it occurs.
@@ -108,6 +112,35 @@ impl Layout {
         self.links.extend(other.links);
         self.file.extend(other.file);
         self.edit.extend(other.edit);
+    }
+
+    /// This layout for a source build or for prebuilt archives: each edit keeps either its `source` or its `path`.
+    pub fn for_origin(&self, from_source: bool) -> Self {
+        let mut layout = self.clone();
+        for edit in &mut layout.edit {
+            if from_source && !edit.source.is_empty() {
+                edit.path.clear();
+            } else {
+                edit.source.clear();
+            }
+        }
+        layout
+            .edit
+            .retain(|edit| !edit.path.is_empty() || !edit.source.is_empty());
+        layout
+    }
+
+    /// The file operations for the unpacked sources of a source build.
+    pub fn for_sources(&self) -> Self {
+        let edits = self.edit.iter().map(|edit| Edit {
+            path: edit.source.clone(),
+            source: List::default(),
+            ..edit.clone()
+        });
+        Self {
+            edit: edits.collect(),
+            ..Self::default()
+        }
     }
 
     pub fn tool(&self, name: &str, prefix: &Path) -> Option<PathBuf> {
@@ -160,6 +193,12 @@ impl Layout {
             return Err(Error::new("an edit's `find` is empty")
                 .about("find")
                 .hint("give the text to replace"));
+        }
+        let names_no_file = |edit: &&Edit| edit.path.is_empty() && edit.source.is_empty();
+        if let Some(edit) = self.edit.iter().find(names_no_file) {
+            return Err(Error::new("an edit names no file")
+                .about(&edit.find)
+                .hint("give it a `path`, a `source` or both"));
         }
         Ok(())
     }

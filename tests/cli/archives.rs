@@ -162,6 +162,7 @@ edit = [{ path = "bin/tool", find = "old", replace = "new" }]"#;
         &rest.replace("find = \"old\"", "find = \"gone\""),
     )
     .says("does not hold `gone`");
+    refuse("a.tar", &tar, &rest.replace("path = \"bin/tool\",", "")).says("an edit names no file");
     refuse("a.tar", &tar, "[[layout]]\nexpect = \"bin/tool\"")
         .says("lack what the manifest promises: `bin/tool`")
         .says("holds `usr`");

@@ -32,6 +32,7 @@ mod sealed_builds;
 mod setups;
 mod shells;
 mod source_builds;
+mod source_edits;
 mod windows;
 mod without_cmake;
 
