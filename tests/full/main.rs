@@ -25,6 +25,7 @@ mod manual;
 mod nginx;
 mod package_managers;
 mod parts;
+mod prebuilt_headers;
 mod protobuf;
 mod protobuf_routes;
 mod reproducible;
