@@ -6,11 +6,12 @@ use std::time::Instant;
 use super::output::print_json;
 use super::preview::{self, Tense};
 use super::session::Session;
+use super::status::{correction_in_words, program_for};
 use super::summary::{self, Added};
 use super::{json, prompt};
 use crate::error::{Error, Result, join};
 use crate::host;
-use crate::inspect::status::stale_build_folders;
+use crate::inspect::status::{corrections, stale_build_folders};
 use crate::install::{Edit, Installed, Transaction, not_accepted};
 use crate::kit::integration::msvc;
 use crate::kit::{Kit, Member, reproducible};
@@ -49,6 +50,12 @@ pub fn install(session: &Session, project: Project, edit: &Edit, options: &Optio
     }
     for warning in kit.plan.warnings() {
         session.console.warn(&warning);
+    }
+    for correction in corrections(&session.installer, &transaction.project, &kit.plan) {
+        let program = program_for(session, &transaction.project);
+        session
+            .console
+            .warn(&correction_in_words(&correction, &program));
     }
     match msvc::check_present(&kit.plan, kit.local.sysroot.as_ref()) {
         Err(error) if options.dry_run => session.console.warn(&error.on_one_line()),

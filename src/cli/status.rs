@@ -3,9 +3,10 @@ use std::collections::BTreeSet;
 use super::output::{print, print_json, table, wrap};
 use super::session::Session;
 use crate::error::{Result, join};
-use crate::inspect::status::{KitStatus, Package, status};
+use crate::inspect::status::{Correction, KitStatus, Package, status};
 use crate::kit::Shell;
 use crate::model::{Name, Settings};
+use crate::project::Project;
 use crate::report::size;
 
 #[derive(clap::Args)]
@@ -22,11 +23,7 @@ pub fn run(session: &Session, args: &Args) -> Result<bool> {
     if session.global.json {
         print_json(&status)?;
     } else {
-        // The commands are for the project's folder.
-        let mut program = "kitpin".to_owned();
-        if session.start != project.dir {
-            program += &format!(" -C {}", Shell::word(&project.dir.to_string_lossy()));
-        }
+        let program = program_for(session, &project);
         let kits = Vec::from_iter(status.kits.iter().map(|kit| describe(kit, &program)));
         print(kits.join("\n"))?;
     }
@@ -50,10 +47,36 @@ fn describe(kit: &KitStatus, program: &str) -> String {
             wrap(&format!("  {mark} {:6} ", check.topic), &detail)
         );
     }
+    for correction in &kit.corrections {
+        for line in correction_in_words(correction, program).lines() {
+            text += &format!("  {line}\n");
+        }
+    }
     if let Some(next) = &kit.next {
         text += &format!("Next: {}\n", next.replacen("kitpin", program, 1));
     }
     text
+}
+
+/// Several lines, without a last line break. `program` is how kitpin is called for this project.
+pub fn correction_in_words(correction: &Correction, program: &str) -> String {
+    let mut text = format!(
+        "the locked recipe of {} {} has been corrected since; its faults are:\n",
+        correction.package, correction.version
+    );
+    for fault in &correction.faults {
+        text += &format!("{}\n", wrap("  - ", fault));
+    }
+    let fix = correction.fix.replacen("kitpin", program, 1);
+    text + &format!("  run `{fix}` to get the corrected recipe")
+}
+
+/// How kitpin is called from where the user is, so that a command is for the project's folder.
+pub fn program_for(session: &Session, project: &Project) -> String {
+    if session.start == project.dir {
+        return "kitpin".to_owned();
+    }
+    format!("kitpin -C {}", Shell::word(&project.dir.to_string_lossy()))
 }
 
 fn settings_in_words(settings: &Settings) -> Vec<String> {

@@ -35,6 +35,19 @@ pub fn manifest(package: &Name, version: &Version) -> Option<TomlFile> {
     file(&format!("{package}/{version}.toml"))
 }
 
+/// Whether `text` occurs in a file that a release may be made of: its own manifest, or one of its package's fragments
+/// and templates. Nothing is parsed.
+pub fn release_may_mention(package: &Name, version: &Version, text: &str) -> bool {
+    let starts = [
+        format!("{package}/{version}.toml"),
+        format!("{package}/fragments/"),
+        format!("{package}/upstream"),
+    ];
+    FILES.iter().any(|(path, content)| {
+        starts.iter().any(|start| path.starts_with(start)) && content.contains(text)
+    })
+}
+
 /// `path` counts from `manifests/`.
 pub fn file(path: &str) -> Option<TomlFile> {
     let (_, text) = FILES.iter().find(|(other, _)| *other == path)?;

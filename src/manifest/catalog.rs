@@ -167,6 +167,11 @@ impl Catalog {
         Ok(licences)
     }
 
+    /// Whether one of the added folders has a folder for this package.
+    pub(super) fn has_own_manifests(&self, name: &Name) -> Result<bool> {
+        Ok(self.package_folders()?.contains_key(&**name))
+    }
+
     fn package_folders(&self) -> Result<&BTreeMap<String, Vec<PathBuf>>> {
         let found = self.package_folders.get_or_init(|| self.list_folders());
         found.as_ref().map_err(Clone::clone)

@@ -2,6 +2,7 @@
 
 mod built_in;
 mod catalog;
+mod corrections;
 mod fragment;
 mod read;
 mod recipe;

@@ -55,6 +55,17 @@ impl Selection {
     fn has_any(&self, components: &[Name]) -> bool {
         components.iter().any(|name| self.components.contains(name))
     }
+
+    /// Whether all of a layout's conditions hold.
+    fn takes(&self, layout: &Layout, conditions: &Conditions) -> bool {
+        layout.host.admits(&conditions.host)
+            && layout.target.admits(&conditions.target)
+            && (layout.component.is_empty() || self.has_any(&layout.component))
+            && !self.has_any(&layout.without)
+            && layout
+                .from_source
+                .is_none_or(|only| only == self.from_source)
+    }
 }
 
 impl Manifest {
@@ -176,18 +187,34 @@ impl Manifest {
     fn layout_for(&self, conditions: &Conditions, selection: &Selection) -> Layout {
         let mut layout = Layout::default();
         for part in &self.layout {
-            if part.host.admits(&conditions.host)
-                && part.target.admits(&conditions.target)
-                && (part.component.is_empty() || selection.has_any(&part.component))
-                && !selection.has_any(&part.without)
-                && part
-                    .from_source
-                    .is_none_or(|only| only == selection.from_source)
-            {
+            if selection.takes(part, conditions) {
                 layout.merge(part);
             }
         }
         layout.for_origin(selection.from_source)
+    }
+
+    /// The faults that this manifest has corrected since `locked` was made from it, for that host and target.
+    pub fn faults_of(&self, locked: &Recipe, host: Platform, target: Platform) -> Vec<String> {
+        let conditions = Conditions::plain(host, target);
+        let selection = Selection {
+            from_source: locked.is_source_build(),
+            components: locked.components.iter().cloned().collect(),
+            family: locked.family.clone(),
+        };
+        let mut faults = Vec::new();
+        for part in &self.layout {
+            if let Some(fault) = &part.corrects
+                && selection.takes(part, &conditions)
+                && !locked
+                    .layout
+                    .includes(&part.for_origin(selection.from_source))
+                && !faults.contains(fault)
+            {
+                faults.push(fault.clone());
+            }
+        }
+        faults
     }
 
     /// Whether any of its recipes may have a role.

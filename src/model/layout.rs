@@ -28,6 +28,10 @@ pub struct Layout {
     /// Use it only for a source build (`true`), or only for prebuilt archives (`false`).
     #[serde(skip_serializing_if = "is_default")]
     pub from_source: Option<bool>,
+    /// The fault that this layout corrects, in words. `install` and `status` show them for a locked recipe that lacks
+    /// any of the layout's content.
+    #[serde(skip_serializing_if = "is_default")]
+    pub corrects: Option<String>,
 
     /// Paths that must exist after unpacking, besides those under `tools`.
     #[serde(skip_serializing_if = "is_default")]
@@ -96,7 +100,7 @@ pub struct Edit {
 }
 
 impl Layout {
-    /// Adds another layout's content, but not its conditions.
+    /// Adds another layout's content, but not its conditions or what it `corrects`.
     pub fn merge(&mut self, other: &Self) {
         let other = other.clone();
         self.expect.extend(other.expect.0);
@@ -112,6 +116,30 @@ impl Layout {
         self.links.extend(other.links);
         self.file.extend(other.file);
         self.edit.extend(other.edit);
+    }
+
+    /// Whether this layout has all the content of `part`, as it does after merging it.
+    pub fn includes(&self, part: &Self) -> bool {
+        fn has_all<T: PartialEq>(own: &[T], wanted: &[T]) -> bool {
+            wanted.iter().all(|item| own.contains(item))
+        }
+        // A later layout may have given a key another value, so only the keys count.
+        fn has_keys<K: Ord, V>(own: &BTreeMap<K, V>, wanted: &BTreeMap<K, V>) -> bool {
+            wanted.keys().all(|key| own.contains_key(key))
+        }
+        has_all(&self.expect, &part.expect)
+            && (self.path.is_some() || part.path.is_none())
+            && (self.tool_only || !part.tool_only)
+            && has_all(&self.link_dirs, &part.link_dirs)
+            && has_all(&self.clang_flags, &part.clang_flags)
+            && has_all(&self.licenses, &part.licenses)
+            && has_keys(&self.tools, &part.tools)
+            && has_keys(&self.env, &part.env)
+            && has_keys(&self.cmake, &part.cmake)
+            && has_keys(&self.runtime_data, &part.runtime_data)
+            && has_keys(&self.links, &part.links)
+            && has_all(&self.file, &part.file)
+            && has_all(&self.edit, &part.edit)
     }
 
     /// This layout for a source build or for prebuilt archives: each edit keeps either its `source` or its `path`.

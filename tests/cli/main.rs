@@ -9,6 +9,7 @@ mod archives;
 mod authoring;
 mod catalog;
 mod compare;
+mod corrections;
 mod dialogue;
 mod everyday;
 mod first_downloads;

@@ -1,10 +1,12 @@
 //! What a project has, and whether its lock, the store, its kits' files and its build folders are in step.
 
 mod build_folders;
+mod corrections;
 mod packages;
 
 use std::path::PathBuf;
 
+pub use corrections::{Correction, corrections};
 pub use packages::Package;
 use serde::Serialize;
 
@@ -34,6 +36,8 @@ pub struct KitStatus {
     /// As the lock has them for this host.
     pub packages: Vec<Package>,
     pub checks: Vec<Check>,
+    /// The locked recipes that have been corrected since. They go on working, so they leave `ok` as it is.
+    pub corrections: Vec<Correction>,
     /// What mends the first check that is not in step, from the project's folder.
     pub next: Option<String>,
 }
@@ -119,11 +123,13 @@ impl Survey<'_> {
         let is_for_this_host = hosts.is_none_or(|hosts| hosts.contains(&host));
         let mut checks = vec![self.lock(&name, is_for_this_host)];
         let mut packages = Vec::new();
+        let mut corrections = Vec::new();
 
         let lock = self.project.lock.as_ref();
         if let Some(lock) = lock.filter(|lock| lock.plan(&name, host).is_ok()) {
             let kit = self.installer.kit_in(self.project, lock, &name)?;
             packages = packages::of(&kit)?;
+            corrections = self::corrections(self.installer, self.project, &kit.plan);
             checks.push(store(&kit, &install));
             checks.push(self.files(lock, &kit, &install));
             if checks.iter().all(|check| check.ok) {
@@ -145,6 +151,7 @@ impl Survey<'_> {
             name,
             packages,
             checks,
+            corrections,
         })
     }
 
