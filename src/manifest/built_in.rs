@@ -31,6 +31,10 @@ pub fn manifests() -> impl Iterator<Item = Entry> {
     })
 }
 
+pub fn is_built_in(package: &Name) -> bool {
+    manifests().any(|entry| *package == *entry.package)
+}
+
 pub fn manifest(package: &Name, version: &Version) -> Option<TomlFile> {
     file(&format!("{package}/{version}.toml"))
 }

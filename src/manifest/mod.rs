@@ -9,6 +9,7 @@ mod recipe;
 mod schema;
 mod template;
 
+pub use built_in::is_built_in;
 pub use catalog::Catalog;
 pub use read::{FRAGMENTS_FOLDER, Origin};
 pub use recipe::{Conditions, Misfit, refused_target};

@@ -60,15 +60,10 @@ impl Address {
             Self::Github { repository, .. } => repository.split_once('/')?.1.to_owned(),
             Self::Url(url) => match url.strip_prefix(GITHUB) {
                 Some(path) => path.split('/').nth(1)?.to_owned(),
-                None => {
-                    let file = file_name(url);
-                    let end = version_in(&file).map_or(file.len(), |(start, _)| start);
-                    file[..end].split('.').next()?.to_owned()
-                }
+                None => return name_in_file(&file_name(url)),
             },
         };
-        let name = name.replace('+', "p").replace('.', "-");
-        name.trim_end_matches(['-', '_']).parse().ok()
+        as_name(&name)
     }
 
     /// The one that the tag or the file's name spells. Otherwise it is 0, with the commit behind it.
@@ -164,6 +159,17 @@ fn is_plain_path(text: &str) -> bool {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_.+@".contains(c);
     text.split('/')
         .all(|part| !matches!(part, "" | "." | "..") && part.chars().all(is_plain))
+}
+
+/// What an archive's file name has ahead of the version.
+pub fn name_in_file(file: &str) -> Option<Name> {
+    let end = version_in(file).map_or(file.len(), |(start, _)| start);
+    as_name(file[..end].split('.').next()?)
+}
+
+fn as_name(text: &str) -> Option<Name> {
+    let name = text.replace('+', "p").replace('.', "-");
+    name.trim_end_matches(['-', '_']).parse().ok()
 }
 
 fn file_name(url: &PublicUrl) -> String {

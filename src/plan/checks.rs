@@ -50,6 +50,7 @@ impl Plan {
         self.check_sysroot()?;
         self.check_gpus()?;
         self.check_build_tools()?;
+        self.check_bundled_names()?;
         self.check_rules()
     }
 

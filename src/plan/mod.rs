@@ -1,5 +1,6 @@
 //! Request + lock + catalog -> a new lock, and from it one kit's plan. Every refusal that needs no download is here.
 
+mod bundled;
 mod candidate;
 mod changes;
 mod checks;
@@ -19,6 +20,7 @@ mod search;
 mod templates;
 mod unpublished;
 
+pub use bundled::is_projects_library;
 pub use kit_plan::Plan;
 pub use lock::{Lock, LockedKit, SCHEMA};
 pub use planner::Planner;

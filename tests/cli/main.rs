@@ -7,6 +7,7 @@ mod support;
 
 mod archives;
 mod authoring;
+mod bundled;
 mod catalog;
 mod compare;
 mod corrections;
