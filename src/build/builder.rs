@@ -9,8 +9,9 @@ use super::library;
 use super::pass::Pass;
 use super::paths::{Findings, Paths};
 use super::run::Run;
-use crate::error::{Error, Result, join};
-use crate::host::slashed;
+use crate::error::{Error, Result, join, join_with};
+use crate::host::{pending, slashed};
+use crate::kit::FOUND_PACKAGES_FILE;
 use crate::model::RelPath;
 use crate::report::Report;
 use crate::scan;
@@ -59,6 +60,13 @@ impl Builder<'_> {
         }
         if !inputs.recipe.has_device_code {
             refuse_device_code(&Pass::Release.install_folder(self.scratch))?;
+        }
+        if !run.found_packages.is_empty() {
+            let file = Pass::Release
+                .install_folder(self.scratch)
+                .join(FOUND_PACKAGES_FILE);
+            let lines = join_with(&run.found_packages, "\n") + "\n";
+            pending::replace(&file, lines.as_bytes())?;
         }
         self.collect(inputs, Pass::Release, &RelPath::default(), &mut findings)?;
         if !findings.named_scratch.is_empty() {

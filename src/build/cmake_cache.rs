@@ -80,6 +80,26 @@ impl CmakeCache {
         extras
     }
 
+    /// The names of the CMake packages that `find_package` has found in one of `folders`.
+    pub fn packages_in(&self, folders: &[&Path]) -> Vec<String> {
+        let mut packages = Vec::new();
+        for Variable { name, value, .. } in &self.0 {
+            let path = Path::new(value);
+            if let Some(package) = name.strip_suffix("_DIR")
+                && folders.iter().any(|folder| path.starts_with(folder))
+                && [
+                    format!("{package}Config.cmake"),
+                    format!("{}-config.cmake", package.to_lowercase()),
+                ]
+                .iter()
+                .any(|file| path.join(file).exists())
+            {
+                packages.push(package.to_owned());
+            }
+        }
+        packages
+    }
+
     /// The libraries, packages and headers that searches have found outside all of `folders`.
     pub fn found_outside(&self, folders: &[&Path]) -> Vec<String> {
         let mut found = Vec::new();

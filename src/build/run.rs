@@ -31,6 +31,8 @@ pub struct Run<'a> {
     pub log: Log,
     /// The libraries, headers and flags that it has taken from this machine, outside the kit.
     pub borrowed: BTreeSet<String>,
+    /// The CMake packages that it has found in the prefixes of the catalog's packages.
+    pub found_packages: BTreeSet<String>,
 }
 
 impl<'a> Run<'a> {
@@ -59,6 +61,7 @@ impl<'a> Run<'a> {
             home,
             log: Log::create(log)?,
             borrowed: BTreeSet::new(),
+            found_packages: BTreeSet::new(),
         })
     }
 
@@ -105,12 +108,16 @@ impl<'a> Run<'a> {
         self.log
             .run(cmake, &|_| {}, &|| self.cores.check_running())?;
 
+        let cache = CmakeCache::read(folder)?;
+        let catalog = self.inputs.seen().filter(|own| !own.is_projects_library);
+        let catalog = Vec::from_iter(catalog.map(|prefix| prefix.path.as_path()));
+        self.found_packages.extend(cache.packages_in(&catalog));
+
         let mut own = vec![self.scratch];
         own.extend(self.inputs.seen().map(|prefix| prefix.path.as_path()));
         let windows = self.inputs.abi.windows.as_ref();
         if windows.is_none_or(|windows| windows.machine_sysroot.is_none()) {
-            self.borrowed
-                .extend(CmakeCache::read(folder)?.found_outside(&own));
+            self.borrowed.extend(cache.found_outside(&own));
         }
         Ok(())
     }

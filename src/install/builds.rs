@@ -79,6 +79,7 @@ impl Installer {
 
     fn build(&self, kit: &Kit, job: Job, cores: &Cores) -> Result<()> {
         let recipe = &job.member.recipe;
+        kit.check_libraries()?;
         self.build_and_publish(kit, job, cores)
             .context(|| cannot_install(recipe))
     }

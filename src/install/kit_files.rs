@@ -16,6 +16,7 @@ pub struct StaleFiles {
 impl StaleFiles {
     /// In the kit's folder, and the presets.
     pub fn of(project: &Project, lock: &Lock, kit: &Kit) -> Result<Self> {
+        kit.check_libraries()?;
         let folder = project.kit_folder(&kit.plan.kit);
         let mut outputs = kit::folder::outputs(&kit.facts(), &folder)?;
         outputs.push(kit.local_file(&folder)?);

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use super::facts::{Facts, Prefix};
 use super::integration::{hip, msvc, protobuf};
 use super::output::{MODULES_FOLDER, Output};
-use super::reproducible;
 use super::variables::Variables;
+use super::{reproducible, shadowing};
 use crate::error::{Error, Result, join_with};
 use crate::host::msvc::Sysroot;
 use crate::host::slashed;
@@ -92,6 +92,7 @@ fn variables(facts: &Facts, sysroot: Option<&Sysroot>) -> Variables {
         "HAS_SOURCE_BUILDS",
         if has_source_builds { "ON" } else { "OFF" },
     );
+    shadowing::describe(facts, &mut variables);
     hip::describe(facts, &mut variables);
     protobuf::describe(facts, &mut variables);
     if let Some(sysroot) = sysroot {

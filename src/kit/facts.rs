@@ -51,6 +51,9 @@ pub struct Prefix {
     pub layout: Layout,
     pub pinned: bool,
     pub from_source: bool,
+    /// The project describes it, so it goes ahead of the catalog's packages. In a key, that order stands for it.
+    #[serde(skip)]
+    pub is_projects_library: bool,
     /// The key stands for it, so that every store gives the same keys.
     #[serde(skip)]
     pub path: PathBuf,

@@ -4,6 +4,7 @@ mod bazel;
 mod cmake;
 pub mod compilers;
 mod conan;
+mod conflicts;
 pub mod entry;
 mod environment;
 mod facts;
@@ -18,6 +19,7 @@ mod pkg_config;
 pub mod presets;
 mod quote;
 pub mod reproducible;
+mod shadowing;
 mod shell;
 pub mod subshell;
 mod system_compiler;
@@ -28,6 +30,7 @@ pub mod written;
 use std::path::{Path, PathBuf};
 
 pub use cmake::{BOOTSTRAP, PathUse, check_path, compiler_mark};
+pub use conflicts::FOUND_PACKAGES_FILE;
 pub use environment::Environment;
 pub use facts::{Facts, Package, Prefix};
 pub use local::{Local, Overrides};
@@ -38,7 +41,7 @@ pub use system_compiler::SystemCompiler;
 
 use crate::error::{Error, Result};
 use crate::model::{Digest, Name, Role, Settings};
-use crate::plan::Plan;
+use crate::plan::{Plan, is_projects_library};
 use crate::store::{Presence, Uses};
 
 #[derive(Clone, Debug)]
@@ -75,7 +78,8 @@ impl Kit {
         self.in_search_order(|name| self.plan.is_active(name))
     }
 
-    /// HIP comes first, and last a package whose tool the kit takes from another.
+    /// The project's own libraries come first, ahead of any copy inside another package. HIP is next. A package whose
+    /// tool the kit takes from another comes last.
     pub fn in_search_order(&self, wanted: impl Fn(&Name) -> bool) -> Vec<&Member> {
         let roles = &self.plan.roles;
         let mut members: Vec<&Member> = self
@@ -86,8 +90,9 @@ impl Kit {
         members.sort_by_key(|member| {
             let name = &member.recipe.name;
             (
+                roles.is_passed_over(name) && roles.holder(Role::Hip) != Some(name),
+                !is_projects_library(&member.recipe),
                 roles.holder(Role::Hip) != Some(name),
-                roles.is_passed_over(name),
                 name,
             )
         });
@@ -143,6 +148,7 @@ impl Kit {
             layout,
             pinned: member.pinned,
             from_source: recipe.is_source_build(),
+            is_projects_library: is_projects_library(recipe),
             path: member.path.clone(),
             offers: recipe.offers.clone(),
             known_gpus: recipe.gpu.clone().unwrap_or_default().targets,
@@ -190,6 +196,11 @@ impl Kit {
         Ok(())
     }
 
+    /// Refuses installed libraries of the project that another package's copy would clash with, or has replaced.
+    pub fn check_libraries(&self) -> Result<()> {
+        conflicts::check(&self.plan, &self.members)
+    }
+
     /// `local.toml`, once this kit is written.
     pub fn local_file(&self, folder: &Path) -> Result<Output> {
         self.local_as_written().output(folder)
@@ -216,7 +227,7 @@ impl Kit {
             Some(why) => Err(Error::new("the kit is not installed")
                 .cause(why)
                 .hint(format!("run `kitpin install{}`", self.plan.kit_flag()))),
-            None => Ok(()),
+            None => self.check_libraries(),
         }
     }
 

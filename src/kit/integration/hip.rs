@@ -40,6 +40,10 @@ pub fn clang_flags(facts: &Facts) -> Vec<String> {
 /// For `toolchains/hip.cmake` and its neighbours.
 pub fn describe(facts: &Facts, variables: &mut Variables) {
     let Some(rocm) = facts.holder(Role::Hip) else {
+        // A source build without device code has ROCm only as its compiler, and may still look for its libraries.
+        if let Some(compiler) = facts.holder(Role::Compiler) {
+            variables.add("ROCM_OFFERS", compiler.offers.iter());
+        }
         return;
     };
     variables.set("ROCM_PREFIX", slashed(&rocm.path));

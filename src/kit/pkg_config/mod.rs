@@ -1,5 +1,6 @@
 //! Copies of the packages' pkg-config files, where the originals fall short: a program must find its libraries when it
-//! starts, a path with a space must stay one word, and an answer must not take minutes.
+//! starts, a path with a space must stay one word, an answer must not take minutes, and a library of the project
+//! must come ahead of a copy in another package.
 
 mod requires;
 
@@ -8,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use super::facts::{Facts, Prefix};
 use super::output::Output;
+use super::shadowing;
 use crate::error::Result;
 use crate::host::{files, slashed};
 use crate::model::Digest;
@@ -19,7 +21,7 @@ const STAMP: &str = "made-for.txt";
 
 /// The copies, then the originals.
 pub fn search_path(facts: &Facts, kit_folder: &Path) -> Vec<PathBuf> {
-    let mut folders: Vec<PathBuf> = with_files(facts).map(originals).collect();
+    let mut folders: Vec<PathBuf> = with_files(facts).flat_map(originals).collect();
     if !folders.is_empty() {
         folders.insert(0, kit_folder.join(FOLDER));
     }
@@ -28,22 +30,18 @@ pub fn search_path(facts: &Facts, kit_folder: &Path) -> Vec<PathBuf> {
 
 pub fn outputs(facts: &Facts, kit_folder: &Path) -> Result<Vec<Output>> {
     let folder = kit_folder.join(FOLDER);
-    let prefixes: Vec<&Prefix> = with_files(facts).collect();
-    if prefixes.is_empty() {
+    if with_files(facts).next().is_none() {
         return Ok(vec![Output::Remove(folder)]);
     }
     let rpaths = facts.rpath_folders();
-    let sources: Vec<String> = prefixes
-        .iter()
-        .map(|prefix| slashed(&prefix.path))
-        .collect();
+    let sources = Vec::from_iter(facts.prefixes.iter().map(|prefix| slashed(&prefix.path)));
     let made_for = Digest::of(&(env!("CARGO_PKG_VERSION"), sources, rpaths.len()));
     let stamp = Output::Write(folder.join(STAMP), format!("{made_for}\n"));
     if !stamp.is_stale() {
         return Ok(Vec::new());
     }
 
-    let copies = copies(&prefixes, &rpaths)?;
+    let copies = copies(facts, &rpaths)?;
     let mut outputs = Vec::new();
     for path in files::children(&folder)? {
         let name = files::name_of(&path);
@@ -58,29 +56,45 @@ pub fn outputs(facts: &Facts, kit_folder: &Path) -> Result<Vec<Output>> {
     Ok(outputs)
 }
 
+/// One pkg-config file in a prefix.
+struct Original<'a> {
+    text: String,
+    folder: PathBuf,
+    prefix: &'a Prefix,
+}
+
 /// The text of each file whose original will not do, by its name.
-fn copies(prefixes: &[&Prefix], rpaths: &[PathBuf]) -> Result<BTreeMap<String, String>> {
+fn copies(facts: &Facts, rpaths: &[PathBuf]) -> Result<BTreeMap<String, String>> {
     // Of two files with one name, that of the first prefix counts.
     let mut found = BTreeMap::new();
-    for prefix in prefixes {
-        for path in files::children(&originals(prefix))? {
-            if let Some(name) = files::name_of(&path).strip_suffix(".pc") {
-                let original = String::from_utf8_lossy(&fs_err::read(&path)?).into_owned();
-                found.entry(name.to_owned()).or_insert((original, prefix));
+    let mut first_flags = BTreeMap::new();
+    for prefix in with_files(facts) {
+        first_flags.insert(&prefix.name, flags_ahead_of(facts, prefix, rpaths));
+        for folder in originals(prefix) {
+            for path in files::children(&folder)? {
+                if let Some(name) = files::name_of(&path).strip_suffix(".pc") {
+                    found.entry(name.to_owned()).or_insert(Original {
+                        text: String::from_utf8_lossy(&fs_err::read(&path)?).into_owned(),
+                        folder: folder.clone(),
+                        prefix,
+                    });
+                }
             }
         }
     }
 
     let texts = found
         .iter()
-        .map(|(name, (original, _))| (name.as_str(), original.as_str()));
+        .map(|(name, original)| (name.as_str(), original.text.as_str()));
     let mut copies = BTreeMap::new();
     for (name, shortened) in requires::without_implied(&texts.collect()) {
-        let (original, prefix) = &found[name];
-        let text = with_paths_for_the_kit(&shortened, prefix, rpaths);
-        if text != *original {
-            let own_folder = escaped(&slashed(&originals(prefix)));
-            let text = text.replace("${pcfiledir}", &own_folder);
+        let original = &found[name];
+        let mut text = with_paths_for_the_kit(&shortened, original, rpaths);
+        for (key, flags) in &first_flags[&original.prefix.name] {
+            text = text.replacen(key, &format!("{key}{flags}"), 1);
+        }
+        if text != original.text {
+            let text = text.replace("${pcfiledir}", &escaped(&slashed(&original.folder)));
             copies.insert(format!("{name}.pc"), text);
         }
     }
@@ -88,28 +102,49 @@ fn copies(prefixes: &[&Prefix], rpaths: &[PathBuf]) -> Result<BTreeMap<String, S
 }
 
 fn with_files(facts: &Facts) -> impl Iterator<Item = &Prefix> {
-    let has_files = |prefix: &&Prefix| !prefix.layout.tool_only && originals(prefix).is_dir();
+    let has_files = |prefix: &&Prefix| !prefix.layout.tool_only && !originals(prefix).is_empty();
     facts.prefixes.iter().filter(has_files)
 }
 
-fn originals(prefix: &Prefix) -> PathBuf {
-    prefix.path.join("lib").join("pkgconfig")
+/// The folders of a prefix that hold pkg-config files.
+fn originals(prefix: &Prefix) -> Vec<PathBuf> {
+    let folders = ["lib", "share"].map(|above| prefix.path.join(above).join("pkgconfig"));
+    folders.into_iter().filter(|own| own.is_dir()).collect()
 }
 
-fn with_paths_for_the_kit(original: &str, prefix: &Prefix, rpaths: &[PathBuf]) -> String {
-    let root = slashed(&prefix.path);
-    let mut text = original.replace(&root, &escaped(&root));
-    let libraries = prefix.path.join("lib");
+/// What must go at the start of a prefix's `Cflags` and `Libs`, so that its folders do not hide a library of the project.
+fn flags_ahead_of(
+    facts: &Facts,
+    prefix: &Prefix,
+    rpaths: &[PathBuf],
+) -> [(&'static str, String); 2] {
+    [("\nCflags:", "-I", "include"), ("\nLibs:", "-L", "lib")].map(|(key, flag, name)| {
+        let mut flags = String::new();
+        for folder in shadowing::folders_ahead_of(facts, prefix, name) {
+            let path = escaped(&slashed(&folder));
+            // This goes first because pkgconf 1.8 joins two `-Wl` flags that meet, and then loses their escapes.
+            if rpaths.contains(&folder) {
+                flags += &format!(" -Wl,-rpath,{path}");
+            }
+            flags += &format!(" {flag}{path}");
+        }
+        (key, flags)
+    })
+}
+
+fn with_paths_for_the_kit(text: &str, original: &Original, rpaths: &[PathBuf]) -> String {
+    let root = slashed(&original.prefix.path);
+    let mut copy = text.replace(&root, &escaped(&root));
+    let libraries = original.prefix.path.join("lib");
     // Every other file of the prefix leads to one that requires none of them, and so gets the flag too.
-    if rpaths.contains(&libraries) && !requires_a_neighbour(original, prefix) {
+    if rpaths.contains(&libraries) && !requires_a_neighbour(text, &original.folder) {
         let flag = format!("-Wl,-rpath,{}", escaped(&slashed(&libraries)));
-        text = text.replacen("\nLibs:", &format!("\nLibs: {flag}"), 1);
+        copy = copy.replacen("\nLibs:", &format!("\nLibs: {flag}"), 1);
     }
-    text
+    copy
 }
 
-fn requires_a_neighbour(text: &str, prefix: &Prefix) -> bool {
-    let folder = originals(prefix);
+fn requires_a_neighbour(text: &str, folder: &Path) -> bool {
     let lists = text
         .lines()
         .filter_map(|line| line.strip_prefix("Requires:"));
