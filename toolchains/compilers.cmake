@@ -6,6 +6,7 @@
 
 # Whether a compiler's name or path means the kit's own, at `own`. So does AMD's usual place, if nothing is there.
 function(_kitpin_is_own_compiler out given own)
+  set(_KITPIN_FINDS_ANY_ROCM ON)
   set(found found-NOTFOUND)
   find_program(found NAMES "${given}" NO_CACHE NO_DEFAULT_PATH NO_CMAKE_FIND_ROOT_PATH
     PATHS ${_KITPIN_ENTRY_POINTS} ${KITPIN_PATH} ENV PATH)

@@ -1,24 +1,22 @@
 # A ROCm library comes from the kit or from the user's own prefixes, never from another ROCm.
 #
 # Reads: KITPIN_ROCM_PREFIX, KITPIN_ROCM_OFFERS, KITPIN_ROCM_EXTERNAL
-# Sets:  CMAKE_IGNORE_PREFIX_PATH, CMAKE_IGNORE_PATH
+# Sets:  CMAKE_IGNORE_PREFIX_PATH
 
 set(_kitpin_libraries hipblas hipblaslt hipcub hipfft hiprand hipsolver hipsparse miopen rccl rocblas rocfft rocprim
   rocrand rocsolver rocsparse rocthrust ${KITPIN_ROCM_OFFERS})
 
-# The parts of the runtime, whatever a _DIR or _ROOT says.
+# The parts of the runtime, whatever a _DIR or _ROOT says. A source build has neither, and its cache must show only the
+# packages that it has asked for.
 foreach(_kitpin_name IN ITEMS AMDDeviceLibs amd_comgr hiprtc hsa-runtime64)
-  if(IS_DIRECTORY "${KITPIN_ROCM_PREFIX}/lib/cmake/${_kitpin_name}")
+  if(IS_DIRECTORY "${KITPIN_ROCM_PREFIX}/lib/cmake/${_kitpin_name}" AND EXISTS "${_KITPIN_FOLDER}/local.toml")
     set(${_kitpin_name}_DIR "${KITPIN_ROCM_PREFIX}/lib/cmake/${_kitpin_name}" CACHE PATH "ROCm, from kitpin" FORCE)
   endif()
 endforeach()
 
-block(PROPAGATE CMAKE_IGNORE_PREFIX_PATH CMAKE_IGNORE_PATH)
+# A prefix with HIP in it is left out whole, since any package from there would bring those headers along.
+block(PROPAGATE CMAKE_IGNORE_PREFIX_PATH)
   get_property(named GLOBAL PROPERTY KITPIN_FOREIGN_ROCM)
-  foreach(name IN LISTS _kitpin_libraries ITEMS hip)
-    string(TOUPPER "${name}" upper)
-    list(APPEND named ${${name}_ROOT} ${${upper}_ROOT} $ENV{${name}_ROOT} $ENV{${upper}_ROOT} $ENV{${name}_DIR})
-  endforeach()
   file(GLOB usual /opt/rocm*)
   cmake_path(CONVERT "$ENV{CMAKE_PREFIX_PATH}" TO_CMAKE_PATH_LIST listed)
   file(REAL_PATH "${KITPIN_ROCM_PREFIX}" own)
@@ -27,7 +25,6 @@ block(PROPAGATE CMAKE_IGNORE_PREFIX_PATH CMAKE_IGNORE_PATH)
       file(REAL_PATH "${folder}" real)
       if(NOT real STREQUAL own AND NOT real STREQUAL "/usr")
         _kitpin_append(CMAKE_IGNORE_PREFIX_PATH "${folder}")
-        _kitpin_append(CMAKE_IGNORE_PATH "${folder}/include" "${folder}/lib")
       endif()
     endif()
   endforeach()
@@ -47,19 +44,10 @@ endif()
 
 block()
   foreach(name IN LISTS _kitpin_libraries)
-    if(KITPIN_ROCM_EXTERNAL)
-      set(remedy "The ROCm in use lacks ${name}. Install it there, or use kitpin's own: "
-        "`kitpin install rocm@latest --pinned-rocm --component ${name}${KITPIN_KIT_FLAG}`")
-    elseif(name IN_LIST KITPIN_ROCM_OFFERS)
-      set(remedy "The kit lacks ${name}. Add it with `kitpin install --component ${name}${KITPIN_KIT_FLAG}`")
-    else()
-      set(remedy "kitpin has no ${name} for ROCm ${KITPIN_ROCM_VERSION}. Move to a release with it: "
-        "`kitpin install rocm@latest --component ${name}${KITPIN_KIT_FLAG}`")
-    endif()
-    string(CONCAT remedy ${remedy})
+    _kitpin_remedy(remedy ${name})
     file(CONFIGURE OUTPUT "${_kitpin_folder}/${name}-config.cmake" @ONLY CONTENT [[
 set(${CMAKE_FIND_PACKAGE_NAME}_FOUND FALSE)
-set(${CMAKE_FIND_PACKAGE_NAME}_NOT_FOUND_MESSAGE " @remedy@, then configure with `--fresh`.")
+set(${CMAKE_FIND_PACKAGE_NAME}_NOT_FOUND_MESSAGE " @remedy@")
 set(${CMAKE_FIND_PACKAGE_NAME}_DIR ${CMAKE_FIND_PACKAGE_NAME}_DIR-NOTFOUND CACHE PATH "" FORCE)
 ]])
     file(CONFIGURE OUTPUT "${_kitpin_folder}/${name}-config-version.cmake" CONTENT [[
