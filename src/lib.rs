@@ -24,6 +24,7 @@ mod scan;
 mod secret;
 mod store;
 mod toml_file;
+mod toolchain;
 mod unpack;
 mod upstream;
 

@@ -8,13 +8,14 @@ use crate::error::{Error, Result};
 use crate::host::files::name_of;
 use crate::host::msvc::Sysroot;
 use crate::host::slashed;
-use crate::kit::{Facts, Kit, Package, Prefix, SystemCompiler};
+use crate::kit::{Kit, SystemCompiler};
 use crate::model::{
     BuildStep, Digest, Driver, GpuList, HostCompiler, List, Name, Patch, Platform, Recipe, RelPath,
     Role, Rpath, Runtime, Settings, Target, Version,
 };
 use crate::plan::DEFAULT_KIT;
 use crate::store::{self, BuildRecord};
+use crate::toolchain::{Facts, Package, Prefix};
 
 /// It goes up with every change to the builder, or to `toolchains/`, that changes what is built.
 pub const BUILDER_VERSION: u32 = 4;

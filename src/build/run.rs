@@ -14,9 +14,10 @@ use super::inputs::BuildInputs;
 use super::log::Log;
 use super::pass::Pass;
 use crate::error::{Error, Result};
-use crate::kit::{self, Environment, Output, Package};
+use crate::kit::{self, Environment, Output};
 use crate::model::{BuildStep, Role};
 use crate::report::{Progress, Report};
+use crate::toolchain::Package;
 
 /// A build under way.
 pub struct Run<'a> {

@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::facts::{Facts, Prefix};
 use super::integration::{hip, msvc, protobuf};
 use super::output::{MODULES_FOLDER, Output};
 use super::variables::Variables;
@@ -13,6 +12,7 @@ use crate::host::msvc::Sysroot;
 use crate::host::slashed;
 use crate::model::{Name, RelPath, Target};
 use crate::plan::kit_flag;
+use crate::toolchain::{Facts, Prefix};
 
 /// `("name.cmake", text)`, from `build.rs`.
 const MODULES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/toolchains.rs"));

@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use super::entry;
-use super::facts::Facts;
 use super::quote::posix_word;
 use crate::host::{files, slashed};
 use crate::model::{Driver, Role};
+use crate::toolchain::Facts;
 
 /// The compilers of C and C++, unless those are left to the machine.
 pub fn host(facts: &Facts, kit_folder: &Path) -> Option<[PathBuf; 2]> {

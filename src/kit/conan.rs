@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::facts::Facts;
 use super::output::TOOLCHAIN_FILE;
 use super::{compilers, entry};
 use crate::host::{files, slashed};
 use crate::model::{Arch, Os, Role};
+use crate::toolchain::Facts;
 
 pub const FILE: &str = "conan-profile";
 

@@ -7,11 +7,11 @@ use std::process::Command;
 
 use serde::Serialize;
 
-use super::facts::{Facts, Prefix};
 use super::integration::{hip, protobuf};
 use super::output::TOOLCHAIN_FILE;
 use super::{entry, pkg_config};
 use crate::error::{Error, Result};
+use crate::toolchain::{Facts, Prefix};
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Environment {

@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use super::environment::Environment;
-use super::facts::Facts;
 use super::integration::msvc;
 use super::output::{MODULES_FOLDER, OVERLAY_FILE, Output, TOOLCHAIN_FILE};
 use super::{bazel, cmake, conan, entry, meson, overlay, pkg_config, reproducible, vcpkg};
 use crate::error::Result;
 use crate::host::slashed;
 use crate::model::Role;
+use crate::toolchain::Facts;
 
 /// A project's kit. The toolchain file comes last, so that it never names a file that is not there yet.
 pub fn outputs(facts: &Facts, folder: &Path) -> Result<Vec<Output>> {

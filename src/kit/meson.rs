@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use super::facts::Facts;
 use super::integration::msvc;
 use super::output::{MODULES_FOLDER, OVERLAY_FILE};
 use super::{compilers, entry, pkg_config, reproducible};
@@ -10,6 +9,7 @@ use crate::error::join;
 use crate::host::msvc::Sysroot;
 use crate::host::slashed;
 use crate::model::{Driver, Role, Runtime, Target};
+use crate::toolchain::Facts;
 
 pub const FILE: &str = "meson.ini";
 

@@ -7,7 +7,6 @@ mod conan;
 mod conflicts;
 pub mod entry;
 mod environment;
-mod facts;
 pub mod folder;
 pub mod integration;
 mod local;
@@ -32,7 +31,6 @@ use std::path::{Path, PathBuf};
 pub use cmake::{BOOTSTRAP, PathUse, check_path, compiler_mark};
 pub use conflicts::FOUND_PACKAGES_FILE;
 pub use environment::Environment;
-pub use facts::{Facts, Package, Prefix};
 pub use local::{Local, Overrides};
 pub use member::Member;
 pub use output::{Output, Prepared, TOOLCHAIN_FILE};
@@ -43,6 +41,7 @@ use crate::error::{Error, Result};
 use crate::model::{Digest, Name, Role, Settings};
 use crate::plan::{Plan, is_projects_library};
 use crate::store::{Presence, Uses};
+use crate::toolchain::{Facts, Prefix};
 
 #[derive(Clone, Debug)]
 pub struct Kit {

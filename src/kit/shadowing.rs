@@ -4,10 +4,10 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::facts::{Facts, Prefix};
 use super::variables::Variables;
 use crate::host::files::{children, name_of};
 use crate::host::slashed;
+use crate::toolchain::{Facts, Prefix};
 
 /// For `toolchains/pinned-libraries.cmake`.
 pub fn describe(facts: &Facts, variables: &mut Variables) {

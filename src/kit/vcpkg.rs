@@ -1,8 +1,8 @@
 //! The kit as a triplet of vcpkg.
 
-use super::facts::Facts;
 use super::output::TOOLCHAIN_FILE;
 use crate::model::{Arch, Os, Runtime};
+use crate::toolchain::Facts;
 
 pub const FILE: &str = "triplets/kitpin.cmake";
 

@@ -6,8 +6,9 @@ use std::process::Command;
 use super::trial::{self, PROTO_FILE, Trial};
 use crate::error::Result;
 use crate::host::{process, slashed};
-use crate::kit::{Facts, TOOLCHAIN_FILE};
+use crate::kit::TOOLCHAIN_FILE;
 use crate::model::Role;
+use crate::toolchain::Facts;
 
 pub struct Tools<'a> {
     cmake: &'a Path,

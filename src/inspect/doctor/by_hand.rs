@@ -8,8 +8,9 @@ use crate::error::{Error, Result};
 use crate::host::msvc::Sysroot;
 use crate::host::{self, process};
 use crate::kit::integration::{msvc, protobuf};
-use crate::kit::{self, Facts, Prefix};
+use crate::kit::{self};
 use crate::model::{Os, Role, Runtime, Target};
+use crate::toolchain::{Facts, Prefix};
 
 pub fn cxx(facts: &Facts) -> Option<PathBuf> {
     if facts.has_own_compiler() {

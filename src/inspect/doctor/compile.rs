@@ -8,8 +8,9 @@ use super::by_hand::{self, Probe};
 use super::checks::Checks;
 use super::trial::{self, Trial};
 use crate::error::{Error, Result, join};
-use crate::kit::{Facts, Kit, Prefix};
+use crate::kit::Kit;
 use crate::model::{Os, Role};
+use crate::toolchain::{Facts, Prefix};
 
 pub fn check(checks: &mut Checks, kit: &Kit, kit_folder: &Path, cmake: Option<&Path>) {
     let facts = kit.facts();

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use crate::host::msvc::Sysroot;
 use crate::host::slashed;
-use crate::kit::facts::Facts;
 use crate::kit::integration::{hip, msvc};
 use crate::kit::output::{MODULES_FOLDER, OVERLAY_FILE};
 use crate::model::{Driver, Role, Rpath, Runtime, Target};
+use crate::toolchain::Facts;
 
 #[derive(Default)]
 struct Flags {

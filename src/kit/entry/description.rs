@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::error::join_with;
-use crate::kit::facts::Facts;
 use crate::kit::integration::hip;
 use crate::kit::reproducible;
 use crate::model::{Digest, Driver, Role};
+use crate::toolchain::Facts;
 
 /// For `HIPCXX`. Makefiles expect hipcc there, and CMake refuses any program with `hipcc` in its name.
 pub const HIP_COMPILER: &str = "hip-clang++";

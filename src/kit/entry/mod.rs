@@ -9,12 +9,12 @@ mod scripts;
 
 use std::path::{Path, PathBuf};
 
-use super::facts::Facts;
 use super::output::Output;
 use crate::error::Result;
 use crate::host::files;
 use crate::host::msvc::Sysroot;
 use crate::model::{Digest, Role};
+use crate::toolchain::Facts;
 use description::Description;
 pub use description::HIP_COMPILER;
 

@@ -5,10 +5,10 @@ use std::path::Path;
 use super::description::{Description, Kind};
 use crate::error::join_with;
 use crate::host::slashed;
-use crate::kit::facts::Facts;
 use crate::kit::output::Output;
 use crate::kit::quote::{posix_word, single_quoted};
 use crate::model::Digest;
+use crate::toolchain::Facts;
 
 const LOGIC: &str = include_str!("../../../toolchains/entry-point.sh");
 const SHARED_FILE: &str = "kit.sh";

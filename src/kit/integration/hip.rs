@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use crate::error::join_with;
 use crate::host::slashed;
-use crate::kit::facts::Facts;
 use crate::kit::quote::posix_word;
 use crate::kit::variables::Variables;
 use crate::model::Role;
+use crate::toolchain::Facts;
 
 pub const PLATFORM_FLAG: &str = "-D__HIP_PLATFORM_AMD__=1";
 

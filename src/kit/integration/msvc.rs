@@ -5,10 +5,10 @@ use std::path::Path;
 use crate::error::{Error, Result};
 use crate::host::msvc::Sysroot;
 use crate::host::slashed;
-use crate::kit::facts::Facts;
 use crate::kit::variables::Variables;
 use crate::model::{Platform, Role, Version};
 use crate::plan::Plan;
+use crate::toolchain::Facts;
 
 /// The name under which Microsoft's licences are accepted.
 pub const LICENCE: &str = "msvc";

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use crate::error::Result;
 use crate::host::{files, slashed};
-use crate::kit::facts::Facts;
 use crate::kit::variables::Variables;
 use crate::model::Role;
+use crate::toolchain::Facts;
 
 /// For `toolchains/protobuf.cmake`. A package of that very name has set its variables already, and keeps them.
 pub fn describe(facts: &Facts, variables: &mut Variables) {

@@ -7,12 +7,12 @@ mod requires;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::facts::{Facts, Prefix};
 use super::output::Output;
 use super::shadowing;
 use crate::error::Result;
 use crate::host::{files, slashed};
 use crate::model::Digest;
+use crate::toolchain::{Facts, Prefix};
 
 /// Beside the toolchain file. No kit can have this name.
 const FOLDER: &str = "_pkgconfig";

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use super::description::{Description, names};
 use crate::host::slashed;
-use crate::kit::facts::Facts;
 use crate::kit::output::Output;
 use crate::kit::presets::Preset;
+use crate::toolchain::Facts;
 
 /// Source builds name the store's folders so, whatever the project's setting.
 pub fn outputs(facts: &Facts, kit_folder: &Path) -> Vec<Output> {

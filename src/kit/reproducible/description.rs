@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
 use crate::host::files;
-use crate::kit::facts::Facts;
 use crate::model::Role;
+use crate::toolchain::Facts;
 
 pub const FILE: &str = "kit.json";
 /// The default of `SOURCE_DATE_EPOCH`: the start of 1980, before which a zip file has no dates.

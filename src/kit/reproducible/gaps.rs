@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use crate::host::slashed;
-use crate::kit::facts::Facts;
 use crate::model::{Os, Role, Rpath};
+use crate::toolchain::Facts;
 
 /// Sentences for the user, each with its way out. None without the setting.
 pub fn gaps(facts: &Facts, project: &Path) -> Vec<String> {

@@ -13,9 +13,9 @@ mod shipped;
 use std::env::consts::EXE_SUFFIX;
 use std::path::{Path, PathBuf};
 
-use super::facts::Facts;
 use super::output::Output;
 use crate::error::{Error, Result};
+use crate::toolchain::Facts;
 pub use command_line::takes_value;
 use description::Description;
 pub use description::{EPOCH, LINKER_FLAGS};
