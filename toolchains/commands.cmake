@@ -1,8 +1,9 @@
 # Gives the kit to the programs that a project starts: while configuring, and in custom commands, which run in whatever
 # environment the build has.
 #
-# Reads: KITPIN_PATH, _KITPIN_ENTRY_POINTS; _KITPIN_COMMAND_VARIABLES, the environment variables to hand on
-# Sets:  PATH in the environment, and at the end of the configure the global property RULE_LAUNCH_CUSTOM
+# Reads: KITPIN_PATH, _KITPIN_ENTRY_POINTS, KITPIN_VARIABLES, KITPIN_MISLEADING_VARIABLES; _KITPIN_COMMAND_VARIABLES, the
+#        environment variables that other modules hand on
+# Sets:  those variables and PATH in the environment, and at the end of the configure the global property RULE_LAUNCH_CUSTOM
 
 if(_KITPIN_IN_TRY_COMPILE)
   return()
@@ -17,7 +18,11 @@ if(NOT KITPIN_HOST MATCHES "windows")
   list(FILTER _KITPIN_COMMAND_PATH EXCLUDE REGEX ":")
 endif()
 _kitpin_environment_path(prepend PATH ${_KITPIN_COMMAND_PATH})
+foreach(_kitpin_name IN LISTS KITPIN_VARIABLES KITPIN_MISLEADING_VARIABLES)
+  _kitpin_for_commands(${_kitpin_name} "${KITPIN_VARIABLE_${_kitpin_name}}")
+endforeach()
 
+# An empty value unsets the variable.
 function(_kitpin_shell_assignment out name value)
   if(KITPIN_HOST MATCHES "windows")
     string(REPLACE "%" "%%" value "${value}")
@@ -30,6 +35,8 @@ function(_kitpin_shell_assignment out name value)
     set(line "export ${name}='${value}'\n")
     if(name STREQUAL "PATH")
       set(line "export PATH='${value}':\"$PATH\"\n")
+    elseif(value STREQUAL "")
+      set(line "unset ${name}\n")
     endif()
   endif()
   set(${out} "${line}" PARENT_SCOPE)

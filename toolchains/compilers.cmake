@@ -4,6 +4,12 @@
 #        KITPIN_CLANG_FLAGS
 # Sets:  CMAKE_<LANG>_COMPILER, CMAKE_CXX_SCAN_FOR_MODULES; _KITPIN_LANGUAGES, the languages that the kit's clang compiles
 
+# Under activation, `cc` and `c++` are entry points. CMake must find the machine's real compilers by those names.
+if(NOT KITPIN_HOST MATCHES "windows")
+  string(REGEX REPLACE "[^:]*/_tools/host(:|$)" "" _kitpin_flags "$ENV{PATH}")
+  set(ENV{PATH} "${_kitpin_flags}")
+endif()
+
 # Whether a compiler's name or path means the kit's own, at `own`. So does AMD's usual place, if nothing is there.
 function(_kitpin_is_own_compiler out given own)
   set(_KITPIN_FINDS_ANY_ROCM ON)
@@ -154,4 +160,4 @@ if(CXX IN_LIST _KITPIN_LANGUAGES AND NOT DEFINED CMAKE_CXX_SCAN_FOR_MODULES AND 
   endblock()
 endif()
 
-_kitpin_compile_options("$<OR:$<COMPILE_LANG_AND_ID:CXX,Clang>,$<COMPILE_LANGUAGE:HIP>>" ${KITPIN_CLANG_FLAGS})
+_kitpin_compile_options("$<OR:$<COMPILE_LANG_AND_ID:C,Clang>,$<COMPILE_LANG_AND_ID:CXX,Clang>,$<COMPILE_LANGUAGE:HIP>>" ${KITPIN_CLANG_FLAGS})

@@ -1,6 +1,6 @@
 # Gives the GPU targets to frameworks that read them from a variable of their own, unless the user has set that.
 #
-# Reads: GPU_TARGETS, as gpu-targets.cmake has left it
+# Reads: GPU_TARGETS, as gpu-targets.cmake has left it; KITPIN_GPU_VARIABLES_WITH_COMMAS and _WITH_SEMICOLONS
 
 if(_KITPIN_IN_TRY_COMPILE OR NOT _KITPIN_FIRST_TIME)
   return()
@@ -16,10 +16,15 @@ function(_kitpin_offer_in_cache name value)
 endfunction()
 
 # Activation sets the kit's own list, which a build folder may have replaced.
-function(_kitpin_offer_in_environment name value)
-  if(NOT DEFINED ENV{${name}} OR "$ENV{${name}}" STREQUAL "${KITPIN_GPU_TARGETS}")
-    set(ENV{${name}} "${value}")
-  endif()
+function(_kitpin_offer_in_environment separator)
+  list(JOIN KITPIN_GPU_TARGETS "${separator}" kits)
+  list(JOIN GPU_TARGETS "${separator}" folders)
+  foreach(name IN LISTS ARGN)
+    if(NOT DEFINED ENV{${name}} OR "$ENV{${name}}" STREQUAL kits)
+      _kitpin_for_commands(${name} "${folders}")
+    endif()
+  endforeach()
+  return(PROPAGATE _KITPIN_COMMAND_VARIABLES)
 endfunction()
 
 # Kokkos has an option for each target, and builds for one.
@@ -46,12 +51,12 @@ function(_kitpin_offer_to_kokkos)
   set(KITPIN_OFFERED_TO_KOKKOS Kokkos_ARCH_AMD_${processor} CACHE INTERNAL "")
 endfunction()
 
-if(NOT DEFINED ENV{AMREX_AMD_ARCH})
+_kitpin_offer_in_environment("," ${KITPIN_GPU_VARIABLES_WITH_COMMAS})
+_kitpin_offer_in_environment(";" ${KITPIN_GPU_VARIABLES_WITH_SEMICOLONS})
+if("$ENV{AMREX_AMD_ARCH}" STREQUAL "$ENV{KITPIN_BUILD_GPUS}")
   _kitpin_offer_in_cache(AMReX_AMD_ARCH "${GPU_TARGETS}")
 endif()
 _kitpin_offer_in_cache(GMX_HIP_TARGET_ARCH "$ENV{KITPIN_BUILD_GPUS}")
-_kitpin_offer_in_environment(PYTORCH_ROCM_ARCH "${GPU_TARGETS}")
-_kitpin_offer_in_environment(GLOO_ROCM_ARCH "${GPU_TARGETS}")
 # Where a project turns this on by itself, Kokkos asks rocm_agent_enumerator.
 if(Kokkos_ENABLE_HIP)
   _kitpin_offer_to_kokkos()

@@ -1,7 +1,8 @@
 # One ROCm for every way of compiling HIP: the HIP language, hip::device, and FindHIP with hipcc.
 #
-# Reads: KITPIN_ROCM_PREFIX, KITPIN_TOOL_CLANG, KITPIN_TOOL_DEVICE_LIBS, KITPIN_DEVICE_FLAGS, KITPIN_HOST_COMPILER
-# Sets:  ROCM_PATH, HIP_PATH, HIP_PLATFORM and their like, as variables and in the environment
+# Reads: KITPIN_ROCM_PREFIX, KITPIN_TOOL_CLANG, KITPIN_HOST_COMPILER; KITPIN_COMPILE_FLAGS, KITPIN_ROCM_FLAGS,
+#        KITPIN_HIP_FLAGS, KITPIN_DEVICE_FLAGS and KITPIN_HIP_LINK_FLAGS
+# Sets:  ROCM_PATH, HIP_PATH, HIP_PLATFORM and their like, as variables and in the cache
 
 # Projects and HIP's own package files read all of these, and fall back to /opt/rocm.
 get_property(_kitpin_seen GLOBAL PROPERTY KITPIN_FOREIGN_ROCM SET)
@@ -11,58 +12,32 @@ endif()
 foreach(_kitpin_name IN ITEMS ROCM_PATH ROCM_HOME ROCM_ROOT HIP_PATH HIP_ROOT_DIR)
   set(${_kitpin_name} "${KITPIN_ROCM_PREFIX}")
   set(${_kitpin_name} "${KITPIN_ROCM_PREFIX}" CACHE PATH "ROCm, from kitpin" FORCE)
-  _kitpin_for_commands(${_kitpin_name} "${KITPIN_ROCM_PREFIX}")
 endforeach()
 set(HIP_PLATFORM amd)
-_kitpin_for_commands(HIP_PLATFORM amd)
 set(CMAKE_HIP_PLATFORM amd)
 set(CMAKE_HIP_COMPILER_ROCM_ROOT "${KITPIN_ROCM_PREFIX}")
 cmake_path(GET KITPIN_TOOL_CLANG PARENT_PATH HIP_CLANG_PATH)
-_kitpin_for_commands(HIP_CLANG_PATH "${HIP_CLANG_PATH}")
-_kitpin_for_commands(HIP_DEVICE_LIB_PATH "${KITPIN_TOOL_DEVICE_LIBS}")
-foreach(_kitpin_name IN ITEMS HIPCC_COMPILE_FLAGS_APPEND HIPCC_LINK_FLAGS_APPEND)
-  if(KITPIN_${_kitpin_name})
-    _kitpin_for_commands(${_kitpin_name} "${KITPIN_${_kitpin_name}}")
-  endif()
-endforeach()
 unset(ENV{HIPCXX})
 _kitpin_append(CMAKE_MODULE_PATH "${KITPIN_ROCM_PREFIX}/lib/cmake/hip")
 
-# The build runs in the user's environment, where clang would read ROCM_PATH and HIP_PATH. Flags beat those.
-set(_KITPIN_HIP_FLAGS "--rocm-path=${KITPIN_ROCM_PREFIX}" "--hip-path=${KITPIN_ROCM_PREFIX}")
-if(KITPIN_TOOL_DEVICE_LIBS)
-  list(APPEND _KITPIN_HIP_FLAGS "--rocm-device-lib-path=${KITPIN_TOOL_DEVICE_LIBS}")
-endif()
-# clang itself searches HIP's headers last, after CPLUS_INCLUDE_PATH and the system's folders.
-if(NOT KITPIN_ROCM_PREFIX STREQUAL "/usr")
-  list(APPEND _KITPIN_HIP_FLAGS "-isystem${KITPIN_ROCM_PREFIX}/include")
-endif()
-# CMake gives CMAKE_SYSROOT to every language but HIP.
-set(_kitpin_sysroot "")
-if(KITPIN_TOOL_SYSROOT)
-  set(_kitpin_sysroot "--sysroot=${KITPIN_TOOL_SYSROOT}")
-  list(APPEND _KITPIN_HIP_FLAGS ${_kitpin_sysroot})
-endif()
-# CMake identifies the compiler without any target's options, and goes on with wrong rules if other headers fail there.
-if(NOT KITPIN_TARGET MATCHES "windows")
-  list(JOIN _KITPIN_HIP_FLAGS "\" \"" _kitpin_flags)
-  set(CMAKE_HIP_COMPILER_ID_TEST_FLAGS_FIRST "-v \"${_kitpin_flags}\"")
-endif()
-set(_KITPIN_HIP_LINK_FLAGS --start-no-unused-arguments "--rocm-path=${KITPIN_ROCM_PREFIX}"
-  "--hip-path=${KITPIN_ROCM_PREFIX}" ${_kitpin_sysroot} --end-no-unused-arguments)
-list(APPEND _KITPIN_HIP_FLAGS ${KITPIN_DEVICE_FLAGS})
-if(KITPIN_DRIVER STREQUAL "cl")
-  # clang-cl hands these to the compiler proper, which also spares it unknown options.
-  list(TRANSFORM _KITPIN_HIP_FLAGS PREPEND "/clang:")
-  set(_KITPIN_HIP_LINK_FLAGS "")
-endif()
+set(_KITPIN_HIP_FLAGS ${KITPIN_HIP_FLAGS} ${KITPIN_ROCM_FLAGS} ${KITPIN_DEVICE_FLAGS})
+# CMake identifies the compiler without any target's options, and goes on with wrong rules if that fails. For Windows it
+# would also link, and without the target.
+block(PROPAGATE CMAKE_HIP_COMPILER_ID_TEST_FLAGS_FIRST)
+  set(flags -v ${KITPIN_ROCM_FLAGS} ${KITPIN_COMPILE_FLAGS})
+  if(KITPIN_TARGET MATCHES "windows")
+    set(flags -c --target=${KITPIN_TARGET} ${KITPIN_COMPILE_FLAGS})
+  endif()
+  list(JOIN flags "\" \"" flags)
+  set(CMAKE_HIP_COMPILER_ID_TEST_FLAGS_FIRST "\"${flags}\"")
+endblock()
 
 if(NOT _KITPIN_FIRST_TIME)
   return()
 endif()
 
-_kitpin_compile_options("$<COMPILE_LANGUAGE:HIP>" -D__HIP_PLATFORM_AMD__=1 ${_KITPIN_HIP_FLAGS})
-_kitpin_link_options("$<LINK_LANGUAGE:HIP>" ${_KITPIN_HIP_LINK_FLAGS})
+_kitpin_compile_options("$<COMPILE_LANGUAGE:HIP>" ${_KITPIN_HIP_FLAGS})
+_kitpin_link_options("$<LINK_LANGUAGE:HIP>" ${KITPIN_HIP_LINK_FLAGS})
 
 # The entry points, where the kit has them. FindHIP would look in the prefix alone.
 foreach(_kitpin_name IN ITEMS hipcc hipconfig)
@@ -101,8 +76,8 @@ function(_kitpin_adjust_hip_device)
   endif()
   _kitpin_option(option "$<COMPILE_LANGUAGE:CXX>" ${_KITPIN_HIP_FLAGS})
   set_property(TARGET hip::device APPEND PROPERTY INTERFACE_COMPILE_OPTIONS "${option}")
-  if(_KITPIN_HIP_LINK_FLAGS AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
-    _kitpin_option(option "$<LINK_LANGUAGE:CXX>" ${_KITPIN_HIP_LINK_FLAGS})
+  if(KITPIN_HIP_LINK_FLAGS AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+    _kitpin_option(option "$<LINK_LANGUAGE:CXX>" ${KITPIN_HIP_LINK_FLAGS})
     set_property(TARGET hip::device APPEND PROPERTY INTERFACE_LINK_OPTIONS "${option}")
   endif()
 endfunction()

@@ -88,7 +88,7 @@ foreach(prefix IN LISTS KITPIN_PREFIXES)
   endforeach()
 
   if(used AND KITPIN_REPRODUCIBLE AND KITPIN_TARGET MATCHES "linux")
-    execute_process(COMMAND "${_KITPIN_MODULES}/../_reproducible/kitpin-launch"
+    execute_process(COMMAND "${_KITPIN_MODULES}/../_tools/kitpin-launch"
       --shipped "${prefix}" "$ENV{DESTDIR}${destination}" COMMAND_ERROR_IS_FATAL ANY)
   endif()
 

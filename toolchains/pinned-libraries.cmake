@@ -1,7 +1,7 @@
 # Keeps a library of the project ahead of a copy inside a catalog package, also where a build names that package's folders.
 #
-# Reads: KITPIN_SHADOWING_HEADER_DIRS and KITPIN_SHADOWED_HEADER_DIRS, the libraries' and the packages' folders that have
-#        headers of the same name; KITPIN_SHADOWED_PACKAGE_DIRS and KITPIN_PINNED_DIR_<name>, the same for CMake packages
+# Reads: KITPIN_SHADOWING_HEADER_DIRS, the libraries' folders with headers that a package has too;
+#        KITPIN_SHADOWED_PACKAGE_DIRS and KITPIN_PINNED_DIR_<name>, the two folders of a CMake package that both have
 # Sets:  <Package>_DIR and CMAKE_IGNORE_PATH, whenever a find_package starts
 
 function(_kitpin_prefer_pinned_package _kitpin_package)
@@ -48,17 +48,4 @@ endfunction()
 
 if(KITPIN_SHADOWING_HEADER_DIRS)
   _kitpin_at_end(_kitpin_put_pinned_headers_first)
-  # A folder that the project names with -I would still come earlier. Once it is a system folder too, GCC and clang search
-  # it among those.
-  block()
-    set(options ${KITPIN_SHADOWING_HEADER_DIRS} ${KITPIN_SHADOWED_HEADER_DIRS})
-    list(REMOVE_DUPLICATES options)
-    if(NOT KITPIN_TARGET MATCHES "windows" OR (_KITPIN_LANGUAGES AND NOT KITPIN_DRIVER STREQUAL "cl"))
-      list(TRANSFORM options PREPEND -isystem)
-      _kitpin_compile_options("$<COMPILE_LANGUAGE:C,CXX,HIP>" ${options})
-    elseif(_KITPIN_LANGUAGES)
-      list(TRANSFORM options PREPEND -imsvc)
-      _kitpin_compile_options("$<COMPILE_LANGUAGE:C,CXX,HIP>" ${options})
-    endif()
-  endblock()
 endif()

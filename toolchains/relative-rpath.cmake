@@ -1,7 +1,7 @@
 # A search path for the build folder that names no folder of this machine. An install overwrites that path in place, so
 # its length would stay in the file, and its text in the build ID.
 #
-# Reads: KITPIN_PREFIXES, KITPIN_LINK_DIRS, _KITPIN_INSTALL_RPATH
+# Reads: KITPIN_PREFIXES, KITPIN_RPATH_DIRS
 # Sets:  CMAKE_BUILD_RPATH_USE_ORIGIN, CMAKE_PLATFORM_IMPLICIT_LINK_DIRECTORIES, and at the end each target's BUILD_RPATH
 
 block(PROPAGATE _KITPIN_LINKED_FOLDERS CMAKE_BUILD_RPATH CMAKE_PLATFORM_IMPLICIT_LINK_DIRECTORIES)
@@ -12,7 +12,7 @@ block(PROPAGATE _KITPIN_LINKED_FOLDERS CMAKE_BUILD_RPATH CMAKE_PLATFORM_IMPLICIT
   foreach(prefix IN LISTS KITPIN_PREFIXES)
     cmake_path(GET prefix FILENAME name)
     file(CREATE_LINK "${prefix}" "${links}/${name}" SYMBOLIC RESULT failure)
-    foreach(folder IN LISTS _KITPIN_INSTALL_RPATH)
+    foreach(folder IN LISTS KITPIN_RPATH_DIRS)
       cmake_path(IS_PREFIX prefix "${folder}" is_inside)
       if(is_inside AND (failure OR prefix STREQUAL "/usr"))
         _kitpin_append(CMAKE_BUILD_RPATH "${folder}")

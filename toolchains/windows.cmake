@@ -1,7 +1,8 @@
 # LLVM's tools with Microsoft's headers and libraries, on any host.
 #
-# Reads: KITPIN_TARGET, KITPIN_DRIVER, KITPIN_VC_TOOLS_DIR, KITPIN_VC_TOOLSET, KITPIN_WINSDK_DIR, KITPIN_WINSDK_VERSION,
-#        KITPIN_WINDOWS_INCLUDE_DIRS, KITPIN_WINDOWS_LIBRARY_DIRS, KITPIN_TOOL_*
+# Reads: KITPIN_TARGET, KITPIN_DRIVER, KITPIN_WINSDK_DIR, KITPIN_WINSDK_VERSION, KITPIN_WINDOWS_INCLUDE_DIRS,
+#        KITPIN_WINDOWS_LIBRARY_DIRS, KITPIN_TOOL_*; KITPIN_COMPILE_FLAGS, KITPIN_LINK_FLAGS, KITPIN_MSVC_VERSION_FLAGS and
+#        KITPIN_ANY_CASE_FLAGS
 # Sets:  CMAKE_<LANG>_COMPILER_TARGET, CMAKE_LINKER, CMAKE_AR, CMAKE_RC_COMPILER, CMAKE_MT, and options for every target
 
 # The target's processor, as Microsoft's folders name it.
@@ -78,69 +79,17 @@ if(NOT KITPIN_HOST MATCHES "windows" AND KITPIN_TARGET MATCHES "^x86_64" AND NOT
   endif()
 endif()
 
-set(_kitpin_compile "")
-set(_kitpin_link "")
-if(KITPIN_VC_TOOLS_DIR)
-  # Without a cl.exe to ask, clang claims to be an older MSVC than these headers accept.
-  string(REGEX REPLACE "^14\\.([0-9]+).*" "-fms-compatibility-version=19.\\1" _kitpin_version "${KITPIN_VC_TOOLSET}")
-  foreach(_kitpin_language IN ITEMS C CXX HIP)
-    _kitpin_add_initial_flags(CMAKE_${_kitpin_language}_FLAGS_INIT "${_kitpin_version}")
-  endforeach()
-  if(KITPIN_DRIVER STREQUAL "cl")
-    set(_kitpin_compile /vctoolsdir "${KITPIN_VC_TOOLS_DIR}" /winsdkdir "${KITPIN_WINSDK_DIR}" /winsdkversion
-      "${KITPIN_WINSDK_VERSION}")
-    set(_kitpin_link "/vctoolsdir:${KITPIN_VC_TOOLS_DIR}" "/winsdkdir:${KITPIN_WINSDK_DIR}"
-      "/winsdkversion:${KITPIN_WINSDK_VERSION}")
-  else()
-    set(_kitpin_compile -Xmicrosoft-visualc-tools-root "${KITPIN_VC_TOOLS_DIR}" -Xmicrosoft-windows-sdk-root
-      "${KITPIN_WINSDK_DIR}" -Xmicrosoft-windows-sdk-version "${KITPIN_WINSDK_VERSION}")
-    set(_kitpin_link ${_kitpin_compile})
-  endif()
-  list(APPEND _kitpin_compile "${_kitpin_version}")
-  _kitpin_append(CMAKE_SYSTEM_INCLUDE_PATH ${KITPIN_WINDOWS_INCLUDE_DIRS})
-  _kitpin_append(CMAKE_SYSTEM_LIBRARY_PATH ${KITPIN_WINDOWS_LIBRARY_DIRS})
-endif()
-
-# Projects spell Microsoft's file names in any letter case.
-set(_kitpin_overlay "${_KITPIN_MODULES}/any-case.json")
-if(EXISTS "${_kitpin_overlay}")
-  set(_kitpin_flags -ivfsoverlay)
-  if(KITPIN_DRIVER STREQUAL "cl")
-    set(_kitpin_flags -vfsoverlay)
-  endif()
-  list(APPEND _kitpin_compile ${_kitpin_flags} "${_kitpin_overlay}" -Wno-nonportable-include-path)
-  # CMake passes no target's options to the resource compiler. It runs clang's preprocessor for LLVM's.
-  if(CMAKE_RC_COMPILER MATCHES "llvm-rc")
-    _kitpin_add_initial_flags(CMAKE_RC_FLAGS_INIT "${_kitpin_flags} \"${_kitpin_overlay}\" -Wno-nonportable-include-path")
-  endif()
-  list(APPEND _kitpin_link ${_kitpin_to_linker} "/vfsoverlay:${_kitpin_overlay}")
-endif()
-# CMake identifies the HIP compiler by linking, without the target or any option, and goes on with wrong rules if that
-# fails. Even an empty HIP source needs the C++ headers.
-list(JOIN _kitpin_compile "\" \"" _kitpin_flags)
-set(CMAKE_HIP_COMPILER_ID_TEST_FLAGS_FIRST "-c --target=${KITPIN_TARGET} \"${_kitpin_flags}\"")
-
-foreach(_kitpin_folder IN LISTS KITPIN_LINK_DIRS)
-  list(APPEND _kitpin_link ${_kitpin_to_linker} "/libpath:${_kitpin_folder}")
+foreach(_kitpin_language IN ITEMS C CXX HIP)
+  _kitpin_add_initial_flags(CMAKE_${_kitpin_language}_FLAGS_INIT "${KITPIN_MSVC_VERSION_FLAGS}")
 endforeach()
-# clang calls its own runtime for `__half` and `__int128`, and leaves linking that to the build.
-block(PROPAGATE _kitpin_link)
-  string(REGEX MATCH "^[^-]+" processor "${KITPIN_TARGET}")
-  cmake_path(GET KITPIN_TOOL_CLANG PARENT_PATH beside)
-  set(patterns "${beside}/../lib/clang/*/lib/windows" ${KITPIN_LINK_DIRS})
-  list(TRANSFORM patterns APPEND "/clang_rt.builtins-${processor}.lib")
-  list(PREPEND patterns "${beside}/../lib/clang/*/lib/${KITPIN_TARGET}/clang_rt.builtins.lib")
-  foreach(pattern IN LISTS patterns)
-    file(GLOB found "${pattern}")
-    if(found)
-      list(GET found 0 library)
-      cmake_path(NORMAL_PATH library)
-      list(APPEND _kitpin_link ${_kitpin_to_linker} "/defaultlib:${library}")
-      break()
-    endif()
-  endforeach()
-endblock()
+_kitpin_append(CMAKE_SYSTEM_INCLUDE_PATH ${KITPIN_WINDOWS_INCLUDE_DIRS})
+_kitpin_append(CMAKE_SYSTEM_LIBRARY_PATH ${KITPIN_WINDOWS_LIBRARY_DIRS})
 
+# CMake passes no target's options to the resource compiler. It runs clang's preprocessor for LLVM's.
+if(KITPIN_ANY_CASE_FLAGS AND CMAKE_RC_COMPILER MATCHES "llvm-rc")
+  list(JOIN KITPIN_ANY_CASE_FLAGS "\" \"" _kitpin_flags)
+  _kitpin_add_initial_flags(CMAKE_RC_FLAGS_INIT "\"${_kitpin_flags}\"")
+endif()
 # As standard include folders they reach the resource compiler whenever it is enabled.
 _kitpin_append(CMAKE_RC_STANDARD_INCLUDE_DIRECTORIES ${KITPIN_WINDOWS_INCLUDE_DIRS})
 
@@ -158,8 +107,8 @@ if(CMAKE_MT MATCHES "llvm-mt" AND NOT DEFINED KITPIN_MT_WORKS)
 endif()
 _kitpin_append(CMAKE_TRY_COMPILE_PLATFORM_VARIABLES KITPIN_MT_WORKS)
 if(NOT CMAKE_MT OR (DEFINED KITPIN_MT_WORKS AND NOT KITPIN_MT_WORKS))
-  list(APPEND _kitpin_link ${_kitpin_to_linker} /MANIFEST:NO)
+  _kitpin_link_options(1 ${_kitpin_to_linker} /MANIFEST:NO)
 endif()
 
-_kitpin_compile_options("$<COMPILE_LANGUAGE:C,CXX,HIP>" ${_kitpin_compile})
-_kitpin_link_options(1 ${_kitpin_link})
+_kitpin_compile_options("$<COMPILE_LANGUAGE:C,CXX,HIP>" ${KITPIN_COMPILE_FLAGS})
+_kitpin_link_options(1 ${KITPIN_LINK_FLAGS})

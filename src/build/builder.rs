@@ -27,6 +27,8 @@ pub struct Builder<'a> {
     /// Receives the files.
     pub tree: &'a Tree,
     pub log: PathBuf,
+    /// The compiler proxy in the store.
+    pub proxy: PathBuf,
     pub cores: &'a Cores,
     pub report: &'a dyn Report,
 }
@@ -45,6 +47,7 @@ impl Builder<'_> {
             self.scratch,
             self.prefix,
             &self.log,
+            &self.proxy,
             self.cores,
             self.report,
         )?;

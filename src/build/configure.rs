@@ -9,6 +9,7 @@ use crate::error::Result;
 use crate::host::slashed;
 use crate::kit::{SystemCompiler, TOOLCHAIN_FILE};
 use crate::model::{BuildStep, Os, Role};
+use crate::toolchain::Toolchain;
 
 /// In the scratch folder.
 pub const KIT_FOLDER: &str = ".kit";
@@ -39,6 +40,7 @@ const FOR_EVERY_BUILD: [(&str, &str); 11] = [
 /// The step's own options have the last word.
 pub fn cache_variables(
     inputs: &BuildInputs,
+    toolchain: &Toolchain,
     step: &BuildStep,
     pass: Pass,
     scratch: &Path,
@@ -81,10 +83,9 @@ pub fn cache_variables(
             ]);
         }
         Compiler::Pinned if inputs.abi.target.is_windows() => {}
-        // The programs must start without the compiler's own C++ library beside them.
         Compiler::Pinned => variables.push((
             "CMAKE_EXE_LINKER_FLAGS",
-            "-static-libstdc++ -static-libgcc".into(),
+            toolchain.flags().programs.join(" "),
         )),
     }
 

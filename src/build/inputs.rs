@@ -177,7 +177,7 @@ impl BuildInputs {
     }
 
     /// What the build's toolchain file and environment are made from.
-    pub(super) fn facts(&self, store: PathBuf, package: Package) -> Facts {
+    pub(super) fn facts(&self, store: PathBuf, proxy: PathBuf, package: Package) -> Facts {
         let (abi, gpus) = (&self.abi, self.gpus.as_ref());
         let windows = abi.windows.as_ref();
         let settings = Settings {
@@ -198,6 +198,7 @@ impl BuildInputs {
             kit: Name::known(DEFAULT_KIT),
             id: self.key().short(10),
             store,
+            proxy,
             host: abi.host,
             settings,
             prefixes: self.seen().cloned().collect(),

@@ -14,10 +14,10 @@ use super::inputs::BuildInputs;
 use super::log::Log;
 use super::pass::Pass;
 use crate::error::{Error, Result};
-use crate::kit::{self, Environment, Output};
+use crate::kit::{self, Environment};
 use crate::model::{BuildStep, Role};
 use crate::report::{Progress, Report};
-use crate::toolchain::Package;
+use crate::toolchain::{Facts, Package, Toolchain};
 
 /// A build under way.
 pub struct Run<'a> {
@@ -25,9 +25,8 @@ pub struct Run<'a> {
     pub scratch: &'a Path,
     cores: &'a Cores,
     pub report: &'a dyn Report,
-    activation: Environment,
-    /// Until CMake first runs, as it never does for headers alone.
-    unwritten: Vec<Output>,
+    facts: Facts,
+    toolchain: Toolchain,
     home: PathBuf,
     pub log: Log,
     /// The libraries, headers and flags that it has taken from this machine, outside the kit.
@@ -42,23 +41,24 @@ impl<'a> Run<'a> {
         scratch: &'a Path,
         prefix: &Path,
         log: &Path,
+        proxy: &Path,
         cores: &'a Cores,
         report: &'a dyn Report,
     ) -> Result<Self> {
-        let (kit_folder, home) = (scratch.join(KIT_FOLDER), scratch.join(".home"));
+        let home = scratch.join(".home");
         let package = Package {
             prefix: prefix.to_owned(),
             installed: Pass::Release.install_folder(scratch),
         };
-        let facts = inputs.facts(home.clone(), package);
+        let facts = inputs.facts(home.clone(), proxy.to_owned(), package);
         fs_err::create_dir_all(&home)?;
         Ok(Self {
             inputs,
             scratch,
             cores,
             report,
-            activation: Environment::of(&facts, &kit_folder),
-            unwritten: kit::folder::cmake_outputs(&facts, &kit_folder)?,
+            toolchain: Toolchain::of(&facts)?,
+            facts,
             home,
             log: Log::create(log)?,
             borrowed: BTreeSet::new(),
@@ -68,8 +68,14 @@ impl<'a> Run<'a> {
 
     /// `arguments` go to each configure.
     pub fn all_steps(&mut self, pass: Pass, arguments: &[String]) -> Result<()> {
-        for output in self.unwritten.drain(..) {
-            output.apply()?;
+        // The kit's files are written only now, since a library of headers alone never needs them.
+        let kit_folder = self.scratch.join(KIT_FOLDER);
+        if !kit_folder.exists() {
+            for output in
+                kit::folder::outputs_for_building(&self.facts, &self.toolchain, &kit_folder)?
+            {
+                output.apply()?;
+            }
         }
         let (recipe, report) = (&self.inputs.recipe, self.report);
         for (index, step) in recipe.steps.iter().enumerate() {
@@ -103,7 +109,9 @@ impl<'a> Run<'a> {
         for name in step.tool_options.keys() {
             cmake.arg(format!("-U{name}"));
         }
-        for (name, value) in cache_variables(self.inputs, step, pass, self.scratch)? {
+        for (name, value) in
+            cache_variables(self.inputs, &self.toolchain, step, pass, self.scratch)?
+        {
             cmake.arg(format!("-D{name}={value}"));
         }
         self.log
@@ -153,7 +161,7 @@ impl<'a> Run<'a> {
         let mut command = Command::new(self.inputs.program(role)?);
         command.current_dir(self.scratch).env_clear();
         command.envs(sealed(
-            &self.activation,
+            &Environment::of(&self.facts, &self.toolchain, &self.scratch.join(KIT_FOLDER)),
             &self.inputs.abi,
             pass,
             &self.home,

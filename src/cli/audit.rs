@@ -7,10 +7,10 @@ use super::session::Session;
 use crate::error::{Error, Result, join};
 use crate::inspect::audit::{Audit, Finding, Outcome, kit_of};
 use crate::inspect::compare::{Comparison, compare};
-use crate::kit::entry;
 use crate::project::Project;
 use crate::report::{Report, count};
 use crate::scan::{Kind, Unit};
+use crate::toolchain::entry_points;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -48,7 +48,7 @@ pub fn run(session: &Session, args: &Args) -> Result<bool> {
         entry_points: project
             .as_ref()
             .zip(kit.as_ref())
-            .map(|(project, kit)| entry::root(&project.kit_folder(&kit.plan.kit))),
+            .map(|(project, kit)| project.kit_folder(&kit.plan.kit).join(entry_points::FOLDER)),
         store: session.store(),
         portable: args.portable,
     };

@@ -190,6 +190,9 @@ pub struct Verify<'a> {
     ok: bool,
     repaired: bool,
     packages: Vec<VerifyPackage<'a>>,
+    /// What is wrong with the compiler proxy, if anything is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    proxy: Option<&'a Damage>,
 }
 
 #[derive(Serialize)]
@@ -398,7 +401,7 @@ impl<'a> InfoArtifact<'a> {
 }
 
 impl<'a> Verify<'a> {
-    pub fn of(verdicts: &'a [Verdict], repaired: bool) -> Self {
+    pub fn of(verdicts: &'a [Verdict], proxy: Option<&'a Damage>, repaired: bool) -> Self {
         let package = |verdict: &'a Verdict| VerifyPackage {
             name: &verdict.member.recipe.name,
             version: &verdict.member.recipe.version,
@@ -407,7 +410,8 @@ impl<'a> Verify<'a> {
             damage: &verdict.damage,
         };
         Self {
-            ok: verdicts.iter().all(Verdict::is_whole),
+            ok: proxy.is_none() && verdicts.iter().all(Verdict::is_whole),
+            proxy,
             repaired,
             packages: verdicts.iter().map(package).collect(),
         }

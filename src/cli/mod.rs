@@ -49,19 +49,19 @@ use self::args::{Cli, Command};
 use self::flags::BadValue;
 use self::session::Session;
 use crate::error::{Kind, Result};
-use crate::kit::{entry, reproducible};
 use crate::secret::blanked;
+use crate::toolchain::proxy;
 
 const WRONG_USAGE: u8 = 2;
 
 /// Runs the command line.
 pub fn main() -> ExitCode {
-    let as_copy =
-        reproducible::launcher::run_if_launcher().or_else(entry::launcher::run_if_entry_point);
-    let outcome = match as_copy {
+    let outcome = match proxy::run_if_entry_point() {
         // Windows has exit codes of 32 bits, which `ExitCode` cannot hold.
         Some(outcome) => outcome.map(|code| std::process::exit(code)),
         None => {
+            // An upgrade may replace this program's file while it runs, so its path is noted now.
+            crate::host::own_path();
             crate::host::process::survive_file_size_limit();
             Cli::try_parse().map_or_else(refuse_arguments, dispatch)
         }

@@ -9,6 +9,7 @@ use crate::host::process;
 use crate::kit::{Environment, Kit, compilers};
 use crate::model::Role;
 use crate::store::jobs;
+use crate::toolchain::Toolchain;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -27,7 +28,7 @@ pub fn run(session: &Session, args: &Args) -> Result<ExitCode> {
     }
     // No variable names a machine file, as one names CMake's toolchain file. A cross kit needs `--cross-file` anyway.
     if stem == "meson" && kit.plan.target() == kit.plan.host {
-        let mut variables = compilers::variables(&kit.facts(), &folder);
+        let mut variables = compilers::variables(&Toolchain::of(&kit.facts())?, &folder);
         variables.retain(|(name, _)| std::env::var_os(name).is_none());
         environment.set.extend(variables);
     }

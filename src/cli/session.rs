@@ -16,6 +16,7 @@ use crate::model::{Name, Platform};
 use crate::plan::DEFAULT_KIT;
 use crate::project::Project;
 use crate::store::Store;
+use crate::toolchain::Toolchain;
 
 pub struct Session {
     pub global: Global,
@@ -113,11 +114,12 @@ impl Session {
         let project = self.project()?;
         let (kit, folder) = self.installer.installed_kit(&project, &self.kit)?;
         let facts = kit.facts();
-        let mut environment = Environment::of(&facts, &folder);
+        let toolchain = Toolchain::of(&facts)?;
+        let mut environment = Environment::of(&facts, &toolchain, &folder);
         if project.exports_compilers(&self.kit) {
             environment
                 .set
-                .extend(compilers::variables(&facts, &folder));
+                .extend(compilers::variables(&toolchain, &folder));
         }
         Ok((kit, folder, environment))
     }

@@ -4,6 +4,7 @@ use super::{json, prompt};
 use crate::error::Result;
 use crate::inspect::verify::{Verdict, verify};
 use crate::report::count;
+use crate::store::Damage;
 
 const MOST_LINES: usize = 50;
 
@@ -28,24 +29,33 @@ pub fn run(session: &Session, args: &Args) -> Result<bool> {
         }
     }
 
-    let faulty = verdicts
-        .iter()
-        .filter(|verdict| !verdict.is_whole())
-        .count();
-    let repaired = args.repair && faulty > 0;
+    let proxy = kit.local.proxy.as_deref().and_then(Damage::of_proxy);
+    if let Some(damage) = proxy.as_ref().filter(|_| !session.global.json) {
+        print(format_args!("the compiler proxy: {damage}\n"))?;
+    }
+
+    let damaged_packages = verdicts.iter().filter(|verdict| !verdict.is_whole());
+    let mut faulty = Vec::from_iter(
+        Some(damaged_packages.count())
+            .filter(|own| *own > 0)
+            .map(|own| count(own, "package")),
+    );
+    faulty.extend(proxy.as_ref().map(|_| "the compiler proxy".into()));
+    let (is_whole, faulty) = (faulty.is_empty(), faulty.join(" and "));
+    let repaired = args.repair && !is_whole;
     if repaired {
         let damaged = verdicts.iter().filter(|verdict| !verdict.damage.is_empty());
         let damaged: Vec<_> = damaged.map(|verdict| verdict.member).collect();
         prompt::catch_interrupt();
         session.installer.repair(&project, &kit, &damaged)?;
-        session
-            .console
-            .status(format_args!("Repaired {}.", count(faulty, "package")));
-    } else if faulty > 0 {
+        if let Some(damage) = &proxy {
+            session.store().replace_proxy(damage.path.as_ref())?;
+        }
+        session.console.status(format_args!("Repaired {faulty}."));
+    } else if !is_whole {
         let flag = kit.plan.kit_flag();
         session.console.status(format_args!(
-            "Damage in {}.\nNext: kitpin verify{flag} --repair",
-            count(faulty, "package")
+            "Damage in {faulty}.\nNext: kitpin verify{flag} --repair"
         ));
     } else {
         session.console.status(format_args!(
@@ -54,9 +64,9 @@ pub fn run(session: &Session, args: &Args) -> Result<bool> {
         ));
     }
     if session.global.json {
-        print_json(&json::Verify::of(&verdicts, repaired))?;
+        print_json(&json::Verify::of(&verdicts, proxy.as_ref(), repaired))?;
     }
-    Ok(faulty == 0 || repaired)
+    Ok(is_whole || repaired)
 }
 
 fn list_problems(verdict: &Verdict) -> Result<()> {

@@ -89,6 +89,10 @@ pub fn remove(path: &Path) -> Result<()> {
     Ok(())
 }
 
+pub fn size_of(path: &Path) -> Option<u64> {
+    Some(path.metadata().ok()?.len())
+}
+
 pub fn is_read_only(path: &Path) -> bool {
     path.metadata()
         .is_ok_and(|found| found.permissions().readonly())
@@ -133,7 +137,8 @@ pub fn may_run(path: &Path) -> bool {
 pub fn replace_link(path: &Path, target: &Path) -> Result<()> {
     remove(path)?;
     #[cfg(unix)]
-    let _ = std::os::unix::fs::symlink(target, path);
+    let _ = std::fs::create_dir_all(path.parent().unwrap_or(path))
+        .and_then(|()| std::os::unix::fs::symlink(target, path));
     #[cfg(not(unix))]
     let _ = target;
     Ok(())

@@ -24,6 +24,27 @@ pub fn platform() -> Result<Platform> {
         .map_err(|error: Error| error.context("kitpin does not run here"))
 }
 
+/// Where this program was when it started. Its file may have been replaced since.
+pub fn own_path() -> &'static Path {
+    static PATH: std::sync::OnceLock<PathBuf> = std::sync::OnceLock::new();
+    PATH.get_or_init(|| env::current_exe().unwrap_or_else(|_| "kitpin".into()))
+}
+
+/// A path at which this program's own bytes can be read, even after its file has been replaced.
+pub fn own_content() -> &'static Path {
+    Some(Path::new("/proc/self/exe"))
+        .filter(|path| cfg!(unix) && path.exists())
+        .unwrap_or(own_path())
+}
+
+/// The text of a file as a word of a command. Only on Windows does it have to be Unicode.
+pub fn os_string(bytes: Vec<u8>) -> std::ffi::OsString {
+    #[cfg(unix)]
+    return std::os::unix::ffi::OsStringExt::from_vec(bytes);
+    #[cfg(not(unix))]
+    return String::from_utf8_lossy(&bytes).into_owned().into();
+}
+
 pub fn machine_name() -> String {
     gethostname::gethostname().to_string_lossy().into_owned()
 }

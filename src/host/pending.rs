@@ -81,17 +81,16 @@ impl Pending {
         }
     }
 
-    /// The same, for a file that can be run.
-    pub fn program(path: &Path, content: &[u8]) -> Result<Self> {
-        let pending = Self::new(path, content)?;
+    /// Lets everyone run the file who may read it.
+    pub fn runnable(self) -> Result<Self> {
         #[cfg(unix)]
         {
             use std::os::unix::fs::PermissionsExt;
-            let mode = fs_err::metadata(pending.path())?.permissions().mode();
+            let mode = fs_err::metadata(self.path())?.permissions().mode();
             let run_where_readable = PermissionsExt::from_mode(mode | (mode & 0o444) >> 2);
-            fs_err::set_permissions(pending.path(), run_where_readable)?;
+            fs_err::set_permissions(self.path(), run_where_readable)?;
         }
-        Ok(pending)
+        Ok(self)
     }
 
     /// The same content for another name in the same folder, as a hard link.

@@ -8,9 +8,34 @@ use std::process::{Command, Stdio};
 
 use crate::error::{Error, Result};
 
-/// Looks a program up on `PATH`, with `PATHEXT` on Windows.
+/// In a kit's folder, this one has the entry points called `cc`, `c++` and so on.
+pub const USUAL_COMPILERS_FOLDER: &str = "_tools/host";
+
+/// Looks a program up on `PATH`, with `PATHEXT` on Windows. For a name such as `cc`, it finds the machine's own program.
 pub fn find(program: impl AsRef<OsStr>) -> Option<PathBuf> {
-    which::which(program).ok()
+    let here = std::env::current_dir().unwrap_or_default();
+    which::which_in(program, path_without_usual_compilers(), here).ok()
+}
+
+/// `PATH`, without the folder in which an active kit has its entry points for the machine's compilers.
+pub fn path_without_usual_compilers() -> Option<OsString> {
+    let path = std::env::var_os("PATH")?;
+    let folders =
+        std::env::split_paths(&path).filter(|folder| !folder.ends_with(USUAL_COMPILERS_FOLDER));
+    std::env::join_paths(folders).ok()
+}
+
+/// Has the system end the command when this process ends, whatever ends it. Only Linux can.
+pub fn end_with_this_process(command: &mut Command) {
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::process::{Signal, set_parent_process_death_signal};
+        let ask = || Ok(set_parent_process_death_signal(Some(Signal::TERM))?);
+        // SAFETY: between `fork` and `exec`, the closure makes one system call and allocates nothing.
+        unsafe { std::os::unix::process::CommandExt::pre_exec(command, ask) };
+    }
+    #[cfg(not(target_os = "linux"))]
+    let _ = command;
 }
 
 /// What any program needs to run on this system, with `home` as its home and its folder for temporary files.
@@ -97,11 +122,12 @@ pub fn hand_over(command: &mut Command) -> io::Result<i32> {
         .map_err(|_| io::ErrorKind::NotFound)?;
     let mut found = Command::new(program);
     found.args(command.get_args()).current_dir(folder);
-    found.envs(
-        command
-            .get_envs()
-            .filter_map(|(name, value)| Some((name, value?))),
-    );
+    for (name, value) in command.get_envs() {
+        match value {
+            Some(value) => found.env(name, value),
+            None => found.env_remove(name),
+        };
+    }
     let _ = ctrlc::set_handler(|| ());
     Ok(found.status()?.code().unwrap_or(1))
 }

@@ -93,6 +93,7 @@ impl Installer {
             prefix: &prefix,
             tree: &job.tree,
             log: self.store.log(id),
+            proxy: self.store.proxy()?,
             cores,
             report: &*self.report,
         };

@@ -158,6 +158,7 @@ impl<'a> Transaction<'a> {
             self.installer.store.protect(&member.path);
         }
 
+        kit.take_proxy(&self.installer.store)?;
         let mut changes = self.changes(KitFiles::Write(&kit))?;
         let mut turn = None;
         if !changes.is_empty() || self.project.has_remains() {
@@ -170,6 +171,7 @@ impl<'a> Transaction<'a> {
                 if !kit.is_ready() {
                     return Err(Project::changed_meanwhile());
                 }
+                kit.take_proxy(&self.installer.store)?;
             }
             changes = self.changes(KitFiles::Write(&kit))?;
         }
@@ -194,7 +196,10 @@ impl<'a> Transaction<'a> {
         let is_whole = |kit: &Kit| {
             kit.is_ready() && msvc::check_present(&kit.plan, kit.local.sysroot.as_ref()).is_ok()
         };
-        let kit = self.kit().ok().filter(is_whole);
+        let mut kit = self.kit().ok().filter(is_whole);
+        if let Some(kit) = &mut kit {
+            kit.take_proxy(&self.installer.store)?;
+        }
         self.save(
             self.changes(
                 kit.as_ref()

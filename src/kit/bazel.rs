@@ -1,14 +1,15 @@
 //! The kit's environment, for `try-import %workspace%/.kitpin/bazelrc`.
 
 use super::environment::Environment;
-use super::quote::check_one_line;
 use crate::error::Result;
+use crate::toolchain::quote::check_one_line;
 
 pub fn render(environment: &Environment) -> Result<String> {
     let mut text =
         String::from("# Written by kitpin. In .bazelrc: try-import %workspace%/.kitpin/bazelrc\n");
     for (name, value) in &environment.set {
-        if name == "CMAKE_TOOLCHAIN_FILE" {
+        // These two name the project's folder, which may move.
+        if name == "CMAKE_TOOLCHAIN_FILE" || name == "HIPCXX" {
             continue;
         }
         check_one_line(name, value, "a bazelrc")?;

@@ -3,28 +3,29 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::integration::{hip, msvc, protobuf};
+use super::integration::{msvc, protobuf};
 use super::output::{MODULES_FOLDER, Output};
+use super::shadowing;
 use super::variables::Variables;
-use super::{reproducible, shadowing};
 use crate::error::{Error, Result, join_with};
-use crate::host::msvc::Sysroot;
 use crate::host::slashed;
-use crate::model::{Name, RelPath, Target};
+use crate::model::{Driver, Name, RelPath, Role, Target};
 use crate::plan::kit_flag;
+use crate::toolchain::flags::{KIT_FOLDER, quiet};
+use crate::toolchain::variables::{GPU_VARIABLES, MISLEADING_VARIABLES};
 use crate::toolchain::{Facts, Prefix};
+use crate::toolchain::{Toolchain, reproducible};
 
 /// `("name.cmake", text)`, from `build.rs`.
 const MODULES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/toolchains.rs"));
 pub const BOOTSTRAP: &str = include_str!("../../toolchains/bootstrap.cmake");
 
 /// These are always set, so that no value of an outer project's shows through.
-const LISTS: [&str; 8] = [
+const LISTS: [&str; 7] = [
     "PACKAGES",
     "PREFIXES",
     "TOOL_ONLY_PREFIXES",
     "PATH",
-    "LINK_DIRS",
     "DEFAULTS",
     "LICENSES",
     "RUNTIME_DATA",
@@ -41,20 +42,19 @@ pub fn modules(folder: &Path) -> Vec<Output> {
         .collect()
 }
 
-pub fn toolchain(facts: &Facts, sysroot: Option<&Sysroot>) -> Result<String> {
+pub fn toolchain_file(facts: &Facts, toolchain: &Toolchain) -> Result<String> {
     let header =
         "# Written by kitpin from kitpin.toml and kitpin.lock. `kitpin install` replaces it.\n";
     let include =
         format!("include(\"${{CMAKE_CURRENT_LIST_DIR}}/{MODULES_FOLDER}/kitpin.cmake\")\n");
-    Ok(format!(
-        "{header}{}{include}",
-        variables(facts, sysroot).render()?
-    ))
+    let values = variables(facts, toolchain).render()?;
+    let values = values.replace(KIT_FOLDER, "${CMAKE_CURRENT_LIST_DIR}");
+    Ok(format!("{header}{values}{include}"))
 }
 
 /// What `freshness.cmake` keeps in a build folder's cache as `KITPIN_USED_COMPILER`.
 pub fn compiler_mark(facts: &Facts) -> Result<String> {
-    let variables = variables(facts, msvc::sysroot(facts)?.as_ref());
+    let variables = variables(facts, &Toolchain::of(facts)?);
     let names = [
         "TARGET",
         "DRIVER",
@@ -69,7 +69,7 @@ pub fn compiler_mark(facts: &Facts) -> Result<String> {
     Ok(join_with(values.filter(|value| !value.is_empty()), " "))
 }
 
-fn variables(facts: &Facts, sysroot: Option<&Sysroot>) -> Variables {
+fn variables(facts: &Facts, toolchain: &Toolchain) -> Variables {
     let mut variables = Variables::default();
     describe_settings(facts, &mut variables);
     for list in LISTS {
@@ -78,7 +78,9 @@ fn variables(facts: &Facts, sysroot: Option<&Sysroot>) -> Variables {
     for prefix in &facts.prefixes {
         describe_prefix(prefix, &mut variables);
     }
-    variables.add("CLANG_FLAGS", hip::clang_flags(facts));
+    describe_flags(toolchain, &mut variables);
+    describe_environment(toolchain, &mut variables);
+    variables.add_paths("RPATH_DIRS", facts.folders_named("lib"));
     let tools: BTreeSet<&Name> = facts
         .prefixes
         .iter()
@@ -93,9 +95,9 @@ fn variables(facts: &Facts, sysroot: Option<&Sysroot>) -> Variables {
         if has_source_builds { "ON" } else { "OFF" },
     );
     shadowing::describe(facts, &mut variables);
-    hip::describe(facts, &mut variables);
+    describe_rocm(facts, &mut variables);
     protobuf::describe(facts, &mut variables);
-    if let Some(sysroot) = sysroot {
+    if let Some(sysroot) = &toolchain.sysroot {
         msvc::describe(sysroot, facts.target(), &mut variables);
     }
     variables
@@ -128,8 +130,75 @@ fn describe_settings(facts: &Facts, variables: &mut Variables) {
     }
     variables.add("CHAIN_TOOLCHAIN", &settings.chain_toolchain);
     variables.add("GPU_TARGETS", settings.gpus());
-    variables.add("DEVICE_FLAGS", settings.device_flags());
     variables.add("CMAKE_MINIMUM", &facts.oldest_cmake);
+}
+
+/// Gives the modules finished lists of flags, which they only attach.
+fn describe_flags(toolchain: &Toolchain, variables: &mut Variables) {
+    let flags = toolchain.flags();
+    let compile = [flags.for_microsofts_headers(), flags.headers.clone()].concat();
+    // In the `cl` style, CMake starts the linker itself.
+    let (link, clang_link, hip_link) = match toolchain.driver {
+        Driver::Cl => (flags.lld_link.clone(), Vec::new(), Vec::new()),
+        Driver::Gnu => (
+            [quiet(flags.microsoft.clone()), flags.libraries.clone()].concat(),
+            quiet(flags.link.clone()),
+            quiet(flags.rocm.clone()),
+        ),
+    };
+    for (name, list) in [
+        ("COMPILE_FLAGS", &compile),
+        ("MACHINE_COMPILE_FLAGS", &flags.headers_for_machine),
+        ("CLANG_FLAGS", &flags.packages),
+        ("ROCM_FLAGS", &flags.rocm),
+        ("HIP_FLAGS", &flags.hip),
+        ("DEVICE_FLAGS", &flags.device),
+        ("LINK_FLAGS", &link),
+        ("CLANG_LINK_FLAGS", &clang_link),
+        ("HIP_LINK_FLAGS", &hip_link),
+        ("MSVC_VERSION_FLAGS", &flags.msvc_version),
+        ("ANY_CASE_FLAGS", &flags.any_case),
+    ] {
+        variables.add(name, list);
+    }
+}
+
+fn describe_environment(toolchain: &Toolchain, variables: &mut Variables) {
+    variables.add("VARIABLES", toolchain.variables.keys());
+    for (name, value) in &toolchain.variables {
+        // CMake's packages read the paths among them, and would take a backslash for an escape.
+        let is_path = Path::new(value).is_absolute();
+        let value = if is_path {
+            slashed(value.as_ref())
+        } else {
+            value.clone()
+        };
+        variables.set(&format!("VARIABLE_{name}"), value);
+    }
+    if !toolchain.gpus.is_empty() {
+        variables.add("MISLEADING_VARIABLES", MISLEADING_VARIABLES);
+        for (name, separator) in GPU_VARIABLES {
+            let kind = if separator == "," {
+                "COMMAS"
+            } else {
+                "SEMICOLONS"
+            };
+            variables.add(&format!("GPU_VARIABLES_WITH_{kind}"), [name]);
+        }
+    }
+}
+
+fn describe_rocm(facts: &Facts, variables: &mut Variables) {
+    // A source build without device code has ROCm only as its compiler, and may still look for its libraries.
+    if let Some(holder) = facts.holder(Role::Hip).or(facts.holder(Role::Compiler)) {
+        variables.add("ROCM_OFFERS", holder.offers.iter());
+    }
+    if let Some(rocm) = facts.holder(Role::Hip) {
+        variables.set("ROCM_PREFIX", slashed(&rocm.path));
+        variables.set("ROCM_VERSION", &rocm.version);
+        variables.set("ROCM_EXTERNAL", if rocm.pinned { "OFF" } else { "ON" });
+        variables.add("ROCM_GPU_TARGETS", rocm.known_gpus.iter());
+    }
 }
 
 fn describe_prefix(prefix: &Prefix, variables: &mut Variables) {
@@ -147,7 +216,6 @@ fn describe_prefix(prefix: &Prefix, variables: &mut Variables) {
     };
     variables.add_paths(list, [prefix.path.clone()]);
     variables.add_paths("PATH", prefix.path_folders());
-    variables.add_paths("LINK_DIRS", under(&layout.link_dirs));
     variables.add_paths("LICENSES", under(&layout.licenses));
     for (variable, value) in &layout.cmake {
         variables.add("DEFAULTS", [variable]);

@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::output::TOOLCHAIN_FILE;
-use super::{compilers, entry};
+use super::compilers;
 use crate::host::{files, slashed};
 use crate::model::{Arch, Os, Role};
 use crate::toolchain::Facts;
+use crate::toolchain::{TOOLCHAIN_FILE, Toolchain, entry_points};
 
 pub const FILE: &str = "conan-profile";
 
@@ -17,12 +17,12 @@ compiler.version={{ detect_api.default_compiler_version(compiler, version) }}
 compiler.cppstd={{ detect_api.default_cppstd(compiler, version) }}
 ";
 
-pub fn render(facts: &Facts, kit_folder: &Path) -> String {
+pub fn render(facts: &Facts, toolchain: &Toolchain, kit_folder: &Path) -> String {
     format!(
         "# Written by kitpin, for `conan install --profile`.\n\n[settings]\n{}\n[conf]\n{}\n[buildenv]\n{}",
         settings(facts),
         configuration(facts),
-        environment(facts, kit_folder)
+        environment(facts, toolchain, kit_folder)
     )
 }
 
@@ -103,14 +103,12 @@ fn configuration(facts: &Facts) -> String {
 }
 
 /// For the kit's CMake and Ninja, and for recipes that build without them.
-fn environment(facts: &Facts, kit_folder: &Path) -> String {
+fn environment(facts: &Facts, toolchain: &Toolchain, kit_folder: &Path) -> String {
     let mut text = String::new();
     let mut folders = Vec::new();
-    if let Some([c, cxx]) = compilers::host(facts, kit_folder) {
-        for (name, program) in [("CC", c), ("CXX", cxx)] {
-            text += &format!("{name}={}\n", literal(&compilers::as_command(&program)));
-        }
-        folders.push(entry::programs_folder(kit_folder));
+    for (name, command) in compilers::variables(toolchain, kit_folder) {
+        text += &format!("{name}={}\n", literal(&command));
+        folders = vec![entry_points::programs_folder(kit_folder)];
     }
     for prefix in facts
         .prefixes

@@ -7,22 +7,25 @@ use std::process::Command;
 
 use serde::Serialize;
 
-use super::integration::{hip, protobuf};
-use super::output::TOOLCHAIN_FILE;
-use super::{entry, pkg_config};
+use super::{compilers, pkg_config};
 use crate::error::{Error, Result};
-use crate::toolchain::{Facts, Prefix};
+use crate::toolchain::entry_points::{HIP_COMPILER, programs_folder, usual_compilers_folder};
+use crate::toolchain::variables::{GPU_VARIABLES, MISLEADING_VARIABLES};
+use crate::toolchain::{Facts, Prefix, TOOLCHAIN_FILE, Toolchain};
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Environment {
     pub set: BTreeMap<String, String>,
+    /// Variables that this process has, and that would lead the kit's programs astray.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unset: Vec<&'static str>,
     /// Folders that go first in a search path.
     pub prepend: BTreeMap<&'static str, Vec<String>>,
 }
 
 impl Environment {
     /// `folder` holds the kit's toolchain file.
-    pub fn of(facts: &Facts, folder: &Path) -> Self {
+    pub fn of(facts: &Facts, toolchain: &Toolchain, folder: &Path) -> Self {
         let mut environment = Self::default();
         environment.set_text(
             "CMAKE_TOOLCHAIN_FILE",
@@ -30,13 +33,19 @@ impl Environment {
         );
         environment.set_text("KITPIN_KIT_ID", &facts.id);
         environment.set_text("KITPIN_CODE_ID", &facts.code_key());
-        for (name, value) in protobuf::environment(facts)
-            .into_iter()
-            .chain(hip::environment(facts))
-        {
-            environment.set_text(name, &value);
+        environment.set.extend(toolchain.variables.clone());
+        if !toolchain.gpus.is_empty() {
+            for (name, separator) in GPU_VARIABLES {
+                environment.set_text(name, &toolchain.gpus.join(separator));
+            }
+            let is_set = |name: &&str| std::env::var_os(name).is_some();
+            environment.unset = MISLEADING_VARIABLES.into_iter().filter(is_set).collect();
         }
-        environment.add_folder("PATH", &entry::programs_folder(folder));
+        if let Some(program) = toolchain.entry_point(folder, HIP_COMPILER) {
+            environment.set_text("HIPCXX", &compilers::as_command(&program));
+        }
+        environment.add_folder("PATH", &programs_folder(folder));
+        environment.add_folder("PATH", &usual_compilers_folder(folder));
         for prefix in &facts.prefixes {
             environment.add_prefix(prefix);
         }
@@ -97,6 +106,9 @@ impl Environment {
 
     pub fn apply(&self, command: &mut Command) -> Result<()> {
         command.envs(&self.set);
+        for name in &self.unset {
+            command.env_remove(name);
+        }
         for name in self.prepend.keys() {
             command.env(name, self.search_path(name)?);
         }

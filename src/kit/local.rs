@@ -30,6 +30,8 @@ pub struct Local {
     pub rocm: Option<Rocm>,
     /// Known only if a source build needs it.
     pub compiler: Option<SystemCompiler>,
+    /// The copy of kitpin that the kit's entry points start, if it has any.
+    pub proxy: Option<PathBuf>,
     /// What the toolchain file beside this was written for.
     pub settings: Settings,
     pub prefixes: BTreeMap<Name, PathBuf>,

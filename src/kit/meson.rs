@@ -2,22 +2,21 @@
 
 use std::path::{Path, PathBuf};
 
-use super::integration::msvc;
-use super::output::{MODULES_FOLDER, OVERLAY_FILE};
-use super::{compilers, entry, pkg_config, reproducible};
+use super::pkg_config;
 use crate::error::join;
-use crate::host::msvc::Sysroot;
 use crate::host::slashed;
 use crate::model::{Driver, Role, Runtime, Target};
 use crate::toolchain::Facts;
+use crate::toolchain::flags::in_kit_folder;
+use crate::toolchain::{Toolchain, entry_points, reproducible};
 
 pub const FILE: &str = "meson.ini";
 
-pub fn render(facts: &Facts, sysroot: Option<&Sysroot>, kit_folder: &Path) -> String {
+pub fn render(facts: &Facts, toolchain: &Toolchain, kit_folder: &Path) -> String {
     let is_cross = facts.target() != facts.host;
     let kind = if is_cross { "cross" } else { "native" };
     let mut text = format!("# Written by kitpin, for `meson setup --{kind}-file`.\n\n[binaries]\n");
-    for (name, path) in programs(facts, kit_folder) {
+    for (name, path) in programs(facts, toolchain, kit_folder) {
         text += &format!("{name} = {}\n", quoted(&path));
     }
 
@@ -49,9 +48,8 @@ pub fn render(facts: &Facts, sysroot: Option<&Sysroot>, kit_folder: &Path) -> St
         };
     }
     // With this driver style Meson starts the linker itself, and no entry point has a say.
-    if facts.target().is_windows() && facts.settings.driver_on(facts.host) == Driver::Cl {
-        let overlay = kit_folder.join(MODULES_FOLDER).join(OVERLAY_FILE);
-        let mut flags = msvc::linker_flags(facts, sysroot, &slashed(&overlay));
+    if toolchain.driver == Driver::Cl {
+        let mut flags = in_kit_folder(&toolchain.flags().lld_link, kit_folder);
         if facts.settings.is_reproducible() {
             flags.extend(reproducible::LINKER_FLAGS.map(str::to_owned));
         }
@@ -69,14 +67,17 @@ pub fn render(facts: &Facts, sysroot: Option<&Sysroot>, kit_folder: &Path) -> St
 }
 
 /// By the names under which Meson and `find_program()` ask for them.
-fn programs(facts: &Facts, kit_folder: &Path) -> Vec<(&'static str, PathBuf)> {
+fn programs(
+    facts: &Facts,
+    toolchain: &Toolchain,
+    kit_folder: &Path,
+) -> Vec<(&'static str, PathBuf)> {
     let mut programs = Vec::new();
-    if let Some([c, cxx]) = compilers::host(facts, kit_folder) {
+    if let Some([c, cxx]) = toolchain.host_compilers(kit_folder) {
         programs.extend([("c", c), ("cpp", cxx)]);
     }
-    if facts.holder(Role::Hip).is_some() {
-        programs.push(("hipcc", entry::program(kit_folder, entry::HIP_COMPILER)));
-    }
+    let hipcc = toolchain.entry_point(kit_folder, entry_points::HIP_COMPILER);
+    programs.extend(hipcc.map(|path| ("hipcc", path)));
     let mut tools = Vec::new();
     for role in [Role::Protoc, Role::Cmake] {
         tools.push((role.tool(), role.tool()));

@@ -5,7 +5,6 @@ mod cmake;
 pub mod compilers;
 mod conan;
 mod conflicts;
-pub mod entry;
 mod environment;
 pub mod folder;
 pub mod integration;
@@ -16,32 +15,33 @@ mod output;
 mod overlay;
 mod pkg_config;
 pub mod presets;
-mod quote;
 pub mod reproducible;
 mod shadowing;
 mod shell;
 pub mod subshell;
 mod system_compiler;
+mod tools;
 mod variables;
 mod vcpkg;
 pub mod written;
 
 use std::path::{Path, PathBuf};
 
+pub use crate::toolchain::TOOLCHAIN_FILE;
 pub use cmake::{BOOTSTRAP, PathUse, check_path, compiler_mark};
 pub use conflicts::FOUND_PACKAGES_FILE;
 pub use environment::Environment;
 pub use local::{Local, Overrides};
 pub use member::Member;
-pub use output::{Output, Prepared, TOOLCHAIN_FILE};
+pub use output::{Output, Prepared};
 pub use shell::Shell;
 pub use system_compiler::SystemCompiler;
 
 use crate::error::{Error, Result};
 use crate::model::{Digest, Name, Role, Settings};
 use crate::plan::{Plan, is_projects_library};
-use crate::store::{Presence, Uses};
-use crate::toolchain::{Facts, Prefix};
+use crate::store::{Presence, Store, Uses, proxy_can_start};
+use crate::toolchain::{Facts, Prefix, Toolchain};
 
 #[derive(Clone, Debug)]
 pub struct Kit {
@@ -117,6 +117,7 @@ impl Kit {
             kit: self.plan.kit.clone(),
             id: self.id(),
             store: self.store.clone(),
+            proxy: self.local.proxy.clone().unwrap_or_default(),
             host: self.plan.host,
             settings: self.plan.settings.clone(),
             prefixes: self
@@ -173,9 +174,19 @@ impl Kit {
         Digest::of(&(abi, key_of(Role::Hip))).short(10)
     }
 
+    /// Gives the kit the running kitpin as its compiler proxy, if it has entry points. All its prefixes must be there.
+    pub fn take_proxy(&mut self, store: &Store) -> Result<()> {
+        let has_entry_points = !Toolchain::of(&self.facts())?.entry_points.is_empty();
+        self.local.proxy = has_entry_points.then(|| store.proxy()).transpose()?;
+        Ok(())
+    }
+
     /// What the store must keep for this kit.
     pub fn uses(&self) -> Uses {
-        let mut uses = Uses::default();
+        let mut uses = Uses {
+            proxy: self.local.proxy.as_deref().map(crate::host::files::name_of),
+            ..Uses::default()
+        };
         for member in self.stored() {
             uses.prefixes.insert(member.id.to_string());
             uses.archives.extend(
@@ -191,7 +202,8 @@ impl Kit {
 
     /// Refuses a value that the toolchain file cannot hold, before anything is downloaded.
     pub fn check_values(&self) -> Result<()> {
-        cmake::toolchain(&self.facts(), None)?;
+        let facts = self.facts();
+        cmake::toolchain_file(&facts, &Toolchain::of(&facts)?)?;
         Ok(())
     }
 
@@ -252,6 +264,17 @@ impl Kit {
         }
         if !folder.join(TOOLCHAIN_FILE).exists() {
             return Some("it has no toolchain file".into());
+        }
+        if let Some(proxy) = self
+            .local
+            .proxy
+            .as_ref()
+            .filter(|path| !proxy_can_start(path))
+        {
+            return Some(format!(
+                "its compiler proxy, `{}`, is missing or damaged",
+                proxy.display()
+            ));
         }
         let wanted = self.local_as_written();
         if self.local.settings != wanted.settings || self.local.prefixes != wanted.prefixes {

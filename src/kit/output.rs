@@ -6,11 +6,8 @@ use crate::error::Result;
 use crate::host::files;
 use crate::host::pending::{self, Pending};
 
-pub const TOOLCHAIN_FILE: &str = "toolchain.cmake";
 /// Beside the toolchain file. No kit can have this name.
 pub const MODULES_FOLDER: &str = "_cmake";
-/// Among the modules.
-pub const OVERLAY_FILE: &str = "any-case.json";
 
 #[derive(Clone, Debug)]
 pub enum Output {
@@ -19,8 +16,8 @@ pub enum Output {
     Script(PathBuf, String),
     /// A symbolic link and its target, where the file system has links.
     Link(PathBuf, PathBuf),
-    /// kitpin itself under other names, all in one folder. It is asked for only when it has to be made.
-    Copies(Vec<PathBuf>),
+    /// A program, and the paths of its copies. These are asked for only when they have to be made.
+    Copies(PathBuf, Vec<PathBuf>),
     Remove(PathBuf),
 }
 
@@ -43,7 +40,7 @@ impl Output {
             | Self::Script(path, _)
             | Self::Link(path, _)
             | Self::Remove(path) => std::slice::from_ref(path),
-            Self::Copies(paths) => paths,
+            Self::Copies(_, paths) => paths,
         }
     }
 
@@ -51,9 +48,7 @@ impl Output {
     pub fn size(&self) -> u64 {
         match self {
             Self::Write(_, text) | Self::Script(_, text) => text.len() as u64,
-            Self::Copies(_) => std::env::current_exe()
-                .and_then(std::fs::metadata)
-                .map_or(0, |found| found.len()),
+            Self::Copies(program, _) => files::size_of(program).unwrap_or_default(),
             Self::Link(..) | Self::Remove(_) => 0,
         }
     }
@@ -66,7 +61,7 @@ impl Output {
             Self::Write(path, text) => differs(path, text),
             Self::Script(path, text) => differs(path, text) || !files::may_run(path),
             Self::Link(path, target) => !path.read_link().is_ok_and(|found| found == *target),
-            Self::Copies(_) => true,
+            Self::Copies(..) => true,
             Self::Remove(path) => path.symlink_metadata().is_ok(),
         }
     }
@@ -76,9 +71,9 @@ impl Output {
         Ok(match self {
             Self::Write(path, text) => Prepared::Files(vec![Pending::new(path, text.as_bytes())?]),
             Self::Script(path, text) => {
-                Prepared::Files(vec![Pending::program(path, text.as_bytes())?])
+                Prepared::Files(vec![Pending::new(path, text.as_bytes())?.runnable()?])
             }
-            Self::Copies(paths) => Prepared::Files(copies_of_kitpin(paths)?),
+            Self::Copies(program, paths) => Prepared::Files(copies(program, paths)?),
             Self::Link(path, target) => Prepared::Link(path, target),
             Self::Remove(path) => Prepared::Remove(path),
         })
@@ -106,15 +101,15 @@ impl Prepared<'_> {
     }
 }
 
-/// One copy, and hard links to it where the file system has those.
-fn copies_of_kitpin(paths: &[PathBuf]) -> Result<Vec<Pending>> {
-    let content = fs_err::read(std::env::current_exe()?)?;
+/// Makes one copy, and hard links to it where the file system has those.
+fn copies(program: &Path, paths: &[PathBuf]) -> Result<Vec<Pending>> {
+    let content = fs_err::read(program)?;
     let mut copies: Vec<Pending> = Vec::new();
     for path in paths {
         let link = copies.first().and_then(|first| first.link_as(path).ok());
         copies.push(match link {
             Some(link) => link,
-            None => Pending::program(path, &content)?,
+            None => Pending::new(path, &content)?.runnable()?,
         });
     }
     Ok(copies)

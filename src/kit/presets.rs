@@ -5,11 +5,12 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::output::{MODULES_FOLDER, Output, TOOLCHAIN_FILE};
+use super::output::{MODULES_FOLDER, Output};
 use crate::error::{Error, Result, join};
 use crate::model::Name;
 use crate::plan::{DEFAULT_KIT, Plan};
 use crate::toml_file::read_text;
+use crate::toolchain::TOOLCHAIN_FILE;
 
 pub const FILE: &str = "CMakeUserPresets.json";
 /// The first version with `toolchainFile`.

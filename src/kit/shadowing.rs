@@ -16,16 +16,8 @@ pub fn describe(facts: &Facts, variables: &mut Variables) {
     variables.add_paths("LIBRARY_PREFIXES", paths(&libraries));
     variables.add_paths("CATALOG_PREFIXES", paths(&others));
 
-    let (mut winners, mut losers) = (Vec::new(), Vec::new());
-    for other in &others {
-        let ahead = folders_ahead_of(facts, other, "include");
-        if !ahead.is_empty() && other.path != Path::new("/usr") {
-            losers.push(other.path.join("include"));
-        }
-        winners.extend(ahead);
-    }
-    variables.add_paths("SHADOWING_HEADER_DIRS", winners);
-    variables.add_paths("SHADOWED_HEADER_DIRS", losers);
+    let ahead = |other: &&Prefix| folders_ahead_of(facts, other, "include");
+    variables.add_paths("SHADOWING_HEADER_DIRS", others.iter().flat_map(ahead));
 
     let mut pinned = BTreeMap::new();
     for library in libraries.iter().rev() {

@@ -1,9 +1,11 @@
 //! An environment, written for a shell. Applying the result twice is the same as applying it once.
 
 use super::environment::Environment;
-use super::quote::{check_one_line, fish_word, posix_word, powershell_word, single_quoted};
 use crate::error::{Error, Result, join_with};
 use crate::host;
+use crate::toolchain::quote::{
+    check_one_line, fish_word, posix_word, powershell_word, single_quoted,
+};
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq, clap::ValueEnum)]
 pub enum Shell {
@@ -34,6 +36,14 @@ impl Shell {
         let mut lines = Vec::new();
         for (name, value) in &environment.set {
             lines.push(self.set(name, value)?);
+        }
+        for name in &environment.unset {
+            lines.push(match self {
+                Self::Sh | Self::Bash | Self::Zsh => format!("unset {name}"),
+                Self::Fish => format!("set -e {name}"),
+                Self::Powershell => format!("$env:{name} = $null"),
+                Self::Cmd | Self::Github => self.set(name, "")?,
+            });
         }
         for (name, folders) in &environment.prepend {
             let line = match self {

@@ -8,10 +8,10 @@ use std::process::Command;
 use tempfile::TempDir;
 
 use super::environment::Environment;
-use super::quote::single_quoted;
 use super::shell::Shell;
 use crate::error::Result;
 use crate::host;
+use crate::toolchain::quote::single_quoted;
 
 /// Holds the prompt's name for the kit.
 pub const VARIABLE: &str = "KITPIN_SHELL";

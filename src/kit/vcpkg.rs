@@ -1,8 +1,8 @@
 //! The kit as a triplet of vcpkg.
 
-use super::output::TOOLCHAIN_FILE;
 use crate::model::{Arch, Os, Runtime};
 use crate::toolchain::Facts;
+use crate::toolchain::TOOLCHAIN_FILE;
 
 pub const FILE: &str = "triplets/kitpin.cmake";
 

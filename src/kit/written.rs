@@ -5,18 +5,21 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::folder::program_note;
+use super::folder::{PROGRAM_NOTE, program_note};
 use super::output::Output;
 use crate::error::{Error, Result};
 use crate::host::{pending, slashed};
 use crate::model::{Name, check_schema};
 use crate::toml_file::read_text;
+use crate::toolchain::flags::OVERLAY_FILE;
 
 const FILE: &str = "written.json";
 const SCHEMA: u32 = 1;
 
 /// The files that kitpin may put into a kit's folder, apart from those in `OWN_FOLDERS`.
-const OWN_FILES: [&str; 8] = [
+const OWN_FILES: [&str; 10] = [
+    OVERLAY_FILE,
+    PROGRAM_NOTE,
     "bazelrc",
     "conan-profile",
     "gdbinit",

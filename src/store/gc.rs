@@ -11,7 +11,7 @@ use super::lock::project_lock_name;
 use super::ownership::{self, index_mark};
 use super::roots::{Root, anchor};
 use super::usage::{Freed, shared_bytes};
-use super::{Header, Lock, Receipt, Store, inventory, jobs, staging};
+use super::{Header, Lock, Receipt, Store, inventory, jobs, proxy, staging};
 use crate::error::{Error, Kind, Result};
 use crate::host::pending;
 use crate::host::{self, files};
@@ -71,6 +71,7 @@ pub enum ItemKind {
     Archive,
     Log,
     Index,
+    Proxy,
 }
 
 impl ItemKind {
@@ -80,7 +81,7 @@ impl ItemKind {
         let endings: &[&str] = match self {
             Self::Archive => &[".part", ".ranges"],
             Self::Log => &[".log"],
-            Self::Prefix | Self::Index => &[],
+            Self::Prefix | Self::Index | Self::Proxy => &[],
         };
         let stem = endings.iter().find_map(|ending| name.strip_suffix(ending));
         stem.unwrap_or(&name).to_owned()
@@ -94,6 +95,7 @@ impl fmt::Display for ItemKind {
             Self::Archive => "archive",
             Self::Log => "log",
             Self::Index => "index",
+            Self::Proxy => "proxy",
         })
     }
 }
@@ -130,6 +132,7 @@ impl Store {
         let archives: BTreeSet<String> = uses()
             .flat_map(|uses| uses.archives.iter().map(ToString::to_string))
             .collect();
+        let proxies = BTreeSet::from_iter(uses().filter_map(|uses| uses.proxy.clone()));
 
         let shown = asked
             .shown
@@ -140,6 +143,7 @@ impl Store {
             (ItemKind::Archive, "cache", &archives),
             (ItemKind::Log, "logs", &prefixes),
             (ItemKind::Index, "indexes", &BTreeSet::new()),
+            (ItemKind::Proxy, proxy::FOLDER, &proxies),
         ] {
             for path in files::children(&self.root.join(folder))? {
                 check_interrupt()?;
@@ -185,6 +189,7 @@ impl Store {
                     ownership::is_log(path) || ownership::is_prefix(&prefix)
                 }
                 ItemKind::Index => index_mark(path).is_file(),
+                ItemKind::Proxy => proxy::has_its_hash_as_name(path),
             }
     }
 

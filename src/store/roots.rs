@@ -15,6 +15,9 @@ use crate::report::Report;
 pub struct Uses {
     pub prefixes: BTreeSet<String>,
     pub archives: BTreeSet<Digest>,
+    /// The file name of the compiler proxy that the kit's entry points start.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub proxy: Option<String>,
 }
 
 #[derive(Debug, Deserialize, Serialize)]

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use crate::error::Result;
 use crate::host::msvc::Sysroot;
 use crate::host::slashed;
 use crate::model::{
@@ -19,6 +20,8 @@ pub struct Facts {
     pub id: String,
     /// `KITPIN_HOME`
     pub store: PathBuf,
+    /// The copy of kitpin that the entry points start.
+    pub proxy: PathBuf,
     pub host: Platform,
     pub settings: Settings,
     /// In the order of searching.
@@ -99,6 +102,20 @@ impl Facts {
         self.prefixes.iter().find_map(|prefix| prefix.tool(name))
     }
 
+    /// Microsoft's headers and libraries. Those of a package can be told only once it is installed.
+    pub fn microsofts_sysroot(&self) -> Result<Option<Sysroot>> {
+        let Some(prefix) = self.holder(Role::MsvcLibraries) else {
+            return Ok(self.machine_sysroot.clone());
+        };
+        let folder = prefix.tool(Role::MsvcLibraries.tool());
+        let folder = folder.as_ref().unwrap_or(&prefix.path);
+        Ok(if folder.exists() {
+            Sysroot::in_folder(folder)?.into_iter().next()
+        } else {
+            None
+        })
+    }
+
     pub fn header_folders(&self) -> Vec<PathBuf> {
         self.folders_named("include")
     }
@@ -126,7 +143,7 @@ impl Facts {
     }
 
     /// The system's own folders are searched already, and in an order that must not change.
-    fn folders_named(&self, name: &str) -> Vec<PathBuf> {
+    pub fn folders_named(&self, name: &str) -> Vec<PathBuf> {
         let mut folders = Vec::new();
         for prefix in &self.prefixes {
             let folder = prefix.path.join(name);

@@ -1,5 +1,173 @@
-//! How a kit compiles and links.
+//! How a kit compiles and links. A `Toolchain` is worked out once from the kit's facts. The toolchain file, Meson, Conan,
+//! `doctor`, source builds and the compiler proxy all read that one value, and work out no flag of their own.
 
+mod compiler_command;
+pub mod entry_points;
 mod facts;
+pub mod flags;
+mod hardening;
+mod invocation;
+pub mod proxy;
+pub mod quote;
+pub mod reproducible;
+mod response_file;
+#[cfg(test)]
+mod tests;
+pub mod variables;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 pub use facts::{Facts, Package, Prefix};
+use serde::{Deserialize, Serialize};
+
+use self::entry_points::EntryPoint;
+use self::flags::{Flags, in_kit_folder, quiet};
+use self::invocation::{Invocation, Language, Tool};
+use self::reproducible::PathMaps;
+use crate::error::Result;
+use crate::host::msvc::Sysroot;
+use crate::model::{Driver, Platform, Role};
+
+pub const TOOLCHAIN_FILE: &str = "toolchain.cmake";
+/// The proxy reads the toolchain from this file among the entry points. The same kitpin has written it.
+pub const FILE: &str = "toolchain.json";
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct Toolchain {
+    /// The copy of kitpin in the store that the entry points start.
+    pub proxy: PathBuf,
+    pub target: Platform,
+    /// The style in which build systems call the kit's compilers.
+    pub driver: Driver,
+    /// The kit's clang, if it has one.
+    clang: Option<PathBuf>,
+    /// Whether that clang compiles C and C++ too, and not only HIP.
+    compiles_host_code: bool,
+    /// Microsoft's headers and libraries, for a Windows target.
+    pub sysroot: Option<Sysroot>,
+    /// The GPU targets. A kit without ROCm has none.
+    pub gpus: Vec<String>,
+    gnu_flags: Flags,
+    cl_flags: Option<Flags>,
+    pub variables: BTreeMap<String, String>,
+    pub entry_points: BTreeMap<String, EntryPoint>,
+    /// Only a kit whose builds are reproducible has these.
+    path_maps: Option<PathMaps>,
+}
+
+impl Toolchain {
+    pub fn of(facts: &Facts) -> Result<Self> {
+        let sysroot = facts.microsofts_sysroot()?;
+        let flags = |driver| Flags::of(facts, sysroot.as_ref(), driver);
+        let gpus = facts.settings.gpus().iter().map(ToString::to_string);
+        Ok(Self {
+            proxy: facts.proxy.clone(),
+            target: facts.target(),
+            driver: facts.settings.driver_on(facts.host),
+            clang: facts.tool(Role::Compiler.tool()),
+            compiles_host_code: facts.has_own_compiler(),
+            gpus: gpus.filter(|_| facts.holder(Role::Hip).is_some()).collect(),
+            gnu_flags: flags(Driver::Gnu),
+            cl_flags: facts.target().is_windows().then(|| flags(Driver::Cl)),
+            sysroot,
+            variables: variables::of(facts),
+            entry_points: entry_points::of(facts),
+            path_maps: (facts.settings.is_reproducible()).then(|| PathMaps::of(facts)),
+        })
+    }
+
+    /// The flags in the kit's own driver style.
+    pub fn flags(&self) -> &Flags {
+        self.flags_in(self.driver)
+    }
+
+    /// The entry points of the C and C++ compilers, unless those languages are left to the machine.
+    pub fn host_compilers(&self, kit_folder: &Path) -> Option<[PathBuf; 2]> {
+        let names = match self.driver {
+            Driver::Cl => [Role::WindowsCompiler.tool(); 2],
+            Driver::Gnu => ["clang", "clang++"],
+        };
+        let [c, cxx] = names.map(|name| self.entry_point(kit_folder, name));
+        Some([c?, cxx?]).filter(|_| self.compiles_host_code)
+    }
+
+    /// Where the entry point of this name is, if the kit has it.
+    pub fn entry_point(&self, kit_folder: &Path, name: &str) -> Option<PathBuf> {
+        (self.entry_points.contains_key(name)).then(|| entry_points::path(kit_folder, name))
+    }
+
+    fn flags_in(&self, driver: Driver) -> &Flags {
+        match &self.cl_flags {
+            Some(flags) if driver == Driver::Cl => flags,
+            _ => &self.gnu_flags,
+        }
+    }
+
+    /// Gives a command the flags that it has a use for. `gpus` are the targets to build for, with commas.
+    fn add_flags(&self, invocation: &mut Invocation, gpus: &str, kit_folder: &Path) {
+        let (tool, links) = (invocation.tool, invocation.links());
+        let flags = self.flags_in(invocation.driver());
+        let mut trailing = Vec::new();
+        if (invocation.sources()).any(|(_, language)| language != Language::Assembly) {
+            let is_machines = tool == Tool::Gcc;
+            trailing.extend_from_slice(if is_machines {
+                &flags.headers_for_machine
+            } else {
+                &flags.headers
+            });
+        }
+        // clang-cl counts a flag that is passed with `-Xlinker` as one more source, and then refuses `/Fo`.
+        if links && tool == Tool::ClangCl && !invocation.has_double_dash() {
+            invocation.for_linker = in_kit_folder(&flags.lld_link, kit_folder);
+        } else if links {
+            trailing.extend_from_slice(&flags.libraries);
+        }
+        if links && !invocation.has(&["-static", "-static-pie", "-r"]) {
+            trailing.extend_from_slice(&flags.rpaths);
+        }
+        if tool == Tool::Gcc {
+            invocation.trailing = trailing;
+            return;
+        }
+
+        let mut leading = [
+            &flags.platform[..],
+            &flags.for_microsofts_headers(),
+            &flags.packages,
+        ]
+        .concat();
+        if links {
+            leading.extend_from_slice(&flags.link);
+        }
+        if links && !invocation.has(&["-shared", "-r"]) {
+            leading.extend_from_slice(&flags.programs);
+        }
+        let has_hip = invocation.compiles_hip() || invocation.has(&["--hip-link"]);
+        if has_hip {
+            leading.extend_from_slice(&flags.hip);
+        }
+        // hipcc takes ROCm's paths, the device flags and the GPU targets from variables. clang-cl would warn about the
+        // paths where it has no use for them.
+        if tool == Tool::Clang || tool == Tool::ClangCl && has_hip {
+            leading.extend_from_slice(&flags.rocm);
+        }
+        if has_hip && tool != Tool::Hipcc && !gpus.is_empty() {
+            leading.extend_from_slice(&flags.device);
+            if !invocation.has_any_starting_with(&["--offload-arch=", "--cuda-gpu-arch="]) {
+                leading.push(format!("--offload-arch={gpus}"));
+            }
+        }
+        invocation.leading = quiet(in_kit_folder(&leading, kit_folder));
+        invocation.trailing = quiet(in_kit_folder(&trailing, kit_folder));
+    }
+
+    /// Keeps the flags that the kit's clang would fail on from it, or from its device code.
+    fn adapt_hardening_flags(&self, invocation: &mut Invocation, has_device_code: bool) {
+        let is_clang = matches!(invocation.tool, Tool::Clang | Tool::Hipcc);
+        if let Some(clang) = self.clang.as_ref().filter(|_| is_clang) {
+            hardening::adapt(invocation, clang, has_device_code);
+        }
+    }
+}

@@ -41,14 +41,13 @@ fn the_trial_programs_are_built_with_make_or_with_no_cmake_at_all() {
 }
 
 #[test]
-fn a_libstdcxx_that_this_rocm_cannot_compile_is_named() {
+fn a_kernel_can_index_an_array_with_the_headers_of_gcc_15() {
     let sandbox = hip_kit("");
     sandbox.settings("host-compiler = \"system\"");
     sandbox
-        .fails(&format!(
+        .ok(&format!(
             "CXX={} kitpin doctor",
             cached("gcc-15/bin/g++").display()
         ))
-        .says("__glibcxx_assert_fail")
-        .says("a bad pair");
+        .says("a HIP program for gfx90a compiles and links through the toolchain file");
 }

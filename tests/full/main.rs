@@ -30,6 +30,7 @@ mod pinned_libraries;
 mod prebuilt_headers;
 mod protobuf;
 mod protobuf_routes;
+mod proxy;
 mod reproducible;
 mod sealed_builds;
 mod setups;

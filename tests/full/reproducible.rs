@@ -242,7 +242,9 @@ fn a_build_behaves_as_ever_and_honours_the_epoch() {
         .says("must be a number of seconds");
 
     sandbox.write("stamp.c", STAMPED);
-    sandbox.ok("kitpin install --reproducible=false && test ! -e .kitpin/_reproducible");
+    sandbox.ok(
+        "kitpin install --reproducible=false && ! grep -q /kitpin/ .kitpin/_tools/toolchain.json",
+    );
     sandbox.ok(build_and_run).says("the öther/stamp.c");
 }
 

@@ -19,7 +19,7 @@ fn with_example(mut sandbox: Sandbox) -> Sandbox {
 #[test]
 fn make_builds_with_the_exported_compilers() {
     let sandbox = with_example(hip_kit("protobuf@31.1"));
-    sandbox.ok("kitpin env").omits("CXX");
+    sandbox.ok("kitpin env").omits(" CXX");
     let lock = sandbox.read("kitpin.lock");
     sandbox.settings("export-compilers = true");
     assert_eq!(sandbox.read("kitpin.lock"), lock);
@@ -50,7 +50,7 @@ fn a_kit_exports_only_the_compilers_that_it_has() {
         ["clang", "clang++", "hip-clang++"]
     );
     assert_eq!(exported(&sandbox, "own"), ["", "", "hip-clang++"]);
-    assert_eq!(exported(&sandbox, "quiet"), ["", "", ""]);
+    assert_eq!(exported(&sandbox, "quiet"), ["", "", "hip-clang++"]);
 
     sandbox.ok("mkdir ../plain && cp kitpin.* ../plain");
     sandbox.enter("plain");

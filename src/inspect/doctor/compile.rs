@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::Command;
 
 use super::by_cmake::Tools;
-use super::by_hand::{self, Probe};
+use super::by_hand;
 use super::checks::Checks;
 use super::trial::{self, Trial};
 use crate::error::{Error, Result, join};
@@ -66,11 +66,6 @@ fn try_all(
     if let Some(tools) = tools {
         tools.configure(trials, folder, kit_folder)?;
     }
-    let probe = Probe {
-        facts,
-        kit_folder,
-        folder,
-    };
     for trial in trials {
         let what = match trial {
             Trial::Hip => format!("a HIP program for {}", join(facts.settings.gpus())),
@@ -79,7 +74,7 @@ fn try_all(
         };
         let built = match tools {
             Some(tools) => tools.build(*trial, folder).map(Some),
-            None => probe.build(*trial).map(|()| None),
+            None => by_hand::build(*trial, facts, kit_folder, folder).map(|()| None),
         };
         match built {
             Ok(Some(program)) => check_start(checks, facts, &what, &program),
@@ -130,8 +125,6 @@ fn explain(error: Error, facts: &Facts) -> Error {
         || said.contains("Could not find standard C++ header")
     {
         "install the `libstdc++` headers of this machine's newest GCC (`libstdc++-N-dev` or `libstdc++-devel`)"
-    } else if said.contains("__glibcxx_assert_fail") {
-        "this ROCm and this machine's libstdc++ are a bad pair; use ROCm 7.1 or later, or an older GCC's headers"
     } else {
         "look at `CXXFLAGS`, `HIPFLAGS` and `LDFLAGS`, and run `kitpin verify`; if that finds nothing, report this output"
     };

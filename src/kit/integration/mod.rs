@@ -2,7 +2,6 @@
 
 pub mod cmake_lists;
 pub mod external_rocm;
-pub mod hip;
 pub mod hip_targets;
 pub mod msvc;
 pub mod protobuf;

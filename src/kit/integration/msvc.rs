@@ -8,26 +8,13 @@ use crate::host::slashed;
 use crate::kit::variables::Variables;
 use crate::model::{Platform, Role, Version};
 use crate::plan::Plan;
-use crate::toolchain::Facts;
 
 /// The name under which Microsoft's licences are accepted.
 pub const LICENCE: &str = "msvc";
 
-/// A package's can be told only once it is installed.
-pub fn sysroot(facts: &Facts) -> Result<Option<Sysroot>> {
-    let Some(prefix) = facts.holder(Role::MsvcLibraries) else {
-        return Ok(facts.machine_sysroot.clone());
-    };
-    let folder = prefix
-        .tool(Role::MsvcLibraries.tool())
-        .unwrap_or_else(|| prefix.path.clone());
-    Ok(Sysroot::in_folder(&folder)?.into_iter().next())
-}
-
 /// For `toolchains/windows.cmake`.
 pub fn describe(sysroot: &Sysroot, target: Platform, variables: &mut Variables) {
     variables.set("VC_TOOLS_DIR", slashed(&sysroot.vc_tools));
-    variables.set("VC_TOOLSET", &sysroot.toolset);
     variables.set("WINSDK_DIR", slashed(&sysroot.sdk));
     variables.set("WINSDK_VERSION", &sysroot.sdk_version);
     variables.add_paths("WINDOWS_INCLUDE_DIRS", sysroot.include_folders());
@@ -100,20 +87,4 @@ pub fn check_present(plan: &Plan, machine_sysroot: Option<&Sysroot>) -> Result<(
             .hint("or install Visual Studio's Build Tools"));
     }
     Err(error)
-}
-
-/// Where `lld-link` finds the kit's libraries. `overlay` is the file that makes their names match in any letter case.
-pub fn linker_flags(facts: &Facts, sysroot: Option<&Sysroot>, overlay: &str) -> Vec<String> {
-    let mut flags = Vec::new();
-    let mut folders = facts.library_folders();
-    if let Some(sysroot) = sysroot {
-        folders.extend(sysroot.library_folders(facts.target().arch));
-        if !facts.host.is_windows() {
-            flags.push(format!("/vfsoverlay:{overlay}"));
-        }
-    }
-    for folder in folders {
-        flags.push(format!("/libpath:{}", slashed(&folder)));
-    }
-    flags
 }

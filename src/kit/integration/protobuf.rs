@@ -18,13 +18,6 @@ pub fn describe(facts: &Facts, variables: &mut Variables) {
     variables.add("PROTOBUF_ALIASES", holder.aliases.iter());
 }
 
-pub fn environment(facts: &Facts) -> Vec<(&'static str, String)> {
-    match facts.tool(Role::Protoc.tool()) {
-        Some(protoc) => vec![("PROTOC", protoc.to_string_lossy().into_owned())],
-        None => Vec::new(),
-    }
-}
-
 /// The libraries in a prefix that a Release program with generated code links.
 pub fn release_libraries(prefix: &Path) -> Result<Vec<PathBuf>> {
     let mut libraries = Vec::new();

@@ -2,17 +2,17 @@
 
 use std::path::Path;
 
-use super::description::{Description, names};
 use crate::host::slashed;
 use crate::kit::output::Output;
 use crate::kit::presets::Preset;
 use crate::toolchain::Facts;
+use crate::toolchain::reproducible::{PathMaps, names};
 
 /// Source builds name the store's folders so, whatever the project's setting.
 pub fn outputs(facts: &Facts, kit_folder: &Path) -> Vec<Output> {
     let is_wanted =
         facts.settings.is_reproducible() || facts.prefixes.iter().any(|prefix| prefix.from_source);
-    let mut folders = Description::of(facts).folders;
+    let mut folders = PathMaps::of(facts).packages;
     if let Some(project) = kit_folder.ancestors().nth(facts.project_up()) {
         folders.insert(names::SOURCE.into(), project.to_owned());
         let build = project.join(Preset::plain(&facts.kit).build_folder);

@@ -1,7 +1,8 @@
 //! The same bytes without CMake.
 
 use super::{HIP, STAMPED, Twins};
-use crate::cached;
+use crate::support::Sandbox;
+use crate::{cached, hip_kit};
 
 const KERNEL: &str = "#include <hip/hip_runtime.h>\nstatic __device__ int count;\nstatic __global__ void k() { count++; }\n";
 
@@ -51,4 +52,52 @@ fn meson_gives_the_same_bytes() {
         cached("tools/bin/meson").display()
     ));
     twins.assert_same("\"$BUILD\"");
+}
+
+/// A reproducible kit, with a marked build folder, in which the proxy names files through its links.
+fn in_build_folder() -> (Sandbox, &'static str) {
+    let sandbox = hip_kit("--reproducible");
+    sandbox.write("build/CMakeCache.txt", "");
+    (
+        sandbox,
+        "eval \"$(kitpin env)\" && project=$PWD && cd build",
+    )
+}
+
+#[test]
+fn what_the_program_opens_and_what_the_compiler_prints_stay_as_they_are() {
+    let (sandbox, enter) = in_build_folder();
+    sandbox.write(
+        "data.c",
+        "const char *data = DATA;\nvoid counted(void) {}\nconst char *name = \".kitpin/_links/source/x\";\n",
+    );
+    let project = sandbox.project.display().to_string();
+    let object = "clang -g -c \"$project/data.c\" \"-Wp,-DDATA=\\\"$project/data\\\"\" \"-fprofile-instr-generate=$project/counts\"";
+    sandbox
+        .ok(&format!("{enter} && {object} -o file.o && {object} -o - >piped.o && cmp file.o piped.o && tr '\\0' '\\n' <file.o | grep -a /"))
+        .says(&format!("{project}/data "))
+        .says(&format!("{project}/counts"));
+}
+
+#[test]
+fn several_hip_sources_link_whatever_else_the_command_has() {
+    let (sandbox, enter) = in_build_folder();
+    sandbox.write("build/one.hip", "int main() { return 0; }\n");
+    sandbox.write("build/two.hip", "int two;\n");
+    for arguments in ["-- one.hip two.hip", "one.hip two.hip -Xlinker -x"] {
+        sandbox.ok(&format!(
+            "{enter} && rm -f a.out && clang++ -nogpuinc {arguments} && ./a.out"
+        ));
+    }
+}
+
+#[test]
+fn a_signal_to_a_compile_ends_the_compiler() {
+    let (sandbox, enter) = in_build_folder();
+    // The compiler waits for this header. Once it has ended, a write to the pipe fails.
+    sandbox.write("build/waits.c", "#include \"pipe.h\"\n");
+    sandbox.ok(&format!(
+        "{enter} && mkfifo pipe.h && {{ clang -c waits.c & }} && exec 3>pipe.h && kill $! && trap '' PIPE &&
+        for try in $(seq 100); do echo >&3 || exit 0; sleep 0.1; done; exit 1"
+    ));
 }

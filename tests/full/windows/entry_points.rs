@@ -62,22 +62,24 @@ int main(int count, char **words) {
     let call = |line: &str| sandbox.sh(&format!("wine .kitpin/_tools/bin/{line}"));
     let compile = call("clang-cl.exe /c 'a kernel.hip'");
     compile
-        .says("/_tools/cl.cfg")
-        .says("/_tools/cl-hip.cfg")
+        .says("/vctoolsdir Z:")
+        .says("/clang:--rocm-path=Z:")
         .says("--offload-arch=gfx1100")
         .says("a kernel.hip")
-        .omits("link.cfg");
+        .omits("/libpath:");
     assert_eq!(compile.code, 3);
     call("clang++.exe k.hip --offload-arch=gfx90a")
-        .says("/_tools/gnu-link.cfg")
+        .says("-Xlinker /libpath:Z:")
         .omits("gfx1100");
     call("hipcc.exe k.cpp")
-        .says("/_tools/gnu.cfg")
+        .says("-fms-runtime-lib=dll")
         .says("gfx1100");
-    call("rocm_agent_enumerator.exe").says("gfx000 gfx1100");
+    assert_eq!(call("rocm_agent_enumerator.exe").text(), "gfx1100");
     sandbox
         .sh(&format!("{kitpin} run -- clang k.hip"))
-        .says("/_tools/gnu-hip.cfg");
+        .says("--offload-arch=gfx1100");
+    // An emptied copy is made again.
+    sandbox.ok(&format!(": >.kitpin/_tools/bin/clang.exe && {kitpin} install && test -s .kitpin/_tools/bin/clang.exe"));
 
     sandbox.write("k.hip", "");
     sandbox.ok(&format!("{kitpin} install --reproducible"));

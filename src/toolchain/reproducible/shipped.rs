@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::description::{name_of_prefix, names};
+use super::path_maps::{name_of_prefix, names};
 use crate::error::Result;
 use crate::host::slashed;
 use crate::store::{Entry, Receipt, Relocation};

@@ -3,46 +3,46 @@
 use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 
-use super::description::{Description, names};
+use super::path_maps::{PathMaps, names};
 use crate::error::Result;
 use crate::host::files::real_path;
 use crate::host::slashed;
 use crate::scan;
 
-pub struct Places {
+pub struct Folders {
     /// The real path of the folder in which the command runs.
     pub here: PathBuf,
     /// The real path of the build folder, if a build system has marked one.
     pub build: Option<PathBuf>,
     /// Longer paths come later. ccache counts the maps, so a folder is there twice even if both spellings are one.
-    pub folders: Vec<Folder>,
-    /// The way from here to the project, unless this is one of its source folders.
-    way_to_project: Option<Folder>,
+    pub all: Vec<Folder>,
+    /// The relative path from here to the project, unless this is one of its source folders.
+    path_to_project: Option<Folder>,
 }
 
 #[derive(Clone)]
 pub struct Folder {
     pub path: String,
-    /// Below `names::ROOT`.
+    /// Its name below `names::ROOT`.
     pub name: String,
-    /// Whether it is a package's.
+    /// Whether it belongs to one of the kit's packages.
     pub is_of_kit: bool,
 }
 
-impl Places {
-    /// `project` is spelled as the launcher was called. A folder that is not marked counts as a build folder if
+impl Folders {
+    /// `project` is spelled as the proxy was called. A folder that is not marked counts as a build folder if
     /// it is outside the project, or one of the command's `sources` is outside it.
-    pub fn find(description: &Description, project: &Path, sources: &[&Path]) -> Result<Self> {
+    pub fn find(maps: &PathMaps, project: &Path, sources: &[&Path]) -> Result<Self> {
         let here = real_path(&std::env::current_dir()?)?;
         let real_project = real_path(project)?;
-        let scoped = |name: &str| format!("{}{name}", description.scope);
-        let mut places = Self {
+        let scoped = |name: &str| format!("{}{name}", maps.scope);
+        let mut folders = Self {
             build: marked_folder(&here, &real_project),
             here: here.clone(),
-            folders: Vec::new(),
-            way_to_project: None,
+            all: Vec::new(),
+            path_to_project: None,
         };
-        places.add(project, &scoped(names::SOURCE), false)?;
+        folders.add(project, &scoped(names::SOURCE), false)?;
 
         let is_outside = |source: &&Path| {
             source.starts_with("..")
@@ -51,12 +51,12 @@ impl Places {
         };
         let reaches_up = sources.iter().any(is_outside);
         let is_plain_build = reaches_up && here != real_project || !here.starts_with(&real_project);
-        let build = places.build.clone();
+        let build = folders.build.clone();
         if let Some(build) = build.or(is_plain_build.then(|| here.clone())) {
             let [source, spelled_build] = cmake_folders(&build);
             let spelled_build =
                 spelled_build.filter(|path| real_path(path).is_ok_and(|real| real == build));
-            places.add(
+            folders.add(
                 spelled_build.as_ref().unwrap_or(&build),
                 &scoped(names::BUILD),
                 false,
@@ -67,20 +67,20 @@ impl Places {
                     Err(_) => names::OUTSIDE.into(),
                 };
                 if real_path(&source)? != build {
-                    places.add(&source, &scoped(name.trim_end_matches('/')), false)?;
+                    folders.add(&source, &scoped(name.trim_end_matches('/')), false)?;
                 }
             }
-            places.way_to_project = Some(Folder {
-                path: format!("{}/", way(&here, &real_project)),
+            folders.path_to_project = Some(Folder {
+                path: format!("{}/", relative_path(&here, &real_project)),
                 name: scoped(&format!("{}/", names::SOURCE)),
                 is_of_kit: false,
             });
         }
-        for (name, path) in &description.folders {
-            places.add(path, name, true)?;
+        for (name, path) in &maps.packages {
+            folders.add(path, name, true)?;
         }
-        places.folders.sort_by_key(|folder| folder.path.len());
-        Ok(places)
+        folders.all.sort_by_key(|folder| folder.path.len());
+        Ok(folders)
     }
 
     fn add(&mut self, path: &Path, name: &str, is_of_kit: bool) -> Result<()> {
@@ -89,7 +89,7 @@ impl Places {
             return Ok(());
         }
         for spelling in [path, &real_path(path)?] {
-            self.folders.push(Folder {
+            self.all.push(Folder {
                 path: slashed(spelling),
                 name: name.to_owned(),
                 is_of_kit,
@@ -99,9 +99,9 @@ impl Places {
     }
 
     /// Of two maps that fit, compilers take the longer or the later one. clang ends a map's path at its first `=`.
-    pub fn maps(&self) -> Vec<String> {
+    pub fn map_flags(&self) -> Vec<String> {
         let mut maps = Vec::new();
-        for Folder { path, name, .. } in self.way_to_project.iter().chain(&self.folders) {
+        for Folder { path, name, .. } in self.path_to_project.iter().chain(&self.all) {
             if !path.contains('=') {
                 maps.push(format!("-ffile-prefix-map={path}={}/{name}", names::ROOT));
             }
@@ -112,7 +112,7 @@ impl Places {
     /// The text with each folder's path replaced as `respell` says.
     pub fn replace(&self, text: &str, respell: impl Fn(&Folder) -> Option<String>) -> String {
         let mut found = BTreeMap::new();
-        for folder in &self.folders {
+        for folder in &self.all {
             for (at, _) in text.match_indices(&folder.path) {
                 if is_whole_path(&text[..at], &text[at + folder.path.len()..]) {
                     found.insert(at, folder);
@@ -136,8 +136,8 @@ impl Places {
         self.replace(text, |folder| Some(folder.name.clone()))
     }
 
-    /// Without `.` and `..`.
-    pub fn absolute(&self, path: &str) -> String {
+    /// The absolute form of a path, without `.` and `..`.
+    pub fn absolute(&self, path: &Path) -> String {
         let mut plain = PathBuf::new();
         for part in self.here.join(path).components() {
             if part == Component::ParentDir {
@@ -159,7 +159,7 @@ fn is_whole_path(before: &str, after: &str) -> bool {
         && (after.is_empty() || after.starts_with(['/', '"', '=', ',', '\n']))
 }
 
-/// The outermost, since an external project's lies within its parent's. A build in the sources has none.
+/// Finds the outermost build folder, since an external project's lies within its parent's. A build in the sources has none.
 fn marked_folder(here: &Path, project: &Path) -> Option<PathBuf> {
     let candidates = here
         .ancestors()
@@ -179,15 +179,7 @@ fn cmake_folders(build: &Path) -> [Option<PathBuf>; 2] {
     })
 }
 
-/// The relative path between two real ones.
-pub fn way(from: &Path, to: &Path) -> String {
-    let mut way = PathBuf::new();
-    for folder in from.ancestors() {
-        if let Ok(down) = to.strip_prefix(folder) {
-            way.extend(down);
-            return slashed(&way);
-        }
-        way.push("..");
-    }
-    slashed(to)
+/// The path that leads from one real path to another. Between two drives of Windows there is only the absolute one.
+pub fn relative_path(from: &Path, to: &Path) -> String {
+    slashed(&pathdiff::diff_paths(to, from).unwrap_or_else(|| to.to_owned()))
 }

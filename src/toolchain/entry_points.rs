@@ -1,0 +1,134 @@
+//! The entry points of a kit: programs such as `clang++` and `hipcc` that start the real ones through the proxy.
+
+use std::collections::BTreeMap;
+use std::env::consts::EXE_SUFFIX;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::facts::Facts;
+use super::invocation::Tool;
+use crate::model::{Driver, Role};
+
+/// This folder lies beside the toolchain file. To a project it looks like ROCm's root.
+pub const FOLDER: &str = "_tools";
+/// The entry point for `HIPCXX`. Makefiles expect hipcc there, and CMake refuses any program with `hipcc` in its name.
+pub const HIP_COMPILER: &str = "hip-clang++";
+/// The entry point that CMake puts in front of its compile commands.
+pub const LAUNCHER: &str = "kitpin-launch";
+/// Make, autotools and Cargo look for a compiler by these names. Each stands with the kit's tool for that language.
+const USUAL_COMPILERS: [(&str, &str); 4] = [
+    ("cc", "clang"),
+    ("gcc", "clang"),
+    ("c++", "clang-cxx"),
+    ("g++", "clang-cxx"),
+];
+
+/// What the proxy does when it is called by a name.
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum EntryPoint {
+    /// Starts one of the kit's compilers, with all of the kit's flags.
+    Compiler(Tool, PathBuf),
+    /// Starts the machine's compiler of the same name, with only the kit's search paths.
+    MachineCompiler,
+    /// Starts another of ROCm's programs, with the variables that it reads.
+    RocmProgram(PathBuf),
+    /// Lists the GPU targets to build for.
+    TargetList,
+    /// Lists them to a CMake build. For anyone else it starts ROCm's program that lists the machine's GPUs.
+    GpuList(Option<PathBuf>),
+    /// Starts the command that follows `--`, which has the kit's flags already.
+    Launcher,
+}
+
+/// The folder of the entry points that CMake may find.
+pub fn programs_folder(kit_folder: &Path) -> PathBuf {
+    kit_folder.join(FOLDER).join("bin")
+}
+
+/// The folder of `cc` and its like. It is apart so that CMake, which must have the real compiler, can be kept from it.
+pub fn usual_compilers_folder(kit_folder: &Path) -> PathBuf {
+    kit_folder.join(crate::host::process::USUAL_COMPILERS_FOLDER)
+}
+
+/// Where the entry point of this name is.
+pub fn path(kit_folder: &Path, name: &str) -> PathBuf {
+    let folder = if name == LAUNCHER {
+        kit_folder.join(FOLDER)
+    } else if USUAL_COMPILERS.iter().any(|(usual, _)| *usual == name) {
+        usual_compilers_folder(kit_folder)
+    } else {
+        programs_folder(kit_folder)
+    };
+    folder.join(format!("{name}{EXE_SUFFIX}"))
+}
+
+pub(super) fn of(facts: &Facts) -> BTreeMap<String, EntryPoint> {
+    let is_for_windows = facts.target().is_windows();
+    let is_source_build = facts.package.is_some();
+    let compiler = |tool, name| Some(EntryPoint::Compiler(tool, facts.tool(name)?));
+    let mut found = Vec::new();
+
+    // For Windows there are no hardening flags for the launcher to keep from device code.
+    if facts.settings.is_reproducible() || facts.holder(Role::Hip).is_some() && !is_for_windows {
+        found.push((LAUNCHER, Some(EntryPoint::Launcher)));
+    }
+    for (name, tool) in USUAL_COMPILERS.into_iter().filter(|_| !is_for_windows) {
+        if is_source_build && facts.has_own_compiler() {
+            found.push((name, compiler(Tool::Clang, tool)));
+        } else if !facts.library_folders().is_empty() || !facts.header_folders().is_empty() {
+            found.push((name, Some(EntryPoint::MachineCompiler)));
+        }
+    }
+    // A source build gets no others, because it would write the path of its scratch folder into what it installs.
+    if facts.holder(Role::Compiler).is_some() && !is_source_build {
+        let cl_name = Role::WindowsCompiler.tool();
+        let clang_cl = compiler(Tool::ClangCl, cl_name).filter(|_| is_for_windows);
+        let (clang, clang_cxx) = (
+            compiler(Tool::Clang, "clang"),
+            compiler(Tool::Clang, "clang-cxx"),
+        );
+        found.push((cl_name, clang_cl.clone()));
+        // Beside a cross kit's clang-cl, plain clang goes on building for this machine.
+        if facts.host.is_windows() || facts.settings.driver_on(facts.host) == Driver::Gnu {
+            found.extend([("clang", clang.clone()), ("clang++", clang_cxx.clone())]);
+        }
+        if facts.holder(Role::Hip).is_some() {
+            let program = |name| rocm_program(facts, name);
+            let hipcc = program("hipcc").map(|path| EntryPoint::Compiler(Tool::Hipcc, path));
+            let gpu_list = |name| {
+                Some(EntryPoint::GpuList(
+                    program(name).or(program("amdgpu-arch")),
+                ))
+            };
+            found.extend([
+                (HIP_COMPILER, hipcc.clone().or(clang_cxx.clone())),
+                ("amdclang", clang),
+                ("amdclang++", clang_cxx),
+                ("amdclang-cl", clang_cl),
+                ("hipcc", hipcc),
+                (
+                    "hipconfig",
+                    program("hipconfig").map(EntryPoint::RocmProgram),
+                ),
+                ("amdgpu-arch", gpu_list("amdgpu-arch")),
+                ("offload-arch", gpu_list("offload-arch")),
+                ("rocm_agent_enumerator", Some(EntryPoint::TargetList)),
+            ]);
+        }
+    }
+    let present = found.into_iter();
+    present
+        .filter_map(|(name, entry_point)| Some((name.to_owned(), entry_point?)))
+        .collect()
+}
+
+/// ROCm's programs lie in its `bin` or beside its clang.
+fn rocm_program(facts: &Facts, name: &str) -> Option<PathBuf> {
+    let rocm = facts.holder(Role::Hip)?;
+    let file = format!("{name}{EXE_SUFFIX}");
+    let beside_clang = rocm.tool("clang").map(|clang| clang.with_file_name(&file));
+    let places = [Some(rocm.path.join("bin").join(&file)), beside_clang];
+    places.into_iter().flatten().find(|path| path.is_file())
+}

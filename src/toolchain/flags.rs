@@ -1,0 +1,242 @@
+//! Works out every flag that a kit gives its compilers and linkers.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::facts::Facts;
+use crate::host::msvc::Sysroot;
+use crate::host::{files, slashed};
+use crate::model::{Driver, Role, Rpath, Runtime, Target};
+
+/// In a flag, this stands for the folder of the toolchain file, so that a project can be moved.
+pub const KIT_FOLDER: &str = "<the kit's folder>";
+/// This file in the kit's folder lets Microsoft's files be found in any letter case.
+pub const OVERLAY_FILE: &str = "_any-case.json";
+/// clang does not warn about a flag between these two that a command has no use for.
+pub const START_OF_QUIET_FLAGS: &str = "--start-no-unused-arguments";
+pub const END_OF_QUIET_FLAGS: &str = "--end-no-unused-arguments";
+
+/// The kit's flags, as one driver style spells them.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct Flags {
+    /// The target, its C library and its runtime. CMake does not get these, because it has variables for them.
+    pub platform: Vec<String>,
+    /// Where Microsoft's headers and libraries are.
+    pub microsoft: Vec<String>,
+    /// The version of MSVC that clang imitates, which CMake must see when it identifies the compiler.
+    pub msvc_version: Vec<String>,
+    /// These let headers be found in any letter case. The resource compiler needs them too.
+    pub any_case: Vec<String>,
+    /// What the packages' headers need from any clang.
+    pub packages: Vec<String>,
+    /// Where ROCm is. Without these, clang would go by the environment.
+    pub rocm: Vec<String>,
+    /// The macros of every HIP source.
+    pub hip: Vec<String>,
+    /// The project's `device-flags`.
+    pub device: Vec<String>,
+    /// For every link by clang.
+    pub link: Vec<String>,
+    /// For the link of a program, but not of a library.
+    pub programs: Vec<String>,
+    /// The folders of the kit's headers.
+    pub headers: Vec<String>,
+    /// The same for the machine's compiler, which also understands the next two lists.
+    pub headers_for_machine: Vec<String>,
+    /// The folders of the kit's libraries.
+    pub libraries: Vec<String>,
+    /// Where a program finds those libraries when it starts. CMake has properties for this.
+    pub rpaths: Vec<String>,
+    /// The same as `libraries`, for a build system that starts `lld-link` itself.
+    pub lld_link: Vec<String>,
+}
+
+impl Flags {
+    pub fn of(facts: &Facts, sysroot: Option<&Sysroot>, driver: Driver) -> Self {
+        let mut flags = Self {
+            packages: flags_of_packages(facts),
+            ..Self::default()
+        };
+        for folder in facts.header_folders() {
+            let option = spelled(driver, "/imsvc", "-isystem");
+            flags.headers.extend([option, slashed(&folder)]);
+            // LLVM's `omp.h` must not hide GCC's, because their locks differ in size.
+            let option = if folder.join("omp.h").exists() {
+                "-idirafter"
+            } else {
+                "-isystem"
+            };
+            flags
+                .headers_for_machine
+                .extend([option.into(), slashed(&folder)]);
+        }
+        flags.add_hip(facts, driver);
+        if facts.target().is_windows() {
+            flags.add_windows(facts, sysroot, driver);
+        } else {
+            flags.add_unix(facts);
+        }
+        flags
+    }
+
+    /// What every compile for Windows needs to find and accept Microsoft's headers.
+    pub fn for_microsofts_headers(&self) -> Vec<String> {
+        [&self.microsoft[..], &self.msvc_version, &self.any_case].concat()
+    }
+
+    fn add_hip(&mut self, facts: &Facts, driver: Driver) {
+        let Some(rocm) = facts.holder(Role::Hip) else {
+            return;
+        };
+        let root = slashed(&rocm.path);
+        let mut paths = vec![format!("--rocm-path={root}"), format!("--hip-path={root}")];
+        if let Some(bitcode) = rocm.tool("device-libs") {
+            paths.push(format!("--rocm-device-lib-path={}", slashed(&bitcode)));
+        }
+        // CMake gives its sysroot to every language but HIP.
+        paths.extend(sysroot_flag(facts));
+        self.rocm = for_clang(driver, &paths);
+        self.device = for_clang(driver, facts.settings.device_flags());
+        self.hip.push("-D__HIP_PLATFORM_AMD__=1".into());
+        if !facts.target().is_windows() {
+            // From GCC 15 on, libstdc++ has assertions in every unoptimised build, and a kernel cannot call them.
+            self.hip.push("-D_GLIBCXX_NO_ASSERTIONS".into());
+        }
+    }
+
+    fn add_unix(&mut self, facts: &Facts) {
+        self.platform.extend(sysroot_flag(facts));
+        for folder in facts.library_folders() {
+            self.libraries.push(format!("-L{}", slashed(&folder)));
+        }
+        for folder in facts.rpath_folders() {
+            let words = ["-Xlinker", "-rpath", "-Xlinker", &slashed(&folder)];
+            self.rpaths.extend(words.map(String::from));
+        }
+        // Otherwise AMD's clang and hipcc add ROCm's folder to every program's search path.
+        if facts.settings.rpath == Some(Rpath::None) || facts.settings.is_reproducible() {
+            self.link.push("-fno-rtlib-add-rpath".into());
+        }
+        // The programs of a source build must start without the compiler's own C++ library beside them.
+        if facts.package.is_some() && facts.has_own_compiler() {
+            self.programs = vec!["-static-libstdc++".into(), "-static-libgcc".into()];
+        }
+    }
+
+    fn add_windows(&mut self, facts: &Facts, sysroot: Option<&Sysroot>, driver: Driver) {
+        let spelled = |cl, gnu| spelled(driver, cl, gnu);
+        self.platform = vec![
+            format!("--target={}", Target(facts.target())),
+            "-fuse-ld=lld".into(),
+            match facts.settings.msvc_runtime.unwrap_or_default() {
+                Runtime::Dynamic => spelled("/MD", "-fms-runtime-lib=dll"),
+                Runtime::Static => spelled("/MT", "-fms-runtime-lib=static"),
+            },
+        ];
+        if driver == Driver::Gnu {
+            // Otherwise this driver links the static runtime too, whatever the objects ask for.
+            self.platform.push("-nostartfiles".into());
+        }
+        let mut folders = facts.library_folders();
+        let builtins = clangs_builtins(facts, &folders);
+        if let Some(sysroot) = sysroot {
+            self.microsoft = vec![
+                spelled("/vctoolsdir", "-Xmicrosoft-visualc-tools-root"),
+                slashed(&sysroot.vc_tools),
+                spelled("/winsdkdir", "-Xmicrosoft-windows-sdk-root"),
+                slashed(&sysroot.sdk),
+                spelled("/winsdkversion", "-Xmicrosoft-windows-sdk-version"),
+                sysroot.sdk_version.to_string(),
+            ];
+            // Without a cl.exe to ask, clang claims to be an older MSVC than these headers accept.
+            let minor = sysroot.toolset.number(1);
+            self.msvc_version = vec![format!("-fms-compatibility-version=19.{minor}")];
+            folders.extend(sysroot.library_folders(facts.target().arch));
+        }
+        if sysroot.is_some() && !facts.host.is_windows() {
+            let overlay = format!("{KIT_FOLDER}/{OVERLAY_FILE}");
+            self.lld_link.push(format!("/vfsoverlay:{overlay}"));
+            let option = spelled("-vfsoverlay", "-ivfsoverlay");
+            self.any_case = vec![option, overlay, "-Wno-nonportable-include-path".into()];
+        }
+        for folder in folders {
+            self.lld_link.push(format!("/libpath:{}", slashed(&folder)));
+        }
+        if let Some(library) = builtins {
+            self.lld_link
+                .push(format!("/defaultlib:{}", slashed(&library)));
+        }
+        for flag in &self.lld_link {
+            self.libraries
+                .extend(for_clang(driver, &["-Xlinker".into(), flag.clone()]));
+        }
+    }
+}
+
+/// The flags, with `KIT_FOLDER` replaced.
+pub fn in_kit_folder(flags: &[String], kit_folder: &Path) -> Vec<String> {
+    let folder = slashed(kit_folder);
+    let replaced = flags.iter().map(|flag| flag.replace(KIT_FOLDER, &folder));
+    replaced.collect()
+}
+
+/// The flags, in a form about which clang does not warn if a command has no use for them.
+pub fn quiet(mut flags: Vec<String>) -> Vec<String> {
+    if !flags.is_empty() {
+        flags.insert(0, START_OF_QUIET_FLAGS.into());
+        flags.push(END_OF_QUIET_FLAGS.into());
+    }
+    flags
+}
+
+/// Options of clang's usual driver, as a driver of this style takes them.
+pub fn for_clang(driver: Driver, flags: &[String]) -> Vec<String> {
+    let prefix = spelled(driver, "/clang:", "");
+    flags.iter().map(|flag| format!("{prefix}{flag}")).collect()
+}
+
+pub(super) fn sysroot_flag(facts: &Facts) -> Option<String> {
+    let sysroot = facts.tool(Role::Sysroot.tool())?;
+    Some(format!("--sysroot={}", slashed(&sysroot)))
+}
+
+fn spelled(driver: Driver, cl: &str, gnu: &str) -> String {
+    if driver == Driver::Cl { cl } else { gnu }.to_owned()
+}
+
+fn flags_of_packages(facts: &Facts) -> Vec<String> {
+    let mut flags = Vec::new();
+    for prefix in &facts.prefixes {
+        flags.extend(prefix.layout.clang_flags.iter().cloned());
+    }
+    // AMD's 6.3 has clang 18, and its headers have `x.template f()`, which clang 19 refuses.
+    if let Some(rocm) = facts.holder(Role::Hip)
+        && rocm.version.to_string().starts_with("6.3.")
+        && rocm.path.join("lib/clang/19").exists()
+    {
+        flags.push("-Wno-missing-template-arg-list-after-template-kw".into());
+    }
+    flags
+}
+
+/// For Windows, clang calls its own runtime for `__half` and `__int128`, and leaves it to the build to link that.
+fn clangs_builtins(facts: &Facts, library_folders: &[PathBuf]) -> Option<PathBuf> {
+    let triple = Target(facts.target()).to_string();
+    let name = format!("clang_rt.builtins-{}.lib", triple.split('-').next()?);
+    let mut places = Vec::new();
+    for release in
+        files::children(&facts.tool("clang")?.ancestors().nth(2)?.join("lib/clang")).ok()?
+    {
+        places.push(
+            release
+                .join("lib")
+                .join(&triple)
+                .join("clang_rt.builtins.lib"),
+        );
+        places.push(release.join("lib/windows").join(&name));
+    }
+    places.extend(library_folders.iter().map(|folder| folder.join(&name)));
+    places.into_iter().find(|path| path.is_file())
+}

@@ -1,0 +1,239 @@
+//! The compiler proxy, which is kitpin itself, acting by the name of the entry point through which it was started.
+//!
+//! It parses a compiler's command once and applies three stages: the kit's flags, hardening flags for host code only,
+//! and reproducibility. Where it has nothing to do afterwards, it becomes the compiler.
+//!
+//! On Windows an entry point is a copy of the proxy. Elsewhere it is a script that starts the proxy in the store as
+//! `kitpin --entry-point SCRIPT ARGUMENTS...`.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use super::compiler_command::{self, CompilerCommand, Variable};
+use super::entry_points::{self, EntryPoint};
+use super::invocation::{Invocation, Tool};
+use super::reproducible::{self, Build};
+use super::variables::{HIPCC_GPUS, MISLEADING_VARIABLES};
+use super::{FILE, TOOLCHAIN_FILE, Toolchain, quote};
+use crate::error::{Error, Result, join_with};
+use crate::host::{self, files, process};
+
+pub const ENTRY_POINT_OPTION: &str = "--entry-point";
+/// The toolchain file sets this variable to the GPU targets of its build folder.
+const BUILD_GPUS: &str = "KITPIN_BUILD_GPUS";
+
+struct Proxy {
+    toolchain: Toolchain,
+    /// The entry point, as its caller spelled it.
+    called_as: PathBuf,
+    /// The real path of the folder that holds the toolchain file.
+    kit_folder: PathBuf,
+}
+
+/// Does the proxy's work if kitpin was started through an entry point, and gives the exit code.
+pub fn run_if_entry_point() -> Option<Result<i32>> {
+    let mut words = std::env::args_os().skip(1);
+    let called_as = if cfg!(windows) {
+        std::env::current_exe().ok()?
+    } else {
+        words.next().filter(|word| word == ENTRY_POINT_OPTION)?;
+        words.next()?.into()
+    };
+    let real_path = files::real_path(&called_as).ok()?;
+    let is_tools =
+        |folder: &&Path| files::name_of(folder).eq_ignore_ascii_case(entry_points::FOLDER);
+    let tools = real_path.ancestors().take(3).find(is_tools)?;
+    let name = name_of(&called_as);
+    let outcome =
+        Proxy::open(called_as, tools).and_then(|proxy| proxy.run(&real_path, words.collect()));
+    Some(outcome.map_err(|error| {
+        error
+            .context(format!("cannot run the kit's `{name}`"))
+            .or_hint("run `kitpin install`, and try again")
+    }))
+}
+
+fn name_of(program: &Path) -> String {
+    let name = files::name_of(program).to_lowercase();
+    name.trim_end_matches(".exe").to_owned()
+}
+
+impl Proxy {
+    fn open(called_as: PathBuf, tools: &Path) -> Result<Self> {
+        let toolchain = serde_json::from_slice(&fs_err::read(tools.join(FILE))?)
+            .map_err(|error| Error::new(format!("`{FILE}` is damaged")).cause(error))?;
+        Ok(Self {
+            toolchain,
+            called_as,
+            kit_folder: tools.parent().unwrap_or(tools).to_owned(),
+        })
+    }
+
+    fn run(&self, real_path: &Path, words: Vec<OsString>) -> Result<i32> {
+        // A user's own link to an entry point may have any name.
+        let names = [name_of(real_path), name_of(&self.called_as)];
+        let mut known = names
+            .iter()
+            .filter_map(|name| self.toolchain.entry_points.get_key_value(name));
+        let (name, entry_point) = known
+            .next()
+            .ok_or_else(|| Error::new("the kit no longer has it"))?;
+        let is_in_cmake_build = host::var(BUILD_GPUS).is_some();
+        match entry_point {
+            EntryPoint::Compiler(tool, program) => {
+                self.compile(CompilerCommand::new(program, *tool, words))
+            }
+            EntryPoint::MachineCompiler => {
+                let Some(program) = process::find(name) else {
+                    return Err(Error::new(format!("this machine has no `{name}`"))
+                        .hint("install GCC, or name the kit's compiler in `CC` and `CXX`"));
+                };
+                let mut command = CompilerCommand::new(&program, Tool::Gcc, words);
+                // That program may be ccache, which looks for the same name again.
+                command
+                    .variables
+                    .push(("PATH".into(), process::path_without_usual_compilers()));
+                self.compile(command)
+            }
+            EntryPoint::Launcher => self.launch(words),
+            EntryPoint::GpuList(None) if !is_in_cmake_build => Err(Error::new(
+                "the kit's ROCm has no program that lists this machine's GPUs",
+            )
+            .hint("`kitpin doctor` lists them")),
+            EntryPoint::GpuList(Some(program)) if !is_in_cmake_build => self.start(program, words),
+            EntryPoint::RocmProgram(program) => self.start(program, words),
+            EntryPoint::GpuList(_) | EntryPoint::TargetList => {
+                println!("{}", self.gpus().replace(',', "\n"));
+                Ok(0)
+            }
+        }
+    }
+
+    fn compile(&self, mut command: CompilerCommand) -> Result<i32> {
+        let invocation = &mut command.invocation;
+        if invocation.is_for_another_system(&self.toolchain.target.os.to_string()) {
+            return command.hand_over();
+        }
+        let has_device_code = invocation.compiles_hip();
+        self.toolchain
+            .add_flags(invocation, &self.gpus(), &self.kit_folder);
+        self.toolchain
+            .adapt_hardening_flags(invocation, has_device_code);
+        if invocation.tool == Tool::Hipcc {
+            command.variables.extend(self.rocm_variables());
+        }
+        self.finish(command, None, None)
+    }
+
+    /// Serves CMake, which calls `kitpin-launch` in one of three ways.
+    fn launch(&self, mut words: Vec<OsString>) -> Result<i32> {
+        let end = words.iter().position(|word| word == "--");
+        let launched = words.split_off(end.map_or(words.len(), |end| end + 1));
+        words.truncate(end.unwrap_or(words.len()));
+        let options = Vec::from_iter(words.iter().map(|word| word.to_string_lossy()));
+        match Vec::from_iter(options.iter().map(AsRef::as_ref))[..] {
+            ["--shipped", prefix, copies] => {
+                reproducible::take_store_out(prefix.as_ref(), copies.as_ref()).map(|()| 0)
+            }
+            ["--adapt-flags", kind, flags] => {
+                print!("{}", self.adapted_flags(flags, kind == "device"));
+                Ok(0)
+            }
+            // The last way is `[TARGET [EPOCH]] -- COMMAND...`.
+            ref options => match CompilerCommand::after_launchers(&launched) {
+                Some(mut command) => {
+                    let has_device_code = command.invocation.compiles_hip();
+                    if has_device_code || self.toolchain.compiles_host_code {
+                        self.toolchain
+                            .adapt_hardening_flags(&mut command.invocation, has_device_code);
+                    }
+                    self.finish(command, options.first().copied(), options.get(1).copied())
+                }
+                None => match launched.split_first() {
+                    Some((program, words)) => self.start_with(program.as_ref(), words, []),
+                    None => Err(Error::new("no command is given")
+                        .hint("builds call this program by themselves")),
+                },
+            },
+        }
+    }
+
+    /// The second stage alone, for a text of flags with which CMake tries the compiler without any launcher.
+    fn adapted_flags(&self, flags: &str, has_device_code: bool) -> String {
+        let words = Vec::from_iter(
+            shlex::split(flags)
+                .into_iter()
+                .flatten()
+                .map(OsString::from),
+        );
+        let mut invocation = Invocation::parse(Tool::Clang, words.clone());
+        self.toolchain
+            .adapt_hardening_flags(&mut invocation, has_device_code);
+        match invocation.words() {
+            adapted if adapted == words => flags.to_owned(),
+            adapted => join_with(
+                adapted
+                    .iter()
+                    .map(|word| quote::posix_word(&word.to_string_lossy())),
+                " ",
+            ),
+        }
+    }
+
+    /// Runs the command, through the third stage if the kit has it. `target` is CMake's name for what is being built.
+    fn finish(
+        &self,
+        command: CompilerCommand,
+        target: Option<&str>,
+        epoch: Option<&str>,
+    ) -> Result<i32> {
+        let Some(maps) = &self.toolchain.path_maps else {
+            return command.hand_over();
+        };
+        let build = Build {
+            maps,
+            project: maps.project(&self.called_as, &self.kit_folder),
+            target: target.unwrap_or_default(),
+            epoch,
+            has_hip: !self.toolchain.gpus.is_empty(),
+            is_for_windows: self.toolchain.target.is_windows(),
+        };
+        build.run(command)
+    }
+
+    fn start(&self, program: &Path, words: Vec<OsString>) -> Result<i32> {
+        self.start_with(program, &words, self.rocm_variables())
+    }
+
+    fn start_with(
+        &self,
+        program: &Path,
+        words: &[OsString],
+        variables: impl IntoIterator<Item = Variable>,
+    ) -> Result<i32> {
+        compiler_command::hand_over(compiler_command::prepare(program, variables).args(words))
+    }
+
+    /// The GPU targets to build for, with commas.
+    fn gpus(&self) -> String {
+        host::var(BUILD_GPUS).unwrap_or_else(|| self.toolchain.gpus.join(","))
+    }
+
+    /// What activation would set for ROCm's programs. Where this kit is active, a change to one is the user's wish.
+    fn rocm_variables(&self) -> Vec<Variable> {
+        let active =
+            host::var("CMAKE_TOOLCHAIN_FILE").and_then(|file| files::real_path(file.as_ref()).ok());
+        let is_active = active == Some(self.kit_folder.join(TOOLCHAIN_FILE));
+        let mut variables = Vec::new();
+        if !is_active {
+            variables.extend(MISLEADING_VARIABLES.map(|name| (name.into(), None)));
+            for (name, value) in &self.toolchain.variables {
+                variables.push((name.clone(), Some(value.into())));
+            }
+        }
+        if !is_active || host::var(BUILD_GPUS).is_some() {
+            variables.push((HIPCC_GPUS.into(), Some(self.gpus().into())));
+        }
+        variables
+    }
+}

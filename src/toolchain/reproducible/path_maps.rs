@@ -1,0 +1,74 @@
+//! The folders of a kit, and the names by which they go in built files.
+
+use std::collections::BTreeMap;
+use std::path::{Component, Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::host::{self, files};
+use crate::toolchain::facts::Facts;
+
+/// In built files, a folder goes by one of these names below `ROOT`.
+pub mod names {
+    pub const ROOT: &str = "/kitpin";
+    pub const SOURCE: &str = "source";
+    pub const BUILD: &str = "build";
+    /// This is the name of CMake's source folder if that is not in the project.
+    pub const OUTSIDE: &str = "outside";
+    pub const STORE: &str = "store";
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct PathMaps {
+    /// How many folders the project lies above the kit's.
+    project_up: usize,
+    /// This goes ahead of the names of the source and build folders, and sets a package's apart from the project's.
+    pub scope: String,
+    /// The folders of the kit's packages, by their names.
+    pub packages: BTreeMap<String, PathBuf>,
+}
+
+impl PathMaps {
+    pub fn of(facts: &Facts) -> Self {
+        let mut packages = BTreeMap::new();
+        for prefix in facts.prefixes.iter().filter(|prefix| prefix.pinned) {
+            packages.insert(name_of_prefix(&prefix.path), prefix.path.clone());
+        }
+        if let Some(sysroot) = &facts.machine_sysroot {
+            packages.insert("vctools".into(), sysroot.vc_tools.clone());
+            packages.insert("winsdk".into(), sysroot.sdk.clone());
+        }
+        let mut scope = String::new();
+        if let Some(package) = &facts.package {
+            scope = format!("packages/{}/", files::name_of(&package.prefix));
+            packages.insert(name_of_prefix(&package.prefix), package.installed.clone());
+        }
+        Self {
+            project_up: facts.project_up(),
+            scope,
+            packages,
+        }
+    }
+
+    /// The project's folder as the entry point's path or the shell spells it, which may be through a link.
+    pub fn project(&self, entry_point: &Path, kit_folder: &Path) -> PathBuf {
+        let real = kit_folder
+            .ancestors()
+            .nth(self.project_up)
+            .unwrap_or(kit_folder);
+        let shells = PathBuf::from(host::var("PWD").unwrap_or_default());
+        let is_other_spelling = |path: &&Path| {
+            let is_plain =
+                path.is_absolute() && !path.components().any(|part| part == Component::ParentDir);
+            is_plain && *path != real && files::real_path(path).is_ok_and(|found| found == real)
+        };
+        let mut spellings = entry_point.ancestors().chain(shells.ancestors());
+        spellings.find(is_other_spelling).unwrap_or(real).to_owned()
+    }
+}
+
+/// A prefix's own name has the package's version and key, and is the same in every store.
+pub fn name_of_prefix(path: &Path) -> String {
+    format!("{}/{}", names::STORE, files::name_of(path))
+}

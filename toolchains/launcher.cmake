@@ -1,0 +1,45 @@
+# Sends every compile, and for Windows every link, through the compiler proxy. It keeps hardening flags from device code
+# wherever the project has put them, and it makes a build reproducible.
+#
+# Reads: _KITPIN_LAUNCHER, KITPIN_USED_EPOCH
+# Sets:  at the end of the configure, each target's RULE_LAUNCH_COMPILE and RULE_LAUNCH_LINK
+
+# The proxy goes ahead of the launcher that the target has, or takes from its directory or the project.
+function(_kitpin_launch target property)
+  if(KITPIN_HOST MATCHES "windows")
+    cmake_path(NATIVE_PATH _KITPIN_LAUNCHER launcher)
+    set(launcher "\"${launcher}\"")
+  else()
+    string(REPLACE "'" "'\\''" launcher "${_KITPIN_LAUNCHER}")
+    set(launcher "'${launcher}'")
+  endif()
+  # Make never reads the command of a link.
+  if(CMAKE_GENERATOR MATCHES "Ninja" OR property STREQUAL "RULE_LAUNCH_COMPILE")
+    string(REPLACE "$" "$$" launcher "${launcher}")
+  endif()
+
+  get_property(folder TARGET ${target} PROPERTY BINARY_DIR)
+  get_property(own TARGET ${target} PROPERTY ${property})
+  if(NOT own)
+    get_directory_property(own DIRECTORY "${folder}" ${property})
+  endif()
+  if(NOT own)
+    get_property(own GLOBAL PROPERTY ${property})
+  endif()
+  string(STRIP "${launcher} ${target} ${KITPIN_USED_EPOCH} -- ${own}" launcher)
+  set_property(TARGET ${target} PROPERTY ${property} "${launcher}")
+endfunction()
+
+function(_kitpin_launch_targets)
+  get_property(is_too_old GLOBAL PROPERTY KITPIN_CANNOT_LAUNCH)
+  if(is_too_old)
+    return()
+  endif()
+  foreach(target IN LISTS _KITPIN_TARGETS)
+    _kitpin_launch(${target} RULE_LAUNCH_COMPILE)
+    if(KITPIN_TARGET MATCHES "windows")
+      _kitpin_launch(${target} RULE_LAUNCH_LINK)
+    endif()
+  endforeach()
+endfunction()
+_kitpin_at_end(_kitpin_launch_targets)
