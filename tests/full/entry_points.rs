@@ -61,6 +61,40 @@ clang -Werror --target=wasm32 -c zero.c",
 }
 
 #[test]
+fn hipcc_compiles_c_as_c_and_takes_what_amds_takes() {
+    let sandbox = hip_kit("");
+    sandbox.write("plain.c", "int class;\nint main(void) { return class; }\n");
+    sandbox.write("k.hip", "__attribute__((device)) int used = 1;\n");
+    sandbox.write(
+        "Makefile",
+        "HIPCXX ?= /opt/rocm/bin/hipcc
+all:
+\thipcc -Werror plain.c && ./a.out
+\t\"$(ROCM_PATH)/bin/hipcc\" -Werror -parallel-jobs=4 -nogpuinc -c k.hip -o rooted.o
+\t$(HIPCXX) -Werror $(addprefix --offload-arch=,$(shell rocm_agent_enumerator)) -nogpuinc -c k.hip -o listed.o
+\t$(HIPCXX) --offload-arch=$(AMREX_AMD_ARCH) -nogpuinc -c k.hip -o amrex.o
+\ttest -z \"$(HIP_LIB_PATH)\"
+",
+    );
+    sandbox.ok("HIP_LIB_PATH=/opt/rocm/lib kitpin run -- make");
+    for object in ["rooted.o", "listed.o", "amrex.o"] {
+        assert_eq!(sandbox.gpus_in(object), ["gfx90a"]);
+    }
+    sandbox.lists("project(p C)\nadd_executable(plain plain.c)");
+    sandbox.build("-DCMAKE_C_COMPILER=hipcc").says("bin/hipcc");
+}
+
+#[test]
+fn a_link_of_libraries_alone_finds_the_kits() {
+    let sandbox = hip_kit("");
+    sandbox.write(
+        "main.c",
+        "const char *hipGetErrorName(int);\nint main(void) { return !hipGetErrorName(0); }\n",
+    );
+    sandbox.ok("eval \"$(kitpin env)\" && clang -c main.c && ar rc libmain.a main.o && clang++ -L. -lmain -lamdhip64 && env -i ./a.out");
+}
+
+#[test]
 fn the_users_own_folders_come_before_the_kits() {
     let sandbox = hip_kit("");
     sandbox.write("own/hip/hip_version.h", "int own(void);\n");
@@ -82,14 +116,21 @@ fn hips_tools_answer_as_projects_expect() {
             .stdout
     };
     assert!(answer("hipconfig --version").starts_with("6.3.42134-"));
-    assert_eq!(answer("rocm_agent_enumerator"), "gfx000\ngfx90a\ngfx1100\n");
-    assert_eq!(answer("rocm_agent_enumerator -t GPU"), "gfx90a\ngfx1100\n");
+    assert_eq!(answer("rocm_agent_enumerator"), "gfx90a\ngfx1100\n");
     assert_eq!(
         answer(
-            "cd \"$ROCM_PATH\" && bin/hipconfig --version -n && bin/rocm_agent_enumerator && llvm/bin/amdgpu-arch"
+            "cd \"$ROCM_PATH\" && bin/hipconfig --version -n && bin/rocm_agent_enumerator -t GPU"
         ),
-        "6.3.42134-9a63ab0\ngfx000\ngfx90a\ngfx1100\ngfx90a\ngfx1100\n"
+        "6.3.42134-9a63ab0\ngfx90a\ngfx1100\n"
     );
+    // Outside a CMake build, this one is about the machine.
+    let on_machine = "KITPIN_SYSTEM_ROOT=$PWD/machine kitpin run -- amdgpu-arch";
+    sandbox.fails(on_machine).says("no AMD GPU");
+    for (node, number) in [(0, 0), (1, 90402)] {
+        let file = format!("machine/sys/class/kfd/kfd/topology/nodes/{node}/properties");
+        sandbox.write(file, format!("simd_count 1\ngfx_target_version {number}\n"));
+    }
+    assert_eq!(sandbox.ok(on_machine).stdout, "gfx942\n");
     // A root that is worked out from where hipcc is.
     assert_eq!(
         answer(
