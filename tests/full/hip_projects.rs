@@ -33,7 +33,7 @@ message(STATUS \"asked: ${agents}and ${gpus}with ${FOUND_HIPCC}\")",
     for (cmake, generator) in sandbox.cmakes().iter().zip(["Unix Makefiles", "Ninja"]) {
         sandbox
             .ok(&format!("rm -rf build && {cmake} -B build -G '{generator}' --toolchain .kitpin/toolchain.cmake && {cmake} --build build"))
-            .says("asked: gfx000 gfx90a and gfx90a with")
+            .says("asked: gfx90a and gfx90a with")
             .says(".kitpin/_tools/bin/hipcc");
         assert_eq!(built(), [["gfx90a"]; 4]);
     }
@@ -84,6 +84,16 @@ message(STATUS \"version ${HIP_VERSION_MAJOR}.${HIP_VERSION_MINOR} in ${HIP_DIR}
     sandbox
         .ok("kitpin run -- cmake -B own")
         .says("read INTERFACE_LIBRARY");
+    // HIP's own package would stop at this value.
+    sandbox.write(
+        "cmake/FindHIP.cmake",
+        "set(HIP_PLATFORM hip-clang)\nset(HIP_FOUND ON)\n",
+    );
+    sandbox.lists("project(p CXX)\nlist(APPEND CMAKE_MODULE_PATH ${CMAKE_SOURCE_DIR}/cmake)\nfind_package(HIP REQUIRED)\n\
+        message(STATUS \"for ${HIP_PLATFORM}\")");
+    sandbox
+        .ok("kitpin run -- cmake -B own")
+        .says("for hip-clang");
 }
 
 #[test]
@@ -154,7 +164,8 @@ fn what_amds_clang_takes_builds_on_the_compact_kit() {
     );
     sandbox
         .build("'-DCMAKE_HIP_FLAGS=-Werror -parallel-jobs=4'")
-        .says("-parallel-jobs is left out");
+        .says("-Werror")
+        .omits("-parallel-jobs");
     sandbox.ok("kitpin run -- hipcc -Werror -c old.hip");
 }
 
