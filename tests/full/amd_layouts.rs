@@ -49,13 +49,16 @@ pub fn with_stand_ins(
 }
 
 /// `tree` gets the compiler under `lib/llvm`, with no configuration file to point it at the rest, and no scanner.
-/// As AMD's does, it adds ROCm's folder to every program's search path.
+/// As AMD's does, it adds ROCm's folder to every program's search path. The compact kit's scripts give way to AMD's own
+/// `hipcc` and `hipconfig`, as Debian has them, which call the compiler by its Debian name.
 fn amd_tree(sandbox: &Sandbox) {
     sandbox.ok(&format!(
         "cd .. && cp -a '{}' tree && cd tree && rm -r .kitpin-receipt llvm amdgcn bin/amdclang* bin/clang-scan-deps* && mkdir -p lib/llvm/lib && mv bin lib/llvm/ && mkdir bin &&
-        mv lib/llvm/bin/hip* bin/ && mv lib/clang lib/amdgcn lib/llvm/lib/ && ln -s lib/llvm llvm && ln -s ../../gcc lib/llvm/lib/gcc &&
+        (cd lib/llvm/bin && rm hip* amdgpu-arch rocm_agent_enumerator && ln -s clang-19 clang++-15 && ln -s clang-19 clang-15) &&
+        cp '{}'/hip* bin/ && mv lib/clang lib/amdgcn lib/llvm/lib/ && ln -s lib/llvm llvm && ln -s ../../gcc lib/llvm/lib/gcc &&
         (cd lib/llvm/lib && ln -s ../../*.so.* .) && sed -i -e '/-path=/d' -e '$a -frtlib-add-rpath' lib/llvm/bin/*.cfg",
-        cached_rocm().display()
+        cached_rocm().display(),
+        crate::cached("debian/usr/bin").display()
     ));
 }
 
@@ -147,7 +150,13 @@ fn a_hip_program_builds_through_the_debs_layout() {
             .clone(),
         )
     });
+    // AMD's hipcc gives its own folder to a shell without quotes.
+    sandbox.home = sandbox.root.join("store");
     builds_hip(&mut sandbox, "6.4");
+    sandbox
+        .ok("env -i PATH=/usr/bin HIP_LIB_PATH=/nowhere .kitpin/_tools/bin/hipcc -fcf-protection kernel.cpp && env -i ./a.out")
+        .says("started");
+    assert_eq!(sandbox.gpus_in("a.out"), ["gfx90a"]);
     let prefix = sandbox.prefix("rocm");
     sandbox.ok(&format!("'{}/bin/amdclang++' --version", prefix.display()));
     for folder in ["usr", "opt"] {

@@ -197,10 +197,17 @@ fn amds_tarball(sandbox: &Sandbox) -> Vec<u8> {
     for (name, start) in [
         ("clang.exe", "--driver-mode=gcc -nogpulib"),
         ("clang++.exe", "--driver-mode=g++ -nogpulib"),
-        ("clang-cl.exe", "--driver-mode=cl /clang:-nogpulib"),
+        (
+            "clang-cl.exe",
+            "--driver-mode=cl /clang:--start-no-unused-arguments /clang:-nogpulib /clang:--end-no-unused-arguments",
+        ),
     ] {
-        let clang = format!("'{rocm}/bin/clang' --no-default-config -Qunused-arguments");
-        program(name, format!("{clang} {start}"));
+        let clang = format!("'{rocm}/bin/clang' --no-default-config");
+        // Only the stand-in's own flag, which makes up for the device libraries, is spared the warning of being unused.
+        program(
+            name,
+            format!("{clang} --start-no-unused-arguments {start} --end-no-unused-arguments"),
+        );
     }
     program("lld-link.exe", format!("{llvm}/lld-link"));
     for name in ["lld-link", "llvm-lib", "llvm-objdump"] {
@@ -255,7 +262,15 @@ int main(int count, char **) {
             "kitpin install rocm@7.14 msvc cmake ninja --gpu gfx1151 {TARGET} --driver {driver} --msvc-runtime {runtime} \
             --accept-license msvc --yes && rm -rf build shipped"
         ));
-        sandbox.build("-DCMAKE_BUILD_TYPE=Debug");
+        sandbox.build("-DCMAKE_BUILD_TYPE=Debug").omits("unused");
+        let compiler = if driver == "cl" {
+            "clang-cl /EHsc"
+        } else {
+            "clang++"
+        };
+        sandbox
+            .ok(&format!("kitpin run -- {compiler} -Werror=unused-command-line-argument -c main.hip -o main.obj"))
+            .omits("unused");
         assert_eq!(
             sandbox.runtimes_in("build/CMakeFiles/main.dir/*.obj"),
             [library]
