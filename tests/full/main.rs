@@ -32,6 +32,7 @@ mod protobuf;
 mod protobuf_routes;
 mod proxy;
 mod reproducible;
+mod routes;
 mod sealed_builds;
 mod setups;
 mod shells;
