@@ -7,6 +7,7 @@ pub mod libraries;
 pub mod mounted;
 pub mod msvc;
 pub mod pending;
+pub mod pending_folder;
 pub mod process;
 mod typed_path;
 

@@ -31,15 +31,10 @@ const LISTS: [&str; 7] = [
     "RUNTIME_DATA",
 ];
 
-pub fn modules(folder: &Path) -> Vec<Output> {
-    let wanted = MODULES
-        .iter()
-        .filter(|(name, _)| *name != "bootstrap.cmake" && !name.starts_with("library/"));
-    wanted
-        .map(|(name, text)| {
-            Output::Write(folder.join(MODULES_FOLDER).join(name), (*text).to_owned())
-        })
-        .collect()
+pub fn modules(folder: &Path) -> Output {
+    let mut wanted = MODULES.to_vec();
+    wanted.retain(|(name, _)| *name != "bootstrap.cmake" && !name.starts_with("library/"));
+    Output::Folder(folder.join(MODULES_FOLDER), wanted)
 }
 
 pub fn toolchain_file(facts: &Facts, toolchain: &Toolchain) -> Result<String> {

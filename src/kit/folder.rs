@@ -53,7 +53,7 @@ pub fn outputs_for_building(
         }
         _ => None,
     };
-    let mut outputs = cmake::modules(folder);
+    let mut outputs = vec![cmake::modules(folder)];
     outputs.extend(tools::outputs(facts, toolchain, folder)?);
     outputs.extend([
         Output::write_or_remove(folder.join(OVERLAY_FILE), overlay),

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::error::Result;
 use crate::host::files;
 use crate::host::pending::{self, Pending};
+use crate::host::pending_folder::PendingFolder;
 
 /// Beside the toolchain file. No kit can have this name.
 pub const MODULES_FOLDER: &str = "_cmake";
@@ -12,6 +13,8 @@ pub const MODULES_FOLDER: &str = "_cmake";
 #[derive(Clone, Debug)]
 pub enum Output {
     Write(PathBuf, String),
+    /// A folder whose files belong together, each with its name and text. They all appear in one step.
+    Folder(PathBuf, Vec<(&'static str, &'static str)>),
     /// A text that can be run.
     Script(PathBuf, String),
     /// A symbolic link and its target, where the file system has links.
@@ -31,16 +34,22 @@ impl Output {
     }
 
     pub fn path(&self) -> &Path {
-        self.paths().first().map_or(Path::new(""), PathBuf::as_path)
-    }
-
-    pub fn paths(&self) -> &[PathBuf] {
         match self {
             Self::Write(path, _)
+            | Self::Folder(path, _)
             | Self::Script(path, _)
             | Self::Link(path, _)
-            | Self::Remove(path) => std::slice::from_ref(path),
-            Self::Copies(_, paths) => paths,
+            | Self::Remove(path) => path,
+            Self::Copies(program, paths) => paths.first().unwrap_or(program),
+        }
+    }
+
+    /// The paths of all its files.
+    pub fn paths(&self) -> Vec<PathBuf> {
+        match self {
+            Self::Folder(path, texts) => texts.iter().map(|(name, _)| path.join(name)).collect(),
+            Self::Copies(_, paths) => paths.clone(),
+            _ => vec![self.path().to_owned()],
         }
     }
 
@@ -48,6 +57,7 @@ impl Output {
     pub fn size(&self) -> u64 {
         match self {
             Self::Write(_, text) | Self::Script(_, text) => text.len() as u64,
+            Self::Folder(_, texts) => texts.iter().map(|(_, text)| text.len() as u64).sum(),
             Self::Copies(program, _) => files::size_of(program).unwrap_or_default(),
             Self::Link(..) | Self::Remove(_) => 0,
         }
@@ -55,10 +65,14 @@ impl Output {
 
     /// Whether the disk has something else.
     pub fn is_stale(&self) -> bool {
-        let differs =
-            |path, text: &String| !std::fs::read(path).is_ok_and(|bytes| bytes == text.as_bytes());
+        let differs = |path: &Path, text: &str| {
+            !std::fs::read(path).is_ok_and(|bytes| bytes == text.as_bytes())
+        };
         match self {
             Self::Write(path, text) => differs(path, text),
+            Self::Folder(path, texts) => texts
+                .iter()
+                .any(|(name, text)| differs(&path.join(name), text)),
             Self::Script(path, text) => differs(path, text) || !files::may_run(path),
             Self::Link(path, target) => !path.read_link().is_ok_and(|found| found == *target),
             Self::Copies(..) => true,
@@ -74,6 +88,7 @@ impl Output {
                 Prepared::Files(vec![Pending::new(path, text.as_bytes())?.runnable()?])
             }
             Self::Copies(program, paths) => Prepared::Files(copies(program, paths)?),
+            Self::Folder(path, texts) => Prepared::Folder(PendingFolder::new(path, texts)?),
             Self::Link(path, target) => Prepared::Link(path, target),
             Self::Remove(path) => Prepared::Remove(path),
         })
@@ -87,6 +102,7 @@ impl Output {
 /// An output that takes only one more step.
 pub enum Prepared<'a> {
     Files(Vec<Pending>),
+    Folder(PendingFolder),
     Link(&'a Path, &'a Path),
     Remove(&'a Path),
 }
@@ -95,6 +111,7 @@ impl Prepared<'_> {
     pub fn commit(self) -> Result<()> {
         match self {
             Self::Files(files) => files.into_iter().try_for_each(Pending::commit),
+            Self::Folder(folder) => folder.swap(),
             Self::Link(path, target) => files::replace_link(path, target),
             Self::Remove(path) => pending::remove_at_once(path),
         }

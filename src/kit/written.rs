@@ -64,6 +64,15 @@ pub fn still_to_do(mut outputs: Vec<Output>, folder: &Path) -> Result<Vec<Output
     for output in outputs {
         match output {
             Output::Remove(path) => to_do.extend(written.removals(&path, folder)),
+            // The folder takes the files of the one that it replaces along, and those of an earlier kitpin then go.
+            Output::Folder(ref path, _) => {
+                let wanted = output.paths();
+                let others = files_at(path).filter(|file| !wanted.contains(file));
+                let removals =
+                    Vec::from_iter(others.flat_map(|file| written.removals(&file, folder)));
+                to_do.push(output);
+                to_do.extend(removals);
+            }
             other => to_do.push(other),
         }
     }
@@ -76,7 +85,7 @@ pub fn still_to_do(mut outputs: Vec<Output>, folder: &Path) -> Result<Vec<Output
         .iter()
         .filter(|output| !matches!(output, Output::Remove(_)))
     {
-        for path in output.paths() {
+        for path in &output.paths() {
             check_no_link_in_the_way(output, path, folder)?;
             written.files.insert(name_in(folder, path));
         }

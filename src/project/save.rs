@@ -92,8 +92,10 @@ impl Project {
         // It stands where `has_remains` looks, for as long as any other may be left anywhere.
         let sign = Pending::new(&self.dir.join(PENDING), b"")?;
         let (mut new_files, mut links, mut removals) = (Vec::new(), Vec::new(), Vec::new());
+        let mut new_folders = Vec::new();
         for output in outputs {
             match output.prepare()? {
+                Prepared::Folder(folder) => new_folders.push(folder),
                 Prepared::Files(files) => new_files.extend(files),
                 link @ Prepared::Link(..) => links.push(link),
                 removal @ Prepared::Remove(_) => removals.push(removal),
@@ -115,9 +117,22 @@ impl Project {
             }
         };
 
-        flush_all(new_files.iter().map(Pending::path).collect())?;
+        let in_folders = new_folders.iter().flat_map(|folder| &folder.files);
+        flush_all(
+            new_files
+                .iter()
+                .map(Pending::path)
+                .chain(in_folders.map(PathBuf::as_path))
+                .collect(),
+        )?;
+        let mut swapped = Vec::new();
         // Links are made only while some file is still old, and a removal cannot be taken back.
         let outcome = (links.into_iter().try_for_each(Prepared::commit))
+            .and_then(|()| {
+                new_folders
+                    .iter()
+                    .try_for_each(|folder| folder.swap().map(|()| swapped.push(folder)))
+            })
             .and_then(|()| new_files.into_iter().try_for_each(Pending::commit))
             .and_then(|()| flush_all(folders.into_iter().collect()))
             .and_then(|()| removals.into_iter().try_for_each(Prepared::commit));
@@ -130,6 +145,10 @@ impl Project {
                 None => Ok(()),
             };
         }
+        for folder in swapped.into_iter().filter(|_| outcome.is_err()) {
+            let _ = folder.swap();
+        }
+        drop(new_folders);
         if self.remains().any(|path| path != sign.path()) {
             sign.keep();
         }

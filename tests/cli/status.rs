@@ -66,7 +66,7 @@ fn it_names_what_is_out_of_step_and_the_command_that_mends_it() {
         ("rm -r .kitpin", "no toolchain file yet"),
         (
             "echo >>.kitpin/_cmake/search.cmake",
-            "`.kitpin/_cmake/search.cmake` is out of date",
+            "`.kitpin/_cmake` is out of date",
         ),
         (
             "rm CMakeUserPresets.json",
