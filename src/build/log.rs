@@ -7,9 +7,9 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 
 use crate::error::{Error, Kind, Result};
-use crate::host::family::Family;
 use crate::host::pending::Pending;
 use crate::host::process;
+use crate::host::process_group::Family;
 use crate::parallel;
 use crate::report::check_interrupt;
 use crate::store::LOG_HEADING;

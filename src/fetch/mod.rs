@@ -1,12 +1,12 @@
 //! Gets archives into the cache, from a mirror or from their sources, while others read what has arrived.
 
+mod blob_store;
 mod debian;
 mod document;
 mod failure;
 mod http;
 mod paced;
 mod ranges;
-mod shelf;
 mod sources;
 mod spool;
 mod transfer;

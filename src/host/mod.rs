@@ -1,6 +1,5 @@
 //! All that differs by operating system.
 
-pub mod family;
 pub mod files;
 pub mod gpu;
 pub mod libraries;
@@ -8,6 +7,7 @@ pub mod mounted;
 pub mod msvc;
 pub mod pending;
 pub mod process;
+pub mod process_group;
 mod typed_path;
 
 use std::env;

@@ -8,8 +8,8 @@ use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::Duration;
 
-use super::heir::{Heir, Share, rank_at};
 use super::installer::Installer;
+use super::reuse::{Heir, Share, rank_at};
 use crate::error::{Error, Kind, Result};
 use crate::fetch::{Fetcher, Spool};
 use crate::host::files::SharedFile;

@@ -3,10 +3,10 @@
 //! Files are written as they come, from any thread. Links wait for `finish`, so no write can pass through one, and
 //! clashes between artifacts are settled there by rank, so the result does not depend on timing.
 
+mod conflicts;
 mod finish;
-mod inherit;
 mod placeholders;
-mod settle;
+mod reuse;
 
 use std::collections::HashSet;
 use std::io::{self, Read, Write};
@@ -16,8 +16,8 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use cap_std::fs::Dir;
 pub use finish::Finished;
-pub use inherit::{Donor, Gift, Spoilt};
 pub(super) use placeholders::Placeholder;
+pub use reuse::{Donor, Gift, Spoilt};
 
 use super::write_back::WriteBack;
 use crate::error::{Context, Error, Result};

@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::installer::Installer;
-use super::unlisted::{self, Unlisted};
 use crate::error::Result;
+use crate::install::installer::Installer;
+use crate::install::unlisted::{self, Unlisted};
 use crate::kit::{Kit, Member};
 use crate::model::{Digest, Layout, RelPath};
 use crate::project::Project;

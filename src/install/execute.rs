@@ -2,9 +2,9 @@
 
 use super::builds::Job;
 use super::finish::{cannot_install, finish_tree};
-use super::heir::Heir;
 use super::installer::Installer;
 use super::licences::not_accepted;
+use super::reuse::Heir;
 use super::schedule::{Filled, Load};
 use super::sources::with_catalog_sources;
 use crate::build::{BuildInputs, Cores};
