@@ -4,7 +4,7 @@ use super::builds::Job;
 use super::finish::{cannot_install, finish_tree};
 use super::installer::Installer;
 use super::licences::not_accepted;
-use super::reuse::Heir;
+use super::reuse::ReusePlan;
 use super::schedule::{Filled, Load};
 use super::sources::with_catalog_sources;
 use crate::build::{BuildInputs, Cores};
@@ -71,7 +71,7 @@ impl Installer {
         let (mut locks, mut missing) = (Vec::new(), Vec::new());
         for &member in wanted {
             let lock = self.store.lock_prefix(&member.id, &*self.report)?;
-            if is_damaged(member) || !self.is_ready_or_mended(member)? {
+            if is_damaged(member) || !self.is_ready_or_relocated(member)? {
                 locks.push(lock);
                 missing.push(member);
             }
@@ -96,11 +96,11 @@ impl Installer {
     }
 
     /// Another kitpin may have installed it while this one waited for its lock.
-    fn is_ready_or_mended(&self, member: &Member) -> Result<bool> {
+    fn is_ready_or_relocated(&self, member: &Member) -> Result<bool> {
         let (_, presence) = self.store.locate(&member.id)?;
         match presence {
             Presence::Ready => Ok(true),
-            Presence::Moved(_) => self.mend(member),
+            Presence::Moved(_) => self.relocate(member),
             Presence::Absent => Ok(false),
         }
     }
@@ -132,9 +132,9 @@ impl Installer {
                 break;
             };
             if !member.recipe.is_source_build() {
-                let Finished { entries, pieces } = finish_tree(&member.recipe, &staging, tree)
+                let Finished { entries, inventory } = finish_tree(&member.recipe, &staging, tree)
                     .context(|| cannot_install(&member.recipe))?;
-                finished.push((member, staging, entries, heir.lots(&shares, pieces)));
+                finished.push((member, staging, entries, heir.lots(&shares, inventory)));
             } else if let Some(sources) = unpacked.next() {
                 jobs.push(Job {
                     member,
@@ -169,7 +169,7 @@ impl Installer {
     }
 
     /// The one that becomes the prefix, and after it a source build's sources.
-    fn loads(&self, member: &Member, heir: &Heir) -> Result<Vec<Load>> {
+    fn loads(&self, member: &Member, heir: &ReusePlan) -> Result<Vec<Load>> {
         let artifacts = with_catalog_sources(&member.recipe)?;
         let load = |stage: Stage| Load {
             id: member.id.clone(),
@@ -215,7 +215,7 @@ impl Installer {
             id,
             artifacts: recipe.artifact.clone(),
             is_published: false,
-            heir: Heir::default(),
+            heir: ReusePlan::default(),
         };
         for Filled { tree, staging, .. } in self.unpack(&fetcher, &[load])? {
             finish_tree(&promises, &staging, tree)?;

@@ -16,7 +16,7 @@ impl Installer {
     /// installed again.
     ///
     /// The new files are made first, and the new receipt last. From then on any run can put them in their places.
-    pub(super) fn mend(&self, member: &Member) -> Result<bool> {
+    pub(super) fn relocate(&self, member: &Member) -> Result<bool> {
         let prefix = self.store.prefix(&member.id);
         let new = host::slashed(&prefix);
         // Afterwards the new receipt says that all is read-only.

@@ -9,7 +9,7 @@ use std::thread;
 use std::time::Duration;
 
 use super::installer::Installer;
-use super::reuse::{Heir, Share, rank_at};
+use super::reuse::{ReusePlan, Share, precedence_at};
 use crate::error::{Error, Kind, Result};
 use crate::fetch::{Fetcher, Spool};
 use crate::host::files::SharedFile;
@@ -18,7 +18,7 @@ use crate::model::Artifact;
 use crate::parallel;
 use crate::report::{Progress, check_interrupt, locked};
 use crate::store::{PrefixId, Staging};
-use crate::unpack::{self, Input, Job, Selection, Spoilt, Tree, Wrapper};
+use crate::unpack::{self, Input, Job, ReuseFailure, Selection, Tree, Wrapper};
 
 /// Archives that go into one folder.
 pub struct Load {
@@ -27,7 +27,7 @@ pub struct Load {
     /// False where the files are used in their staging folder.
     pub is_published: bool,
     /// Which of them installed prefixes can stand in for.
-    pub heir: Heir,
+    pub heir: ReusePlan,
 }
 
 /// A load in its folder. The tree comes first so that it is dropped first: Windows cannot delete a folder that is open.
@@ -136,7 +136,7 @@ impl Installer {
     fn begin_load(
         &self,
         load: &Load,
-        heir: &mut Heir,
+        heir: &mut ReusePlan,
         shares: Vec<Share>,
     ) -> Result<Option<Filled>> {
         let staging = self.store.stage(&load.id)?;
@@ -151,7 +151,7 @@ impl Installer {
         let mut spoilt = tree.inherit(&gifts)?;
         spoilt.sort_by_key(|spoilt| spoilt.gift);
         spoilt.dedup_by_key(|spoilt| spoilt.gift);
-        for Spoilt { gift, why } in &spoilt {
+        for ReuseFailure { gift, why } in &spoilt {
             heir.refuse(&shares[*gift]);
             // A repair has said what is damaged.
             if shares[*gift].donor.path != prefix {
@@ -246,10 +246,10 @@ impl Installer {
 }
 
 /// True if an archive has turned out to want a path of a share's, and their ranks do not tell who gets it.
-fn refuse_contested(filled: &Filled, heir: &mut Heir) -> bool {
+fn refuse_contested(filled: &Filled, heir: &mut ReusePlan) -> bool {
     let is_contested = |share: &&Share| {
         let between = share.ranks_between();
-        !between.is_empty() && filled.tree.is_contested(share.rank(), &between)
+        !between.is_empty() && filled.tree.is_contested(share.precedence(), &between)
     };
     let contested = filled.shares.iter().find(is_contested);
     contested.inspect(|share| heir.refuse(share)).is_some()
@@ -305,7 +305,7 @@ impl Task<'_> {
             artifact: self.artifact,
             selection: &self.selection,
             tree: self.tree,
-            rank: rank_at(self.slot.position),
+            precedence: precedence_at(self.slot.position),
             input: &input,
         };
         let outcome = match job.run() {

@@ -12,7 +12,7 @@ use crate::kit::Kit;
 use crate::manifest::Conditions;
 use crate::model::{Artifact, Digest, Layout, Name, Recipe, RelPath, Strip};
 use crate::project::{Project, read_lock};
-use crate::store::{Entry, Lot, Piece, Receipt};
+use crate::store::{ArtifactFiles, Entry, InventoryEntry, Receipt};
 use crate::unpack::{Selection, Wrapper};
 
 /// Beyond this, trying each choice of components takes too long.
@@ -106,16 +106,16 @@ pub fn lot(
     unlisted: &Unlisted,
     prefix: &Path,
     receipt: &Receipt,
-) -> (Vec<Lot>, BTreeMap<RelPath, String>) {
-    let mut pieces = Vec::from_iter(empty_folders(prefix).map(Piece::Folder));
+) -> (Vec<ArtifactFiles>, BTreeMap<RelPath, String>) {
+    let mut pieces = Vec::from_iter(empty_folders(prefix).map(InventoryEntry::Folder));
     for entry in &receipt.entries {
         let path = entry.path().clone();
         pieces.push(match (entry, unlisted.layout.edits_of(&path)) {
             // An archive may have had a file there.
-            _ if unlisted.layout.makes(&path) => Piece::Replaced(path),
-            (Entry::Link(_, target), _) => Piece::Link(path, target.clone()),
-            (Entry::File(..), Some(edits)) => Piece::Edited(path, edits),
-            (Entry::File(..), None) => Piece::File(path),
+            _ if unlisted.layout.makes(&path) => InventoryEntry::Replaced(path),
+            (Entry::Link(_, target), _) => InventoryEntry::Link(path, target.clone()),
+            (Entry::File(..), Some(edits)) => InventoryEntry::Edited(path, edits),
+            (Entry::File(..), None) => InventoryEntry::File(path),
         });
     }
     let mut replacements = BTreeMap::new();
@@ -133,7 +133,7 @@ pub fn lot(
         }
     }
     let artifacts = unlisted.artifacts.clone();
-    (vec![Lot { artifacts, pieces }], replacements)
+    (vec![ArtifactFiles { artifacts, pieces }], replacements)
 }
 
 /// A receipt lists no folders.

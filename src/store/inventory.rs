@@ -18,16 +18,16 @@ pub(super) const FOLDER: &str = "inventories";
 
 /// All that an artifact has put into a prefix, in its archive's order.
 #[derive(Clone, Debug)]
-pub struct Lot {
+pub struct ArtifactFiles {
     /// Their `Artifact::key`s. There are several where a prefix without an inventory has handed its files on.
     pub artifacts: Vec<Digest>,
-    pub pieces: Vec<Piece>,
+    pub pieces: Vec<InventoryEntry>,
 }
 
 /// One entry of an archive, by its path in the prefix.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Piece {
+pub enum InventoryEntry {
     Folder(#[serde(deserialize_with = "posix_path")] RelPath),
     /// The receipt says what it holds.
     File(#[serde(deserialize_with = "posix_path")] RelPath),
@@ -42,7 +42,7 @@ pub enum Piece {
     ),
 }
 
-impl Piece {
+impl InventoryEntry {
     pub fn path(&self) -> &RelPath {
         let (Self::Folder(path)
         | Self::File(path)
@@ -72,20 +72,22 @@ impl Inventory {
     }
 
     /// The same, for all its lots. `key` is the prefix's.
-    pub fn read_lots(prefix: &Path, key: Digest) -> Result<Option<Vec<Lot>>> {
+    pub fn read_lots(prefix: &Path, key: Digest) -> Result<Option<Vec<ArtifactFiles>>> {
         let Some((inventory, mut reader)) = Self::open(prefix)? else {
             return Ok(None);
         };
         let mut rest = Vec::new();
         let is_whole = reader.read_to_end(&mut rest).is_ok()
             && checksum(key, &inventory.lots, &rest) == inventory.blake3;
-        let (true, Ok(pieces)) = (is_whole, serde_json::from_slice::<Vec<Vec<Piece>>>(&rest))
-        else {
+        let (true, Ok(pieces)) = (
+            is_whole,
+            serde_json::from_slice::<Vec<Vec<InventoryEntry>>>(&rest),
+        ) else {
             return Ok(None);
         };
         let lots = inventory.lots.into_iter().zip(pieces);
         Ok(Some(
-            lots.map(|(artifacts, pieces)| Lot { artifacts, pieces })
+            lots.map(|(artifacts, pieces)| ArtifactFiles { artifacts, pieces })
                 .collect(),
         ))
     }
@@ -112,7 +114,7 @@ impl Inventory {
 
 impl Store {
     /// The caller holds the prefix's lock, and publishes it next.
-    pub fn write_inventory(&self, id: &PrefixId, lots: &[Lot]) -> Result<()> {
+    pub fn write_inventory(&self, id: &PrefixId, lots: &[ArtifactFiles]) -> Result<()> {
         let pieces = Vec::from_iter(lots.iter().map(|lot| &lot.pieces));
         let mut rest = serde_json::to_vec(&pieces).map_err(std::io::Error::from)?;
         rest.push(b'\n');

@@ -20,7 +20,7 @@ use std::path::{Path, PathBuf};
 
 pub use first_download::FirstDownload;
 pub use gc::{Collection, Garbage, Item, Kept};
-pub use inventory::{Inventory, Lot, Piece};
+pub use inventory::{ArtifactFiles, Inventory, InventoryEntry};
 pub use lock::Lock;
 pub use ownership::{LOG_HEADING, index_mark};
 pub use receipt::{BuildRecord, Entry, FileRecord, Header, Receipt, Relocation, hash_file};

@@ -15,13 +15,13 @@ pub fn shared_bytes(prefixes: &[(PathBuf, Header)]) -> HashMap<&Path, u64> {
     }
     let mut shared = HashMap::new();
     // Only the prefixes of one package hand files to each other.
-    for mut relatives in packages.into_values().filter(|all| all.len() > 1) {
-        relatives.sort_by_cached_key(|prefix| {
+    for mut versions in packages.into_values().filter(|all| all.len() > 1) {
+        versions.sort_by_cached_key(|prefix| {
             let receipt = prefix.join(Receipt::FILE).metadata();
             receipt.and_then(|found| found.modified()).ok()
         });
         let mut older: HashSet<FileId> = HashSet::new();
-        for prefix in relatives {
+        for prefix in versions {
             let linked = Vec::from_iter(files_in(prefix).filter(|file| file.names > 1));
             let known = linked.iter().filter(|file| older.contains(&file.id));
             shared.insert(prefix, known.map(|file| file.bytes).sum());

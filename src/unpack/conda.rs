@@ -77,5 +77,5 @@ fn relocate(job: &Job, paths: Option<Vec<u8>>) -> Result<()> {
             },
         );
     }
-    job.tree.relocate(job.rank, &placeholders)
+    job.tree.relocate(job.precedence, &placeholders)
 }

@@ -16,7 +16,7 @@ use std::io::{self, Read};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 pub use select::{Selection, Wrapper};
-pub use tree::{Donor, Finished, Gift, Spoilt, Tree};
+pub use tree::{Finished, Gift, ReuseFailure, SourcePrefix, Tree};
 
 pub use self::decode::Compression;
 use crate::error::{Error, Kind, Result};
@@ -48,8 +48,8 @@ pub struct Job<'a> {
     pub artifact: &'a Artifact,
     pub selection: &'a Selection,
     pub tree: &'a Tree,
-    /// Where two artifacts have the same path, the one with the higher rank wins.
-    pub rank: u32,
+    /// Where two artifacts have the same path, the one with the higher precedence wins.
+    pub precedence: u32,
     pub input: &'a dyn Input,
 }
 

@@ -73,7 +73,7 @@ fn add(
         place = place.filter(|_| job.selection.is_moved(&name));
     }
     let Some(path) = place else { return Ok(()) };
-    let order = (job.rank, index);
+    let order = (job.precedence, index);
     if is_folder {
         return job.tree.add_listed_folder(path, order);
     }

@@ -31,9 +31,9 @@ pub fn unpack(job: &Job, percent_encoded: bool) -> Result<()> {
         let is_folder = name.ends_with(['/', '\\']);
         let name: RelPath = name.parse()?;
         match job.selection.place(&name, is_folder)? {
-            Some(path) if is_folder => {
-                job.tree.add_listed_folder(path, (job.rank, index as u32))?
-            }
+            Some(path) if is_folder => job
+                .tree
+                .add_listed_folder(path, (job.precedence, index as u32))?,
             Some(path) => wanted.push((index, path, job.selection.is_executable(&name))),
             None => {}
         }
@@ -48,7 +48,10 @@ pub fn unpack(job: &Job, percent_encoded: bool) -> Result<()> {
             const KIND: u32 = 0o170_000;
             job.tree.check_running()?;
             let mut entry = archive.by_index(*index).map_err(io::Error::from)?;
-            let (order, mode) = ((job.rank, *index as u32), entry.unix_mode().unwrap_or(0));
+            let (order, mode) = (
+                (job.precedence, *index as u32),
+                entry.unix_mode().unwrap_or(0),
+            );
             match mode & KIND {
                 0o120_000 => job.tree.add_link(
                     path.clone(),

@@ -197,7 +197,7 @@ fn the_later_artifact_wins_a_path() {
 }
 
 #[test]
-fn conda_placeholders_are_relocated_and_a_moved_store_is_mended() {
+fn conda_placeholders_are_relocated_and_a_moved_store_is_relocated() {
     let placeholder = format!("/build/{}", "placehold_".repeat(20));
     let binary = format!("\0head{placeholder}/lib:{placeholder}/x\0tail");
     let files = || {

@@ -59,9 +59,9 @@ fn assert_is_as_from_archives(sandbox: &Sandbox) {
         let folders = sandbox.ok(&format!("find '{}' -type d | sort", prefix.display()));
         (snapshot(prefix), folders.stdout)
     };
-    let inherited = all(&prefix);
+    let reused = all(&prefix);
     sandbox.ok("rm -r \"$KITPIN_HOME\"; mv ../lost/* ../mirror; kitpin install --yes");
-    assert_eq!(inherited, all(&prefix));
+    assert_eq!(reused, all(&prefix));
 }
 
 #[test]
@@ -93,7 +93,7 @@ fn a_component_is_added_and_removed_without_the_other_archives() {
 }
 
 #[test]
-fn a_damaged_file_is_not_handed_on() {
+fn a_damaged_file_is_not_reused() {
     for damage in [
         "printf X | dd of=lib/large conv=notrunc",
         "rm share/note",
@@ -143,7 +143,7 @@ fn a_repair_needs_only_the_damaged_files_archive_and_alters_no_other_prefix() {
 }
 
 #[test]
-fn an_edit_does_not_reach_the_donor() {
+fn an_edit_does_not_reach_the_source_prefix() {
     let edit = "[[layout]]\ncomponent = 'extra'\n[[layout.edit]]\npath = 'share/note'\nfind = 'plain'\nreplace = 'plain new'";
     let sandbox = with_demo(edit);
     sandbox.ok("kitpin install demo --yes");

@@ -111,7 +111,7 @@ pub fn unpack(file: &Path, key: Digest, tree: Tree) -> Result<Index> {
         artifact: &artifact,
         selection: &Selection::new(&artifact, Wrapper::default())?,
         tree: &tree,
-        rank: 1,
+        precedence: 1,
         input: &WholeFile(SharedFile::new(Arc::new(
             fs_err::File::open(file)?.into_file(),
         ))?),

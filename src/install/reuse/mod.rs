@@ -11,23 +11,23 @@ use crate::install::unlisted::{self, Unlisted};
 use crate::kit::{Kit, Member};
 use crate::model::{Digest, Layout, RelPath};
 use crate::project::Project;
-use crate::store::{Inventory, Lot, Piece, Receipt};
-use crate::unpack::{Donor, Gift};
+use crate::store::{ArtifactFiles, Inventory, InventoryEntry, Receipt};
+use crate::unpack::{Gift, SourcePrefix};
 
 /// A prefix that is about to be made, and the installed ones that have some of its artifacts.
 #[derive(Clone, Default)]
-pub struct Heir {
+pub struct ReusePlan {
     /// Of its artifacts, in their order.
     keys: Vec<Digest>,
     layout: Layout,
     /// Those with the most artifacts come first.
-    relatives: Vec<Relative>,
+    relatives: Vec<Candidate>,
     /// Each by its donor and its first artifact's position.
     refused: BTreeSet<(PathBuf, usize)>,
 }
 
 #[derive(Clone)]
-struct Relative {
+struct Candidate {
     path: PathBuf,
     is_own: bool,
     /// The artifacts of each of its lots.
@@ -38,18 +38,18 @@ struct Relative {
 
 /// A lot that the heir takes.
 pub struct Share {
-    pub donor: Arc<Donor>,
-    pub lot: Lot,
+    pub donor: Arc<SourcePrefix>,
+    pub lot: ArtifactFiles,
     /// Of its artifacts among the heir's, rising.
     pub positions: Vec<usize>,
 }
 
 impl Installer {
     /// A source build inherits nothing. A damaged prefix is among its own relatives.
-    pub(super) fn heir(&self, project: &Project, kit: &Kit, member: &Member) -> Result<Heir> {
+    pub(super) fn heir(&self, project: &Project, kit: &Kit, member: &Member) -> Result<ReusePlan> {
         let (recipe, host) = (&member.recipe, kit.plan.host);
         if recipe.is_source_build() {
-            return Ok(Heir::default());
+            return Ok(ReusePlan::default());
         }
         let keys = Vec::from_iter(recipe.artifact.iter().map(|artifact| artifact.key(host)));
         let mut relatives = Vec::new();
@@ -62,7 +62,7 @@ impl Installer {
                     None => continue,
                 },
             };
-            relatives.push(Relative {
+            relatives.push(Candidate {
                 is_own: self.store.owns(&path),
                 path,
                 lots,
@@ -78,7 +78,7 @@ impl Installer {
                 Reverse(common),
             )
         });
-        Ok(Heir {
+        Ok(ReusePlan {
             keys,
             layout: recipe.layout.clone(),
             relatives,
@@ -87,7 +87,7 @@ impl Installer {
     }
 }
 
-impl Heir {
+impl ReusePlan {
     /// No two have an artifact in common. Their files are not looked at yet.
     pub fn shares(&self) -> Result<Vec<Share>> {
         let (mut shares, mut taken) = (Vec::new(), BTreeSet::new());
@@ -118,15 +118,19 @@ impl Heir {
         self.refused.insert(id);
     }
 
-    /// The new prefix's inventory. `pieces` are by rank.
-    pub fn lots(&self, shares: &[Share], mut pieces: BTreeMap<u32, Vec<Piece>>) -> Vec<Lot> {
+    /// The new prefix's inventory. `pieces` are by precedence.
+    pub fn lots(
+        &self,
+        shares: &[Share],
+        mut pieces: BTreeMap<u32, Vec<InventoryEntry>>,
+    ) -> Vec<ArtifactFiles> {
         let mut lots = Vec::new();
         for (position, key) in self.keys.iter().enumerate() {
             let share = shares.iter().find(|share| share.has(position));
-            if share.is_none_or(|share| share.rank() == rank_at(position)) {
-                lots.push(Lot {
+            if share.is_none_or(|share| share.precedence() == precedence_at(position)) {
+                lots.push(ArtifactFiles {
                     artifacts: share.map_or(vec![*key], |share| share.lot.artifacts.clone()),
-                    pieces: pieces.remove(&rank_at(position)).unwrap_or_default(),
+                    pieces: pieces.remove(&precedence_at(position)).unwrap_or_default(),
                 });
             }
         }
@@ -142,7 +146,7 @@ impl Heir {
     }
 
     /// Each of its lots that the heir has the artifacts of, and that still holds all that the heir will keep.
-    fn offer_of(&self, relative: &Relative) -> Result<Vec<Share>> {
+    fn offer_of(&self, relative: &Candidate) -> Result<Vec<Share>> {
         let Ok(Some(receipt)) = Receipt::read(&relative.path) else {
             return Ok(Vec::new());
         };
@@ -153,7 +157,7 @@ impl Heir {
                 (lots.unwrap_or_default(), BTreeMap::new())
             }
         };
-        let donor = Arc::new(Donor {
+        let donor = Arc::new(SourcePrefix {
             path: relative.path.clone(),
             receipt,
             may_link: relative.is_own,
@@ -185,15 +189,15 @@ impl Heir {
     fn give_up_unfit_files(&self, share: &mut Share) {
         for piece in &mut share.lot.pieces {
             let is_fit = match &*piece {
-                Piece::File(path) => share.donor.receipt.file(path).is_some(),
-                Piece::Edited(path, edits) => {
+                InventoryEntry::File(path) => share.donor.receipt.file(path).is_some(),
+                InventoryEntry::Edited(path, edits) => {
                     share.donor.receipt.file(path).is_some()
                         && self.layout.edits_of(path) == Some(*edits)
                 }
                 _ => true,
             };
             if !is_fit {
-                *piece = Piece::Replaced(piece.path().clone());
+                *piece = InventoryEntry::Replaced(piece.path().clone());
             }
         }
     }
@@ -203,7 +207,10 @@ impl Heir {
         let mut last_owners: HashMap<&RelPath, usize> = HashMap::new();
         for share in shares {
             for piece in &share.lot.pieces {
-                if !matches!(piece, Piece::Folder(_) | Piece::Replaced(_)) {
+                if !matches!(
+                    piece,
+                    InventoryEntry::Folder(_) | InventoryEntry::Replaced(_)
+                ) {
                     let owner = last_owners.entry(piece.path()).or_default();
                     *owner = share.positions[0].max(*owner);
                 }
@@ -211,7 +218,7 @@ impl Heir {
         }
         let is_whole = |share: &Share| {
             share.lot.pieces.iter().all(|piece| match piece {
-                Piece::Replaced(path) => {
+                InventoryEntry::Replaced(path) => {
                     self.layout.makes(path) || last_owners.get(path) > share.positions.last()
                 }
                 _ => true,
@@ -227,27 +234,27 @@ impl Share {
     }
 
     /// That of its last artifact.
-    pub fn rank(&self) -> u32 {
-        rank_at(self.positions[self.positions.len() - 1])
+    pub fn precedence(&self) -> u32 {
+        precedence_at(self.positions[self.positions.len() - 1])
     }
 
     /// Those of the artifacts that stand between its own. Nobody knows whether they beat it to a path.
     pub fn ranks_between(&self) -> Vec<u32> {
         let span = self.positions[0]..self.positions[self.positions.len() - 1];
         span.filter(|position| !self.has(*position))
-            .map(rank_at)
+            .map(precedence_at)
             .collect()
     }
 
     pub fn gift(&self) -> Gift<'_> {
         Gift {
             donor: &self.donor,
-            rank: self.rank(),
+            precedence: self.precedence(),
             pieces: &self.lot.pieces,
         }
     }
 }
 
-pub fn rank_at(position: usize) -> u32 {
+pub fn precedence_at(position: usize) -> u32 {
     position as u32 + 1
 }

@@ -6,12 +6,12 @@ use super::{Content, Node, Order, Tree};
 use crate::error::{Context, Error, Result};
 use crate::model::RelPath;
 use crate::report::locked;
-use crate::store::Piece;
+use crate::store::InventoryEntry;
 use crate::unpack::links::Links;
 
 impl Tree {
     /// Picks each path's winner, and puts every file where it belongs.
-    pub(super) fn settle(&self) -> Result<Vec<Node>> {
+    pub(super) fn resolve_conflicts(&self) -> Result<Vec<Node>> {
         let mut nodes = std::mem::take(&mut *locked(&self.nodes));
         nodes.sort_by_key(|node| node.order);
         self.keep_replaced_originals(&mut nodes)?;
@@ -27,7 +27,11 @@ impl Tree {
             .filter(|path| links.target(path).is_some())
             .cloned()
             .collect();
-        let mut pieces = Vec::from_iter(nodes.iter().map(|node| (node.order, node.piece())));
+        let mut inventory = Vec::from_iter(
+            nodes
+                .iter()
+                .map(|node| (node.order, node.inventory_entry())),
+        );
         for node in &mut nodes {
             let real = links.resolve_parent(&node.path)?;
             if real != node.path {
@@ -49,8 +53,8 @@ impl Tree {
                     .context(self.failed(&node.path))?;
             }
         }
-        take_stock(&mut pieces, &winners);
-        locked(&self.pieces).append(&mut pieces);
+        mark_replaced_files(&mut inventory, &winners);
+        locked(&self.inventory).append(&mut inventory);
         for Node { path, content, .. } in &winners {
             if let Content::File {
                 stored: Some(stored),
@@ -102,7 +106,7 @@ impl Tree {
             else {
                 continue;
             };
-            let copy = self.spare_name()?;
+            let copy = self.temporary_name()?;
             self.dir
                 .copy(&**stored.as_ref().unwrap_or(original), &self.dir, &*copy)
                 .context(self.failed(&nodes[index].path))?;
@@ -117,20 +121,20 @@ impl Tree {
 }
 
 impl Node {
-    fn piece(&self) -> Piece {
+    fn inventory_entry(&self) -> InventoryEntry {
         let path = self.path.clone();
         match &self.content {
-            Content::File { .. } => Piece::File(path),
-            Content::Link(target) => Piece::Link(path, target.clone()),
-            Content::HardLink(original) => Piece::HardLink(path, original.clone()),
+            Content::File { .. } => InventoryEntry::File(path),
+            Content::Link(target) => InventoryEntry::Link(path, target.clone()),
+            Content::HardLink(original) => InventoryEntry::HardLink(path, original.clone()),
         }
     }
 }
 
 /// Marks the files that the prefix does not have at their path. `winners` are sorted by path.
-fn take_stock(pieces: &mut Vec<(Order, Piece)>, winners: &[Node]) {
-    pieces.retain_mut(|(order, piece)| {
-        let Piece::File(path) = piece else {
+fn mark_replaced_files(inventory: &mut Vec<(Order, InventoryEntry)>, winners: &[Node]) {
+    inventory.retain_mut(|(order, entry)| {
+        let InventoryEntry::File(path) = entry else {
             return true;
         };
         let found = winners.binary_search_by_key(&&*path, |winner| &winner.path);
@@ -138,7 +142,7 @@ fn take_stock(pieces: &mut Vec<(Order, Piece)>, winners: &[Node]) {
             // What its own archive replaces is never wanted.
             Ok(winner) if winner.0 == order.0 => winner == *order,
             _ => {
-                *piece = Piece::Replaced(path.clone());
+                *entry = InventoryEntry::Replaced(path.clone());
                 true
             }
         }

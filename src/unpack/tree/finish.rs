@@ -8,14 +8,14 @@ use crate::error::{Context, Error, Result};
 use crate::host::files;
 use crate::model::{Layout, RelPath};
 use crate::report::locked;
-use crate::store::{Entry, FileRecord, Piece, Relocation, hash_file};
+use crate::store::{Entry, FileRecord, InventoryEntry, Relocation, hash_file};
 use crate::unpack::links::Links;
 use crate::unpack::relocate::replace_in_file;
 
 pub struct Finished {
     pub entries: Vec<Entry>,
-    /// What each artifact has yielded, by its rank.
-    pub pieces: BTreeMap<u32, Vec<Piece>>,
+    /// What each artifact has yielded, by its precedence.
+    pub inventory: BTreeMap<u32, Vec<InventoryEntry>>,
 }
 
 impl Tree {
@@ -46,7 +46,7 @@ impl Tree {
             path,
             order,
             content,
-        } in self.settle()?
+        } in self.resolve_conflicts()?
         {
             match content {
                 Content::File {
@@ -74,7 +74,7 @@ impl Tree {
             if files::symlink(&self.dir, target, path).context(self.failed(path))? {
                 entries.push(Entry::Link(path.clone(), target.to_owned()));
             } else {
-                self.stand_in_for_link(path, &resolved, &links, &mut files)?;
+                self.emulate_link(path, &resolved, &links, &mut files)?;
             }
         }
         entries.extend(
@@ -87,23 +87,23 @@ impl Tree {
         }
         Ok(Finished {
             entries,
-            pieces: self.pieces_by_rank(layout),
+            inventory: self.inventory_by_precedence(layout),
         })
     }
 
-    fn pieces_by_rank(&self, layout: &Layout) -> BTreeMap<u32, Vec<Piece>> {
-        let mut pieces = std::mem::take(&mut *locked(&self.pieces));
-        pieces.sort_unstable_by(|a, b| (a.0, a.1.path()).cmp(&(b.0, b.1.path())));
-        let mut by_rank: BTreeMap<u32, Vec<Piece>> = BTreeMap::new();
-        for ((rank, _), mut piece) in pieces {
-            if let Piece::File(path) = &piece
+    fn inventory_by_precedence(&self, layout: &Layout) -> BTreeMap<u32, Vec<InventoryEntry>> {
+        let mut inventory = std::mem::take(&mut *locked(&self.inventory));
+        inventory.sort_unstable_by(|a, b| (a.0, a.1.path()).cmp(&(b.0, b.1.path())));
+        let mut by_precedence: BTreeMap<u32, Vec<InventoryEntry>> = BTreeMap::new();
+        for ((precedence, _), mut entry) in inventory {
+            if let InventoryEntry::File(path) = &entry
                 && let Some(edits) = layout.edits_of(path)
             {
-                piece = Piece::Edited(path.clone(), edits);
+                entry = InventoryEntry::Edited(path.clone(), edits);
             }
-            by_rank.entry(rank).or_default().push(piece);
+            by_precedence.entry(precedence).or_default().push(entry);
         }
-        by_rank
+        by_precedence
     }
 
     /// `done` have had their edits.
@@ -143,7 +143,7 @@ impl Tree {
 
     /// Puts a copy in the place of a file that may be another prefix's too.
     fn unshare(&self, path: &RelPath) -> io::Result<()> {
-        let copy = self.spare_name()?;
+        let copy = self.temporary_name()?;
         self.dir.copy(&**path, &self.dir, &*copy)?;
         files::make_writable(&copy.under(&self.root))?;
         self.dir.rename(&*copy, &self.dir, &**path)
@@ -174,7 +174,7 @@ impl Tree {
     }
 
     /// Without symbolic links, the file or all files of the folder get a second name. A dangling link is dropped.
-    fn stand_in_for_link(
+    fn emulate_link(
         &self,
         path: &RelPath,
         resolved: &RelPath,

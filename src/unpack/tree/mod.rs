@@ -1,7 +1,7 @@
 //! The one writer. Nothing else puts an archive's content on disk.
 //!
 //! Files are written as they come, from any thread. Links wait for `finish`, so no write can pass through one, and
-//! clashes between artifacts are settled there by rank, so the result does not depend on timing.
+//! clashes between artifacts are settled there by precedence, so the result does not depend on timing.
 
 mod conflicts;
 mod finish;
@@ -17,16 +17,16 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use cap_std::fs::Dir;
 pub use finish::Finished;
 pub(super) use placeholders::Placeholder;
-pub use reuse::{Donor, Gift, Spoilt};
+pub use reuse::{Gift, ReuseFailure, SourcePrefix};
 
 use super::write_back::WriteBack;
 use crate::error::{Context, Error, Result};
 use crate::host::files;
 use crate::model::{Digest, RelPath};
 use crate::report::{check_interrupt, locked};
-use crate::store::{FileRecord, Piece, Receipt};
+use crate::store::{FileRecord, InventoryEntry, Receipt};
 
-/// An artifact's rank, then the entry's position in it. The highest wins a path.
+/// An artifact's precedence, then the entry's position in it. The highest wins a path.
 type Order = (u32, u32);
 
 const WRITE_BACK_EVERY: u64 = 8 << 20;
@@ -38,13 +38,13 @@ pub struct Tree {
     prefix: String,
     write_back: Option<WriteBack>,
     stopped: AtomicBool,
-    spare_names: AtomicU64,
+    temporary_names: AtomicU64,
     /// Of all paths and links' targets, which are kept in memory.
     name_bytes: AtomicU64,
     folders: Mutex<HashSet<RelPath>>,
     nodes: Mutex<Vec<Node>>,
     /// For the inventory, what the artifacts have beside `nodes`.
-    pieces: Mutex<Vec<(Order, Piece)>>,
+    inventory: Mutex<Vec<(Order, InventoryEntry)>>,
 }
 
 struct Node {
@@ -75,11 +75,11 @@ impl Tree {
             prefix: prefix.to_owned(),
             write_back: write_back.then(|| WriteBack::new(root)),
             stopped: AtomicBool::new(false),
-            spare_names: AtomicU64::new(0),
+            temporary_names: AtomicU64::new(0),
             name_bytes: AtomicU64::new(0),
             folders: Mutex::default(),
             nodes: Mutex::default(),
-            pieces: Mutex::default(),
+            inventory: Mutex::default(),
         })
     }
 
@@ -109,14 +109,14 @@ impl Tree {
     /// One that an archive lists, and that may stay empty.
     pub(super) fn add_listed_folder(&self, path: RelPath, order: Order) -> Result<()> {
         self.add_folder(&path)?;
-        self.charge_for(&path)?;
-        locked(&self.pieces).push((order, Piece::Folder(path)));
+        self.count_name_bytes(&path)?;
+        locked(&self.inventory).push((order, InventoryEntry::Folder(path)));
         Ok(())
     }
 
     fn add_folder(&self, path: &RelPath) -> Result<()> {
         if !path.is_empty() && !locked(&self.folders).contains(path) {
-            self.charge_for(path)?;
+            self.count_name_bytes(path)?;
             self.add_folder(&path.parent())?;
             match self.dir.create_dir(&**path) {
                 Err(error)
@@ -186,7 +186,7 @@ impl Tree {
         self.add(path, order, content)
     }
 
-    /// A file whose path is taken gets a spare name until `finish` knows the winner.
+    /// A file whose path is taken gets a temporary name until `finish` knows the winner.
     fn create(
         &self,
         path: &RelPath,
@@ -195,10 +195,10 @@ impl Tree {
         let options = files::new_file_options(executable);
         match self.dir.open_with(&**path, &options) {
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
-                let spare = self.spare_name()?;
+                let temporary = self.temporary_name()?;
                 Ok((
-                    self.dir.open_with(&*spare, &options)?.into_std(),
-                    Some(spare),
+                    self.dir.open_with(&*temporary, &options)?.into_std(),
+                    Some(temporary),
                 ))
             }
             other => Ok((other?.into_std(), None)),
@@ -216,7 +216,7 @@ impl Tree {
         )))
     }
 
-    fn charge_for(&self, name: &str) -> Result<()> {
+    fn count_name_bytes(&self, name: &str) -> Result<()> {
         const MOST: u64 = 256 << 20;
         if self
             .name_bytes
@@ -230,10 +230,10 @@ impl Tree {
         Ok(())
     }
 
-    fn spare_name(&self) -> Result<RelPath> {
+    fn temporary_name(&self) -> Result<RelPath> {
         RelPath::posix(&format!(
             ".kitpin-spare-{}",
-            self.spare_names.fetch_add(1, Ordering::Relaxed)
+            self.temporary_names.fetch_add(1, Ordering::Relaxed)
         ))
     }
 
@@ -244,7 +244,7 @@ impl Tree {
                 "the target of the link `{path}` is longer than the limit of {limit} bytes"
             )));
         }
-        self.charge_for(&target)?;
+        self.count_name_bytes(&target)?;
         self.add(path, order, Content::Link(target))
     }
 
@@ -258,7 +258,7 @@ impl Tree {
         if path == original {
             Ok(())
         } else {
-            self.charge_for(&original)?;
+            self.count_name_bytes(&original)?;
             self.add(path, order, Content::HardLink(original))
         }
     }
@@ -275,7 +275,7 @@ impl Tree {
                 "no file can be named `{path}` in a prefix"
             )));
         }
-        self.charge_for(&path)?;
+        self.count_name_bytes(&path)?;
         locked(&self.nodes).push(Node {
             path,
             order,

@@ -20,11 +20,11 @@ impl Tree {
     /// For the files of one artifact, as soon as all of them are written.
     pub(in crate::unpack) fn relocate(
         &self,
-        rank: u32,
+        precedence: u32,
         placeholders: &HashMap<RelPath, Placeholder>,
     ) -> Result<()> {
         let is_marked =
-            |node: &mut Node| node.order.0 == rank && placeholders.contains_key(&node.path);
+            |node: &mut Node| node.order.0 == precedence && placeholders.contains_key(&node.path);
         // Out of the list, so that the other artifacts need not wait.
         let mut nodes = Vec::from_iter(locked(&self.nodes).extract_if(.., is_marked));
         for node in &mut nodes {

@@ -13,11 +13,11 @@ use crate::host::files;
 use crate::model::RelPath;
 use crate::parallel;
 use crate::report::locked;
-use crate::store::{FileRecord, Piece, Receipt, hash_file};
+use crate::store::{FileRecord, InventoryEntry, Receipt, hash_file};
 use crate::unpack::relocate::replace_in_file;
 
 /// A prefix that hands files on.
-pub struct Donor {
+pub struct SourcePrefix {
     pub path: PathBuf,
     pub receipt: Receipt,
     /// False for another's store, whose files are cloned or copied.
@@ -26,15 +26,15 @@ pub struct Donor {
     pub replacements: BTreeMap<RelPath, String>,
 }
 
-/// One lot of a donor's, at its rank in the new prefix.
+/// One lot of a donor's, at its precedence in the new prefix.
 pub struct Gift<'a> {
-    pub donor: &'a Donor,
-    pub rank: u32,
-    pub pieces: &'a [Piece],
+    pub donor: &'a SourcePrefix,
+    pub precedence: u32,
+    pub pieces: &'a [InventoryEntry],
 }
 
 /// A gift that could not be taken.
-pub struct Spoilt {
+pub struct ReuseFailure {
     /// Its place among the gifts.
     pub gift: usize,
     pub why: Error,
@@ -42,7 +42,7 @@ pub struct Spoilt {
 
 struct Wanted<'a> {
     gift: usize,
-    donor: &'a Donor,
+    donor: &'a SourcePrefix,
     from: &'a Dir,
     path: &'a RelPath,
     order: Order,
@@ -52,14 +52,14 @@ struct Wanted<'a> {
 
 impl Tree {
     /// Every file is hashed on its way. If any gift is spoilt, the tree is of no use.
-    pub fn inherit(&self, gifts: &[Gift]) -> Result<Vec<Spoilt>> {
+    pub fn inherit(&self, gifts: &[Gift]) -> Result<Vec<ReuseFailure>> {
         let mut folders: BTreeMap<&PathBuf, Dir> = BTreeMap::new();
         for (gift, Gift { donor, .. }) in gifts.iter().enumerate() {
             match Dir::open_ambient_dir(&donor.path, cap_std::ambient_authority()) {
                 Ok(folder) => folders.insert(&donor.path, folder),
                 Err(error) => {
                     let why = error.into();
-                    return Ok(vec![Spoilt { gift, why }]);
+                    return Ok(vec![ReuseFailure { gift, why }]);
                 }
             };
         }
@@ -74,7 +74,7 @@ impl Tree {
         large.sort_by_key(|file| Reverse(file.record.size));
         let take = |(): &mut (), file: &Wanted| match self.take(file) {
             Ok(()) => Ok(None),
-            Err(why) if why.kind() == Kind::Failure => Ok(Some(Spoilt {
+            Err(why) if why.kind() == Kind::Failure => Ok(Some(ReuseFailure {
                 gift: file.gift,
                 why,
             })),
@@ -88,26 +88,28 @@ impl Tree {
         Ok(spoilt)
     }
 
-    /// Whether an entry with one of these ranks wants a path that an entry of `rank` has.
-    pub fn is_contested(&self, rank: u32, others: &[u32]) -> bool {
+    /// Whether an entry with one of these ranks wants a path that an entry of `precedence` has.
+    pub fn is_contested(&self, precedence: u32, others: &[u32]) -> bool {
         let nodes = locked(&self.nodes);
         let rivals = nodes.iter().filter(|node| others.contains(&node.order.0));
         let paths: HashSet<&RelPath> = rivals.map(|node| &node.path).collect();
-        let mut own = nodes.iter().filter(|node| node.order.0 == rank);
+        let mut own = nodes.iter().filter(|node| node.order.0 == precedence);
         own.any(|node| paths.contains(&node.path))
     }
 
     fn add_all_but_files(&self, gift: &Gift) -> Result<()> {
         for (piece, position) in gift.pieces.iter().zip(0..) {
-            let order = (gift.rank, position);
+            let order = (gift.precedence, position);
             match piece {
-                Piece::Folder(path) => self.add_listed_folder(path.clone(), order)?,
-                Piece::Link(path, target) => self.add_link(path.clone(), order, target.clone())?,
-                Piece::HardLink(path, original) => {
+                InventoryEntry::Folder(path) => self.add_listed_folder(path.clone(), order)?,
+                InventoryEntry::Link(path, target) => {
+                    self.add_link(path.clone(), order, target.clone())?
+                }
+                InventoryEntry::HardLink(path, original) => {
                     self.add_hard_link(path.clone(), order, original.clone())?;
                 }
-                Piece::Replaced(_) => locked(&self.pieces).push((order, piece.clone())),
-                Piece::File(_) | Piece::Edited(..) => {}
+                InventoryEntry::Replaced(_) => locked(&self.inventory).push((order, piece.clone())),
+                InventoryEntry::File(_) | InventoryEntry::Edited(..) => {}
             }
         }
         Ok(())
@@ -157,7 +159,7 @@ impl Tree {
     fn link_from(&self, from: &Dir, path: &RelPath) -> io::Result<Option<RelPath>> {
         match from.hard_link(&**path, &self.dir, &**path) {
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
-                let spare = self.spare_name()?;
+                let spare = self.temporary_name()?;
                 from.hard_link(&**path, &self.dir, &*spare)?;
                 Ok(Some(spare))
             }
@@ -181,7 +183,7 @@ impl Tree {
 fn files_of<'a>(index: usize, gift: &Gift<'a>, from: &'a Dir) -> Vec<Wanted<'a>> {
     let mut files = Vec::new();
     for (piece, position) in gift.pieces.iter().zip(0..) {
-        if let Piece::File(path) | Piece::Edited(path, _) = piece
+        if let InventoryEntry::File(path) | InventoryEntry::Edited(path, _) = piece
             && let Some(record) = gift.donor.receipt.file(path)
         {
             files.push(Wanted {
@@ -189,9 +191,9 @@ fn files_of<'a>(index: usize, gift: &Gift<'a>, from: &'a Dir) -> Vec<Wanted<'a>>
                 donor: gift.donor,
                 from,
                 path,
-                order: (gift.rank, position),
+                order: (gift.precedence, position),
                 record: *record,
-                is_edited: matches!(piece, Piece::Edited(..)),
+                is_edited: matches!(piece, InventoryEntry::Edited(..)),
             });
         }
     }
