@@ -9,7 +9,7 @@ use std::time::Duration;
 use crate::error::{Error, Kind, Result};
 use crate::host::pending::Pending;
 use crate::host::process;
-use crate::host::process_group::Family;
+use crate::host::process_group::ProcessGroup;
 use crate::parallel;
 use crate::report::check_interrupt;
 use crate::store::LOG_HEADING;
@@ -43,7 +43,7 @@ impl Log {
             .stdin(Stdio::null())
             .stdout(writer.try_clone()?)
             .stderr(writer);
-        let started = Family::start(&mut command);
+        let started = ProcessGroup::start(&mut command);
         // It holds the pipe's writing ends, and the output ends only when those are closed.
         drop(command);
         let family = started.map_err(|error| {

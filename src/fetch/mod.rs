@@ -24,7 +24,7 @@ pub use spool::Spool;
 
 use self::failure::{Failure, Tried};
 use self::http::Http;
-use self::transfer::Pieces;
+use self::transfer::Chunking;
 use crate::config::{Config, Location};
 use crate::error::{Error, Kind, Result, if_found};
 use crate::model::{Artifact, Digest};
@@ -260,10 +260,10 @@ impl Context {
         place: &Location,
         patience: Duration,
     ) -> Result<(), Failure> {
-        for pieces in [Pieces::Allowed, Pieces::Avoided] {
-            let pieced = match place {
+        for chunking in [Chunking::Allowed, Chunking::Avoided] {
+            let is_joined = match place {
                 Location::Web(address) if !self.offline => {
-                    transfer::over_http(self, spool, address, patience, pieces)?
+                    transfer::over_http(self, spool, address, patience, chunking)?
                 }
                 _ => {
                     let length = if let Location::Path(path) = place {
@@ -290,8 +290,8 @@ impl Context {
                 Some(_) => {}
             }
             spool.restart()?;
-            // The pieces may be of two versions of the file, so one more try is fair.
-            if pieces == Pieces::Avoided || !pieced {
+            // The chunks may be of two versions of the file, so one more try is fair.
+            if chunking == Chunking::Avoided || !is_joined {
                 return Err(Failure::WrongDigest {
                     expected: artifact.sha256,
                     found,

@@ -4,7 +4,7 @@ use std::io::{self, Read};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-/// A piece's body, which fails when it falls far behind the others, so that another connection takes the rest.
+/// A chunk's body, which fails when it falls far behind the others, so that another connection takes the rest.
 pub struct Paced<'a, R> {
     body: R,
     best_rate: &'a AtomicU64,

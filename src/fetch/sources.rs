@@ -10,7 +10,7 @@ use crate::host;
 use crate::model::{Artifact, Source};
 use crate::toml_file::read_text;
 
-type Place = Result<Location, (String, Failure)>;
+type ResolvedSource = Result<Location, (String, Failure)>;
 
 /// Where to ask for an artifact, in order. A source is resolved only when its turn comes.
 ///
@@ -20,7 +20,7 @@ pub fn places<'a>(
     context: &'a Context,
     artifact: &Artifact,
     has_digest: bool,
-) -> Box<dyn Iterator<Item = Place> + 'a> {
+) -> Box<dyn Iterator<Item = ResolvedSource> + 'a> {
     let mirror = context.config.mirror.as_ref();
     if let Some(mirror) = mirror.filter(|_| has_digest) {
         let names = [artifact.sha256.to_string(), artifact.file_name()];

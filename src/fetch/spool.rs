@@ -25,7 +25,7 @@ pub struct Spool {
     /// Where the archive belongs once it is verified.
     path: PathBuf,
     expected_size: Option<u64>,
-    /// Without a digest, only the server can tell whether two pieces are of the same file.
+    /// Without a digest, only the server can tell whether two chunks are of the same file.
     has_digest: bool,
     state: Mutex<State>,
     changed: Condvar,

@@ -15,11 +15,11 @@ use super::{Context, Failure};
 use crate::config::Address;
 use crate::parallel;
 
-/// From this size on, a file is fetched in pieces, by several connections.
+/// From this size on, a file is fetched in chunks, by several connections.
 const LARGE: u64 = 64 << 20;
 const CONNECTIONS: usize = 6;
-const SMALLEST_PIECE: u64 = 8 << 20;
-const LARGEST_PIECE: u64 = 64 << 20;
+const SMALLEST_CHUNK: u64 = 8 << 20;
+const LARGEST_CHUNK: u64 = 64 << 20;
 const LARGEST_FILE: u64 = 128 << 30;
 
 #[derive(Clone)]
@@ -29,13 +29,13 @@ struct Transfer {
     address: Address,
     /// Tells the extra connections to stop.
     over: Arc<AtomicBool>,
-    /// The best rate at which a piece has come, in bytes a second.
+    /// The best rate at which a chunk has come, in bytes a second.
     best_rate: Arc<AtomicU64>,
 }
 
 /// Whether a large file may come over several connections.
 #[derive(Clone, Copy, Eq, PartialEq)]
-pub enum Pieces {
+pub enum Chunking {
     Allowed,
     /// The last try had the wrong digest.
     Avoided,
@@ -47,7 +47,7 @@ pub fn over_http(
     spool: &Arc<Spool>,
     address: &Address,
     patience: Duration,
-    pieces: Pieces,
+    chunking: Chunking,
 ) -> Result<bool, Failure> {
     let transfer = Transfer {
         context: context.clone(),
@@ -56,7 +56,7 @@ pub fn over_http(
         over: Arc::default(),
         best_rate: Arc::default(),
     };
-    let outcome = transfer.lead(patience, pieces);
+    let outcome = transfer.run_first_connection(patience, chunking);
     transfer.over.store(true, Ordering::Relaxed);
     outcome
 }
@@ -95,14 +95,18 @@ pub fn whole(
 
 impl Transfer {
     /// The first connection. It alone retries, restarts and gives up.
-    fn lead(&self, patience: Duration, pieces: Pieces) -> Result<bool, Failure> {
+    fn run_first_connection(
+        &self,
+        patience: Duration,
+        chunking: Chunking,
+    ) -> Result<bool, Failure> {
         let mut most = self.spool.progress().0;
-        let (mut pieced, mut helped, mut ranges_work) =
-            (most > 0, false, pieces == Pieces::Allowed);
+        let (mut is_joined, mut has_extra_connections, mut ranges_work) =
+            (most > 0, false, chunking == Chunking::Allowed);
         let (mut failures, mut fresh_starts, mut last_progress) = (0, 0, Instant::now());
         while !self.spool.is_complete() {
             self.context.check_running()?;
-            let Some(claim) = self.spool.claim(self.piece()) else {
+            let Some(claim) = self.spool.claim(self.chunk_size()) else {
                 std::thread::sleep(Duration::from_millis(2));
                 continue;
             };
@@ -110,15 +114,17 @@ impl Transfer {
                 if response.status() != StatusCode::PARTIAL_CONTENT {
                     drop(claim);
                     let (stated, mut body) = (Stated::in_response(&response), response);
-                    pieced = false;
+                    is_joined = false;
                     return whole(&self.context, &self.spool, &mut body, stated);
                 }
-                self.take_piece(&claim, response, true, || {
-                    if !helped && self.spool.total().is_some_and(|total| total >= LARGE) {
-                        (helped, pieced) = (true, true);
+                self.receive_chunk(&claim, response, true, || {
+                    if !has_extra_connections
+                        && self.spool.total().is_some_and(|total| total >= LARGE)
+                    {
+                        (has_extra_connections, is_joined) = (true, true);
                         for _ in 1..CONNECTIONS {
-                            let helper = self.clone();
-                            parallel::start(move || _ = helper.help());
+                            let extra = self.clone();
+                            parallel::start(move || _ = extra.run_extra_connection());
                         }
                     }
                 })
@@ -139,7 +145,7 @@ impl Transfer {
                 }
                 Err(failure) => failure,
             };
-            (failures, pieced, ranges_work) = (failures + 1, self.spool.progress().0 > 0, true);
+            (failures, is_joined, ranges_work) = (failures + 1, self.spool.progress().0 > 0, true);
             let backoff = Duration::from_millis(if failures == 1 {
                 20
             } else {
@@ -174,27 +180,27 @@ impl Transfer {
                 std::thread::sleep(Duration::from_millis(10));
             }
         }
-        Ok(pieced)
+        Ok(is_joined)
     }
 
     /// An extra connection. It leaves at the first trouble, which may be the server's limit on connections.
-    fn help(&self) -> Option<()> {
+    fn run_extra_connection(&self) -> Option<()> {
         while !self.over.load(Ordering::Relaxed) {
-            let claim = self.spool.claim(self.piece())?;
+            let claim = self.spool.claim(self.chunk_size())?;
             let response = self
                 .request(&claim, true)
                 .ok()
                 .filter(|response| response.status() == StatusCode::PARTIAL_CONTENT)?;
-            self.take_piece(&claim, response, false, || ()).ok()?;
+            self.receive_chunk(&claim, response, false, || ()).ok()?;
         }
         None
     }
 
-    /// Pieces are taken in order, so that unpacking can follow. The answer to the first tells an unknown size.
-    fn piece(&self) -> u64 {
+    /// Chunking are taken in order, so that unpacking can follow. The answer to the first tells an unknown size.
+    fn chunk_size(&self) -> u64 {
         match self.spool.progress().1 {
             Some(size) if size < LARGE => u64::MAX,
-            size => (size.unwrap_or(0) / 64).clamp(SMALLEST_PIECE, LARGEST_PIECE),
+            size => (size.unwrap_or(0) / 64).clamp(SMALLEST_CHUNK, LARGEST_CHUNK),
         }
     }
 
@@ -209,11 +215,11 @@ impl Transfer {
         self.context.http.get(&self.address, range.as_deref())
     }
 
-    fn take_piece(
+    fn receive_chunk(
         &self,
         claim: &Claim,
         mut response: Response,
-        leads: bool,
+        is_first_connection: bool,
         size_known: impl FnOnce(),
     ) -> Result<(), Failure> {
         let stated = header_text(&response, header::CONTENT_RANGE).and_then(content_range);
@@ -230,10 +236,12 @@ impl Transfer {
         };
         let is_same_file = self.spool.admits(Stated::in_response(&response).version);
         match self.spool.total() {
-            None if leads && is_same_file => accept_size(&self.context, &self.spool, total)?,
+            None if is_first_connection && is_same_file => {
+                accept_size(&self.context, &self.spool, total)?
+            }
             Some(known) if known == total && is_same_file => {}
             _ => {
-                if leads {
+                if is_first_connection {
                     self.spool.restart()?;
                 }
                 return Err(Failure::Cut("the file changed on the server".into()));

@@ -4,23 +4,23 @@ use std::io;
 use std::process::{Child, Command, ExitStatus};
 use std::time::{Duration, Instant};
 
-pub struct Family {
-    head: Child,
+pub struct ProcessGroup {
+    leader: Child,
     /// A shell in their process group. It ends the group when its input closes, as that does when kitpin ends.
     watcher: Option<Child>,
 }
 
-impl Family {
+impl ProcessGroup {
     pub fn start(command: &mut Command) -> io::Result<Self> {
         let watcher = watch(command)?;
         Ok(Self {
-            head: command.spawn()?,
+            leader: command.spawn()?,
             watcher,
         })
     }
 
     pub fn wait(mut self) -> io::Result<ExitStatus> {
-        let status = self.head.wait();
+        let status = self.leader.wait();
         self.release()?;
         status
     }
@@ -29,11 +29,11 @@ impl Family {
     pub fn end(mut self) -> io::Result<ExitStatus> {
         const PATIENCE: Duration = Duration::from_secs(2);
         let (was_asked, start) = (self.release()?, Instant::now());
-        while was_asked && self.head.try_wait()?.is_none() && start.elapsed() < PATIENCE {
+        while was_asked && self.leader.try_wait()?.is_none() && start.elapsed() < PATIENCE {
             std::thread::sleep(Duration::from_millis(5));
         }
-        self.head.kill()?;
-        self.head.wait()
+        self.leader.kill()?;
+        self.leader.wait()
     }
 
     /// Waiting closes the watcher's input. False if there is none.

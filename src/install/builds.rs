@@ -11,11 +11,11 @@ use crate::error::{Context, Result};
 use crate::kit::{Kit, Member};
 use crate::model::{Name, Recipe};
 use crate::parallel;
-use crate::store::{Entry, Staging};
+use crate::store::{ReceiptEntry, Staging};
 use crate::unpack::Tree;
 
 /// A source build whose archives are unpacked. Each tree comes before its folder, so that it is dropped first.
-pub struct Job<'a> {
+pub struct BuildJob<'a> {
     pub member: &'a Member,
     /// The new prefix, which has the `tool` artifacts already.
     pub tree: Tree,
@@ -37,19 +37,24 @@ impl Installer {
     }
 
     /// The first failure stops the other builds. Those that are finished stay installed.
-    pub(super) fn build_all(&self, kit: &Kit, mut waiting: Vec<Job>, cores: &Cores) -> Result<()> {
+    pub(super) fn build_all(
+        &self,
+        kit: &Kit,
+        mut waiting: Vec<BuildJob>,
+        cores: &Cores,
+    ) -> Result<()> {
         let mut unfinished: BTreeSet<&Name> =
             waiting.iter().map(|job| &job.member.recipe.name).collect();
         let (sender, outcomes) = mpsc::channel();
         thread::scope(|scope| {
             while !unfinished.is_empty() {
                 let running = unfinished.len() - waiting.len();
-                let is_ready = |job: &mut Job| {
+                let is_ready = |job: &mut BuildJob| {
                     kit.plan
                         .seen_by(&job.member.recipe.name)
                         .is_disjoint(&unfinished)
                 };
-                let ready: Vec<Job> = waiting
+                let ready: Vec<BuildJob> = waiting
                     .extract_if(.., is_ready)
                     .take(cores.total() - running)
                     .collect();
@@ -77,14 +82,14 @@ impl Installer {
         })
     }
 
-    fn build(&self, kit: &Kit, job: Job, cores: &Cores) -> Result<()> {
+    fn build(&self, kit: &Kit, job: BuildJob, cores: &Cores) -> Result<()> {
         let recipe = &job.member.recipe;
         kit.check_libraries()?;
         self.build_and_publish(kit, job, cores)
             .context(|| cannot_install(recipe))
     }
 
-    fn build_and_publish(&self, kit: &Kit, job: Job, cores: &Cores) -> Result<()> {
+    fn build_and_publish(&self, kit: &Kit, job: BuildJob, cores: &Cores) -> Result<()> {
         let Member { recipe, id, .. } = job.member;
         let prefix = self.store.prefix(id);
         job.sources.finish(&recipe.layout.for_sources())?;
@@ -100,7 +105,7 @@ impl Installer {
         let built = builder.build(&inputs)?;
         let mut entries = finish_tree(recipe, &job.staging, job.tree)?.entries;
         for entry in &mut entries {
-            if let Entry::File(path, record) = entry {
+            if let ReceiptEntry::File(path, record) = entry {
                 record.relocated = built.relocated.get(path).copied().or(record.relocated);
             }
         }

@@ -1,6 +1,6 @@
 //! Makes a kit's prefixes ready.
 
-use super::builds::Job;
+use super::builds::BuildJob;
 use super::finish::{cannot_install, finish_tree};
 use super::installer::Installer;
 use super::licences::not_accepted;
@@ -136,7 +136,7 @@ impl Installer {
                     .context(|| cannot_install(&member.recipe))?;
                 finished.push((member, staging, entries, heir.lots(&shares, inventory)));
             } else if let Some(sources) = unpacked.next() {
-                jobs.push(Job {
+                jobs.push(BuildJob {
                     member,
                     tree,
                     staging,

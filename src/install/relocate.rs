@@ -8,7 +8,7 @@ use crate::error::{Result, if_found};
 use crate::host::pending;
 use crate::host::{self, files};
 use crate::kit::Member;
-use crate::store::{self, Entry, Receipt, Relocation, hash_file};
+use crate::store::{self, Receipt, ReceiptEntry, Relocation, hash_file};
 use crate::unpack::relocate::replace_in_file;
 
 impl Installer {
@@ -45,7 +45,7 @@ impl Installer {
                 _ => (old, &*new),
             };
         for (index, entry) in entries.iter_mut().enumerate() {
-            let Entry::File(path, record) = entry else {
+            let ReceiptEntry::File(path, record) = entry else {
                 continue;
             };
             let (mode, old, new) = match record.relocated {

@@ -18,7 +18,7 @@ use crate::model::Artifact;
 use crate::parallel;
 use crate::report::{Progress, check_interrupt, locked};
 use crate::store::{PrefixId, Staging};
-use crate::unpack::{self, Input, Job, ReuseFailure, Selection, Tree, Wrapper};
+use crate::unpack::{self, Input, ReuseFailure, Selection, Tree, UnpackJob, Wrapper};
 
 /// Archives that go into one folder.
 pub struct Load {
@@ -301,7 +301,7 @@ impl Task<'_> {
             spool: &self.spool,
             number: self.spool.generation(),
         };
-        let job = Job {
+        let job = UnpackJob {
             artifact: self.artifact,
             selection: &self.selection,
             tree: self.tree,

@@ -12,7 +12,7 @@ use crate::kit::Kit;
 use crate::manifest::Conditions;
 use crate::model::{Artifact, Digest, Layout, Name, Recipe, RelPath, Strip};
 use crate::project::{Project, read_lock};
-use crate::store::{ArtifactFiles, Entry, InventoryEntry, Receipt};
+use crate::store::{ArtifactFiles, InventoryEntry, Receipt, ReceiptEntry};
 use crate::unpack::{Selection, Wrapper};
 
 /// Beyond this, trying each choice of components takes too long.
@@ -113,9 +113,9 @@ pub fn lot(
         pieces.push(match (entry, unlisted.layout.edits_of(&path)) {
             // An archive may have had a file there.
             _ if unlisted.layout.makes(&path) => InventoryEntry::Replaced(path),
-            (Entry::Link(_, target), _) => InventoryEntry::Link(path, target.clone()),
-            (Entry::File(..), Some(edits)) => InventoryEntry::Edited(path, edits),
-            (Entry::File(..), None) => InventoryEntry::File(path),
+            (ReceiptEntry::Link(_, target), _) => InventoryEntry::Link(path, target.clone()),
+            (ReceiptEntry::File(..), Some(edits)) => InventoryEntry::Edited(path, edits),
+            (ReceiptEntry::File(..), None) => InventoryEntry::File(path),
         });
     }
     let mut replacements = BTreeMap::new();

@@ -8,12 +8,12 @@ use crate::model::{Rule, Version};
 
 #[derive(Deserialize)]
 struct Table {
-    entry: Vec<Entry>,
+    entry: Vec<ExternalRule>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Entry {
+struct ExternalRule {
     before: Option<Version>,
     rule: Rule,
 }

@@ -23,7 +23,7 @@ pub use gc::{Collection, Garbage, Item, Kept};
 pub use inventory::{ArtifactFiles, Inventory, InventoryEntry};
 pub use lock::Lock;
 pub use ownership::{LOG_HEADING, index_mark};
-pub use receipt::{BuildRecord, Entry, FileRecord, Header, Receipt, Relocation, hash_file};
+pub use receipt::{BuildRecord, FileRecord, Header, Receipt, ReceiptEntry, Relocation, hash_file};
 pub use roots::Uses;
 use serde::Deserialize;
 pub use staging::{MANY_FILES, Staging, flush_all};

@@ -4,14 +4,14 @@
 
 use std::path::Path;
 
-use super::{Entry, Receipt, Store};
+use super::{Receipt, ReceiptEntry, Store};
 use crate::error::{Result, if_found};
 use crate::host::files;
 use crate::parallel;
 
 /// The receipt comes last, so that its mode tells whether the whole prefix is read-only.
-pub(super) fn make_read_only(prefix: &Path, entries: &[Entry]) -> Result<()> {
-    let change = |(): &mut (), entry: &Entry| {
+pub(super) fn make_read_only(prefix: &Path, entries: &[ReceiptEntry]) -> Result<()> {
+    let change = |(): &mut (), entry: &ReceiptEntry| {
         if entry.file().is_some() {
             if_found(files::make_read_only(&entry.path().under(prefix)))?;
         }

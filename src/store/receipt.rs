@@ -14,7 +14,7 @@ use crate::model::{Digest, Name, RelPath, Version, check_schema, is_default};
 pub struct Receipt {
     pub header: Header,
     /// Sorted by path.
-    pub entries: Vec<Entry>,
+    pub entries: Vec<ReceiptEntry>,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -49,7 +49,7 @@ pub struct BuildRecord {
 
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Entry {
+pub enum ReceiptEntry {
     File(
         #[serde(deserialize_with = "posix_path")] RelPath,
         FileRecord,
@@ -85,7 +85,7 @@ pub(super) fn posix_path<'de, D: serde::Deserializer<'de>>(
     RelPath::posix(&String::deserialize(deserializer)?).map_err(serde::de::Error::custom)
 }
 
-impl Entry {
+impl ReceiptEntry {
     pub fn path(&self) -> &RelPath {
         let (Self::File(path, _) | Self::Link(path, _)) = self;
         path
@@ -135,9 +135,14 @@ impl Receipt {
     pub const FILE: &str = ".kitpin-receipt";
 
     /// `path` is where the prefix will stand.
-    pub fn new(id: &PrefixId, path: &str, mut entries: Vec<Entry>, build: BuildRecord) -> Self {
+    pub fn new(
+        id: &PrefixId,
+        path: &str,
+        mut entries: Vec<ReceiptEntry>,
+        build: BuildRecord,
+    ) -> Self {
         entries.sort_by(|a, b| a.path().cmp(b.path()));
-        let files = || entries.iter().filter_map(Entry::file);
+        let files = || entries.iter().filter_map(ReceiptEntry::file);
         let header = Header {
             schema: SCHEMA,
             name: id.name.clone(),
@@ -164,7 +169,7 @@ impl Receipt {
         };
         let mut rest = Vec::new();
         reader.read_to_end(&mut rest)?;
-        let entries: Option<Vec<Entry>> = serde_json::Deserializer::from_slice(&rest)
+        let entries: Option<Vec<ReceiptEntry>> = serde_json::Deserializer::from_slice(&rest)
             .into_iter()
             .map(Result::ok)
             .collect();
@@ -174,7 +179,7 @@ impl Receipt {
     }
 
     pub fn file(&self, path: &RelPath) -> Option<&FileRecord> {
-        let found = self.entries.binary_search_by_key(&path, Entry::path);
+        let found = self.entries.binary_search_by_key(&path, ReceiptEntry::path);
         self.entries[found.ok()?].file()
     }
 

@@ -7,7 +7,7 @@ use tempfile::TempDir;
 
 use super::ownership::is_prefix_name;
 use super::read_only::make_read_only;
-use super::{BuildRecord, Entry, Lock, PrefixId, Receipt, Store};
+use super::{BuildRecord, Lock, PrefixId, Receipt, ReceiptEntry, Store};
 use crate::error::Result;
 use crate::host::{self, files};
 use crate::parallel;
@@ -106,7 +106,7 @@ impl Store {
         &self,
         id: &PrefixId,
         staging: Staging,
-        entries: Vec<Entry>,
+        entries: Vec<ReceiptEntry>,
         build: BuildRecord,
     ) -> Result<()> {
         let prefix = self.prefix(id);
@@ -140,7 +140,7 @@ pub(super) fn retire(prefix: &Path) -> Result<PathBuf> {
     Ok(hidden)
 }
 
-fn flush(root: &Path, entries: &[Entry]) -> Result<()> {
+fn flush(root: &Path, entries: &[ReceiptEntry]) -> Result<()> {
     if entries.len() > MANY_FILES && files::flush_file_system(root)? {
         return Ok(());
     }

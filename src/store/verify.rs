@@ -6,7 +6,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::{Entry, Receipt, hash_file};
+use super::{Receipt, ReceiptEntry, hash_file};
 use crate::error::{Result, if_found};
 use crate::host::{self, files};
 use crate::parallel;
@@ -51,7 +51,7 @@ pub fn verify(prefix: &Path, hash: bool) -> Result<Vec<Damage>> {
         }]);
     };
     // Large files first and apart, so that no thread is left alone with them at the end.
-    let mut large: Vec<Entry> = receipt
+    let mut large: Vec<ReceiptEntry> = receipt
         .entries
         .extract_if(.., |entry| {
             entry.file().is_some_and(|file| file.size > 4 << 20)
@@ -100,23 +100,23 @@ pub fn verify(prefix: &Path, hash: bool) -> Result<Vec<Damage>> {
     Ok(damage)
 }
 
-fn check(prefix: &Path, entry: &Entry, hash: bool) -> std::io::Result<Option<Problem>> {
+fn check(prefix: &Path, entry: &ReceiptEntry, hash: bool) -> std::io::Result<Option<Problem>> {
     let path = entry.path().under(prefix);
     let Some(found) = if_found(path.symlink_metadata())? else {
         return Ok(Some(Problem::Missing));
     };
     Ok(match entry {
-        Entry::Link(_, target) => (!found.is_symlink()
+        ReceiptEntry::Link(_, target) => (!found.is_symlink()
             || path.read_link()?.as_os_str() != target.as_str())
         .then_some(Problem::Relinked),
-        Entry::File(..) if found.is_symlink() => Some(Problem::Relinked),
-        Entry::File(_, record) if !found.is_file() || found.len() != record.size => {
+        ReceiptEntry::File(..) if found.is_symlink() => Some(Problem::Relinked),
+        ReceiptEntry::File(_, record) if !found.is_file() || found.len() != record.size => {
             Some(Problem::Changed)
         }
-        Entry::File(_, record) if hash && hash_file(&path)?.1 != record.blake3 => {
+        ReceiptEntry::File(_, record) if hash && hash_file(&path)?.1 != record.blake3 => {
             Some(Problem::Changed)
         }
-        Entry::File(_, record) => (record.executable
+        ReceiptEntry::File(_, record) => (record.executable
             && files::is_executable(&found) == Some(false))
         .then_some(Problem::Mode),
     })

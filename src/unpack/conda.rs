@@ -5,7 +5,7 @@ use std::io;
 
 use rattler_conda_types::package::{FileMode, PackageFile, PathsJson};
 
-use super::Job;
+use super::UnpackJob;
 use super::decode::Compression;
 use super::tar::{self, Flavour};
 use super::tree::Placeholder;
@@ -14,7 +14,7 @@ use crate::host;
 use crate::model::RelPath;
 use crate::store::Relocation;
 
-pub fn unpack(job: &Job) -> Result<()> {
+pub fn unpack(job: &UnpackJob) -> Result<()> {
     let mut archive = super::zip::open(job)?;
     let member = |start: &str| {
         let wanted =
@@ -39,7 +39,7 @@ pub fn unpack(job: &Job) -> Result<()> {
     relocate(job, paths)
 }
 
-pub fn unpack_tar_bz2(job: &Job) -> Result<()> {
+pub fn unpack_tar_bz2(job: &UnpackJob) -> Result<()> {
     let mut paths = None;
     Compression::Bzip2.pipe(job.input.stream(), |stream| {
         tar::unpack(job, stream, Flavour::Conda(&mut paths))
@@ -47,7 +47,7 @@ pub fn unpack_tar_bz2(job: &Job) -> Result<()> {
     relocate(job, paths)
 }
 
-fn relocate(job: &Job, paths: Option<Vec<u8>>) -> Result<()> {
+fn relocate(job: &UnpackJob, paths: Option<Vec<u8>>) -> Result<()> {
     let Some(paths) = paths else { return Ok(()) };
     let paths = PathsJson::from_reader(&paths[..])
         .map_err(|error| Error::new("its `info/paths.json` is broken").cause(error))?;

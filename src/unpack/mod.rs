@@ -44,7 +44,7 @@ pub fn streams(format: Format) -> bool {
 }
 
 /// One artifact on its way into a tree.
-pub struct Job<'a> {
+pub struct UnpackJob<'a> {
     pub artifact: &'a Artifact,
     pub selection: &'a Selection,
     pub tree: &'a Tree,
@@ -53,7 +53,7 @@ pub struct Job<'a> {
     pub input: &'a dyn Input,
 }
 
-impl Job<'_> {
+impl UnpackJob<'_> {
     pub fn run(&self) -> Result<()> {
         let name = self.artifact.file_name();
         let format = self.artifact.archive_format()?;

@@ -3,7 +3,7 @@ use std::io::{self, Read};
 
 use tar::EntryType;
 
-use super::{Budget, Job, read_up_to, text};
+use super::{Budget, UnpackJob, read_up_to, text};
 use crate::error::{Error, Result};
 use crate::model::RelPath;
 
@@ -18,7 +18,7 @@ pub enum Flavour<'a> {
     Conda(&'a mut Option<Vec<u8>>),
 }
 
-pub fn unpack(job: &Job, stream: &mut dyn Read, mut flavour: Flavour) -> Result<()> {
+pub fn unpack(job: &UnpackJob, stream: &mut dyn Read, mut flavour: Flavour) -> Result<()> {
     let allowance = Cell::new(LARGEST_HEADER);
     let mut archive = tar::Archive::new(Metered {
         stream,
@@ -39,7 +39,7 @@ pub fn unpack(job: &Job, stream: &mut dyn Read, mut flavour: Flavour) -> Result<
 }
 
 fn add(
-    job: &Job,
+    job: &UnpackJob,
     entry: &mut tar::Entry<impl Read>,
     index: u32,
     flavour: &mut Flavour,

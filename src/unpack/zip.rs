@@ -2,13 +2,13 @@ use std::io::{self, Read, Seek, SeekFrom};
 
 use zip::ZipArchive;
 
-use super::{Budget, Job, read_up_to, text};
+use super::{Budget, UnpackJob, read_up_to, text};
 use crate::error::{Error, Result};
 use crate::host::files::SharedFile;
 use crate::model::RelPath;
 use crate::parallel;
 
-pub fn open(job: &Job) -> Result<ZipArchive<Buffered>> {
+pub fn open(job: &UnpackJob) -> Result<ZipArchive<Buffered>> {
     let archive = ZipArchive::new(Buffered::new(job.input.whole()?)).map_err(io::Error::from)?;
     if archive.has_duplicate_names() {
         return Err(Error::new("it has two entries of the same name"));
@@ -16,7 +16,7 @@ pub fn open(job: &Job) -> Result<ZipArchive<Buffered>> {
     Ok(archive)
 }
 
-pub fn unpack(job: &Job, percent_encoded: bool) -> Result<()> {
+pub fn unpack(job: &UnpackJob, percent_encoded: bool) -> Result<()> {
     let archive = open(job)?;
     let budget = Budget::default();
     let mut wanted = Vec::new();

@@ -10,8 +10,8 @@ use crate::error::{Error, Result};
 use crate::host::files::SharedFile;
 use crate::host::slashed;
 use crate::model::{Artifact, Digest, Format, Layout, Strip, check_schema};
-use crate::store::Entry;
-use crate::unpack::{Input, Job, Selection, Tree, Wrapper};
+use crate::store::ReceiptEntry;
+use crate::unpack::{Input, Selection, Tree, UnpackJob, Wrapper};
 
 const SCHEMA: u32 = 1;
 const INDEX: &str = "index.json";
@@ -25,11 +25,11 @@ pub struct Index {
     /// The path by which its files name it.
     pub prefix: String,
     /// As in a receipt.
-    pub entries: Vec<Entry>,
+    pub entries: Vec<ReceiptEntry>,
 }
 
 impl Index {
-    pub fn new(prefix: &Path, key: Digest, entries: Vec<Entry>) -> Self {
+    pub fn new(prefix: &Path, key: Digest, entries: Vec<ReceiptEntry>) -> Self {
         Self {
             schema: SCHEMA,
             key,
@@ -67,7 +67,7 @@ pub fn pack(index: &Index, prefix: &Path, changed: &Path, file: &Path) -> Result
     for entry in &index.entries {
         let name = entry.path().under(Path::new(FILES));
         match entry {
-            Entry::File(path, record) => {
+            ReceiptEntry::File(path, record) => {
                 let mut header = header(tar::EntryType::Regular, record.size, record.executable);
                 let folder = if path.under(changed).exists() {
                     changed
@@ -76,7 +76,7 @@ pub fn pack(index: &Index, prefix: &Path, changed: &Path, file: &Path) -> Result
                 };
                 archive.append_data(&mut header, name, fs_err::File::open(path.under(folder))?)?;
             }
-            Entry::Link(_, target) => {
+            ReceiptEntry::Link(_, target) => {
                 archive.append_link(&mut header(tar::EntryType::Symlink, 0, true), name, target)?;
             }
         }
@@ -107,7 +107,7 @@ pub fn unpack(file: &Path, key: Digest, tree: Tree) -> Result<Index> {
         strip: Strip::Count(1),
         ..Artifact::without_source(key)
     };
-    let job = Job {
+    let job = UnpackJob {
         artifact: &artifact,
         selection: &Selection::new(&artifact, Wrapper::default())?,
         tree: &tree,
@@ -121,7 +121,7 @@ pub fn unpack(file: &Path, key: Digest, tree: Tree) -> Result<Index> {
     found.sort_by(|a, b| a.path().cmp(b.path()));
     let mut stated = index.entries.clone();
     for entry in &mut stated {
-        if let Entry::File(_, record) = entry {
+        if let ReceiptEntry::File(_, record) = entry {
             record.relocated = None;
         }
     }

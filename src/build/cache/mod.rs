@@ -15,7 +15,7 @@ use crate::error::{Context, Error, Kind, Result};
 use crate::fetch::Fetcher;
 use crate::model::{Digest, Name};
 use crate::report::Report;
-use crate::store::{self, Entry, PrefixId, Receipt, Staging, Store};
+use crate::store::{self, PrefixId, Receipt, ReceiptEntry, Staging, Store};
 use crate::unpack::Tree;
 
 pub struct Cache {
@@ -27,7 +27,7 @@ pub struct Cache {
 /// A build from the cache, ready to be published.
 pub struct Taken {
     pub staging: Staging,
-    pub entries: Vec<Entry>,
+    pub entries: Vec<ReceiptEntry>,
     pub key: Digest,
 }
 

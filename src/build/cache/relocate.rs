@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::host::files::{self, find_all, read_at, write_all_at};
 use crate::host::pending;
 use crate::host::slashed;
-use crate::store::{Entry, Relocation, hash_file};
+use crate::store::{ReceiptEntry, Relocation, hash_file};
 use crate::unpack::relocate::replace_in_file;
 
 /// Longer than any path with its padding.
@@ -61,7 +61,7 @@ pub fn make_neutral(
 ) -> Result<()> {
     let mut naming = Vec::new();
     for entry in &index.entries {
-        if let Entry::File(name, record) = entry
+        if let ReceiptEntry::File(name, record) = entry
             && let Some(mode) = record.relocated
         {
             let file = fs_err::File::open(name.under(prefix))?.into_file();
@@ -92,7 +92,7 @@ fn apply(index: &mut Index, staging: &Path, moves: &[Move]) -> Result<()> {
         return Ok(());
     }
     for entry in &mut index.entries {
-        let Entry::File(name, record) = entry else {
+        let ReceiptEntry::File(name, record) = entry else {
             continue;
         };
         let path = name.under(staging);

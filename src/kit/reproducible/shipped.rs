@@ -5,7 +5,7 @@ use std::path::Path;
 use super::description::{name_of_prefix, names};
 use crate::error::Result;
 use crate::host::slashed;
-use crate::store::{Entry, Receipt, Relocation};
+use crate::store::{Receipt, ReceiptEntry, Relocation};
 use crate::unpack::relocate::replace_in_file;
 
 /// `copies` has files from the `lib` of `prefix`. Those into which the install wrote the prefix's path get its name.
@@ -15,7 +15,7 @@ pub fn take_store_out(prefix: &Path, copies: &Path) -> Result<()> {
     };
     let name = format!("{}/{}", names::ROOT, name_of_prefix(prefix));
     for entry in &receipt.entries {
-        if let Entry::File(path, record) = entry
+        if let ReceiptEntry::File(path, record) = entry
             && let Some(mode @ Relocation::Binary(_)) = record.relocated
             && let Ok(below) = path.under(Path::new("")).strip_prefix("lib")
             && copies.join(below).is_file()

@@ -16,12 +16,12 @@ use crate::model::{Name, Platform, Request};
 use crate::toml_file::TomlFile;
 
 #[derive(Default)]
-struct Shelf(Vec<Manifest>);
+struct TestCatalog(Vec<Manifest>);
 
-impl Shelf {
+impl TestCatalog {
     /// Each line is `NAME VERSION`, then the release's keys as an inline table has them.
     fn of(lines: &str) -> Self {
-        let mut shelf = Self::default();
+        let mut catalog = Self::default();
         for line in lines.lines().map(str::trim).filter(|line| !line.is_empty()) {
             let mut words = line.splitn(3, ' ');
             let (name, version) = (words.next().unwrap(), words.next().unwrap());
@@ -40,11 +40,11 @@ impl Shelf {
                     .unwrap(),
             );
             let file = TomlFile::new("test.toml", &table.to_string());
-            shelf
+            catalog
                 .0
                 .push(Manifest::parse(&file, Origin::BuiltIn).unwrap());
         }
-        shelf
+        catalog
     }
 
     fn lock(&self, request: &KitRequest, old: &Lock, moving: Moving) -> Result<Lock> {
@@ -54,7 +54,7 @@ impl Shelf {
 
 const ARTIFACT: &str = "url = 'file:///a.tar', sha256 = '0000000000000000000000000000000000000000000000000000000000000000'";
 
-impl Releases for Shelf {
+impl Releases for TestCatalog {
     fn of(&self, name: &Name) -> Result<Arc<[Manifest]>> {
         let mut releases: Vec<Manifest> = self
             .0

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use fastrand::Rng;
 
-use super::{NoCatalog, Shelf, host, lock_with, request};
+use super::{NoCatalog, TestCatalog, host, lock_with, request};
 use crate::error::join;
 use crate::model::Name;
 use crate::plan::{DEFAULT_KIT, KitRequest, Lock, Moving};
@@ -69,7 +69,7 @@ impl Case {
     }
 
     /// With releases, needs and rules in an order that `rng` picks.
-    fn shelf(&self, rng: &mut Rng) -> Shelf {
+    fn catalog(&self, rng: &mut Rng) -> TestCatalog {
         let mut lines = Vec::new();
         for ((package, version), release) in &self.releases {
             let need =
@@ -92,7 +92,7 @@ impl Case {
             ));
         }
         rng.shuffle(&mut lines);
-        Shelf::of(&lines.join("\n"))
+        TestCatalog::of(&lines.join("\n"))
     }
 
     /// Every combination that meets all requests, needs and rules, and holds nothing that they do not call for.
@@ -178,8 +178,12 @@ fn the_planner_agrees_with_brute_force() {
     for seed in 0..SEEDS {
         let rng = &mut Rng::with_seed(seed);
         let case = Case::random(rng);
-        let (shelf, asked, answers) = (case.shelf(rng), request_of(&case.requests), case.answers());
-        let Ok(lock) = shelf.lock(&asked, &Lock::EMPTY, Moving::Nothing) else {
+        let (catalog, asked, answers) = (
+            case.catalog(rng),
+            request_of(&case.requests),
+            case.answers(),
+        );
+        let Ok(lock) = catalog.lock(&asked, &Lock::EMPTY, Moving::Nothing) else {
             assert!(
                 answers.is_empty(),
                 "seed {seed}: refused, though {:?} fits",
@@ -206,7 +210,7 @@ fn the_planner_agrees_with_brute_force() {
         }
 
         let reordered = case
-            .shelf(rng)
+            .catalog(rng)
             .lock(&asked, &Lock::EMPTY, Moving::Nothing)
             .unwrap();
         assert_eq!(
@@ -220,7 +224,7 @@ fn the_planner_agrees_with_brute_force() {
             "seed {seed}"
         );
         assert_eq!(
-            shelf.lock(&asked, &lock, Moving::Everything).unwrap(),
+            catalog.lock(&asked, &lock, Moving::Everything).unwrap(),
             lock,
             "seed {seed}"
         );
@@ -238,11 +242,11 @@ fn a_new_request_moves_the_locked_ones_only_if_it_must() {
     for seed in 0..SEEDS {
         let rng = &mut Rng::with_seed(seed);
         let case = Case::random(rng);
-        let (shelf, earlier, answers) = (case.shelf(rng), &case.requests[1..], case.answers());
-        let Ok(old) = shelf.lock(&request_of(earlier), &Lock::EMPTY, Moving::Nothing) else {
+        let (catalog, earlier, answers) = (case.catalog(rng), &case.requests[1..], case.answers());
+        let Ok(old) = catalog.lock(&request_of(earlier), &Lock::EMPTY, Moving::Nothing) else {
             continue;
         };
-        let Ok(new) = shelf.lock(&request_of(&case.requests), &old, Moving::Nothing) else {
+        let Ok(new) = catalog.lock(&request_of(&case.requests), &old, Moving::Nothing) else {
             assert!(
                 answers.is_empty(),
                 "seed {seed}: refused, though {:?} fits",

@@ -1,6 +1,6 @@
 //! Cases with the answer written out.
 
-use super::{ARTIFACT, NoCatalog, Shelf, host, lock_with, request, versions, versions_on};
+use super::{ARTIFACT, NoCatalog, TestCatalog, host, lock_with, request, versions, versions_on};
 use crate::error::join;
 use crate::model::{HostCompiler, Name, Role};
 use crate::plan::{DEFAULT_KIT, Lock, Moving};
@@ -36,7 +36,7 @@ const GRAPH: &str = "
 
 #[test]
 fn the_newest_set_that_fits_is_chosen() {
-    let shelf = Shelf::of(GRAPH);
+    let catalog = TestCatalog::of(GRAPH);
     for (asked, chosen) in [
         ("base", "base 2"),
         ("old", "base 1.5, old 1"),
@@ -59,7 +59,7 @@ fn the_newest_set_that_fits_is_chosen() {
         ("plain-user", "rare 1, plain-user 1"),
         ("rare-user plain-user", "rare 2, plain-user 1, rare-user 1"),
     ] {
-        let lock = shelf
+        let lock = catalog
             .lock(&request(asked), &Lock::EMPTY, Moving::Nothing)
             .unwrap();
         assert_eq!(versions(&lock), chosen, "{asked}");
@@ -68,7 +68,7 @@ fn the_newest_set_that_fits_is_chosen() {
 
 #[test]
 fn a_refusal_names_every_side() {
-    let shelf = Shelf::of(GRAPH);
+    let catalog = TestCatalog::of(GRAPH);
     for (asked, words) in [
         (
             "old new",
@@ -115,7 +115,7 @@ fn a_refusal_names_every_side() {
         ("farm", &["circle: egg -> hen -> egg"]),
         ("selfish", &["circle: selfish -> selfish"]),
     ] {
-        let error = shelf
+        let error = catalog
             .lock(&request(asked), &Lock::EMPTY, Moving::Nothing)
             .unwrap_err()
             .to_string();
@@ -127,8 +127,8 @@ fn a_refusal_names_every_side() {
 
 #[test]
 fn a_locked_version_moves_only_when_it_is_asked_to_or_must() {
-    let before = Shelf::of(&GRAPH.replace("base 1.5", "").replace("both 2", "both 0"));
-    let after = Shelf::of(GRAPH);
+    let before = TestCatalog::of(&GRAPH.replace("base 1.5", "").replace("both 2", "both 0"));
+    let after = TestCatalog::of(GRAPH);
     let named = |name: &str| Moving::Named(vec![name.parse().unwrap()]);
     for (first, then, moving, chosen) in [
         ("old", "old any", Moving::Nothing, "base 1, any 1, old 1"),
@@ -161,10 +161,12 @@ fn a_locked_version_moves_only_when_it_is_asked_to_or_must() {
 
 #[test]
 fn only_a_lock_with_an_edge_leaves_schema_1() {
-    let shelf = Shelf::of(GRAPH);
+    let catalog = TestCatalog::of(GRAPH);
     let mut lock = Lock::EMPTY;
     for (asked, schema) in [("ruled base", 1), ("old", 2), ("base", 1)] {
-        lock = shelf.lock(&request(asked), &lock, Moving::Nothing).unwrap();
+        lock = catalog
+            .lock(&request(asked), &lock, Moving::Nothing)
+            .unwrap();
         assert!(
             toml::to_string(&lock)
                 .unwrap()
@@ -176,7 +178,7 @@ fn only_a_lock_with_an_edge_leaves_schema_1() {
 
 #[test]
 fn build_tools_join_on_the_hosts_that_build_and_obey_rules() {
-    let shelf = Shelf::of(&format!(
+    let catalog = TestCatalog::of(&format!(
         "cmake 3
         cmake 4
         ninja 1
@@ -192,7 +194,7 @@ fn build_tools_join_on_the_hosts_that_build_and_obey_rules() {
     ] {
         let mut asked = request(asked);
         asked.settings.hosts = Some([host(), mac].into_iter().collect());
-        let lock = shelf.lock(&asked, &Lock::EMPTY, Moving::Nothing).unwrap();
+        let lock = catalog.lock(&asked, &Lock::EMPTY, Moving::Nothing).unwrap();
         assert!(!versions(&lock).contains("ninja"));
         assert_eq!(versions_on(&lock, mac), on_mac);
         let plan = lock.plan(&Name::known(DEFAULT_KIT), mac).unwrap();
@@ -207,7 +209,7 @@ fn build_tools_join_on_the_hosts_that_build_and_obey_rules() {
 
 #[test]
 fn each_role_goes_to_one_package() {
-    let shelf = Shelf::of(
+    let catalog = TestCatalog::of(
         "sdk 1 layout = [{ tools = { clang = 'a', device-libs = 'b' } }]
         llvm 1 layout = [{ tools = { clang = 'a', clang-cl = 'b' } }]
         gen 1 layout = [{ tools = { protoc = 'a' } }]
@@ -236,7 +238,7 @@ fn each_role_goes_to_one_package() {
     ] {
         let mut kit = request(asked);
         kit.settings.target = Some(target.parse().unwrap());
-        let lock = shelf.lock(&kit, &Lock::EMPTY, Moving::Nothing).unwrap();
+        let lock = catalog.lock(&kit, &Lock::EMPTY, Moving::Nothing).unwrap();
         let plan = lock.plan(&Name::known(DEFAULT_KIT), host()).unwrap();
         assert_eq!(
             plan.roles.holder(role),
@@ -250,7 +252,7 @@ fn each_role_goes_to_one_package() {
 fn a_build_sees_its_needs_and_the_roles_that_it_uses() {
     let source =
         format!("build = [{{ name = 'it' }}], artifact = [{{ {ARTIFACT}, stage = 'source' }}]");
-    let shelf = Shelf::of(&format!(
+    let catalog = TestCatalog::of(&format!(
         "cmake 1
         ninja 1
         sdk 1 layout = [{{ tools = {{ clang = 'a', device-libs = 'b' }} }}]
@@ -262,7 +264,7 @@ fn a_build_sees_its_needs_and_the_roles_that_it_uses() {
     ));
     let mut kit = request("sdk other gen user");
     kit.settings.host_compiler = Some(HostCompiler::System);
-    let lock = shelf.lock(&kit, &Lock::EMPTY, Moving::Nothing).unwrap();
+    let lock = catalog.lock(&kit, &Lock::EMPTY, Moving::Nothing).unwrap();
     let plan = lock.plan(&Name::known(DEFAULT_KIT), host()).unwrap();
     for (build, seen, has_device_code) in [
         ("absl", "cmake, ninja", false),
@@ -289,7 +291,7 @@ fn a_conflict_below_many_open_choices_is_found() {
             lines += &format!("p{package} {version} needs = {{ base = '*' }}\n");
         }
     }
-    let error = Shelf::of(&lines)
+    let error = TestCatalog::of(&lines)
         .lock(&request(&asked), &Lock::EMPTY, Moving::Nothing)
         .unwrap_err();
     assert!(

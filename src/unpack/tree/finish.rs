@@ -8,12 +8,12 @@ use crate::error::{Context, Error, Result};
 use crate::host::files;
 use crate::model::{Layout, RelPath};
 use crate::report::locked;
-use crate::store::{Entry, FileRecord, InventoryEntry, Relocation, hash_file};
+use crate::store::{FileRecord, InventoryEntry, ReceiptEntry, Relocation, hash_file};
 use crate::unpack::links::Links;
 use crate::unpack::relocate::replace_in_file;
 
 pub struct Finished {
-    pub entries: Vec<Entry>,
+    pub entries: Vec<ReceiptEntry>,
     /// What each artifact has yielded, by its precedence.
     pub inventory: BTreeMap<u32, Vec<InventoryEntry>>,
 }
@@ -72,7 +72,7 @@ impl Tree {
         for (path, target, resolved) in links.resolved()? {
             self.add_folder(&path.parent())?;
             if files::symlink(&self.dir, target, path).context(self.failed(path))? {
-                entries.push(Entry::Link(path.clone(), target.to_owned()));
+                entries.push(ReceiptEntry::Link(path.clone(), target.to_owned()));
             } else {
                 self.emulate_link(path, &resolved, &links, &mut files)?;
             }
@@ -80,7 +80,7 @@ impl Tree {
         entries.extend(
             files
                 .into_iter()
-                .map(|(path, record)| Entry::File(path, record)),
+                .map(|(path, record)| ReceiptEntry::File(path, record)),
         );
         if let Some(write_back) = &self.write_back {
             write_back.finish()?;

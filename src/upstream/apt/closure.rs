@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::index::{BROKEN, Index, Package};
+use super::index::{AptPackage, BROKEN, Index};
 use super::relation::{Relation, compare};
 use crate::error::{Error, Result, join};
 use crate::manifest::AptRepository;
@@ -17,13 +17,13 @@ pub struct Closure<'a> {
     gpus: Option<&'a [GpuTarget]>,
     /// That of the first package. Where a release was packed more than once, the others follow it.
     revision: Option<&'a str>,
-    pub packages: BTreeMap<&'a str, &'a Package>,
+    pub packages: BTreeMap<&'a str, &'a AptPackage>,
     /// The processors whose kernels are among the packages.
     pub kernels: BTreeSet<&'a str>,
     /// The dependencies that the repository does not have, which are left to the host.
     pub foreign: BTreeSet<&'a str>,
     /// Those whose dependencies are still to be met.
-    ahead: Vec<&'a Package>,
+    ahead: Vec<&'a AptPackage>,
 }
 
 impl<'a> Closure<'a> {
@@ -69,7 +69,7 @@ impl<'a> Closure<'a> {
         }
     }
 
-    fn meet(&mut self, needer: &Package, dependency: &'a str) -> Result<()> {
+    fn meet(&mut self, needer: &AptPackage, dependency: &'a str) -> Result<()> {
         let choices: Vec<Relation> = dependency.split('|').map(Relation::parse).collect();
         if choices.iter().any(Relation::is_cut) {
             return Err(needer
@@ -134,7 +134,7 @@ impl<'a> Closure<'a> {
     }
 
     /// The newest that the relation allows, or else a package that provides the name.
-    fn best(&self, name: &str, relation: Relation) -> Result<Option<&'a Package>> {
+    fn best(&self, name: &str, relation: Relation) -> Result<Option<&'a AptPackage>> {
         let named = self.index.named(name);
         if let Some(broken) = named.iter().find(|package| package.version.is_empty()) {
             return Err(broken.lacks("Version"));
@@ -143,7 +143,7 @@ impl<'a> Closure<'a> {
             let mut providers = self.index.providing(name);
             return Ok(providers.find(|package| self.is_of_release(package)));
         }
-        let follows = |package: &Package| {
+        let follows = |package: &AptPackage| {
             self.repository.shared && self.revision == Some(package.version.as_str())
         };
         let allowed = named
@@ -155,7 +155,7 @@ impl<'a> Closure<'a> {
         }))
     }
 
-    fn is_of_release(&self, package: &Package) -> bool {
+    fn is_of_release(&self, package: &AptPackage) -> bool {
         !self.repository.shared || package.release().as_ref() == Some(self.release)
     }
 

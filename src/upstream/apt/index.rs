@@ -12,7 +12,7 @@ const MOST_PACKAGES: usize = 500_000;
 
 /// A field that the index lacks is empty. That is an error only in a package that is taken.
 #[derive(Debug, Default, PartialEq)]
-pub struct Package {
+pub struct AptPackage {
     pub name: String,
     pub version: String,
     pub file: String,
@@ -25,7 +25,7 @@ pub struct Package {
 }
 
 /// Sorted by name.
-pub struct Index(Vec<Package>);
+pub struct Index(Vec<AptPackage>);
 
 /// The fields whose values may go on in the next line.
 #[derive(Clone, Copy)]
@@ -39,7 +39,7 @@ impl Index {
     pub fn parse(text: &mut dyn Read) -> Result<Self> {
         let mut text = BufReader::with_capacity(256 << 10, text.take(MOST_BYTES + 1));
         let (mut packages, mut line) = (Vec::new(), Vec::new());
-        let mut open: Option<Package> = None;
+        let mut open: Option<AptPackage> = None;
         let mut last = Folded::Other;
         for number in 1.. {
             line.clear();
@@ -74,17 +74,17 @@ impl Index {
     }
 
     /// Every version.
-    pub fn named(&self, name: &str) -> &[Package] {
+    pub fn named(&self, name: &str) -> &[AptPackage] {
         let rest = self.starting_with(name);
         &rest[..rest.partition_point(|package| package.name == name)]
     }
 
-    pub fn starting_with(&self, start: &str) -> &[Package] {
+    pub fn starting_with(&self, start: &str) -> &[AptPackage] {
         let rest = &self.0[self.0.partition_point(|package| *package.name < *start)..];
         &rest[..rest.partition_point(|package| package.name.starts_with(start))]
     }
 
-    pub fn providing(&self, name: &str) -> impl Iterator<Item = &Package> {
+    pub fn providing(&self, name: &str) -> impl Iterator<Item = &AptPackage> {
         self.0.iter().filter(move |package| {
             let mut provided = package.provides.split(',');
             provided.any(|other| Relation::parse(other).name == name)
@@ -96,7 +96,7 @@ impl Index {
     }
 }
 
-impl Package {
+impl AptPackage {
     /// Takes one line in. `None` if that is no field.
     fn read(&mut self, line: &[u8], last: Folded) -> Option<Folded> {
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes.trim_ascii()).into_owned();

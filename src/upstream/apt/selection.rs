@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use url::Url;
 
 use super::closure::Closure;
-use super::index::{BROKEN, Index, Package};
+use super::index::{AptPackage, BROKEN, Index};
 use super::repository::base;
 use crate::config::Location;
 use crate::error::{Error, Result, closest};
@@ -13,7 +13,7 @@ use crate::manifest::{AptRepository, Manifest};
 use crate::model::{Artifact, GpuTarget, List, Name, PublicUrl, RelPath, Version};
 
 pub struct Selection<'a> {
-    pub archives: Vec<(&'a Package, Artifact)>,
+    pub archives: Vec<(&'a AptPackage, Artifact)>,
     /// The processors whose kernels are among them.
     pub kernels: BTreeSet<&'a str>,
     /// The dependencies that are left to the host.
@@ -41,7 +41,7 @@ impl<'a> Selection<'a> {
             selection.archives.push((package, artifact));
         }
 
-        let mut optional: BTreeMap<(&str, &str), (&Package, List<Name>)> = BTreeMap::new();
+        let mut optional: BTreeMap<(&str, &str), (&AptPackage, List<Name>)> = BTreeMap::new();
         for name in components {
             let mut closure = core.clone();
             add_component(&mut closure, index, manifest, name)
@@ -121,7 +121,7 @@ fn add_all(closure: &mut Closure, index: &Index, needed: &[String], also: &[Stri
     Ok(())
 }
 
-fn artifact(repository: &AptRepository, package: &Package) -> Result<Artifact> {
+fn artifact(repository: &AptRepository, package: &AptPackage) -> Result<Artifact> {
     let sha256 = package.sha256.ok_or_else(|| package.lacks("SHA256"))?;
     let artifact = Artifact {
         host: List(vec![repository.platform()]),
@@ -135,7 +135,7 @@ fn artifact(repository: &AptRepository, package: &Package) -> Result<Artifact> {
     Ok(artifact)
 }
 
-fn address(repository: &AptRepository, package: &Package) -> Result<PublicUrl> {
+fn address(repository: &AptRepository, package: &AptPackage) -> Result<PublicUrl> {
     if package.file.is_empty() {
         return Err(package.lacks("Filename"));
     }
