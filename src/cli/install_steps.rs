@@ -82,9 +82,7 @@ pub fn install(session: &Session, project: Project, edit: &Edit, options: &Optio
             let catalog = session.installer.catalog(Some(&transaction.project));
             preview::name_savings(session, &catalog, &kit, &absent)?;
         }
-        let cost = session
-            .installer
-            .cost(&transaction.project, &kit, &absent)?;
+        let cost = session.installer.cost(&kit, &absent)?;
         preview::show(session, &kit, &absent, cost, &licences, tense);
     }
     if options.dry_run {

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::installer::Installer;
+use super::reuse::ReusePlan;
 use crate::error::Result;
 use crate::kit::{Kit, Member};
 use crate::model::{Artifact, Stage};
-use crate::project::Project;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Cost {
@@ -20,7 +20,14 @@ pub struct Cost {
 }
 
 impl Installer {
-    pub fn cost(&self, project: &Project, kit: &Kit, members: &[&Member]) -> Result<Cost> {
+    pub(super) fn reuse_plan(&self, kit: &Kit, member: &Member) -> Result<ReusePlan> {
+        if member.recipe.is_source_build() {
+            return Ok(ReusePlan::default());
+        }
+        ReusePlan::new(&self.store, kit.plan.host, &member.recipe)
+    }
+
+    pub fn cost(&self, kit: &Kit, members: &[&Member]) -> Result<Cost> {
         let mut cost = Cost {
             download: 0,
             disk: 0,
@@ -30,10 +37,10 @@ impl Installer {
         };
         let mut seen = BTreeSet::new();
         for member in members {
-            let shares = self.heir(project, kit, member)?.shares()?;
+            let reuse = self.reuse_plan(kit, member)?;
             for (position, artifact) in member.recipe.artifact.iter().enumerate() {
-                let share = shares.iter().find(|share| share.has(position));
-                if share.is_none_or(|share| !share.donor.may_link) {
+                let share = reuse.get(position);
+                if share.is_none_or(|share| !share.source.may_link) {
                     cost.add_files(artifact);
                 }
                 if share.is_some() {

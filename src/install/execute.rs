@@ -40,12 +40,10 @@ impl Installer {
 
     /// The caller holds `Store::begin_work`.
     pub(super) fn install(&self, project: &Project, kit: &Kit, damaged: &[&Member]) -> Result<()> {
-        self.reserving(project, kit, || {
-            self.install_in_batches(project, kit, damaged)
-        })
+        self.reserving(project, kit, || self.install_in_batches(kit, damaged))
     }
 
-    fn install_in_batches(&self, project: &Project, kit: &Kit, damaged: &[&Member]) -> Result<()> {
+    fn install_in_batches(&self, kit: &Kit, damaged: &[&Member]) -> Result<()> {
         let is_damaged = |member: &Member| damaged.iter().any(|other| other.id == member.id);
         let mut wanted: Vec<&Member> = kit.stored().collect();
         wanted.retain(|member| member.presence != Presence::Ready || is_damaged(member));
@@ -56,14 +54,13 @@ impl Installer {
         let batch = process::spare_files();
         let (early, last) = wanted.split_at(prebuilt / batch * batch);
         for members in early.chunks(batch).chain([last]) {
-            self.install_together(project, kit, members, &is_damaged)?;
+            self.install_together(kit, members, &is_damaged)?;
         }
         Ok(())
     }
 
     fn install_together(
         &self,
-        project: &Project,
         kit: &Kit,
         wanted: &[&Member],
         is_damaged: &dyn Fn(&Member) -> bool,
@@ -77,11 +74,11 @@ impl Installer {
             }
         }
 
-        let cost = self.cost(project, kit, &missing)?;
+        let cost = self.cost(kit, &missing)?;
         let needed = cost.download + cost.disk;
         self.store.check_space(needed)?;
         let free = self.store.free_space().map(size);
-        match self.fill(project, kit, &missing) {
+        match self.fill(kit, &missing) {
             Err(error) if error.kind() == Kind::DiskFull => {
                 let more = if cost.disk_is_known { "" } else { "more than " };
                 let (needed, store) = (size(needed), self.store.root().display());
@@ -105,16 +102,16 @@ impl Installer {
         }
     }
 
-    fn fill(&self, project: &Project, kit: &Kit, missing: &[&Member]) -> Result<()> {
+    fn fill(&self, kit: &Kit, missing: &[&Member]) -> Result<()> {
         let fetcher = self.fetcher()?;
         let (mut taken, mut members, mut loads) = (Vec::new(), Vec::new(), Vec::new());
         for &member in missing {
             match self.take_built(kit, member, &fetcher)? {
                 Some(build) => taken.push((member, build)),
                 None => {
-                    let heir = self.heir(project, kit, member)?;
-                    loads.extend(self.loads(member, &heir)?);
-                    members.push((member, heir));
+                    let reuse = self.reuse_plan(kit, member)?;
+                    loads.extend(self.loads(member, &reuse)?);
+                    members.push((member, reuse));
                 }
             }
         }
@@ -122,19 +119,14 @@ impl Installer {
 
         // Nothing is published before every archive has proved right and every prebuilt prefix complete.
         let (mut finished, mut jobs) = (Vec::new(), Vec::new());
-        for (member, heir) in members {
-            let Some(Filled {
-                tree,
-                staging,
-                shares,
-            }) = unpacked.next()
-            else {
+        for (member, reuse) in members {
+            let Some(Filled { tree, staging }) = unpacked.next() else {
                 break;
             };
             if !member.recipe.is_source_build() {
                 let Finished { entries, inventory } = finish_tree(&member.recipe, &staging, tree)
                     .context(|| cannot_install(&member.recipe))?;
-                finished.push((member, staging, entries, heir.lots(&shares, inventory)));
+                finished.push((member, staging, entries, reuse.inventory(inventory)));
             } else if let Some(sources) = unpacked.next() {
                 jobs.push(BuildJob {
                     member,
@@ -169,7 +161,7 @@ impl Installer {
     }
 
     /// The one that becomes the prefix, and after it a source build's sources.
-    fn loads(&self, member: &Member, heir: &ReusePlan) -> Result<Vec<Load>> {
+    fn loads(&self, member: &Member, reuse: &ReusePlan) -> Result<Vec<Load>> {
         let artifacts = with_catalog_sources(&member.recipe)?;
         let load = |stage: Stage| Load {
             id: member.id.clone(),
@@ -179,7 +171,7 @@ impl Installer {
                 .cloned()
                 .collect(),
             is_published: stage != Stage::Source,
-            heir: heir.clone(),
+            reuse: reuse.clone(),
         };
         if member.recipe.is_source_build() {
             Ok(vec![load(Stage::Tool), load(Stage::Source)])
@@ -215,7 +207,7 @@ impl Installer {
             id,
             artifacts: recipe.artifact.clone(),
             is_published: false,
-            heir: ReusePlan::default(),
+            reuse: ReusePlan::default(),
         };
         for Filled { tree, staging, .. } in self.unpack(&fetcher, &[load])? {
             finish_tree(&promises, &staging, tree)?;

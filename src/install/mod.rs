@@ -22,7 +22,6 @@ mod roots;
 mod schedule;
 mod sources;
 mod transaction;
-mod unlisted;
 
 pub use addition::{Addition, LibraryEdit, LibraryKeys, Spec};
 pub use build_cache::Pushed;

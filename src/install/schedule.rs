@@ -9,7 +9,7 @@ use std::thread;
 use std::time::Duration;
 
 use super::installer::Installer;
-use super::reuse::{ReusePlan, Share, precedence_at};
+use super::reuse::ReusePlan;
 use crate::error::{Error, Kind, Result};
 use crate::fetch::{Fetcher, Spool};
 use crate::host::files::SharedFile;
@@ -18,7 +18,7 @@ use crate::model::Artifact;
 use crate::parallel;
 use crate::report::{Progress, check_interrupt, locked};
 use crate::store::{PrefixId, Staging};
-use crate::unpack::{self, Input, ReuseFailure, Selection, Tree, UnpackJob, Wrapper};
+use crate::unpack::{self, Input, Selection, Tree, UnpackJob, Wrapper, precedence_at};
 
 /// Archives that go into one folder.
 pub struct Load {
@@ -27,14 +27,13 @@ pub struct Load {
     /// False where the files are used in their staging folder.
     pub is_published: bool,
     /// Which of them installed prefixes can stand in for.
-    pub heir: ReusePlan,
+    pub reuse: ReusePlan,
 }
 
 /// A load in its folder. The tree comes first so that it is dropped first: Windows cannot delete a folder that is open.
 pub struct Filled {
     pub tree: Tree,
     pub staging: Staging,
-    pub shares: Vec<Share>,
 }
 
 impl Load {
@@ -79,29 +78,25 @@ enum Redo {
 impl Installer {
     /// Fills a staging folder for each load. On return every archive and every inherited file has been verified.
     pub(super) fn unpack(&self, fetcher: &Fetcher, loads: &[Load]) -> Result<Vec<Filled>> {
-        let mut heirs = Vec::from_iter(loads.iter().map(|load| load.heir.clone()));
+        let mut plans = Vec::from_iter(loads.iter().map(|load| load.reuse.clone()));
         let mut wrappers: HashMap<Slot, Wrapper> = HashMap::new();
         let mut filled: BTreeMap<usize, Filled> = BTreeMap::new();
         while filled.len() < loads.len() {
-            let mut open = BTreeMap::new();
-            for index in (0..loads.len()).filter(|index| !filled.contains_key(index)) {
-                open.insert(index, heirs[index].shares()?);
-            }
+            let open = Vec::from_iter((0..loads.len()).filter(|index| !filled.contains_key(index)));
             let mut inputs = Vec::new();
-            for (&load, shares) in &open {
+            for &load in &open {
                 for (position, artifact) in loads[load].artifacts.iter().enumerate() {
                     let slot = Slot { load, position };
                     let wrapper = wrappers.get(&slot).copied().unwrap_or_default();
-                    if !shares.iter().any(|share| share.has(position)) {
+                    if plans[load].get(position).is_none() {
                         inputs.push((slot, artifact, Selection::new(artifact, wrapper)?));
                     }
                 }
             }
-            let artifacts: Vec<&Artifact> =
-                inputs.iter().map(|(_, artifact, _)| *artifact).collect();
+            let artifacts = Vec::from_iter(inputs.iter().map(|(_, artifact, _)| *artifact));
             let spools = fetcher.start(&artifacts);
-            for (index, shares) in open {
-                let begun = self.begin_load(&loads[index], &mut heirs[index], shares);
+            for index in open {
+                let begun = self.begin_load(&loads[index], &mut plans[index]);
                 if let Some(begun) = begun.map_err(|error| loads[index].failed(error))? {
                     filled.insert(index, begun);
                 }
@@ -127,18 +122,12 @@ impl Installer {
                     wrappers.insert(slot, Wrapper::Absent);
                 }
             }
-            filled.retain(|index, done| !refuse_contested(done, &mut heirs[*index]));
         }
         Ok(filled.into_values().collect())
     }
 
-    /// A new folder with the shares in it. `None` if one of them is spoilt, which the heir then knows.
-    fn begin_load(
-        &self,
-        load: &Load,
-        heir: &mut ReusePlan,
-        shares: Vec<Share>,
-    ) -> Result<Option<Filled>> {
+    /// Makes a staging folder with the reused files in it. If some prove damaged, it changes `reuse` and returns `None`.
+    fn begin_load(&self, load: &Load, reuse: &mut ReusePlan) -> Result<Option<Filled>> {
         let staging = self.store.stage(&load.id)?;
         let prefix = if load.is_published {
             self.store.prefix(&load.id)
@@ -147,25 +136,24 @@ impl Installer {
         };
         let flush = self.store.flush && load.is_published;
         let tree = Tree::new(staging.path(), &slashed(&prefix), flush)?;
-        let gifts = Vec::from_iter(shares.iter().map(Share::gift));
-        let mut spoilt = tree.inherit(&gifts)?;
-        spoilt.sort_by_key(|spoilt| spoilt.gift);
-        spoilt.dedup_by_key(|spoilt| spoilt.gift);
-        for ReuseFailure { gift, why } in &spoilt {
-            heir.refuse(&shares[*gift]);
-            // A repair has said what is damaged.
-            if shares[*gift].donor.path != prefix {
+        let damaged = tree.reuse(&reuse.reused)?;
+        if damaged.is_empty() {
+            return Ok(Some(Filled { tree, staging }));
+        }
+        for reused in &reuse.reused {
+            // A repair has already said what is damaged, and `gc` may have removed the source since the plan was made.
+            if let Some(error) = damaged.get(&reused.index)
+                && reused.source.path != prefix
+                && reused.source.path.exists()
+            {
                 self.report.warn(&format!(
-                    "{}, so the new prefix does without it; run `kitpin verify --repair` in the projects that use that one",
-                    why.on_one_line()
+                    "{}, so it is not reused; run `kitpin verify --repair` in the projects that use that prefix",
+                    error.on_one_line()
                 ));
             }
         }
-        Ok(spoilt.is_empty().then_some(Filled {
-            tree,
-            staging,
-            shares,
-        }))
+        reuse.reject(&Vec::from_iter(damaged.into_keys()))?;
+        Ok(None)
     }
 
     fn run(&self, fetcher: &Fetcher, tasks: &[Task]) -> Result<Vec<(Slot, Redo)>> {
@@ -243,16 +231,6 @@ impl Installer {
             }
         }
     }
-}
-
-/// True if an archive has turned out to want a path of a share's, and their ranks do not tell who gets it.
-fn refuse_contested(filled: &Filled, heir: &mut ReusePlan) -> bool {
-    let is_contested = |share: &&Share| {
-        let between = share.ranks_between();
-        !between.is_empty() && filled.tree.is_contested(share.precedence(), &between)
-    };
-    let contested = filled.shares.iter().find(is_contested);
-    contested.inspect(|share| heir.refuse(share)).is_some()
 }
 
 /// Of several downloads together.

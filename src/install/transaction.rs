@@ -221,7 +221,7 @@ impl<'a> Transaction<'a> {
         let artifacts: usize = missing.iter().map(|own| own.recipe.artifact.len()).sum();
         Ok(artifacts > 0
             && msvc::check_present(&kit.plan, kit.local.sysroot.as_ref()).is_ok()
-            && self.installer.cost(&self.project, kit, &missing)?.inherited == artifacts)
+            && self.installer.cost(kit, &missing)?.inherited == artifacts)
     }
 
     /// Gives the lock the digests that only a download can, and returns those addresses.

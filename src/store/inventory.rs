@@ -1,6 +1,6 @@
 //! Which of a prefix's entries came from which artifact, so that another prefix can take them without the archive.
 //!
-//! The file has a line of JSON about the whole, and one with the pieces. It lies beside the prefixes and is not flushed:
+//! The file has a line of JSON about the whole, and one with the entries. It lies beside the prefixes and is not flushed:
 //! it holds its own hash, and a prefix whose inventory is gone or cut works all the same.
 
 use std::io::{BufRead, BufReader, Read};
@@ -19,9 +19,9 @@ pub(super) const FOLDER: &str = "inventories";
 /// All that an artifact has put into a prefix, in its archive's order.
 #[derive(Clone, Debug)]
 pub struct ArtifactFiles {
-    /// Their `Artifact::key`s. There are several where a prefix without an inventory has handed its files on.
-    pub artifacts: Vec<Digest>,
-    pub pieces: Vec<InventoryEntry>,
+    /// This is the `Artifact::key` of the artifact.
+    pub artifact: Digest,
+    pub entries: Vec<InventoryEntry>,
 }
 
 /// One entry of an archive, by its path in the prefix.
@@ -59,40 +59,38 @@ impl InventoryEntry {
 #[serde(rename_all = "kebab-case")]
 pub struct Inventory {
     schema: u32,
-    /// The artifacts of each lot.
-    pub lots: Vec<Vec<Digest>>,
-    /// Of the prefix's key, `lots` and the second line.
+    /// Each list holds the key of one artifact. A stored inventory may also have a list of several artifacts whose
+    /// entries are mixed; those are never reused.
+    #[serde(rename = "lots")]
+    artifacts: Vec<Vec<Digest>>,
+    /// This is the hash of the prefix's key, of `artifacts` and of the second line.
     blake3: Digest,
 }
 
 impl Inventory {
-    /// `None` if the prefix has none, or only a broken one.
-    pub fn read(prefix: &Path) -> Result<Option<Self>> {
-        Ok(Self::open(prefix)?.map(|(inventory, _)| inventory))
+    /// Reads only the first line. The list is empty if the prefix has no inventory, or only a broken one.
+    pub fn read_artifact_keys(prefix: &Path) -> Result<Vec<Digest>> {
+        Ok(Self::open(prefix)?.map_or(Vec::new(), |(inventory, _)| inventory.artifacts.concat()))
     }
 
-    /// The same, for all its lots. `key` is the prefix's.
-    pub fn read_lots(prefix: &Path, key: Digest) -> Result<Option<Vec<ArtifactFiles>>> {
-        let Some((inventory, mut reader)) = Self::open(prefix)? else {
-            return Ok(None);
-        };
-        let mut rest = Vec::new();
-        let is_whole = reader.read_to_end(&mut rest).is_ok()
-            && checksum(key, &inventory.lots, &rest) == inventory.blake3;
-        let (true, Ok(pieces)) = (
-            is_whole,
-            serde_json::from_slice::<Vec<Vec<InventoryEntry>>>(&rest),
-        ) else {
-            return Ok(None);
-        };
-        let lots = inventory.lots.into_iter().zip(pieces);
-        Ok(Some(
-            lots.map(|(artifacts, pieces)| ArtifactFiles { artifacts, pieces })
-                .collect(),
-        ))
+    /// Reads the entries of every artifact of the prefix that has this `key`. A missing or broken inventory has none.
+    pub fn read_files(prefix: &Path, key: Digest) -> Result<Vec<ArtifactFiles>> {
+        let (mut rest, mut files) = (Vec::new(), Vec::new());
+        if let Some((inventory, mut reader)) = Self::open(prefix)?
+            && reader.read_to_end(&mut rest).is_ok()
+            && checksum(key, &inventory.artifacts, &rest) == inventory.blake3
+            && let Ok(lists) = serde_json::from_slice::<Vec<Vec<InventoryEntry>>>(&rest)
+        {
+            for (keys, entries) in inventory.artifacts.into_iter().zip(lists) {
+                if let [artifact] = keys[..] {
+                    files.push(ArtifactFiles { artifact, entries });
+                }
+            }
+        }
+        Ok(files)
     }
 
-    fn open(prefix: &Path) -> Result<Option<(Self, impl Read + use<>)>> {
+    pub(super) fn open(prefix: &Path) -> Result<Option<(Self, impl Read + use<>)>> {
         let path = file_of(prefix);
         let Ok(file) = std::fs::File::open(&path) else {
             return Ok(None);
@@ -114,15 +112,15 @@ impl Inventory {
 
 impl Store {
     /// The caller holds the prefix's lock, and publishes it next.
-    pub fn write_inventory(&self, id: &PrefixId, lots: &[ArtifactFiles]) -> Result<()> {
-        let pieces = Vec::from_iter(lots.iter().map(|lot| &lot.pieces));
-        let mut rest = serde_json::to_vec(&pieces).map_err(std::io::Error::from)?;
+    pub fn write_inventory(&self, id: &PrefixId, files: &[ArtifactFiles]) -> Result<()> {
+        let entries = Vec::from_iter(files.iter().map(|own| &own.entries));
+        let mut rest = serde_json::to_vec(&entries).map_err(std::io::Error::from)?;
         rest.push(b'\n');
-        let artifacts = Vec::from_iter(lots.iter().map(|lot| lot.artifacts.clone()));
+        let artifacts = Vec::from_iter(files.iter().map(|own| vec![own.artifact]));
         let inventory = Inventory {
             schema: SCHEMA,
             blake3: checksum(id.key, &artifacts, &rest),
-            lots: artifacts,
+            artifacts,
         };
         let mut bytes = serde_json::to_vec(&inventory).map_err(std::io::Error::from)?;
         bytes.push(b'\n');
@@ -138,8 +136,10 @@ fn file_of(prefix: &Path) -> PathBuf {
     store.join(FOLDER).join(files::name_of(prefix))
 }
 
-fn checksum(key: Digest, lots: &[Vec<Digest>], pieces: &[u8]) -> Digest {
+fn checksum(key: Digest, artifacts: &[Vec<Digest>], entries: &[u8]) -> Digest {
     let mut hasher = blake3::Hasher::new();
-    hasher.update(&Digest::of(&(key, lots)).0).update(pieces);
+    hasher
+        .update(&Digest::of(&(key, artifacts)).0)
+        .update(entries);
     Digest(hasher.finalize().into())
 }

@@ -63,7 +63,7 @@ pub(super) fn is_log(path: &Path) -> bool {
 
 /// `prefix` is the folder that it describes, which need not exist.
 pub(super) fn has_inventory(prefix: &Path) -> bool {
-    is_prefix_name(&name_of(prefix)) && Inventory::read(prefix).is_ok_and(|found| found.is_some())
+    is_prefix_name(&name_of(prefix)) && Inventory::open(prefix).is_ok_and(|found| found.is_some())
 }
 
 /// The copy of a vendor's index may hold anything, so an empty file beside it says that kitpin made it.

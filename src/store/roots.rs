@@ -78,23 +78,6 @@ impl Store {
             .unwrap_or_default()
     }
 
-    /// The folders of this machine's projects that have a prefix on record, by its name.
-    pub fn projects_with(&self, prefix: &str) -> Vec<PathBuf> {
-        let mut folders = Vec::new();
-        for path in files::children(&self.root.join("roots")).unwrap_or_default() {
-            if let Ok(Some(root)) = Root::read(&path)
-                && root.machine == host::machine_name()
-                && root
-                    .kits
-                    .values()
-                    .any(|uses| uses.prefixes.contains(prefix))
-            {
-                folders.extend(root.project.parent().map(Path::to_owned));
-            }
-        }
-        folders
-    }
-
     /// Whether the root was written before the project had this landmark.
     pub fn lacks_anchor(&self, project: &Path, landmark: &Path) -> bool {
         let path = self.root_file(project);

@@ -16,7 +16,7 @@ use std::io::{self, Read};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 pub use select::{Selection, Wrapper};
-pub use tree::{Finished, Gift, ReuseFailure, SourcePrefix, Tree};
+pub use tree::{Finished, ReusedArtifact, SourcePrefix, Tree};
 
 pub use self::decode::Compression;
 use crate::error::{Error, Kind, Result};
@@ -41,6 +41,11 @@ pub trait Input: Sync {
 /// Whether unpacking can start before the last byte is there.
 pub fn streams(format: Format) -> bool {
     !matches!(format, Format::Zip | Format::Nupkg | Format::Conda)
+}
+
+/// Returns the precedence of the artifact at this index of a recipe. Zero is left for what a source build installs.
+pub fn precedence_at(index: usize) -> u32 {
+    index as u32 + 1
 }
 
 /// One artifact on its way into a tree.

@@ -120,7 +120,7 @@ impl Selection {
                 .is_some_and(|path| matches(&self.executable, &path))
     }
 
-    pub fn placeholder_text(&self, name: &RelPath) -> Option<&str> {
+    pub(super) fn placeholder_text(&self, name: &RelPath) -> Option<&str> {
         let path = self.stripped(name)?;
         self.placeholders
             .iter()

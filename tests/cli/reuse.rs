@@ -42,11 +42,6 @@ fn lose_archives(sandbox: &Sandbox, names: &str) {
     ));
 }
 
-/// What the released kitpin leaves in a store.
-fn forget_inventories(sandbox: &Sandbox) {
-    fs::remove_dir_all(sandbox.home.join("inventories")).unwrap();
-}
-
 fn inode(path: impl AsRef<Path>) -> u64 {
     path.as_ref().metadata().unwrap().ino()
 }
@@ -159,33 +154,16 @@ fn an_edit_does_not_reach_the_source_prefix() {
 }
 
 #[test]
-fn a_prefix_without_an_inventory_is_a_donor() {
-    for change in [
-        "kitpin install --component extra --yes",
-        "mkdir ../other && cd ../other && kitpin install demo --component extra,more --yes",
-        "sed -i 's/\"more\"/\"more\", \"extra\"/' kitpin.toml && kitpin lock && kitpin install --yes",
-    ] {
-        let sandbox = with_demo("");
-        sandbox.ok("kitpin install demo --component more --yes");
-        forget_inventories(&sandbox);
-        lose_archives(&sandbox, "base.conda more.tar");
-        sandbox.ok(change);
-        sandbox.ok("kitpin install --component extra --yes");
-        assert_is_as_from_archives(&sandbox);
-    }
-}
-
-#[test]
-fn such_a_donor_serves_a_manifest_that_has_since_fixed_a_placeholder() {
+fn a_prefix_without_an_inventory_works_but_is_not_reused() {
     let sandbox = with_demo("");
     sandbox.ok("kitpin install demo --yes");
-    forget_inventories(&sandbox);
+    fs::remove_dir_all(sandbox.home.join("inventories")).unwrap();
     lose_archives(&sandbox, "base.conda");
-    sandbox.ok("sed -i '/base.conda/a placeholder = { \"lib/binary\" = \"/fixed\" }' ../manifests/demo/1.toml");
-    sandbox.ok("kitpin install --component extra --yes");
-    let binary = sandbox.read(sandbox.prefix("demo").join("lib/binary"));
-    assert!(binary.starts_with("\0/fixed/lib\0"));
-    assert_is_as_from_archives(&sandbox);
+    sandbox.ok("kitpin install && kitpin verify && kitpin run demo");
+    sandbox
+        .refused("kitpin install --component extra --yes")
+        .says("base.conda");
+    sandbox.ok("mv ../lost/* ../mirror && kitpin install --component extra --yes && kitpin verify");
 }
 
 #[test]

@@ -177,22 +177,15 @@ fn a_released_inventory_makes_a_smaller_prefix_without_any_archive() {
 }
 
 #[test]
-fn a_released_prefix_hands_its_files_to_one_with_more_components() {
+fn a_released_prefix_without_an_inventory_verifies_and_gains_a_component() {
     let mut released = Released::restore("1-kits");
     let sandbox = &mut released.sandbox;
     sandbox.project = Path::new(ROOT).join("prebuilt");
     let old = sandbox.prefix("rocm");
+    sandbox.ok("rm -r ../home/inventories && kitpin verify");
     sandbox.ok(&format!(
-        "rm -r ../home/inventories && cp '{}'/libhipcub* \"$KITPIN_MIRROR\"",
+        "kitpin install --component hipcub --yes --mirror '{}' && kitpin verify",
         cached("mirror").display()
     ));
-    sandbox.ok("kitpin install --component hipcub --yes && kitpin verify");
-    let new = sandbox.prefix("rocm");
-    assert_ne!(old, new);
-    let inherited = snapshot(&new);
-    sandbox.ok(&format!(
-        "rm -r ../home/prefixes/rocm-* && kitpin install --yes --mirror '{}'",
-        cached("mirror").display()
-    ));
-    assert_eq!(inherited, snapshot(&new));
+    assert_ne!(old, sandbox.prefix("rocm"));
 }

@@ -17,7 +17,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use cap_std::fs::Dir;
 pub use finish::Finished;
 pub(super) use placeholders::Placeholder;
-pub use reuse::{Gift, ReuseFailure, SourcePrefix};
+pub use reuse::{ReusedArtifact, SourcePrefix};
 
 use super::write_back::WriteBack;
 use crate::error::{Context, Error, Result};
