@@ -43,7 +43,7 @@ pub struct Recipe {
     pub rule: Vec<Rule>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub layout: Layout,
-    /// Left out where it is as `has_device_code` assumes, which keeps such a lock at schema 1.
+    /// This is left out where it is what `has_device_code` assumes, because stored locks hash their recipes.
     #[serde(default, skip_serializing_if = "is_default")]
     pub device_code: Option<bool>,
     /// For one that a line of `[packages]` describes.

@@ -191,12 +191,6 @@ impl VersionReq {
             || matches!(self, Self::Series(_)) && aliases.iter().any(|alias| self.matches(alias))
     }
 
-    /// Whether this reaches a version such as `1.1.1w` without spelling it.
-    pub fn follows_patch(&self, version: &Version) -> bool {
-        let is_spelled = matches!(self, Self::Series(series) if series.suffix == version.suffix);
-        version.phase() == Phase::Patch && self.matches(version) && !is_spelled
-    }
-
     pub fn matches(&self, version: &Version) -> bool {
         match self {
             Self::Any => version.is_released(),

@@ -7,14 +7,13 @@ use serde::{Deserialize, Serialize};
 use super::kit_plan::Plan;
 use super::request::{KitRequest, Moving, Update, unknown_kit};
 use crate::error::{Error, Result, join};
-use crate::model::gpu::SPIRV;
-use crate::model::{Artifact, Digest, Name, Platform, Recipe, Request, Role, Settings, is_default};
 
-/// The newest that this kitpin reads. A lock states the oldest schema that can hold it, so that a colleague's older
-/// kitpin can go on working.
+use crate::model::{Artifact, Digest, Name, Platform, Recipe, Request, Settings, is_default};
+
+/// Every lock is written in this schema, and older ones are still read.
 pub const SCHEMA: u32 = 2;
 
-#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Lock {
     schema: u32,
@@ -38,9 +37,16 @@ pub struct LockedKit {
     pub hosts: BTreeMap<Platform, BTreeMap<Name, String>>,
 }
 
+/// The schema does not count, so that a lock whose content has not changed is never written again.
+impl PartialEq for Lock {
+    fn eq(&self, other: &Self) -> bool {
+        self.kits == other.kits && self.recipes == other.recipes
+    }
+}
+
 impl Lock {
     pub const EMPTY: Self = Self {
-        schema: 1,
+        schema: SCHEMA,
         kits: BTreeMap::new(),
         recipes: BTreeMap::new(),
     };
@@ -85,7 +91,6 @@ impl Lock {
             hosts: BTreeMap::new(),
         };
         for plan in plans {
-            self.schema = self.schema.max(schema_for(&plan, request));
             let labels = kit.hosts.entry(plan.host).or_default();
             for recipe in plan.recipes {
                 let label = label_of(&recipe);
@@ -94,13 +99,6 @@ impl Lock {
             }
         }
         self.kits.insert(name.clone(), kit);
-    }
-
-    /// A lock whose content has not changed is not written again for its schema's sake.
-    pub(super) fn keep_schema_of(&mut self, old: &Self) {
-        if self.kits == old.kits && self.recipes == old.recipes {
-            self.schema = self.schema.min(old.schema);
-        }
     }
 
     /// The artifacts whose digests only a download can give. A lock that has any is not saved.
@@ -192,41 +190,4 @@ impl Lock {
 fn label_of(recipe: &Recipe) -> String {
     let hash = Digest::of(recipe).short(8);
     format!("{}-{}-{hash}", recipe.name, recipe.version)
-}
-
-/// 2 if a kitpin that knows only schema 1 could not read the plan, or would lock another one.
-fn schema_for(plan: &Plan, request: &KitRequest) -> u32 {
-    let has_source_build = plan.recipes.iter().any(Recipe::is_source_build);
-    let has_other_build_tool = [Role::Cmake, Role::Ninja].into_iter().any(|role| {
-        plan.roles
-            .holder(role)
-            .is_some_and(|holder| holder != role.usual_package())
-    });
-    let needs_new_kitpin = |recipe: &Recipe| {
-        let asked = request.packages.get(&recipe.name);
-        !recipe.needs.is_empty()
-            || recipe.rule.iter().any(|rule| rule.prebuilt)
-            || recipe.device_code.is_some()
-            || recipe.is_from_upstream()
-            || asked.is_some_and(|asked| asked.version.follows_patch(&recipe.version))
-    };
-    let has_profile = request
-        .packages
-        .values()
-        .any(|asked| !is_default(&asked.profile));
-    let has_spirv = plan
-        .settings
-        .gpus()
-        .iter()
-        .any(|gpu| gpu.processor() == SPIRV);
-    if has_source_build && has_other_build_tool
-        || has_profile
-        || has_spirv
-        || plan.settings.is_reproducible()
-        || plan.recipes.iter().any(needs_new_kitpin)
-    {
-        2
-    } else {
-        1
-    }
 }

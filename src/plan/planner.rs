@@ -31,7 +31,7 @@ impl Planner<'_> {
             })?;
             lock.add_kit(name, request, plans);
         }
-        lock.keep_schema_of(self.old);
+
         Ok(lock)
     }
 

@@ -444,7 +444,7 @@ fn known_bad_pairs_are_refused_for_an_installed_rocm_too() {
         "mkdir ../sysroot/VC/Tools/MSVC/14.44.35207 && {install}"
     ));
     assert!(has("VC_TOOLSET \"14.44.35207\"") && has("CMAKE_MINIMUM \"4.3\""));
-    assert!(sandbox.read("kitpin.lock").contains("schema = 1"));
+    assert!(sandbox.read("kitpin.lock").contains("schema = 2"));
 
     sandbox.write("../rocm/.info/version", "10.1.0");
     sandbox.ok(&format!("{install}@10.1 --driver gnu"));

@@ -61,7 +61,7 @@ fn a_need_joins_the_kit_and_leaves_with_its_last_needer() {
         .ok("kitpin remove middle && kitpin gc --yes")
         .says("- base 1.0");
     assert_eq!(sandbox.stored("prefixes"), [""; 0]);
-    assert!(sandbox.read("kitpin.lock").contains("\nschema = 1\n"));
+    assert!(sandbox.read("kitpin.lock").contains("\nschema = 2\n"));
 }
 
 #[test]
@@ -272,31 +272,5 @@ fn installs_of_four_kits_at_once_lose_no_preset_and_no_root() {
             );
             sandbox.ok(&format!("kitpin run --kit {kit} {kit}"));
         }
-    }
-}
-
-#[test]
-fn a_lock_that_the_first_release_would_rewrite_has_schema_2() {
-    let sandbox = Sandbox::new();
-    sandbox.tool("lettered", "1.1.1w");
-    sandbox.tool("builder", "1.0");
-    let path = "../manifests/builder/1.0.toml";
-    sandbox.write(
-        path,
-        sandbox.read(path) + "\n[[layout]]\ntools = { ninja = \"bin/builder\" }\n",
-    );
-    let source_build = "protobuf = \"21\"\n[settings]\nfrom-source = \"protobuf\"";
-    for (packages, schema) in [
-        ("lettered = \"1.1.1w\"".to_owned(), 1),
-        ("lettered = \"1.1\"".to_owned(), 2),
-        ("builder = \"1\"".to_owned(), 1),
-        (format!("builder = \"1\"\n{source_build}"), 2),
-    ] {
-        sandbox.write("kitpin.toml", format!("[packages]\n{packages}\n"));
-        let lock = sandbox.ok("kitpin lock && cat kitpin.lock").stdout;
-        assert!(
-            lock.contains(&format!("\nschema = {schema}\n")),
-            "{packages}"
-        );
     }
 }

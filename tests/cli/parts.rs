@@ -364,7 +364,7 @@ fn the_default_stays_the_tarball_and_asks_nobody() {
         "[packages]\nrocm = \"10\"\n[settings]\ngpu-targets = \"gfx1100\"\n",
     );
     sandbox.ok("kitpin lock && kitpin lock --update");
-    assert!(sandbox.read("kitpin.lock").contains("schema = 1"));
+    assert!(sandbox.read("kitpin.lock").contains("schema = 2"));
     assert_eq!(vendor.asked().len(), 0);
 
     sandbox

@@ -256,7 +256,7 @@ fn device_code_in_a_package_that_denies_having_any_is_refused() {
 }
 
 #[test]
-fn protobuf_is_not_rebuilt_for_other_gpus_and_its_lock_stays_at_schema_1() {
+fn protobuf_is_not_rebuilt_for_other_gpus() {
     let sandbox = workshop();
     let prefix = |gpu: &str| {
         let plan = sandbox.ok(&format!("kitpin install rocm@6.3 protobuf@21.12 --from-source protobuf --gpu {gpu} --dry-run --json")).json();
@@ -273,7 +273,7 @@ fn protobuf_is_not_rebuilt_for_other_gpus_and_its_lock_stays_at_schema_1() {
         "[packages]\nprotobuf = \"21.12\"\n[settings]\nfrom-source = \"protobuf\"\n",
     );
     sandbox.ok("kitpin lock");
-    assert!(sandbox.read("kitpin.lock").contains("\nschema = 1\n"));
+    assert!(sandbox.read("kitpin.lock").contains("\nschema = 2\n"));
 }
 
 #[test]
