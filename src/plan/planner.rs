@@ -108,7 +108,7 @@ impl KitPlanner<'_> {
             let mut is_complete = true;
             for &host in hosts {
                 let mut tops: Vec<Name> = self.request.on(host).into_keys().collect();
-                for tool in self.build_tools(host, &with_needs(&tops, &chosen, host)) {
+                for tool in build_tools(&with_needs(&tops, &chosen, host)) {
                     is_complete &= !self.ask_for(tool.clone(), Request::default(), host);
                     tops.push(tool.clone());
                 }
@@ -124,35 +124,6 @@ impl KitPlanner<'_> {
                 return Ok(recipes);
             }
         }
-    }
-
-    /// The packages that a host's source builds take, and that its recipes do not offer.
-    fn build_tools(&self, host: Platform, recipes: &[&Recipe]) -> Vec<&'static Name> {
-        let mut tools = Vec::new();
-        if recipes.iter().any(|recipe| recipe.is_source_build()) {
-            for role in [Role::Cmake, Role::Ninja] {
-                let own = recipes.iter().find(|recipe| recipe.claims(role));
-                if own
-                    .is_none_or(|own| self.was_locked_beside(role.usual_package(), &own.name, host))
-                {
-                    tools.push(role.usual_package());
-                }
-            }
-        }
-        tools
-    }
-
-    /// Locks of schema 1 may hold the usual tool beside the project's own. They stay as they are.
-    fn was_locked_beside(&self, tool: &Name, own: &Name, host: Platform) -> bool {
-        let Some(old) = self.old_kit else {
-            return false;
-        };
-        let is_locked = |name| {
-            old.hosts
-                .get(&host)
-                .is_some_and(|labels| labels.contains_key(name))
-        };
-        tool != own && is_locked(tool) && is_locked(own) && !old.packages.contains_key(tool)
     }
 
     /// What the lock keeps moves only if nothing fits otherwise.
@@ -308,6 +279,14 @@ impl KitPlanner<'_> {
         }
         Ok(conflict::explain(limits, table, &self.requests))
     }
+}
+
+/// Lists the packages that source builds need as tools, where none of these recipes has that role.
+fn build_tools(recipes: &[&Recipe]) -> Vec<&'static Name> {
+    let has_builds = recipes.iter().any(|recipe| recipe.is_source_build());
+    let is_missing = |role: &Role| has_builds && !recipes.iter().any(|own| own.claims(*role));
+    let missing = [Role::Cmake, Role::Ninja].into_iter().filter(is_missing);
+    missing.map(|role| role.usual_package()).collect()
 }
 
 /// The recipes of `tops` on one host, and of all that those need.
