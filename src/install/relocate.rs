@@ -19,8 +19,6 @@ impl Installer {
     pub(super) fn relocate(&self, member: &Member) -> Result<bool> {
         let prefix = self.store.prefix(&member.id);
         let new = host::slashed(&prefix);
-        // Afterwards the new receipt says that all is read-only.
-        self.store.protect(&prefix);
         take_prepared(&prefix)?;
         let Some(Receipt {
             header,

@@ -154,9 +154,6 @@ impl<'a> Transaction<'a> {
             outcome.inspect_err(|error| self.distrust(&hashed, error))?;
             kit = self.locate(kit.plan, kit.local)?;
         }
-        for member in kit.stored() {
-            self.installer.store.protect(&member.path);
-        }
 
         let mut changes = self.changes(KitFiles::Write(&kit))?;
         let mut turn = None;
