@@ -147,7 +147,11 @@ impl<'a> Checker<'a> {
         for artifact in &recipe.artifact {
             let look =
                 || self.installer.is_cached(artifact) || self.archives.open(artifact, true).is_ok();
-            if !*self.at_hand.entry(artifact.sha256).or_insert_with(look) {
+            if !*self
+                .at_hand
+                .entry(artifact.download_key())
+                .or_insert_with(look)
+            {
                 return Ok(false);
             }
         }

@@ -94,11 +94,16 @@ impl Lint<'_> {
         }
         let mut used = BTreeSet::new();
         for (_, recipe) in recipes(self.manifest) {
-            used.extend(recipe.artifact.iter().map(|artifact| artifact.sha256));
+            used.extend(
+                recipe
+                    .artifact
+                    .iter()
+                    .map(|artifact| artifact.download_key()),
+            );
         }
         for artifact in &self.manifest.artifact {
             let name = artifact.file_name();
-            if !used.contains(&artifact.sha256)
+            if !used.contains(&artifact.download_key())
                 || !self.is_reachable(&artifact.host, &artifact.target)
             {
                 self.problems.push(format!(

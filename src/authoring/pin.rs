@@ -88,7 +88,7 @@ fn pin_artifact(
     let name = artifact.file_name();
     let bytes = fetcher.open(artifact, stated == Stated::Keep)?;
     let (digest, size) = Digest::of_stream(bytes).context(|| format!("cannot read `{name}`"))?;
-    if stated == Stated::Keep && digest != artifact.sha256 {
+    if stated == Stated::Keep && Some(digest) != artifact.known_digest() {
         return Err(Error::new(format!(
             "`{name}` does not have the digest that the manifest states"
         ))
@@ -97,7 +97,7 @@ fn pin_artifact(
     }
     set(table, "sha256", value(digest.to_string()));
     set(table, "size", value(size.cast_signed()));
-    if digest != artifact.sha256 {
+    if Some(digest) != artifact.known_digest() {
         set(table, "evidence", value("hashed"));
     }
     Ok(format!("{name}  {digest}  {size}"))

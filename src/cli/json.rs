@@ -17,8 +17,8 @@ use crate::install::{Bundled, Installer};
 use crate::kit::{Kit, Member, TOOLCHAIN_FILE};
 use crate::manifest::Manifest;
 use crate::model::{
-    Artifact, Digest, DigestFrom, Evidence, GpuSupport, GpuTarget, Licence, List, Name, Platform,
-    Request, Rule, Settings, Stage, Target, Version, VersionReq,
+    ArchiveDigest, Artifact, Digest, DigestFrom, Evidence, GpuSupport, GpuTarget, Licence, List,
+    Name, Platform, Request, Rule, Settings, Stage, Target, Version, VersionReq,
 };
 use crate::project::Project;
 use crate::scan::Unit;
@@ -224,7 +224,7 @@ pub struct Bundle<'a> {
 #[derive(Serialize)]
 struct BundleArtifact {
     file: String,
-    sha256: Digest,
+    sha256: ArchiveDigest,
     size: u64,
 }
 
@@ -269,7 +269,7 @@ impl<'a> Install<'a> {
             for artifact in recipe
                 .artifact
                 .iter()
-                .filter(|artifact| seen.insert(artifact.sha256))
+                .filter(|artifact| seen.insert(artifact.download_key()))
             {
                 artifacts.push(InstallArtifact {
                     file: artifact.file_name(),

@@ -76,8 +76,8 @@ impl Fetcher {
         let mut known = locked(&self.spools);
         let (mut spools, mut new) = (Vec::new(), Vec::new());
         for &artifact in artifacts {
-            let spool = known.entry(artifact.sha256).or_insert_with(|| {
-                let path = self.context.store.cached(&artifact.sha256);
+            let spool = known.entry(artifact.download_key()).or_insert_with(|| {
+                let path = self.context.store.cached(&artifact.download_key());
                 let spool = Arc::new(Spool::new(
                     path,
                     artifact.size,
@@ -181,16 +181,20 @@ impl Context {
 
     fn obtain(self: &Arc<Self>, artifact: &Artifact, spool: &Arc<Spool>) -> Result<()> {
         self.check_running()?;
-        if spool.use_cached(&artifact.sha256)? {
+        let is_cached = || match artifact.known_digest() {
+            Some(digest) => spool.use_cached(&digest),
+            None => self.was_hashed_meanwhile(artifact),
+        };
+        if is_cached()? {
             return Ok(());
         }
         let name = artifact.file_name();
         let _lock = self.store.lock(
-            &artifact.sha256.to_string(),
+            &artifact.download_key().to_string(),
             &format!("download `{name}`"),
             &*self.report,
         )?;
-        if spool.use_cached(&artifact.sha256)? || self.was_hashed_meanwhile(artifact)? {
+        if is_cached()? {
             return Ok(());
         }
         spool.open_partial()?;
@@ -233,19 +237,17 @@ impl Context {
 
     /// Whether another kitpin has made this first download while this one waited for it.
     fn was_hashed_meanwhile(&self, artifact: &Artifact) -> Result<bool> {
-        match artifact.first_download() {
-            Some(url) if artifact.known_digest().is_none() => {
-                let record = self.store.first_download_record(url).metadata();
-                Ok(if_found(record.and_then(|found| found.modified()))? > Some(self.started))
-            }
-            _ => Ok(false),
-        }
+        let Some(url) = artifact.pending_address() else {
+            return Ok(false);
+        };
+        let record = self.store.first_download_record(url).metadata();
+        Ok(if_found(record.and_then(|found| found.modified()))? > Some(self.started))
     }
 
     /// A first download goes into the cache under the digest that it turns out to have.
     fn keep(&self, artifact: &Artifact, spool: &Spool) -> Result<()> {
-        let (Some(url), None) = (artifact.first_download(), artifact.known_digest()) else {
-            return spool.keep_as(&self.store.cached(&artifact.sha256));
+        let Some(url) = artifact.pending_address() else {
+            return spool.keep_as(&self.store.cached(&artifact.download_key()));
         };
         let (digest, size) = spool.digest()?;
         spool.keep_as(&self.store.cached(&digest))?;
@@ -284,16 +286,17 @@ impl Context {
                 }
             };
             let (found, size) = spool.digest()?;
-            match artifact.known_digest() {
-                None => return check_format(artifact, spool),
-                Some(digest) if digest == found => break,
-                Some(_) => {}
+            let Some(expected) = artifact.known_digest() else {
+                return check_format(artifact, spool);
+            };
+            if found == expected {
+                break;
             }
             spool.restart()?;
             // The chunks may be of two versions of the file, so one more try is fair.
             if chunking == Chunking::Avoided || !is_joined {
                 return Err(Failure::WrongDigest {
-                    expected: artifact.sha256,
+                    expected,
                     found,
                     size,
                 });

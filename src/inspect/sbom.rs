@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use super::purl::Identity;
-use crate::model::{Artifact, Digest, Name, Recipe, Request};
+use crate::model::{ArchiveDigest, Artifact, Name, Recipe, Request};
 use crate::plan::{Lock, LockedKit};
 
 #[derive(Serialize)]
@@ -65,7 +65,7 @@ struct Component {
 #[derive(Serialize)]
 struct Hash {
     alg: &'static str,
-    content: Digest,
+    content: ArchiveDigest,
 }
 
 #[derive(Serialize)]

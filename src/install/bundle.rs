@@ -67,7 +67,7 @@ impl Installer {
         let mut by_digest = BTreeMap::new();
         for recipe in recipes {
             for artifact in with_catalog_sources(recipe)? {
-                by_digest.insert(artifact.sha256, artifact);
+                by_digest.insert(artifact.download_key(), artifact);
             }
         }
         let _work = self.store.begin_work(&*self.report)?;
@@ -111,7 +111,7 @@ impl Installer {
     ) -> Result<()> {
         let mut missing = Vec::new();
         for artifact in artifacts {
-            if !holds(folder, &artifact.sha256)? {
+            if !holds(folder, &artifact.download_key())? {
                 missing.push(artifact);
             }
         }
@@ -129,7 +129,7 @@ impl Installer {
                 Some(index) => {
                     let (artifact, spool) = waiting.remove(index);
                     spool.wait()?;
-                    self.copy_from_cache(&artifact.sha256, folder)?;
+                    self.copy_from_cache(&artifact.download_key(), folder)?;
                 }
                 None => std::thread::sleep(Duration::from_millis(10)),
             }

@@ -45,7 +45,7 @@ impl Installer {
                 }
                 if share.is_some() {
                     cost.inherited += 1;
-                } else if seen.insert(artifact.sha256) && !self.is_cached(artifact) {
+                } else if seen.insert(artifact.download_key()) && !self.is_cached(artifact) {
                     self.add_download(&mut cost, artifact);
                 }
             }
@@ -54,7 +54,10 @@ impl Installer {
     }
 
     fn add_download(&self, cost: &mut Cost, artifact: &Artifact) {
-        let partial = self.store.cached(&artifact.sha256).with_extension("part");
+        let partial = self
+            .store
+            .cached(&artifact.download_key())
+            .with_extension("part");
         let there = partial.metadata().map_or(0, |found| found.len());
         match artifact.size {
             Some(size) => cost.download += size.saturating_sub(there),
@@ -63,7 +66,7 @@ impl Installer {
     }
 
     pub fn is_cached(&self, artifact: &Artifact) -> bool {
-        self.store.cached(&artifact.sha256).exists()
+        self.store.cached(&artifact.download_key()).exists()
     }
 }
 

@@ -18,7 +18,12 @@ impl Installer {
         let mut digests = Vec::new();
         for recipe in recipes {
             licences.extend(recipe.accept.iter().cloned());
-            digests.extend(recipe.artifact.iter().map(|artifact| artifact.sha256));
+            digests.extend(
+                recipe
+                    .artifact
+                    .iter()
+                    .filter_map(|artifact| artifact.known_digest()),
+            );
         }
         if !digests.is_empty() {
             licences.extend(Catalog::licences_of(&digests)?);

@@ -183,7 +183,7 @@ impl Kit {
                     .recipe
                     .artifact
                     .iter()
-                    .map(|artifact| artifact.sha256),
+                    .filter_map(|artifact| artifact.known_digest()),
             );
         }
         uses

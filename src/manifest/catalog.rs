@@ -156,11 +156,11 @@ impl Catalog {
     pub fn licences_of(digests: &[Digest]) -> Result<Vec<Licence>> {
         let mut licences = Vec::new();
         for manifest in Self::with_licences()? {
-            if manifest
-                .artifact
-                .iter()
-                .any(|artifact| digests.contains(&artifact.sha256))
-            {
+            if manifest.artifact.iter().any(|artifact| {
+                artifact
+                    .known_digest()
+                    .is_some_and(|own| digests.contains(&own))
+            }) {
                 licences.extend(manifest.accept);
             }
         }

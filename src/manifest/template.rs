@@ -6,7 +6,7 @@ use super::read::Origin;
 use super::recipe::{Conditions, Misfit};
 use super::schema::{Manifest, Publication};
 use crate::error::Result;
-use crate::model::{Artifact, DigestFrom, Name, Profile, Version, VersionReq};
+use crate::model::{ArchiveDigest, DigestFrom, Name, Profile, Version, VersionReq};
 use crate::toml_file::TomlFile;
 
 #[derive(Clone, Debug)]
@@ -132,10 +132,8 @@ fn filled_in(file: &TomlFile, origin: Origin, version: &Version) -> Result<Manif
         .get_mut("artifact")
         .and_then(Item::as_array_of_tables_mut);
     for table in tables.into_iter().flat_map(|tables| tables.iter_mut()) {
-        if let Some(url) = table.get("url").and_then(Item::as_str)
-            && !table.contains_key("sha256")
-        {
-            table["sha256"] = value(Artifact::stand_in_digest(url).to_string());
+        if table.get("url").is_some_and(Item::is_str) && !table.contains_key("sha256") {
+            table["sha256"] = value(ArchiveDigest::Pending.to_string());
             table["digest-from"] = value(DigestFrom::FirstDownload.to_string());
         }
     }

@@ -6,7 +6,7 @@ use std::{fmt, str::FromStr};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Digest, List, Name, Platform, PublicUrl, RelPath, is_default};
+use super::{ArchiveDigest, Digest, List, Name, Platform, PublicUrl, RelPath, is_default};
 use crate::error::{Error, Result, join};
 
 /// One archive, identified by its SHA-256.
@@ -47,7 +47,8 @@ pub struct Artifact {
     /// The format, if the file's name does not tell.
     #[serde(default, skip_serializing_if = "is_default")]
     pub format: Option<Format>,
-    pub sha256: Digest,
+    #[schemars(with = "Digest")]
+    pub sha256: ArchiveDigest,
     /// Where kitpin took the digest from, when it locked a release from upstream.
     #[serde(default, skip_serializing_if = "is_default")]
     pub digest_from: Option<DigestFrom>,
@@ -98,15 +99,16 @@ pub enum Source {
 
 impl Artifact {
     /// All of the archive at an address.
-    pub fn at(url: PublicUrl, sha256: Digest) -> Self {
+    pub fn at(url: PublicUrl, sha256: Option<Digest>) -> Self {
         Self {
             url: List(vec![url]),
-            ..Self::without_source(sha256)
+            sha256: sha256.map_or(ArchiveDigest::Pending, ArchiveDigest::Known),
+            ..Self::without_source()
         }
     }
 
     /// All of an archive that is at hand already.
-    pub fn without_source(sha256: Digest) -> Self {
+    pub fn without_source() -> Self {
         Self {
             host: List::default(),
             target: List::default(),
@@ -119,7 +121,7 @@ impl Artifact {
             url: List::default(),
             file: None,
             format: None,
-            sha256,
+            sha256: ArchiveDigest::Pending,
             digest_from: None,
             size: None,
             unpacked: None,
@@ -135,11 +137,6 @@ impl Artifact {
         }
     }
 
-    /// What stands in for the digest of an address until its bytes have been hashed. It is never stored as one.
-    pub fn stand_in_digest(url: &str) -> Digest {
-        Digest::of(&("not hashed yet", url))
-    }
-
     /// The address, if the digest is to be that of the first download from it.
     pub fn first_download(&self) -> Option<&str> {
         let is_first = self.digest_from == Some(DigestFrom::FirstDownload);
@@ -148,8 +145,23 @@ impl Artifact {
 
     /// `None` until the first download has given it.
     pub fn known_digest(&self) -> Option<Digest> {
-        let stand_in = self.first_download().map(Self::stand_in_digest);
-        (stand_in != Some(self.sha256)).then_some(self.sha256)
+        match self.sha256 {
+            ArchiveDigest::Known(digest) => Some(digest),
+            ArchiveDigest::Pending => None,
+        }
+    }
+
+    /// Returns the address whose first download has yet to give the digest.
+    pub fn pending_address(&self) -> Option<&str> {
+        self.first_download()
+            .filter(|_| self.sha256 == ArchiveDigest::Pending)
+    }
+
+    /// Names the archive's download in the store's cache. While the digest is pending, the partial file goes by a hash
+    /// of its address, against which no bytes are ever checked.
+    pub fn download_key(&self) -> Digest {
+        self.known_digest()
+            .unwrap_or_else(|| Digest::of(&("not hashed yet", self.url.first())))
     }
 
     /// All that decides which files it yields. Its form is part of stored keys.
@@ -240,6 +252,10 @@ impl Artifact {
             }
         }
         let name = self.file_name();
+        if self.sha256 == ArchiveDigest::Pending && self.pending_address().is_none() {
+            let error = Error::new(format!("`{name}` has no digest")).about(self.sha256);
+            return Err(error.hint("`kitpin manifest pin FILE` fills it in"));
+        }
         if self.sources().is_empty() {
             let error = Error::new("an artifact has no source").about(self.sha256);
             return Err(error.hint("give it a `url`, `conda`, `debian` or `nuget` key"));

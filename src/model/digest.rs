@@ -67,3 +67,33 @@ impl fmt::Debug for Digest {
         fmt::Display::fmt(self, f)
     }
 }
+
+/// The SHA-256 of an archive, which a vendor or the project may not have stated.
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub enum ArchiveDigest {
+    Known(Digest),
+    /// The first download will give the digest. A lock that has this variant is never saved.
+    Pending,
+}
+
+text_type!(ArchiveDigest, "a digest of 64 hexadecimal digits");
+
+impl FromStr for ArchiveDigest {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        match text {
+            "pending" => Ok(Self::Pending),
+            digits => digits.parse().map(Self::Known),
+        }
+    }
+}
+
+impl fmt::Display for ArchiveDigest {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Known(digest) => digest.fmt(f),
+            Self::Pending => f.write_str("pending"),
+        }
+    }
+}

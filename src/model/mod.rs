@@ -22,7 +22,7 @@ mod version;
 use std::path::Path;
 
 pub use artifact::{Artifact, DigestFrom, Evidence, Format, Source, Stage, Strip};
-pub use digest::Digest;
+pub use digest::{ArchiveDigest, Digest};
 pub use gpu::{GpuList, GpuTarget};
 pub use layout::Layout;
 pub use library::{Definition, Library, LockedLibrary, Patch};

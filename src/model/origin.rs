@@ -92,7 +92,7 @@ impl Origin {
         }
     }
 
-    /// The archive as the project names it. Without `sha256`, its digest is a stand-in.
+    /// The archive as the project names it. Without `sha256`, its digest is pending.
     pub fn artifact(&self) -> Artifact {
         let (url, file) = match &self.address {
             Address::Url(url) => (url.clone(), None),
@@ -103,10 +103,9 @@ impl Origin {
                 (url, Some(file))
             }
         };
-        let (sha256, digest_from) = match self.sha256 {
-            Some(digest) => (digest, DigestFrom::Project),
-            None => (Artifact::stand_in_digest(&url), DigestFrom::FirstDownload),
-        };
+        let digest_from = self
+            .sha256
+            .map_or(DigestFrom::FirstDownload, |_| DigestFrom::Project);
         Artifact {
             stage: Stage::Source,
             file,
@@ -114,7 +113,7 @@ impl Origin {
             digest_from: Some(digest_from),
             strip: Strip::Auto,
             into: RelPath::known(SOURCES),
-            ..Artifact::at(url, sha256)
+            ..Artifact::at(url, self.sha256)
         }
     }
 }
@@ -173,7 +172,7 @@ fn as_name(text: &str) -> Option<Name> {
 }
 
 fn file_name(url: &PublicUrl) -> String {
-    Artifact::at(url.clone(), Artifact::stand_in_digest(url)).file_name()
+    Artifact::at(url.clone(), None).file_name()
 }
 
 /// The numbers with which a word starts, and where that word does. Those with a dot go first.

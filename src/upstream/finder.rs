@@ -11,7 +11,7 @@ use crate::error::{Error, Kind, Result};
 use crate::fetch::{Answer, Fetcher, Stated};
 use crate::manifest::{AptRepository, Conditions, Manifest, Template};
 use crate::model::{
-    Artifact, Digest, DigestFrom, Name, Origin, Recipe, Stage, Version, VersionReq,
+    ArchiveDigest, Artifact, Digest, DigestFrom, Name, Origin, Recipe, Stage, Version, VersionReq,
 };
 use crate::report::Reporter;
 use crate::store::{FirstDownload, Store};
@@ -52,9 +52,9 @@ impl Upstream {
     ) -> Self {
         let mut first_downloads = BTreeMap::new();
         for artifact in locked.flat_map(|recipe| &recipe.artifact) {
-            if let Some(url) = artifact.first_download() {
+            if let Some((url, sha256)) = artifact.first_download().zip(artifact.known_digest()) {
                 let hashed = Hashed {
-                    sha256: artifact.sha256,
+                    sha256,
                     size: artifact.size,
                     is_from_lock: true,
                 };
@@ -252,31 +252,30 @@ impl Upstream {
         mut manifest: Manifest,
         conditions: &Conditions,
     ) -> Result<Option<Found>> {
-        let mut settled = BTreeSet::new();
+        let mut looked_up = BTreeSet::new();
         loop {
             let Ok(recipe) = manifest.recipe(conditions) else {
                 return Ok(None);
             };
             let Some(open) = recipe
                 .unhashed()
-                .find(|open| !settled.contains(&open.sha256))
+                .find(|open| !looked_up.contains(&open.url[0].to_string()))
             else {
                 return Ok(Some(Found { manifest, recipe }));
             };
-            settled.insert(open.sha256);
+            looked_up.insert(open.url[0].to_string());
+            let is_same = |other: &Artifact| other.pending_address() == open.pending_address();
             match self.pinned(open, &manifest)? {
                 Some(pinned) => {
                     let alike = manifest.artifact.iter_mut();
-                    for artifact in alike.filter(|other| other.sha256 == open.sha256) {
+                    for artifact in alike.filter(|other| is_same(other)) {
                         artifact.sha256 = pinned.sha256;
                         artifact.digest_from = pinned.digest_from;
                         artifact.size = pinned.size;
                     }
                 }
                 None if recipe.family.is_some() || open.stage == Stage::Tool => {
-                    manifest
-                        .artifact
-                        .retain(|other| other.sha256 != open.sha256);
+                    manifest.artifact.retain(|other| !is_same(other));
                     if manifest.artifact.iter().all(|other| other.family.is_none())
                         && recipe.family.is_some()
                     {
@@ -309,12 +308,14 @@ impl Upstream {
         let name = open.file_name();
         artifact.size = stated.size;
         if let Some(digest) = self.in_checksum_file(manifest, &name)? {
-            (artifact.sha256, artifact.digest_from) = (digest, Some(DigestFrom::ChecksumFile));
+            (artifact.sha256, artifact.digest_from) =
+                (ArchiveDigest::Known(digest), Some(DigestFrom::ChecksumFile));
         }
         if artifact.known_digest().is_none()
             && let Some((digest, size)) = self.on_github(manifest, &name)
         {
-            (artifact.sha256, artifact.digest_from) = (digest, Some(DigestFrom::Index));
+            (artifact.sha256, artifact.digest_from) =
+                (ArchiveDigest::Known(digest), Some(DigestFrom::Index));
             artifact.size = size.or(artifact.size);
         }
         Ok(Some(artifact))
@@ -326,7 +327,7 @@ impl Upstream {
             .first_download()
             .and_then(|url| self.hashed.borrow().get(url).copied());
         if let Some(hashed) = hashed {
-            (artifact.sha256, artifact.size) = (hashed.sha256, hashed.size);
+            (artifact.sha256, artifact.size) = (ArchiveDigest::Known(hashed.sha256), hashed.size);
         }
         hashed.is_some()
     }

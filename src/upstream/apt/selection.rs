@@ -129,7 +129,7 @@ fn artifact(repository: &AptRepository, package: &AptPackage) -> Result<Artifact
         unpacked: package.installed_kib.map(|kib| kib.saturating_mul(1024)),
         include: List(vec![repository.root.to_string()]),
         moves: BTreeMap::from([(repository.root.clone(), RelPath::default())]),
-        ..Artifact::at(address(repository, package)?, sha256)
+        ..Artifact::at(address(repository, package)?, Some(sha256))
     };
     artifact.validate()?;
     Ok(artifact)
