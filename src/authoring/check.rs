@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::lint;
 use crate::error::{Error, Result};
 use crate::fetch::Fetcher;
-use crate::install::Installer;
+use crate::install::{Installer, try_unpacking};
 use crate::manifest::{Catalog, FRAGMENTS_FOLDER, Manifest, Origin, Template};
 use crate::model::{Artifact, Digest, Name, Recipe};
 use crate::report::check_interrupt;
@@ -121,7 +121,7 @@ impl<'a> Checker<'a> {
                 continue;
             }
             checked.unpacked += 1;
-            let outcome = self.installer.trial(&recipe, self.offline);
+            let outcome = try_unpacking(self.installer, &recipe, self.offline);
             check_interrupt()?;
             if let Err(error) = outcome {
                 checked.problems.push(format!(
@@ -145,8 +145,10 @@ impl<'a> Checker<'a> {
             return Ok(self.installer.open_licences([recipe])?.is_empty());
         }
         for artifact in &recipe.artifact {
-            let look =
-                || self.installer.is_cached(artifact) || self.archives.open(artifact, true).is_ok();
+            let look = || {
+                self.installer.store.has_archive(artifact)
+                    || self.archives.open(artifact, true).is_ok()
+            };
             if !*self
                 .at_hand
                 .entry(artifact.download_key())

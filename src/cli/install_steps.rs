@@ -7,19 +7,18 @@ use super::output::print_json;
 use super::preview::{self, Tense};
 use super::session::Session;
 use super::status::{correction_in_words, program_for};
-use super::summary::{self, Added};
-use super::{json, prompt};
+
+use super::{json, prompt, summary};
 use crate::error::{Error, Result, join};
 use crate::host;
 use crate::inspect::status::{corrections, stale_build_folders};
-use crate::install::{Edit, Installed, Transaction, not_accepted};
+use crate::install::{Edit, InstallPlan, Installed, Transaction, not_accepted};
 use crate::kit::integration::msvc;
-use crate::kit::{Kit, Member, reproducible};
+use crate::kit::{Kit, reproducible};
 use crate::model::{Licence, Name, Os, Role};
 use crate::plan::DEFAULT_KIT;
 use crate::project::Project;
 use crate::report::Report;
-use crate::store::Presence;
 
 #[derive(Default)]
 pub struct Options {
@@ -37,12 +36,13 @@ pub enum Manner {
     Change,
 }
 
-/// Returns the kit as it was before anything was installed.
+/// Returns the installed kit, or in a dry run the planned one.
 pub fn install(session: &Session, project: Project, edit: &Edit, options: &Options) -> Result<Kit> {
     let is_new_kit = session.kit != *DEFAULT_KIT && !project.has_named_kit(&session.kit);
     let mut transaction = session.begin(project, edit)?;
     transaction.lock.check_names(&edit.update)?;
-    let kit = transaction.kit()?;
+    let plan = transaction.plan()?;
+    let kit = &plan.kit;
     let is_change = options.manner == Manner::Change;
     let agrees = session.global.yes || is_change && !prompt::has_terminal();
     if is_change && !options.dry_run {
@@ -62,33 +62,28 @@ pub fn install(session: &Session, project: Project, edit: &Edit, options: &Optio
         outcome => outcome?,
     }
 
-    let absent: Vec<&Member> = kit
-        .stored()
-        .filter(|member| member.presence == Presence::Absent)
-        .collect();
-    let licences = session
-        .installer
-        .open_licences(absent.iter().map(|member| &member.recipe))?;
-    check_licence_names(&kit, &licences, &options.accept_license)?;
-    if !absent.is_empty() {
+    let recipes = plan.additions().map(|(member, _)| &member.recipe);
+    let licences = session.installer.open_licences(recipes)?;
+    check_licence_names(kit, &licences, &options.accept_license)?;
+    if plan.has_additions() {
         let tense = match (options.dry_run, agrees) {
             (true, _) => Tense::Would,
             (false, true) => Tense::Doing,
             (false, false) => Tense::Asking,
         };
-        preview::disclose(session, &kit)?;
-        preview::name_outdated_builds(session, transaction.project.lock.as_ref(), &absent);
+        preview::disclose(session, kit)?;
+        preview::name_outdated_builds(session, transaction.project.lock.as_ref(), &plan);
         if edit.profile.is_none() {
             let catalog = session.installer.catalog(Some(&transaction.project));
-            preview::name_savings(session, &catalog, &kit, &absent)?;
+            preview::name_savings(session, &catalog, &plan)?;
         }
-        let cost = session.installer.cost(&kit, &absent)?;
-        preview::show(session, &kit, &absent, cost, &licences, tense);
+        preview::show(session, &plan, &licences, tense);
     }
-    if options.dry_run {
-        summary::dry_run(session, &absent, &transaction.lock_changes());
+    let kit = if options.dry_run {
+        summary::dry_run(session, &plan, &transaction.lock_changes());
+        kit.clone()
     } else {
-        if !absent.is_empty() {
+        if plan.has_additions() {
             consent(agrees, &licences, &options.accept_license)?;
         }
         session
@@ -100,63 +95,26 @@ pub fn install(session: &Session, project: Project, edit: &Edit, options: &Optio
                 "the kit `{name}` is new; `kitpin kit remove {name}` takes it out again"
             ));
         }
-        carry_out(session, &mut transaction, &kit, &absent)?;
-    }
-    let mut kit = kit;
-    if !options.dry_run
-        && kit
-            .plan
-            .recipes
-            .iter()
-            .any(|recipe| recipe.unhashed().next().is_some())
-    {
-        kit = with_digests(transaction.kit()?, &kit);
-    }
+        carry_out(session, &mut transaction, &plan)?
+    };
     if session.global.json {
         print_json(&json::Install::of(
             &session.installer,
-            &transaction.project,
+            &transaction,
+            &plan,
             &kit,
-            transaction.lock_changes(),
         )?)?;
     }
     Ok(kit)
 }
 
-/// The installed kit, which has the digests that the planned one awaited, but with each member as present as it was.
-fn with_digests(mut installed: Kit, planned: &Kit) -> Kit {
-    for member in &mut installed.members {
-        if let Some(before) = planned.member(&member.recipe.name) {
-            member.presence = before.presence.clone();
-        }
-    }
-    installed
-}
-
-fn carry_out(
-    session: &Session,
-    transaction: &mut Transaction,
-    kit: &Kit,
-    absent: &[&Member],
-) -> Result<()> {
-    let mut added = Vec::new();
-    for member in absent {
-        let was_cached = member
-            .recipe
-            .artifact
-            .iter()
-            .all(|artifact| session.installer.is_cached(artifact));
-        added.push(Added {
-            recipe: &member.recipe,
-            was_cached,
-        });
-    }
-    if !kit.is_ready() {
+fn carry_out(session: &Session, transaction: &mut Transaction, plan: &InstallPlan) -> Result<Kit> {
+    if !plan.kit.is_ready() {
         prompt::catch_interrupt();
     }
     let started = Instant::now();
-    let Installed { kit, was_written } = transaction.install(kit.clone())?;
-    if absent.is_empty() && was_written {
+    let Installed { kit, was_written } = transaction.install(plan)?;
+    if !plan.has_additions() && was_written {
         preview::disclose(session, &kit)?;
     }
     if was_written {
@@ -185,14 +143,8 @@ fn carry_out(
              Ubuntu) or `glibc-devel`, or set `glibc = \"2.28\"` in `kitpin.toml`",
         );
     }
-    summary::show(
-        session,
-        &transaction.project,
-        &kit,
-        &added,
-        started.elapsed(),
-    );
-    Ok(())
+    summary::show(session, &transaction.project, &kit, plan, started.elapsed());
+    Ok(kit)
 }
 
 /// `--accept-license` must name real licences.

@@ -13,16 +13,16 @@ use crate::inspect::audit::Finding;
 use crate::inspect::doctor::Check;
 use crate::inspect::outdated::Standing;
 use crate::inspect::verify::Verdict;
-use crate::install::{Bundled, Installer};
+use crate::install::{Bundled, InstallPlan, Installer, Transaction};
 use crate::kit::{Kit, Member, TOOLCHAIN_FILE};
 use crate::manifest::Manifest;
 use crate::model::{
     ArchiveDigest, Artifact, Digest, DigestFrom, Evidence, GpuSupport, GpuTarget, Licence, List,
     Name, Platform, Request, Rule, Settings, Stage, Target, Version, VersionReq,
 };
-use crate::project::Project;
+
 use crate::scan::Unit;
-use crate::store::{Damage, Header, Item, Kept, Presence};
+use crate::store::{Damage, Header, Item, Kept};
 
 #[derive(Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -254,11 +254,12 @@ pub struct CheckedManifest<'a> {
 }
 
 impl<'a> Install<'a> {
+    /// `kit` is the outcome of the install plan, so it has the digests that were pending there.
     pub fn of(
         installer: &Installer,
-        project: &Project,
+        transaction: &Transaction,
+        install_plan: &InstallPlan,
         kit: &'a Kit,
-        changes: Vec<String>,
     ) -> Result<Self> {
         let plan = &kit.plan;
         let mut recipes: Vec<_> = plan.recipes.iter().collect();
@@ -279,37 +280,39 @@ impl<'a> Install<'a> {
                     size: artifact.size,
                     source: artifact.sources().first().map(ToString::to_string),
                     package: &recipe.name,
-                    cached: installer.is_cached(artifact),
+                    cached: installer.store.has_archive(artifact),
                 });
             }
         }
+        let package = |member| InstallPackage::of(member, install_plan.is_ready(member));
         Ok(Self {
             kit: &plan.kit,
             kit_id: kit.id(),
             host: plan.host,
             target: Target(plan.target()),
             gpu_targets: plan.settings.gpus(),
-            toolchain: project
+            toolchain: transaction
+                .project
                 .kit_folder(&plan.kit)
                 .join(TOOLCHAIN_FILE)
                 .to_string_lossy()
                 .into_owned(),
-            packages: kit.members.iter().map(InstallPackage::of).collect(),
+            packages: kit.members.iter().map(package).collect(),
             artifacts,
-            changes,
+            changes: transaction.lock_changes(),
         })
     }
 }
 
 impl<'a> InstallPackage<'a> {
-    fn of(member: &'a Member) -> Self {
+    fn of(member: &'a Member, was_installed: bool) -> Self {
         let recipe = &member.recipe;
         Self {
             name: &recipe.name,
             version: &recipe.version,
             prefix: (recipe.unhashed().next().is_none()).then(|| member.path.to_string_lossy()),
             pinned: member.pinned,
-            was_installed: member.presence == Presence::Ready,
+            was_installed,
             from_source: recipe.is_source_build(),
             family: recipe.family.as_deref(),
             components: &recipe.components,

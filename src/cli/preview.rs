@@ -5,7 +5,7 @@ use super::profiles::{self, Sizes};
 use super::prompt;
 use super::session::Session;
 use crate::error::{Result, join};
-use crate::install::{Cost, Provenance, provenance};
+use crate::install::{Action, Cost, InstallPlan, Provenance, provenance};
 use crate::kit::{Kit, Member};
 use crate::manifest::Catalog;
 use crate::model::{Licence, Recipe};
@@ -46,11 +46,11 @@ pub fn disclose(session: &Session, kit: &Kit) -> Result<()> {
 }
 
 /// Says why source builds run again although their recipes in the project's lock have not changed.
-pub fn name_outdated_builds(session: &Session, old_lock: Option<&Lock>, absent: &[&Member]) {
+pub fn name_outdated_builds(session: &Session, old_lock: Option<&Lock>, plan: &InstallPlan) {
     let was_locked = |recipe: &Recipe| {
         old_lock.is_some_and(|lock| lock.recipes.values().any(|old| old == recipe))
     };
-    let recipes = absent.iter().map(|member| &member.recipe);
+    let recipes = plan.additions().map(|(member, _)| &member.recipe);
     let outdated =
         join(recipes.filter(|recipe| {
             was_locked(recipe) && session.installer.has_only_older_builds(recipe)
@@ -64,14 +64,9 @@ pub fn name_outdated_builds(session: &Session, old_lock: Option<&Lock>, absent: 
 }
 
 /// One line for each whole archive whose parts would do.
-pub fn name_savings(
-    session: &Session,
-    catalog: &Catalog,
-    kit: &Kit,
-    absent: &[&Member],
-) -> Result<()> {
-    for Member { recipe, .. } in absent {
-        if let Some(Sizes { minimal, full }) = profiles::sizes(catalog, &kit.plan, recipe)? {
+pub fn name_savings(session: &Session, catalog: &Catalog, plan: &InstallPlan) -> Result<()> {
+    for (Member { recipe, .. }, _) in plan.additions() {
+        if let Some(Sizes { minimal, full }) = profiles::sizes(catalog, &plan.kit.plan, recipe)? {
             session.console.note(&format!(
                 "`--profile minimal` would download {minimal} of {recipe} in place of {full}, and libraries only as components"
             ));
@@ -80,28 +75,19 @@ pub fn name_savings(
     Ok(())
 }
 
-pub fn show(
-    session: &Session,
-    kit: &Kit,
-    absent: &[&Member],
-    cost: Cost,
-    licences: &[Licence],
-    tense: Tense,
-) {
+pub fn show(session: &Session, plan: &InstallPlan, licences: &[Licence], tense: Tense) {
     let verb = match tense {
         Tense::Would => "Would install ",
         Tense::Asking => "To install ",
         Tense::Doing => "Installing ",
     };
-    let cost = in_words(cost);
-    let mut lines = vec![wrap(
-        verb,
-        &format!("{}: {cost}", count(absent.len(), "package")),
-    )];
-    for member in absent {
-        note_if_gone(session, kit, member);
+    let packages = count(plan.additions().count(), "package");
+    let cost = in_words(Cost::of(plan.additions()));
+    let mut lines = vec![wrap(verb, &format!("{packages}: {cost}"))];
+    for (member, action) in plan.additions() {
+        note_if_gone(session, &plan.kit, member);
         let recipe = &member.recipe;
-        let mut remarks = remarks(recipe, &kit.plan, session.installer.build_cache.is_some());
+        let mut remarks = remarks(recipe, action, &plan.kit.plan);
         if tense != Tense::Doing {
             remarks.extend(recipe.license.clone());
         }
@@ -136,16 +122,16 @@ fn in_words(cost: Cost) -> String {
             count(unknown, "archive")
         ),
     };
-    let disk = match (cost.disk_is_known, cost.disk) {
-        (true, bytes) => format!(", {} on disk", size(bytes)),
-        (false, 0) => String::new(),
-        (false, bytes) => format!(", over {} on disk", size(bytes)),
+    let disk = match (cost.disk_is_lower_bound, cost.disk) {
+        (false, bytes) => format!(", {} on disk", size(bytes)),
+        (true, 0) => String::new(),
+        (true, bytes) => format!(", over {} on disk", size(bytes)),
     };
-    let inherited = match cost.inherited {
+    let reused = match cost.reused {
         0 => String::new(),
         number => format!("; the store has the files of {}", count(number, "archive")),
     };
-    format!("{download} to download{disk}{inherited}")
+    format!("{download} to download{disk}{reused}")
 }
 
 fn note_if_gone(session: &Session, kit: &Kit, member: &Member) {
@@ -160,7 +146,7 @@ fn note_if_gone(session: &Session, kit: &Kit, member: &Member) {
     }
 }
 
-fn remarks(recipe: &Recipe, plan: &Plan, has_build_cache: bool) -> Vec<String> {
+fn remarks(recipe: &Recipe, action: &Action, plan: &Plan) -> Vec<String> {
     let mut remarks = Vec::new();
     if let Some(family) = &recipe.family {
         remarks.push(format!("family {family}"));
@@ -174,13 +160,12 @@ fn remarks(recipe: &Recipe, plan: &Plan, has_build_cache: bool) -> Vec<String> {
     if recipe.unhashed().next().is_some() {
         remarks.push("no digest is on record, so kitpin hashes the download".into());
     }
-    if recipe.is_source_build() && has_build_cache {
-        remarks.push("built from source, unless the build cache has it".into());
-    } else if recipe.library.is_some() {
-        remarks.push("built from source".into());
-    } else if recipe.is_source_build() {
-        remarks.push("built from source, which takes minutes".into());
-    }
+    remarks.extend(match action {
+        Action::FromCache { .. } => Some("built from source, unless the build cache has it".into()),
+        Action::Build { .. } if recipe.library.is_some() => Some("built from source".into()),
+        Action::Build { .. } => Some("built from source, which takes minutes".into()),
+        Action::Ready | Action::Relocate | Action::Unpack { .. } => None,
+    });
     if !plan.is_active(&recipe.name) {
         remarks.push("for the source build".into());
     }

@@ -6,25 +6,20 @@ use std::time::Duration;
 use super::session::Session;
 use crate::error::join;
 use crate::host;
-use crate::install::Pushed;
+use crate::install::{InstallPlan, Pushed};
 use crate::kit::presets::Preset;
-use crate::kit::{Kit, Member, Shell, TOOLCHAIN_FILE};
-use crate::model::{Recipe, Role};
+use crate::kit::{Kit, Shell, TOOLCHAIN_FILE};
+use crate::model::Role;
 use crate::project::Project;
 use crate::report::count;
 
-pub struct Added<'a> {
-    pub recipe: &'a Recipe,
-    pub was_cached: bool,
-}
-
-pub fn dry_run(session: &Session, absent: &[&Member], lock_changes: &[String]) {
+pub fn dry_run(session: &Session, plan: &InstallPlan, lock_changes: &[String]) {
     if !lock_changes.is_empty() {
         session.console.status(format_args!(
             "Dry run: nothing has changed. The lock would get: {}",
             lock_changes.join(", ")
         ));
-    } else if absent.is_empty() {
+    } else if !plan.has_additions() {
         session.console.status("Everything is installed.");
     } else {
         session.console.status("Dry run: nothing has changed.");
@@ -42,13 +37,15 @@ pub fn lock_changes(session: &Session, changes: &[String]) {
     }
 }
 
-pub fn show(session: &Session, project: &Project, kit: &Kit, added: &[Added], took: Duration) {
-    let mut lines = vec![headline(kit, added, took)];
-    for Added { recipe, was_cached } in added {
-        lines.push(format!(
-            "  + {recipe}{}",
-            if *was_cached { " (cached)" } else { "" }
-        ));
+pub fn show(session: &Session, project: &Project, kit: &Kit, done: &InstallPlan, took: Duration) {
+    let mut lines = vec![headline(kit, done.additions().count(), took)];
+    for (member, action) in done.additions() {
+        let cached = if action.downloads().is_empty() {
+            " (cached)"
+        } else {
+            ""
+        };
+        lines.push(format!("  + {}{cached}", member.recipe));
     }
     for member in kit.members.iter().filter(|member| !member.pinned) {
         lines.push(format!(
@@ -93,13 +90,10 @@ pub fn pushed(session: &Session, Pushed { uploaded, present }: &Pushed) {
     session.console.status(line);
 }
 
-fn headline(kit: &Kit, added: &[Added], took: Duration) -> String {
-    if !added.is_empty() {
-        return format!(
-            "Installed {} in {:.1}s",
-            count(added.len(), "package"),
-            took.as_secs_f32()
-        );
+fn headline(kit: &Kit, added: usize, took: Duration) -> String {
+    if added > 0 {
+        let (packages, seconds) = (count(added, "package"), took.as_secs_f32());
+        return format!("Installed {packages} in {seconds:.1}s");
     }
     let active = kit.active();
     if active.is_empty() {

@@ -3,6 +3,7 @@ use super::session::Session;
 use super::{json, prompt};
 use crate::error::Result;
 use crate::inspect::verify::{Verdict, verify};
+use crate::install::repair;
 use crate::report::count;
 
 const MOST_LINES: usize = 50;
@@ -37,7 +38,7 @@ pub fn run(session: &Session, args: &Args) -> Result<bool> {
         let damaged = verdicts.iter().filter(|verdict| !verdict.damage.is_empty());
         let damaged: Vec<_> = damaged.map(|verdict| verdict.member).collect();
         prompt::catch_interrupt();
-        session.installer.repair(&project, &kit, &damaged)?;
+        repair(&session.installer, &project, &kit, &damaged)?;
         session
             .console
             .status(format_args!("Repaired {}.", count(faulty, "package")));

@@ -17,8 +17,17 @@ pub struct Pushed {
 }
 
 impl Installer {
-    /// `None` for a member that has to be built, or is no source build.
-    pub(super) fn take_built(
+    /// Tells whether the build cache can be asked for this source build.
+    pub(super) fn may_take_from_cache(&self, kit: &Kit, member: &Member) -> bool {
+        // The member has another key than the cache's if its files must name dependencies in a shared store.
+        self.build_cache
+            .as_ref()
+            .is_some_and(|cache| !self.is_out_of_reach(cache))
+            && BuildInputs::of(&member.recipe, kit).key() == member.id.key
+    }
+
+    /// Returns `None` if the cache lacks the build, so that it has to be made here.
+    pub(super) fn take_from_cache(
         &self,
         kit: &Kit,
         member: &Member,
@@ -27,15 +36,11 @@ impl Installer {
         let Some(cache) = &self.build_cache else {
             return Ok(None);
         };
-        if !member.recipe.is_source_build() || self.is_out_of_reach(cache) {
-            return Ok(None);
-        }
-        let inputs = BuildInputs::of(&member.recipe, kit);
-        // It has another key here if its files must name needs in a shared store.
-        if inputs.key() != member.id.key {
-            return Ok(None);
-        }
-        cache.take(&member.id, &inputs, &self.access(fetcher))
+        cache.take(
+            &member.id,
+            &BuildInputs::of(&member.recipe, kit),
+            &self.access(fetcher),
+        )
     }
 
     /// For a build that has just been made here. It can be shared only if those below it can, and lie in this store.

@@ -1,80 +1,46 @@
-//! What it takes to install some members.
+//! Adds up the downloads and the disk space of an install plan.
 
 use std::collections::BTreeSet;
 
-use super::installer::Installer;
-use super::reuse::ReusePlan;
-use crate::error::Result;
-use crate::kit::{Kit, Member};
-use crate::model::{Artifact, Stage};
+use super::plan::Action;
+use crate::kit::Member;
+use crate::model::Stage;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Cost {
     pub download: u64,
     pub disk: u64,
-    /// How many archives to download have no size on record.
+    /// This many archives to download have no size on record.
     pub unknown_downloads: usize,
-    pub disk_is_known: bool,
-    /// How many artifacts installed prefixes stand in for.
-    pub inherited: usize,
-}
-
-impl Installer {
-    pub(super) fn reuse_plan(&self, kit: &Kit, member: &Member) -> Result<ReusePlan> {
-        if member.recipe.is_source_build() {
-            return Ok(ReusePlan::default());
-        }
-        ReusePlan::new(&self.store, kit.plan.host, &member.recipe)
-    }
-
-    pub fn cost(&self, kit: &Kit, members: &[&Member]) -> Result<Cost> {
-        let mut cost = Cost {
-            download: 0,
-            disk: 0,
-            unknown_downloads: 0,
-            disk_is_known: true,
-            inherited: 0,
-        };
-        let mut seen = BTreeSet::new();
-        for member in members {
-            let reuse = self.reuse_plan(kit, member)?;
-            for (position, artifact) in member.recipe.artifact.iter().enumerate() {
-                let share = reuse.get(position);
-                if share.is_none_or(|share| !share.source.may_link) {
-                    cost.add_files(artifact);
-                }
-                if share.is_some() {
-                    cost.inherited += 1;
-                } else if seen.insert(artifact.download_key()) && !self.is_cached(artifact) {
-                    self.add_download(&mut cost, artifact);
-                }
-            }
-        }
-        Ok(cost)
-    }
-
-    fn add_download(&self, cost: &mut Cost, artifact: &Artifact) {
-        let partial = self
-            .store
-            .cached(&artifact.download_key())
-            .with_extension("part");
-        let there = partial.metadata().map_or(0, |found| found.len());
-        match artifact.size {
-            Some(size) => cost.download += size.saturating_sub(there),
-            None => cost.unknown_downloads += 1,
-        }
-    }
-
-    pub fn is_cached(&self, artifact: &Artifact) -> bool {
-        self.store.cached(&artifact.download_key()).exists()
-    }
+    /// This is true if some package takes more space than is on record.
+    pub disk_is_lower_bound: bool,
+    /// This many artifacts come from installed prefixes.
+    pub reused: usize,
 }
 
 impl Cost {
-    fn add_files(&mut self, artifact: &Artifact) {
-        self.disk += artifact.unpacked.or(artifact.size).unwrap_or(0);
-        if artifact.unpacked.is_none() || artifact.stage == Stage::Source {
-            self.disk_is_known = false;
+    pub fn of<'a>(additions: impl IntoIterator<Item = (&'a Member, &'a Action)>) -> Self {
+        let (mut cost, mut seen) = (Self::default(), BTreeSet::new());
+        for (member, action) in additions {
+            for download in action.downloads().iter().filter(|own| seen.insert(own.key)) {
+                match download.remaining_bytes {
+                    Some(bytes) => cost.download += bytes,
+                    None => cost.unknown_downloads += 1,
+                }
+            }
+            for (index, artifact) in member.recipe.artifact.iter().enumerate() {
+                let reused = match action {
+                    Action::Unpack { reuse, .. } => reuse.get(index),
+                    _ => None,
+                };
+                cost.reused += usize::from(reused.is_some());
+                if reused.is_none_or(|reused| !reused.source.may_link) {
+                    cost.disk += artifact.unpacked.or(artifact.size).unwrap_or(0);
+                    cost.disk_is_lower_bound |=
+                        artifact.unpacked.is_none() || artifact.stage == Stage::Source;
+                }
+            }
         }
+        cost
     }
 }

@@ -4,9 +4,11 @@ use std::rc::Rc;
 
 use super::current::out_of_step;
 use super::edit::Edit;
+use super::execute::execute;
 use super::installer::Installer;
 use super::kit_files::StaleFiles;
 use super::locate::locate;
+use super::plan::InstallPlan;
 use crate::error::{Error, Kind, Result};
 use crate::host::files::{self, real_path};
 use crate::kit::integration::{hip_targets, msvc};
@@ -126,6 +128,11 @@ impl<'a> Transaction<'a> {
         Ok(kit)
     }
 
+    /// Works out what installing the kit of the new lock takes.
+    pub fn plan(&self) -> Result<InstallPlan> {
+        InstallPlan::new(self.installer, self.kit()?, Vec::new())
+    }
+
     /// Saves the lock alone.
     pub fn save_lock(&mut self) -> Result<()> {
         self.hash_first_downloads()?;
@@ -137,22 +144,25 @@ impl<'a> Transaction<'a> {
         self.save(self.changes(KitFiles::Leave)?)
     }
 
-    /// Installs what `kit` lacks, then saves the project with the kit's files.
-    pub fn install(&mut self, mut kit: Kit) -> Result<Installed> {
+    /// Carries out the plan, then saves the project with the kit's files.
+    pub fn install(&mut self, plan: &InstallPlan) -> Result<Installed> {
         self.installer.store.sweep(&*self.installer.report)?;
         let hashed = self.hash_first_downloads()?;
-        if !hashed.is_empty() {
-            kit = self.kit()?;
-        }
+        let mut kit = if hashed.is_empty() {
+            plan.kit.clone()
+        } else {
+            self.kit()?
+        };
         let work = self.keep_gc_out(&kit)?;
         if work.is_some() {
             // Until now, `gc` was free to take a prefix that no project had on record.
             kit = self.locate(kit.plan, kit.local)?;
         }
         if !kit.is_ready() {
-            let outcome = self.installer.install(&self.project, &kit, &[]);
-            outcome.inspect_err(|error| self.distrust(&hashed, error))?;
-            kit = self.locate(kit.plan, kit.local)?;
+            let plan = plan.updated(self.installer, kit)?;
+            execute(self.installer, &self.project, &plan)
+                .inspect_err(|error| self.distrust(&hashed, error))?;
+            kit = self.locate(plan.kit.plan, plan.kit.local)?;
         }
 
         let mut changes = self.changes(KitFiles::Write(&kit))?;
@@ -181,23 +191,27 @@ impl<'a> Transaction<'a> {
     /// so that its files could follow.
     pub fn save_without_downloading(&mut self) -> Result<bool> {
         self.hash_first_downloads()?;
+        let has_sysroot =
+            |kit: &Kit| msvc::check_present(&kit.plan, kit.local.sysroot.as_ref()).is_ok();
         if let Ok(kit) = self.kit()
-            && self.can_inherit_all(&kit)?
+            && !kit.is_ready()
+            && has_sysroot(&kit)
         {
-            return self.install(kit).map(|_| true);
+            let plan = InstallPlan::new(self.installer, kit, Vec::new())?;
+            if plan.needs_only_installed_files() {
+                return self.install(&plan).map(|_| true);
+            }
         }
         let _turn = wait_for_turn(self.installer, &self.project)?;
         self.catch_up()?;
-        let is_whole = |kit: &Kit| {
-            kit.is_ready() && msvc::check_present(&kit.plan, kit.local.sysroot.as_ref()).is_ok()
-        };
-        let kit = self.kit().ok().filter(is_whole);
-        self.save(
-            self.changes(
-                kit.as_ref()
-                    .map_or(KitFiles::RemoveToolchain, KitFiles::Write),
-            )?,
-        )?;
+        let kit = self
+            .kit()
+            .ok()
+            .filter(|kit| kit.is_ready() && has_sysroot(kit));
+        let files = kit
+            .as_ref()
+            .map_or(KitFiles::RemoveToolchain, KitFiles::Write);
+        self.save(self.changes(files)?)?;
         self.finish(kit.as_ref());
         Ok(kit.is_some())
     }
@@ -210,15 +224,6 @@ impl<'a> Transaction<'a> {
         self.save(self.changes(KitFiles::Remove)?)?;
         self.finish(None);
         Ok(())
-    }
-
-    /// False if nothing is missing.
-    fn can_inherit_all(&self, kit: &Kit) -> Result<bool> {
-        let missing = Vec::from_iter(kit.unready());
-        let artifacts: usize = missing.iter().map(|own| own.recipe.artifact.len()).sum();
-        Ok(artifacts > 0
-            && msvc::check_present(&kit.plan, kit.local.sysroot.as_ref()).is_ok()
-            && self.installer.cost(kit, &missing)?.inherited == artifacts)
     }
 
     /// Gives the lock the digests that only a download can, and returns those addresses.

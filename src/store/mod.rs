@@ -33,7 +33,7 @@ pub use verify::{Damage, verify};
 use crate::error::{Context, Error, Kind, Result};
 use crate::host::pending::Pending;
 use crate::host::{self, files};
-use crate::model::{Digest, Name, Version};
+use crate::model::{Artifact, Digest, Name, Version};
 use crate::report::size;
 use crate::toml_file::TomlFile;
 
@@ -210,6 +210,12 @@ impl Store {
 
     pub fn cached(&self, digest: &Digest) -> PathBuf {
         self.root.join("cache").join(digest.to_string())
+    }
+
+    pub fn has_archive(&self, artifact: &Artifact) -> bool {
+        artifact
+            .known_digest()
+            .is_some_and(|digest| self.cached(&digest).exists())
     }
 
     /// The last copy of an index, by the digest of its address.

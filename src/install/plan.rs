@@ -1,0 +1,163 @@
+//! Says what an install will do with each package. The preview, the cost, the JSON, the summary and the execution all
+//! read this one value.
+
+use super::installer::Installer;
+use super::reuse::ReusePlan;
+use crate::error::Result;
+use crate::kit::{Kit, Member};
+use crate::model::{Artifact, Digest};
+use crate::store::{PrefixId, Presence, Store};
+
+pub struct InstallPlan {
+    pub kit: Kit,
+    /// There is one action for each of the kit's members, in their order.
+    actions: Vec<Action>,
+    /// These prefixes are installed again although they are present.
+    pub(super) damaged: Vec<PrefixId>,
+}
+
+#[derive(Clone)]
+pub enum Action {
+    Ready,
+    /// The store has moved, and some of the prefix's files still name its old path.
+    Relocate,
+    /// The prefix is made of files that other prefixes have, and of the archives of its remaining artifacts.
+    Unpack {
+        reuse: Box<ReusePlan>,
+        download: Vec<Download>,
+    },
+    /// The build cache is asked first. The downloads and the build follow only if it lacks the package.
+    FromCache {
+        download: Vec<Download>,
+    },
+    Build {
+        download: Vec<Download>,
+    },
+}
+
+/// An archive that is needed and that the store's cache lacks.
+#[derive(Clone)]
+pub struct Download {
+    pub key: Digest,
+    /// This is `None` if no size is on record. What an earlier run has fetched does not count.
+    pub remaining_bytes: Option<u64>,
+}
+
+impl InstallPlan {
+    /// Plans to install what the kit lacks, and to install its `damaged` members again. This only reads the store.
+    pub fn new(installer: &Installer, kit: Kit, damaged: Vec<PrefixId>) -> Result<Self> {
+        let action_for = |member: &Member| {
+            if damaged.contains(&member.id) {
+                Action::install(installer, &kit, member)
+            } else {
+                Action::for_presence(installer, &kit, member)
+            }
+        };
+        let actions = kit.members.iter().map(action_for).collect::<Result<_>>()?;
+        Ok(Self {
+            kit,
+            actions,
+            damaged,
+        })
+    }
+
+    /// Carries the plan over to a later view of its kit. Only a member whose key or presence has changed is planned
+    /// again, as happens when a pending digest has become known.
+    pub(super) fn updated(&self, installer: &Installer, kit: Kit) -> Result<Self> {
+        let action_for = |member: &Member| {
+            let mut packages = self.packages();
+            match packages.find(|(old, _)| old.id == member.id && old.presence == member.presence) {
+                Some((_, action)) => Ok(action.clone()),
+                None => Action::for_presence(installer, &kit, member),
+            }
+        };
+        let actions = kit.members.iter().map(action_for).collect::<Result<_>>()?;
+        Ok(Self {
+            kit,
+            actions,
+            damaged: self.damaged.clone(),
+        })
+    }
+
+    pub fn packages(&self) -> impl Iterator<Item = (&Member, &Action)> {
+        self.kit.members.iter().zip(&self.actions)
+    }
+
+    /// Lists the packages that get a new prefix.
+    pub fn additions(&self) -> impl Iterator<Item = (&Member, &Action)> {
+        self.packages()
+            .filter(|(_, action)| !matches!(action, Action::Ready | Action::Relocate))
+    }
+
+    pub fn has_additions(&self) -> bool {
+        self.additions().next().is_some()
+    }
+
+    pub fn is_ready(&self, member: &Member) -> bool {
+        self.packages().any(|(own, action)| {
+            own.recipe.name == member.recipe.name && matches!(action, Action::Ready)
+        })
+    }
+
+    /// Tells whether installed files are enough to make the kit whole, without any archive or build.
+    pub(super) fn needs_only_installed_files(&self) -> bool {
+        self.packages().all(|(member, action)| match action {
+            Action::Ready => true,
+            Action::Relocate => !member.recipe.is_source_build(),
+            Action::Unpack { reuse, .. } => reuse.reused.len() == member.recipe.artifact.len(),
+            Action::FromCache { .. } | Action::Build { .. } => false,
+        })
+    }
+}
+
+impl Action {
+    pub fn downloads(&self) -> &[Download] {
+        match self {
+            Self::Ready | Self::Relocate => &[],
+            Self::Unpack { download, .. }
+            | Self::FromCache { download }
+            | Self::Build { download } => download,
+        }
+    }
+
+    fn for_presence(installer: &Installer, kit: &Kit, member: &Member) -> Result<Self> {
+        match member.presence {
+            Presence::Ready => Ok(Self::Ready),
+            Presence::Moved(_) => Ok(Self::Relocate),
+            Presence::Absent => Self::install(installer, kit, member),
+        }
+    }
+
+    /// Chooses how to make the member's prefix, whether or not it is present.
+    pub(super) fn install(installer: &Installer, kit: &Kit, member: &Member) -> Result<Self> {
+        let (store, recipe) = (&installer.store, &member.recipe);
+        if !recipe.is_source_build() {
+            let reuse = Box::new(ReusePlan::new(store, kit.plan.host, recipe)?);
+            let download = downloads(store, &recipe.artifact, &reuse);
+            return Ok(Self::Unpack { reuse, download });
+        }
+        let download = downloads(store, &recipe.artifact, &ReusePlan::default());
+        if installer.may_take_from_cache(kit, member) {
+            Ok(Self::FromCache { download })
+        } else {
+            Ok(Self::Build { download })
+        }
+    }
+}
+
+fn downloads(store: &Store, artifacts: &[Artifact], reuse: &ReusePlan) -> Vec<Download> {
+    let mut downloads = Vec::new();
+    for (index, artifact) in artifacts.iter().enumerate() {
+        if reuse.get(index).is_none() && !store.has_archive(artifact) {
+            let key = artifact.download_key();
+            let partial = store.cached(&key).with_extension("part").metadata();
+            let fetched = partial.map_or(0, |found| found.len());
+            let remaining_bytes = artifact.size.map(|size| size.saturating_sub(fetched));
+            downloads.push(Download {
+                key,
+                remaining_bytes,
+            });
+        }
+    }
+    downloads
+}
