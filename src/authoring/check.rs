@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::lint;
 use crate::error::{Error, Result};
 use crate::fetch::Fetcher;
-use crate::install::{Installer, try_unpacking};
+use crate::install::{Installer, open_licences, try_unpacking};
 use crate::manifest::{Catalog, FRAGMENTS_FOLDER, Manifest, Origin, Template};
 use crate::model::{Artifact, Digest, Name, Recipe};
 use crate::report::check_interrupt;
@@ -142,7 +142,7 @@ impl<'a> Checker<'a> {
 
     fn can_try(&mut self, recipe: &Recipe) -> Result<bool> {
         if self.reach.download {
-            return Ok(self.installer.open_licences([recipe])?.is_empty());
+            return Ok(open_licences(&self.installer.store, [recipe])?.is_empty());
         }
         for artifact in &recipe.artifact {
             let look = || {

@@ -5,7 +5,7 @@ use super::output::print_json;
 use super::session::Session;
 use super::{json, prompt};
 use crate::error::{Result, join};
-use crate::install::Hosts;
+use crate::install::{Hosts, bundle, bundle_builds};
 use crate::kit::Shell;
 use crate::model::{Name, Platform};
 use crate::report::{count, size};
@@ -40,7 +40,8 @@ pub fn run(session: &Session, args: Args) -> Result<()> {
     let (installer, project) = (&session.installer, session.project()?);
     let lock = installer.current_lock(&project)?;
     prompt::catch_interrupt();
-    let bundled = installer.bundle(
+    let bundled = bundle(
+        installer,
         lock,
         session.global.kit.as_ref(),
         hosts,
@@ -51,8 +52,12 @@ pub fn run(session: &Session, args: Args) -> Result<()> {
     let folder = Shell::word(&args.folder.to_string_lossy());
     let (mut also, mut flags) = (String::new(), format!("--mirror {folder}"));
     if args.built {
-        let builds =
-            installer.bundle_builds(&project, session.global.kit.as_ref(), &args.folder)?;
+        let builds = bundle_builds(
+            installer,
+            &project,
+            session.global.kit.as_ref(),
+            &args.folder,
+        )?;
         also = format!(", and {}", count(builds.len(), "build"));
         flags += &format!(" --build-cache {folder}");
     }

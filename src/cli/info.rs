@@ -5,7 +5,7 @@ use super::json;
 use super::output::{print, print_json, table, wrap};
 use super::session::Session;
 use crate::error::{Error, Result, join, join_with};
-use crate::install::Spec;
+use crate::install::{Spec, find_release};
 use crate::manifest::{Conditions, Manifest, Template};
 use crate::model::{Artifact, DigestFrom, Evidence, Licence, Name, Platform, Profile, Stage};
 use crate::project::Project;
@@ -38,8 +38,14 @@ pub fn run(session: &Session, args: &Args) -> Result<()> {
             "`kitpin sbom` shows its source and digest, and `kitpin path {name}` its files"
         )));
     }
-    let manifest =
-        &installer.release(project, &session.kit, name, version.as_ref(), args.profile)?;
+    let manifest = &find_release(
+        installer,
+        project,
+        &session.kit,
+        name,
+        version.as_ref(),
+        args.profile,
+    )?;
     let catalog = installer.catalog(project);
     let releases = catalog.releases(name)?;
     if session.global.json {

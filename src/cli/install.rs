@@ -7,7 +7,7 @@ use super::session::Session;
 use super::{dialogue, import, prompt, summary};
 use crate::error::{Context, Result};
 use crate::host::typed_path;
-use crate::install::{Addition, Edit, KitEdit, TargetChoice};
+use crate::install::{Addition, Edit, KitEdit, TargetChoice, cache_to_fill, push_builds};
 use crate::kit::Overrides;
 use crate::model::{Driver, Name, Profile, Runtime};
 use crate::project::Project;
@@ -131,12 +131,12 @@ impl Args {
         };
         let cache = self
             .push
-            .then(|| session.installer.cache_to_fill())
+            .then(|| cache_to_fill(&session.installer))
             .transpose()?;
         install_steps::install(session, project, edit, &options)?;
         if let Some(cache) = cache {
             let (kit, _) = session.installed_kit()?;
-            let pushed = session.installer.push(&kit, cache);
+            let pushed = push_builds(&session.installer, &kit, cache);
             summary::pushed(
                 session,
                 &pushed.context(|| "the kit is installed, but not all is in the build cache")?,

@@ -12,7 +12,9 @@ use super::{json, prompt, summary};
 use crate::error::{Error, Result, join};
 use crate::host;
 use crate::inspect::status::{corrections, stale_build_folders};
-use crate::install::{Edit, InstallPlan, Installed, Transaction, not_accepted};
+use crate::install::{
+    Edit, InstallPlan, Installed, Transaction, accept_licences, not_accepted, open_licences,
+};
 use crate::kit::integration::msvc;
 use crate::kit::{Kit, reproducible};
 use crate::model::{Licence, Name, Os, Role};
@@ -63,7 +65,7 @@ pub fn install(session: &Session, project: Project, edit: &Edit, options: &Optio
     }
 
     let recipes = plan.additions().map(|(member, _)| &member.recipe);
-    let licences = session.installer.open_licences(recipes)?;
+    let licences = open_licences(&session.installer.store, recipes)?;
     check_licence_names(kit, &licences, &options.accept_license)?;
     if plan.has_additions() {
         let tense = match (options.dry_run, agrees) {
@@ -86,9 +88,7 @@ pub fn install(session: &Session, project: Project, edit: &Edit, options: &Optio
         if plan.has_additions() {
             consent(agrees, &licences, &options.accept_license)?;
         }
-        session
-            .installer
-            .accept_licences(&licences, &options.accept_license)?;
+        accept_licences(&session.installer.store, &licences, &options.accept_license)?;
         if is_new_kit {
             let name = &session.kit;
             session.console.note(&format!(

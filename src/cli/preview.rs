@@ -5,7 +5,7 @@ use super::profiles::{self, Sizes};
 use super::prompt;
 use super::session::Session;
 use crate::error::{Result, join};
-use crate::install::{Action, Cost, InstallPlan, Provenance, provenance};
+use crate::install::{Action, Cost, InstallPlan, Provenance, has_only_older_builds, provenance};
 use crate::kit::{Kit, Member};
 use crate::manifest::Catalog;
 use crate::model::{Licence, Recipe};
@@ -51,10 +51,9 @@ pub fn name_outdated_builds(session: &Session, old_lock: Option<&Lock>, plan: &I
         old_lock.is_some_and(|lock| lock.recipes.values().any(|old| old == recipe))
     };
     let recipes = plan.additions().map(|(member, _)| &member.recipe);
-    let outdated =
-        join(recipes.filter(|recipe| {
-            was_locked(recipe) && session.installer.has_only_older_builds(recipe)
-        }));
+    let outdated = join(recipes.filter(|recipe| {
+        was_locked(recipe) && has_only_older_builds(&session.installer.store, recipe)
+    }));
     if !outdated.is_empty() {
         session.console.note(&format!(
             "an earlier kitpin built {outdated}, and it could apply a patch wrongly or overlook a pinned library; each \

@@ -7,7 +7,7 @@ use crate::error::{Context, Error, Result};
 use crate::fetch::Fetcher;
 use crate::kit::{Kit, Member};
 use crate::model::{Digest, Name};
-use crate::store::Header;
+use crate::store::{Header, Store};
 
 #[derive(Default)]
 pub struct Pushed {
@@ -16,112 +16,112 @@ pub struct Pushed {
     pub present: Vec<Name>,
 }
 
-impl Installer {
-    /// Tells whether the build cache can be asked for this source build.
-    pub(super) fn may_take_from_cache(&self, kit: &Kit, member: &Member) -> bool {
-        // The member has another key than the cache's if its files must name dependencies in a shared store.
-        self.build_cache
-            .as_ref()
-            .is_some_and(|cache| !self.is_out_of_reach(cache))
-            && BuildInputs::of(&member.recipe, kit).key() == member.id.key
-    }
+/// Tells whether the build cache can be asked for this source build.
+pub(super) fn may_take_from_cache(installer: &Installer, kit: &Kit, member: &Member) -> bool {
+    // The member has another key than the cache's if its files must name dependencies in a shared store.
+    installer
+        .build_cache
+        .as_ref()
+        .is_some_and(|cache| !is_out_of_reach(installer, cache))
+        && BuildInputs::of(&member.recipe, kit).key() == member.id.key
+}
 
-    /// Returns `None` if the cache lacks the build, so that it has to be made here.
-    pub(super) fn take_from_cache(
-        &self,
-        kit: &Kit,
-        member: &Member,
-        fetcher: &Fetcher,
-    ) -> Result<Option<Taken>> {
-        let Some(cache) = &self.build_cache else {
+/// Returns `None` if the cache lacks the build, so that it has to be made here.
+pub(super) fn take_from_cache(
+    installer: &Installer,
+    kit: &Kit,
+    member: &Member,
+    fetcher: &Fetcher,
+) -> Result<Option<Taken>> {
+    let Some(cache) = &installer.build_cache else {
+        return Ok(None);
+    };
+    cache.take(
+        &member.id,
+        &BuildInputs::of(&member.recipe, kit),
+        &access(installer, fetcher),
+    )
+}
+
+/// For a build that has just been made here. It can be shared only if those below it can, and lie in this store.
+pub(super) fn key_to_share(store: &Store, inputs: &BuildInputs) -> Result<Option<Digest>> {
+    for prefix in inputs.needs() {
+        let header = Header::read(&prefix.path)?;
+        let is_private =
+            prefix.from_source && header.is_none_or(|own| own.build.shared_key.is_none());
+        if is_private || !prefix.path.starts_with(store.root()) {
             return Ok(None);
+        }
+    }
+    Ok(shared_key(inputs).ok())
+}
+
+/// The cache for `--push`. A folder is made if need be.
+pub fn cache_to_fill(installer: &Installer) -> Result<&Cache> {
+    let Some(cache) = &installer.build_cache else {
+        return Err(Error::new("`--push` needs a build cache, and none is set")
+            .hint("name a folder or a server in `KITPIN_BUILD_CACHE`, or as `build-cache` in `config.toml`"));
+    };
+    if is_out_of_reach(installer, cache) {
+        return Err(
+            Error::new("`--push` cannot reach a server with `--offline`")
+                .hint("drop one of the two"),
+        );
+    }
+    if let Location::Path(folder) = &cache.place {
+        fs_err::create_dir_all(folder).context(|| "cannot make the build cache")?;
+    }
+    Ok(cache)
+}
+
+/// Uploads those of an installed kit's source builds that the cache lacks. A warning names each that stays out.
+pub fn push_builds(installer: &Installer, kit: &Kit, cache: &Cache) -> Result<Pushed> {
+    let mut pushed = Pushed::default();
+    installer.store.sweep(&*installer.report)?;
+    let _work = installer.store.begin_work(&*installer.report)?;
+    let fetcher = installer.fetcher()?;
+    for member in kit
+        .stored()
+        .filter(|member| member.recipe.is_source_build())
+    {
+        let Member {
+            recipe, id, path, ..
+        } = member;
+        let Some(key) = Header::read(path)?.and_then(|header| header.build.shared_key) else {
+            let why = why_private(member, kit);
+            installer
+                .report
+                .warn(&format!("{recipe} stays out of the build cache: {why}"));
+            continue;
         };
-        cache.take(
-            &member.id,
-            &BuildInputs::of(&member.recipe, kit),
-            &self.access(fetcher),
-        )
-    }
-
-    /// For a build that has just been made here. It can be shared only if those below it can, and lie in this store.
-    pub(super) fn key_to_share(&self, inputs: &BuildInputs) -> Result<Option<Digest>> {
-        for prefix in inputs.needs() {
-            let header = Header::read(&prefix.path)?;
-            let is_private =
-                prefix.from_source && header.is_none_or(|own| own.build.shared_key.is_none());
-            if is_private || !prefix.path.starts_with(self.store.root()) {
-                return Ok(None);
-            }
-        }
-        Ok(shared_key(inputs).ok())
-    }
-
-    /// The cache for `--push`. A folder is made if need be.
-    pub fn cache_to_fill(&self) -> Result<&Cache> {
-        let Some(cache) = &self.build_cache else {
-            return Err(Error::new("`--push` needs a build cache, and none is set")
-                .hint("name a folder or a server in `KITPIN_BUILD_CACHE`, or as `build-cache` in `config.toml`"));
+        let is_new = cache
+            .push(
+                id,
+                path,
+                key,
+                &BuildInputs::of(recipe, kit),
+                &access(installer, &fetcher),
+            )
+            .context(|| format!("cannot upload {recipe}"))?;
+        let list = if is_new {
+            &mut pushed.uploaded
+        } else {
+            &mut pushed.present
         };
-        if self.is_out_of_reach(cache) {
-            return Err(
-                Error::new("`--push` cannot reach a server with `--offline`")
-                    .hint("drop one of the two"),
-            );
-        }
-        if let Location::Path(folder) = &cache.place {
-            fs_err::create_dir_all(folder).context(|| "cannot make the build cache")?;
-        }
-        Ok(cache)
+        list.push(recipe.name.clone());
     }
+    Ok(pushed)
+}
 
-    /// Uploads those of an installed kit's source builds that the cache lacks. A warning names each that stays out.
-    pub fn push(&self, kit: &Kit, cache: &Cache) -> Result<Pushed> {
-        let mut pushed = Pushed::default();
-        self.store.sweep(&*self.report)?;
-        let _work = self.store.begin_work(&*self.report)?;
-        let fetcher = self.fetcher()?;
-        for member in kit
-            .stored()
-            .filter(|member| member.recipe.is_source_build())
-        {
-            let Member {
-                recipe, id, path, ..
-            } = member;
-            let Some(key) = Header::read(path)?.and_then(|header| header.build.shared_key) else {
-                let why = why_private(member, kit);
-                self.report
-                    .warn(&format!("{recipe} stays out of the build cache: {why}"));
-                continue;
-            };
-            let is_new = cache
-                .push(
-                    id,
-                    path,
-                    key,
-                    &BuildInputs::of(recipe, kit),
-                    &self.access(&fetcher),
-                )
-                .context(|| format!("cannot upload {recipe}"))?;
-            let list = if is_new {
-                &mut pushed.uploaded
-            } else {
-                &mut pushed.present
-            };
-            list.push(recipe.name.clone());
-        }
-        Ok(pushed)
-    }
+fn is_out_of_reach(installer: &Installer, cache: &Cache) -> bool {
+    installer.offline && matches!(cache.place, Location::Web(_))
+}
 
-    fn is_out_of_reach(&self, cache: &Cache) -> bool {
-        self.offline && matches!(cache.place, Location::Web(_))
-    }
-
-    fn access<'a>(&'a self, fetcher: &'a Fetcher) -> Access<'a> {
-        Access {
-            store: &self.store,
-            fetcher,
-            report: &*self.report,
-        }
+fn access<'a>(installer: &'a Installer, fetcher: &'a Fetcher) -> Access<'a> {
+    Access {
+        store: &installer.store,
+        fetcher,
+        report: &*installer.report,
     }
 }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::mpsc;
 use std::thread;
 
+use super::build_cache::key_to_share;
 use super::finish::{cannot_install, finish_tree};
 use super::installer::Installer;
 use crate::build::{BUILDER_VERSION, BuildInputs, Builder, Cores};
@@ -11,7 +12,7 @@ use crate::error::{Context, Result};
 use crate::kit::{Kit, Member};
 use crate::model::{Name, Recipe};
 use crate::parallel;
-use crate::store::{ReceiptEntry, Staging};
+use crate::store::{ReceiptEntry, Staging, Store};
 use crate::unpack::Tree;
 
 /// A source build whose archives are unpacked. Each tree comes before its folder, so that it is dropped first.
@@ -24,93 +25,91 @@ pub struct BuildJob<'a> {
     pub scratch: Staging,
 }
 
-impl Installer {
-    /// Whether the store has this source build only as an earlier builder made it.
-    pub fn has_only_older_builds(&self, recipe: &Recipe) -> bool {
-        let mut installed = self.store.installed_of(&recipe.name);
-        installed.retain(|(_, header)| header.version == recipe.version);
-        let newest = installed
-            .iter()
-            .map(|(_, header)| header.build.builder)
-            .max();
-        recipe.is_source_build() && newest.is_some_and(|builder| builder < BUILDER_VERSION)
-    }
+/// Whether the store has this source build only as an earlier builder made it.
+pub fn has_only_older_builds(store: &Store, recipe: &Recipe) -> bool {
+    let mut installed = store.installed_of(&recipe.name);
+    installed.retain(|(_, header)| header.version == recipe.version);
+    let newest = installed
+        .iter()
+        .map(|(_, header)| header.build.builder)
+        .max();
+    recipe.is_source_build() && newest.is_some_and(|builder| builder < BUILDER_VERSION)
+}
 
-    /// The first failure stops the other builds. Those that are finished stay installed.
-    pub(super) fn build_all(
-        &self,
-        kit: &Kit,
-        mut waiting: Vec<BuildJob>,
-        cores: &Cores,
-    ) -> Result<()> {
-        let mut unfinished: BTreeSet<&Name> =
-            waiting.iter().map(|job| &job.member.recipe.name).collect();
-        let (sender, outcomes) = mpsc::channel();
-        thread::scope(|scope| {
-            while !unfinished.is_empty() {
-                let running = unfinished.len() - waiting.len();
-                let is_ready = |job: &mut BuildJob| {
-                    kit.plan
-                        .seen_by(&job.member.recipe.name)
-                        .is_disjoint(&unfinished)
-                };
-                let ready: Vec<BuildJob> = waiting
-                    .extract_if(.., is_ready)
-                    .take(cores.total() - running)
-                    .collect();
-                cores.set_builds(running + ready.len());
-                for job in ready {
-                    let sender = sender.clone();
-                    let has_started = parallel::start_in(scope, move || {
-                        let name = &job.member.recipe.name;
-                        let outcome = parallel::caught(|| self.build(kit, job, cores));
-                        // Nobody listens after another build's failure.
-                        let _ = sender.send((name, outcome));
-                    });
-                    if !has_started {
-                        cores.stop();
-                        return Err(parallel::no_thread());
-                    }
+/// The first failure stops the other builds. Those that are finished stay installed.
+pub(super) fn build_all(
+    installer: &Installer,
+    kit: &Kit,
+    mut waiting: Vec<BuildJob>,
+    cores: &Cores,
+) -> Result<()> {
+    let mut unfinished: BTreeSet<&Name> =
+        waiting.iter().map(|job| &job.member.recipe.name).collect();
+    let (sender, outcomes) = mpsc::channel();
+    thread::scope(|scope| {
+        while !unfinished.is_empty() {
+            let running = unfinished.len() - waiting.len();
+            let is_ready = |job: &mut BuildJob| {
+                kit.plan
+                    .seen_by(&job.member.recipe.name)
+                    .is_disjoint(&unfinished)
+            };
+            let ready: Vec<BuildJob> = waiting
+                .extract_if(.., is_ready)
+                .take(cores.total() - running)
+                .collect();
+            cores.set_builds(running + ready.len());
+            for job in ready {
+                let sender = sender.clone();
+                let has_started = parallel::start_in(scope, move || {
+                    let name = &job.member.recipe.name;
+                    let outcome = parallel::caught(|| build(installer, kit, job, cores));
+                    // Nobody listens after another build's failure.
+                    let _ = sender.send((name, outcome));
+                });
+                if !has_started {
+                    cores.stop();
+                    return Err(parallel::no_thread());
                 }
-                let Ok((name, outcome)) = outcomes.recv() else {
-                    break;
-                };
-                outcome.inspect_err(|_| cores.stop())?;
-                unfinished.remove(name);
             }
-            Ok(())
-        })
-    }
-
-    fn build(&self, kit: &Kit, job: BuildJob, cores: &Cores) -> Result<()> {
-        let recipe = &job.member.recipe;
-        kit.check_libraries()?;
-        self.build_and_publish(kit, job, cores)
-            .context(|| cannot_install(recipe))
-    }
-
-    fn build_and_publish(&self, kit: &Kit, job: BuildJob, cores: &Cores) -> Result<()> {
-        let Member { recipe, id, .. } = job.member;
-        let prefix = self.store.prefix(id);
-        job.sources.finish(&recipe.layout.for_sources())?;
-        let builder = Builder {
-            scratch: job.scratch.path(),
-            prefix: &prefix,
-            tree: &job.tree,
-            log: self.store.log(id),
-            cores,
-            report: &*self.report,
-        };
-        let inputs = BuildInputs::of(recipe, kit);
-        let built = builder.build(&inputs)?;
-        let mut entries = finish_tree(recipe, &job.staging, job.tree)?.entries;
-        for entry in &mut entries {
-            if let ReceiptEntry::File(path, record) = entry {
-                record.relocated = built.relocated.get(path).copied().or(record.relocated);
-            }
+            let Ok((name, outcome)) = outcomes.recv() else {
+                break;
+            };
+            outcome.inspect_err(|_| cores.stop())?;
+            unfinished.remove(name);
         }
-        let key = self.key_to_share(&inputs)?.filter(|_| !built.has_borrowed);
-        self.store
-            .publish(id, job.staging, entries, inputs.record(key))
+        Ok(())
+    })
+}
+
+fn build(installer: &Installer, kit: &Kit, job: BuildJob, cores: &Cores) -> Result<()> {
+    let recipe = &job.member.recipe;
+    kit.check_libraries()?;
+    build_and_publish(installer, kit, job, cores).context(|| cannot_install(recipe))
+}
+
+fn build_and_publish(installer: &Installer, kit: &Kit, job: BuildJob, cores: &Cores) -> Result<()> {
+    let Member { recipe, id, .. } = job.member;
+    let prefix = installer.store.prefix(id);
+    job.sources.finish(&recipe.layout.for_sources())?;
+    let builder = Builder {
+        scratch: job.scratch.path(),
+        prefix: &prefix,
+        tree: &job.tree,
+        log: installer.store.log(id),
+        cores,
+        report: &*installer.report,
+    };
+    let inputs = BuildInputs::of(recipe, kit);
+    let built = builder.build(&inputs)?;
+    let mut entries = finish_tree(recipe, &job.staging, job.tree)?.entries;
+    for entry in &mut entries {
+        if let ReceiptEntry::File(path, record) = entry {
+            record.relocated = built.relocated.get(path).copied().or(record.relocated);
+        }
     }
+    let key = key_to_share(&installer.store, &inputs)?.filter(|_| !built.has_borrowed);
+    installer
+        .store
+        .publish(id, job.staging, entries, inputs.record(key))
 }

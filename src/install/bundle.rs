@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::time::Duration;
 
+use super::build_cache::push_builds;
 use super::installer::Installer;
-use super::licences::not_accepted;
+use super::licences::{accept_licences, not_accepted, open_licences};
 use super::schedule::progress_of;
 use super::sources::with_catalog_sources;
 use crate::build::Cache;
@@ -32,123 +33,126 @@ pub struct Bundled {
     pub artifacts: Vec<(Artifact, u64)>,
 }
 
-impl Installer {
-    /// Puts each artifact into `folder` under its digest: upstream names repeat across versions.
-    pub fn bundle(
-        &self,
-        lock: &Lock,
-        kit: Option<&Name>,
-        hosts: Hosts,
-        accepted: &[Name],
-        folder: &Path,
-    ) -> Result<Bundled> {
-        let kits = lock.selected_kits(kit)?;
-        let hosts = hosts.among(&kits)?;
-        let mut labels = BTreeSet::new();
-        for kit in &kits {
-            labels.extend(
-                hosts
-                    .iter()
-                    .filter_map(|host| kit.hosts.get(host))
-                    .flat_map(BTreeMap::values),
-            );
-        }
-        let recipes: Vec<&Recipe> = labels
-            .into_iter()
-            .filter_map(|label| lock.recipes.get(label))
-            .collect();
-
-        let open = self.open_licences(recipes.iter().copied())?;
-        if let Some(refusal) = not_accepted(&open, accepted) {
-            return Err(refusal);
-        }
-        self.accept_licences(&open, &[])?;
-
-        let mut by_digest = BTreeMap::new();
-        for recipe in recipes {
-            for artifact in with_catalog_sources(recipe)? {
-                by_digest.insert(artifact.download_key(), artifact);
-            }
-        }
-        let _work = self.store.begin_work(&*self.report)?;
-        self.write_missing(by_digest.values(), folder)?;
-        let mut artifacts = Vec::new();
-        for (digest, artifact) in by_digest {
-            artifacts.push((
-                artifact,
-                fs_err::metadata(folder.join(digest.to_string()))?.len(),
-            ));
-        }
-        Ok(Bundled { hosts, artifacts })
-    }
-
-    /// Makes `folder` a build cache too, with the source builds that these kits have installed on this host.
-    pub fn bundle_builds(
-        &self,
-        project: &Project,
-        kit: Option<&Name>,
-        folder: &Path,
-    ) -> Result<BTreeSet<Name>> {
-        let cache = Cache::at(Location::Path(folder.to_owned()));
-        let mut bundled = BTreeSet::new();
-        for (name, locked) in &self.current_lock(project)?.kits {
-            let has_builds = |plan: Plan| plan.recipes.iter().any(Recipe::is_source_build);
-            if kit.is_none_or(|only| only == name)
-                && locked.hosts.contains_key(&self.host)
-                && has_builds(self.locked_kit(project, name)?.plan)
-            {
-                let pushed = self.push(&self.installed_kit(project, name)?.0, &cache)?;
-                bundled.extend(pushed.uploaded.into_iter().chain(pushed.present));
-            }
-        }
-        Ok(bundled)
-    }
-
-    fn write_missing<'a>(
-        &self,
-        artifacts: impl Iterator<Item = &'a Artifact>,
-        folder: &Path,
-    ) -> Result<()> {
-        let mut missing = Vec::new();
-        for artifact in artifacts {
-            if !holds(folder, &artifact.download_key())? {
-                missing.push(artifact);
-            }
-        }
-        let fetcher = self.fetcher()?;
-        let spools = fetcher.start(&missing);
-        let mut waiting: Vec<_> = missing.iter().zip(&spools).collect();
-        while !waiting.is_empty() {
-            check_interrupt()?;
-            self.report
-                .progress(LABEL, progress_of(spools.iter().map(|spool| &**spool)));
-            match waiting
+/// Puts each artifact into `folder` under its digest: upstream names repeat across versions.
+pub fn bundle(
+    installer: &Installer,
+    lock: &Lock,
+    kit: Option<&Name>,
+    hosts: Hosts,
+    accepted: &[Name],
+    folder: &Path,
+) -> Result<Bundled> {
+    let kits = lock.selected_kits(kit)?;
+    let hosts = hosts.among(&kits)?;
+    let mut labels = BTreeSet::new();
+    for kit in &kits {
+        labels.extend(
+            hosts
                 .iter()
-                .position(|(_, spool)| spool.outcome().is_some())
-            {
-                Some(index) => {
-                    let (artifact, spool) = waiting.remove(index);
-                    spool.wait()?;
-                    self.copy_from_cache(&artifact.download_key(), folder)?;
-                }
-                None => std::thread::sleep(Duration::from_millis(10)),
-            }
-        }
-        self.report.progress(LABEL, Progress::Finished);
-        Ok(())
+                .filter_map(|host| kit.hosts.get(host))
+                .flat_map(BTreeMap::values),
+        );
     }
+    let recipes: Vec<&Recipe> = labels
+        .into_iter()
+        .filter_map(|label| lock.recipes.get(label))
+        .collect();
 
-    fn copy_from_cache(&self, digest: &Digest, folder: &Path) -> Result<()> {
-        let cannot_write = || format!("cannot write to `{}`", folder.display());
-        let copy = Pending::among_others(&folder.join(digest.to_string()), b"")?;
-        let mut source = fs_err::File::open(self.store.cached(digest))?.into_file();
-        let mut destination = fs_err::File::create(copy.path())?.into_file();
-        std::io::copy(&mut source, &mut destination).context(cannot_write)?;
-        if self.store.flush {
-            files::flush(copy.path()).context(cannot_write)?;
-        }
-        copy.commit()
+    let open = open_licences(&installer.store, recipes.iter().copied())?;
+    if let Some(refusal) = not_accepted(&open, accepted) {
+        return Err(refusal);
     }
+    accept_licences(&installer.store, &open, &[])?;
+
+    let mut by_digest = BTreeMap::new();
+    for recipe in recipes {
+        for artifact in with_catalog_sources(recipe)? {
+            by_digest.insert(artifact.download_key(), artifact);
+        }
+    }
+    let _work = installer.store.begin_work(&*installer.report)?;
+    write_missing(installer, by_digest.values(), folder)?;
+    let mut artifacts = Vec::new();
+    for (digest, artifact) in by_digest {
+        artifacts.push((
+            artifact,
+            fs_err::metadata(folder.join(digest.to_string()))?.len(),
+        ));
+    }
+    Ok(Bundled { hosts, artifacts })
+}
+
+/// Makes `folder` a build cache too, with the source builds that these kits have installed on this host.
+pub fn bundle_builds(
+    installer: &Installer,
+    project: &Project,
+    kit: Option<&Name>,
+    folder: &Path,
+) -> Result<BTreeSet<Name>> {
+    let cache = Cache::at(Location::Path(folder.to_owned()));
+    let mut bundled = BTreeSet::new();
+    for (name, locked) in &installer.current_lock(project)?.kits {
+        let has_builds = |plan: Plan| plan.recipes.iter().any(Recipe::is_source_build);
+        if kit.is_none_or(|only| only == name)
+            && locked.hosts.contains_key(&installer.host)
+            && has_builds(installer.locked_kit(project, name)?.plan)
+        {
+            let pushed = push_builds(
+                installer,
+                &installer.installed_kit(project, name)?.0,
+                &cache,
+            )?;
+            bundled.extend(pushed.uploaded.into_iter().chain(pushed.present));
+        }
+    }
+    Ok(bundled)
+}
+
+fn write_missing<'a>(
+    installer: &Installer,
+    artifacts: impl Iterator<Item = &'a Artifact>,
+    folder: &Path,
+) -> Result<()> {
+    let mut missing = Vec::new();
+    for artifact in artifacts {
+        if !holds(folder, &artifact.download_key())? {
+            missing.push(artifact);
+        }
+    }
+    let fetcher = installer.fetcher()?;
+    let spools = fetcher.start(&missing);
+    let mut waiting: Vec<_> = missing.iter().zip(&spools).collect();
+    while !waiting.is_empty() {
+        check_interrupt()?;
+        installer
+            .report
+            .progress(LABEL, progress_of(spools.iter().map(|spool| &**spool)));
+        match waiting
+            .iter()
+            .position(|(_, spool)| spool.outcome().is_some())
+        {
+            Some(index) => {
+                let (artifact, spool) = waiting.remove(index);
+                spool.wait()?;
+                copy_from_cache(installer, &artifact.download_key(), folder)?;
+            }
+            None => std::thread::sleep(Duration::from_millis(10)),
+        }
+    }
+    installer.report.progress(LABEL, Progress::Finished);
+    Ok(())
+}
+
+fn copy_from_cache(installer: &Installer, digest: &Digest, folder: &Path) -> Result<()> {
+    let cannot_write = || format!("cannot write to `{}`", folder.display());
+    let copy = Pending::among_others(&folder.join(digest.to_string()), b"")?;
+    let mut source = fs_err::File::open(installer.store.cached(digest))?.into_file();
+    let mut destination = fs_err::File::create(copy.path())?.into_file();
+    std::io::copy(&mut source, &mut destination).context(cannot_write)?;
+    if installer.store.flush {
+        files::flush(copy.path()).context(cannot_write)?;
+    }
+    copy.commit()
 }
 
 impl Hosts {

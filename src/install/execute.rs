@@ -1,13 +1,15 @@
 //! Carries out an install plan, so that every prefix of its kit is ready.
 
-use super::builds::BuildJob;
+use super::build_cache::take_from_cache;
+use super::builds::{BuildJob, build_all};
 use super::cost::Cost;
 use super::finish::{cannot_install, finish_tree};
 use super::installer::Installer;
-use super::licences::not_accepted;
+use super::licences::{not_accepted, open_licences};
 use super::plan::{Action, InstallPlan};
+use super::relocate::relocate;
 use super::reuse::ReusePlan;
-use super::schedule::{Filled, Load};
+use super::schedule::{Filled, Load, unpack_all};
 use super::sources::with_catalog_sources;
 use crate::build::{BuildInputs, Cores};
 use crate::error::{Context, Error, Kind, Result};
@@ -34,7 +36,7 @@ pub fn repair(
             .hint("ask its owner to run `kitpin verify --repair`, or take it out of `shared-stores` and run `kitpin install`"));
     }
     let wanted = kit.unready().chain(damaged.iter().copied());
-    let open = installer.open_licences(wanted.map(|member| &member.recipe))?;
+    let open = open_licences(&installer.store, wanted.map(|member| &member.recipe))?;
     if let Some(refusal) = not_accepted(&open, &[]) {
         return Err(refusal.context("run `kitpin install` first"));
     }
@@ -79,7 +81,7 @@ fn execute_batch(
         let is_done = !plan.damaged.contains(&member.id)
             && match store.locate(&member.id)?.1 {
                 Presence::Ready => true,
-                Presence::Moved(_) => installer.relocate(member)?,
+                Presence::Moved(_) => relocate(installer, member)?,
                 Presence::Absent => false,
             };
         if !is_done {
@@ -119,7 +121,7 @@ fn add_prefixes(installer: &Installer, kit: &Kit, additions: Vec<(&Member, Actio
     let (mut cached, mut members, mut loads) = (Vec::new(), Vec::new(), Vec::new());
     for (member, action) in additions {
         if matches!(action, Action::FromCache { .. })
-            && let Some(build) = installer.take_from_cache(kit, member, &fetcher)?
+            && let Some(build) = take_from_cache(installer, kit, member, &fetcher)?
         {
             cached.push((member, build));
             continue;
@@ -132,7 +134,9 @@ fn add_prefixes(installer: &Installer, kit: &Kit, additions: Vec<(&Member, Actio
             loads.push(load(member, Stage::Source, ReusePlan::default())?);
         }
     }
-    let mut unpacked = installer.unpack(&fetcher, &loads)?.into_iter().zip(&loads);
+    let mut unpacked = unpack_all(installer, &fetcher, &loads)?
+        .into_iter()
+        .zip(&loads);
 
     // Nothing is published before every archive has proved right and every prebuilt prefix complete.
     let (mut finished, mut jobs) = (Vec::new(), Vec::new());
@@ -172,7 +176,7 @@ fn add_prefixes(installer: &Installer, kit: &Kit, additions: Vec<(&Member, Actio
     if jobs.is_empty() {
         return Ok(());
     }
-    installer.build_all(kit, jobs, &Cores::of_this_machine()?)
+    build_all(installer, kit, jobs, &Cores::of_this_machine()?)
 }
 
 /// Collects the member's artifacts of one stage, which go into one folder.
@@ -213,7 +217,7 @@ pub fn try_unpacking(installer: &Installer, recipe: &Recipe, offline: bool) -> R
         is_published: false,
         reuse: ReusePlan::default(),
     };
-    for Filled { tree, staging } in installer.unpack(&fetcher, &[load])? {
+    for Filled { tree, staging } in unpack_all(installer, &fetcher, &[load])? {
         finish_tree(&expected, &staging, tree)?;
     }
     Ok(())

@@ -2,69 +2,64 @@
 
 use std::collections::BTreeSet;
 
-use super::installer::Installer;
 use crate::error::{Error, Result, join_with};
 use crate::manifest::Catalog;
 use crate::model::{Licence, Name, Recipe};
+use crate::store::Store;
 
-impl Installer {
-    /// The licences of these recipes that the user has not accepted. The built-in catalog is asked by digest too, so
-    /// that a project's own manifest or lock cannot shed one.
-    pub fn open_licences<'a>(
-        &self,
-        recipes: impl IntoIterator<Item = &'a Recipe>,
-    ) -> Result<Vec<Licence>> {
-        let mut licences = BTreeSet::new();
-        let mut digests = Vec::new();
-        for recipe in recipes {
-            licences.extend(recipe.accept.iter().cloned());
-            digests.extend(
-                recipe
-                    .artifact
-                    .iter()
-                    .filter_map(|artifact| artifact.known_digest()),
-            );
-        }
-        if !digests.is_empty() {
-            licences.extend(Catalog::licences_of(&digests)?);
-        }
-        let mut open = Vec::new();
-        for licence in licences {
-            if !self
-                .accepted_addresses(&licence.name)?
-                .contains(&licence.url)
-            {
-                open.push(licence);
-            }
-        }
-        Ok(open)
+/// The licences of these recipes that the user has not accepted. The built-in catalog is asked by digest too, so
+/// that a project's own manifest or lock cannot shed one.
+pub fn open_licences<'a>(
+    store: &Store,
+    recipes: impl IntoIterator<Item = &'a Recipe>,
+) -> Result<Vec<Licence>> {
+    let mut licences = BTreeSet::new();
+    let mut digests = Vec::new();
+    for recipe in recipes {
+        licences.extend(recipe.accept.iter().cloned());
+        digests.extend(
+            recipe
+                .artifact
+                .iter()
+                .filter_map(|artifact| artifact.known_digest()),
+        );
     }
-
-    /// Any project can give other terms the same name.
-    fn accepted_addresses(&self, name: &Name) -> Result<BTreeSet<String>> {
-        match self.store.accepted(name)? {
-            None => Ok(BTreeSet::new()),
-            Some(record) => record
-                .addresses
-                .map_or_else(|| built_in_addresses(name), Ok),
+    if !digests.is_empty() {
+        licences.extend(Catalog::licences_of(&digests)?);
+    }
+    let mut open = Vec::new();
+    for licence in licences {
+        if !accepted_addresses(store, &licence.name)?.contains(&licence.url) {
+            open.push(licence);
         }
     }
+    Ok(open)
+}
 
-    /// Remembers the `open` ones for every later install. A name that none of them has means the built-in catalog's.
-    pub fn accept_licences(&self, open: &[Licence], named: &[Name]) -> Result<()> {
-        for name in BTreeSet::from_iter(open.iter().map(|licence| &licence.name).chain(named)) {
-            let own = open.iter().filter(|licence| licence.name == *name);
-            let mut new = BTreeSet::from_iter(own.map(|licence| licence.url.clone()));
-            let old = self.accepted_addresses(name)?;
-            if new.is_empty() && old.is_empty() {
-                new = built_in_addresses(name)?;
-            }
-            if !new.is_subset(&old) {
-                self.store.accept(name, &old | &new)?;
-            }
-        }
-        Ok(())
+/// Any project can give other terms the same name.
+fn accepted_addresses(store: &Store, name: &Name) -> Result<BTreeSet<String>> {
+    match store.accepted(name)? {
+        None => Ok(BTreeSet::new()),
+        Some(record) => record
+            .addresses
+            .map_or_else(|| built_in_addresses(name), Ok),
     }
+}
+
+/// Remembers the `open` ones for every later install. A name that none of them has means the built-in catalog's.
+pub fn accept_licences(store: &Store, open: &[Licence], named: &[Name]) -> Result<()> {
+    for name in BTreeSet::from_iter(open.iter().map(|licence| &licence.name).chain(named)) {
+        let own = open.iter().filter(|licence| licence.name == *name);
+        let mut new = BTreeSet::from_iter(own.map(|licence| licence.url.clone()));
+        let old = accepted_addresses(store, name)?;
+        if new.is_empty() && old.is_empty() {
+            new = built_in_addresses(name)?;
+        }
+        if !new.is_subset(&old) {
+            store.accept(name, &old | &new)?;
+        }
+    }
+    Ok(())
 }
 
 fn built_in_addresses(name: &Name) -> Result<BTreeSet<String>> {

@@ -25,13 +25,15 @@ mod sources;
 mod transaction;
 
 pub use addition::{Addition, LibraryEdit, LibraryKeys, Spec};
-pub use build_cache::Pushed;
-pub use bundle::{Bundled, Hosts};
+pub use build_cache::{Pushed, cache_to_fill, push_builds};
+pub use builds::has_only_older_builds;
+pub use bundle::{Bundled, Hosts, bundle, bundle_builds};
 pub use cost::Cost;
 pub use edit::{Edit, KitEdit, TargetChoice};
 pub use execute::{repair, try_unpacking};
 pub use installer::Installer;
-pub use licences::not_accepted;
+pub use licences::{accept_licences, not_accepted, open_licences};
+pub use lookup::find_release;
 pub use plan::{Action, InstallPlan};
 pub use provenance::{Provenance, provenance};
 pub use transaction::{Installed, Transaction, save_alone};

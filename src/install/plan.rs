@@ -1,6 +1,7 @@
 //! Says what an install will do with each package. The preview, the cost, the JSON, the summary and the execution all
 //! read this one value.
 
+use super::build_cache::may_take_from_cache;
 use super::installer::Installer;
 use super::reuse::ReusePlan;
 use crate::error::Result;
@@ -137,7 +138,7 @@ impl Action {
             return Ok(Self::Unpack { reuse, download });
         }
         let download = downloads(store, &recipe.artifact, &ReusePlan::default());
-        if installer.may_take_from_cache(kit, member) {
+        if may_take_from_cache(installer, kit, member) {
             Ok(Self::FromCache { download })
         } else {
             Ok(Self::Build { download })

@@ -75,160 +75,167 @@ enum Redo {
     NoWrapper,
 }
 
-impl Installer {
-    /// Fills a staging folder for each load. On return every archive and every inherited file has been verified.
-    pub(super) fn unpack(&self, fetcher: &Fetcher, loads: &[Load]) -> Result<Vec<Filled>> {
-        let mut plans = Vec::from_iter(loads.iter().map(|load| load.reuse.clone()));
-        let mut wrappers: HashMap<Slot, Wrapper> = HashMap::new();
-        let mut filled: BTreeMap<usize, Filled> = BTreeMap::new();
-        while filled.len() < loads.len() {
-            let open = Vec::from_iter((0..loads.len()).filter(|index| !filled.contains_key(index)));
-            let mut inputs = Vec::new();
-            for &load in &open {
-                for (position, artifact) in loads[load].artifacts.iter().enumerate() {
-                    let slot = Slot { load, position };
-                    let wrapper = wrappers.get(&slot).copied().unwrap_or_default();
-                    if plans[load].get(position).is_none() {
-                        inputs.push((slot, artifact, Selection::new(artifact, wrapper)?));
-                    }
-                }
-            }
-            let artifacts = Vec::from_iter(inputs.iter().map(|(_, artifact, _)| *artifact));
-            let spools = fetcher.start(&artifacts);
-            for index in open {
-                let begun = self.begin_load(&loads[index], &mut plans[index]);
-                if let Some(begun) = begun.map_err(|error| loads[index].failed(error))? {
-                    filled.insert(index, begun);
-                }
-            }
-            let mut tasks = Vec::new();
-            for ((slot, artifact, selection), spool) in inputs.into_iter().zip(spools) {
-                if let Some(Filled { tree, .. }) = filled.get(&slot.load) {
-                    tasks.push(Task {
-                        slot,
-                        load: &loads[slot.load],
-                        artifact,
-                        spool,
-                        tree,
-                        selection,
-                    });
-                }
-            }
-            let outcome = self.run(fetcher, &tasks);
-            drop(tasks);
-            for (slot, why) in outcome? {
-                filled.remove(&slot.load);
-                if matches!(why, Redo::NoWrapper) {
-                    wrappers.insert(slot, Wrapper::Absent);
+/// Fills a staging folder for each load. On return every archive and every inherited file has been verified.
+pub(super) fn unpack_all(
+    installer: &Installer,
+    fetcher: &Fetcher,
+    loads: &[Load],
+) -> Result<Vec<Filled>> {
+    let mut plans = Vec::from_iter(loads.iter().map(|load| load.reuse.clone()));
+    let mut wrappers: HashMap<Slot, Wrapper> = HashMap::new();
+    let mut filled: BTreeMap<usize, Filled> = BTreeMap::new();
+    while filled.len() < loads.len() {
+        let open = Vec::from_iter((0..loads.len()).filter(|index| !filled.contains_key(index)));
+        let mut inputs = Vec::new();
+        for &load in &open {
+            for (position, artifact) in loads[load].artifacts.iter().enumerate() {
+                let slot = Slot { load, position };
+                let wrapper = wrappers.get(&slot).copied().unwrap_or_default();
+                if plans[load].get(position).is_none() {
+                    inputs.push((slot, artifact, Selection::new(artifact, wrapper)?));
                 }
             }
         }
-        Ok(filled.into_values().collect())
+        let artifacts = Vec::from_iter(inputs.iter().map(|(_, artifact, _)| *artifact));
+        let spools = fetcher.start(&artifacts);
+        for index in open {
+            let begun = begin_load(installer, &loads[index], &mut plans[index]);
+            if let Some(begun) = begun.map_err(|error| loads[index].failed(error))? {
+                filled.insert(index, begun);
+            }
+        }
+        let mut tasks = Vec::new();
+        for ((slot, artifact, selection), spool) in inputs.into_iter().zip(spools) {
+            if let Some(Filled { tree, .. }) = filled.get(&slot.load) {
+                tasks.push(Task {
+                    slot,
+                    load: &loads[slot.load],
+                    artifact,
+                    spool,
+                    tree,
+                    selection,
+                });
+            }
+        }
+        let outcome = run_tasks(installer, fetcher, &tasks);
+        drop(tasks);
+        for (slot, why) in outcome? {
+            filled.remove(&slot.load);
+            if matches!(why, Redo::NoWrapper) {
+                wrappers.insert(slot, Wrapper::Absent);
+            }
+        }
     }
+    Ok(filled.into_values().collect())
+}
 
-    /// Makes a staging folder with the reused files in it. If some prove damaged, it changes `reuse` and returns `None`.
-    fn begin_load(&self, load: &Load, reuse: &mut ReusePlan) -> Result<Option<Filled>> {
-        let staging = self.store.stage(&load.id)?;
-        let prefix = if load.is_published {
-            self.store.prefix(&load.id)
-        } else {
-            staging.path().to_owned()
+/// Makes a staging folder with the reused files in it. If some prove damaged, it changes `reuse` and returns `None`.
+fn begin_load(installer: &Installer, load: &Load, reuse: &mut ReusePlan) -> Result<Option<Filled>> {
+    let staging = installer.store.stage(&load.id)?;
+    let prefix = if load.is_published {
+        installer.store.prefix(&load.id)
+    } else {
+        staging.path().to_owned()
+    };
+    let flush = installer.store.flush && load.is_published;
+    let tree = Tree::new(staging.path(), &slashed(&prefix), flush)?;
+    let damaged = tree.reuse(&reuse.reused)?;
+    if damaged.is_empty() {
+        return Ok(Some(Filled { tree, staging }));
+    }
+    for reused in &reuse.reused {
+        // A repair has already said what is damaged, and `gc` may have removed the source since the plan was made.
+        if let Some(error) = damaged.get(&reused.index)
+            && reused.source.path != prefix
+            && reused.source.path.exists()
+        {
+            installer.report.warn(&format!(
+                "{}, so it is not reused; run `kitpin verify --repair` in the projects that use that prefix",
+                error.on_one_line()
+            ));
+        }
+    }
+    reuse.reject(&Vec::from_iter(damaged.into_keys()))?;
+    Ok(None)
+}
+
+fn run_tasks(
+    installer: &Installer,
+    fetcher: &Fetcher,
+    tasks: &[Task],
+) -> Result<Vec<(Slot, Redo)>> {
+    let mut waiting: Vec<&Task> = tasks.iter().collect();
+    waiting.sort_by_key(|task| {
+        Reverse(
+            task.artifact
+                .unpacked
+                .max(task.artifact.size)
+                .unwrap_or(u64::MAX),
+        )
+    });
+    let waiting = Mutex::new(waiting);
+    let (sender, results) = mpsc::channel();
+    let outcome = thread::scope(|scope| {
+        let waiting = &waiting;
+        let work = move || {
+            while let Some(task) = next_task(waiting) {
+                let result =
+                    parallel::caught(|| task.run()).map_err(|error| task.load.failed(error));
+                // Nobody listens after another task's failure.
+                let _ = sender.send((task.slot, result));
+            }
         };
-        let flush = self.store.flush && load.is_published;
-        let tree = Tree::new(staging.path(), &slashed(&prefix), flush)?;
-        let damaged = tree.reuse(&reuse.reused)?;
-        if damaged.is_empty() {
-            return Ok(Some(Filled { tree, staging }));
+        // One more than there are cores, since a stream may wait for the network.
+        let wanted = 0..tasks.len().min(parallel::cores().min(16) + 1);
+        if wanted
+            .filter(|_| parallel::start_in(scope, work.clone()))
+            .count()
+            == 0
+        {
+            work();
         }
-        for reused in &reuse.reused {
-            // A repair has already said what is damaged, and `gc` may have removed the source since the plan was made.
-            if let Some(error) = damaged.get(&reused.index)
-                && reused.source.path != prefix
-                && reused.source.path.exists()
-            {
-                self.report.warn(&format!(
-                    "{}, so it is not reused; run `kitpin verify --repair` in the projects that use that prefix",
-                    error.on_one_line()
-                ));
+        drop(work);
+        let outcome = watch_tasks(installer, tasks, &results);
+        if outcome.is_err() {
+            locked(waiting).clear();
+            for task in tasks {
+                task.tree.stop();
             }
-        }
-        reuse.reject(&Vec::from_iter(damaged.into_keys()))?;
-        Ok(None)
-    }
-
-    fn run(&self, fetcher: &Fetcher, tasks: &[Task]) -> Result<Vec<(Slot, Redo)>> {
-        let mut waiting: Vec<&Task> = tasks.iter().collect();
-        waiting.sort_by_key(|task| {
-            Reverse(
-                task.artifact
-                    .unpacked
-                    .max(task.artifact.size)
-                    .unwrap_or(u64::MAX),
-            )
-        });
-        let waiting = Mutex::new(waiting);
-        let (sender, results) = mpsc::channel();
-        let outcome = thread::scope(|scope| {
-            let waiting = &waiting;
-            let work = move || {
-                while let Some(task) = next_task(waiting) {
-                    let result =
-                        parallel::caught(|| task.run()).map_err(|error| task.load.failed(error));
-                    // Nobody listens after another task's failure.
-                    let _ = sender.send((task.slot, result));
-                }
-            };
-            // One more than there are cores, since a stream may wait for the network.
-            let wanted = 0..tasks.len().min(parallel::cores().min(16) + 1);
-            if wanted
-                .filter(|_| parallel::start_in(scope, work.clone()))
-                .count()
-                == 0
-            {
-                work();
-            }
-            drop(work);
-            let outcome = self.watch(tasks, &results);
-            if outcome.is_err() {
-                locked(waiting).clear();
-                for task in tasks {
-                    task.tree.stop();
-                }
-                fetcher.stop();
-            }
-            outcome
-        });
-        for label in by_label(tasks).keys() {
-            self.report.progress(label, Progress::Finished);
+            fetcher.stop();
         }
         outcome
+    });
+    for label in by_label(tasks).keys() {
+        installer.report.progress(label, Progress::Finished);
     }
+    outcome
+}
 
-    /// Shows progress until all tasks are done, or one fails.
-    fn watch(
-        &self,
-        tasks: &[Task],
-        results: &mpsc::Receiver<(Slot, Result<Option<Redo>>)>,
-    ) -> Result<Vec<(Slot, Redo)>> {
-        let groups = by_label(tasks);
-        let mut redo = Vec::new();
-        loop {
-            match results.recv_timeout(Duration::from_millis(50)) {
-                Ok((slot, Ok(Some(why)))) => redo.push((slot, why)),
-                Ok((_, Err(error))) => return Err(error),
-                Ok((_, Ok(None))) | Err(RecvTimeoutError::Timeout) => {}
-                Err(RecvTimeoutError::Disconnected) => return Ok(redo),
+/// Shows progress until all tasks are done, or one fails.
+fn watch_tasks(
+    installer: &Installer,
+    tasks: &[Task],
+    results: &mpsc::Receiver<(Slot, Result<Option<Redo>>)>,
+) -> Result<Vec<(Slot, Redo)>> {
+    let groups = by_label(tasks);
+    let mut redo = Vec::new();
+    loop {
+        match results.recv_timeout(Duration::from_millis(50)) {
+            Ok((slot, Ok(Some(why)))) => redo.push((slot, why)),
+            Ok((_, Err(error))) => return Err(error),
+            Ok((_, Ok(None))) | Err(RecvTimeoutError::Timeout) => {}
+            Err(RecvTimeoutError::Disconnected) => return Ok(redo),
+        }
+        check_interrupt()?;
+        for task in tasks {
+            if let Some(Err(error)) = task.spool.outcome() {
+                return Err(task.load.failed(error));
             }
-            check_interrupt()?;
-            for task in tasks {
-                if let Some(Err(error)) = task.spool.outcome() {
-                    return Err(task.load.failed(error));
-                }
-            }
-            for (label, spools) in &groups {
-                self.report
-                    .progress(label, progress_of(spools.iter().copied()));
-            }
+        }
+        for (label, spools) in &groups {
+            installer
+                .report
+                .progress(label, progress_of(spools.iter().copied()));
         }
     }
 }

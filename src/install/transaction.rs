@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::current::out_of_step;
 use super::edit::Edit;
 use super::execute::execute;
+use super::first_downloads::download_and_hash;
 use super::installer::Installer;
 use super::kit_files::StaleFiles;
 use super::locate::locate;
@@ -234,7 +235,7 @@ impl<'a> Transaction<'a> {
             addresses.extend(artifact.first_download().map(str::to_owned));
         }
         if !addresses.is_empty() {
-            self.installer.hash(&unhashed, &self.upstream)?;
+            download_and_hash(self.installer, &unhashed, &self.upstream)?;
             self.begin_again(self.project.reloaded()?)?;
         }
         Ok(addresses)
