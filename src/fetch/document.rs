@@ -3,12 +3,12 @@
 use std::fs::File;
 use std::io::{Read, Seek, Write};
 use std::path::Path;
-use std::time::Duration;
 
 use reqwest::StatusCode;
 
 use super::failure::Failure;
 use super::http::Stated;
+use super::retry::{PATIENCE, Retry};
 use super::transfer::first_bytes;
 use super::{Context, Fetcher};
 use crate::config::{Address, Location};
@@ -17,9 +17,6 @@ use crate::host::pending::Pending;
 use crate::model::Digest;
 use crate::report::size;
 use crate::store::index_mark;
-
-const MOST_TRIES: u32 = 3;
-const LONGEST_WAIT: Duration = Duration::from_secs(10);
 
 /// What a document must be like.
 #[derive(Clone, Copy)]
@@ -58,7 +55,7 @@ impl Fetcher {
         let place = context.config.rewrite.apply(place.clone());
         let outcome = match &place {
             Location::Path(_) => context.open(&place),
-            Location::Web(_) => context.patiently(|| context.open(&place)),
+            Location::Web(address) => context.with_retries(address, || context.open(&place)),
         };
         context.answer(&place, outcome)
     }
@@ -72,7 +69,9 @@ impl Fetcher {
                 size: path.metadata().ok().map(|found| found.len()),
                 version: None,
             }),
-            Location::Web(address) => context.patiently(|| context.http.describe(address)),
+            Location::Web(address) => {
+                context.with_retries(address, || context.http.describe(address))
+            }
         };
         context.answer(&place, outcome)
     }
@@ -103,7 +102,7 @@ impl Context {
             }
             return Ok(file);
         }
-        self.patiently(|| {
+        self.with_retries(address, || {
             self.report.detail(&format!("fetching {address}"));
             let response = self.http.get(address, None)?;
             if response.content_length() > Some(expected.most_bytes) {
@@ -146,24 +145,18 @@ impl Context {
         }
     }
 
-    fn patiently<T>(&self, ask: impl Fn() -> Result<T, Failure>) -> Result<T, Failure> {
+    fn with_retries<T>(
+        &self,
+        address: &Address,
+        ask: impl Fn() -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
         self.check_may_ask()?;
-        let mut tries = 1;
+        let mut retry = Retry::new(PATIENCE);
         loop {
-            let failure = match ask() {
-                Err(failure) if tries < failure.tries().min(MOST_TRIES) => failure,
-                outcome => return outcome,
-            };
-            let wait = match failure {
-                Failure::Status(_, Some(asked)) => asked,
-                _ => Duration::from_millis(100) * tries,
-            };
-            if wait > LONGEST_WAIT {
-                return Err(failure);
+            match ask() {
+                Err(failure) => retry.wait_after(self, address, failure, false)?,
+                answer => return answer,
             }
-            std::thread::sleep(wait);
-            self.check_running()?;
-            tries += 1;
         }
     }
 

@@ -56,17 +56,13 @@ impl Failure {
             || matches!(self, Self::Status(status, _) if matches!(status.as_u16(), 400 | 401 | 405))
     }
 
-    /// How many tries in a row may end like this.
-    pub fn tries(&self) -> u32 {
+    /// Tells whether the same request may succeed a moment later.
+    pub fn is_transient(&self) -> bool {
         match self {
-            Self::Status(status, _)
-                if status.is_server_error() || matches!(status.as_u16(), 408 | 429) =>
-            {
-                7
+            Self::Status(status, _) => {
+                status.is_server_error() || matches!(status.as_u16(), 408 | 429)
             }
-            Self::Cut(_) => 7,
-            Self::Stalled(_) | Self::Unreachable(_) => 4,
-            _ => 1,
+            _ => matches!(self, Self::Cut(_) | Self::Stalled(_) | Self::Unreachable(_)),
         }
     }
 
@@ -92,7 +88,7 @@ impl Failure {
             Self::Stalled(_) | Self::Cut(_) | Self::Unreachable(_) => {
                 "check the network and `HTTPS_PROXY`, then run the command again; it resumes (`KITPIN_HTTP_TIMEOUT` sets the wait)".into()
             }
-            Self::Status(..) if self.tries() > 1 => "the server is in trouble; try again later".into(),
+            Self::Status(..) if self.is_transient() => "the server is in trouble; try again later".into(),
             _ => return None,
         })
     }

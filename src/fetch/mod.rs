@@ -7,6 +7,7 @@ mod failure;
 mod http;
 mod paced;
 mod ranges;
+mod retry;
 mod sources;
 mod spool;
 mod transfer;
@@ -33,8 +34,6 @@ use crate::report::{Reporter, check_interrupt, locked, size};
 use crate::store::Store;
 
 const DOWNLOADS_AT_ONCE: usize = 6;
-/// How long an artifact's sources may, between them, fail to deliver anything.
-const PATIENCE: Duration = Duration::from_secs(100);
 
 /// Dropping it stops the downloads.
 pub struct Fetcher {
@@ -198,12 +197,10 @@ impl Context {
             return Ok(());
         }
         spool.open_partial()?;
-        let patience = PATIENCE
-            / if self.config.mirror.is_some() {
-                1
-            } else {
-                sources::count(artifact)
-            };
+        let patience = match self.config.mirror {
+            Some(_) => retry::PATIENCE,
+            None => retry::PATIENCE / sources::count(artifact),
+        };
         let mut tried = Tried::default();
         for place in sources::places(self, artifact, artifact.known_digest().is_some()) {
             let outcome = place.and_then(|place| {

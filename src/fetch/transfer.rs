@@ -10,6 +10,7 @@ use reqwest::{StatusCode, header};
 
 use super::http::{Stated, header_text};
 use super::paced::{Paced, rate};
+use super::retry::Retry;
 use super::spool::{Claim, Spool};
 use super::{Context, Failure};
 use crate::config::Address;
@@ -103,7 +104,7 @@ impl Transfer {
         let mut most = self.spool.progress().0;
         let (mut is_joined, mut has_extra_connections, mut ranges_work) =
             (most > 0, false, chunking == Chunking::Allowed);
-        let (mut failures, mut fresh_starts, mut last_progress) = (0, 0, Instant::now());
+        let (mut retry, mut fresh_starts) = (Retry::new(patience), 0);
         while !self.spool.is_complete() {
             self.context.check_running()?;
             let Some(claim) = self.spool.claim(self.chunk_size()) else {
@@ -131,7 +132,7 @@ impl Transfer {
             });
             // Only new ground is progress: a server without ranges may send the same start for ever.
             if self.spool.progress().0 > most {
-                (most, failures, last_progress) = (self.spool.progress().0, 0, Instant::now());
+                (most, retry) = (self.spool.progress().0, Retry::new(patience));
             }
             if most > 0 && self.spool.progress().0 == 0 && fresh_starts < 3 {
                 (most, fresh_starts) = (0, fresh_starts + 1);
@@ -145,40 +146,8 @@ impl Transfer {
                 }
                 Err(failure) => failure,
             };
-            (failures, is_joined, ranges_work) = (failures + 1, self.spool.progress().0 > 0, true);
-            let backoff = Duration::from_millis(if failures == 1 {
-                20
-            } else {
-                50 << failures.min(6)
-            });
-            let (wait, next_try) = match &failure {
-                Failure::Status(_, asked) => {
-                    (asked.unwrap_or_default().max(backoff), Duration::ZERO)
-                }
-                Failure::Stalled(timeout) => (backoff, *timeout),
-                _ => (backoff, Duration::ZERO),
-            };
-            let first_stall = failures == 1 && most > 0 && !next_try.is_zero();
-            // A server that has delivered and is now away, as in a restart, is worth all the patience there is.
-            let is_away = most > 0
-                && failure.tries() > 1
-                && matches!(failure, Failure::Unreachable(_) | Failure::Status(..));
-            if failures >= failure.tries() && !is_away
-                || last_progress.elapsed() + wait + next_try > patience && !first_stall
-            {
-                return Err(failure);
-            }
-            let message = format!("{}: {failure}; trying again", self.address);
-            if wait + next_try > Duration::from_secs(2) {
-                self.context.report.note(&message)
-            } else {
-                self.context.report.detail(&message)
-            }
-            let until = Instant::now() + wait;
-            while Instant::now() < until {
-                self.context.check_running()?;
-                std::thread::sleep(Duration::from_millis(10));
-            }
+            (is_joined, ranges_work) = (self.spool.progress().0 > 0, true);
+            retry.wait_after(&self.context, &self.address, failure, most > 0)?;
         }
         Ok(is_joined)
     }
