@@ -19,6 +19,7 @@ pub enum Failure {
     Status(StatusCode, Option<Duration>),
     Unreachable(String),
     Certificate(String),
+    CaAsServerCertificate(String),
     Stalled(Duration),
     Cut(String),
     WebPage,
@@ -72,7 +73,7 @@ impl Failure {
         Some(match self {
             Self::Offline => "drop `--offline`, or name a folder that has the file with `--mirror`".into(),
             Self::NoNugetFeed => format!("add your NuGet feed to `{config}`:\n  [registries]\n  nuget = \"https://FEED/v3/index.json\""),
-            Self::Certificate(why) if why.contains("CaUsedAsEndEntity") => {
+            Self::CaAsServerCertificate(_) => {
                 "the server's certificate is self-signed and marked as a CA, as from a plain `openssl req -x509`; make \
                  it again with `-addext basicConstraints=critical,CA:FALSE -addext subjectAltName=DNS:HOST`, and name \
                  it in `SSL_CERT_FILE`"
@@ -116,7 +117,9 @@ impl fmt::Display for Failure {
             }
             Self::Status(status, None) => write!(f, "HTTP {status}"),
             Self::Unreachable(why) => write!(f, "cannot connect: {why}"),
-            Self::Certificate(why) => write!(f, "the TLS certificate is not trusted: {why}"),
+            Self::Certificate(why) | Self::CaAsServerCertificate(why) => {
+                write!(f, "the TLS certificate is not trusted: {why}")
+            }
             Self::Stalled(timeout) => write!(
                 f,
                 "stalled: timed out after {} s without a byte",

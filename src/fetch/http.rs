@@ -1,12 +1,15 @@
 //! One request: proxies, TLS, redirects and credentials.
 
 use std::collections::BTreeMap;
+use std::error::Error as StdError;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::{Duration, SystemTime};
 
 use reqwest::blocking::{Client, RequestBuilder, Response};
 use reqwest::{Certificate, Method, StatusCode, header};
+use rustls::CertificateError;
 use url::Url;
 
 use super::Failure;
@@ -255,7 +258,7 @@ impl Http {
             builder().tls_certs_only([]).build()
         };
         built.map_err(|error| {
-            if root_cause(&error).contains("temporarily unavailable") {
+            if cause_of_type::<io::Error>(&error).is_some_and(|own| own.kind() == io::ErrorKind::WouldBlock) {
                 return parallel::no_thread();
             }
             Error::new("cannot set up HTTPS")
@@ -282,20 +285,26 @@ impl Http {
     fn classify(&self, error: reqwest::Error) -> Failure {
         let error = error.without_url();
         let why = root_cause(&error);
-        match () {
-            () if error.is_timeout() => Failure::Stalled(self.timeout),
-            () if why.contains("certificate") => Failure::Certificate(why),
-            () if why.contains("proxy auth") => {
+        match cause_of_type(&error) {
+            _ if error.is_timeout() => Failure::Stalled(self.timeout),
+            Some(rustls::Error::InvalidCertificate(CertificateError::Other(other)))
+                if other.0.downcast_ref() == Some(&webpki::Error::CaUsedAsEndEntity) =>
+            {
+                Failure::CaAsServerCertificate(why)
+            }
+            Some(rustls::Error::InvalidCertificate(_)) => Failure::Certificate(why),
+            // hyper-util keeps the type of this error private, so its text is the only sign that the proxy sent 407.
+            _ if why.ends_with("proxy authorization required") => {
                 Failure::Status(StatusCode::PROXY_AUTHENTICATION_REQUIRED, None)
             }
-            () if error.is_connect() => Failure::Unreachable(why),
-            () if error.is_builder() => Failure::Other(why),
-            () => Failure::Cut(why),
+            _ if error.is_connect() => Failure::Unreachable(why),
+            _ if error.is_builder() => Failure::Other(why),
+            _ => Failure::Cut(why),
         }
     }
 
     /// What an error while reading a body means.
-    pub fn classify_read(&self, error: std::io::Error) -> Failure {
+    pub fn classify_read(&self, error: io::Error) -> Failure {
         error.downcast::<reqwest::Error>().map_or_else(
             |other| Failure::Cut(other.to_string()),
             |inner| self.classify(inner),
@@ -303,11 +312,24 @@ impl Http {
     }
 }
 
-fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
-    std::iter::successors(Some(error), |error| error.source())
-        .last()
-        .unwrap_or(error)
-        .to_string()
+/// Lists an error and its causes. An `io::Error` does not report the error that it wraps as its `source`.
+fn causes<'a>(
+    error: &'a (dyn StdError + 'static),
+) -> impl Iterator<Item = &'a (dyn StdError + 'static)> {
+    std::iter::successors(Some(error), |&error| {
+        match error.downcast_ref::<io::Error>() {
+            Some(wrapper) => Some(wrapper.get_ref()? as &dyn StdError),
+            None => error.source(),
+        }
+    })
+}
+
+fn cause_of_type<T: StdError + 'static>(error: &reqwest::Error) -> Option<&T> {
+    causes(error).find_map(|cause| cause.downcast_ref())
+}
+
+fn root_cause(error: &reqwest::Error) -> String {
+    causes(error).last().unwrap_or(error).to_string()
 }
 
 /// The parser's own message may quote a password, so it is left out.
