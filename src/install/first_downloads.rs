@@ -49,7 +49,7 @@ pub(super) fn download_and_hash(
         installer.report.note(&format!(
             "no record has a digest for {url}, so it is trusted on this first download, and every later install \
              is held to its SHA-256, {}",
-            record.sha256
+record.sha256
         ));
         if earlier.is_some_and(|earlier| earlier.sha256 != record.sha256) {
             installer.report.note(&format!(

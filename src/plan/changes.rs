@@ -87,9 +87,9 @@ impl<'a> Side<'a> {
 
 fn of_package(package: &Name, was: Side, is: Side) -> Option<String> {
     let (before, after) = (was.recipes(package), is.recipes(package));
-    let has_other_recipe = before
+    let changed = before
         .iter()
-        .any(|(host, old)| after.get(host).is_some_and(|new| new != old));
+        .find_map(|(host, old)| Some((*old, *after.get(host).filter(|new| *new != old)?)));
     let has_other_request = was.kit.packages.get(package) != is.kit.packages.get(package);
     match (before.values().next(), after.values().next()) {
         (None, Some(added)) => Some(format!("+ {added}")),
@@ -97,28 +97,42 @@ fn of_package(package: &Name, was: Side, is: Side) -> Option<String> {
         (Some(old), Some(new)) if old.version != new.version => {
             Some(format!("~ {old} -> {}", new.version))
         }
-        (Some(old), Some(new)) if has_other_recipe => Some(format!(
-            "~ {old}: another recipe{}",
-            of_components(old, new)
-        )),
-        _ if has_other_request => Some(format!("~ {package}: another request")),
-        _ => None,
+        _ => match changed {
+            Some((old, new)) => Some(format!(
+                "~ {old}: {}",
+                difference(old, new, has_other_request)
+            )),
+            None => has_other_request
+                .then(|| format!("~ {package}: its line in `kitpin.toml` has changed")),
+        },
     }
 }
 
-fn of_components(old: &Recipe, new: &Recipe) -> String {
-    let mut words = String::new();
-    for (word, has, lacks) in [("with", new, old), ("without", old, new)] {
-        let beyond = has
-            .components
-            .iter()
-            .filter(|name| !lacks.components.contains(name));
-        let names = join(beyond);
+/// Names the most telling difference between two recipes of the same version.
+fn difference(old: &Recipe, new: &Recipe, has_other_request: bool) -> String {
+    let mut components = Vec::new();
+    for (verb, has, lacks) in [("gains", new, old), ("loses", old, new)] {
+        let names = join(
+            has.components
+                .iter()
+                .filter(|name| !lacks.components.contains(name)),
+        );
         if !names.is_empty() {
-            words += &format!(", {word} {names}");
+            components.push(format!("it {verb} {names}"));
         }
     }
-    words
+    let [old_commit, new_commit] = [old, new].map(|own| own.library.as_ref()?.commit.as_ref());
+    match new_commit.filter(|_| new_commit != old_commit) {
+        Some(commit) if has_other_request => format!("it moves to the commit {commit:.7}"),
+        Some(commit) => format!("the branch has a new commit ({commit:.7})"),
+        None if !components.is_empty() => components.join(", and "),
+        None if old.artifact != new.artifact => "its archives have changed".into(),
+        None if old.needs != new.needs => "its dependencies have changed".into(),
+        None if old.library != new.library || old.build != new.build => {
+            "its patches or build options have changed".into()
+        }
+        None => "its manifest has changed".into(),
+    }
 }
 
 fn of_settings(was: &Settings, is: &Settings) -> Vec<String> {

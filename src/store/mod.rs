@@ -153,7 +153,7 @@ impl Store {
             None => Presence::Absent,
             Some(header) if header.key != id.key => {
                 return Err(Error::new(format!(
-                    "`{}` holds another recipe than its name says",
+                    "`{}` holds a different package build than its name says",
                     path.display()
                 ))
                 .hint("delete that folder, then run `kitpin install`"));

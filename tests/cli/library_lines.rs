@@ -81,9 +81,9 @@ fn libraries_and_the_catalogs_packages_need_and_replace_each_other() {
     };
     let library = format!("base = {{ {} }}", pinned("base-2.0"));
     lock("", "['base']").says("+ base 2.0").says("+ top 3.1");
-    lock(&library, "{ base = '2' }").says("~ base 2.0: another recipe");
+    lock(&library, "{ base = '2' }").says("~ base 2.0: its archives have changed");
     lock(&library, "{ base = '1' }").says("error: no versions of `base`, `top` fit together");
-    lock("base = '2'", "'base'").says("~ base 2.0: another recipe");
+    lock("base = '2'", "'base'").says("~ base 2.0: its archives have changed");
     assert!(!sandbox.read("kitpin.lock").contains("example.org/base"));
     lock(&library.replace(" }", ", needs = 'top' }"), "'base'").says("in a circle");
 }
@@ -150,4 +150,18 @@ fn patches_that_would_make_the_lock_unreadable_are_refused() {
         .refused("kitpin lock")
         .says("larger than the limit of 8 MiB")
         .says("those come to 10");
+}
+
+#[test]
+fn a_change_to_the_lock_names_a_librarys_new_commit() {
+    let sandbox = Sandbox::new();
+    let lock = |digit: &str| {
+        let (rev, sha256) = (digit.repeat(40), digit.repeat(64));
+        let keys =
+            format!("github = 'example/part', version = '1', rev = '{rev}', sha256 = '{sha256}'");
+        sandbox.write("kitpin.toml", format!("[packages]\npart = {{ {keys} }}\n"));
+        sandbox.ok("kitpin lock --offline")
+    };
+    lock("a");
+    lock("b").says("~ part 1: it moves to the commit bbbbbbb");
 }

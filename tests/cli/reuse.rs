@@ -81,7 +81,7 @@ fn a_component_is_added_and_removed_without_the_other_archives() {
     lose_archives(&sandbox, "extra.tar");
     sandbox
         .ok("kitpin gc --yes && kitpin remove --component more")
-        .says("another recipe, without more");
+        .says("~ demo 1: it loses more");
     sandbox.ok("kitpin run demo && kitpin verify");
     assert!(!sandbox.prefix("demo").join("include/more.h").exists());
     assert_is_as_from_archives(&sandbox);
