@@ -30,7 +30,7 @@ use crate::config::{Config, Location};
 use crate::error::{Error, Kind, Result, if_found};
 use crate::model::{Artifact, Digest};
 use crate::parallel;
-use crate::report::{Reporter, check_interrupt, locked, size};
+use crate::report::{Progress, Reporter, check_interrupt, locked, size};
 use crate::store::Store;
 
 const DOWNLOADS_AT_ONCE: usize = 6;
@@ -105,6 +105,29 @@ impl Fetcher {
             work();
         }
         spools
+    }
+
+    /// Downloads the artifacts into the cache under one progress bar, and calls `done` for each as soon as it is there.
+    pub fn download_all(
+        &self,
+        artifacts: &[&Artifact],
+        label: &str,
+        mut done: impl FnMut(&Artifact) -> Result<()>,
+    ) -> Result<()> {
+        let (spools, report) = (self.start(artifacts), &self.context.report);
+        let mut waiting = Vec::from_iter(artifacts.iter().zip(&spools));
+        while !waiting.is_empty() {
+            check_interrupt()?;
+            report.progress(label, progress_of(spools.iter().map(|spool| &**spool)));
+            std::thread::sleep(Duration::from_millis(10));
+            for (artifact, spool) in waiting.extract_if(.., |(_, spool)| spool.outcome().is_some())
+            {
+                spool.outcome().transpose()?;
+                done(artifact)?;
+            }
+        }
+        report.progress(label, Progress::Finished);
+        Ok(())
     }
 
     /// Ends all downloads, and wakes all who wait for them.
@@ -311,4 +334,13 @@ fn check_format(artifact: &Artifact, spool: &Spool) -> Result<(), Failure> {
     }
     spool.restart()?;
     Err(Failure::NoArchive(format))
+}
+
+/// Of several downloads together.
+pub fn progress_of<'a>(spools: impl Iterator<Item = &'a Spool>) -> Progress {
+    let (done, totals): (Vec<u64>, Vec<Option<u64>>) = spools.map(Spool::progress).unzip();
+    Progress::Bytes {
+        done: done.iter().sum(),
+        total: totals.into_iter().sum(),
+    }
 }

@@ -2,12 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
-use std::time::Duration;
 
 use super::build_cache::push_builds;
+
 use super::installer::Installer;
 use super::licences::{accept_licences, not_accepted, open_licences};
-use super::schedule::progress_of;
 use super::sources::with_catalog_sources;
 use crate::build::Cache;
 use crate::config::Location;
@@ -17,9 +16,6 @@ use crate::host::pending::Pending;
 use crate::model::{Artifact, Digest, Name, Platform, Recipe};
 use crate::plan::{Lock, LockedKit, Plan};
 use crate::project::Project;
-use crate::report::{Progress, check_interrupt};
-
-const LABEL: &str = "archives";
 
 /// The hosts to bundle for.
 pub enum Hosts {
@@ -119,28 +115,10 @@ fn write_missing<'a>(
             missing.push(artifact);
         }
     }
-    let fetcher = installer.fetcher()?;
-    let spools = fetcher.start(&missing);
-    let mut waiting: Vec<_> = missing.iter().zip(&spools).collect();
-    while !waiting.is_empty() {
-        check_interrupt()?;
-        installer
-            .report
-            .progress(LABEL, progress_of(spools.iter().map(|spool| &**spool)));
-        match waiting
-            .iter()
-            .position(|(_, spool)| spool.outcome().is_some())
-        {
-            Some(index) => {
-                let (artifact, spool) = waiting.remove(index);
-                spool.wait()?;
-                copy_from_cache(installer, &artifact.download_key(), folder)?;
-            }
-            None => std::thread::sleep(Duration::from_millis(10)),
-        }
-    }
-    installer.report.progress(LABEL, Progress::Finished);
-    Ok(())
+    let copy = |artifact: &Artifact| copy_from_cache(installer, &artifact.download_key(), folder);
+    installer
+        .fetcher()?
+        .download_all(&missing, "archives", copy)
 }
 
 fn copy_from_cache(installer: &Installer, digest: &Digest, folder: &Path) -> Result<()> {

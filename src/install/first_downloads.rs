@@ -1,16 +1,11 @@
 //! Archives for which no vendor states a digest.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
 
 use super::installer::Installer;
-use super::schedule::progress_of;
 use crate::error::Result;
 use crate::model::Artifact;
-use crate::report::{Progress, check_interrupt};
 use crate::upstream::Upstream;
-
-const LABEL: &str = "first download";
 
 /// Downloads them into the cache, and tells `upstream` their digests for the next plan.
 pub(super) fn download_and_hash(
@@ -26,21 +21,9 @@ pub(super) fn download_and_hash(
     {
         earlier.insert(url, installer.store.first_download(url)?);
     }
-    let fetcher = installer.fetcher()?;
-    let spools = fetcher.start(artifacts);
-    while spools.iter().any(|spool| spool.outcome().is_none()) {
-        check_interrupt()?;
-        for spool in &spools {
-            spool.outcome().transpose()?;
-        }
-        let progress = progress_of(spools.iter().map(|spool| &**spool));
-        installer.report.progress(LABEL, progress);
-        std::thread::sleep(Duration::from_millis(10));
-    }
-    installer.report.progress(LABEL, Progress::Finished);
-    for spool in &spools {
-        spool.outcome().transpose()?;
-    }
+    installer
+        .fetcher()?
+        .download_all(artifacts, "first download", |_| Ok(()))?;
     for (url, earlier) in earlier {
         let Some(record) = installer.store.first_download(url)? else {
             continue;

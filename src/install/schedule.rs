@@ -11,7 +11,7 @@ use std::time::Duration;
 use super::installer::Installer;
 use super::reuse::ReusePlan;
 use crate::error::{Error, Kind, Result};
-use crate::fetch::{Fetcher, Spool};
+use crate::fetch::{Fetcher, Spool, progress_of};
 use crate::host::files::SharedFile;
 use crate::host::slashed;
 use crate::model::Artifact;
@@ -237,15 +237,6 @@ fn watch_tasks(
                 .report
                 .progress(label, progress_of(spools.iter().copied()));
         }
-    }
-}
-
-/// Of several downloads together.
-pub fn progress_of<'a>(spools: impl Iterator<Item = &'a Spool>) -> Progress {
-    let (done, totals): (Vec<u64>, Vec<Option<u64>>) = spools.map(Spool::progress).unzip();
-    Progress::Bytes {
-        done: done.iter().sum(),
-        total: totals.into_iter().sum(),
     }
 }
 
