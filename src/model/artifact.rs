@@ -10,82 +10,62 @@ use super::{ArchiveDigest, Digest, List, Name, Platform, PublicUrl, RelPath, is_
 use crate::error::{Error, Result, join};
 
 /// One archive, identified by its SHA-256.
-#[derive(Clone, Debug, Deserialize, JsonSchema, PartialEq, Serialize)]
+#[serde_with::apply(_ => #[serde(default, skip_serializing_if = "is_default")])]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema, PartialEq, Serialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Artifact {
     /// Use it only on these hosts.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub host: List<Platform>,
     /// Use it only when building for these platforms.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub target: List<Platform>,
     /// Use it only when one of these components is wanted.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub component: List<Name>,
     /// Use it only for this entry of `[families]`.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub family: Option<String>,
     /// `prebuilt` (the default), `source` (input of the source build) or `tool` (installed beside what that builds).
-    #[serde(default, skip_serializing_if = "is_default")]
     pub stage: Stage,
 
     /// A conda source: `channel/subdir/file`.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub conda: Option<RelPath>,
     /// A Debian source: `pool/.../file`.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub debian: Option<RelPath>,
     /// A NuGet source: `id/version`.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub nuget: Option<RelPath>,
     /// One or more full addresses of the same bytes.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub url: List<PublicUrl>,
     /// The file's name, if the first source does not end in it. Mirrors are asked for this name.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub file: Option<String>,
     /// The format, if the file's name does not tell.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub format: Option<Format>,
     #[schemars(with = "Digest")]
+    #[serde_with(skip_apply)]
     pub sha256: ArchiveDigest,
     /// Where kitpin took the digest from, when it locked a release from upstream.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub digest_from: Option<DigestFrom>,
     /// The archive's size in bytes.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub size: Option<u64>,
     /// The bytes that its selected files take, for the check of free space.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub unpacked: Option<u64>,
     /// Its licence as an SPDX expression, if that is not the package's.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub license: Option<String>,
     /// `built` (hashed, and built with, by the manifest's authors), `hashed`, or `record` (a digest from a public record).
-    #[serde(default, skip_serializing_if = "is_default")]
     pub evidence: Option<Evidence>,
 
     /// How many leading folders to drop; `"auto"` drops one wrapper folder, if there is one.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub strip: Strip,
     /// Keep only what these globs match, after `strip`. A folder stands for all that is in it.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub include: List<String>,
     /// Leave out what these globs match.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub exclude: List<String>,
     /// Give the run bit to what these globs match.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub executable: List<String>,
     /// The folder of the prefix that receives the files, after `move`.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub into: RelPath,
     /// Renames files or folders: `{ "from" = "to" }`. The longest match wins.
-    #[serde(default, rename = "move", skip_serializing_if = "is_default")]
+    #[serde(rename = "move")]
     pub moves: BTreeMap<RelPath, RelPath>,
     /// Text to put in place of conda's placeholder, by glob: `{ "lib/cmake" = "${_IMPORT_PREFIX}" }`.
     /// Elsewhere the prefix's path takes its place.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub placeholder: BTreeMap<String, String>,
 }
 
@@ -103,37 +83,7 @@ impl Artifact {
         Self {
             url: List(vec![url]),
             sha256: sha256.map_or(ArchiveDigest::Pending, ArchiveDigest::Known),
-            ..Self::without_source()
-        }
-    }
-
-    /// All of an archive that is at hand already.
-    pub fn without_source() -> Self {
-        Self {
-            host: List::default(),
-            target: List::default(),
-            component: List::default(),
-            family: None,
-            stage: Stage::default(),
-            conda: None,
-            debian: None,
-            nuget: None,
-            url: List::default(),
-            file: None,
-            format: None,
-            sha256: ArchiveDigest::Pending,
-            digest_from: None,
-            size: None,
-            unpacked: None,
-            license: None,
-            evidence: None,
-            strip: Strip::default(),
-            include: List::default(),
-            exclude: List::default(),
-            executable: List::default(),
-            into: RelPath::default(),
-            moves: BTreeMap::new(),
-            placeholder: BTreeMap::new(),
+            ..Self::default()
         }
     }
 

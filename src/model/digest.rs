@@ -69,10 +69,11 @@ impl fmt::Debug for Digest {
 }
 
 /// The SHA-256 of an archive, which a vendor or the project may not have stated.
-#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, Eq, PartialEq)]
 pub enum ArchiveDigest {
     Known(Digest),
     /// The first download will give the digest. A lock that has this variant is never saved.
+    #[default]
     Pending,
 }
 

@@ -10,67 +10,49 @@ use super::{Digest, List, Name, Platform, RelPath, is_default};
 use crate::error::{Error, Result};
 
 /// File operations, and what the prefix offers. All layouts whose conditions hold are merged, in order.
+#[serde_with::apply(_ => #[serde(skip_serializing_if = "is_default")])]
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema, PartialEq, Serialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Layout {
     /// Use it only on these hosts.
-    #[serde(skip_serializing_if = "is_default")]
     pub host: List<Platform>,
     /// Use it only when building for these platforms.
-    #[serde(skip_serializing_if = "is_default")]
     pub target: List<Platform>,
     /// Use it only when one of these components is wanted.
-    #[serde(skip_serializing_if = "is_default")]
     pub component: List<Name>,
     /// Use it only when none of these components is wanted.
-    #[serde(skip_serializing_if = "is_default")]
     pub without: List<Name>,
     /// Use it only for a source build (`true`), or only for prebuilt archives (`false`).
-    #[serde(skip_serializing_if = "is_default")]
     pub from_source: Option<bool>,
     /// The fault that this layout corrects, in words. `install` and `status` show them for a locked recipe that lacks
     /// any of the layout's content.
-    #[serde(skip_serializing_if = "is_default")]
     pub corrects: Option<String>,
 
     /// Paths that must exist after unpacking, besides those under `tools`.
-    #[serde(skip_serializing_if = "is_default")]
     pub expect: List<RelPath>,
     /// Folders that join `PATH`. The default is `bin`.
-    #[serde(skip_serializing_if = "is_default")]
     pub path: Option<List<RelPath>>,
     /// The package is only run, never linked with: keep it out of CMake's searches and of programs' search paths.
-    #[serde(skip_serializing_if = "is_default")]
     pub tool_only: bool,
     /// Folders that the linker searches first, for a C++ library newer than the host's.
-    #[serde(skip_serializing_if = "is_default")]
     pub link_dirs: List<RelPath>,
     /// Flags that clang needs, in C++ and HIP, to use the package's libraries.
-    #[serde(skip_serializing_if = "is_default")]
     pub clang_flags: List<String>,
     /// Licence files and folders that ship with the package's libraries.
-    #[serde(skip_serializing_if = "is_default")]
     pub licenses: List<RelPath>,
     /// Programs and folders by name: `{ clang = "bin/clang" }`. Some names claim a role; `docs/manifests.md` lists them.
-    #[serde(skip_serializing_if = "is_default")]
     pub tools: BTreeMap<Name, RelPath>,
     /// Environment variables that activation sets. `{prefix}` stands for the prefix.
-    #[serde(skip_serializing_if = "is_default")]
     pub env: BTreeMap<String, String>,
     /// CMake variables that the toolchain file sets, unless the user has. `{prefix}` stands for the prefix.
-    #[serde(skip_serializing_if = "is_default")]
     pub cmake: BTreeMap<String, String>,
     /// Data that a library reads at run time, by the library's name: `{ rocblas = "lib/rocblas" }`.
-    #[serde(skip_serializing_if = "is_default")]
     pub runtime_data: BTreeMap<Name, List<RelPath>>,
     /// Symbolic links: `{ "bin/clang" = "clang-19" }`. A target is relative to the link's folder.
-    #[serde(skip_serializing_if = "is_default")]
     pub links: BTreeMap<RelPath, String>,
     /// Small generated files.
-    #[serde(skip_serializing_if = "is_default")]
     pub file: Vec<TextFile>,
     /// Changes to unpacked text files.
-    #[serde(skip_serializing_if = "is_default")]
     pub edit: Vec<Edit>,
 }
 

@@ -56,14 +56,12 @@ impl Library {
 }
 
 /// What a library's recipe has beyond a manifest's.
+#[serde_with::apply(_ => #[serde(skip_serializing_if = "is_default")])]
 #[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct LockedLibrary {
-    #[serde(skip_serializing_if = "is_default")]
     pub commit: Option<String>,
-    #[serde(skip_serializing_if = "is_default")]
     pub header_only: bool,
-    #[serde(skip_serializing_if = "is_default")]
     pub patch: Vec<Patch>,
 }
 

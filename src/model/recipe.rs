@@ -13,45 +13,35 @@ use super::{
 use crate::error::Result;
 
 /// All that is needed to install one package and use it in a kit. The lock holds these whole.
+#[serde_with::apply(_ => #[serde(default, skip_serializing_if = "is_default")])]
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Recipe {
+    #[serde_with(skip_apply)]
     pub name: Name,
+    #[serde_with(skip_apply)]
     pub version: Version,
-    #[serde(default, skip_serializing_if = "is_default")]
     pub aliases: List<Version>,
-    #[serde(default, skip_serializing_if = "is_default")]
     pub license: Option<String>,
-    #[serde(default, skip_serializing_if = "is_default")]
     pub components: List<Name>,
-    #[serde(default, skip_serializing_if = "is_default")]
     pub family: Option<String>,
     /// The processors whose kernels it holds, where libraries come by GPU target.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub kernels: List<String>,
     /// The components that it lacks and could have.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub offers: List<Name>,
-    #[serde(default, skip_serializing_if = "is_default")]
     pub gpu: Option<GpuSupport>,
-    #[serde(default, skip_serializing_if = "is_default")]
     pub accept: Vec<Licence>,
     /// The edges of the kit's graph.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub needs: BTreeMap<Name, VersionReq>,
-    #[serde(default, skip_serializing_if = "is_default")]
     pub rule: Vec<Rule>,
-    #[serde(default, skip_serializing_if = "is_default")]
     pub layout: Layout,
     /// This is left out where it is what `has_device_code` assumes, because stored locks hash their recipes.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub device_code: Option<bool>,
     /// For one that a line of `[packages]` describes.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub library: Option<LockedLibrary>,
-    #[serde(default, skip_serializing_if = "is_default")]
     pub build: Vec<BuildStep>,
     #[serde(default)]
+    #[serde_with(skip_apply)]
     pub artifact: Vec<Artifact>,
 }
 
@@ -189,25 +179,23 @@ pub struct Licence {
 }
 
 /// A limit on the version of another package in the same kit.
+#[serde_with::apply(_ => #[serde(default, skip_serializing_if = "is_default")])]
 #[derive(Clone, Debug, Deserialize, JsonSchema, PartialEq, Serialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Rule {
     /// It holds only when building for these platforms.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub target: List<Platform>,
     /// It holds only with this driver style.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub driver: Option<Driver>,
     /// The other package. A rule on `msvc` also binds Visual Studio and `--winsysroot`; one on `cmake`, any CMake.
+    #[serde_with(skip_apply)]
     pub package: Name,
-    #[serde(default, skip_serializing_if = "is_default")]
     pub at_least: Option<Version>,
-    #[serde(default, skip_serializing_if = "is_default")]
     pub below: Option<Version>,
     /// The other package must not be built from source.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub prebuilt: bool,
     /// What goes wrong otherwise.
+    #[serde_with(skip_apply)]
     pub reason: String,
 }
 

@@ -29,38 +29,24 @@ pub struct Request {
     pub library: Option<Library>,
 }
 
+#[serde_with::apply(_ => #[serde(skip_serializing_if = "is_default")])]
 #[derive(Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 struct RequestTable {
-    #[serde(skip_serializing_if = "is_default")]
     version: Option<VersionReq>,
-    #[serde(skip_serializing_if = "is_default")]
     profile: Profile,
-    #[serde(skip_serializing_if = "is_default")]
     components: List<Name>,
-    #[serde(skip_serializing_if = "is_default")]
     external: bool,
-    #[serde(skip_serializing_if = "is_default")]
     url: Option<String>,
-    #[serde(skip_serializing_if = "is_default")]
     github: Option<String>,
-    #[serde(skip_serializing_if = "is_default")]
     rev: Option<String>,
-    #[serde(skip_serializing_if = "is_default")]
     format: Option<Format>,
-    #[serde(skip_serializing_if = "is_default")]
     dir: RelPath,
-    #[serde(skip_serializing_if = "is_default")]
     header_only: bool,
-    #[serde(skip_serializing_if = "is_default")]
     device_code: Option<bool>,
-    #[serde(skip_serializing_if = "is_default")]
     needs: Needs,
-    #[serde(skip_serializing_if = "is_default")]
     options: Options,
-    #[serde(skip_serializing_if = "is_default")]
     patches: List<String>,
-    #[serde(skip_serializing_if = "is_default")]
     sha256: Option<Digest>,
 }
 

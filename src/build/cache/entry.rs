@@ -105,7 +105,7 @@ pub fn unpack(file: &Path, key: Digest, tree: Tree) -> Result<Index> {
     let artifact = Artifact {
         format: Some(Format::TarZst),
         strip: Strip::Count(1),
-        ..Artifact::without_source()
+        ..Artifact::default()
     };
     let job = UnpackJob {
         artifact: &artifact,
