@@ -1,6 +1,6 @@
 //! Why a place did not deliver, and the error that sums up all places.
 
-use std::{fmt, time::Duration};
+use std::time::Duration;
 
 use reqwest::StatusCode;
 
@@ -8,34 +8,51 @@ use super::{Context, debian};
 use crate::config::{Address, Config};
 use crate::error::{Error, Result};
 use crate::model::{Artifact, Digest, DigestFrom, Format};
+use crate::report::size;
 
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
 pub enum Failure {
+    #[error("no such file")]
     NoFile,
+    #[error("not asked, because of `--offline`")]
     Offline,
-    /// Only for what no digest vouches for.
+    /// This arises only for a file without a digest, which no mirror can be trusted for.
+    #[error("not asked, because a mirror is set")]
     Mirrored,
+    #[error("no NuGet feed is configured")]
     NoNugetFeed,
+    #[error("HTTP {}{}", .0, .1.map_or(String::new(), |wait| format!("; the server asks to wait {} s", wait.as_secs())))]
     Status(StatusCode, Option<Duration>),
+    #[error("cannot connect: {0}")]
     Unreachable(String),
+    #[error("the TLS certificate is not trusted: {0}")]
     Certificate(String),
+    #[error("the TLS certificate is not trusted: {0}")]
     CaAsServerCertificate(String),
+    #[error("stalled: timed out after {} s without a byte", .0.as_secs_f32())]
     Stalled(Duration),
+    #[error("the connection broke: {0}")]
     Cut(String),
+    #[error("a web page (HTML) came back, not the archive")]
     WebPage,
-    /// The server sent the request on to this page, which is not where the file is or belongs.
+    #[error("the server redirects to {0}, which does not have or take the file")]
     Redirected(Box<Address>),
-    /// Only for what no digest vouches for.
+    /// This arises only for a first download, since a wrong digest explains every other case.
+    #[error("what came back is no `{0}` archive")]
     NoArchive(Format),
+    #[error("it is larger than the limit of {} for this artifact", size(*.0))]
     TooLarge(u64),
+    #[error("it has the wrong SHA-256\n  expected {expected}\n  found    {found} ({size} bytes)")]
     WrongDigest {
         expected: Digest,
         found: Digest,
         size: u64,
     },
+    #[error("{0}")]
     Other(String),
-    /// Trouble on this machine, which no other source would mend.
-    Local(Error),
+    /// The trouble is on this machine, so no other source would help.
+    #[error(transparent)]
+    Local(#[from] Error),
 }
 
 impl Failure {
@@ -92,66 +109,6 @@ impl Failure {
             Self::Status(..) if self.is_transient() => "the server is in trouble; try again later".into(),
             _ => return None,
         })
-    }
-}
-
-impl From<Error> for Failure {
-    fn from(error: Error) -> Self {
-        Self::Local(error)
-    }
-}
-
-impl fmt::Display for Failure {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::NoFile => f.write_str("no such file"),
-            Self::Offline => f.write_str("not asked, because of `--offline`"),
-            Self::Mirrored => f.write_str("not asked, because a mirror is set"),
-            Self::NoNugetFeed => f.write_str("no NuGet feed is configured"),
-            Self::Status(status, Some(wait)) => {
-                write!(
-                    f,
-                    "HTTP {status}; the server asks to wait {} s",
-                    wait.as_secs()
-                )
-            }
-            Self::Status(status, None) => write!(f, "HTTP {status}"),
-            Self::Unreachable(why) => write!(f, "cannot connect: {why}"),
-            Self::Certificate(why) | Self::CaAsServerCertificate(why) => {
-                write!(f, "the TLS certificate is not trusted: {why}")
-            }
-            Self::Stalled(timeout) => write!(
-                f,
-                "stalled: timed out after {} s without a byte",
-                timeout.as_secs_f32()
-            ),
-            Self::Cut(why) => write!(f, "the connection broke: {why}"),
-            Self::WebPage => f.write_str("a web page (HTML) came back, not the archive"),
-            Self::Redirected(page) => write!(
-                f,
-                "the server redirects to {page}, which does not have or take the file"
-            ),
-            Self::NoArchive(format) => write!(f, "what came back is no `{format}` archive"),
-            Self::TooLarge(limit) => {
-                write!(
-                    f,
-                    "it is larger than the limit of {} for this artifact",
-                    crate::report::size(*limit)
-                )
-            }
-            Self::WrongDigest {
-                expected,
-                found,
-                size,
-            } => {
-                write!(
-                    f,
-                    "it has the wrong SHA-256\n  expected {expected}\n  found    {found} ({size} bytes)"
-                )
-            }
-            Self::Other(why) => f.write_str(why),
-            Self::Local(error) => error.fmt(f),
-        }
     }
 }
 
