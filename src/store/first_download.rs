@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::{SCHEMA, Store};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::model::Digest;
 use crate::toml_file::TomlFile;
 
@@ -49,8 +49,6 @@ impl Store {
             size,
             version,
         };
-        let text = toml::to_string(&record)
-            .map_err(|error| Error::new("cannot write a value as TOML").cause(error))?;
-        self.write_record(&self.first_download_record(url), text.as_bytes())
+        self.write_toml_record(&self.first_download_record(url), &record)
     }
 }

@@ -3,16 +3,16 @@
 //! The file has a line of JSON about the whole, and one with the entries. It lies beside the prefixes and is not flushed:
 //! it holds its own hash, and a prefix whose inventory is gone or cut works all the same.
 
-use std::io::{BufRead, BufReader, Read};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::receipt::posix_path;
+use super::receipt::{posix_path, read_first_line};
 use super::{PrefixId, SCHEMA, Store};
 use crate::error::Result;
 use crate::host::files;
-use crate::model::{Digest, RelPath, check_schema};
+use crate::model::{Digest, RelPath};
 
 pub(super) const FOLDER: &str = "inventories";
 
@@ -91,22 +91,10 @@ impl Inventory {
     }
 
     pub(super) fn open(prefix: &Path) -> Result<Option<(Self, impl Read + use<>)>> {
-        let path = file_of(prefix);
-        let Ok(file) = std::fs::File::open(&path) else {
-            return Ok(None);
-        };
-        let (mut reader, mut line) = (BufReader::new(file), Vec::new());
-        let value = (reader.read_until(b'\n', &mut line).ok())
-            .and_then(|_| serde_json::from_slice::<serde_json::Value>(&line).ok());
-        let Some(value) = value else {
-            return Ok(None);
-        };
-        check_schema(
-            &path,
-            value["schema"].as_u64().unwrap_or(SCHEMA.into()),
-            SCHEMA,
-        )?;
-        Ok(Self::deserialize(value).ok().map(|first| (first, reader)))
+        match fs_err::File::open(file_of(prefix)) {
+            Ok(file) if file.path().is_file() => read_first_line(file),
+            _ => Ok(None),
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::{SCHEMA, Store};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::model::Name;
 use crate::toml_file::TomlFile;
 
@@ -39,8 +39,6 @@ impl Store {
             accepted: name.clone(),
             addresses: Some(addresses),
         };
-        let text = toml::to_string(&record)
-            .map_err(|error| Error::new("cannot write a value as TOML").cause(error))?;
-        self.write_record(&self.licence_record(name), text.as_bytes())
+        self.write_toml_record(&self.licence_record(name), &record)
     }
 }

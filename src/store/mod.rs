@@ -8,7 +8,6 @@ pub mod jobs;
 mod licences;
 mod lock;
 mod ownership;
-mod read_only;
 mod receipt;
 mod roots;
 mod staging;
@@ -25,7 +24,7 @@ pub use lock::Lock;
 pub use ownership::{LOG_HEADING, index_mark};
 pub use receipt::{BuildRecord, FileRecord, Header, Receipt, ReceiptEntry, Relocation, hash_file};
 pub use roots::Uses;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 pub use staging::{MANY_FILES, Staging, flush_all};
 pub use usage::shared_bytes;
 pub use verify::{Damage, verify};
@@ -206,6 +205,11 @@ impl Store {
             files::flush(pending.path())?;
         }
         pending.commit()
+    }
+
+    fn write_toml_record(&self, path: &Path, record: &impl Serialize) -> Result<()> {
+        let text = toml::to_string(record).map_err(std::io::Error::other)?;
+        self.write_record(path, text.as_bytes())
     }
 
     pub fn cached(&self, digest: &Digest) -> PathBuf {

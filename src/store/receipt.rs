@@ -3,6 +3,7 @@
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 use std::path::Path;
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::{PrefixId, SCHEMA};
@@ -114,21 +115,24 @@ impl Header {
     }
 
     fn open(path: &Path) -> Result<Option<(Self, impl BufRead + use<>)>> {
-        let Some(file) = if_found(fs_err::File::open(path))? else {
-            return Ok(None);
-        };
-        let (mut reader, mut line) = (BufReader::new(file), Vec::new());
-        reader.read_until(b'\n', &mut line)?;
-        let Ok(value) = serde_json::from_slice::<serde_json::Value>(&line) else {
-            return Ok(None);
-        };
-        check_schema(
-            path,
-            value["schema"].as_u64().unwrap_or(SCHEMA.into()),
-            SCHEMA,
-        )?;
-        Ok(Self::deserialize(value).ok().map(|header| (header, reader)))
+        match if_found(fs_err::File::open(path))? {
+            Some(file) => read_first_line(file),
+            None => Ok(None),
+        }
     }
+}
+
+/// Parses the line of JSON with which a receipt or an inventory starts, and returns the rest unread. A broken line
+/// gives `None`, and a newer schema gives an error.
+pub(super) fn read_first_line<T: DeserializeOwned>(
+    file: fs_err::File,
+) -> Result<Option<(T, BufReader<fs_err::File>)>> {
+    let (mut reader, mut line) = (BufReader::new(file), Vec::new());
+    reader.read_until(b'\n', &mut line)?;
+    let value: serde_json::Value = serde_json::from_slice(&line).unwrap_or_default();
+    let schema = value["schema"].as_u64().unwrap_or(SCHEMA.into());
+    check_schema(reader.get_ref().path(), schema, SCHEMA)?;
+    Ok(T::deserialize(value).ok().map(|first| (first, reader)))
 }
 
 impl Receipt {

@@ -6,9 +6,8 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
 use super::ownership::is_prefix_name;
-use super::read_only::make_read_only;
 use super::{BuildRecord, Lock, PrefixId, Receipt, ReceiptEntry, Store};
-use crate::error::Result;
+use crate::error::{Result, if_found};
 use crate::host::{self, files};
 use crate::parallel;
 use crate::report::{Report, check_interrupt};
@@ -173,4 +172,17 @@ pub fn flush_all(paths: &[impl AsRef<Path> + Sync]) -> Result<()> {
         |(), path| Ok(files::flush(path.as_ref())?),
     )?;
     Ok(())
+}
+
+/// Other prefixes may share the files as hard links. Folders stay writable, so that `rm -r` can still delete a store.
+fn make_read_only(prefix: &Path, entries: &[ReceiptEntry]) -> Result<()> {
+    let paths = Vec::from_iter(
+        entries
+            .iter()
+            .filter(|entry| entry.file().is_some())
+            .map(|entry| entry.path().under(prefix)),
+    );
+    let change = |(): &mut (), path: &PathBuf| Ok(if_found(files::make_read_only(path))?);
+    parallel::map(&paths, parallel::cores(), || (), change)?;
+    Ok(files::make_read_only(&prefix.join(Receipt::FILE))?)
 }
