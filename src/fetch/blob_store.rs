@@ -44,7 +44,7 @@ impl Fetcher {
     pub fn put(&self, place: &Location, content: &Path) -> Result<()> {
         let context = &self.context;
         let outcome = match place {
-            Location::Path(path) => return copy(content, path),
+            Location::Path(path) => return copy_atomically(content, path, true),
             Location::Web(_) if context.offline => Err(Failure::Offline),
             Location::Web(address) => context.http.put(address, content),
         };
@@ -74,10 +74,17 @@ impl Context {
     }
 }
 
-fn copy(content: &Path, path: &Path) -> Result<()> {
+/// Copies a file so that the copy appears whole or not at all.
+pub fn copy_atomically(content: &Path, path: &Path, flush: bool) -> Result<()> {
     let pending = Pending::among_others(path, b"")?;
-    let mut source = fs_err::File::open(content)?;
-    io::copy(&mut source, &mut fs_err::File::create(pending.path())?)?;
-    files::flush(pending.path())?;
+    // With the standard library's own files, the kernel can copy or clone the bytes itself.
+    let mut source = fs_err::File::open(content)?.into_file();
+    io::copy(
+        &mut source,
+        fs_err::File::create(pending.path())?.file_mut(),
+    )?;
+    if flush {
+        files::flush(pending.path())?;
+    }
     pending.commit()
 }

@@ -65,10 +65,7 @@ impl Fetcher {
         let context = &self.context;
         let place = context.config.rewrite.apply(place.clone());
         let outcome = match &place {
-            Location::Path(path) => context.open(&place).map(|_| Stated {
-                size: path.metadata().ok().map(|found| found.len()),
-                version: None,
-            }),
+            Location::Path(path) => context.open(&place).map(|_| Stated::of_file(path)),
             Location::Web(address) => {
                 context.with_retries(address, || context.http.describe(address))
             }

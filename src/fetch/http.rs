@@ -30,6 +30,13 @@ pub struct Stated {
 }
 
 impl Stated {
+    pub(super) fn of_file(path: &Path) -> Self {
+        Self {
+            size: path.metadata().ok().map(|found| found.len()),
+            version: None,
+        }
+    }
+
     pub(super) fn in_response(response: &Response) -> Self {
         let tag = header_text(response, header::ETAG).filter(|tag| !tag.starts_with("W/"));
         let version = tag.or(header_text(response, header::LAST_MODIFIED));

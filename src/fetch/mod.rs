@@ -18,6 +18,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
+pub use blob_store::copy_atomically;
 pub use document::{Absence, Answer, Expected};
 pub use http::Stated;
 pub use sources::upstream_address;
@@ -284,25 +285,13 @@ impl Context {
     ) -> Result<(), Failure> {
         for chunking in [Chunking::Allowed, Chunking::Avoided] {
             let is_joined = match place {
-                Location::Web(address) if !self.offline => {
+                Location::Web(_) if self.offline => return Err(Failure::Offline),
+                Location::Web(address) => {
                     transfer::over_http(self, spool, address, patience, chunking)?
                 }
-                _ => {
-                    let length = if let Location::Path(path) = place {
-                        path.metadata().ok().map(|found| found.len())
-                    } else {
-                        None
-                    };
-                    transfer::whole(
-                        self,
-                        spool,
-                        &mut self.open(place)?,
-                        Stated {
-                            size: length,
-                            version: None,
-                        },
-                    )
-                    .map(|()| false)?
+                Location::Path(path) => {
+                    transfer::whole(self, spool, &mut self.open(place)?, Stated::of_file(path))?;
+                    false
                 }
             };
             let (found, size) = spool.digest()?;

@@ -9,6 +9,9 @@ use crate::kit::{Kit, Member};
 use crate::model::{Digest, Name};
 use crate::store::{Header, Store};
 
+const PRIVATE: &str =
+    "it, or a need of it, took something from this machine or from a shared store";
+
 #[derive(Default)]
 pub struct Pushed {
     pub uploaded: Vec<Name>,
@@ -19,11 +22,9 @@ pub struct Pushed {
 /// Tells whether the build cache can be asked for this source build.
 pub(super) fn may_take_from_cache(installer: &Installer, kit: &Kit, member: &Member) -> bool {
     // The member has another key than the cache's if its files must name dependencies in a shared store.
-    installer
-        .build_cache
-        .as_ref()
-        .is_some_and(|cache| !is_out_of_reach(installer, cache))
-        && BuildInputs::of(&member.recipe, kit).key() == member.id.key
+    let has_shared_key = || BuildInputs::of(&member.recipe, kit).key() == member.id.key;
+    let cache = installer.build_cache.as_ref();
+    cache.is_some_and(|cache| !is_out_of_reach(installer, cache) && has_shared_key())
 }
 
 /// Returns `None` if the cache lacks the build, so that it has to be made here.
@@ -36,11 +37,8 @@ pub(super) fn take_from_cache(
     let Some(cache) = &installer.build_cache else {
         return Ok(None);
     };
-    cache.take(
-        &member.id,
-        &BuildInputs::of(&member.recipe, kit),
-        &access(installer, fetcher),
-    )
+    let inputs = BuildInputs::of(&member.recipe, kit);
+    cache.take(&member.id, &inputs, &access(installer, fetcher))
 }
 
 /// For a build that has just been made here. It can be shared only if those below it can, and lie in this store.
@@ -76,39 +74,24 @@ pub fn cache_to_fill(installer: &Installer) -> Result<&Cache> {
 
 /// Uploads those of an installed kit's source builds that the cache lacks. A warning names each that stays out.
 pub fn push_builds(installer: &Installer, kit: &Kit, cache: &Cache) -> Result<Pushed> {
-    let mut pushed = Pushed::default();
-    installer.store.sweep(&*installer.report)?;
-    let _work = installer.store.begin_work(&*installer.report)?;
-    let fetcher = installer.fetcher()?;
-    for member in kit
-        .stored()
-        .filter(|member| member.recipe.is_source_build())
-    {
-        let Member {
-            recipe, id, path, ..
-        } = member;
+    let Installer { store, report, .. } = installer;
+    store.sweep(&**report)?;
+    let _work = store.begin_work(&**report)?;
+    let (fetcher, mut pushed) = (installer.fetcher()?, Pushed::default());
+    for member in kit.stored().filter(|own| own.recipe.is_source_build()) {
+        let (recipe, path) = (&member.recipe, &member.path);
+        let inputs = BuildInputs::of(recipe, kit);
         let Some(key) = Header::read(path)?.and_then(|header| header.build.shared_key) else {
-            let why = why_private(member, kit);
-            installer
-                .report
-                .warn(&format!("{recipe} stays out of the build cache: {why}"));
+            let why = shared_key(&inputs).err().unwrap_or(PRIVATE.into());
+            report.warn(&format!("{recipe} stays out of the build cache: {why}"));
             continue;
         };
-        let is_new = cache
-            .push(
-                id,
-                path,
-                key,
-                &BuildInputs::of(recipe, kit),
-                &access(installer, &fetcher),
-            )
-            .context(|| format!("cannot upload {recipe}"))?;
-        let list = if is_new {
-            &mut pushed.uploaded
+        let is_new = cache.push(&member.id, path, key, &inputs, &access(installer, &fetcher));
+        if is_new.context(|| format!("cannot upload {recipe}"))? {
+            pushed.uploaded.push(recipe.name.clone());
         } else {
-            &mut pushed.present
-        };
-        list.push(recipe.name.clone());
+            pushed.present.push(recipe.name.clone());
+        }
     }
     Ok(pushed)
 }
@@ -123,11 +106,4 @@ fn access<'a>(installer: &'a Installer, fetcher: &'a Fetcher) -> Access<'a> {
         fetcher,
         report: &*installer.report,
     }
-}
-
-fn why_private(member: &Member, kit: &Kit) -> String {
-    let why = shared_key(&BuildInputs::of(&member.recipe, kit)).err();
-    why.unwrap_or_else(|| {
-        "it, or a need of it, took something from this machine or from a shared store".into()
-    })
 }

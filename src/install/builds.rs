@@ -7,32 +7,27 @@ use std::thread;
 use super::build_cache::key_to_share;
 use super::finish::{cannot_install, finish_tree};
 use super::installer::Installer;
+use super::schedule::Filled;
 use crate::build::{BUILDER_VERSION, BuildInputs, Builder, Cores};
 use crate::error::{Context, Result};
 use crate::kit::{Kit, Member};
 use crate::model::{Name, Recipe};
 use crate::parallel;
-use crate::store::{ReceiptEntry, Staging, Store};
-use crate::unpack::Tree;
+use crate::store::{ReceiptEntry, Store};
 
-/// A source build whose archives are unpacked. Each tree comes before its folder, so that it is dropped first.
+/// A source build whose archives are unpacked.
 pub struct BuildJob<'a> {
     pub member: &'a Member,
-    /// The new prefix, which has the `tool` artifacts already.
-    pub tree: Tree,
-    pub staging: Staging,
-    pub sources: Tree,
-    pub scratch: Staging,
+    /// This folder becomes the prefix, and already holds the `tool` artifacts.
+    pub output: Filled,
+    pub sources: Filled,
 }
 
 /// Whether the store has this source build only as an earlier builder made it.
 pub fn has_only_older_builds(store: &Store, recipe: &Recipe) -> bool {
-    let mut installed = store.installed_of(&recipe.name);
-    installed.retain(|(_, header)| header.version == recipe.version);
-    let newest = installed
-        .iter()
-        .map(|(_, header)| header.build.builder)
-        .max();
+    let installed = store.installed_of(&recipe.name).into_iter();
+    let same = installed.filter(|(_, header)| header.version == recipe.version);
+    let newest = same.map(|(_, header)| header.build.builder).max();
     recipe.is_source_build() && newest.is_some_and(|builder| builder < BUILDER_VERSION)
 }
 
@@ -50,14 +45,11 @@ pub(super) fn build_all(
         while !unfinished.is_empty() {
             let running = unfinished.len() - waiting.len();
             let is_ready = |job: &mut BuildJob| {
-                kit.plan
-                    .seen_by(&job.member.recipe.name)
-                    .is_disjoint(&unfinished)
+                let dependencies = kit.plan.seen_by(&job.member.recipe.name);
+                dependencies.is_disjoint(&unfinished)
             };
-            let ready: Vec<BuildJob> = waiting
-                .extract_if(.., is_ready)
-                .take(cores.total() - running)
-                .collect();
+            let ready = waiting.extract_if(.., is_ready);
+            let ready = Vec::from_iter(ready.take(cores.total() - running));
             cores.set_builds(running + ready.len());
             for job in ready {
                 let sender = sender.clone();
@@ -89,27 +81,25 @@ fn build(installer: &Installer, kit: &Kit, job: BuildJob, cores: &Cores) -> Resu
 }
 
 fn build_and_publish(installer: &Installer, kit: &Kit, job: BuildJob, cores: &Cores) -> Result<()> {
-    let Member { recipe, id, .. } = job.member;
-    let prefix = installer.store.prefix(id);
-    job.sources.finish(&recipe.layout.for_sources())?;
+    let (Member { recipe, id, .. }, store) = (job.member, &installer.store);
+    let prefix = store.prefix(id);
+    job.sources.tree.finish(&recipe.layout.for_sources())?;
     let builder = Builder {
-        scratch: job.scratch.path(),
+        scratch: job.sources.staging.path(),
         prefix: &prefix,
-        tree: &job.tree,
-        log: installer.store.log(id),
+        tree: &job.output.tree,
+        log: store.log(id),
         cores,
         report: &*installer.report,
     };
     let inputs = BuildInputs::of(recipe, kit);
     let built = builder.build(&inputs)?;
-    let mut entries = finish_tree(recipe, &job.staging, job.tree)?.entries;
+    let mut entries = finish_tree(recipe, &job.output.staging, job.output.tree)?.entries;
     for entry in &mut entries {
         if let ReceiptEntry::File(path, record) = entry {
             record.relocated = built.relocated.get(path).copied().or(record.relocated);
         }
     }
-    let key = key_to_share(&installer.store, &inputs)?.filter(|_| !built.has_borrowed);
-    installer
-        .store
-        .publish(id, job.staging, entries, inputs.record(key))
+    let key = key_to_share(store, &inputs)?.filter(|_| !built.has_borrowed);
+    store.publish(id, job.output.staging, entries, inputs.record(key))
 }

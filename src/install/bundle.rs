@@ -4,15 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use super::build_cache::push_builds;
-
 use super::installer::Installer;
 use super::licences::{accept_licences, not_accepted, open_licences};
 use super::sources::with_catalog_sources;
 use crate::build::Cache;
 use crate::config::Location;
 use crate::error::{Context, Error, Result, if_found, join};
-use crate::host::files;
-use crate::host::pending::Pending;
+use crate::fetch::copy_atomically;
 use crate::model::{Artifact, Digest, Name, Platform, Recipe};
 use crate::plan::{Lock, LockedKit, Plan};
 use crate::project::Project;
@@ -40,19 +38,10 @@ pub fn bundle(
 ) -> Result<Bundled> {
     let kits = lock.selected_kits(kit)?;
     let hosts = hosts.among(&kits)?;
-    let mut labels = BTreeSet::new();
-    for kit in &kits {
-        labels.extend(
-            hosts
-                .iter()
-                .filter_map(|host| kit.hosts.get(host))
-                .flat_map(BTreeMap::values),
-        );
-    }
-    let recipes: Vec<&Recipe> = labels
-        .into_iter()
-        .filter_map(|label| lock.recipes.get(label))
-        .collect();
+    let on_hosts = kits.iter().flat_map(|kit| &kit.hosts);
+    let wanted = on_hosts.filter(|(host, _)| hosts.contains(host));
+    let labels = BTreeSet::from_iter(wanted.flat_map(|(_, labels)| labels.values()));
+    let recipes = Vec::from_iter(labels.iter().filter_map(|label| lock.recipes.get(*label)));
 
     let open = open_licences(&installer.store, recipes.iter().copied())?;
     if let Some(refusal) = not_accepted(&open, accepted) {
@@ -67,13 +56,25 @@ pub fn bundle(
         }
     }
     let _work = installer.store.begin_work(&*installer.report)?;
-    write_missing(installer, by_digest.values(), folder)?;
+    let file_of = |artifact: &Artifact| folder.join(artifact.sha256.to_string());
+    let mut missing = Vec::new();
+    for (digest, artifact) in &by_digest {
+        let found = if_found(fs_err::File::open(file_of(artifact)).and_then(Digest::of_stream))?;
+        if found.is_none_or(|(found, _)| found != *digest) {
+            missing.push(artifact);
+        }
+    }
+    installer
+        .fetcher()?
+        .download_all(&missing, "archives", |artifact| {
+            let cached = installer.store.cached(&artifact.download_key());
+            let copied = copy_atomically(&cached, &file_of(artifact), installer.store.flush);
+            copied.context(|| format!("cannot write to `{}`", folder.display()))
+        })?;
     let mut artifacts = Vec::new();
-    for (digest, artifact) in by_digest {
-        artifacts.push((
-            artifact,
-            fs_err::metadata(folder.join(digest.to_string()))?.len(),
-        ));
+    for artifact in by_digest.into_values() {
+        let size = fs_err::metadata(file_of(&artifact))?.len();
+        artifacts.push((artifact, size));
     }
     Ok(Bundled { hosts, artifacts })
 }
@@ -93,71 +94,27 @@ pub fn bundle_builds(
             && locked.hosts.contains_key(&installer.host)
             && has_builds(installer.locked_kit(project, name)?.plan)
         {
-            let pushed = push_builds(
-                installer,
-                &installer.installed_kit(project, name)?.0,
-                &cache,
-            )?;
+            let (installed, _) = installer.installed_kit(project, name)?;
+            let pushed = push_builds(installer, &installed, &cache)?;
             bundled.extend(pushed.uploaded.into_iter().chain(pushed.present));
         }
     }
     Ok(bundled)
 }
 
-fn write_missing<'a>(
-    installer: &Installer,
-    artifacts: impl Iterator<Item = &'a Artifact>,
-    folder: &Path,
-) -> Result<()> {
-    let mut missing = Vec::new();
-    for artifact in artifacts {
-        if !holds(folder, &artifact.download_key())? {
-            missing.push(artifact);
-        }
-    }
-    let copy = |artifact: &Artifact| copy_from_cache(installer, &artifact.download_key(), folder);
-    installer
-        .fetcher()?
-        .download_all(&missing, "archives", copy)
-}
-
-fn copy_from_cache(installer: &Installer, digest: &Digest, folder: &Path) -> Result<()> {
-    let cannot_write = || format!("cannot write to `{}`", folder.display());
-    let copy = Pending::among_others(&folder.join(digest.to_string()), b"")?;
-    let mut source = fs_err::File::open(installer.store.cached(digest))?.into_file();
-    let mut destination = fs_err::File::create(copy.path())?.into_file();
-    std::io::copy(&mut source, &mut destination).context(cannot_write)?;
-    if installer.store.flush {
-        files::flush(copy.path()).context(cannot_write)?;
-    }
-    copy.commit()
-}
-
 impl Hosts {
     fn among(self, kits: &[&LockedKit]) -> Result<Vec<Platform>> {
-        let locked: BTreeSet<Platform> = kits
-            .iter()
-            .flat_map(|kit| kit.hosts.keys().copied())
-            .collect();
+        let locked = BTreeSet::from_iter(kits.iter().flat_map(|kit| kit.hosts.keys().copied()));
         let Self::These(hosts) = self else {
             return Ok(locked.into_iter().collect());
         };
-        match hosts.iter().find(|host| !locked.contains(host)) {
-            Some(host) => Err(
-                Error::new(format!("the project is not locked for `{host}`")).hint(format!(
-                    "pass `--all-hosts`, or `--host` with one of {}",
-                    join(locked)
-                )),
-            ),
-            None => Ok(hosts),
-        }
+        let Some(host) = hosts.iter().find(|host| !locked.contains(host)) else {
+            return Ok(hosts);
+        };
+        let hint = format!(
+            "pass `--all-hosts`, or `--host` with one of {}",
+            join(locked)
+        );
+        Err(Error::new(format!("the project is not locked for `{host}`")).hint(hint))
     }
-}
-
-fn holds(folder: &Path, digest: &Digest) -> Result<bool> {
-    let Some(file) = if_found(fs_err::File::open(folder.join(digest.to_string())))? else {
-        return Ok(false);
-    };
-    let (found, _) = Digest::of_stream(file)?;
-    Ok(found == *digest)
 }

@@ -42,11 +42,8 @@ pub fn repair(
     }
     let _work = store.begin_work(&**report)?;
     let damaged = damaged.iter().map(|member| member.id.clone()).collect();
-    execute(
-        installer,
-        project,
-        &InstallPlan::new(installer, kit.clone(), damaged)?,
-    )
+    let plan = InstallPlan::new(installer, kit.clone(), damaged)?;
+    execute(installer, project, &plan)
 }
 
 /// The caller must hold `Store::begin_work`, which keeps `gc` away.
@@ -99,18 +96,14 @@ fn execute_batch(
     let free = store.free_space().map(size);
     match add_prefixes(installer, &plan.kit, additions) {
         Err(error) if error.kind() == Kind::DiskFull => {
-            let more = if cost.disk_is_lower_bound {
-                "more than "
-            } else {
-                ""
-            };
-            let (needed, store) = (size(needed), store.root().display());
-            let before = free.map_or(String::new(), |free| {
-                format!(", where {free} were free before it")
-            });
-            Err(error.cause(format!(
-                "this install needs {more}{needed} in `{store}`{before}"
-            )))
+            let more = cost.disk_is_lower_bound.then_some("more than ");
+            let (more, needed) = (more.unwrap_or_default(), size(needed));
+            let mut cause = format!(
+                "this install needs {more}{needed} in `{}`",
+                store.root().display()
+            );
+            cause.extend(free.map(|free| format!(", where {free} were free before it")));
+            Err(error.cause(cause))
         }
         outcome => outcome,
     }
@@ -141,20 +134,20 @@ fn add_prefixes(installer: &Installer, kit: &Kit, additions: Vec<(&Member, Actio
     // Nothing is published before every archive has proved right and every prebuilt prefix complete.
     let (mut finished, mut jobs) = (Vec::new(), Vec::new());
     for member in members {
-        let Some((Filled { tree, staging }, load)) = unpacked.next() else {
+        let Some((output, load)) = unpacked.next() else {
             break;
         };
         if !member.recipe.is_source_build() {
-            let Finished { entries, inventory } = finish_tree(&member.recipe, &staging, tree)
-                .context(|| cannot_install(&member.recipe))?;
-            finished.push((member, staging, entries, load.reuse.inventory(inventory)));
+            let finish = finish_tree(&member.recipe, &output.staging, output.tree);
+            let Finished { entries, inventory } =
+                finish.context(|| cannot_install(&member.recipe))?;
+            let inventory = load.reuse.inventory(inventory);
+            finished.push((member, output.staging, entries, inventory));
         } else if let Some((sources, _)) = unpacked.next() {
             jobs.push(BuildJob {
                 member,
-                tree,
-                staging,
-                sources: sources.tree,
-                scratch: sources.staging,
+                output,
+                sources,
             });
         }
     }

@@ -30,15 +30,9 @@ pub fn finish_tree(recipe: &Recipe, staging: &Staging, tree: Tree) -> Result<Fin
         return Ok(finished);
     };
     let top = files::children(staging.path())?;
-    let found = if top.is_empty() {
-        "nothing".into()
-    } else {
-        join(
-            top.iter()
-                .take(12)
-                .map(|path| format!("`{}`", files::name_of(path))),
-        )
-    };
+    let names = top.iter().take(12).map(|path| files::name_of(path));
+    let names = join(names.map(|name| format!("`{name}`")));
+    let found = if top.is_empty() { "nothing" } else { &names };
     Err(Error::new(problem)
         .cause(format!("the top of the prefix holds {found}"))
         .hint("the manifest is wrong about the layout; correct its `strip`, `move` or paths in a copy, and pass that with `--manifests`"))

@@ -73,10 +73,7 @@ fn built_in_addresses(name: &Name) -> Result<BTreeSet<String>> {
 pub fn not_accepted(open: &[Licence], accepted: &[Name]) -> Option<Error> {
     let mut error = Error::new("nothing is downloaded before you accept these licences");
     let mut names = BTreeSet::new();
-    for licence in open
-        .iter()
-        .filter(|licence| !accepted.contains(&licence.name))
-    {
+    for licence in open.iter().filter(|own| !accepted.contains(&own.name)) {
         error = error.cause(format!("{}: {}", licence.title, licence.url));
         names.insert(&licence.name);
     }

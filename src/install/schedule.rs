@@ -42,12 +42,10 @@ impl Load {
     }
 
     fn failed(&self, error: Error) -> Error {
+        let PrefixId { name, version, .. } = &self.id;
         match error.kind() {
             Kind::Interrupted => error,
-            _ => error.context(format!(
-                "cannot install `{}` {}",
-                self.id.name, self.id.version
-            )),
+            _ => error.context(format!("cannot install `{name}` {version}")),
         }
     }
 }
@@ -165,14 +163,8 @@ fn run_tasks(
     tasks: &[Task],
 ) -> Result<Vec<(Slot, Redo)>> {
     let mut waiting: Vec<&Task> = tasks.iter().collect();
-    waiting.sort_by_key(|task| {
-        Reverse(
-            task.artifact
-                .unpacked
-                .max(task.artifact.size)
-                .unwrap_or(u64::MAX),
-        )
-    });
+    let bytes = |task: &Task| task.artifact.unpacked.max(task.artifact.size);
+    waiting.sort_by_key(|task| Reverse(bytes(task).unwrap_or(u64::MAX)));
     let waiting = Mutex::new(waiting);
     let (sender, results) = mpsc::channel();
     let outcome = thread::scope(|scope| {
@@ -187,11 +179,8 @@ fn run_tasks(
         };
         // One more than there are cores, since a stream may wait for the network.
         let wanted = 0..tasks.len().min(parallel::cores().min(16) + 1);
-        if wanted
-            .filter(|_| parallel::start_in(scope, work.clone()))
-            .count()
-            == 0
-        {
+        let started = wanted.filter(|_| parallel::start_in(scope, work.clone()));
+        if started.count() == 0 {
             work();
         }
         drop(work);

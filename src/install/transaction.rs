@@ -50,7 +50,6 @@ enum KitFiles<'k> {
 }
 
 /// The files that differ from what is on disk.
-#[derive(Default)]
 struct Changes {
     of_project: Vec<Output>,
     of_kit: StaleFiles,
@@ -81,12 +80,9 @@ impl<'a> Transaction<'a> {
         } else {
             edit.apply(&mut project, kit, &WithUpstream(&catalog, &upstream), host)?
         };
+        let old_kits = project.lock.as_ref().map(|old| &old.kits);
         for name in lock.kits.keys() {
-            if !project
-                .lock
-                .as_ref()
-                .is_some_and(|old| old.kits.contains_key(name))
-            {
+            if !old_kits.is_some_and(|old| old.contains_key(name)) {
                 written::check_kit_name(name).map_err(|error| project.locate(error))?;
             }
         }
@@ -108,11 +104,8 @@ impl<'a> Transaction<'a> {
 
     /// What differs in the new lock, one line each.
     pub fn lock_changes(&self) -> Vec<String> {
-        self.project
-            .lock
-            .as_ref()
-            .unwrap_or(&Lock::EMPTY)
-            .changes(&self.lock)
+        let old = self.project.lock.as_ref();
+        old.unwrap_or(&Lock::EMPTY).changes(&self.lock)
     }
 
     /// The kit of the new lock, with a fresh look at the machine. What CMake could not carry is refused here.
@@ -230,10 +223,8 @@ impl<'a> Transaction<'a> {
     /// Gives the lock the digests that only a download can, and returns those addresses.
     fn hash_first_downloads(&mut self) -> Result<Vec<String>> {
         let unhashed = self.lock.unhashed();
-        let mut addresses = Vec::new();
-        for artifact in &unhashed {
-            addresses.extend(artifact.first_download().map(str::to_owned));
-        }
+        let pending = unhashed.iter().filter_map(|own| own.pending_address());
+        let addresses = Vec::from_iter(pending.map(str::to_owned));
         if !addresses.is_empty() {
             download_and_hash(self.installer, &unhashed, &self.upstream)?;
             self.begin_again(self.project.reloaded()?)?;
@@ -266,18 +257,10 @@ impl<'a> Transaction<'a> {
 
     fn check_paths(&self) -> Result<()> {
         let store = self.installer.store.root();
-        check_path(
-            store,
-            "the store",
-            PathUse::InSearchPaths,
-            "set `KITPIN_HOME` to another folder",
-        )?;
-        check_path(
-            &self.project.dir,
-            "a project",
-            PathUse::InCmake,
-            "rename the folder",
-        )?;
+        let hint = "set `KITPIN_HOME` to another folder";
+        check_path(store, "the store", PathUse::InSearchPaths, hint)?;
+        let project = &self.project.dir;
+        check_path(project, "a project", PathUse::InCmake, "rename the folder")?;
         let folders = &self.edit.folders;
         for (flag, folder, used) in [
             ("`--winsysroot`", &folders.winsysroot, PathUse::InCmake),
@@ -329,24 +312,21 @@ impl<'a> Transaction<'a> {
     }
 
     fn changes(&self, kit_files: KitFiles) -> Result<Changes> {
-        let mut changes = Changes {
-            of_project: self.project.outputs(&self.lock)?,
-            ..Changes::default()
-        };
-        match kit_files {
-            KitFiles::Leave => {}
-            KitFiles::Write(kit) => {
-                changes.of_kit = StaleFiles::of(&self.project, &self.lock, kit)?
-            }
-            KitFiles::Remove => {
-                changes.of_kit = StaleFiles::of_removed(&self.project, &self.lock, self.kit)?;
-            }
+        let (project, lock) = (&self.project, &self.lock);
+        let of_project = project.outputs(lock)?;
+        let of_kit = match kit_files {
+            KitFiles::Leave => StaleFiles::default(),
+            KitFiles::Write(kit) => StaleFiles::of(project, lock, kit)?,
+            KitFiles::Remove => StaleFiles::of_removed(project, lock, self.kit)?,
             KitFiles::RemoveToolchain => {
-                let toolchain = self.project.kit_folder(self.kit).join(TOOLCHAIN_FILE);
-                changes.of_kit.outputs.push(Output::Remove(toolchain));
+                let toolchain = project.kit_folder(self.kit).join(TOOLCHAIN_FILE);
+                StaleFiles {
+                    outputs: vec![Output::Remove(toolchain)],
+                    ..StaleFiles::default()
+                }
             }
-        }
-        Ok(changes)
+        };
+        Ok(Changes { of_project, of_kit })
     }
 
     fn save(&self, changes: Changes) -> Result<()> {
