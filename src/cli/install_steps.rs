@@ -1,4 +1,4 @@
-//! An install as the user sees it, from `install` or from the guided installer: preview, consent, summary.
+//! Shows the preview of an install, asks for consent and prints the summary, for `install` and the guided installer.
 
 use std::collections::BTreeSet;
 use std::time::Instant;
@@ -31,7 +31,7 @@ pub struct Options {
 
 #[derive(Clone, Copy, Default, Eq, PartialEq)]
 pub enum Manner {
-    /// Without a terminal, it needs `--yes`.
+    /// Without a terminal, the command needs `--yes`.
     #[default]
     Install,
     /// The command itself asks for a change. It says what moves in the lock, and asks only on a terminal.
@@ -147,7 +147,7 @@ fn carry_out(session: &Session, transaction: &mut Transaction, plan: &InstallPla
     Ok(kit)
 }
 
-/// `--accept-license` must name real licences.
+/// Checks that every name after `--accept-license` belongs to a real licence.
 fn check_licence_names(kit: &Kit, open: &[Licence], accepted: &[Name]) -> Result<()> {
     let licences = kit
         .plan
@@ -168,7 +168,7 @@ fn check_licence_names(kit: &Kit, open: &[Licence], accepted: &[Name]) -> Result
     Ok(())
 }
 
-/// `agrees` does not go for licences.
+/// Asks the user where that is needed. `agrees` covers the install, but never a licence.
 fn consent(agrees: bool, open: &[Licence], accepted: &[Name]) -> Result<()> {
     match not_accepted(open, accepted) {
         None if agrees => Ok(()),

@@ -1,4 +1,4 @@
-//! What `--json` prints. Every field here is promised: one may be added, but none renamed or taken away.
+//! Defines what `--json` prints. Every field here is promised: one may be added, but none renamed or taken away.
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
@@ -35,7 +35,7 @@ pub struct Install<'a> {
     toolchain: String,
     packages: Vec<InstallPackage<'a>>,
     artifacts: Vec<InstallArtifact<'a>>,
-    /// In the lock.
+    /// These lines say what has changed in the lock.
     changes: Vec<String>,
 }
 
@@ -44,7 +44,7 @@ pub struct Install<'a> {
 struct InstallPackage<'a> {
     name: &'a Name,
     version: &'a Version,
-    /// Null in a dry run, while a digest is not known.
+    /// This is null in a dry run while a digest is pending.
     prefix: Option<Cow<'a, str>>,
     pinned: bool,
     was_installed: bool,
@@ -58,7 +58,7 @@ struct InstallPackage<'a> {
 #[serde(rename_all = "kebab-case")]
 struct InstallArtifact<'a> {
     file: String,
-    /// Null in a dry run, if only a download can give it.
+    /// This is null in a dry run if only a download can give it.
     sha256: Option<Digest>,
     digest_from: Option<DigestFrom>,
     url: String,
@@ -68,7 +68,7 @@ struct InstallArtifact<'a> {
     cached: bool,
 }
 
-/// `remove`, and the others that change the lock and install nothing.
+/// This is the output of `remove`, and of the other commands that change the lock and install nothing.
 #[derive(Serialize)]
 pub struct Changes {
     pub changes: Vec<String>,
@@ -85,13 +85,13 @@ pub struct Outdated {
     pub packages: Vec<Standing>,
 }
 
-/// `kit list`
+/// This is the output of `kit list`.
 #[derive(Serialize)]
 pub struct Kits<'a> {
     pub kits: Vec<KitRequest<'a>>,
 }
 
-/// As `kitpin.toml` has them, with what the kit inherits.
+/// A kit is shown as `kitpin.toml` has it, with what it inherits.
 #[derive(Serialize)]
 pub struct KitRequest<'a> {
     pub name: &'a Name,
@@ -99,7 +99,7 @@ pub struct KitRequest<'a> {
     pub settings: &'a Settings,
 }
 
-/// `list`
+/// This is the output of `list`.
 #[derive(Serialize)]
 pub struct Catalog {
     pub packages: Vec<CatalogPackage>,
@@ -110,7 +110,7 @@ pub struct CatalogPackage {
     name: Name,
     description: String,
     releases: Vec<CatalogRelease>,
-    /// With `--upstream`, the releases that the catalog lacks.
+    /// With `--upstream`, this lists the releases that the catalog lacks.
     #[serde(skip_serializing_if = "Option::is_none")]
     upstream: Option<Vec<Version>>,
 }
@@ -122,7 +122,7 @@ struct CatalogRelease {
     evidence: Option<Evidence>,
 }
 
-/// `list --installed`
+/// This is the output of `list --installed`.
 #[derive(Serialize)]
 pub struct Prefixes<'a> {
     pub installed: Vec<Prefix<'a>>,
@@ -133,9 +133,9 @@ pub struct Prefixes<'a> {
 pub struct Prefix<'a> {
     name: &'a Name,
     version: &'a Version,
-    /// Less the shared ones, so that the sum is what the disk holds.
+    /// Shared bytes are left out, so that the sum over all prefixes is what the disk holds.
     bytes: u64,
-    /// Of the files that an older prefix has too.
+    /// These bytes are in files that an older prefix has too.
     shared_bytes: u64,
     files: usize,
     prefix: Cow<'a, str>,
@@ -167,7 +167,7 @@ pub struct Info<'a> {
 #[serde(rename_all = "kebab-case")]
 struct InfoArtifact<'a> {
     file: String,
-    /// Null if only a download can give it.
+    /// This is null if only a download can give it.
     sha256: Option<Digest>,
     digest_from: Option<DigestFrom>,
     size: Option<u64>,
@@ -179,7 +179,7 @@ struct InfoArtifact<'a> {
     evidence: Option<Evidence>,
 }
 
-/// `path`
+/// This is the output of `path`.
 #[derive(Serialize)]
 pub struct Location<'a> {
     pub path: Cow<'a, str>,
@@ -236,7 +236,7 @@ pub struct Gc<'a> {
     pub kept: &'a [Kept],
 }
 
-/// `manifest check`
+/// This is the output of `manifest check`.
 #[derive(Serialize)]
 pub struct ManifestCheck<'a> {
     pub ok: bool,

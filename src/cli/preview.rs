@@ -1,4 +1,4 @@
-//! What an install is about to do.
+//! Shows what an install is about to do.
 
 use super::output::{say, wrap};
 use super::profiles::{self, Sizes};
@@ -16,7 +16,7 @@ use crate::report::{Report, count, size};
 pub enum Tense {
     Would,
     Asking,
-    /// With `--yes`, where only the unusual is listed.
+    /// The user has passed `--yes`, so only unusual packages are listed.
     Doing,
 }
 
@@ -62,7 +62,7 @@ pub fn name_outdated_builds(session: &Session, old_lock: Option<&Lock>, plan: &I
     }
 }
 
-/// One line for each whole archive whose parts would do.
+/// Prints a note for each whole archive that `--profile minimal` would replace with smaller parts.
 pub fn name_savings(session: &Session, catalog: &Catalog, plan: &InstallPlan) -> Result<()> {
     for (Member { recipe, .. }, _) in plan.additions() {
         if let Some(Sizes { minimal, full }) = profiles::sizes(catalog, &plan.kit.plan, recipe)? {

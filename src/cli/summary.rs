@@ -1,4 +1,4 @@
-//! What an install has done, and the commands that come next.
+//! Prints what an install has done, and the commands that come next.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -105,7 +105,7 @@ fn headline(kit: &Kit, added: usize, took: Duration) -> String {
     )
 }
 
-/// The commands that configure and build, as they work from where the user's shell is.
+/// Returns the commands that configure and build, as they work from where the user's shell is.
 fn next_commands(session: &Session, project: &Project, kit: &Kit) -> [String; 2] {
     let plan = &kit.plan;
     let word = |path: &Path| {
@@ -150,7 +150,7 @@ fn next_commands(session: &Session, project: &Project, kit: &Kit) -> [String; 2]
     ]
 }
 
-/// kitpin as the user started it: by name, or by a path because it is not on `PATH`.
+/// Returns the command by which the user started kitpin: its name, or its path if it is not on `PATH`.
 fn own_name() -> String {
     let started_as = PathBuf::from(std::env::args_os().next().unwrap_or_default());
     if started_as.components().count() > 1

@@ -1,5 +1,5 @@
-//! Whole files by name, in a folder or on a server with GET and PUT. No mirror or `[rewrite]` applies, and nothing
-//! is tried twice: whoever asks can do without.
+//! Reads and writes whole files by name, in a folder or on a server with GET and PUT. No mirror or `[rewrite]` applies,
+//! and nothing is tried twice, because an install can do without the build cache.
 
 use std::io::{self, Read};
 use std::path::Path;
@@ -16,7 +16,7 @@ use crate::host::pending::Pending;
 const LARGEST: u64 = 64 << 30;
 
 impl Fetcher {
-    /// Copies the file to `path`, and returns the place from which it came after any redirects. `None` if it is not there.
+    /// Copies the file to `path`, and returns where it came from after any redirects, or `None` if it is not there.
     pub fn take(&self, place: &Location, path: &Path) -> Result<Option<Location>> {
         let context = &self.context;
         let mut source = place.clone();
@@ -40,7 +40,7 @@ impl Fetcher {
         }
     }
 
-    /// In a folder it appears in one step. A server has to see to that itself.
+    /// Uploads a file. In a folder it appears in one step; a server has to ensure that itself.
     pub fn put(&self, place: &Location, content: &Path) -> Result<()> {
         let context = &self.context;
         let outcome = match place {

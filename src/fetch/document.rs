@@ -1,4 +1,4 @@
-//! What is read before a plan: indexes, checksum files and lists of releases, and whether a file is there.
+//! Fetches what is read before a plan: indexes, checksum files and lists of releases, and whether a file is there.
 
 use std::fs::File;
 use std::io::{Read, Seek, Write};
@@ -18,20 +18,20 @@ use crate::model::Digest;
 use crate::report::size;
 use crate::store::index_mark;
 
-/// What a document must be like.
+/// Says what a document must be like.
 #[derive(Clone, Copy)]
 pub struct Expected {
     pub most_bytes: u64,
-    /// With one, a copy in the store that has it is as good as the server's.
+    /// If a digest is given, a copy in the store that has it is as good as the server's.
     pub digest: Option<Digest>,
 }
 
-/// What was asked for, or the server's word that it has no such file.
+/// An answer is what was asked for, or the server's word that it has no such file.
 pub type Answer<T> = Result<T, Absence>;
 
 #[derive(Clone, Debug, Eq, PartialEq)]
 pub struct Absence {
-    /// The address, and what came back.
+    /// This names the address and what came back.
     pub words: String,
     /// A bucket answers 403 for a file that it lacks, and so does a proxy that refuses.
     pub may_be_refusal: bool,
@@ -49,7 +49,7 @@ impl Fetcher {
         context.answer(&place, outcome)
     }
 
-    /// A file from its first byte, for a reader who may stop early.
+    /// Opens a file at its first byte, for a reader who may stop early.
     pub fn stream(&self, place: &Location) -> Result<Answer<Box<dyn Read>>> {
         let context = &self.context;
         let place = context.config.rewrite.apply(place.clone());
@@ -60,7 +60,7 @@ impl Fetcher {
         context.answer(&place, outcome)
     }
 
-    /// Whether a file is there, and what the server tells of it.
+    /// Asks whether a file is there, and what the server tells of it.
     pub fn probe(&self, place: &Location) -> Result<Answer<Stated>> {
         let context = &self.context;
         let place = context.config.rewrite.apply(place.clone());

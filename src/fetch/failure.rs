@@ -1,4 +1,4 @@
-//! Why a place did not deliver, and the error that sums up all places.
+//! Says why an address did not deliver, and sums up the failures of all addresses in one error.
 
 use std::time::Duration;
 
@@ -84,7 +84,7 @@ impl Failure {
         }
     }
 
-    /// What mends it, whatever was asked for.
+    /// Returns the next step for the user, where that does not depend on what was asked for.
     pub(super) fn hint(&self, context: &Context) -> Option<String> {
         let config = Config::path(context.store.root()).display().to_string();
         Some(match self {

@@ -1,4 +1,4 @@
-//! One request: proxies, TLS, redirects and credentials.
+//! Sends one request, and handles proxies, TLS, redirects and credentials.
 
 use std::collections::BTreeMap;
 use std::error::Error as StdError;
@@ -18,14 +18,14 @@ use crate::error::{Error, Result, join_with};
 use crate::{host, parallel};
 
 const MOST_REDIRECTS: usize = 10;
-/// In bytes a second.
+/// An upload may be as slow as this many bytes a second.
 const SLOWEST_UPLOAD: u64 = 50 << 10;
 
-/// What a server says about a file without sending it.
+/// Holds what a server says about a file without sending it.
 #[derive(Clone, Debug)]
 pub struct Stated {
     pub size: Option<u64>,
-    /// Its strong `ETag`, or else its date. Either changes when the file does.
+    /// This is the file's strong `ETag`, or else its date. Either changes when the file does.
     pub version: Option<String>,
 }
 
@@ -48,12 +48,13 @@ impl Stated {
 }
 
 pub struct Http {
-    /// How long to wait for the next byte.
+    /// This is how long to wait for the next byte.
     pub timeout: Duration,
     ca_files: Vec<PathBuf>,
     tokens: BTreeMap<String, Secret>,
     netrc: OnceLock<Result<netrc::Netrc>>,
-    /// Without and with the system's CAs, which take time to load and which a small container may lack.
+    /// There is one client without and one with the system's CAs, which take time to load and which a small container
+    /// may lack.
     clients: [OnceLock<Result<Client>>; 2],
 }
 
@@ -202,7 +203,7 @@ impl Http {
         if let Some(token) = self.tokens.get(host) {
             return Ok(request.bearer_auth(token.reveal()));
         }
-        // Only an entry for this very host: `default` would go to any address that a cloned project names.
+        // Only an entry for this very host counts, because `default` would go to any address that a cloned project names.
         let netrc = self
             .netrc
             .get_or_init(read_netrc)
@@ -310,7 +311,7 @@ impl Http {
         }
     }
 
-    /// What an error while reading a body means.
+    /// Says what an error while reading a body means.
     pub fn classify_read(&self, error: io::Error) -> Failure {
         error.downcast::<reqwest::Error>().map_or_else(
             |other| Failure::Cut(other.to_string()),

@@ -36,7 +36,7 @@ use crate::store::Store;
 
 const DOWNLOADS_AT_ONCE: usize = 6;
 
-/// Dropping it stops the downloads.
+/// Dropping a fetcher stops its downloads.
 pub struct Fetcher {
     context: Arc<Context>,
     spools: Mutex<HashMap<Digest, Arc<Spool>>>,
@@ -156,7 +156,7 @@ impl Fetcher {
         Err(tried.into_error(artifact, &self.context))
     }
 
-    /// What is wrong with each of an artifact's sources. No mirror is asked.
+    /// Says what is wrong with each of an artifact's sources that does not answer. No mirror is asked.
     pub fn dead_sources(&self, artifact: &Artifact) -> Vec<String> {
         let verdict = |source| {
             let places =
@@ -235,7 +235,7 @@ impl Context {
             let Err((place, failure)) = outcome else {
                 return self.keep(artifact, spool);
             };
-            // A mirror is asked for the name only when it may lack the digest.
+            // A mirror is asked for the file's name only if the failure may mean that it has no file named by the digest.
             let last = self.config.mirror.is_some() && !failure.may_be_of_the_name();
             tried.add(place, failure).map_err(|error| {
                 spool.abandon();
@@ -256,7 +256,7 @@ impl Context {
         Err(tried.into_error(artifact, self))
     }
 
-    /// Whether another kitpin has made this first download while this one waited for it.
+    /// Tells whether another kitpin has made this first download while this one waited for it.
     fn was_hashed_meanwhile(&self, artifact: &Artifact) -> Result<bool> {
         let Some(url) = artifact.pending_address() else {
             return Ok(false);
@@ -315,7 +315,7 @@ impl Context {
     }
 }
 
-/// A first download is held to for good, so a server's message in its place must not pass.
+/// The digest of a first download is locked for good, so a server's error page must not pass for the archive.
 fn check_format(artifact: &Artifact, spool: &Spool) -> Result<(), Failure> {
     let format = artifact.archive_format()?;
     if spool.starts_with(format.signature())? {
@@ -325,7 +325,7 @@ fn check_format(artifact: &Artifact, spool: &Spool) -> Result<(), Failure> {
     Err(Failure::NoArchive(format))
 }
 
-/// Of several downloads together.
+/// Adds up the progress of several downloads.
 pub fn progress_of<'a>(spools: impl Iterator<Item = &'a Spool>) -> Progress {
     let (done, totals): (Vec<u64>, Vec<Option<u64>>) = spools.map(Spool::progress).unzip();
     Progress::Bytes {

@@ -1,14 +1,14 @@
-//! Tells a connection that drips from one that works.
+//! Detects a connection that has become far slower than the others.
 
 use std::io::{self, Read};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-/// A chunk's body, which fails when it falls far behind the others, so that another connection takes the rest.
+/// This reader fails when its chunk falls far behind the others, so that another connection takes the rest.
 pub struct Paced<'a, R> {
     body: R,
     best_rate: &'a AtomicU64,
-    /// When the present stretch began, and the bytes in it.
+    /// The current measuring period began at `since`, and has brought `bytes` so far.
     since: Instant,
     bytes: u64,
 }

@@ -12,7 +12,7 @@ use crate::toml_file::read_text;
 
 type ResolvedSource = Result<Location, (String, Failure)>;
 
-/// Where to ask for an artifact, in order. A source is resolved only when its turn comes.
+/// Lists where to ask for an artifact, in order. A source is resolved only when its turn comes.
 ///
 /// Without a digest, a mirror's file of the same name proves nothing, so only the artifact's own sources will do. With
 /// a mirror set, no other server is asked, which leaves the sources that are files of this machine.
@@ -38,13 +38,13 @@ pub fn places<'a>(
     }))
 }
 
-/// The most places that an artifact's sources come to.
+/// Counts the most addresses that an artifact's sources can resolve to.
 pub fn count(artifact: &Artifact) -> u32 {
     (artifact.sources().len() as u32 + u32::from(artifact.debian.is_some())).max(1)
 }
 
-/// The first address that can be told without asking a server. Where a configured registry's address may hold a secret,
-/// it is that of the public registry.
+/// Returns the first address that can be told without asking a server. Where a configured registry's address may hold a
+/// secret, it is that of the public registry.
 pub fn upstream_address(config: &Config, artifact: &Artifact) -> Result<String> {
     let sources = artifact.sources();
     let source = sources
@@ -122,7 +122,7 @@ fn public_conda_alias() -> Result<Location> {
     Location::published(defaults.channel_alias.as_str())
 }
 
-/// The first enabled v3 feed in the user's `NuGet.Config`.
+/// Returns the first enabled v3 feed in the user's `NuGet.Config`.
 fn nuget_feed_of_user() -> Result<Option<Location>> {
     for path in host::nuget_configs() {
         let Some(text) = read_text(&path)? else {

@@ -1,4 +1,4 @@
-//! An archive on its way into the cache.
+//! A spool is an archive that is being downloaded into the cache, and that can be read while it arrives.
 //!
 //! Connections write ranges into a `.part` file and note them in a `.ranges` file, from which a later run resumes.
 //! The hash and any number of readers follow the part that is whole from the start. If the bytes turn out to be
@@ -22,7 +22,7 @@ use crate::report::{check_interrupt, locked};
 const JOURNAL_SCHEMA: u32 = 1;
 
 pub struct Spool {
-    /// Where the archive belongs once it is verified.
+    /// This is where the archive belongs once it is verified.
     path: PathBuf,
     expected_size: Option<u64>,
     /// Without a digest, only the server can tell whether two chunks are of the same file.
@@ -37,7 +37,7 @@ struct State {
     file: Option<Arc<File>>,
     journal_file: Option<File>,
     journal: Journal,
-    /// Ranges that a connection is working on.
+    /// A connection is working on each of these ranges.
     claims: Vec<Range<u64>>,
     generation: u32,
     outcome: Option<Result<()>>,
@@ -48,12 +48,13 @@ struct Journal {
     schema: u32,
     total: Option<u64>,
     done: Ranges,
-    /// As in `Stated`.
+    /// This is the file's `ETag` or date, as in `Stated`.
     version: Option<String>,
 }
 
 impl Journal {
-    /// Whether the server will be asked again, and can then say that it still has the file of which these bytes are.
+    /// Tells whether the server will be asked again, and can then say that it still has the file of which these bytes
+    /// are.
     fn can_be_confirmed(&self) -> bool {
         self.version.is_some() && self.total > Some(self.done.first_gap().start)
     }
@@ -66,7 +67,7 @@ struct Hash {
     hasher: Sha256,
 }
 
-/// A connection's sole right to a range.
+/// A claim is one connection's sole right to a range.
 pub(super) struct Claim<'a> {
     spool: &'a Spool,
     pub range: Range<u64>,
@@ -82,13 +83,13 @@ impl Drop for Claim<'_> {
     }
 }
 
-/// What readers use.
+/// These methods serve the readers of the archive.
 impl Spool {
     pub fn generation(&self) -> u32 {
         self.state().generation
     }
 
-    /// Bytes there, and bytes in all if known.
+    /// Returns how many bytes have arrived, and the total if it is known.
     pub fn progress(&self) -> (u64, Option<u64>) {
         let state = self.state();
         (
@@ -97,7 +98,7 @@ impl Spool {
         )
     }
 
-    /// `Ok` once the bytes have the right digest and are in the cache.
+    /// Returns `None` while the download runs, and `Ok` once the bytes have the right digest and are in the cache.
     pub fn outcome(&self) -> Option<Result<()>> {
         self.state().outcome.clone()
     }
@@ -133,7 +134,7 @@ impl Spool {
     }
 }
 
-/// What the download uses.
+/// These methods serve the download.
 impl Spool {
     pub(super) fn new(path: PathBuf, expected_size: Option<u64>, has_digest: bool) -> Self {
         Self {
@@ -150,7 +151,7 @@ impl Spool {
         self.expected_size
     }
 
-    /// The size that a server has stated.
+    /// Returns the size that a server has stated.
     pub(super) fn total(&self) -> Option<u64> {
         self.state().journal.total
     }
@@ -159,7 +160,8 @@ impl Spool {
         self.state().journal.version.clone()
     }
 
-    /// Whether bytes of this version of the file may join those that are here. The first answer decides the version.
+    /// Tells whether bytes of this version of the file may join those that are here. The first answer decides the
+    /// version.
     pub(super) fn admits(&self, version: Option<String>) -> bool {
         let journal = &mut self.state().journal;
         if journal.version.is_none() && journal.done.bytes() == 0 {
@@ -271,7 +273,7 @@ impl Spool {
         })
     }
 
-    /// False if `generation` has passed, or the spool has ended.
+    /// Returns false if `generation` has passed, or the spool has ended.
     pub(super) fn write(&self, generation: u32, offset: u64, bytes: &[u8]) -> Result<bool> {
         let mut state = self.state();
         let Some(file) = state
@@ -300,7 +302,7 @@ impl Spool {
         Ok(true)
     }
 
-    /// The SHA-256 and the size of what is there.
+    /// Returns the SHA-256 and the size of what is there.
     pub(super) fn digest(&self) -> Result<(Digest, u64)> {
         let mut hash = locked(&self.hash);
         self.catch_up(&mut hash)?;
@@ -371,7 +373,7 @@ impl Spool {
         }
     }
 
-    /// Closes the file of one that is whole, since a kit may have more archives than a process may have open.
+    /// Records the outcome and closes a finished file, since a kit may have more archives than a process may have open.
     pub(super) fn end(&self, outcome: Result<()>) {
         let mut state = self.state();
         if state.outcome.get_or_insert(outcome).is_ok() {
@@ -419,7 +421,7 @@ struct Follower<'a> {
     spool: &'a Spool,
     generation: u32,
     position: u64,
-    /// Once the spool has closed its own.
+    /// The reader opens the cached file once the spool has closed its own.
     cached: Option<Arc<File>>,
 }
 

@@ -1,4 +1,4 @@
-//! Fills a spool from one place: resuming, retrying, and with several connections for a large file.
+//! Fills a spool from one address. It resumes and retries, and uses several connections for a large file.
 
 use std::io::Read;
 use std::sync::Arc;
@@ -28,13 +28,13 @@ struct Transfer {
     context: Arc<Context>,
     spool: Arc<Spool>,
     address: Address,
-    /// Tells the extra connections to stop.
+    /// This flag tells the extra connections to stop.
     over: Arc<AtomicBool>,
-    /// The best rate at which a chunk has come, in bytes a second.
+    /// This is the best rate at which a chunk has come, in bytes a second.
     best_rate: Arc<AtomicU64>,
 }
 
-/// Whether a large file may come over several connections.
+/// Says whether a large file may come over several connections.
 #[derive(Clone, Copy, Eq, PartialEq)]
 pub enum Chunking {
     Allowed,
@@ -42,7 +42,7 @@ pub enum Chunking {
     Avoided,
 }
 
-/// True if the file was put together from several answers, which may be of different copies.
+/// Returns true if the file was joined from several responses, which may be of different copies.
 pub fn over_http(
     context: &Arc<Context>,
     spool: &Arc<Spool>,
@@ -70,7 +70,7 @@ pub fn whole(
     stated: Stated,
 ) -> Result<(), Failure> {
     let length = stated.size;
-    // Before the restart, so that a login page does not cost what has been fetched.
+    // The start is checked before the restart, so that a login page does not discard what has been fetched.
     let start = first_bytes(context, body)?;
     spool.restart()?;
     spool.admits(stated.version);
@@ -95,7 +95,7 @@ pub fn whole(
 }
 
 impl Transfer {
-    /// The first connection. It alone retries, restarts and gives up.
+    /// Only the first connection retries, restarts and gives up.
     fn run_first_connection(
         &self,
         patience: Duration,
@@ -130,7 +130,7 @@ impl Transfer {
                     }
                 })
             });
-            // Only new ground is progress: a server without ranges may send the same start for ever.
+            // Only new bytes count as progress, because a server without ranges may send the same start for ever.
             if self.spool.progress().0 > most {
                 (most, retry) = (self.spool.progress().0, Retry::new(patience));
             }
@@ -152,7 +152,7 @@ impl Transfer {
         Ok(is_joined)
     }
 
-    /// An extra connection. It leaves at the first trouble, which may be the server's limit on connections.
+    /// An extra connection ends at its first failure, which may be the server's limit on connections.
     fn run_extra_connection(&self) -> Option<()> {
         while !self.over.load(Ordering::Relaxed) {
             let claim = self.spool.claim(self.chunk_size())?;
@@ -165,7 +165,7 @@ impl Transfer {
         None
     }
 
-    /// Chunking are taken in order, so that unpacking can follow. The answer to the first tells an unknown size.
+    /// Chunks are taken in order, so that unpacking can follow. The response to the first one tells an unknown size.
     fn chunk_size(&self) -> u64 {
         match self.spool.progress().1 {
             Some(size) if size < LARGE => u64::MAX,
@@ -236,7 +236,7 @@ impl Transfer {
     }
 }
 
-/// `bytes 0-99/1000`
+/// Parses a header such as `bytes 0-99/1000`.
 fn content_range(text: &str) -> Option<(std::ops::Range<u64>, u64)> {
     let (range, total) = text.trim().strip_prefix("bytes ")?.split_once('/')?;
     let (first, last) = range.split_once('-')?;

@@ -1,4 +1,4 @@
-//! All that differs by operating system.
+//! Holds all that differs by operating system.
 
 pub mod files;
 pub mod gpu;
@@ -28,7 +28,7 @@ pub fn machine_name() -> String {
     gethostname::gethostname().to_string_lossy().into_owned()
 }
 
-/// An environment variable. An empty one counts as unset.
+/// Reads an environment variable. An empty one counts as unset.
 pub fn var(name: &str) -> Option<String> {
     env::var_os(name)
         .filter(|value| !value.is_empty())
@@ -40,7 +40,7 @@ pub fn switch(name: &str) -> bool {
         .is_some_and(|value| !matches!(value.to_lowercase().as_str(), "0" | "false" | "no" | "off"))
 }
 
-/// The folder that holds everything kitpin keeps.
+/// Returns the folder that holds everything kitpin keeps.
 pub fn home() -> Result<PathBuf> {
     match env::var_os("KITPIN_HOME").filter(|home| !home.is_empty()) {
         Some(home) => {
@@ -54,7 +54,7 @@ pub fn home() -> Result<PathBuf> {
     }
 }
 
-/// The configuration that an administrator writes for all users.
+/// Returns the path of the configuration that an administrator writes for all users.
 pub fn site_config() -> PathBuf {
     var("KITPIN_SITE_CONFIG")
         .map(PathBuf::from)
@@ -64,7 +64,7 @@ pub fn site_config() -> PathBuf {
         })
 }
 
-/// The user's own NuGet configuration files.
+/// Returns the user's own NuGet configuration files.
 pub fn nuget_configs() -> Vec<PathBuf> {
     let Some(folders) = directories::BaseDirs::new() else {
         return Vec::new();
@@ -76,17 +76,17 @@ pub fn nuget_configs() -> Vec<PathBuf> {
     .into()
 }
 
-/// Whether a compiler will find the C library's headers here. Only Linux keeps them in a package of their own.
+/// Tells whether a compiler will find the C library's headers here. Only Linux keeps them in a package of their own.
 pub fn has_libc_headers() -> bool {
     !cfg!(target_os = "linux") || system_path("usr/include/stdio.h").exists()
 }
 
-/// A path under `/` at which kitpin looks to learn about the machine. `KITPIN_SYSTEM_ROOT` stands another tree in.
+/// Returns a path under `/` from which kitpin learns about the machine. `KITPIN_SYSTEM_ROOT` names another root.
 pub fn system_path(path: &str) -> PathBuf {
     Path::new(&var("KITPIN_SYSTEM_ROOT").unwrap_or_else(|| "/".into())).join(path)
 }
 
-/// A path with `/` between its parts, as CMake wants it.
+/// Writes a path with `/` between its parts, as CMake wants it.
 pub fn slashed(path: &Path) -> String {
     let text = path.to_string_lossy();
     if cfg!(windows) {

@@ -1,4 +1,4 @@
-//! A program, and all that it starts, which end when kitpin does, even by a signal that nothing can catch.
+//! Runs a program so that it and all its children end when kitpin does, even by a signal that nothing can catch.
 
 use std::io;
 use std::process::{Child, Command, ExitStatus};
@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 pub struct ProcessGroup {
     leader: Child,
-    /// A shell in their process group. It ends the group when its input closes, as that does when kitpin ends.
+    /// This shell runs in the group, and ends the group when its input closes, which happens when kitpin ends.
     watcher: Option<Child>,
 }
 
@@ -25,7 +25,7 @@ impl ProcessGroup {
         status
     }
 
-    /// They are asked first, so that Ninja can end its compilers, each of which has a group of its own.
+    /// The processes get SIGTERM first, so that Ninja can end its compilers, each of which has a group of its own.
     pub fn end(mut self) -> io::Result<ExitStatus> {
         const PATIENCE: Duration = Duration::from_secs(2);
         let (was_asked, start) = (self.release()?, Instant::now());
@@ -36,7 +36,7 @@ impl ProcessGroup {
         self.leader.wait()
     }
 
-    /// Waiting closes the watcher's input. False if there is none.
+    /// Waiting closes the watcher's input. Returns false if there is no watcher.
     fn release(&mut self) -> io::Result<bool> {
         let status = self.watcher.as_mut().map(Child::wait).transpose()?;
         Ok(status.is_some())
@@ -59,7 +59,7 @@ fn watch(command: &mut Command) -> io::Result<Option<Child>> {
     Ok(Some(watcher))
 }
 
-/// There a console's Ctrl-C reaches them all.
+/// On Windows, a console's Ctrl-C reaches every process of the group.
 #[cfg(not(unix))]
 fn watch(_: &mut Command) -> io::Result<Option<Child>> {
     Ok(None)

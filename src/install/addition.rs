@@ -1,11 +1,11 @@
-//! What the command line says of a package to add: `PKG[@VERSION]`, or where a library's sources are.
+//! Parses what the command line says of a package to add: `PKG[@VERSION]`, or where a library's sources are.
 
 use std::str::FromStr;
 
 use crate::error::{Error, Result};
 use crate::model::{Address, Definition, Digest, Library, Name, Origin, RelPath, VersionReq};
 
-/// `PKG[@VERSION]`
+/// The user writes this as `PKG[@VERSION]`.
 #[derive(Clone, Debug)]
 pub struct Spec {
     pub name: Name,
@@ -15,11 +15,11 @@ pub struct Spec {
 #[derive(Clone, Debug)]
 pub enum Addition {
     Package(Spec),
-    /// `[NAME=]OWNER/REPOSITORY[@REV]` or `[NAME=]URL`
+    /// The user writes this as `[NAME=]OWNER/REPOSITORY[@REV]` or `[NAME=]URL`.
     Library(Name, Address),
 }
 
-/// A new library, or a change to one that the project has.
+/// Describes a new library, or a change to one that the project has.
 #[derive(Clone, Debug)]
 pub struct LibraryEdit {
     pub name: Name,
@@ -33,7 +33,7 @@ pub struct LibraryKeys {
     pub options: Vec<Definition>,
     pub needs: Vec<Name>,
     pub dir: Option<RelPath>,
-    /// From the project's folder.
+    /// These paths are relative to the project's folder.
     pub patches: Vec<String>,
     pub sha256: Option<Digest>,
     pub header_only: bool,

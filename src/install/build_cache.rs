@@ -1,4 +1,4 @@
-//! Which of a kit's source builds come from a build cache, and which go to one.
+//! Decides which of a kit's source builds come from a build cache, and which go to one.
 
 use super::installer::Installer;
 use crate::build::{Access, BuildInputs, Cache, Taken, shared_key};
@@ -15,7 +15,7 @@ const PRIVATE: &str =
 #[derive(Default)]
 pub struct Pushed {
     pub uploaded: Vec<Name>,
-    /// The cache had these.
+    /// The cache already had these builds.
     pub present: Vec<Name>,
 }
 
@@ -41,7 +41,7 @@ pub(super) fn take_from_cache(
     cache.take(&member.id, &inputs, &access(installer, fetcher))
 }
 
-/// For a build that has just been made here. It can be shared only if those below it can, and lie in this store.
+/// Returns the cache key for a new local build. It has one only if its dependencies can be shared and lie in this store.
 pub(super) fn key_to_share(store: &Store, inputs: &BuildInputs) -> Result<Option<Digest>> {
     for prefix in inputs.needs() {
         let header = Header::read(&prefix.path)?;
@@ -54,7 +54,7 @@ pub(super) fn key_to_share(store: &Store, inputs: &BuildInputs) -> Result<Option
     Ok(shared_key(inputs).ok())
 }
 
-/// The cache for `--push`. A folder is made if need be.
+/// Returns the cache for `--push`, and makes its folder if that is missing.
 pub fn cache_to_fill(installer: &Installer) -> Result<&Cache> {
     let Some(cache) = &installer.build_cache else {
         return Err(Error::new("`--push` needs a build cache, and none is set")

@@ -1,4 +1,4 @@
-//! Runs source builds: each as soon as all that it sees is installed, and several at once.
+//! Runs source builds, several at once. Each starts as soon as all the packages that it sees are installed.
 
 use std::collections::BTreeSet;
 use std::sync::mpsc;
@@ -23,7 +23,7 @@ pub struct BuildJob<'a> {
     pub sources: Filled,
 }
 
-/// Whether the store has this source build only as an earlier builder made it.
+/// Tells whether the store has this source build only as an earlier builder made it.
 pub fn has_only_older_builds(store: &Store, recipe: &Recipe) -> bool {
     let installed = store.installed_of(&recipe.name).into_iter();
     let same = installed.filter(|(_, header)| header.version == recipe.version);

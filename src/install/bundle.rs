@@ -15,7 +15,7 @@ use crate::model::{Artifact, Digest, Name, Platform, Recipe};
 use crate::plan::{Lock, LockedKit, Plan};
 use crate::project::Project;
 
-/// The hosts to bundle for.
+/// Says which hosts to bundle for.
 pub enum Hosts {
     AllLocked,
     These(Vec<Platform>),
@@ -23,7 +23,7 @@ pub enum Hosts {
 
 pub struct Bundled {
     pub hosts: Vec<Platform>,
-    /// Each with its size.
+    /// Each artifact comes with its size in bytes.
     pub artifacts: Vec<(Artifact, u64)>,
 }
 

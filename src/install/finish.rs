@@ -1,4 +1,4 @@
-//! The last step before a prefix is published.
+//! Finishes and checks a staging folder, which is the last step before a prefix is published.
 
 use std::collections::BTreeSet;
 

@@ -1,4 +1,4 @@
-//! Archives for which no vendor states a digest.
+//! Hashes the archives for which no vendor states a digest.
 
 use std::collections::BTreeMap;
 
@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::model::Artifact;
 use crate::upstream::Upstream;
 
-/// Downloads them into the cache, and tells `upstream` their digests for the next plan.
+/// Downloads the artifacts into the cache, and tells `upstream` their digests for the next plan.
 pub(super) fn download_and_hash(
     installer: &Installer,
     artifacts: &[&Artifact],

@@ -1,4 +1,4 @@
-//! What every change and every look at a project starts from.
+//! `Installer` is the context of every operation that changes or inspects a project.
 
 use std::path::PathBuf;
 
@@ -19,7 +19,7 @@ pub struct Installer {
     pub config: Config,
     pub build_cache: Option<Cache>,
     pub offline: bool,
-    /// From the command line and the environment. A project's own come after them.
+    /// These come from the command line and the environment. A project's own folders are searched after them.
     pub manifest_folders: Vec<PathBuf>,
     pub report: Reporter,
 }
@@ -29,7 +29,7 @@ impl Installer {
         Fetcher::new(&self.store, &self.config, self.offline, &self.report)
     }
 
-    /// It asks nobody until it is asked.
+    /// The result sends no request until a release is looked up in it.
     pub fn upstream(&self, project: Option<&Project>) -> Result<Upstream> {
         let lock = project.and_then(|project| project.lock.as_ref());
         let locked = lock.into_iter().flat_map(|lock| lock.recipes.values());

@@ -1,4 +1,4 @@
-//! Terms that must be accepted before anything is downloaded.
+//! Tracks the licence terms that must be accepted before anything is downloaded.
 
 use std::collections::BTreeSet;
 
@@ -7,7 +7,7 @@ use crate::manifest::Catalog;
 use crate::model::{Licence, Name, Recipe};
 use crate::store::Store;
 
-/// The licences of these recipes that the user has not accepted. The built-in catalog is asked by digest too, so
+/// Lists the licences of these recipes that the user has not accepted. The built-in catalog is asked by digest too, so
 /// that a project's own manifest or lock cannot shed one.
 pub fn open_licences<'a>(
     store: &Store,
@@ -36,7 +36,7 @@ pub fn open_licences<'a>(
     Ok(open)
 }
 
-/// Any project can give other terms the same name.
+/// An acceptance counts by the address of the terms, because any project can give other terms the same name.
 fn accepted_addresses(store: &Store, name: &Name) -> Result<BTreeSet<String>> {
     match store.accepted(name)? {
         None => Ok(BTreeSet::new()),
@@ -46,7 +46,8 @@ fn accepted_addresses(store: &Store, name: &Name) -> Result<BTreeSet<String>> {
     }
 }
 
-/// Remembers the `open` ones for every later install. A name that none of them has means the built-in catalog's.
+/// Remembers the `open` licences for every later install. A name that none of them has means the built-in catalog's
+/// licence.
 pub fn accept_licences(store: &Store, open: &[Licence], named: &[Name]) -> Result<()> {
     for name in BTreeSet::from_iter(open.iter().map(|licence| &licence.name).chain(named)) {
         let own = open.iter().filter(|licence| licence.name == *name);
@@ -69,7 +70,7 @@ fn built_in_addresses(name: &Name) -> Result<BTreeSet<String>> {
     Ok(own.map(|licence| licence.url).collect())
 }
 
-/// The refusal, if any of the `open` licences is not among the `accepted` names.
+/// Returns an error if any of the `open` licences is not among the `accepted` names.
 pub fn not_accepted(open: &[Licence], accepted: &[Name]) -> Option<Error> {
     let mut error = Error::new("nothing is downloaded before you accept these licences");
     let mut names = BTreeSet::new();

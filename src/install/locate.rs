@@ -23,7 +23,7 @@ pub fn locate(plan: Plan, local: Local, store: &Store) -> Result<Kit> {
         let key = prebuilt_key(kit.plan.host, &recipe);
         kit.members.push(Member::in_store(recipe, key, store)?);
     }
-    // The plan has each after those that it sees, whose keys go into its own.
+    // The plan lists each build after the packages that it sees, whose keys go into its own.
     for recipe in builds {
         let member = source_build(recipe, &kit, store)?;
         kit.members.push(member);
@@ -31,7 +31,7 @@ pub fn locate(plan: Plan, local: Local, store: &Store) -> Result<Kit> {
     Ok(kit)
 }
 
-/// Stored keys have this form.
+/// Installed prefixes are found by this key, so its form must not change.
 pub fn prebuilt_key(host: Platform, recipe: &Recipe) -> Digest {
     Digest::of(&(store::SCHEMA, host, recipe.content(), ()))
 }

@@ -1,4 +1,4 @@
-//! The release that a name and a version mean to someone who only looks.
+//! Finds the release that a name and a version mean, for commands that only show it.
 
 use super::installer::Installer;
 use crate::error::{Error, Result, join};
@@ -7,7 +7,7 @@ use crate::model::{Name, Profile, Recipe, Request, VersionReq};
 use crate::plan::{Templates, WithUpstream};
 use crate::project::Project;
 
-/// One that the kit has locked from upstream comes first, then the catalog's, and only then is upstream asked.
+/// A release that the kit has locked from upstream comes first, then the catalog's, and only then is upstream asked.
 pub fn find_release(
     installer: &Installer,
     project: Option<&Project>,
@@ -65,7 +65,7 @@ pub fn find_release(
     }
 }
 
-/// Its template, with the lock's artifacts for this host.
+/// Returns the template of a release that was locked from upstream, with the lock's artifacts for this host.
 fn locked_release(
     installer: &Installer,
     project: &Project,
@@ -98,7 +98,7 @@ fn locked_release(
     Ok(Some(narrowed(template.at(&recipe.version)?, recipe)))
 }
 
-/// Only a recipe's artifacts have been looked for.
+/// Keeps only the recipe's artifacts, since nobody has checked that the template's others exist.
 fn narrowed(mut manifest: Manifest, recipe: &Recipe) -> Manifest {
     manifest.artifact.clone_from(&recipe.artifact);
     manifest.gpu.clone_from(&recipe.gpu);

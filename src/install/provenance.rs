@@ -1,4 +1,4 @@
-//! How far a locked recipe can be trusted.
+//! Tells how far a locked recipe can be trusted.
 
 use crate::error::Result;
 use crate::manifest::{Catalog, Conditions};
@@ -8,7 +8,7 @@ use crate::plan::Plan;
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub enum Provenance {
     BuiltIn,
-    /// Built in, but with a digest from public records, and never run.
+    /// The recipe is built in, but its digest comes from public records and it has never been run.
     Recorded,
     /// The lock says that it was made from what the vendor publishes.
     Upstream,

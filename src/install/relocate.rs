@@ -1,4 +1,4 @@
-//! Mends a prefix whose store has moved, as when CI restores its cache to another path.
+//! Relocates a prefix whose store has moved, as when CI restores its cache to another path.
 
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
@@ -11,7 +11,7 @@ use crate::kit::Member;
 use crate::store::{self, Receipt, ReceiptEntry, Relocation, hash_file};
 use crate::unpack::relocate::replace_in_file;
 
-/// Relocates the files that name the old path, with no need for the archives. False if the prefix has to be
+/// Relocates the files that name the old path, with no need for the archives. Returns false if the prefix has to be
 /// installed again.
 ///
 /// The new files are made first, and the new receipt last. From then on any run can put them in their places.
@@ -54,7 +54,7 @@ pub(super) fn relocate(installer: &Installer, member: &Member) -> Result<bool> {
         if if_found(hash_file(&path))? != Some((record.size, record.blake3)) {
             return Ok(false);
         }
-        // A copy, so that a hard link from the old store keeps its content.
+        // The change is made in a copy, so that a hard link from the old store keeps its content.
         let copy = prepared(&prefix, index);
         fs_err::copy(&path, &copy)?;
         files::make_writable(&copy)?;
@@ -73,7 +73,7 @@ pub(super) fn relocate(installer: &Installer, member: &Member) -> Result<bool> {
     Ok(true)
 }
 
-/// The new file for an entry of the receipt.
+/// Returns the temporary path of the new file for an entry of the receipt.
 fn prepared(prefix: &Path, index: impl Display) -> PathBuf {
     prefix.join(format!("{}moved-{index}", pending::PENDING))
 }

@@ -20,17 +20,17 @@ use crate::report::{Progress, check_interrupt, locked};
 use crate::store::{PrefixId, Staging};
 use crate::unpack::{self, Input, Selection, Tree, UnpackJob, Wrapper, precedence_at};
 
-/// Archives that go into one folder.
+/// A load is a list of archives that go into one folder.
 pub struct Load {
     pub id: PrefixId,
     pub artifacts: Vec<Artifact>,
-    /// False where the files are used in their staging folder.
+    /// This is false where the files are used in their staging folder, as a build's sources are.
     pub is_published: bool,
-    /// Which of them installed prefixes can stand in for.
+    /// This says which of the artifacts come from installed prefixes.
     pub reuse: ReusePlan,
 }
 
-/// A load in its folder. The tree comes first so that it is dropped first: Windows cannot delete a folder that is open.
+/// Holds an unpacked load. The tree comes first so that it is dropped first: Windows cannot delete a folder that is open.
 pub struct Filled {
     pub tree: Tree,
     pub staging: Staging,
@@ -50,7 +50,7 @@ impl Load {
     }
 }
 
-/// Where an artifact stands among the loads.
+/// Says where an artifact stands among the loads.
 #[derive(Clone, Copy, Eq, Hash, PartialEq)]
 struct Slot {
     load: usize,
@@ -66,14 +66,14 @@ struct Task<'a> {
     selection: Selection,
 }
 
-/// Why a folder has to be filled again.
+/// Says why a folder has to be filled again.
 enum Redo {
-    /// It got bytes that later proved wrong.
+    /// The folder got bytes that later proved wrong.
     Tainted,
     NoWrapper,
 }
 
-/// Fills a staging folder for each load. On return every archive and every inherited file has been verified.
+/// Fills a staging folder for each load. On return every archive and every reused file has been verified.
 pub(super) fn unpack_all(
     installer: &Installer,
     fetcher: &Fetcher,
@@ -177,7 +177,7 @@ fn run_tasks(
                 let _ = sender.send((task.slot, result));
             }
         };
-        // One more than there are cores, since a stream may wait for the network.
+        // There is one more thread than there are cores, since a stream may wait for the network.
         let wanted = 0..tasks.len().min(parallel::cores().min(16) + 1);
         let started = wanted.filter(|_| parallel::start_in(scope, work.clone()));
         if started.count() == 0 {
@@ -240,7 +240,7 @@ fn by_label<'a>(tasks: &'a [Task]) -> BTreeMap<String, Vec<&'a Spool>> {
     groups
 }
 
-/// The largest archive that is all there, else the largest that can be followed as it arrives.
+/// Takes the largest archive that is complete, or else the largest that can be unpacked as it arrives.
 fn next_task<'a>(waiting: &Mutex<Vec<&'a Task<'a>>>) -> Option<&'a Task<'a>> {
     let is_whole = |task: &&Task| task.spool.outcome().is_some();
     let is_arriving = |task: &&Task| {

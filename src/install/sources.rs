@@ -1,10 +1,10 @@
-//! A lock may be older than the catalog, and addresses die.
+//! Adds newer addresses to a locked recipe, because a lock may be older than the catalog and its addresses may be dead.
 
 use crate::error::Result;
 use crate::manifest::Catalog;
 use crate::model::{Artifact, Recipe};
 
-/// A locked recipe's artifacts, with any source that the built-in catalog has since learnt for the same bytes.
+/// Returns a locked recipe's artifacts, with any source that the built-in catalog has since learnt for the same bytes.
 pub fn with_catalog_sources(recipe: &Recipe) -> Result<Vec<Artifact>> {
     let mut artifacts = recipe.artifact.clone();
     let Some(manifest) = Catalog::built_in(&recipe.name, &recipe.version)? else {
@@ -18,7 +18,7 @@ pub fn with_catalog_sources(recipe: &Recipe) -> Result<Vec<Artifact>> {
         else {
             continue;
         };
-        // These follow from the first source, which may change below.
+        // The format and the name follow from the first source, which may change below.
         artifact.format = Some(artifact.archive_format()?);
         artifact.file = Some(artifact.file_name());
         for url in known.url.iter() {

@@ -1,4 +1,4 @@
-//! The one place that changes a project. An edit is worked out in memory, and saved only when all else has succeeded.
+//! Only a transaction changes a project. Its edit is worked out in memory, and saved when all else has succeeded.
 
 use std::rc::Rc;
 
@@ -26,37 +26,37 @@ pub struct Transaction<'a> {
     kit: &'a Name,
     edit: &'a Edit,
     upstream: Rc<Upstream>,
-    /// With the edit applied.
+    /// The edit has been applied to this project.
     pub project: Project,
-    /// The new one. The project holds the old.
+    /// This is the new lock. The project holds the old one.
     pub lock: Lock,
 }
 
 pub struct Installed {
-    /// With every member ready.
+    /// Every member of this kit is ready.
     pub kit: Kit,
-    /// False if the kit's folder and the presets were right already.
+    /// This is false if the kit's folder and the presets were right already.
     pub was_written: bool,
 }
 
-/// What becomes of the kit's folder.
+/// Says what becomes of the kit's folder.
 enum KitFiles<'k> {
     Leave,
     Write(&'k Kit),
-    /// It would name packages that the project no longer has.
+    /// The toolchain file goes, because it would name packages that the project no longer has.
     RemoveToolchain,
-    /// With its presets, since the kit itself has gone.
+    /// The folder goes with its presets, since the kit itself has gone.
     Remove,
 }
 
-/// The files that differ from what is on disk.
+/// Holds the files that differ from what is on disk.
 struct Changes {
     of_project: Vec<Output>,
     of_kit: StaleFiles,
 }
 
 impl<'a> Transaction<'a> {
-    /// Nothing of the project is written yet, and no archive is downloaded.
+    /// Applies the edit and locks it in memory. Nothing of the project is written yet, and no archive is downloaded.
     pub fn begin(
         installer: &'a Installer,
         project: Project,
@@ -102,13 +102,13 @@ impl<'a> Transaction<'a> {
         })
     }
 
-    /// What differs in the new lock, one line each.
+    /// Lists what differs in the new lock, one line each.
     pub fn lock_changes(&self) -> Vec<String> {
         let old = self.project.lock.as_ref();
         old.unwrap_or(&Lock::EMPTY).changes(&self.lock)
     }
 
-    /// The kit of the new lock, with a fresh look at the machine. What CMake could not carry is refused here.
+    /// Returns the kit of the new lock, with a fresh look at the machine. What CMake could not carry is refused here.
     pub fn kit(&self) -> Result<Kit> {
         self.check_paths()?;
         let plan = self.lock.plan(self.kit, self.installer.host)?;
@@ -181,8 +181,8 @@ impl<'a> Transaction<'a> {
         Ok(Installed { kit, was_written })
     }
 
-    /// Saves the project, and installs only what other prefixes have all the files for. True if the kit is whole then,
-    /// so that its files could follow.
+    /// Saves the project, and installs only what other prefixes have all the files for. Returns true if the kit is then
+    /// complete, so that its toolchain files could be written.
     pub fn save_without_downloading(&mut self) -> Result<bool> {
         self.hash_first_downloads()?;
         let has_sysroot =
@@ -273,7 +273,7 @@ impl<'a> Transaction<'a> {
         Ok(())
     }
 
-    /// Other packages work in such a store.
+    /// Refuses a store whose path breaks one of this plan's packages, although other packages would work in it.
     fn check_store_for(&self, plan: &Plan) -> Result<()> {
         let path = self.installer.store.root().display().to_string();
         let has = |role| plan.roles.holder(role).is_some();
@@ -290,7 +290,7 @@ impl<'a> Transaction<'a> {
             .hint("set `KITPIN_HOME` to another folder"))
     }
 
-    /// With all installed and on record, or with a store that is read-only, nothing is locked.
+    /// Takes the lock that keeps `gc` away, unless everything is installed and on record, or the store is read-only.
     fn keep_gc_out(&self, kit: &Kit) -> Result<Option<store::Lock>> {
         let Installer { store, report, .. } = self.installer;
         if !kit.is_ready() {
@@ -302,7 +302,7 @@ impl<'a> Transaction<'a> {
         Ok(store.begin_work(&**report).ok())
     }
 
-    /// If someone has changed the project's files meanwhile, the edit is made again, on theirs. True if it was.
+    /// If someone has changed the project's files meanwhile, makes the edit again on their version and returns true.
     fn catch_up(&mut self) -> Result<bool> {
         let Some(project) = self.project.reloaded_if_changed()? else {
             return Ok(false);

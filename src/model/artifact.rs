@@ -1,4 +1,4 @@
-//! One archive: where it comes from, and which of its files go where.
+//! An artifact is one archive. It says where the archive comes from, and which of its files go where.
 
 use std::collections::BTreeMap;
 use std::{fmt, str::FromStr};
@@ -78,7 +78,7 @@ pub enum Source {
 }
 
 impl Artifact {
-    /// All of the archive at an address.
+    /// Describes the whole archive at an address. Without `sha256`, its digest is pending.
     pub fn at(url: PublicUrl, sha256: Option<Digest>) -> Self {
         Self {
             url: List(vec![url]),
@@ -87,13 +87,13 @@ impl Artifact {
         }
     }
 
-    /// The address, if the digest is to be that of the first download from it.
+    /// Returns the address, if the digest is to be that of the first download from it.
     pub fn first_download(&self) -> Option<&str> {
         let is_first = self.digest_from == Some(DigestFrom::FirstDownload);
         self.url.first().map(|url| &**url).filter(|_| is_first)
     }
 
-    /// `None` until the first download has given it.
+    /// Returns `None` until the first download has given the digest.
     pub fn known_digest(&self) -> Option<Digest> {
         match self.sha256 {
             ArchiveDigest::Known(digest) => Some(digest),
@@ -114,7 +114,7 @@ impl Artifact {
             .unwrap_or_else(|| Digest::of(&("not hashed yet", self.url.first())))
     }
 
-    /// All that decides which files it yields. Its form is part of stored keys.
+    /// Returns all that decides which files the artifact yields. Its form is part of stored keys.
     pub(super) fn content(&self) -> impl Serialize {
         (
             &self.sha256,
@@ -135,7 +135,7 @@ impl Artifact {
         Digest::of(&(host, self.content()))
     }
 
-    /// In the order in which they are tried.
+    /// Lists the sources in the order in which they are tried.
     pub fn sources(&self) -> Vec<Source> {
         let registries = [
             self.conda.clone().map(Source::Conda),
@@ -149,7 +149,7 @@ impl Artifact {
             .collect()
     }
 
-    /// The name that upstream gives the file.
+    /// Returns the name that upstream gives the file.
     pub fn file_name(&self) -> String {
         let last = |path: &str| path.rsplit('/').next().unwrap_or_default().to_owned();
         self.file
@@ -239,7 +239,8 @@ word_enum!(Format, "an archive format" {
 });
 
 impl Format {
-    /// What every archive of it starts with. Plain tar has nothing there, and zstd may start with a frame to skip.
+    /// Returns the bytes with which every such archive starts. Plain tar has none, and zstd may start with a frame to
+    /// skip.
     pub fn signature(self) -> &'static [u8] {
         match self {
             Self::Tar | Self::TarZst => b"",

@@ -4,7 +4,7 @@ use sha2::{Digest as _, Sha256};
 
 use crate::error::Error;
 
-/// A 256-bit hash.
+/// A digest is a hash of 256 bits.
 #[derive(Clone, Copy, Eq, Hash, Ord, PartialEq, PartialOrd)]
 pub struct Digest(pub [u8; 32]);
 
@@ -15,12 +15,12 @@ impl Digest {
         Self(Sha256::digest(bytes).into())
     }
 
-    /// The SHA-256 of a value's JSON form.
+    /// Returns the SHA-256 of a value's JSON form.
     pub fn of(value: &impl serde::Serialize) -> Self {
         Self::sha256(serde_json::to_vec(value).expect("kitpin's own values have a JSON form"))
     }
 
-    /// The SHA-256 and the size of all that a reader yields.
+    /// Returns the SHA-256 and the size of all that a reader yields.
     pub fn of_stream(mut reader: impl std::io::Read) -> std::io::Result<(Self, u64)> {
         let (mut hasher, mut size, mut buffer) = (Sha256::new(), 0, vec![0; 256 << 10]);
         loop {
@@ -68,7 +68,7 @@ impl fmt::Debug for Digest {
     }
 }
 
-/// The SHA-256 of an archive, which a vendor or the project may not have stated.
+/// Holds the SHA-256 of an archive, which a vendor or the project may not have stated.
 #[derive(Clone, Copy, Debug, Default, Eq, PartialEq)]
 pub enum ArchiveDigest {
     Known(Digest),

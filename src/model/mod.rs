@@ -1,4 +1,4 @@
-//! Value types. Each checks its text once, where the value enters.
+//! Defines the value types. Each checks its text once, where the value enters.
 
 #[macro_use]
 mod text;
@@ -56,7 +56,7 @@ pub fn check_schema(path: &Path, found: u64, newest: u32) -> Result<()> {
     }
 }
 
-/// For `skip_serializing_if`: stored forms leave defaults out, so a new field changes no lock and no key.
+/// Serves `skip_serializing_if`. Stored forms leave defaults out, so a new field changes no lock and no key.
 pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }

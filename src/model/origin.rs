@@ -1,4 +1,4 @@
-//! Where a library's sources are, and what its address tells of it.
+//! Says where a library's sources are, and what its address tells of it.
 
 use std::fmt;
 use std::str::FromStr;
@@ -7,17 +7,17 @@ use super::public_url::{GITHUB, PublicUrl};
 use super::{Artifact, Digest, DigestFrom, Format, Name, RelPath, Stage, Strip, Version};
 use crate::error::{Error, Result};
 
-/// The folder of a build's scratch space that gets the sources.
+/// This is the folder of a build's scratch space that gets the sources.
 pub const SOURCES: &str = "source";
-/// git's name for the default branch.
+/// This is git's name for the default branch.
 pub const DEFAULT_REV: &str = "HEAD";
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Origin {
     pub address: Address,
-    /// For GitHub, that of the archive under the name of `rev`.
+    /// For GitHub, this is the digest of the archive that is named after `rev`.
     pub sha256: Option<Digest>,
-    /// If the address does not tell.
+    /// The format is stated only if the address does not tell it.
     pub format: Option<Format>,
 }
 
@@ -54,7 +54,7 @@ impl Address {
         })
     }
 
-    /// The name that people know it by, if the address has one.
+    /// Returns the name by which people know the library, if the address has one.
     pub fn name(&self) -> Option<Name> {
         let name = match self {
             Self::Github { repository, .. } => repository.split_once('/')?.1.to_owned(),
@@ -66,7 +66,7 @@ impl Address {
         as_name(&name)
     }
 
-    /// The one that the tag or the file's name spells. Otherwise it is 0, with the commit behind it.
+    /// Returns the version that the tag or the file's name spells. Otherwise the version is 0, with the commit behind it.
     pub fn version(&self, commit: Option<&str>) -> Result<Version> {
         let text = match self {
             Self::Url(url) => file_name(url),
@@ -92,7 +92,7 @@ impl Origin {
         }
     }
 
-    /// The archive as the project names it. Without `sha256`, its digest is pending.
+    /// Returns the archive as the project names it. Without `sha256`, its digest is pending.
     pub fn artifact(&self) -> Artifact {
         let (url, file) = match &self.address {
             Address::Url(url) => (url.clone(), None),
@@ -118,7 +118,7 @@ impl Origin {
     }
 }
 
-/// An archive's address, or `OWNER/REPOSITORY[@REV]`, which may have GitHub's address in front.
+/// Parses an archive's address, or `OWNER/REPOSITORY[@REV]`, which may have GitHub's address in front.
 impl FromStr for Address {
     type Err = Error;
 
@@ -148,19 +148,19 @@ pub fn is_commit(text: &str) -> bool {
     text.len() == 40 && text.chars().all(|c| c.is_ascii_hexdigit())
 }
 
-/// Whether `rev` is the commit, or its start as git shortens it.
+/// Tells whether `rev` is the commit, or its start as git shortens it.
 fn spells(rev: &str, commit: &str) -> bool {
     rev.len() >= 4 && commit.starts_with(&rev.to_ascii_lowercase())
 }
 
-/// Whether it can stand in an address as it is.
+/// Tells whether the text can stand in an address without escaping.
 fn is_plain_path(text: &str) -> bool {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_.+@".contains(c);
     text.split('/')
         .all(|part| !matches!(part, "" | "." | "..") && part.chars().all(is_plain))
 }
 
-/// What an archive's file name has ahead of the version.
+/// Returns what an archive's file name has ahead of the version.
 pub fn name_in_file(file: &str) -> Option<Name> {
     let end = version_in(file).map_or(file.len(), |(start, _)| start);
     as_name(file[..end].split('.').next()?)
@@ -175,7 +175,7 @@ fn file_name(url: &PublicUrl) -> String {
     Artifact::at(url.clone(), None).file_name()
 }
 
-/// The numbers with which a word starts, and where that word does. Those with a dot go first.
+/// Finds a word that starts with a version, and returns its offset and that version. One with a dot is preferred.
 fn version_in(text: &str) -> Option<(usize, Version)> {
     let (mut start, mut found) = (0, Vec::new());
     for word in text.split(['-', '_', '/']) {

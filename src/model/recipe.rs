@@ -1,4 +1,4 @@
-//! What a manifest comes to for one host and one choice of components.
+//! A recipe is what a manifest comes to for one host and one choice of components.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -12,7 +12,7 @@ use super::{
 };
 use crate::error::Result;
 
-/// All that is needed to install one package and use it in a kit. The lock holds these whole.
+/// A recipe holds all that is needed to install one package and use it in a kit. The lock holds these whole.
 #[serde_with::apply(_ => #[serde(default, skip_serializing_if = "is_default")])]
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
@@ -25,19 +25,19 @@ pub struct Recipe {
     pub license: Option<String>,
     pub components: List<Name>,
     pub family: Option<String>,
-    /// The processors whose kernels it holds, where libraries come by GPU target.
+    /// Where libraries come by GPU target, the package holds the kernels of these processors.
     pub kernels: List<String>,
-    /// The components that it lacks and could have.
+    /// The package lacks these components and could have them.
     pub offers: List<Name>,
     pub gpu: Option<GpuSupport>,
     pub accept: Vec<Licence>,
-    /// The edges of the kit's graph.
+    /// These are the edges of the kit's graph.
     pub needs: BTreeMap<Name, VersionReq>,
     pub rule: Vec<Rule>,
     pub layout: Layout,
     /// This is left out where it is what `has_device_code` assumes, because stored locks hash their recipes.
     pub device_code: Option<bool>,
-    /// For one that a line of `[packages]` describes.
+    /// This is set for a package that a line of `[packages]` describes.
     pub library: Option<LockedLibrary>,
     pub build: Vec<BuildStep>,
     #[serde(default)]
@@ -46,7 +46,7 @@ pub struct Recipe {
 }
 
 impl Recipe {
-    /// A recipe with nothing to install, which describes a folder that is there already.
+    /// Makes a recipe with nothing to install, which describes a folder that is there already.
     pub fn of_layout(name: Name, version: Version, layout: Layout) -> Self {
         Self {
             name,
@@ -75,13 +75,13 @@ impl Recipe {
             || request.accepts(&self.version, &self.aliases)
     }
 
-    /// Whether it was made from what the vendor publishes, and not from a manifest of its own.
+    /// Tells whether the recipe was made from what the vendor publishes, and not from a manifest of its own.
     pub fn is_from_upstream(&self) -> bool {
         let mut artifacts = self.artifact.iter();
         artifacts.any(|artifact| artifact.digest_from.is_some())
     }
 
-    /// Its artifacts whose digests only a download can give.
+    /// Lists the artifacts whose digests only a download can give.
     pub fn unhashed(&self) -> impl Iterator<Item = &Artifact> {
         let artifacts = self.artifact.iter();
         artifacts.filter(|artifact| artifact.known_digest().is_none())
@@ -91,7 +91,7 @@ impl Recipe {
         !self.build.is_empty()
     }
 
-    /// Whether it can have a role.
+    /// Tells whether the package can have this role.
     pub fn claims(&self, role: Role) -> bool {
         let has_tool = |role: Role| self.layout.tools.contains_key(role.tool());
         let is_usual = self.name == *role.usual_package();
@@ -105,14 +105,14 @@ impl Recipe {
         }
     }
 
-    /// Whether its source build compiles for GPUs. Unless it says otherwise, every package does but one that makes
+    /// Tells whether its source build compiles for GPUs. Unless it says otherwise, every package does but one that makes
     /// `protoc`: locks of schema 1 have no way to say that of protobuf.
     pub fn has_device_code(&self) -> bool {
         let assumed = !self.layout.tools.contains_key(Role::Protoc.tool());
         self.is_source_build() && self.device_code.unwrap_or(assumed)
     }
 
-    /// Whether a source build has to make the package's programs, because no archive has them for this host.
+    /// Tells whether a source build has to make the package's programs, because no archive has them for this host.
     pub fn builds_own_tools(&self) -> bool {
         self.build.iter().any(|step| !step.tool_options.is_empty())
             && self
@@ -121,7 +121,7 @@ impl Recipe {
                 .all(|artifact| artifact.stage != Stage::Tool)
     }
 
-    /// A hash of all in the recipe that decides the prefix's files. Sources, sizes and tools are no part of it.
+    /// Hashes all in the recipe that decides the prefix's files. Sources, sizes and tools are no part of it.
     pub fn content(&self) -> Digest {
         let artifacts = Vec::from_iter(self.artifact.iter().map(Artifact::content));
         // A cross build takes the paths under `tools` from a second build.
@@ -209,7 +209,7 @@ impl Rule {
             && self.below.as_ref().is_none_or(|end| version < end)
     }
 
-    /// The versions allowed, in words.
+    /// Describes the allowed versions in words.
     pub fn range(&self) -> String {
         match (&self.at_least, &self.below) {
             (Some(least), Some(end)) => format!("{least} or later, and before {end}"),

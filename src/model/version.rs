@@ -1,10 +1,10 @@
-//! Versions as vendors write them (`31.1`, `10.0.26100.6584`), and requests for them.
+//! Defines versions as vendors write them (`31.1`, `10.0.26100.6584`), and requests for them.
 
 use std::{cmp::Ordering, fmt, str::FromStr};
 
 use crate::error::{Error, join_with};
 
-/// Numbers between dots, perhaps with a suffix such as `-rc1` or `w`. Missing numbers count as zero.
+/// A version is numbers between dots, perhaps with a suffix such as `-rc1` or `w`. Missing numbers count as zero.
 #[derive(Clone, Debug)]
 pub struct Version {
     text: String,
@@ -14,19 +14,19 @@ pub struct Version {
 
 text_type!(Version, "a version such as `6.3.3`");
 
-/// Where a suffix puts a version, beside the one with the same numbers and no suffix.
+/// Says where a suffix puts a version, beside the one with the same numbers and no suffix.
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
 enum Phase {
-    /// `2.0-dev3`
+    /// An example is `2.0-dev3`.
     Development,
-    /// `2.0-rc1`, `2.0b2`
+    /// Examples are `2.0-rc1` and `2.0b2`.
     Preview,
     Release,
-    /// `1.1.1w`, `9.6p1`, `1.2+ds`
+    /// Examples are `1.1.1w`, `9.6p1` and `1.2+ds`.
     Patch,
 }
 
-/// A run of digits or of letters in a suffix.
+/// This is a run of digits or of letters in a suffix.
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
 enum Piece<'a> {
     Number(u128),
@@ -38,7 +38,7 @@ impl Version {
         self.numbers.get(index).copied().unwrap_or(0)
     }
 
-    /// The request that follows this version's patch releases.
+    /// Returns the request that follows this version's patch releases.
     pub fn series(&self) -> VersionReq {
         let series = Self {
             text: join_with(self.text.split('.').take(2), "."),
@@ -52,7 +52,7 @@ impl Version {
         }
     }
 
-    /// With as many numbers as `model` has, where only zeros differ: `10.9` as `10.9.0`.
+    /// Spells the version with as many numbers as `model` has, where only zeros differ: `10.9` becomes `10.9.0`.
     pub fn spelled_like(&self, model: &Self) -> Self {
         let significant = self.numbers.iter().rposition(|number| *number != 0);
         let count = model.numbers.len().max(significant.map_or(0, |at| at + 1));
@@ -64,7 +64,7 @@ impl Version {
         }
     }
 
-    /// Whether it leaves out numbers that `model` has.
+    /// Tells whether this version leaves out numbers that `model` has.
     pub fn is_shorter_than(&self, model: &Self) -> bool {
         self.numbers.len() < model.numbers.len()
     }
@@ -174,7 +174,7 @@ impl fmt::Display for Version {
 pub enum VersionReq {
     #[default]
     Any,
-    /// Every version that starts with these numbers: `6.3` is 6.3.x, never 6.4.
+    /// This matches every version that starts with these numbers: `6.3` is 6.3.x, never 6.4.
     Series(Version),
     Range(semver::VersionReq),
 }
@@ -230,7 +230,7 @@ impl FromStr for VersionReq {
     }
 }
 
-/// By spelling, because `6.3` asks for more than `6.3.0` does.
+/// Requests are compared by spelling, because `6.3` admits more than `6.3.0` does.
 impl PartialEq for VersionReq {
     fn eq(&self, other: &Self) -> bool {
         self.to_string() == other.to_string()

@@ -1,4 +1,4 @@
-//! What differs between two locks, in words.
+//! Says in words what differs between two locks.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -7,7 +7,7 @@ use super::request::DEFAULT_KIT;
 use crate::error::join;
 use crate::model::{Name, Platform, Recipe, Settings};
 
-/// One kit of one lock.
+/// A side is one kit of the old or the new lock.
 #[derive(Clone, Copy)]
 struct Side<'a> {
     lock: &'a Lock,
@@ -15,7 +15,7 @@ struct Side<'a> {
 }
 
 impl Lock {
-    /// What differs in `new`, one line each.
+    /// Lists what differs in `new`, one line each.
     pub fn changes(&self, new: &Self) -> Vec<String> {
         let mut lines = Vec::new();
         for name in BTreeSet::from_iter(self.kits.keys().chain(new.kits.keys())) {
@@ -30,7 +30,7 @@ impl Lock {
         lines
     }
 
-    /// The same, for one kit.
+    /// Lists what differs in one kit of `new`.
     pub fn changes_in(&self, name: &Name, new: &Self) -> Vec<String> {
         let none = LockedKit::default();
         let (old_kit, new_kit) = (self.kits.get(name), new.kits.get(name));

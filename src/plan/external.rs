@@ -1,4 +1,4 @@
-//! The rules of a ROCm that comes from the machine, and so has no recipe to state them.
+//! Holds the rules of a ROCm that comes from the machine, and so has no recipe to state them.
 
 use std::sync::LazyLock;
 
@@ -23,7 +23,7 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
         .expect("data/external-rules.toml is valid")
 });
 
-/// While the release is not known, only those that hold for all.
+/// Lists the rules for a release. While the release is not known, only the rules that hold for all releases are listed.
 pub fn rules(release: Option<&Version>) -> Vec<&'static Rule> {
     let mut rules = Vec::new();
     for entry in &TABLE.entry {

@@ -1,4 +1,4 @@
-//! The content of `kitpin.lock`.
+//! Defines the content of `kitpin.lock`.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -19,7 +19,8 @@ pub struct Lock {
     schema: u32,
     #[serde(default)]
     pub kits: BTreeMap<Name, LockedKit>,
-    /// By a label that only this file uses, and that ends in their hash. Keys in the store are computed from the recipes themselves.
+    /// Each label ends in its recipe's hash, and only the lock uses it. Keys in the store are computed from the recipes
+    /// themselves.
     #[serde(default)]
     pub recipes: BTreeMap<String, Recipe>,
 }
@@ -27,13 +28,13 @@ pub struct Lock {
 #[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct LockedKit {
-    /// Packages that come from the machine.
+    /// These packages come from the machine.
     #[serde(skip_serializing_if = "is_default")]
     pub not_pinned: Vec<Name>,
     #[serde(skip_serializing_if = "is_default")]
     pub settings: Settings,
     pub packages: BTreeMap<Name, Request>,
-    /// For each host, each package's recipe.
+    /// For each host, this gives the label of each package's recipe.
     pub hosts: BTreeMap<Platform, BTreeMap<Name, String>>,
 }
 
@@ -101,12 +102,12 @@ impl Lock {
         self.kits.insert(name.clone(), kit);
     }
 
-    /// The artifacts whose digests only a download can give. A lock that has any is not saved.
+    /// Lists the artifacts whose digests only a download can give. A lock that has any is not saved.
     pub fn unhashed(&self) -> Vec<&Artifact> {
         self.recipes.values().flat_map(Recipe::unhashed).collect()
     }
 
-    /// The kit of this name, or else all.
+    /// Returns the kit of this name, or every kit if there is no name.
     pub fn selected_kits(&self, name: Option<&Name>) -> Result<Vec<&LockedKit>> {
         match name {
             Some(name) => Ok(vec![self.kit(name)?]),
@@ -114,7 +115,7 @@ impl Lock {
         }
     }
 
-    /// The kit and the packages to update must exist.
+    /// Checks that the kit and the packages to update exist.
     pub fn check_names(&self, update: &Update) -> Result<()> {
         if update.packages == Moving::Nothing {
             return Ok(());
@@ -136,7 +137,7 @@ impl Lock {
         Ok(())
     }
 
-    /// On any host.
+    /// Tells whether the kit has the package on any host.
     pub fn has(&self, kit: &Name, package: &Name) -> bool {
         let has_it = |kit: &LockedKit| {
             kit.hosts
@@ -146,7 +147,7 @@ impl Lock {
         self.kits.get(kit).is_some_and(has_it)
     }
 
-    /// The packages of a kit that need this one, on any host.
+    /// Lists the packages of a kit that need this one, on any host.
     pub fn needers(&self, kit: &Name, package: &Name) -> BTreeSet<&Name> {
         let hosts = self
             .kits

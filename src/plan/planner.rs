@@ -69,19 +69,19 @@ impl Planner<'_> {
     }
 }
 
-/// The work on one kit, for all its hosts at once.
+/// Plans one kit, for all its hosts at once.
 struct KitPlanner<'a> {
     planner: &'a Planner<'a>,
     request: &'a KitRequest,
     old_kit: Option<&'a LockedKit>,
     moving: &'a Moving,
-    /// What must be in the kit, less what comes from the machine.
+    /// These packages must be in the kit. Those that come from the machine are left out.
     requests: BTreeMap<Name, Request>,
-    /// The hosts that want each of those.
+    /// These hosts want each of the requested packages.
     hosts: BTreeMap<Name, BTreeSet<Platform>>,
 }
 
-/// Which candidates a search considers for a package that the lock keeps.
+/// Says which candidates a search considers for a package that the lock keeps.
 #[derive(Clone, Copy, Eq, PartialEq)]
 enum Breadth {
     OnlyKept,
@@ -91,7 +91,7 @@ enum Breadth {
 type Chosen = BTreeMap<Name, Candidate>;
 
 impl KitPlanner<'_> {
-    /// False if that was asked for already.
+    /// Returns false if the package was asked for on this host already.
     fn ask_for(&mut self, name: Name, request: Request, host: Platform) -> bool {
         if request.external {
             return false;
@@ -100,7 +100,8 @@ impl KitPlanner<'_> {
         self.hosts.entry(name).or_default().insert(host)
     }
 
-    /// Only a choice of versions shows where there are source builds. Their tools then join, and it is made again.
+    /// Only a choice of versions shows where there are source builds. Their tools are then added, and the choice is
+    /// made again.
     fn recipes(&mut self, hosts: &BTreeSet<Platform>) -> Result<BTreeMap<Platform, Vec<Recipe>>> {
         loop {
             let chosen = self.choose()?;
@@ -126,7 +127,7 @@ impl KitPlanner<'_> {
         }
     }
 
-    /// What the lock keeps moves only if nothing fits otherwise.
+    /// A package that the lock keeps moves to another version only if nothing fits otherwise.
     fn choose(&self) -> Result<Chosen> {
         let settings = &self.request.settings;
         let owned = |chosen: BTreeMap<&Name, &Candidate>| {
@@ -145,12 +146,13 @@ impl KitPlanner<'_> {
         }
     }
 
-    /// The requested packages, then all that any of their candidates needs.
+    /// Lists the requested packages, then all that any of their candidates needs.
     fn table(&self, breadth: Breadth) -> Result<Table> {
         let mut table = Table::new();
         let mut hosts = self.hosts.clone();
         let mut ahead: VecDeque<Name> = self.requests.keys().cloned().collect();
-        // A need follows its needers, so it is held only while none of those can move.
+        // A dependency follows the packages that need it, so it keeps its locked version only while none of those can
+        // move.
         let mut holds_needs = breadth == Breadth::OnlyKept && *self.moving == Moving::Nothing;
         while let Some(name) = ahead.pop_front() {
             let own_hosts = Vec::from_iter(hosts[&name].iter().copied());
@@ -203,7 +205,8 @@ impl KitPlanner<'_> {
         library::candidate(lookup, library, &self.request.patches, self.moving).map(Some)
     }
 
-    /// The candidates of a requested package, of which there must be one. Upstream is asked last, and only for a reason.
+    /// Lists the candidates of a requested package, and fails if it has none. Upstream is asked only if the catalog has
+    /// none, or for an update.
     fn requested(&self, lookup: &Lookup) -> Result<Vec<Candidate>> {
         let mut candidates = lookup.all()?;
         if candidates.is_empty() {
@@ -289,7 +292,7 @@ fn build_tools(recipes: &[&Recipe]) -> Vec<&'static Name> {
     missing.map(|role| role.usual_package()).collect()
 }
 
-/// The recipes of `tops` on one host, and of all that those need.
+/// Lists the recipes of `tops` on one host, and of all that those need.
 fn with_needs<'a>(tops: &[Name], chosen: &'a Chosen, host: Platform) -> Vec<&'a Recipe> {
     let mut found = BTreeMap::new();
     let mut ahead: Vec<&Name> = tops.iter().collect();

@@ -1,4 +1,4 @@
-//! The digests of archives for which no vendor states one. A record says what an address served when it was last
+//! Records the digests of archives for which no vendor states one. A record says what an address served when it was last
 //! downloaded, which need not be what it serves now.
 
 use std::path::PathBuf;
@@ -16,7 +16,7 @@ pub struct FirstDownload {
     url: String,
     pub sha256: Digest,
     pub size: u64,
-    /// What the server called that version of the file, if anything.
+    /// This is what the server called that version of the file, if anything.
     pub version: Option<String>,
 }
 

@@ -1,4 +1,5 @@
-//! Which of a prefix's entries came from which artifact, so that another prefix can take them without the archive.
+//! An inventory says which of a prefix's entries came from which artifact, so that another prefix can take them without
+//! the archive.
 //!
 //! The file has a line of JSON about the whole, and one with the entries. It lies beside the prefixes and is not flushed:
 //! it holds its own hash, and a prefix whose inventory is gone or cut works all the same.
@@ -16,7 +17,7 @@ use crate::model::{Digest, RelPath};
 
 pub(super) const FOLDER: &str = "inventories";
 
-/// All that an artifact has put into a prefix, in its archive's order.
+/// Lists all that an artifact has put into a prefix, in its archive's order.
 #[derive(Clone, Debug)]
 pub struct ArtifactFiles {
     /// This is the `Artifact::key` of the artifact.
@@ -24,16 +25,16 @@ pub struct ArtifactFiles {
     pub entries: Vec<InventoryEntry>,
 }
 
-/// One entry of an archive, by its path in the prefix.
+/// Describes one entry of an archive, by its path in the prefix.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum InventoryEntry {
     Folder(#[serde(deserialize_with = "posix_path")] RelPath),
-    /// The receipt says what it holds.
+    /// The receipt says what the file holds.
     File(#[serde(deserialize_with = "posix_path")] RelPath),
-    /// A file that the layout has edited, with the hash of those edits.
+    /// The layout has edited this file, and the digest is the hash of those edits.
     Edited(#[serde(deserialize_with = "posix_path")] RelPath, Digest),
-    /// A file that the prefix lacks, because something else has taken its path.
+    /// The prefix lacks this file, because something else has taken its path.
     Replaced(#[serde(deserialize_with = "posix_path")] RelPath),
     Link(#[serde(deserialize_with = "posix_path")] RelPath, String),
     HardLink(
@@ -54,7 +55,7 @@ impl InventoryEntry {
     }
 }
 
-/// The first line of an inventory.
+/// This is the first line of an inventory.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub struct Inventory {
@@ -118,7 +119,7 @@ impl Store {
     }
 }
 
-/// In the prefix's own store, which may be a shared one.
+/// The inventory lies in the prefix's own store, which may be a shared one.
 fn file_of(prefix: &Path) -> PathBuf {
     let store = prefix.ancestors().nth(2).unwrap_or(prefix);
     store.join(FOLDER).join(files::name_of(prefix))

@@ -1,4 +1,4 @@
-//! The licences that the user has accepted: one file for each name.
+//! Records the licences that the user has accepted, in one file for each name.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -14,7 +14,7 @@ use crate::toml_file::TomlFile;
 pub struct Accepted {
     schema: u32,
     accepted: Name,
-    /// Of the terms. `None` in a record of the first release.
+    /// These are the addresses of the terms. A record of the first release has none.
     pub addresses: Option<BTreeSet<String>>,
 }
 

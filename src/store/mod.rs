@@ -1,4 +1,4 @@
-//! `KITPIN_HOME`: prefixes, cached archives, locks and the record of who uses them.
+//! The store is `KITPIN_HOME`. It holds prefixes, cached archives, locks and the record of who uses them.
 
 mod first_download;
 mod gc;
@@ -36,14 +36,14 @@ use crate::model::{Artifact, Digest, Name, Version};
 use crate::report::size;
 use crate::toml_file::TomlFile;
 
-/// The version of the store's layout, receipts and roots. It is part of every key.
+/// This is the version of the store's layout, receipts and roots. It is part of every key.
 pub const SCHEMA: u32 = 1;
 
 #[derive(Clone, Debug)]
 pub struct Store {
     root: PathBuf,
     shared: Vec<PathBuf>,
-    /// Whether a prefix is flushed to disk before it is published.
+    /// This says whether a prefix is flushed to disk before it is published.
     pub flush: bool,
 }
 
@@ -54,7 +54,7 @@ pub struct PrefixId {
     pub key: Digest,
 }
 
-/// The prefix's folder name. The receipt holds the whole key.
+/// Writes the prefix's folder name. The receipt holds the whole key.
 impl fmt::Display for PrefixId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}-{}-{}", self.name, self.version, self.key.short(12))
@@ -64,9 +64,9 @@ impl fmt::Display for PrefixId {
 #[derive(Clone, Debug, Eq, PartialEq)]
 pub enum Presence {
     Ready,
-    /// Absent, or a folder without a receipt.
+    /// There is no folder, or only one without a receipt.
     Absent,
-    /// Installed under another path, which some of its files still name.
+    /// The prefix was installed under this other path, which some of its files still name.
     Moved(String),
 }
 
@@ -96,7 +96,7 @@ impl Store {
                 fs_err::create_dir_all(self.root.join(folder))?;
             }
             let marker = self.root.join("store.toml");
-            // Written in place: an empty one, as a kill may leave it, reads as this version too.
+            // The marker is written in place, because an empty one, as a kill may leave it, reads as this version too.
             if !marker.metadata().is_ok_and(|found| found.len() > 0) {
                 fs_err::write(marker, format!("schema = {SCHEMA}\n"))?;
             }
@@ -105,7 +105,7 @@ impl Store {
         create().context(|| format!("cannot write to the store `{}`", self.root.display()))
     }
 
-    /// False for a store that has been made read-only, even if this user could override that.
+    /// Returns false for a store that has been made read-only, even if this user could override that.
     pub fn is_writable(&self) -> bool {
         !self
             .root
@@ -117,19 +117,19 @@ impl Store {
         &self.root
     }
 
-    /// Where this store keeps, or would keep, a prefix.
+    /// Returns where this store keeps, or would keep, a prefix.
     pub fn prefix(&self, id: &PrefixId) -> PathBuf {
         self.root.join("prefixes").join(id.to_string())
     }
 
-    /// The folders that hold prefixes: this store's, then the shared ones'.
+    /// Lists the folders that hold prefixes: this store's, then the shared ones'.
     pub fn prefix_folders(&self) -> impl Iterator<Item = PathBuf> {
         std::iter::once(&self.root)
             .chain(&self.shared)
             .map(|store| store.join("prefixes"))
     }
 
-    /// Where a kit finds a prefix: in this store, else in a shared one that has it ready.
+    /// Finds a prefix for a kit: in this store, or else in a shared one that has it ready.
     pub fn locate(&self, id: &PrefixId) -> Result<(PathBuf, Presence)> {
         let own = self.prefix(id);
         let presence = Self::presence(&own, id)?;
@@ -164,7 +164,7 @@ impl Store {
         })
     }
 
-    /// Every prefix of this store and the shared ones.
+    /// Lists every prefix of this store and the shared ones.
     pub fn installed(&self) -> Result<Vec<(PathBuf, Header)>> {
         let mut found = Vec::new();
         for folder in self.prefix_folders() {
@@ -177,7 +177,7 @@ impl Store {
         Ok(found)
     }
 
-    /// Those of one package. What cannot be read is left out.
+    /// Lists the prefixes of one package. Those that cannot be read are left out.
     pub fn installed_of(&self, name: &Name) -> Vec<(PathBuf, Header)> {
         let mut found = Vec::new();
         for folder in self.prefix_folders() {
@@ -193,12 +193,12 @@ impl Store {
         found
     }
 
-    /// False for a prefix of a shared store.
+    /// Returns false for a prefix of a shared store.
     pub fn owns(&self, prefix: &Path) -> bool {
         prefix.parent() == Some(&self.root.join("prefixes"))
     }
 
-    /// A small file that must not come back empty after a power cut.
+    /// Writes a small file that must not come back empty after a power cut.
     fn write_record(&self, path: &Path, content: &[u8]) -> Result<()> {
         let pending = Pending::among_others(path, content)?;
         if self.flush {
@@ -222,7 +222,7 @@ impl Store {
             .is_some_and(|digest| self.cached(&digest).exists())
     }
 
-    /// The last copy of an index, by the digest of its address.
+    /// Returns the path of the last copy of an index, by the digest of its address.
     pub fn index(&self, address: &Digest) -> PathBuf {
         self.root.join("indexes").join(address.to_string())
     }

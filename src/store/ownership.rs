@@ -13,7 +13,7 @@ use crate::model::{Digest, Name, Version};
 /// Every log of a source build starts with this line.
 pub const LOG_HEADING: &str = "kitpin's log of a source build";
 
-/// Whether the text has the form `NAME-VERSION-KEY` of a prefix's folder.
+/// Tells whether the text has the form `NAME-VERSION-KEY` of a prefix's folder.
 pub(super) fn is_prefix_name(text: &str) -> bool {
     let Some((package, key)) = text.rsplit_once('-') else {
         return false;

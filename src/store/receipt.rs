@@ -1,4 +1,4 @@
-//! What a prefix held when it was published: a line of JSON about the whole, then one for each file.
+//! A receipt says what a prefix held when it was published: a line of JSON about the whole, then one for each file.
 
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 use std::path::Path;
@@ -14,7 +14,7 @@ use crate::model::{Digest, Name, RelPath, Version, check_schema, is_default};
 #[derive(Clone, Debug)]
 pub struct Receipt {
     pub header: Header,
-    /// Sorted by path.
+    /// The entries are sorted by path.
     pub entries: Vec<ReceiptEntry>,
 }
 
@@ -27,23 +27,24 @@ pub struct Header {
     pub key: Digest,
     pub entries: usize,
     pub bytes: u64,
-    /// The path that relocated files name, if there are any.
+    /// This is the path that relocated files name, if there are any.
     pub relocated_to: Option<String>,
     #[serde(flatten)]
     pub build: BuildRecord,
 }
 
-/// What a receipt says about a source build. A prefix that was only unpacked has the default.
+/// Holds what a receipt says about a source build. A prefix that was only unpacked has the default.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default, rename_all = "kebab-case")]
 pub struct BuildRecord {
-    /// The version of the builder that made it. kitpin 0.1 did not record one, which reads as 0.
+    /// This is the version of the builder that made it. kitpin 0.1 did not record one, which reads as 0.
     #[serde(skip_serializing_if = "is_default")]
     pub builder: u32,
-    /// The folder names of the prefixes that the build saw. Its programs and shared libraries may load from those.
+    /// These are the folder names of the prefixes that the build saw. Its programs and shared libraries may load from
+    /// those.
     #[serde(skip_serializing_if = "is_default")]
     pub needs: Vec<String>,
-    /// Its key in a build cache, if other machines may use it.
+    /// This is the build's key in a build cache, if other machines may use it.
     #[serde(skip_serializing_if = "is_default")]
     pub shared_key: Option<Digest>,
 }
@@ -68,12 +69,12 @@ pub struct FileRecord {
     pub relocated: Option<Relocation>,
 }
 
-/// How a file names its prefix.
+/// Says how a file names its prefix.
 #[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Relocation {
     Text,
-    /// In C strings, with room for a path of this many bytes.
+    /// The path stands in C strings, with room for a path of this many bytes.
     Binary(usize),
     /// A source build has compiled it in, so only another build can change it.
     Compiled,
@@ -109,7 +110,7 @@ impl Header {
         }
     }
 
-    /// `None` if there is no receipt, or only a broken one.
+    /// Returns `None` if there is no receipt, or only a broken one.
     pub fn read(prefix: &Path) -> Result<Option<Self>> {
         Ok(Self::open(&prefix.join(Receipt::FILE))?.map(|(header, _)| header))
     }
@@ -162,7 +163,7 @@ impl Receipt {
         Self { header, entries }
     }
 
-    /// `None` if there is no receipt, or only a broken one.
+    /// Returns `None` if there is no receipt, or only a broken one.
     pub fn read(prefix: &Path) -> Result<Option<Self>> {
         Self::read_from(&prefix.join(Self::FILE))
     }
@@ -209,7 +210,7 @@ fn write_line(file: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
     file.write_all(b"\n")
 }
 
-/// A file's size and hash, as a receipt has them.
+/// Returns a file's size and hash, as a receipt has them.
 pub fn hash_file(path: &Path) -> io::Result<(u64, Digest)> {
     let mut hasher = blake3::Hasher::new();
     hasher.update_reader(fs_err::File::open(path)?)?;

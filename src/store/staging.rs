@@ -12,11 +12,12 @@ use crate::host::{self, files};
 use crate::parallel;
 use crate::report::{Report, check_interrupt};
 
-/// From here on one `syncfs` beats an `fsync` of each, though it also waits for other programs' data.
+/// From this many files on, one `syncfs` is faster than an `fsync` of each, though it also waits for other programs'
+/// data.
 pub const MANY_FILES: usize = 8000;
 
 const RANDOM_LETTERS: usize = 6;
-/// It takes the place of the random letters in the name of a prefix that is being removed.
+/// This word takes the place of the random letters in the name of a prefix that is being removed.
 const RETIRED: &str = "old";
 
 /// Hidden folders are named `.<prefix>~<random>`, so a leftover shows whose lock covers it.
@@ -32,13 +33,13 @@ pub(super) fn is_leftover(path: &Path) -> bool {
     owner(path).is_some()
 }
 
-/// A folder that is deleted on drop, unless it is published.
+/// A staging folder is deleted on drop, unless it is published.
 pub struct Staging {
     folder: TempDir,
 }
 
 impl Staging {
-    /// Beside the prefix: a rename is atomic only within one file system.
+    /// The folder lies beside the prefix, because a rename is atomic only within one file system.
     pub(super) fn beside(prefix: &Path) -> Result<Self> {
         let name = format!(".{}~", files::name_of(prefix));
         Ok(Self {
@@ -100,7 +101,8 @@ impl Store {
         Staging::beside(&self.prefix(id))
     }
 
-    /// Writes the receipt, flushes, makes the files read-only, and renames. A folder that is in the way is damaged, and goes.
+    /// Writes the receipt, flushes, makes the files read-only, and renames. A folder that is in the way is damaged, and
+    /// goes.
     pub fn publish(
         &self,
         id: &PrefixId,

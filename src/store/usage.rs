@@ -1,4 +1,4 @@
-//! How much of the disk prefixes take, where some of their files are the same ones.
+//! Measures how much of the disk prefixes take, where some of their files are the same ones.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -7,14 +7,14 @@ use super::{Header, Receipt};
 use crate::host::files::{self, FileId};
 use crate::model::Name;
 
-/// For each prefix, the bytes of those files that an older one among them has too.
+/// For each prefix, counts the bytes of those files that an older one among them has too.
 pub fn shared_bytes(prefixes: &[(PathBuf, Header)]) -> HashMap<&Path, u64> {
     let mut packages: BTreeMap<&Name, Vec<&Path>> = BTreeMap::new();
     for (path, header) in prefixes {
         packages.entry(&header.name).or_default().push(path);
     }
     let mut shared = HashMap::new();
-    // Only the prefixes of one package hand files to each other.
+    // Only the prefixes of one package share files.
     for mut versions in packages.into_values().filter(|all| all.len() > 1) {
         versions.sort_by_cached_key(|prefix| {
             let receipt = prefix.join(Receipt::FILE).metadata();
@@ -34,7 +34,7 @@ pub fn shared_bytes(prefixes: &[(PathBuf, Header)]) -> HashMap<&Path, u64> {
 /// Counts what is freed as one file or folder after the other goes.
 #[derive(Default)]
 pub struct Freed {
-    /// How many names of each file have gone.
+    /// This counts how many names of each file have gone.
     gone: HashMap<FileId, u64>,
 }
 

@@ -42,7 +42,7 @@ impl fmt::Display for Damage {
     }
 }
 
-/// Everything in which the prefix differs from its receipt. Without `hash`, content is judged by its size.
+/// Lists everything in which the prefix differs from its receipt. Without `hash`, content is judged by its size.
 pub fn verify(prefix: &Path, hash: bool) -> Result<Vec<Damage>> {
     let Some(mut receipt) = Receipt::read(prefix)? else {
         return Ok(vec![Damage {
@@ -50,7 +50,7 @@ pub fn verify(prefix: &Path, hash: bool) -> Result<Vec<Damage>> {
             problem: Problem::Unreadable,
         }]);
     };
-    // Large files first and apart, so that no thread is left alone with them at the end.
+    // Large files go first and in a pass of their own, so that no thread is left alone with them at the end.
     let mut large: Vec<ReceiptEntry> = receipt
         .entries
         .extract_if(.., |entry| {

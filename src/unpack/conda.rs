@@ -1,4 +1,4 @@
-//! conda packages: a tar archive of files, and a list of those that name the folder they were built in.
+//! Unpacks conda packages, which are a tar archive and a list of the files that name the folder they were built in.
 
 use std::collections::HashMap;
 use std::io;

@@ -30,15 +30,15 @@ const MOST_ENTRIES: u64 = 2_000_000;
 const MOST_EXPANSION: u64 = 200;
 const ALWAYS_ALLOWED: u64 = 2 << 30;
 
-/// An archive's bytes, which may still be arriving.
+/// Gives an archive's bytes, which may still be arriving.
 pub trait Input: Sync {
     fn stream(&self) -> Box<dyn Read + Send + '_>;
-    /// Waits for all of it.
+    /// Waits until the whole archive has arrived.
     fn whole(&self) -> Result<SharedFile>;
     fn size(&self) -> Option<u64>;
 }
 
-/// Whether unpacking can start before the last byte is there.
+/// Tells whether unpacking can start before the last byte is there.
 pub fn streams(format: Format) -> bool {
     !matches!(format, Format::Zip | Format::Nupkg | Format::Conda)
 }
@@ -48,7 +48,7 @@ pub fn precedence_at(index: usize) -> u32 {
     index as u32 + 1
 }
 
-/// One artifact on its way into a tree.
+/// Unpacks one artifact into a tree.
 pub struct UnpackJob<'a> {
     pub artifact: &'a Artifact,
     pub selection: &'a Selection,

@@ -8,10 +8,10 @@ use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use crate::error::{Error, Result};
 use crate::model::{Artifact, RelPath, Strip};
 
-/// What is known about the wrapper folder of an artifact with `strip = "auto"`.
+/// Says what is known about the wrapper folder of an artifact with `strip = "auto"`.
 #[derive(Clone, Copy, Debug, Default, Eq, PartialEq)]
 pub enum Wrapper {
-    /// Judge by the first entry. A stream cannot be looked through beforehand.
+    /// The first entry decides, because a stream cannot be looked through beforehand.
     #[default]
     Guess,
     Absent,
@@ -19,14 +19,14 @@ pub enum Wrapper {
 
 pub struct Selection {
     strip: Strip,
-    /// The guessed wrapper's name, or `None` for no wrapper.
+    /// This is the guessed wrapper's name, or `None` for no wrapper.
     wrapper: OnceLock<Option<String>>,
     wrong_guess: AtomicBool,
     include: Option<GlobSet>,
     exclude: GlobSet,
     executable: GlobSet,
     placeholders: Vec<(GlobSet, String)>,
-    /// Longest first.
+    /// The longest path comes first.
     moves: Vec<(RelPath, RelPath)>,
     into: RelPath,
 }
@@ -56,18 +56,18 @@ impl Selection {
         })
     }
 
-    /// Whether unpacking stopped because an entry lay outside the guessed wrapper. `Wrapper::Absent` then works.
+    /// Tells whether unpacking stopped because an entry lay outside the guessed wrapper. `Wrapper::Absent` then works.
     pub fn guessed_wrong(&self) -> bool {
         self.wrong_guess.load(Ordering::Relaxed)
     }
 
-    /// The entry's path in the prefix, or `None` if it is left out.
+    /// Returns the entry's path in the prefix, or `None` if it is left out.
     pub(super) fn place(&self, name: &RelPath, is_folder: bool) -> Result<Option<RelPath>> {
         let Some(top) = name.parts().next() else {
             return Ok(None);
         };
         if self.strip == Strip::Auto {
-            // What a Mac packs beside the folder that it was asked to.
+            // macOS adds these entries beside the folder that it was asked to pack.
             if matches!(top, "__MACOSX" | ".DS_Store") || top.starts_with("._") {
                 return Ok(None);
             }
@@ -136,7 +136,7 @@ impl Selection {
     }
 }
 
-/// Whether the path, or a folder that holds it, matches.
+/// Tells whether the path, or a folder that holds it, matches.
 fn matches(globs: &GlobSet, path: &str) -> bool {
     !globs.is_empty()
         && path

@@ -74,7 +74,7 @@ pub fn unpack(job: &UnpackJob, percent_encoded: bool) -> Result<()> {
     Ok(())
 }
 
-/// A buffered file that keeps its buffer across seeks: the zip crate seeks for every entry, mostly to where it is.
+/// This reader keeps its buffer across seeks, because the zip crate seeks for every entry, mostly to where it is.
 pub struct Buffered {
     reader: io::BufReader<SharedFile>,
     position: u64,

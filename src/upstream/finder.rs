@@ -16,14 +16,15 @@ use crate::model::{
 use crate::report::Reporter;
 use crate::store::{FirstDownload, Store};
 
-/// Of GitHub's list. They reach back further than any template.
+/// This many pages of GitHub's list of releases reach back further than any template.
 const MOST_PAGES: usize = 5;
 
 pub struct Upstream {
     records: Records,
     store: Store,
     report: Reporter,
-    /// The digests that first downloads have given, by address: the lock's, and those that this command has learnt.
+    /// These are the digests that first downloads have given, by address: the lock's, and those that this command has
+    /// learnt.
     hashed: RefCell<BTreeMap<String, Hashed>>,
     answers: Memory<Vec<Version>>,
     seen: RefCell<BTreeMap<Name, BTreeSet<Version>>>,
@@ -36,14 +37,14 @@ struct Hashed {
     is_from_lock: bool,
 }
 
-/// A release, with the artifacts that some conditions select.
+/// Holds a release, with the artifacts that some conditions select.
 pub struct Found {
     pub manifest: Manifest,
     pub recipe: Recipe,
 }
 
 impl Upstream {
-    /// The `locked` recipes hold their addresses to their digests.
+    /// An address that a `locked` recipe has keeps that recipe's digest.
     pub fn new<'a>(
         fetcher: Fetcher,
         store: &Store,
@@ -71,7 +72,7 @@ impl Upstream {
         }
     }
 
-    /// The template's releases that may answer a request, newest first. One that no list has is among them if the
+    /// Lists the template's releases that may answer a request, newest first. One that no list has is among them if the
     /// request spells it, since archives can appear before any list.
     pub fn versions(&self, template: &Template, request: &VersionReq) -> Result<Vec<Version>> {
         let (first, profile) = (&template.first, template.upstream.profile);
@@ -96,7 +97,7 @@ impl Upstream {
         })
     }
 
-    /// The releases next to one that does not exist, as far as the template's list can be had.
+    /// Lists the releases next to one that does not exist, as far as the template's list can be had.
     pub fn nearest(&self, template: &Template, wanted: &Version) -> Vec<Version> {
         let _ = self.listed(template, &VersionReq::Any);
         let seen = self.seen.borrow();
@@ -113,7 +114,8 @@ impl Upstream {
         below.into_iter().chain(above).cloned().collect()
     }
 
-    /// Adds the first addresses that had nothing, since a wrong `[rewrite]` looks just like a release that does not exist.
+    /// Adds the first addresses that had nothing, since a wrong `[rewrite]` looks just like a release that does not
+    /// exist.
     pub fn with_absences(&self, mut error: Error) -> Error {
         for absence in self.records.absences.borrow().iter().take(2) {
             error = error.cause(&absence.words);
@@ -124,7 +126,7 @@ impl Upstream {
         error
     }
 
-    /// `None` if the vendor has no such release, or no archive of it for these conditions.
+    /// Returns `None` if the vendor has no such release, or no archive of it for these conditions.
     pub fn find(
         &self,
         template: &Template,
@@ -138,7 +140,7 @@ impl Upstream {
         }
     }
 
-    /// A library's archive. It has a digest only if the lock or this command has one for its address.
+    /// Returns a library's archive. It has a digest only if the lock or this command has one for its address.
     pub fn pin(&self, origin: &Origin) -> Result<Pin> {
         let mut pin = self.records.pin(origin)?;
         self.give_digest(&mut pin.artifact);
@@ -287,7 +289,8 @@ impl Upstream {
         }
     }
 
-    /// With the best digest that can be had without a download, and its size. `None` if the file is not there.
+    /// Returns the artifact with its size and the best digest that can be had without a download, or `None` if the file
+    /// is not there.
     fn pinned(&self, open: &Artifact, manifest: &Manifest) -> Result<Option<Artifact>> {
         let url = &open.url[0];
         let mut artifact = open.clone();
@@ -321,7 +324,7 @@ impl Upstream {
         Ok(Some(artifact))
     }
 
-    /// False if no digest is known for the artifact's address.
+    /// Returns false if no digest is known for the artifact's address.
     fn give_digest(&self, artifact: &mut Artifact) -> bool {
         let hashed = artifact
             .first_download()

@@ -1,4 +1,4 @@
-//! The planner, on catalogs that exist only in memory.
+//! Tests the planner on catalogs that exist only in memory.
 
 mod random;
 mod table;
@@ -75,7 +75,7 @@ impl Releases for TestCatalog {
     }
 }
 
-/// For what the lock must answer alone.
+/// This catalog serves the cases that the lock must answer alone.
 struct NoCatalog;
 
 impl Releases for NoCatalog {
@@ -92,7 +92,7 @@ fn host() -> Platform {
     "linux-x86_64".parse().unwrap()
 }
 
-/// From words such as `top base@1`.
+/// Makes a request from words such as `top base@1`.
 fn request(words: &str) -> KitRequest {
     let mut packages = BTreeMap::new();
     for word in words.split_whitespace() {
@@ -134,7 +134,7 @@ fn lock_with(
     )]))
 }
 
-/// As in `base 1, top 2`, in the order of installing.
+/// Lists the versions as in `base 1, top 2`, in the order of installing.
 fn versions_on(lock: &Lock, host: Platform) -> String {
     join(lock.plan(&Name::known(DEFAULT_KIT), host).unwrap().recipes)
 }

@@ -1,4 +1,4 @@
-//! Random graphs, against the answer that trying every combination gives.
+//! Checks random graphs against the answer that trying every combination gives.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
@@ -14,9 +14,9 @@ const PACKAGES: usize = 5;
 const VERSIONS: u64 = 3;
 const SEEDS: u64 = 200;
 
-/// Versions of one package.
+/// A span is a range of versions of one package.
 type Span = (usize, RangeInclusive<u64>);
-/// Each present package's version.
+/// An answer gives each present package's version.
 type Answer = BTreeMap<usize, u64>;
 
 #[derive(Debug, Default)]
@@ -68,7 +68,7 @@ impl Case {
         Self { releases, requests }
     }
 
-    /// With releases, needs and rules in an order that `rng` picks.
+    /// Makes a catalog whose releases, needs and rules are in an order that `rng` picks.
     fn catalog(&self, rng: &mut Rng) -> TestCatalog {
         let mut lines = Vec::new();
         for ((package, version), release) in &self.releases {
@@ -95,7 +95,7 @@ impl Case {
         TestCatalog::of(&lines.join("\n"))
     }
 
-    /// Every combination that meets all requests, needs and rules, and holds nothing that they do not call for.
+    /// Lists every combination that meets all requests, needs and rules, and holds nothing that they do not call for.
     fn answers(&self) -> Vec<Answer> {
         let mut answers = Vec::new();
         for number in 0..(VERSIONS + 1).pow(PACKAGES as u32) {
@@ -162,7 +162,7 @@ fn answer_of(lock: &Lock) -> Answer {
     answer
 }
 
-/// Whether `other` has some of these packages newer, and none older.
+/// Tells whether `other` has some of these packages newer, and none older.
 fn is_newer(other: &Answer, answer: &Answer, packages: &[usize]) -> bool {
     packages
         .iter()

@@ -1,4 +1,4 @@
-//! Cases with the answer written out.
+//! These cases have their answers written out.
 
 use super::{ARTIFACT, NoCatalog, TestCatalog, host, lock_with, request, versions, versions_on};
 use crate::error::join;

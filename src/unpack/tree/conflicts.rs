@@ -139,7 +139,7 @@ fn mark_replaced_files(inventory: &mut Vec<(Order, InventoryEntry)>, winners: &[
         };
         let found = winners.binary_search_by_key(&&*path, |winner| &winner.path);
         match found.map(|index| winners[index].order) {
-            // What its own archive replaces is never wanted.
+            // A file that its own archive replaces is never needed again.
             Ok(winner) if winner.0 == order.0 => winner == *order,
             _ => {
                 *entry = InventoryEntry::Replaced(path.clone());

@@ -1,4 +1,4 @@
-//! What is done when all archives are in: the layout's file operations, relocation and links.
+//! Finishes a tree when all archives are in it, with the layout's file operations, relocation and links.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
@@ -14,7 +14,7 @@ use crate::unpack::relocate::replace_in_file;
 
 pub struct Finished {
     pub entries: Vec<ReceiptEntry>,
-    /// What each artifact has yielded, by its precedence.
+    /// These are the entries of each artifact, by the artifact's precedence.
     pub inventory: BTreeMap<u32, Vec<InventoryEntry>>,
 }
 
@@ -106,7 +106,7 @@ impl Tree {
         by_precedence
     }
 
-    /// `done` have had their edits.
+    /// Applies the layout's edits, except to the files in `done`, which were reused with their edits.
     fn edit(
         &self,
         layout: &Layout,

@@ -1,4 +1,4 @@
-//! The one writer. Nothing else puts an archive's content on disk.
+//! `Tree` is the one writer. Nothing else puts an archive's content on disk.
 //!
 //! Files are written as they come, from any thread. Links wait for `finish`, so no write can pass through one, and
 //! clashes between artifacts are settled there by precedence, so the result does not depend on timing.
@@ -26,7 +26,7 @@ use crate::model::{Digest, RelPath};
 use crate::report::{check_interrupt, locked};
 use crate::store::{FileRecord, InventoryEntry, Receipt};
 
-/// An artifact's precedence, then the entry's position in it. The highest wins a path.
+/// This is an artifact's precedence, then the entry's position in it. The entry with the highest order wins a path.
 type Order = (u32, u32);
 
 const WRITE_BACK_EVERY: u64 = 8 << 20;
@@ -34,16 +34,16 @@ const WRITE_BACK_EVERY: u64 = 8 << 20;
 pub struct Tree {
     dir: Dir,
     root: PathBuf,
-    /// Where it will stand, for the files that name their prefix.
+    /// This is the final path of the prefix, for the files that name it.
     prefix: String,
     write_back: Option<WriteBack>,
     stopped: AtomicBool,
     temporary_names: AtomicU64,
-    /// Of all paths and links' targets, which are kept in memory.
+    /// This counts the bytes of all paths and link targets, which are kept in memory.
     name_bytes: AtomicU64,
     folders: Mutex<HashSet<RelPath>>,
     nodes: Mutex<Vec<Node>>,
-    /// For the inventory, what the artifacts have beside `nodes`.
+    /// These inventory entries have no node: they are folders and replaced files, until `finish` adds the rest.
     inventory: Mutex<Vec<(Order, InventoryEntry)>>,
 }
 
@@ -58,7 +58,7 @@ enum Content {
     File {
         record: FileRecord,
         stored: Option<RelPath>,
-        /// Whether it has the layout's edits already, from the prefix that handed it on.
+        /// This is true if the file was reused from a prefix in which it already had the layout's edits.
         is_edited: bool,
     },
     Link(String),
@@ -106,7 +106,7 @@ impl Tree {
         move || format!("cannot write `{}`", path.under(&self.root).display())
     }
 
-    /// One that an archive lists, and that may stay empty.
+    /// Adds a folder that an archive lists, and that may stay empty.
     pub(super) fn add_listed_folder(&self, path: RelPath, order: Order) -> Result<()> {
         self.add_folder(&path)?;
         self.count_name_bytes(&path)?;
@@ -205,7 +205,8 @@ impl Tree {
         }
     }
 
-    /// Only kitpin's writer could open such a file, since it goes from folder to folder.
+    /// Refuses a path that is too long for other programs. Only this writer could open it, since it goes from folder to
+    /// folder.
     fn check_length(&self, path: &RelPath) -> Result<()> {
         if self.root.as_os_str().len() + 1 + path.len() < RelPath::LONGEST {
             return Ok(());

@@ -12,12 +12,12 @@ use crate::unpack::relocate::replace_in_file;
 pub struct Placeholder {
     pub text: String,
     pub mode: Relocation,
-    /// What the manifest puts there, if not the prefix's path.
+    /// The manifest may give this text to put there in place of the prefix's path.
     pub replacement: Option<String>,
 }
 
 impl Tree {
-    /// For the files of one artifact, as soon as all of them are written.
+    /// Relocates the files of one artifact, as soon as all of them are written.
     pub(in crate::unpack) fn relocate(
         &self,
         precedence: u32,
@@ -25,7 +25,7 @@ impl Tree {
     ) -> Result<()> {
         let is_marked =
             |node: &mut Node| node.order.0 == precedence && placeholders.contains_key(&node.path);
-        // Out of the list, so that the other artifacts need not wait.
+        // The nodes are taken out of the list, so that the other artifacts need not wait for its lock.
         let mut nodes = Vec::from_iter(locked(&self.nodes).extract_if(.., is_marked));
         for node in &mut nodes {
             let placeholder = &placeholders[&node.path];

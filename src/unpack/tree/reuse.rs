@@ -18,7 +18,7 @@ use crate::store::{FileRecord, InventoryEntry, Receipt, hash_file};
 use crate::unpack::precedence_at;
 use crate::unpack::relocate::replace_in_file;
 
-/// An installed prefix from which a new one takes files.
+/// Describes an installed prefix from which a new one takes files.
 pub struct SourcePrefix {
     pub path: PathBuf,
     pub receipt: Receipt,
@@ -26,7 +26,7 @@ pub struct SourcePrefix {
     pub may_link: bool,
 }
 
-/// An artifact whose files come from an installed prefix.
+/// Describes an artifact whose files come from an installed prefix.
 #[derive(Clone)]
 pub struct ReusedArtifact {
     /// This is the artifact's place in the new recipe's list.
@@ -156,7 +156,7 @@ impl Tree {
         }
     }
 
-    /// The same. The copy is a clone where the file system has those.
+    /// Copies the file, as a clone where the file system has those. Returns the temporary name, if the path is taken.
     fn copy_from(&self, file: &ReusedFile) -> io::Result<Option<RelPath>> {
         let mut source = file.from.open(&**file.path)?.into_std();
         let (mut copy, stored) = self.create(file.path, file.record.executable)?;

@@ -1,4 +1,4 @@
-//! Some packages of one release, with all that they depend on.
+//! Collects some packages of one release, with all that they depend on.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -13,16 +13,16 @@ pub struct Closure<'a> {
     index: &'a Index,
     repository: &'a AptRepository,
     release: &'a Version,
-    /// `None` for every target that there are kernels for.
+    /// `None` means every target for which there are kernels.
     gpus: Option<&'a [GpuTarget]>,
-    /// That of the first package. Where a release was packed more than once, the others follow it.
+    /// This is the first package's revision. Where a release was packed more than once, the other packages follow it.
     revision: Option<&'a str>,
     pub packages: BTreeMap<&'a str, &'a AptPackage>,
-    /// The processors whose kernels are among the packages.
+    /// These are the processors whose kernels are among the packages.
     pub kernels: BTreeSet<&'a str>,
-    /// The dependencies that the repository does not have, which are left to the host.
+    /// These are the dependencies that the repository does not have, which are left to the host.
     pub foreign: BTreeSet<&'a str>,
-    /// Those whose dependencies are still to be met.
+    /// The dependencies of these packages are still to be met.
     ahead: Vec<&'a AptPackage>,
 }
 
@@ -46,7 +46,7 @@ impl<'a> Closure<'a> {
         }
     }
 
-    /// False if the release has no such package.
+    /// Returns false if the release has no such package.
     pub fn add(&mut self, package: &str) -> Result<bool> {
         if !self.take(Relation::parse(package))? {
             return Ok(false);
@@ -106,13 +106,13 @@ impl<'a> Closure<'a> {
         .hint(BROKEN))
     }
 
-    /// Whether the repository, and not the host, must have it.
+    /// Tells whether the repository, and not the host, must have this package.
     fn is_own(&self, name: &str) -> bool {
         !self.index.named(name).is_empty()
             || self.repository.shared && name.contains(&self.release.series().to_string())
     }
 
-    /// False if nothing in the release meets it.
+    /// Returns false if nothing in the release meets the relation.
     fn take(&mut self, relation: Relation) -> Result<bool> {
         let name = self.full_name(relation.name);
         let kernels = self.kernels_of(&name);
@@ -133,7 +133,7 @@ impl<'a> Closure<'a> {
         Ok(true)
     }
 
-    /// The newest that the relation allows, or else a package that provides the name.
+    /// Returns the newest package that the relation allows, or else one that provides the name.
     fn best(&self, name: &str, relation: Relation) -> Result<Option<&'a AptPackage>> {
         let named = self.index.named(name);
         if let Some(broken) = named.iter().find(|package| package.version.is_empty()) {
@@ -159,7 +159,7 @@ impl<'a> Closure<'a> {
         !self.repository.shared || package.release().as_ref() == Some(self.release)
     }
 
-    /// The processors for which a library has a package `LIBRARY-PROCESSOR`.
+    /// Lists the processors for which a library has a package `LIBRARY-PROCESSOR`.
     fn kernels_of(&self, library: &str) -> BTreeSet<&'a str> {
         let mut processors = BTreeSet::new();
         for package in self.index.starting_with(&format!("{library}-gfx")) {

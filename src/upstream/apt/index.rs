@@ -1,4 +1,4 @@
-//! A `Packages` index, with only the fields that kitpin uses.
+//! Parses a `Packages` index, with only the fields that kitpin uses.
 
 use std::io::{BufRead, BufReader, Read};
 
@@ -19,15 +19,15 @@ pub struct AptPackage {
     pub sha256: Option<Digest>,
     pub size: Option<u64>,
     pub installed_kib: Option<u64>,
-    /// `Pre-Depends` and `Depends`.
+    /// This joins `Pre-Depends` and `Depends`.
     depends: String,
     provides: String,
 }
 
-/// Sorted by name.
+/// The packages are sorted by name.
 pub struct Index(Vec<AptPackage>);
 
-/// The fields whose values may go on in the next line.
+/// The values of these fields may go on in the next line.
 #[derive(Clone, Copy)]
 enum Folded {
     Depends,
@@ -73,7 +73,7 @@ impl Index {
         Ok(Self(packages))
     }
 
-    /// Every version.
+    /// Returns every version of the package.
     pub fn named(&self, name: &str) -> &[AptPackage] {
         let rest = self.starting_with(name);
         &rest[..rest.partition_point(|package| package.name == name)]
@@ -97,7 +97,7 @@ impl Index {
 }
 
 impl AptPackage {
-    /// Takes one line in. `None` if that is no field.
+    /// Reads one line, and returns `None` if it is no field.
     fn read(&mut self, line: &[u8], last: Folded) -> Option<Folded> {
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes.trim_ascii()).into_owned();
         if line.starts_with(b" ") || line.starts_with(b"\t") {
@@ -133,13 +133,13 @@ impl AptPackage {
         Some(Folded::Other)
     }
 
-    /// Each may have alternatives, between bars.
+    /// Each dependency may have alternatives, between bars.
     pub fn dependencies(&self) -> impl Iterator<Item = &str> {
         let all = self.depends.split(',').map(str::trim);
         all.filter(|dependency| !dependency.is_empty())
     }
 
-    /// `10.1.0` for the version `10.1.0-3`. A preview such as `10.1.0~pre3` has none.
+    /// Returns `10.1.0` for the version `10.1.0-3`. A preview such as `10.1.0~pre3` has no release.
     pub fn release(&self) -> Option<Version> {
         let version = self.version.rsplit(':').next()?;
         let (release, _revision) = version.rsplit_once('-').unwrap_or((version, ""));
@@ -155,7 +155,7 @@ impl AptPackage {
     }
 }
 
-/// The next step, where an index is at fault.
+/// This is the hint for every error that an index is at fault for.
 pub const BROKEN: &str = "the repository, or a proxy's copy of it, is broken or half written; try again later, or take another release";
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! The archives of one release: those that it always has, and those of its components.
+//! Selects the archives of one release: those that it always has, and those of its components.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -14,9 +14,9 @@ use crate::model::{Artifact, GpuTarget, List, Name, PublicUrl, RelPath, Version}
 
 pub struct Selection<'a> {
     pub archives: Vec<(&'a AptPackage, Artifact)>,
-    /// The processors whose kernels are among them.
+    /// These are the processors whose kernels are among the archives.
     pub kernels: BTreeSet<&'a str>,
-    /// The dependencies that are left to the host.
+    /// These dependencies are left to the host.
     pub foreign: BTreeSet<&'a str>,
 }
 
@@ -67,7 +67,7 @@ impl<'a> Selection<'a> {
     }
 }
 
-/// Those that a shared repository has the first of its `packages` for.
+/// Lists the releases for which a shared repository has the first of its `packages`.
 pub fn releases_in(repository: &AptRepository, index: &Index) -> Result<BTreeSet<Version>> {
     let mut releases = BTreeSet::new();
     let Some(first) = repository.packages.first() else {
