@@ -168,11 +168,11 @@ fn remarks(recipe: &Recipe, action: &Action, plan: &Plan) -> Vec<String> {
     if !plan.is_active(&recipe.name) {
         remarks.push("for the source build".into());
     }
-    let needers = plan.needers(&recipe.name);
-    if !needers.is_empty() && !plan.packages.contains_key(&recipe.name) {
+    let dependents = plan.dependents(&recipe.name);
+    if !dependents.is_empty() && !plan.packages.contains_key(&recipe.name) {
         remarks.push(format!(
             "needed by {}",
-            join(needers.iter().map(|needer| &needer.name))
+            join(dependents.iter().map(|dependent| &dependent.name))
         ));
     }
     remarks

@@ -7,7 +7,7 @@ use std::path::Path;
 use reqwest::StatusCode;
 
 use super::failure::Failure;
-use super::http::Stated;
+use super::http::FileInfo;
 use super::retry::{PATIENCE, Retry};
 use super::transfer::first_bytes;
 use super::{Context, Fetcher};
@@ -61,11 +61,11 @@ impl Fetcher {
     }
 
     /// Asks whether a file is there, and what the server tells of it.
-    pub fn probe(&self, place: &Location) -> Result<Answer<Stated>> {
+    pub fn probe(&self, place: &Location) -> Result<Answer<FileInfo>> {
         let context = &self.context;
         let place = context.config.rewrite.apply(place.clone());
         let outcome = match &place {
-            Location::Path(path) => context.open(&place).map(|_| Stated::of_file(path)),
+            Location::Path(path) => context.open(&place).map(|_| FileInfo::of_file(path)),
             Location::Web(address) => {
                 context.with_retries(address, || context.http.describe(address))
             }

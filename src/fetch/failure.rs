@@ -113,9 +113,9 @@ impl Failure {
 }
 
 #[derive(Default)]
-pub struct Tried(Vec<(String, Failure)>);
+pub struct FailedAttempts(Vec<(String, Failure)>);
 
-impl Tried {
+impl FailedAttempts {
     /// Fails if going on makes no sense.
     pub fn add(&mut self, place: String, failure: Failure) -> Result<()> {
         match failure {

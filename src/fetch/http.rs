@@ -23,13 +23,13 @@ const SLOWEST_UPLOAD: u64 = 50 << 10;
 
 /// Holds what a server says about a file without sending it.
 #[derive(Clone, Debug)]
-pub struct Stated {
+pub struct FileInfo {
     pub size: Option<u64>,
     /// This is the file's strong `ETag`, or else its date. Either changes when the file does.
     pub version: Option<String>,
 }
 
-impl Stated {
+impl FileInfo {
     pub(super) fn of_file(path: &Path) -> Self {
         Self {
             size: path.metadata().ok().map(|found| found.len()),
@@ -111,14 +111,14 @@ impl Http {
     }
 
     /// An address that is signed for GET refuses HEAD, and is then asked with GET.
-    pub fn describe(&self, address: &Address) -> Result<Stated, Failure> {
+    pub fn describe(&self, address: &Address) -> Result<FileInfo, Failure> {
         let response = match self.ask(&Method::HEAD, address, &Ok) {
             Err(Failure::Status(status, _)) if status != StatusCode::NOT_FOUND => {
                 self.get(address, None)?
             }
             outcome => outcome?,
         };
-        Ok(Stated::in_response(&response))
+        Ok(FileInfo::in_response(&response))
     }
 
     /// Follows redirects itself, so that each hop gets only its own credentials.

@@ -20,11 +20,11 @@ use std::time::{Duration, SystemTime};
 
 pub use blob_store::copy_atomically;
 pub use document::{Absence, Answer, Expected};
-pub use http::Stated;
+pub use http::FileInfo;
 pub use sources::upstream_address;
 pub use spool::Spool;
 
-use self::failure::{Failure, Tried};
+use self::failure::{FailedAttempts, Failure};
 use self::http::Http;
 use self::transfer::Chunking;
 use crate::config::{Config, Location};
@@ -142,7 +142,7 @@ impl Fetcher {
     /// Opens the first of an artifact's places that answers, for reading from the start. The digest is not checked
     /// here, and a mirror is asked only if the artifact `has_digest`.
     pub fn open(&self, artifact: &Artifact, has_digest: bool) -> Result<Box<dyn Read>> {
-        let mut tried = Tried::default();
+        let mut tried = FailedAttempts::default();
         for place in sources::places(&self.context, artifact, has_digest) {
             match place.and_then(|place| {
                 self.context
@@ -225,7 +225,7 @@ impl Context {
             Some(_) => retry::PATIENCE,
             None => retry::PATIENCE / sources::count(artifact),
         };
-        let mut tried = Tried::default();
+        let mut tried = FailedAttempts::default();
         for place in sources::places(self, artifact, artifact.known_digest().is_some()) {
             let outcome = place.and_then(|place| {
                 self.report.detail(&format!("fetching {place}"));
@@ -290,7 +290,7 @@ impl Context {
                     transfer::over_http(self, spool, address, patience, chunking)?
                 }
                 Location::Path(path) => {
-                    transfer::whole(self, spool, &mut self.open(place)?, Stated::of_file(path))?;
+                    transfer::whole(self, spool, &mut self.open(place)?, FileInfo::of_file(path))?;
                     false
                 }
             };

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 /// This reader fails when its chunk falls far behind the others, so that another connection takes the rest.
-pub struct Paced<'a, R> {
+pub struct RateCheckedReader<'a, R> {
     body: R,
     best_rate: &'a AtomicU64,
     /// The current measuring period began at `since`, and has brought `bytes` so far.
@@ -13,7 +13,7 @@ pub struct Paced<'a, R> {
     bytes: u64,
 }
 
-impl<'a, R> Paced<'a, R> {
+impl<'a, R> RateCheckedReader<'a, R> {
     pub fn new(body: R, best_rate: &'a AtomicU64) -> Self {
         Self {
             body,
@@ -24,7 +24,7 @@ impl<'a, R> Paced<'a, R> {
     }
 }
 
-impl<R: Read> Read for Paced<'_, R> {
+impl<R: Read> Read for RateCheckedReader<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         const STRETCH: Duration = Duration::from_secs(2);
         const MOST_TIMES_SLOWER: u64 = 30;

@@ -48,7 +48,7 @@ struct Journal {
     schema: u32,
     total: Option<u64>,
     done: Ranges,
-    /// This is the file's `ETag` or date, as in `Stated`.
+    /// This is the file's `ETag` or date, as in `FileInfo`.
     version: Option<String>,
 }
 

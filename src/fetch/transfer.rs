@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 use reqwest::blocking::Response;
 use reqwest::{StatusCode, header};
 
-use super::http::{Stated, header_text};
-use super::paced::{Paced, rate};
+use super::http::{FileInfo, header_text};
+use super::paced::{RateCheckedReader, rate};
 use super::retry::Retry;
 use super::spool::{Claim, Spool};
 use super::{Context, Failure};
@@ -67,7 +67,7 @@ pub fn whole(
     context: &Context,
     spool: &Spool,
     body: &mut dyn Read,
-    stated: Stated,
+    stated: FileInfo,
 ) -> Result<(), Failure> {
     let length = stated.size;
     // The start is checked before the restart, so that a login page does not discard what has been fetched.
@@ -114,7 +114,7 @@ impl Transfer {
             let outcome = self.request(&claim, ranges_work).and_then(|response| {
                 if response.status() != StatusCode::PARTIAL_CONTENT {
                     drop(claim);
-                    let (stated, mut body) = (Stated::in_response(&response), response);
+                    let (stated, mut body) = (FileInfo::in_response(&response), response);
                     is_joined = false;
                     return whole(&self.context, &self.spool, &mut body, stated);
                 }
@@ -203,7 +203,7 @@ impl Transfer {
         } else {
             Default::default()
         };
-        let is_same_file = self.spool.admits(Stated::in_response(&response).version);
+        let is_same_file = self.spool.admits(FileInfo::in_response(&response).version);
         match self.spool.total() {
             None if is_first_connection && is_same_file => {
                 accept_size(&self.context, &self.spool, total)?
@@ -219,7 +219,7 @@ impl Transfer {
         size_known();
         let range = claim.range.start..claim.range.end.min(end);
         let began = Instant::now();
-        let mut body = Paced::new(start.chain(response), &self.best_rate);
+        let mut body = RateCheckedReader::new(start.chain(response), &self.best_rate);
         let copied = copy(
             &self.context,
             &self.spool,

@@ -1,6 +1,6 @@
 //! Rewrites a file that is mounted on its own, as by `docker -v`. Such a file can be written but not replaced.
 //!
-//! Its old and its new text are saved beside it first, and the next run mends a file that is half one and half the
+//! Its old and its new text are saved beside it first, and the next run repairs a file that is half one and half the
 //! other. Those copies may vanish with a container, so each step also leaves a file that means the old or the new.
 
 use std::fs::File;
@@ -45,7 +45,7 @@ pub(super) fn rewrite(path: &Path, old: &Path, new: &Path) -> Result<()> {
     outcome
 }
 
-/// Mends a file whose rewriting was cut short. One that a person has edited since stays as it is.
+/// Repairs a file whose rewriting was cut short. One that a person has edited since stays as it is.
 pub fn restore(path: &Path) -> Result<()> {
     let path = if path.is_symlink() {
         real_path(path)?
@@ -71,7 +71,7 @@ fn copies_of(path: &Path) -> [PathBuf; 2] {
     ["old", "next"].map(|which| path.with_file_name(format!(".kitpin-{which}-{}", name_of(path))))
 }
 
-/// The lock keeps a reader from mending what a living writer is in the middle of.
+/// The lock keeps a reader from repairing what a living writer is in the middle of.
 fn open_locked(path: &Path) -> Result<File> {
     let file = fs_err::OpenOptions::new()
         .write(true)

@@ -7,7 +7,7 @@ use std::thread;
 use super::build_cache::key_to_share;
 use super::finish::{cannot_install, finish_tree};
 use super::installer::Installer;
-use super::schedule::Filled;
+use super::schedule::UnpackedFolder;
 use crate::build::{BUILDER_VERSION, BuildInputs, Builder, Cores};
 use crate::error::{Context, Result};
 use crate::kit::{Kit, Member};
@@ -19,8 +19,8 @@ use crate::store::{ReceiptEntry, Store};
 pub struct BuildJob<'a> {
     pub member: &'a Member,
     /// This folder becomes the prefix, and already holds the `tool` artifacts.
-    pub output: Filled,
-    pub sources: Filled,
+    pub output: UnpackedFolder,
+    pub sources: UnpackedFolder,
 }
 
 /// Tells whether the store has this source build only as an earlier builder made it.

@@ -9,7 +9,7 @@ use super::licences::{not_accepted, open_licences};
 use super::plan::{Action, InstallPlan};
 use super::relocate::relocate;
 use super::reuse::ReusePlan;
-use super::schedule::{Filled, Load, unpack_all};
+use super::schedule::{ArchiveSet, UnpackedFolder, unpack_all};
 use super::sources::with_catalog_sources;
 use crate::build::{BuildInputs, Cores};
 use crate::error::{Context, Error, Kind, Result};
@@ -111,7 +111,7 @@ fn execute_batch(
 
 fn add_prefixes(installer: &Installer, kit: &Kit, additions: Vec<(&Member, Action)>) -> Result<()> {
     let (store, fetcher) = (&installer.store, installer.fetcher()?);
-    let (mut cached, mut members, mut loads) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut cached, mut members, mut sets) = (Vec::new(), Vec::new(), Vec::new());
     for (member, action) in additions {
         if matches!(action, Action::FromCache { .. })
             && let Some(build) = take_from_cache(installer, kit, member, &fetcher)?
@@ -121,27 +121,27 @@ fn add_prefixes(installer: &Installer, kit: &Kit, additions: Vec<(&Member, Actio
         }
         members.push(member);
         if let Action::Unpack { reuse, .. } = action {
-            loads.push(load(member, Stage::Prebuilt, *reuse)?);
+            sets.push(archive_set(member, Stage::Prebuilt, *reuse)?);
         } else {
-            loads.push(load(member, Stage::Tool, ReusePlan::default())?);
-            loads.push(load(member, Stage::Source, ReusePlan::default())?);
+            sets.push(archive_set(member, Stage::Tool, ReusePlan::default())?);
+            sets.push(archive_set(member, Stage::Source, ReusePlan::default())?);
         }
     }
-    let mut unpacked = unpack_all(installer, &fetcher, &loads)?
+    let mut unpacked = unpack_all(installer, &fetcher, &sets)?
         .into_iter()
-        .zip(&loads);
+        .zip(&sets);
 
     // Nothing is published before every archive has proved right and every prebuilt prefix complete.
     let (mut finished, mut jobs) = (Vec::new(), Vec::new());
     for member in members {
-        let Some((output, load)) = unpacked.next() else {
+        let Some((output, set)) = unpacked.next() else {
             break;
         };
         if !member.recipe.is_source_build() {
             let finish = finish_tree(&member.recipe, &output.staging, output.tree);
             let Finished { entries, inventory } =
                 finish.context(|| cannot_install(&member.recipe))?;
-            let inventory = load.reuse.inventory(inventory);
+            let inventory = set.reuse.inventory(inventory);
             finished.push((member, output.staging, entries, inventory));
         } else if let Some((sources, _)) = unpacked.next() {
             jobs.push(BuildJob {
@@ -173,10 +173,10 @@ fn add_prefixes(installer: &Installer, kit: &Kit, additions: Vec<(&Member, Actio
 }
 
 /// Collects the member's artifacts of one stage, which go into one folder.
-fn load(member: &Member, stage: Stage, reuse: ReusePlan) -> Result<Load> {
+fn archive_set(member: &Member, stage: Stage, reuse: ReusePlan) -> Result<ArchiveSet> {
     let mut artifacts = with_catalog_sources(&member.recipe)?;
     artifacts.retain(|artifact| artifact.stage == stage);
-    Ok(Load {
+    Ok(ArchiveSet {
         id: member.id.clone(),
         artifacts,
         is_published: stage != Stage::Source,
@@ -204,13 +204,13 @@ pub fn try_unpacking(installer: &Installer, recipe: &Recipe, offline: bool) -> R
             ..recipe.layout.for_sources()
         };
     }
-    let load = Load {
+    let set = ArchiveSet {
         id,
         artifacts: recipe.artifact.clone(),
         is_published: false,
         reuse: ReusePlan::default(),
     };
-    for Filled { tree, staging } in unpack_all(installer, &fetcher, &[load])? {
+    for UnpackedFolder { tree, staging } in unpack_all(installer, &fetcher, &[set])? {
         finish_tree(&expected, &staging, tree)?;
     }
     Ok(())

@@ -20,8 +20,8 @@ use crate::report::{Progress, check_interrupt, locked};
 use crate::store::{PrefixId, Staging};
 use crate::unpack::{self, Input, Selection, Tree, UnpackJob, Wrapper, precedence_at};
 
-/// A load is a list of archives that go into one folder.
-pub struct Load {
+/// These archives go into one folder.
+pub struct ArchiveSet {
     pub id: PrefixId,
     pub artifacts: Vec<Artifact>,
     /// This is false where the files are used in their staging folder, as a build's sources are.
@@ -30,13 +30,13 @@ pub struct Load {
     pub reuse: ReusePlan,
 }
 
-/// Holds an unpacked load. The tree comes first so that it is dropped first: Windows cannot delete a folder that is open.
-pub struct Filled {
+/// Holds an unpacked archive set. The tree comes first so that it is dropped first: Windows cannot delete a folder that is open.
+pub struct UnpackedFolder {
     pub tree: Tree,
     pub staging: Staging,
 }
 
-impl Load {
+impl ArchiveSet {
     fn label(&self) -> String {
         format!("{} {}", self.id.name, self.id.version)
     }
@@ -50,64 +50,64 @@ impl Load {
     }
 }
 
-/// Says where an artifact stands among the loads.
+/// Says where an artifact stands among the sets.
 #[derive(Clone, Copy, Eq, Hash, PartialEq)]
-struct Slot {
-    load: usize,
+struct ArtifactIndex {
+    set: usize,
     position: usize,
 }
 
 struct Task<'a> {
-    slot: Slot,
-    load: &'a Load,
+    id: ArtifactIndex,
+    set: &'a ArchiveSet,
     artifact: &'a Artifact,
     spool: Arc<Spool>,
     tree: &'a Tree,
     selection: Selection,
 }
 
-/// Says why a folder has to be filled again.
+/// Says why a folder has to be unpacked again.
 enum Redo {
     /// The folder got bytes that later proved wrong.
-    Tainted,
+    WrongBytes,
     NoWrapper,
 }
 
-/// Fills a staging folder for each load. On return every archive and every reused file has been verified.
+/// Fills a staging folder for each set. On return every archive and every reused file has been verified.
 pub(super) fn unpack_all(
     installer: &Installer,
     fetcher: &Fetcher,
-    loads: &[Load],
-) -> Result<Vec<Filled>> {
-    let mut plans = Vec::from_iter(loads.iter().map(|load| load.reuse.clone()));
-    let mut wrappers: HashMap<Slot, Wrapper> = HashMap::new();
-    let mut filled: BTreeMap<usize, Filled> = BTreeMap::new();
-    while filled.len() < loads.len() {
-        let open = Vec::from_iter((0..loads.len()).filter(|index| !filled.contains_key(index)));
+    sets: &[ArchiveSet],
+) -> Result<Vec<UnpackedFolder>> {
+    let mut plans = Vec::from_iter(sets.iter().map(|set| set.reuse.clone()));
+    let mut wrappers: HashMap<ArtifactIndex, Wrapper> = HashMap::new();
+    let mut unpacked: BTreeMap<usize, UnpackedFolder> = BTreeMap::new();
+    while unpacked.len() < sets.len() {
+        let open = Vec::from_iter((0..sets.len()).filter(|index| !unpacked.contains_key(index)));
         let mut inputs = Vec::new();
-        for &load in &open {
-            for (position, artifact) in loads[load].artifacts.iter().enumerate() {
-                let slot = Slot { load, position };
-                let wrapper = wrappers.get(&slot).copied().unwrap_or_default();
-                if plans[load].get(position).is_none() {
-                    inputs.push((slot, artifact, Selection::new(artifact, wrapper)?));
+        for &set in &open {
+            for (position, artifact) in sets[set].artifacts.iter().enumerate() {
+                let id = ArtifactIndex { set, position };
+                let wrapper = wrappers.get(&id).copied().unwrap_or_default();
+                if plans[set].get(position).is_none() {
+                    inputs.push((id, artifact, Selection::new(artifact, wrapper)?));
                 }
             }
         }
         let artifacts = Vec::from_iter(inputs.iter().map(|(_, artifact, _)| *artifact));
         let spools = fetcher.start(&artifacts);
         for index in open {
-            let begun = begin_load(installer, &loads[index], &mut plans[index]);
-            if let Some(begun) = begun.map_err(|error| loads[index].failed(error))? {
-                filled.insert(index, begun);
+            let begun = stage_reused_files(installer, &sets[index], &mut plans[index]);
+            if let Some(begun) = begun.map_err(|error| sets[index].failed(error))? {
+                unpacked.insert(index, begun);
             }
         }
         let mut tasks = Vec::new();
-        for ((slot, artifact, selection), spool) in inputs.into_iter().zip(spools) {
-            if let Some(Filled { tree, .. }) = filled.get(&slot.load) {
+        for ((id, artifact, selection), spool) in inputs.into_iter().zip(spools) {
+            if let Some(UnpackedFolder { tree, .. }) = unpacked.get(&id.set) {
                 tasks.push(Task {
-                    slot,
-                    load: &loads[slot.load],
+                    id,
+                    set: &sets[id.set],
                     artifact,
                     spool,
                     tree,
@@ -117,29 +117,33 @@ pub(super) fn unpack_all(
         }
         let outcome = run_tasks(installer, fetcher, &tasks);
         drop(tasks);
-        for (slot, why) in outcome? {
-            filled.remove(&slot.load);
+        for (id, why) in outcome? {
+            unpacked.remove(&id.set);
             if matches!(why, Redo::NoWrapper) {
-                wrappers.insert(slot, Wrapper::Absent);
+                wrappers.insert(id, Wrapper::Absent);
             }
         }
     }
-    Ok(filled.into_values().collect())
+    Ok(unpacked.into_values().collect())
 }
 
 /// Makes a staging folder with the reused files in it. If some prove damaged, it changes `reuse` and returns `None`.
-fn begin_load(installer: &Installer, load: &Load, reuse: &mut ReusePlan) -> Result<Option<Filled>> {
-    let staging = installer.store.stage(&load.id)?;
-    let prefix = if load.is_published {
-        installer.store.prefix(&load.id)
+fn stage_reused_files(
+    installer: &Installer,
+    set: &ArchiveSet,
+    reuse: &mut ReusePlan,
+) -> Result<Option<UnpackedFolder>> {
+    let staging = installer.store.stage(&set.id)?;
+    let prefix = if set.is_published {
+        installer.store.prefix(&set.id)
     } else {
         staging.path().to_owned()
     };
-    let flush = installer.store.flush && load.is_published;
+    let flush = installer.store.flush && set.is_published;
     let tree = Tree::new(staging.path(), &slashed(&prefix), flush)?;
     let damaged = tree.reuse(&reuse.reused)?;
     if damaged.is_empty() {
-        return Ok(Some(Filled { tree, staging }));
+        return Ok(Some(UnpackedFolder { tree, staging }));
     }
     for reused in &reuse.reused {
         // A repair has already said what is damaged, and `gc` may have removed the source since the plan was made.
@@ -161,7 +165,7 @@ fn run_tasks(
     installer: &Installer,
     fetcher: &Fetcher,
     tasks: &[Task],
-) -> Result<Vec<(Slot, Redo)>> {
+) -> Result<Vec<(ArtifactIndex, Redo)>> {
     let mut waiting: Vec<&Task> = tasks.iter().collect();
     let bytes = |task: &Task| task.artifact.unpacked.max(task.artifact.size);
     waiting.sort_by_key(|task| Reverse(bytes(task).unwrap_or(u64::MAX)));
@@ -172,9 +176,9 @@ fn run_tasks(
         let work = move || {
             while let Some(task) = next_task(waiting) {
                 let result =
-                    parallel::caught(|| task.run()).map_err(|error| task.load.failed(error));
+                    parallel::caught(|| task.run()).map_err(|error| task.set.failed(error));
                 // Nobody listens after another task's failure.
-                let _ = sender.send((task.slot, result));
+                let _ = sender.send((task.id, result));
             }
         };
         // There is one more thread than there are cores, since a stream may wait for the network.
@@ -204,13 +208,13 @@ fn run_tasks(
 fn watch_tasks(
     installer: &Installer,
     tasks: &[Task],
-    results: &mpsc::Receiver<(Slot, Result<Option<Redo>>)>,
-) -> Result<Vec<(Slot, Redo)>> {
+    results: &mpsc::Receiver<(ArtifactIndex, Result<Option<Redo>>)>,
+) -> Result<Vec<(ArtifactIndex, Redo)>> {
     let groups = by_label(tasks);
     let mut redo = Vec::new();
     loop {
         match results.recv_timeout(Duration::from_millis(50)) {
-            Ok((slot, Ok(Some(why)))) => redo.push((slot, why)),
+            Ok((id, Ok(Some(why)))) => redo.push((id, why)),
             Ok((_, Err(error))) => return Err(error),
             Ok((_, Ok(None))) | Err(RecvTimeoutError::Timeout) => {}
             Err(RecvTimeoutError::Disconnected) => return Ok(redo),
@@ -218,7 +222,7 @@ fn watch_tasks(
         check_interrupt()?;
         for task in tasks {
             if let Some(Err(error)) = task.spool.outcome() {
-                return Err(task.load.failed(error));
+                return Err(task.set.failed(error));
             }
         }
         for (label, spools) in &groups {
@@ -233,7 +237,7 @@ fn by_label<'a>(tasks: &'a [Task]) -> BTreeMap<String, Vec<&'a Spool>> {
     let mut groups: BTreeMap<String, Vec<&Spool>> = BTreeMap::new();
     for task in tasks {
         groups
-            .entry(task.load.label())
+            .entry(task.set.label())
             .or_default()
             .push(&task.spool);
     }
@@ -270,7 +274,7 @@ impl Task<'_> {
             artifact: self.artifact,
             selection: &self.selection,
             tree: self.tree,
-            precedence: precedence_at(self.slot.position),
+            precedence: precedence_at(self.id.position),
             input: &input,
         };
         let outcome = match job.run() {
@@ -280,7 +284,7 @@ impl Task<'_> {
         // Nothing that was read counts until it has proved right. A wrong digest also explains any decoding error.
         self.spool.wait()?;
         if self.spool.generation() != input.number {
-            return Ok(Some(Redo::Tainted));
+            return Ok(Some(Redo::WrongBytes));
         }
         if self.selection.guessed_wrong() {
             Ok(Some(Redo::NoWrapper))

@@ -133,8 +133,8 @@ impl<'a> Transaction<'a> {
         if self.changes(KitFiles::Leave)?.is_empty() && !self.project.has_remains() {
             return Ok(());
         }
-        let _turn = wait_for_turn(self.installer, &self.project)?;
-        self.catch_up()?;
+        let _project_lock = lock_project(self.installer, &self.project)?;
+        self.reapply_if_changed()?;
         self.save(self.changes(KitFiles::Leave)?)
     }
 
@@ -155,18 +155,18 @@ impl<'a> Transaction<'a> {
         if !kit.is_ready() {
             let plan = plan.updated(self.installer, kit)?;
             execute(self.installer, &self.project, &plan)
-                .inspect_err(|error| self.distrust(&hashed, error))?;
+                .inspect_err(|error| self.forget_first_downloads(&hashed, error))?;
             kit = self.locate(plan.kit.plan, plan.kit.local)?;
         }
 
         let mut changes = self.changes(KitFiles::Write(&kit))?;
-        let mut turn = None;
+        let mut project_lock = None;
         if !changes.is_empty() || self.project.has_remains() {
             if let Some(rocm) = kit.holder(Role::Hip) {
                 hip_targets::check(rocm, kit.plan.settings.gpus(), &*self.installer.report)?;
             }
-            turn = wait_for_turn(self.installer, &self.project)?;
-            if self.catch_up()? {
+            project_lock = lock_project(self.installer, &self.project)?;
+            if self.reapply_if_changed()? {
                 kit = self.kit()?;
                 if !kit.is_ready() {
                     return Err(Project::changed_meanwhile());
@@ -177,7 +177,7 @@ impl<'a> Transaction<'a> {
         let was_written = !changes.of_kit.outputs.is_empty();
         self.save(changes)?;
         self.finish(Some(&kit));
-        drop((turn, work));
+        drop((project_lock, work));
         Ok(Installed { kit, was_written })
     }
 
@@ -196,8 +196,8 @@ impl<'a> Transaction<'a> {
                 return self.install(&plan).map(|_| true);
             }
         }
-        let _turn = wait_for_turn(self.installer, &self.project)?;
-        self.catch_up()?;
+        let _project_lock = lock_project(self.installer, &self.project)?;
+        self.reapply_if_changed()?;
         let kit = self
             .kit()
             .ok()
@@ -213,8 +213,8 @@ impl<'a> Transaction<'a> {
     /// Saves the project without the kit, and takes its folder and presets away.
     pub fn save_without_kit(&mut self) -> Result<()> {
         self.hash_first_downloads()?;
-        let _turn = wait_for_turn(self.installer, &self.project)?;
-        self.catch_up()?;
+        let _project_lock = lock_project(self.installer, &self.project)?;
+        self.reapply_if_changed()?;
         self.save(self.changes(KitFiles::Remove)?)?;
         self.finish(None);
         Ok(())
@@ -233,7 +233,7 @@ impl<'a> Transaction<'a> {
     }
 
     /// Bytes that could not be installed may have come damaged, so the next try downloads them again.
-    fn distrust(&self, addresses: &[String], error: &Error) {
+    fn forget_first_downloads(&self, addresses: &[String], error: &Error) {
         if error.kind() == Kind::Failure {
             for url in addresses {
                 let _ = files::remove(&self.installer.store.first_download_record(url));
@@ -303,7 +303,7 @@ impl<'a> Transaction<'a> {
     }
 
     /// If someone has changed the project's files meanwhile, makes the edit again on their version and returns true.
-    fn catch_up(&mut self) -> Result<bool> {
+    fn reapply_if_changed(&mut self) -> Result<bool> {
         let Some(project) = self.project.reloaded_if_changed()? else {
             return Ok(false);
         };
@@ -382,7 +382,7 @@ impl<'a> Transaction<'a> {
 
 /// Saves files that the lock does not depend on, or an edit that is locked later.
 pub fn save_alone(installer: &Installer, project: &Project, outputs: &[Output]) -> Result<()> {
-    let _turn = wait_for_turn(installer, project)?;
+    let _project_lock = lock_project(installer, project)?;
     if outputs.is_empty() {
         return Ok(());
     }
@@ -390,14 +390,14 @@ pub fn save_alone(installer: &Installer, project: &Project, outputs: &[Output]) 
 }
 
 /// Where the store is writable, its lock keeps two commands in one project apart.
-fn wait_for_turn(installer: &Installer, project: &Project) -> Result<Option<store::Lock>> {
+fn lock_project(installer: &Installer, project: &Project) -> Result<Option<store::Lock>> {
     let Installer { store, report, .. } = installer;
     let take = || store.lock_project(&project.dir, &**report);
-    let Some(Ok(turn)) = store.is_writable().then(take) else {
+    let Some(Ok(project_lock)) = store.is_writable().then(take) else {
         return Ok(None);
     };
     project.sweep()?;
-    Ok(Some(turn))
+    Ok(Some(project_lock))
 }
 
 impl Changes {

@@ -28,7 +28,7 @@ enum Phase {
 
 /// This is a run of digits or of letters in a suffix.
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
-enum Piece<'a> {
+enum SuffixPart<'a> {
     Number(u128),
     Word(&'a str),
 }
@@ -82,14 +82,14 @@ impl Version {
     }
 
     fn phase(&self) -> Phase {
-        use Piece::{Number, Word};
+        use SuffixPart::{Number, Word};
         if self.suffix.is_empty() {
             return Phase::Release;
         }
         if self.suffix.starts_with('+') {
             return Phase::Patch;
         }
-        match self.pieces()[..] {
+        match self.suffix_parts()[..] {
             [Word("dev" | "snapshot" | "nightly"), ..] => Phase::Development,
             [Word("alpha" | "beta" | "pre" | "preview" | "rc"), ..] => Phase::Preview,
             [Word("p" | "pl" | "patch" | "post"), ..] => Phase::Patch,
@@ -99,18 +99,21 @@ impl Version {
         }
     }
 
-    fn pieces(&self) -> Vec<Piece<'_>> {
-        let mut pieces = Vec::new();
+    fn suffix_parts(&self) -> Vec<SuffixPart<'_>> {
+        let mut suffix_parts = Vec::new();
         for mut rest in self.suffix.split(['.', '-', '+']) {
             while !rest.is_empty() {
                 let digits = rest.starts_with(|c: char| c.is_ascii_digit());
                 let end = rest.find(|c: char| c.is_ascii_digit() != digits);
                 let (run, later) = rest.split_at(end.unwrap_or(rest.len()));
-                pieces.push(run.parse().map_or(Piece::Word(run), Piece::Number));
+                suffix_parts.push(
+                    run.parse()
+                        .map_or(SuffixPart::Word(run), SuffixPart::Number),
+                );
                 rest = later;
             }
         }
-        pieces
+        suffix_parts
     }
 }
 
@@ -145,7 +148,7 @@ impl Ord for Version {
         let own = indices.clone().map(|index| self.number(index));
         own.cmp(indices.map(|index| other.number(index)))
             .then_with(|| self.phase().cmp(&other.phase()))
-            .then_with(|| self.pieces().cmp(&other.pieces()))
+            .then_with(|| self.suffix_parts().cmp(&other.suffix_parts()))
             .then_with(|| self.suffix.cmp(&other.suffix))
     }
 }

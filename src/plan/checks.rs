@@ -8,7 +8,7 @@ use crate::model::gpu::{Chip, unknown_target};
 use crate::model::{HostCompiler, Name, Os, Platform, Recipe, Role, Rule, Target, Version};
 
 impl KitRequest {
-    /// Refuses what no choice of versions could mend.
+    /// Refuses what no choice of versions could fix.
     pub(super) fn check(&self, host: Platform) -> Result<()> {
         let target = self.settings.target_on(host);
         if target != host && !target.is_windows() {
@@ -248,7 +248,7 @@ impl Plan {
 
     /// Refuses a release that is on the machine, if a package of the kit needs another.
     pub fn check_needs_on(&self, package: &Name, version: &Version, what: &str) -> Result<()> {
-        for owner in self.needers(package) {
+        for owner in self.dependents(package) {
             let need = &owner.needs[package];
             if !need.matches(version) {
                 return Err(Error::new(format!(

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::graph::Graph;
 use super::request::{self, KitRequest};
-use super::roles::{Applicant, Reason, Roles};
+use super::roles::{Reason, RoleCandidate, Roles};
 use crate::error::Result;
 use crate::model::{
     Driver, HostCompiler, Name, Platform, Recipe, Request, Role, Settings, Version,
@@ -43,9 +43,9 @@ impl Plan {
             }
         }
         let reasons = reasons(request.on(host).into_keys().collect(), &recipes, &graph);
-        let applicants: Vec<Applicant> = recipes
+        let candidates: Vec<RoleCandidate> = recipes
             .iter()
-            .map(|recipe| Applicant {
+            .map(|recipe| RoleCandidate {
                 recipe,
                 reason: reasons[&recipe.name],
             })
@@ -54,7 +54,7 @@ impl Plan {
         let mut plan = Self {
             kit: kit.clone(),
             host,
-            roles: Roles::settle(&applicants, external, request.settings.target_on(host))?,
+            roles: Roles::settle(&candidates, external, request.settings.target_on(host))?,
             with_device_code: with_device_code(&recipes, &graph),
             settings: request.settings,
             packages: request.packages,
@@ -141,7 +141,7 @@ impl Plan {
     }
 
     /// The packages that name this one under `needs`.
-    pub fn needers(&self, name: &Name) -> Vec<&Recipe> {
+    pub fn dependents(&self, name: &Name) -> Vec<&Recipe> {
         self.recipes
             .iter()
             .filter(|recipe| recipe.needs.contains_key(name))

@@ -148,7 +148,7 @@ impl Lock {
     }
 
     /// Lists the packages of a kit that need this one, on any host.
-    pub fn needers(&self, kit: &Name, package: &Name) -> BTreeSet<&Name> {
+    pub fn dependents(&self, kit: &Name, package: &Name) -> BTreeSet<&Name> {
         let hosts = self
             .kits
             .get(kit)

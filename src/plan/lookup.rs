@@ -17,7 +17,7 @@ pub struct Lookup<'a> {
     pub old_kit: Option<&'a LockedKit>,
     pub settings: &'a Settings,
     pub name: &'a Name,
-    /// `None` for a package that is only needed. Its needers' limits then choose among all its releases.
+    /// `None` for a package that is only needed. Its dependents' limits then choose among all its releases.
     pub request: Option<&'a Request>,
     pub hosts: &'a [Platform],
     pub is_updated: bool,

@@ -15,7 +15,7 @@ pub enum Reason {
 }
 
 /// A package, as far as its roles go.
-pub struct Applicant<'a> {
+pub struct RoleCandidate<'a> {
     pub recipe: &'a Recipe,
     pub reason: Reason,
 }
@@ -39,21 +39,21 @@ pub struct Overlap {
 impl Roles {
     /// `external` is a HIP package that comes from the machine, and so has no recipe.
     pub fn settle(
-        applicants: &[Applicant],
+        candidates: &[RoleCandidate],
         external: Option<&Name>,
         target: Platform,
     ) -> Result<Self> {
-        let applicants: Vec<&Applicant> = applicants
+        let candidates: Vec<&RoleCandidate> = candidates
             .iter()
-            .filter(|applicant| works_for(applicant.recipe, target))
+            .filter(|candidate| works_for(candidate.recipe, target))
             .collect();
         let mut roles = Self::default();
         if let Some(name) = external {
             roles.holders.insert(Role::Hip, name.clone());
         }
-        roles.give(Role::Hip, &applicants)?;
+        roles.give(Role::Hip, &candidates)?;
         if target.is_windows() {
-            roles.give(Role::WindowsCompiler, &applicants)?;
+            roles.give(Role::WindowsCompiler, &candidates)?;
         }
         // C, C++ and HIP must be compiled by one clang.
         let paired = roles
@@ -61,7 +61,7 @@ impl Roles {
             .or(roles.holder(Role::WindowsCompiler))
             .cloned();
         let has_clang = |name: &Name| {
-            applicants
+            candidates
                 .iter()
                 .any(|other| other.recipe.name == *name && other.recipe.claims(Role::Compiler))
         };
@@ -76,9 +76,9 @@ impl Roles {
             Role::Cmake,
             Role::Ninja,
         ] {
-            roles.give(role, &applicants)?;
+            roles.give(role, &candidates)?;
         }
-        roles.share_out_tools(applicants);
+        roles.share_out_tools(candidates);
         Ok(roles)
     }
 
@@ -104,24 +104,24 @@ impl Roles {
 
     /// A role that is still open goes to what the project asks for, ahead of what is only needed, and then to its
     /// usual package. Between equals kitpin does not guess.
-    fn give(&mut self, role: Role, applicants: &[&Applicant]) -> Result<()> {
+    fn give(&mut self, role: Role, candidates: &[&RoleCandidate]) -> Result<()> {
         if self.holders.contains_key(&role) {
             return Ok(());
         }
-        let rank = |applicant: &Applicant| {
+        let priority = |candidate: &RoleCandidate| {
             (
-                applicant.reason,
-                applicant.recipe.name == *role.usual_package(),
+                candidate.reason,
+                candidate.recipe.name == *role.usual_package(),
             )
         };
-        let mut claimants: Vec<&Applicant> = applicants
+        let mut claimants: Vec<&RoleCandidate> = candidates
             .iter()
             .copied()
-            .filter(|applicant| applicant.recipe.claims(role))
+            .filter(|candidate| candidate.recipe.claims(role))
             .collect();
-        claimants.sort_by_key(|applicant| std::cmp::Reverse(rank(applicant)));
+        claimants.sort_by_key(|candidate| std::cmp::Reverse(priority(candidate)));
         match claimants[..] {
-            [first, second, ..] if rank(first) == rank(second) => {
+            [first, second, ..] if priority(first) == priority(second) => {
                 return Err(clash(role, first, second));
             }
             [first, ..] => self.holders.insert(role, first.recipe.name.clone()),
@@ -132,13 +132,13 @@ impl Roles {
 
     /// The tool that claims a role is its holder's. The others come from the first holder that has them, so ROCm's
     /// go ahead of a Windows compiler's.
-    fn share_out_tools(&mut self, mut applicants: Vec<&Applicant>) {
-        applicants.sort_by_key(|applicant| {
-            let first_role = self.held_by(&applicant.recipe.name).pop_first();
+    fn share_out_tools(&mut self, mut candidates: Vec<&RoleCandidate>) {
+        candidates.sort_by_key(|candidate| {
+            let first_role = self.held_by(&candidate.recipe.name).pop_first();
             (
                 first_role.is_none(),
                 first_role,
-                std::cmp::Reverse(applicant.reason),
+                std::cmp::Reverse(candidate.reason),
             )
         });
         for role in [
@@ -153,7 +153,7 @@ impl Roles {
                     .insert(Name::known(role.tool()), holder.clone());
             }
         }
-        for Applicant { recipe, reason } in applicants {
+        for RoleCandidate { recipe, reason } in candidates {
             let is_expected = *reason == Reason::BuildTool
                 || self.holder(Role::WindowsCompiler) == Some(&recipe.name);
             for tool in recipe.layout.tools.keys() {
@@ -182,7 +182,7 @@ fn works_for(recipe: &Recipe, target: Platform) -> bool {
     target.is_windows() || recipe.name != *Role::WindowsCompiler.usual_package()
 }
 
-fn clash(role: Role, first: &Applicant, second: &Applicant) -> Error {
+fn clash(role: Role, first: &RoleCandidate, second: &RoleCandidate) -> Error {
     let (one, other) = (&first.recipe.name, &second.recipe.name);
     let hint = match first.reason {
         Reason::Requested => {

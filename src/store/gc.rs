@@ -210,7 +210,7 @@ impl Store {
             let running = jobs::is_held(&path);
             let files = Vec::from_iter(
                 installed
-                    .needers
+                    .dependents
                     .remove(&files::name_of(&path))
                     .unwrap_or_default(),
             );

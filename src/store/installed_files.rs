@@ -31,7 +31,7 @@ pub struct InstalledFile {
 #[derive(Default)]
 pub(super) struct InstalledFiles {
     /// The files that need each prefix, by the prefix's folder name.
-    pub needers: BTreeMap<String, BTreeSet<InstalledFile>>,
+    pub dependents: BTreeMap<String, BTreeSet<InstalledFile>>,
     /// The records of which no file needs any prefix.
     pub dead_records: Vec<PathBuf>,
 }
@@ -66,7 +66,7 @@ impl Store {
                     is_alive = true;
                     let (machine, file) = (record.machine.clone(), file.clone());
                     found
-                        .needers
+                        .dependents
                         .entry(prefix)
                         .or_default()
                         .insert(InstalledFile { machine, file });

@@ -8,7 +8,7 @@ use super::github::PAGE;
 use super::library::Pin;
 use super::records::{IF_REFUSED, Memory, Records};
 use crate::error::{Error, Kind, Result};
-use crate::fetch::{Answer, Fetcher, Stated};
+use crate::fetch::{Answer, Fetcher, FileInfo};
 use crate::manifest::{AptRepository, Conditions, Manifest, Template};
 use crate::model::{
     ArchiveDigest, Artifact, Digest, DigestFrom, Name, Origin, Recipe, Stage, Version, VersionReq,
@@ -340,7 +340,7 @@ impl Upstream {
         &self,
         url: &str,
         record: &FirstDownload,
-        stated: &Result<Answer<Stated>>,
+        stated: &Result<Answer<FileInfo>>,
     ) -> bool {
         match stated {
             Ok(Ok(now)) => {

@@ -10,7 +10,7 @@ use super::github;
 use super::library::{self, Pin};
 use crate::config::Location;
 use crate::error::{Error, Result};
-use crate::fetch::{Absence, Answer, Expected, Fetcher, Stated};
+use crate::fetch::{Absence, Answer, Expected, Fetcher, FileInfo};
 use crate::manifest::AptRepository;
 use crate::model::{Digest, Origin};
 use crate::report::Reporter;
@@ -24,7 +24,7 @@ pub struct Records {
     indexes: Memory<Option<Rc<Index>>>,
     pages: Memory<Rc<[github::Release]>>,
     checksums: Memory<Rc<BTreeMap<String, Digest>>>,
-    probes: Memory<Answer<Stated>>,
+    probes: Memory<Answer<FileInfo>>,
     pins: Memory<Pin>,
     /// The repositories and archives that were not there, in the order of asking.
     pub absences: RefCell<Vec<Absence>>,
@@ -124,7 +124,7 @@ impl Records {
         library::is_tag(repository, rev, &self.fetcher)
     }
 
-    pub fn probe(&self, address: &str) -> Result<Answer<Stated>> {
+    pub fn probe(&self, address: &str) -> Result<Answer<FileInfo>> {
         self.probes.recall(address.to_owned(), || {
             let answer = self.fetcher.probe(&Location::published(address)?)?;
             self.absences.borrow_mut().extend(answer.clone().err());

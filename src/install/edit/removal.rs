@@ -42,14 +42,14 @@ impl Editor<'_> {
             .ok_or_else(|| unknown_kit(self.kit, kits.keys()))?;
         if !request.packages.contains_key(name) {
             let error = Error::new(format!("`{name}` is not in the project"));
-            let needer = self
+            let dependent = self
                 .project
                 .lock
                 .as_ref()
-                .and_then(|lock| lock.needers(self.kit, name).pop_first());
-            return Err(match needer {
-                Some(needer) => error
-                    .cause(format!("it is in the kit because `{needer}` needs it"))
+                .and_then(|lock| lock.dependents(self.kit, name).pop_first());
+            return Err(match dependent {
+                Some(dependent) => error
+                    .cause(format!("it is in the kit because `{dependent}` needs it"))
                     .hint("it leaves by itself when nothing needs it"),
                 None => error.suggest(name, "packages in it", request.packages.keys()),
             });
@@ -73,12 +73,12 @@ impl Editor<'_> {
         self.stop_building(name)
     }
 
-    /// A need that has left with its needer leaves `from-source` too.
+    /// A need that has left with its dependent leaves `from-source` too.
     pub(super) fn forget_departed_needs(&mut self, lock: Lock) -> Result<Lock> {
         let kit = self.kit;
         let mut departed = self.request().settings.from_source.unwrap_or_default();
         let old = self.project.lock.as_ref().unwrap_or(&lock);
-        departed.retain(|name| !old.needers(kit, name).is_empty() && !lock.has(kit, name));
+        departed.retain(|name| !old.dependents(kit, name).is_empty() && !lock.has(kit, name));
         if departed.is_empty() {
             return Ok(lock);
         }

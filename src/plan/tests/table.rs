@@ -135,7 +135,7 @@ fn a_locked_version_moves_only_when_it_is_asked_to_or_must() {
         ("old", "old", named("old"), "base 1, old 1"),
         ("old", "old", named("base"), "base 1.5, old 1"),
         ("old", "old", Moving::Everything, "base 1.5, old 1"),
-        // A need leaves with its last needer, and stays as it is while one is left.
+        // A need leaves with its last dependent, and stays as it is while one is left.
         ("old", "ruled", Moving::Nothing, "ruled 1"),
         ("old any", "any", Moving::Nothing, "base 1, any 1"),
         ("base@1 any", "any", Moving::Nothing, "base 1, any 1"),

@@ -51,9 +51,9 @@ impl<'a> Closure<'a> {
         if !self.take(Relation::parse(package))? {
             return Ok(false);
         }
-        while let Some(needer) = self.ahead.pop() {
-            for dependency in needer.dependencies() {
-                self.meet(needer, dependency)?;
+        while let Some(dependent) = self.ahead.pop() {
+            for dependency in dependent.dependencies() {
+                self.meet(dependent, dependency)?;
             }
         }
         Ok(true)
@@ -69,10 +69,10 @@ impl<'a> Closure<'a> {
         }
     }
 
-    fn meet(&mut self, needer: &AptPackage, dependency: &'a str) -> Result<()> {
+    fn meet(&mut self, dependent: &AptPackage, dependency: &'a str) -> Result<()> {
         let choices: Vec<Relation> = dependency.split('|').map(Relation::parse).collect();
         if choices.iter().any(Relation::is_cut) {
-            return Err(needer
+            return Err(dependent
                 .lacks("Depends")
                 .cause(format!("`{dependency}` lacks a version")));
         }
@@ -100,7 +100,7 @@ impl<'a> Closure<'a> {
         };
         Err(Error::new(format!(
             "`{}` needs `{dependency}`, and the repository has no such version for {}",
-            needer.name, self.release
+            dependent.name, self.release
         ))
         .cause(versions)
         .hint(BROKEN))
