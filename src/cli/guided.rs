@@ -1,4 +1,4 @@
-//! The guided installer. It asks for the same edit that `install`'s arguments make, and ends with those.
+//! The guided installer asks for the same edit that `install`'s arguments make, and ends by printing those arguments.
 
 use std::collections::BTreeSet;
 
@@ -43,7 +43,7 @@ pub fn run(session: &Session) -> Result<()> {
     Ok(())
 }
 
-/// The arguments of `install` for all that the dialogue can set. `list` is the file that it offers to import.
+/// Returns the arguments of `install` for all that the dialogue can set. `list` is the file that it offers to import.
 fn arguments(edit: &Edit, kit: &Kit, list: &str) -> Vec<String> {
     let mut words = Vec::new();
     for spec in &edit.add {

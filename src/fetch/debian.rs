@@ -1,14 +1,14 @@
-//! Where Debian's archive is, as this machine knows it.
+//! Finds where Debian's archive is, as this machine knows it.
 
 use crate::config::Location;
 use crate::host::{self, files};
 
 pub const FALLBACK: &str = "https://mirrors.edge.kernel.org/debian";
 
-/// When the archive had every file of the built-in catalog, as its snapshots spell a time.
+/// At this time the archive had every file of the built-in catalog. It is spelt as Debian's snapshots spell it.
 pub const DAY_OF_CATALOG: &str = "20261030T120000Z";
 
-/// The snapshots are served beside Debian's own archive. Another's mirror says nothing of where.
+/// The snapshots are served beside Debian's own archive. A third party's mirror does not say where they are.
 pub fn snapshot_host() -> Option<String> {
     let Location::Web(archive) = apt_source()? else {
         return None;
@@ -18,7 +18,7 @@ pub fn snapshot_host() -> Option<String> {
     (owner == "debian").then(|| format!("snapshot.{domain}"))
 }
 
-/// The archive from which this machine takes its own suite, if it runs Debian.
+/// Returns the archive from which this machine takes its own suite, if it runs Debian.
 pub fn apt_source() -> Option<Location> {
     let release = std::fs::read_to_string(host::system_path("etc/os-release")).ok()?;
     let field = |name: &str| {
@@ -51,7 +51,7 @@ pub fn apt_source() -> Option<Location> {
     })
 }
 
-/// `deb [options] ADDRESS SUITE COMPONENTS`, as the address and the words after it.
+/// Splits `deb [options] ADDRESS SUITE COMPONENTS` into the address and the words after it.
 fn one_line_entry(line: &str) -> Option<(String, String)> {
     let rest = line.trim().strip_prefix("deb ")?;
     let (address, words) = rest

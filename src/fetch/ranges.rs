@@ -2,7 +2,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-/// A set of byte ranges: sorted, apart and not empty.
+/// Holds a set of byte ranges, which are sorted, disjoint and not empty.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(from = "Vec<(u64, u64)>")]
 pub struct Ranges(Vec<(u64, u64)>);
@@ -21,7 +21,7 @@ impl Ranges {
         }
     }
 
-    /// The first range that is not in the set. It may run to `u64::MAX`.
+    /// Returns the first range that is not in the set. It may run to `u64::MAX`.
     pub fn first_gap(&self) -> Range<u64> {
         let start = self
             .0

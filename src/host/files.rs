@@ -1,4 +1,4 @@
-//! File operations that each operating system spells differently.
+//! Holds the file operations that each operating system spells differently.
 
 use std::fs::{File, Metadata, Permissions};
 use std::io;
@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use crate::error::{Error, Result, if_found};
 
-/// The absolute path with links resolved, as far as it exists.
+/// Returns the absolute path with links resolved, as far as it exists.
 pub fn real_path(path: &Path) -> Result<PathBuf> {
     let path = std::path::absolute(path)?;
     let found = path.ancestors().find_map(|start| {
@@ -22,7 +22,7 @@ pub fn real_path(path: &Path) -> Result<PathBuf> {
     })
 }
 
-/// The entries of a folder, sorted. A missing folder has none.
+/// Lists the entries of a folder, sorted. A missing folder has none.
 pub fn children(folder: &Path) -> Result<Vec<PathBuf>> {
     let entries = if_found(fs_err::read_dir(folder))?.into_iter().flatten();
     let mut paths = entries
@@ -123,7 +123,7 @@ pub fn make_writable(path: &Path) -> io::Result<()> {
     fs_err::set_permissions(path, system::writable(permissions))
 }
 
-/// Whether a file has its run bit, where files have one.
+/// Tells whether a file has its run bit, where files have one.
 pub fn may_run(path: &Path) -> bool {
     path.metadata()
         .is_ok_and(|found| is_executable(&found) != Some(false))
@@ -164,7 +164,7 @@ pub fn flush(path: &Path) -> io::Result<()> {
     }
 }
 
-/// Flushes the whole file system that holds `folder`. False where that cannot be done.
+/// Flushes the whole file system that holds `folder`. Returns false where that cannot be done.
 #[cfg(target_os = "linux")]
 pub fn flush_file_system(folder: &Path) -> io::Result<bool> {
     rustix::fs::syncfs(File::open(folder)?)?;
@@ -196,7 +196,7 @@ pub fn reserve(file: &File, size: u64) {
 #[cfg(not(target_os = "linux"))]
 pub fn reserve(_: &File, _: u64) {}
 
-/// Where `needle` starts, each time that it is in the file.
+/// Lists every offset at which `needle` starts in the file.
 pub fn find_all(file: &File, needle: &[u8]) -> io::Result<Vec<u64>> {
     const WINDOW: usize = 1 << 20;
     let mut offsets = Vec::new();
@@ -226,7 +226,7 @@ pub fn write_all_at(file: &File, mut bytes: &[u8], mut offset: u64) -> io::Resul
     Ok(())
 }
 
-/// A file system, and a file's number in it.
+/// Identifies a file by its file system and its number there.
 pub type FileId = (u64, u64);
 
 use system::write_at;
@@ -248,7 +248,7 @@ mod system {
         file.write_at(bytes, offset)
     }
 
-    /// `None` where files have no run bit.
+    /// Returns `None` where files have no executable bit.
     pub fn is_executable(metadata: &Metadata) -> Option<bool> {
         Some(metadata.mode() & 0o100 != 0)
     }
@@ -257,12 +257,12 @@ mod system {
         Permissions::from_mode(permissions.mode() | 0o200)
     }
 
-    /// A file's inode, and how many names it has.
+    /// Returns a file's inode, and how many hard links it has.
     pub fn identity(metadata: &Metadata) -> Option<(u64, u64)> {
         Some((metadata.ino(), metadata.nlink()))
     }
 
-    /// The same for any system, where that takes opening the file.
+    /// Returns a file's identity and link count on any system, even where that takes opening the file.
     pub fn file_id(_: &Path, metadata: &Metadata) -> Option<(FileId, u64)> {
         Some(((metadata.dev(), metadata.ino()), metadata.nlink()))
     }
@@ -275,7 +275,7 @@ mod system {
             .clone()
     }
 
-    /// Makes a symbolic link. False where the caller has to stand something else in for it.
+    /// Makes a symbolic link. Returns false where the caller has to emulate it.
     pub fn symlink(folder: &Dir, target: &str, path: &str) -> io::Result<bool> {
         folder.symlink(target, path).map(|()| true)
     }
@@ -324,13 +324,14 @@ mod system {
         OpenOptions::new().write(true).create_new(true).clone()
     }
 
-    /// Never: links need a right that most users lack, and a prefix should not depend on who installed it.
+    /// Makes no link, because that needs a right that most users lack, and a prefix should not depend on who installed
+    /// it.
     pub fn symlink(_: &Dir, _: &str, _: &str) -> io::Result<bool> {
         Ok(false)
     }
 }
 
-/// A file that several threads read at once, each from its own position.
+/// Several threads can read this file at once, each from its own position.
 #[derive(Clone)]
 pub struct SharedFile {
     file: std::sync::Arc<File>,

@@ -8,19 +8,19 @@ use crate::model::{GpuList, GpuTarget};
 pub struct Gpu {
     pub target: GpuTarget,
     pub integrated: bool,
-    /// The render node's number under `/dev/dri`, on Linux.
+    /// This is the render node's number under `/dev/dri`, on Linux.
     pub render_node: Option<u32>,
 }
 
 #[derive(Debug, Default)]
 pub struct Detection {
     pub gpus: Vec<Gpu>,
-    /// Why a GPU may have been missed.
+    /// These say why a GPU may have been missed.
     pub gaps: Vec<String>,
 }
 
 impl Detection {
-    /// The GPUs worth building for: the discrete ones, or else the integrated ones.
+    /// Lists the GPUs worth building for: the discrete ones, or else the integrated ones.
     pub fn targets(&self) -> Result<GpuList> {
         let only_integrated = self.gpus.iter().all(|gpu| gpu.integrated);
         let chosen = self

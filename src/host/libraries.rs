@@ -1,4 +1,4 @@
-//! The system's C and C++ libraries, by their content.
+//! Identifies the system's C and C++ libraries, by their content.
 
 use std::env::consts::ARCH;
 use std::path::Path;
@@ -6,12 +6,12 @@ use std::path::Path;
 use super::files;
 use crate::model::Digest;
 
-/// `None` where there is no glibc.
+/// Returns `None` where there is no glibc.
 pub fn c() -> Option<Digest> {
     digest_of("libc.so.6")
 }
 
-/// With the releases whose headers are installed, of which clang takes the newest.
+/// The digest also covers the releases whose headers are installed, of which clang takes the newest.
 pub fn cxx() -> Option<Digest> {
     let headers = files::children(Path::new("/usr/include/c++")).ok()?;
     let releases: Vec<String> = headers.iter().map(|path| files::name_of(path)).collect();

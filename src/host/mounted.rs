@@ -66,7 +66,7 @@ pub fn restore(path: &Path) -> Result<()> {
     })
 }
 
-/// The old text, and the new.
+/// Returns the paths of the copies of the old text and of the new.
 fn copies_of(path: &Path) -> [PathBuf; 2] {
     ["old", "next"].map(|which| path.with_file_name(format!(".kitpin-{which}-{}", name_of(path))))
 }

@@ -8,20 +8,20 @@ use super::files::{children, name_of};
 use crate::error::{Error, Result};
 use crate::model::{Arch, Version};
 
-/// One MSVC toolset and one Windows SDK.
+/// A sysroot is one MSVC toolset and one Windows SDK.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub struct Sysroot {
-    /// `VC/Tools/MSVC/<toolset>`
+    /// This is `VC/Tools/MSVC/<toolset>`.
     pub vc_tools: PathBuf,
     pub toolset: Version,
-    /// `Windows Kits/10`
+    /// This is `Windows Kits/10`.
     pub sdk: PathBuf,
     pub sdk_version: Version,
 }
 
 impl Sysroot {
-    /// Every toolset in a folder of the layout that clang's `/winsysroot` reads, newest first.
+    /// Lists every toolset in a folder of the layout that clang's `/winsysroot` reads, newest first.
     pub fn in_folder(root: &Path) -> Result<Vec<Self>> {
         let sdk = root.join("Windows Kits").join("10");
         let lacks = |what: &str| {
@@ -52,7 +52,7 @@ impl Sysroot {
             .collect())
     }
 
-    /// Every toolset of the installed Visual Studio or Build Tools, newest first.
+    /// Lists every toolset of the installed Visual Studio or Build Tools, newest first.
     #[cfg(windows)]
     pub fn installed() -> Vec<Self> {
         let arch = std::env::consts::ARCH;
@@ -73,7 +73,7 @@ impl Sysroot {
         Vec::new()
     }
 
-    /// The installed toolset that `cl` belongs to.
+    /// Returns the installed toolset that `cl` belongs to.
     pub fn of_compiler(cl: &Path) -> Result<Self> {
         let found = Self::installed()
             .into_iter()
@@ -87,7 +87,7 @@ impl Sysroot {
         })
     }
 
-    /// The search paths that a developer prompt sets, with nothing of this process's own in them.
+    /// Returns the search paths that a developer prompt sets, with nothing of this process's own in them.
     pub fn developer_prompt(&self, host: Arch, target: Arch) -> [(&'static str, Vec<PathBuf>); 3] {
         let (on, to) = (folder_name(host), folder_name(target));
         let compilers = self.vc_tools.join("bin").join(format!("Host{on}"));
@@ -152,7 +152,7 @@ fn newest_sdk(sdk: &Path) -> Result<Option<Version>> {
     Ok(whole.or(found.first()).map(|(version, _)| version.clone()))
 }
 
-/// The subfolders that are named by a version, newest first.
+/// Lists the subfolders that are named by a version, newest first.
 fn versions(folder: &Path) -> Result<Vec<(Version, PathBuf)>> {
     let mut found: Vec<(Version, _)> = children(folder)?
         .into_iter()
@@ -162,7 +162,7 @@ fn versions(folder: &Path) -> Result<Vec<(Version, PathBuf)>> {
     Ok(found)
 }
 
-/// Visual Studio's own compiler for this machine.
+/// Returns visual Studio's own compiler for this machine.
 #[cfg(windows)]
 pub fn compiler() -> Option<PathBuf> {
     find_msvc_tools::find_tool(std::env::consts::ARCH, "cl.exe").map(|tool| tool.path().to_owned())
@@ -173,7 +173,7 @@ pub fn compiler() -> Option<PathBuf> {
     None
 }
 
-/// Whether programs may use paths of more than 260 characters. `None` where there is no such limit.
+/// Tells whether programs may use paths of more than 260 characters. Returns `None` where there is no such limit.
 #[cfg(windows)]
 pub fn long_paths_enabled() -> Option<bool> {
     let key = windows_registry::LOCAL_MACHINE.open(r"SYSTEM\CurrentControlSet\Control\FileSystem");

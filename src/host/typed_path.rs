@@ -1,10 +1,10 @@
-//! A path from a variable, a flag or a file, which no shell may have seen: YAML and Dockerfiles expand nothing.
+//! Reads a path from a variable, a flag or a file, which no shell may have seen: YAML and Dockerfiles expand nothing.
 
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
 
-/// With its quotes taken off, and `~` and variables expanded. One that exists as it is typed stays so.
+/// Takes the path's quotes off, and expands `~` and variables. A path that exists as it is typed stays so.
 pub fn typed_path(path: &Path) -> Result<PathBuf> {
     let text = path
         .to_str()

@@ -30,7 +30,8 @@ pub struct ArchiveSet {
     pub reuse: ReusePlan,
 }
 
-/// Holds an unpacked archive set. The tree comes first so that it is dropped first: Windows cannot delete a folder that is open.
+/// Holds an unpacked archive set. The tree comes first so that it is dropped first: Windows cannot delete a folder that
+/// is open.
 pub struct UnpackedFolder {
     pub tree: Tree,
     pub staging: Staging,

@@ -1,4 +1,4 @@
-//! GPU targets, and the table of chips that maps products and PCI ids to them.
+//! Defines gPU targets, and the table of chips that maps products and PCI ids to them.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
@@ -9,15 +9,15 @@ use serde::{Deserialize, Deserializer, Serialize};
 use super::List;
 use crate::error::{Error, Result};
 
-/// The target whose code the runtime finishes, for whichever chip it finds.
+/// The runtime finishes this target's code for whichever chip it finds.
 pub const SPIRV: &str = "amdgcnspirv";
 
-/// One row of `data/gpus.tsv`.
+/// A chip is one row of `data/gpus.tsv`.
 #[derive(Clone, Copy, Debug)]
 pub struct Chip {
     pub name: &'static str,
     pub integrated: bool,
-    /// The generic target whose code this chip runs.
+    /// This is the generic target whose code this chip runs.
     pub generic: &'static str,
     features: &'static str,
     pci_ids: &'static str,
@@ -80,7 +80,7 @@ impl Chip {
     }
 }
 
-/// A product's name less brand words, spaces and letter case.
+/// Returns a product's name less brand words, spaces and letter case.
 pub fn product_key(name: &str) -> String {
     let key: String = name
         .to_lowercase()
@@ -92,7 +92,7 @@ pub fn product_key(name: &str) -> String {
         .fold(key, |key, brand| key.replace(brand, ""))
 }
 
-/// A processor and its features, as clang's `--offload-arch` takes them: `gfx90a:xnack+`.
+/// A target is a processor and its features, as clang's `--offload-arch` takes them: `gfx90a:xnack+`.
 #[derive(Clone, Debug, Eq, Hash, PartialEq)]
 pub struct GpuTarget(String);
 
@@ -114,7 +114,7 @@ impl GpuTarget {
             .collect()
     }
 
-    /// Whether code built for this target runs on `processor`.
+    /// Tells whether code built for this target runs on `processor`.
     pub fn runs_on(&self, processor: &str) -> bool {
         self.processor() == processor
             || Chip::named(processor).is_some_and(|chip| chip.generic == self.processor())
@@ -185,7 +185,7 @@ pub fn unknown_target(typed: &str) -> Error {
     }
 }
 
-/// Oldest chips first: `gfx90a` before `gfx1100`.
+/// The oldest chips come first: `gfx90a` sorts before `gfx1100`.
 impl Ord for GpuTarget {
     fn cmp(&self, other: &Self) -> std::cmp::Ordering {
         (self.processor().len(), &self.0).cmp(&(other.processor().len(), &other.0))
@@ -204,7 +204,7 @@ impl fmt::Display for GpuTarget {
     }
 }
 
-/// A kit's GPU targets: sorted, each once.
+/// Holds a kit's GPU targets, sorted and without repeats.
 #[derive(Clone, Debug, Default, Eq, PartialEq, Serialize)]
 #[serde(transparent)]
 pub struct GpuList(Vec<GpuTarget>);

@@ -1,4 +1,4 @@
-//! A CMake library that one line of `[packages]` describes, in place of a manifest.
+//! Defines a CMake library that one line of `[packages]` describes, in place of a manifest.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -30,13 +30,13 @@ const OF_THE_KIT: [&str; 12] = [
 #[derive(Clone, Debug, PartialEq)]
 pub struct Library {
     pub origin: Origin,
-    /// The folder of its `CMakeLists.txt`, or of its headers.
+    /// This is the folder of the library's `CMakeLists.txt`, or of its headers.
     pub dir: RelPath,
     pub options: Options,
     pub needs: Needs,
-    /// Files, from the project's folder.
+    /// These files are relative to the project's folder.
     pub patches: List<String>,
-    /// Install its headers, whatever else it has.
+    /// Only the library's headers are installed, whatever else it has.
     pub header_only: bool,
     pub device_code: Option<bool>,
 }
@@ -55,7 +55,7 @@ impl Library {
     }
 }
 
-/// What a library's recipe has beyond a manifest's.
+/// Holds what a library's recipe has beyond a manifest's.
 #[serde_with::apply(_ => #[serde(skip_serializing_if = "is_default")])]
 #[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
@@ -68,14 +68,14 @@ pub struct LockedLibrary {
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Patch {
-    /// For messages.
+    /// The file's name is kept for messages.
     pub file: String,
-    /// A unified diff, as [`Patch::locked_text`] gives it.
+    /// This is a unified diff, as [`Patch::locked_text`] gives it.
     pub text: String,
 }
 
 impl Patch {
-    /// The text with LF line ends, so that a checkout with CRLF has the same lock. A patch stays as it is if its
+    /// Returns the text with LF line ends, so that a checkout with CRLF has the same lock. A patch stays as it is if its
     /// line ends are a part of the change, as when it adds a file with CRLF or converts one.
     pub fn locked_text(text: &str) -> String {
         let is_saved_with_crlf = text.matches('\n').count() == text.matches("\r\n").count();
@@ -87,7 +87,7 @@ impl Patch {
     }
 }
 
-/// Whether a hunk has no CRLF, or has it throughout and expects lines that have it. The file then tells which.
+/// Tells whether a hunk has no CRLF, or has it throughout and expects lines that have it. The file then tells which.
 fn line_ends_follow_from_file(hunk: &str) -> bool {
     let mut lines = hunk.split('\n').skip(1).peekable();
     let (mut has_lf, mut has_crlf, mut expects_crlf) = (false, false, false);
@@ -105,12 +105,12 @@ fn line_ends_follow_from_file(hunk: &str) -> bool {
     !has_crlf || expects_crlf && !has_lf
 }
 
-/// CMake cache variables.
+/// Holds CMake cache variables.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[serde(transparent)]
 pub struct Options(pub BTreeMap<String, String>);
 
-/// `NAME=VALUE` or `NAME:TYPE=VALUE`, as after CMake's `-D`.
+/// The user writes this as `NAME=VALUE` or `NAME:TYPE=VALUE`, as after CMake's `-D`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Definition {
     pub name: String,
@@ -179,7 +179,7 @@ impl<'de> Deserialize<'de> for Options {
     }
 }
 
-/// A table of versions as in a manifest, or only names.
+/// The user writes this as a table of versions, as in a manifest, or as a list of names.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Needs(pub BTreeMap<Name, VersionReq>);
 

@@ -1,4 +1,4 @@
-//! Collections as people write them in TOML.
+//! Reads collections as people write them in TOML.
 
 use std::collections::BTreeMap;
 use std::{borrow::Cow, fmt, marker::PhantomData, ops::Deref, ops::DerefMut};
@@ -7,13 +7,13 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::{self, IntoDeserializer};
 use serde::{Deserialize, Deserializer, Serialize};
 
-/// A list, for which one bare string may stand.
+/// One bare string may stand for this list.
 #[derive(Clone, Debug, Eq, PartialEq, Serialize)]
 #[serde(transparent)]
 pub struct List<T>(pub Vec<T>);
 
 impl<T> List<T> {
-    /// Read as a condition: an empty list admits everything.
+    /// Treats the list as a condition, in which an empty list admits everything.
     pub fn admits(&self, value: &T) -> bool
     where
         T: PartialEq,

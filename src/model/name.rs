@@ -1,17 +1,17 @@
-//! Names and relative paths: text from files that ends up in a path on disk.
+//! Defines names and relative paths, which are text from files that ends up in a path on disk.
 
 use std::{borrow::Borrow, fmt, ops::Deref, path::Path, path::PathBuf, str::FromStr};
 
 use crate::error::Error;
 
-/// The name of a package, kit, component or licence, in lower case. It is safe as a file name.
+/// Holds the name of a package, kit, component or licence, in lower case. It is safe as a file name.
 #[derive(Clone, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
 pub struct Name(String);
 
 text_type!(Name, "a name of letters, digits, `-` and `_`");
 
 impl Name {
-    /// For the names in kitpin's own source.
+    /// Wraps a name from kitpin's own source.
     pub fn known(name: &'static str) -> Self {
         Self(name.to_owned())
     }
@@ -41,7 +41,7 @@ impl PartialEq<str> for Name {
     }
 }
 
-/// A path inside a prefix or archive: relative, with `/` between its parts and no `..`. The top is empty.
+/// Holds a path inside a prefix or archive: relative, with `/` between its parts and no `..`. The top is empty.
 #[derive(Clone, Debug, Default, Eq, Hash, Ord, PartialEq, PartialOrd)]
 pub struct RelPath(String);
 
@@ -50,7 +50,7 @@ text_type!(RelPath, "a relative path without `..`");
 impl RelPath {
     pub const LONGEST: usize = 4096;
 
-    /// For the paths in kitpin's own source.
+    /// Wraps a path from kitpin's own source.
     pub fn known(path: &'static str) -> Self {
         Self(path.to_owned())
     }
@@ -97,7 +97,7 @@ impl RelPath {
         )
     }
 
-    /// The rest of the path, if it is `folder` or lies in it.
+    /// Returns the rest of the path, if it is `folder` or lies in it.
     pub fn below(&self, folder: &Self) -> Option<Self> {
         let rest = self.0.strip_prefix(&folder.0)?;
         let rest = if folder.is_empty() || rest.is_empty() {
@@ -108,7 +108,7 @@ impl RelPath {
         Some(Self(rest.to_owned()))
     }
 
-    /// The path less its first `count` parts, if any are left.
+    /// Returns the path less its first `count` parts, if any are left.
     pub fn skip(&self, count: usize) -> Option<Self> {
         self.0
             .splitn(count + 1, '/')

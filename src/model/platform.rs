@@ -13,7 +13,7 @@ word_enum!(Arch, "a processor architecture" {
     X86_64 = "x86_64" | "amd64" | "x64",
 });
 
-/// A kind of machine, such as `linux-x86_64`.
+/// A platform is a kind of machine, such as `linux-x86_64`.
 #[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
 pub struct Platform {
     pub os: Os,
@@ -57,7 +57,7 @@ impl fmt::Display for Platform {
     }
 }
 
-/// The platform that programs are built for, spelt as a compiler's triple.
+/// A target is the platform that programs are built for, spelt as a compiler's triple.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub struct Target(pub Platform);
 

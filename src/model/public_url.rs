@@ -1,4 +1,4 @@
-//! The only kind of address that kitpin stores.
+//! Defines the only kind of address that kitpin stores.
 
 use std::{fmt, ops::Deref, str::FromStr};
 
@@ -7,7 +7,7 @@ use crate::secret::{SecretPart, secret_part};
 
 pub(super) const GITHUB: &str = "https://github.com/";
 
-/// An archive's address that holds no secret, so that it can go into a lock, an SBOM and any message.
+/// Holds an archive's address that holds no secret, so that it can go into a lock, an SBOM and any message.
 #[derive(Clone, Debug, Eq, Ord, PartialEq, PartialOrd)]
 pub struct PublicUrl(String);
 
@@ -17,7 +17,7 @@ text_type!(
 );
 
 impl PublicUrl {
-    /// For an address on GitHub that kitpin has put together from names that it has checked.
+    /// Makes an address on GitHub from names that kitpin has already checked.
     pub(super) fn on_github(path: &str) -> Self {
         Self(format!("{GITHUB}{path}"))
     }

@@ -1,4 +1,4 @@
-//! What a project asks of one package.
+//! Defines what a project asks of one package.
 
 use std::fmt;
 
@@ -17,13 +17,13 @@ word_enum!(#[derive(Default)] Profile, "a profile" {
     Minimal = "minimal",
 });
 
-/// One line of `[packages]`.
+/// A request is one line of `[packages]`.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Request {
     pub version: VersionReq,
     pub profile: Profile,
     pub components: List<Name>,
-    /// Use an installation that is already on the machine.
+    /// The kit uses an installation that is already on the machine.
     pub external: bool,
     /// The line itself says where the package comes from. `version` is then only what to call it.
     pub library: Option<Library>,

@@ -1,4 +1,4 @@
-//! The jobs in a kit, and the table that says which packages can do them.
+//! Defines the jobs in a kit, and the table that says which packages can do them.
 
 use std::sync::LazyLock;
 
@@ -20,14 +20,14 @@ word_enum!(Role, "a role" {
     Ninja = "ninja",
 });
 
-/// One row of `data/roles.tsv`.
+/// Holds one row of `data/roles.tsv`.
 struct Row {
     role: Role,
     tool: &'static str,
     usual_package: Name,
 }
 
-/// In the order of the enum.
+/// The rows are in the order of the enum.
 static ROWS: LazyLock<Vec<Row>> = LazyLock::new(|| {
     let mut rows = Vec::new();
     for line in include_str!("../../data/roles.tsv").lines() {
@@ -50,12 +50,12 @@ impl Role {
         ROWS.iter().map(|row| row.role)
     }
 
-    /// The key of a layout's `tools` by which a package claims this role.
+    /// Returns the key of a layout's `tools` by which a package claims this role.
     pub fn tool(self) -> &'static str {
         ROWS[self as usize].tool
     }
 
-    /// The package that a kit gets, or is told to add, when it lacks this role.
+    /// Returns the package that a kit gets, or is told to add, when it lacks this role.
     pub fn usual_package(self) -> &'static Name {
         &ROWS[self as usize].usual_package
     }

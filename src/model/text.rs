@@ -1,4 +1,4 @@
-//! Macros for values that files and the command line spell as one string.
+//! Defines macros for values that files and the command line spell as one string.
 
 /// Derives serde and JSON Schema support from `FromStr` and `Display`.
 macro_rules! text_type {
@@ -27,7 +27,7 @@ macro_rules! text_type {
     };
 }
 
-/// An enum whose variants are words, read in any letter case. Further spellings follow the first after `|`.
+/// Defines an enum whose variants are words, read in any letter case. Further spellings follow the first after `|`.
 macro_rules! word_enum {
     ($(#[$meta:meta])* $type:ident, $what:literal { $($(#[$doc:meta])* $variant:ident = $word:literal $(| $also:literal)*,)+ }) => {
         $(#[$meta])*

@@ -11,7 +11,7 @@ use crate::manifest::is_built_in;
 use crate::model::origin::{SOURCES, name_in_file};
 use crate::model::{Address, Artifact, Name, Recipe, RelPath, Role, Stage};
 
-/// One entry of `data/bundled-libraries.toml`, which describes the fields.
+/// Holds one entry of `data/bundled-libraries.toml`, which describes the fields.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct BundledLibrary {
@@ -35,7 +35,8 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
         .expect("data/bundled-libraries.toml is valid")
 });
 
-/// Whether the project describes this package itself, in one line or in a manifest, and it is no part of the toolchain.
+/// Tells whether the project describes this package itself, in one line or in a manifest, and it is no part of the
+/// toolchain.
 pub fn is_projects_library(recipe: &Recipe) -> bool {
     let has_role = Role::all().any(|role| recipe.claims(role));
     recipe.library.is_some() || !(has_role || is_built_in(&recipe.name))
@@ -61,7 +62,8 @@ impl Plan {
         Ok(())
     }
 
-    /// The first package that brings this library along. One that needs `pinned` was made for that copy, and does not count.
+    /// Returns the first package that brings this library along. One that needs `pinned` was made for that copy, and
+    /// does not count.
     fn carrier_of(&self, library: &BundledLibrary, pinned: &Name) -> Option<&Name> {
         let by_role = library.role.and_then(|role| self.roles.holder(role));
         let by_content = self
@@ -93,7 +95,7 @@ impl Plan {
 }
 
 impl BundledLibrary {
-    /// Whether the package has this library's name, or is built from the top of an archive that has.
+    /// Tells whether the package has this library's name, or is built from the top of an archive that has.
     fn is_named_by(&self, recipe: &Recipe) -> bool {
         let top = RelPath::known(SOURCES);
         let is_whole = recipe.library.is_some() && recipe.build.iter().all(|step| step.dir == top);

@@ -1,17 +1,17 @@
-//! One way to have a package, and the limits that it puts on others.
+//! A candidate is one way to have a package, and the limits that it puts on others.
 
 use std::collections::BTreeMap;
 use std::fmt;
 
 use crate::model::{Name, Platform, Recipe, Rule, Settings, Version, VersionReq};
 
-/// A recipe for each host that wants the package. They are of one version, unless the package is only a tool.
+/// Holds a recipe for each host that wants the package. They are of one version, unless the package is only a tool.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Candidate {
     pub recipes: BTreeMap<Platform, Recipe>,
 }
 
-/// What one recipe says about another package, on one host.
+/// A limit is what one recipe says about another package, on one host.
 #[derive(Clone, Copy, Debug)]
 pub struct Limit<'a> {
     pub owner: &'a Recipe,
@@ -54,7 +54,7 @@ impl Candidate {
         limits
     }
 
-    /// On the first of its hosts.
+    /// Returns the version on the first of its hosts.
     pub fn version(&self) -> Option<&Version> {
         self.recipes.values().next().map(|recipe| &recipe.version)
     }
@@ -82,7 +82,7 @@ impl Limit<'_> {
     }
 }
 
-/// What follows the owner's name in a sentence.
+/// Writes what follows the owner's name in a sentence.
 impl fmt::Display for Limit<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let package = self.package;

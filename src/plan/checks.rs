@@ -1,4 +1,4 @@
-//! What a kit's settings and packages must agree on.
+//! Checks what a kit's settings and packages must agree on.
 
 use super::external;
 use super::kit_plan::Plan;
@@ -54,7 +54,7 @@ impl Plan {
         self.check_rules()
     }
 
-    /// The plan once the release of its external ROCm is known, which may bring more rules.
+    /// Returns the plan once the release of its external ROCm is known, which may bring more rules.
     pub fn with_external_release(&self, release: &Version) -> Result<Self> {
         let mut plan = self.clone();
         plan.external_release = Some(release.clone());
@@ -189,7 +189,7 @@ impl Plan {
         self.target() != self.host && !self.host.is_windows() && !self.compiles_for_windows()
     }
 
-    /// In backticks, for a hint.
+    /// Returns the command in backticks, for a hint.
     pub fn command_to_add(&self, role: Role) -> String {
         format!(
             "`kitpin install{} {}`",
@@ -198,7 +198,7 @@ impl Plan {
         )
     }
 
-    /// The rules that hold for this kit and are about `package`, each with the name of what states it.
+    /// Lists the rules that hold for this kit and are about `package`, each with the name of what states it.
     fn rules_on(&self, package: &Name) -> Vec<(String, &Rule)> {
         let holds =
             |rule: &&Rule| rule.package == *package && rule.applies(self.target(), self.driver());
@@ -221,7 +221,7 @@ impl Plan {
         rules
     }
 
-    /// The oldest CMake that the packages' rules allow, wherever it comes from.
+    /// Returns the oldest CMake that the packages' rules allow, wherever it comes from.
     pub fn oldest_cmake(&self) -> Option<&Version> {
         let rules = self.rules_on(Role::Cmake.usual_package());
         rules
@@ -264,7 +264,7 @@ impl Plan {
         Ok(())
     }
 
-    /// What is allowed but probably not meant.
+    /// Lists what is allowed but probably not meant.
     pub fn warnings(&self) -> Vec<String> {
         let settings = &self.settings;
         let mut warnings = Vec::new();

@@ -58,7 +58,7 @@ fn with_causes(mut error: Error, limits: &[Limit]) -> Error {
     error
 }
 
-/// One for each thing that some versions of a package say, as in "top 1.0, 1.1 needs `base` 1".
+/// Makes one sentence for each thing that some versions of a package say, as in "top 1.0, 1.1 needs `base` 1".
 fn sentences(limits: &[Limit]) -> Vec<String> {
     let mut versions: BTreeMap<(&Name, String), BTreeSet<&Version>> = BTreeMap::new();
     for limit in limits {
@@ -73,7 +73,7 @@ fn sentences(limits: &[Limit]) -> Vec<String> {
         .collect()
 }
 
-/// The commonest conflict: one rule, which refuses every version that the project allows.
+/// Explains the commonest conflict: one rule, which refuses every version that the project allows.
 fn single_rule(limits: &[Limit], table: &Table) -> Option<Error> {
     let first = limits.first()?;
     let Terms::Rule(rule) = first.terms else {

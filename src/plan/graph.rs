@@ -1,4 +1,4 @@
-//! Packages, and which must be there before which.
+//! Records which packages must be installed before which.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -7,7 +7,7 @@ use crate::model::Name;
 
 #[derive(Clone, Debug, Default)]
 pub struct Graph {
-    /// From each package to those that it needs.
+    /// The edges lead from each package to those that it needs.
     edges: BTreeMap<Name, BTreeSet<Name>>,
 }
 
@@ -24,7 +24,7 @@ impl Graph {
             .insert(to.clone());
     }
 
-    /// All that a package needs, directly or through others.
+    /// Returns all that a package needs, directly or through others.
     pub fn below(&self, package: &Name) -> BTreeSet<&Name> {
         let mut found = BTreeSet::new();
         let mut ahead = vec![package];
@@ -38,7 +38,7 @@ impl Graph {
         found
     }
 
-    /// Every package after all that it needs. A circle is an error.
+    /// Lists every package after all that it needs. A circle is an error.
     pub fn in_order(&self) -> Result<Vec<&Name>> {
         let mut order = Vec::new();
         let mut open: BTreeSet<&Name> = self.edges.keys().collect();

@@ -1,4 +1,4 @@
-//! One kit on one host.
+//! A plan is one kit on one host.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -16,15 +16,15 @@ pub struct Plan {
     pub host: Platform,
     pub settings: Settings,
     pub packages: BTreeMap<Name, Request>,
-    /// Each after all that it needs, with those of the tools that a source build takes.
+    /// Each recipe comes after all that it needs. The tools that a source build takes are among them.
     pub recipes: Vec<Recipe>,
     pub roles: Roles,
-    /// Of a HIP package from the machine, once that has been looked at.
+    /// This is the release of a HIP package from the machine, once that has been looked at.
     pub(super) external_release: Option<Version>,
     reasons: BTreeMap<Name, Reason>,
-    /// The needs, and from each source build the roles that it uses.
+    /// The edges are the needs, and lead from each source build to the holders of the roles that it uses.
     graph: Graph,
-    /// The source builds that compile for GPUs, or link one that does.
+    /// These source builds compile for GPUs, or link one that does.
     with_device_code: BTreeSet<Name>,
 }
 
@@ -106,12 +106,12 @@ impl Plan {
         }
     }
 
-    /// The packages that a source build sees. All of them are installed before it.
+    /// Returns the packages that a source build sees. All of them are installed before it.
     pub fn seen_by(&self, build: &Name) -> BTreeSet<&Name> {
         self.graph.below(build)
     }
 
-    /// Whether a source build sees the holder of a role.
+    /// Tells whether a source build sees the holder of a role.
     pub fn is_seen_by(&self, role: Role, build: &Name) -> bool {
         self.roles
             .holder(role)
@@ -122,12 +122,12 @@ impl Plan {
         self.with_device_code.contains(build)
     }
 
-    /// Whether the kit's compiler, and not the machine's, compiles a source build.
+    /// Tells whether the kit's compiler, and not the machine's, compiles a source build.
     pub fn compiles(&self, build: &Name) -> bool {
         self.has_own_compiler() && self.is_seen_by(Role::Compiler, build)
     }
 
-    /// Whether a source build also runs for the build machine, because no archive has its programs.
+    /// Tells whether a source build also runs for the build machine, because no archive has its programs.
     pub fn builds_tools_apart(&self, build: &Recipe) -> bool {
         build.builds_own_tools() && self.target() != self.host
     }
@@ -140,7 +140,7 @@ impl Plan {
         builds.any(|build| !self.compiles(&build.name) || self.builds_tools_apart(build))
     }
 
-    /// The packages that name this one under `needs`.
+    /// Lists the packages that name this one under `needs`.
     pub fn dependents(&self, name: &Name) -> Vec<&Recipe> {
         self.recipes
             .iter()
@@ -160,26 +160,26 @@ impl Plan {
         self.recipes.iter().find(|recipe| recipe.name == *name)
     }
 
-    /// Whether the project's own builds get this package. The others only serve source builds.
+    /// Tells whether the project's own builds get this package. The others only serve source builds.
     pub fn is_active(&self, name: &Name) -> bool {
         self.reasons
             .get(name)
             .is_some_and(|reason| *reason != Reason::BuildTool)
     }
 
-    /// Whether the project's own builds get a package in this role.
+    /// Tells whether the project's own builds get a package in this role.
     pub fn has(&self, role: Role) -> bool {
         self.roles
             .holder(role)
             .is_some_and(|name| self.is_active(name))
     }
 
-    /// Whether C and C++ are compiled by the kit, and not left to CMake.
+    /// Tells whether C and C++ are compiled by the kit, and not left to CMake.
     pub fn has_own_compiler(&self) -> bool {
         self.has(Role::Compiler) && self.settings.host_compiler != Some(HostCompiler::System)
     }
 
-    /// Whether the kit has a compiler that needs Microsoft's headers and libraries.
+    /// Tells whether the kit has a compiler that needs Microsoft's headers and libraries.
     pub fn compiles_for_windows(&self) -> bool {
         self.target().is_windows() && (self.has(Role::Compiler) || self.has(Role::WindowsCompiler))
     }
@@ -189,12 +189,12 @@ impl Plan {
         self.has(Role::Ninja) || self.host.is_windows() && self.has_own_compiler()
     }
 
-    /// The request for a HIP package that is on the machine already.
+    /// Returns the request for a HIP package that is on the machine already.
     pub fn external(&self) -> Option<&Request> {
         self.packages.values().find(|request| request.external)
     }
 
-    /// ` --kit NAME`, for the commands in hints.
+    /// Returns ` --kit NAME`, for the commands in hints.
     pub fn kit_flag(&self) -> String {
         request::kit_flag(&self.kit)
     }

@@ -1,4 +1,4 @@
-//! A library's one candidate, which its line in `[packages]` describes.
+//! Makes a library's one candidate, which its line in `[packages]` describes.
 
 use std::collections::BTreeMap;
 
@@ -61,7 +61,8 @@ pub fn candidate(
     })
 }
 
-/// The lock's stands until the origin changes. An update follows a branch, and hashes an address again only by name.
+/// The lock's pin stands until the origin changes. An update follows a branch, but hashes an address again only if it
+/// names the library.
 fn pin(lookup: &Lookup, origin: &Origin, moving: &Moving) -> Result<Pin> {
     let upstream = || lookup.releases.upstream();
     let Some(locked) = locked_pin(lookup, origin) else {
@@ -93,7 +94,7 @@ fn pin(lookup: &Lookup, origin: &Origin, moving: &Moving) -> Result<Pin> {
     }
 }
 
-/// From this kit, else from any other that has the library.
+/// Takes the pin from this kit, or else from any other that has the library.
 fn locked_pin(lookup: &Lookup, origin: &Origin) -> Option<Pin> {
     let mut kits = lookup
         .old_kit

@@ -17,22 +17,22 @@ pub struct Lookup<'a> {
     pub old_kit: Option<&'a LockedKit>,
     pub settings: &'a Settings,
     pub name: &'a Name,
-    /// `None` for a package that is only needed. Its dependents' limits then choose among all its releases.
+    /// This is `None` for a package that is only needed. Its dependents' limits then choose among all its releases.
     pub request: Option<&'a Request>,
     pub hosts: &'a [Platform],
     pub is_updated: bool,
     pub reach: Reach,
 }
 
-/// Which releases upstream is asked about, where the catalog has no recipe.
+/// Says which releases upstream is asked about, where the catalog has no recipe.
 #[derive(Clone, Copy, Eq, PartialEq)]
 pub enum Reach {
-    /// Only one that the lock has from there.
+    /// Upstream is asked only about a release that the lock has from there.
     Locked,
     Any,
 }
 
-/// Whether a locked recipe goes ahead of what its manifest says today.
+/// Says whether a locked recipe goes ahead of what its manifest says today.
 #[derive(Clone, Copy, Eq, PartialEq)]
 enum Prefer {
     Lock,
@@ -40,8 +40,8 @@ enum Prefer {
 }
 
 impl<'a> Lookup<'a> {
-    /// What the lock has, if nothing asks the package to move and that still serves every host. A new host gets the
-    /// version of the others.
+    /// Returns what the lock has, if nothing asks the package to move and that still serves every host. A new host gets
+    /// the version of the others.
     pub fn kept(&self) -> Result<Option<Candidate>> {
         let Some(usual) = self.locked_version().filter(|_| self.should_stay()) else {
             return Ok(None);
@@ -58,7 +58,7 @@ impl<'a> Lookup<'a> {
         Ok(Some(Candidate { recipes }))
     }
 
-    /// Every candidate, best first: the kept one, then the newest.
+    /// Lists every candidate, best first: the kept one, then the newest.
     pub fn all(&self) -> Result<Vec<Candidate>> {
         let mut found = Vec::from_iter(self.kept()?);
         if !found.is_empty() || self.held_by_other_hosts()?.is_none() {
@@ -92,8 +92,8 @@ impl<'a> Lookup<'a> {
         Ok(found)
     }
 
-    /// Whether the catalog has nothing that the request can mean. A release that it has, but not for this host or GPU,
-    /// is no reason to ask anybody.
+    /// Tells whether the catalog has nothing that the request can mean. A release that it has, but not for this host or
+    /// GPU, is no reason to ask anybody.
     pub fn is_beyond_catalog(&self) -> Result<bool> {
         let Some(request) = self.request else {
             return Ok(false);
@@ -107,7 +107,7 @@ impl<'a> Lookup<'a> {
             || !self.offered(&releases).iter().any(has_components))
     }
 
-    /// The best candidate that upstream has: at the locked version if that should stay, else the newest.
+    /// Returns the best candidate that upstream has: at the locked version if that should stay, else the newest.
     pub fn upstream(&self) -> Result<Option<Candidate>> {
         let (Some(templates), Some(&host)) = (self.templates()?, self.hosts.first()) else {
             return Ok(None);
@@ -124,7 +124,7 @@ impl<'a> Lookup<'a> {
         }
         for template in templates.fitting(&self.conditions(host)) {
             let mut versions = templates.versions(template)?;
-            // No list need have it.
+            // The locked version may be missing from upstream's lists.
             versions.extend(
                 self.locked_version()
                     .filter(|locked| template.covers(locked))
@@ -140,7 +140,7 @@ impl<'a> Lookup<'a> {
         Ok(None)
     }
 
-    /// `None` for a package that is only needed, which never comes from upstream.
+    /// Returns `None` for a package that is only needed, which never comes from upstream.
     pub fn templates(&self) -> Result<Option<Templates<'a>>> {
         match self.request {
             Some(request) => Templates::new(self.releases, self.name, request).map(Some),
@@ -153,14 +153,14 @@ impl<'a> Lookup<'a> {
         recipes.any(Recipe::is_from_upstream)
     }
 
-    /// Whether the request has a profile that the lock was not made for.
+    /// Tells whether the request has a profile that the lock was not made for.
     pub fn has_new_profile(&self) -> bool {
         let profile =
             |request: Option<&Request>| request.map_or(Profile::default(), |own| own.profile);
         profile(self.request) != profile(self.old_request())
     }
 
-    /// Those of the releases that the request allows, best first.
+    /// Lists the releases that the request allows, best first.
     pub fn offered<'m>(&self, releases: &'m [Manifest]) -> Vec<&'m Manifest> {
         let mut offered: Vec<&Manifest> = releases.iter().collect();
         match self.request.map(|request| &request.version) {
@@ -172,7 +172,7 @@ impl<'a> Lookup<'a> {
         offered
     }
 
-    /// The version that still serves the hosts that have it locked. A new host does not move them.
+    /// Returns the version that still serves the hosts that have it locked. A new host does not move them.
     pub fn held_by_other_hosts(&self) -> Result<Option<&'a Version>> {
         let mut hosts = self.hosts.to_vec();
         hosts.retain(|host| self.locked(*host).is_some());
@@ -296,7 +296,7 @@ impl<'a> Lookup<'a> {
         recipe.library.is_none().then_some(recipe)
     }
 
-    /// From any host, if the request allows it.
+    /// Returns the version that any host has locked, if the request allows it.
     fn locked_version(&self) -> Option<&'a Version> {
         let mut hosts = self.hosts.iter().chain(self.old_kit?.hosts.keys());
         let recipe = hosts.find_map(|host| self.locked(*host))?;
@@ -324,7 +324,7 @@ impl<'a> Lookup<'a> {
         })
     }
 
-    /// Whether a locked recipe was made for these conditions, the GPU family aside.
+    /// Tells whether a locked recipe was made for these conditions, the GPU family aside.
     fn still_serves(&self, recipe: &Recipe, conditions: &Conditions) -> bool {
         let Some(old) = self.old_kit else {
             return false;
@@ -344,7 +344,7 @@ impl<'a> Lookup<'a> {
     }
 }
 
-/// Each host's first choice within the series, if each has one and it is only a tool.
+/// Returns each host's first choice within the series, if each has one and it is only a tool.
 fn best_tools(
     choices: &BTreeMap<Platform, Vec<Recipe>>,
     series: Option<&VersionReq>,

@@ -1,4 +1,5 @@
-//! Request + lock + catalog -> a new lock, and from it one kit's plan. Every refusal that needs no download is here.
+//! Turns the requests, the old lock and the catalog into a new lock, and that into one kit's plan. Every refusal that
+//! needs no download is here.
 
 mod bundled;
 mod candidate;

@@ -9,7 +9,7 @@ use crate::model::{GpuTarget, Name, Platform, Target};
 pub const FOR_SOME_HOSTS: &str =
     "leave it out of `components`, or ask for it in a named kit with its own `hosts`";
 
-/// For a lookup that has no candidate.
+/// Explains a lookup that has no candidate.
 pub fn explain(lookup: &Lookup) -> Result<Error> {
     let name = lookup.name;
     // A catalog that could not be read would have failed the lookup.
@@ -43,7 +43,7 @@ pub fn explain(lookup: &Lookup) -> Result<Error> {
     })
 }
 
-/// One release, and why one host cannot have it.
+/// Holds one release, and why one host cannot have it.
 struct Refusal<'a> {
     lookup: &'a Lookup<'a>,
     manifest: &'a Manifest,

@@ -1,4 +1,4 @@
-//! Where the planner gets manifests from. Apart from this it reads nothing.
+//! Defines where the planner gets manifests from. Apart from this it reads nothing.
 
 use std::sync::Arc;
 
@@ -10,25 +10,25 @@ use crate::upstream::Upstream;
 const NOT_UPSTREAM: &str =
     "`kitpin.lock` does not agree with `kitpin.toml`, and this command does not look upstream";
 
-/// Whether locking has failed only because it could not ask the vendors.
+/// Tells whether locking has failed only because it could not ask the vendors.
 pub fn needs_upstream(error: &Error) -> bool {
     let details = error.details();
     details.message == NOT_UPSTREAM || details.causes.iter().any(|cause| cause == NOT_UPSTREAM)
 }
 
 pub trait Releases {
-    /// A package's manifests, newest first. None, if there is no such package.
+    /// Lists a package's manifests, newest first. The list is empty if there is no such package.
     fn of(&self, name: &Name) -> Result<Arc<[Manifest]>>;
 
-    /// The same, but a package that does not exist is an error.
+    /// Lists a package's manifests, and fails if the package does not exist.
     fn of_existing(&self, name: &Name) -> Result<Arc<[Manifest]>>;
 
-    /// Those for the newest releases first.
+    /// Lists a package's templates, with those for the newest releases first.
     fn templates(&self, _name: &Name) -> Result<Arc<[Template]>> {
         Ok(Arc::default())
     }
 
-    /// An error in a command that stays off the network.
+    /// Fails in a command that stays off the network.
     fn upstream(&self) -> Result<&Upstream> {
         Err(Error::new(NOT_UPSTREAM)
             .hint("run `kitpin lock`, or `kitpin install` without `--locked`"))
@@ -49,7 +49,7 @@ impl Releases for Catalog {
     }
 }
 
-/// A catalog, and the vendors for what that cannot answer.
+/// Answers from a catalog, and asks the vendors for what that cannot answer.
 pub struct WithUpstream<'a>(pub &'a Catalog, pub &'a Upstream);
 
 impl Releases for WithUpstream<'_> {

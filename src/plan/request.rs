@@ -1,25 +1,25 @@
-//! What a project asks of its kits.
+//! Defines what a project asks of its kits.
 
 use std::collections::BTreeMap;
 
 use crate::error::{Error, join};
 use crate::model::{Name, Os, Platform, Request, Role, Settings};
 
-/// The kit that `[packages]` and `[settings]` describe.
+/// This is the kit that `[packages]` and `[settings]` describe.
 pub const DEFAULT_KIT: &str = "default";
 
-/// What a project wants of one kit.
+/// Holds what a project wants of one kit.
 #[derive(Clone, Debug, Default)]
 pub struct KitRequest {
-    /// Normalised, with what it inherits.
+    /// The settings are normalised, and include what the kit inherits.
     pub settings: Settings,
     pub packages: BTreeMap<Name, Request>,
-    /// The text of each patch that its libraries name.
+    /// This holds the text of each patch that its libraries name.
     pub patches: BTreeMap<String, String>,
 }
 
 impl KitRequest {
-    /// The packages that it asks for on one host, with the one that the `glibc` setting stands for.
+    /// Returns the packages that it asks for on one host, with the one that the `glibc` setting stands for.
     pub(super) fn on(&self, host: Platform) -> BTreeMap<Name, Request> {
         let mut packages = self.packages.clone();
         if let Some(version) = &self.settings.glibc
@@ -33,19 +33,19 @@ impl KitRequest {
         packages
     }
 
-    /// The package that comes from the machine.
+    /// Returns the package that comes from the machine.
     pub(super) fn external(&self) -> Option<(&Name, &Request)> {
         self.packages.iter().find(|(_, request)| request.external)
     }
 }
 
-/// Which packages leave their locked version for the newest that fits.
+/// Says which packages leave their locked version for the newest that fits.
 #[derive(Clone, Debug, Default)]
 pub struct Update {
-    /// `None` for every kit.
+    /// `None` means every kit.
     pub kit: Option<Name>,
     pub packages: Moving,
-    /// Also to releases that the catalog lacks.
+    /// Packages may also move to releases that the catalog lacks.
     pub looks_upstream: bool,
     /// This host does not join a kit that is locked for others.
     pub keeps_hosts: bool,
@@ -87,7 +87,7 @@ impl Moving {
     }
 }
 
-/// ` --kit NAME`, for the commands in hints.
+/// Returns ` --kit NAME`, for the commands in hints.
 pub fn kit_flag(kit: &Name) -> String {
     if *kit == *DEFAULT_KIT {
         String::new()

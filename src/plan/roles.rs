@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::error::{Error, Result};
 use crate::model::{Name, Platform, Recipe, Role};
 
-/// Why a package is in a kit, weakest first.
+/// Says why a package is in a kit. The weakest reason comes first.
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
 pub enum Reason {
     /// Only source builds use it.
@@ -14,7 +14,7 @@ pub enum Reason {
     Requested,
 }
 
-/// A package, as far as its roles go.
+/// Describes a package as far as its roles go.
 pub struct RoleCandidate<'a> {
     pub recipe: &'a Recipe,
     pub reason: Reason,
@@ -23,12 +23,12 @@ pub struct RoleCandidate<'a> {
 #[derive(Clone, Debug, Default)]
 pub struct Roles {
     holders: BTreeMap<Role, Name>,
-    /// The package from which the kit takes each tool.
+    /// This names the package from which the kit takes each tool.
     suppliers: BTreeMap<Name, Name>,
     pub overlaps: Vec<Overlap>,
 }
 
-/// The first tool that two packages both offer.
+/// Names the first tool that two packages both offer.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Overlap {
     pub tool: Name,

@@ -14,26 +14,26 @@ use super::candidate::{Candidate, Limit};
 use super::graph::Graph;
 use crate::model::{Name, Settings};
 
-/// Every package that a kit could come to hold.
+/// The table lists every package that a kit could come to hold.
 pub type Table = BTreeMap<Name, Row>;
 
 pub struct Row {
     pub standing: Standing,
-    /// Best first.
+    /// The best candidate comes first.
     pub candidates: Vec<Candidate>,
 }
 
 /// Where not all packages can have their best candidate, an earlier standing goes first.
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
 pub enum Standing {
-    /// Requested, and locked at a version that nothing asks to move.
+    /// The package is requested, and locked at a version that nothing asks to move.
     Kept,
     Requested,
     /// It is in the kit only if a chosen candidate needs it.
     Needed,
 }
 
-/// Limits that cannot all be met.
+/// These limits cannot all be met.
 pub struct Conflict<'a>(pub Vec<Limit<'a>>);
 
 /// The answer does not depend on any order of input. Within one standing, a package goes ahead of those that it limits,
@@ -62,7 +62,7 @@ enum Node<'a> {
     Package(&'a Name),
 }
 
-/// What `pubgrub` knows as a version. A rule is a dependency that `Absent` meets too.
+/// A pick is what `pubgrub` knows as a version. A rule is a dependency that `Absent` meets too.
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
 enum Pick {
     Candidate(usize),
@@ -75,7 +75,7 @@ type Proof<'a> = DerivationTree<Node<'a>, Picks, String>;
 struct Problem<'a> {
     table: &'a Table,
     settings: &'a Settings,
-    /// How many other packages can limit each one, directly or not.
+    /// This counts how many other packages can limit each one, directly or not.
     depths: BTreeMap<&'a Name, usize>,
 }
 
@@ -102,7 +102,7 @@ impl<'a> Problem<'a> {
         problem
     }
 
-    /// A candidate's limits on the other packages of the table.
+    /// Lists a candidate's limits on the other packages of the table.
     fn limits(&self, name: &Name, index: usize) -> Vec<Limit<'a>> {
         let mut limits = self.table[name].candidates[index].limits(self.settings);
         limits.retain(|limit| limit.package != name && self.table.contains_key(limit.package));
@@ -119,14 +119,14 @@ impl<'a> Problem<'a> {
         picks
     }
 
-    /// The indices of the candidates among `picks`, best first.
+    /// Lists the indices of the candidates among `picks`, best first.
     fn candidates(&self, name: &Name, picks: &Picks) -> Vec<usize> {
         let all = 0..self.table[name].candidates.len();
         all.filter(|index| picks.contains(&Pick::Candidate(*index)))
             .collect()
     }
 
-    /// The limits on which the proof rests.
+    /// Returns the limits on which the proof rests.
     fn conflict(&self, proof: &Proof<'a>) -> Conflict<'a> {
         let mut limits = Vec::new();
         let mut visited = BTreeSet::new();
@@ -227,7 +227,7 @@ impl<'a> DependencyProvider for Problem<'a> {
     }
 }
 
-/// For `pubgrub`'s own reports, which kitpin does not show.
+/// This serves `pubgrub`'s own reports, which kitpin does not show.
 impl fmt::Display for Node<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Debug::fmt(self, f)

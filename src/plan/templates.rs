@@ -1,4 +1,4 @@
-//! What a package's templates can do for one request.
+//! Works out what a package's templates can do for one request.
 
 use std::sync::Arc;
 
@@ -25,7 +25,7 @@ impl<'a> Templates<'a> {
         })
     }
 
-    /// The request's, where a template has it. Other hosts of the same lock get the default.
+    /// Returns the requested profile where a template has it. Other hosts of the same lock get the default.
     pub fn profile(&self, conditions: &Conditions) -> Profile {
         let wanted = self.request.profile;
         let mut own = self
@@ -39,7 +39,7 @@ impl<'a> Templates<'a> {
         }
     }
 
-    /// Those that could give a recipe, for the newest releases first. This asks nobody.
+    /// Lists the templates that could give a recipe, with those for the newest releases first. This sends no request.
     pub fn fitting(&self, conditions: &Conditions) -> Vec<&Template> {
         let profile = self.profile(conditions);
         let mut fitting: Vec<&Template> = self.all.iter().collect();
@@ -52,13 +52,13 @@ impl<'a> Templates<'a> {
         fitting
     }
 
-    /// Newest first.
+    /// Lists the template's versions that answer the request, newest first.
     pub fn versions(&self, template: &Template) -> Result<Vec<Version>> {
         let upstream = self.releases.upstream()?;
         upstream.versions(template, &self.request.version)
     }
 
-    /// The newest release that answers the request.
+    /// Returns the newest release that answers the request.
     pub fn newest(&self, conditions: &Conditions) -> Result<Option<Found>> {
         for template in self.fitting(conditions) {
             for version in self.versions(template)? {
@@ -108,7 +108,7 @@ impl<'a> Templates<'a> {
         Ok(found)
     }
 
-    /// What can be said of a request that upstream has no release for.
+    /// Adds to the error what can be said of a request that upstream has no release for.
     pub fn with_nearest(&self, error: Error, conditions: &Conditions) -> Error {
         let Ok(upstream) = self.releases.upstream() else {
             return error;

@@ -106,7 +106,7 @@ pub fn after_failure(lookup: &Lookup, failure: Error) -> Result<Error> {
     })
 }
 
-/// `None` for the default.
+/// Returns `None` for the default profile.
 fn profile_of(lookup: &Lookup) -> Option<Profile> {
     let profile = lookup.request.map(|request| request.profile);
     profile.filter(|profile| *profile != Profile::default())
@@ -168,7 +168,7 @@ fn lacking_on_one_host(lookup: &Lookup, request: &Request) -> Result<Option<Erro
     Ok(None)
 }
 
-/// As far as the templates say. This asks nobody.
+/// Tells from the templates alone whether the minimal profile may have the components. This sends no request.
 fn may_have_minimal(lookup: &Lookup, request: &Request) -> Result<bool> {
     let templates = lookup.releases.templates(lookup.name)?;
     Ok(!request.components.is_empty()
@@ -179,7 +179,7 @@ fn may_have_minimal(lookup: &Lookup, request: &Request) -> Result<bool> {
         }))
 }
 
-/// Whether a release without a whole archive can be had in parts.
+/// Tells whether a release without a whole archive can be had in parts.
 fn has_minimal(lookup: &Lookup, request: &Request) -> bool {
     let request = Request {
         profile: Profile::Minimal,

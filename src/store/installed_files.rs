@@ -1,4 +1,4 @@
-//! The files that `cmake --install` has put on a machine, which keep the prefixes that they need from `gc`.
+//! Finds the files that `cmake --install` has put on a machine, which keep the prefixes that they need from `gc`.
 //!
 //! `toolchains/record-install-script.cmake` writes one record for each directory that it installs, without kitpin.
 //! A record has lines of a key and a value: `schema`, `machine`, then each `prefix` of the kit and each `file`.
@@ -30,9 +30,9 @@ pub struct InstalledFile {
 
 #[derive(Default)]
 pub(super) struct InstalledFiles {
-    /// The files that need each prefix, by the prefix's folder name.
+    /// This lists the files that need each prefix, by the prefix's folder name.
     pub dependents: BTreeMap<String, BTreeSet<InstalledFile>>,
-    /// The records of which no file needs any prefix.
+    /// No file of these records needs any prefix.
     pub dead_records: Vec<PathBuf>,
 }
 

@@ -6,7 +6,8 @@ use std::path::Path;
 use super::Receipt;
 use crate::host::{files, process};
 
-/// The lock passes to the program that this process becomes, and to its children. `None` where there are no locks.
+/// The lock passes to the program that this process becomes, and to its children. Returns `None` where there are no
+/// locks.
 pub fn hold(prefix: &Path) -> Option<File> {
     let receipt = File::open(prefix.join(Receipt::FILE)).ok()?;
     receipt.lock_shared().ok()?;

@@ -1,4 +1,4 @@
-//! Locks between kitpin processes. The system drops them when a process dies.
+//! These locks keep kitpin processes apart. The system drops them when a process dies.
 
 use std::fs::{File, TryLockError};
 use std::path::Path;
@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::model::Digest;
 use crate::report::{Report, check_interrupt};
 
-/// Held until dropped.
+/// A lock is held until it is dropped.
 pub struct Lock(#[expect(dead_code, reason = "closing the file releases the lock")] File);
 
 pub(super) fn project_lock_name(folder: &Path) -> String {
@@ -83,7 +83,7 @@ impl Store {
     ) -> Result<Lock> {
         let file = self.lock_file(name)?;
         let mut said = false;
-        // Polling, because a blocked call would not notice Ctrl-C.
+        // The lock is polled, because a blocked call would not notice Ctrl-C.
         loop {
             match take(&file) {
                 Ok(()) => return Ok(Lock(file)),

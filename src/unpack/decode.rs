@@ -1,4 +1,4 @@
-//! Decompression, on a thread of its own.
+//! Decompresses a stream on a thread of its own.
 
 use std::io::{self, BufRead, BufReader, Read};
 use std::sync::Mutex;
@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::parallel::{self, cores};
 use crate::report::{locked, size};
 
-/// Small enough to stay in the processor's cache between the two threads.
+/// A block is small enough to stay in the processor's cache between the two threads.
 const BLOCK: usize = 256 << 10;
 const BLOCKS_AHEAD: usize = 6;
 const MOST_MEMORY_LOG2: u32 = 30;
@@ -138,7 +138,7 @@ impl<R: Read> Read for Windowed<R> {
     }
 }
 
-/// The reading end of `pipe`. It hands each block back for reuse.
+/// This is the reading end of `pipe`. It hands each block back for reuse.
 struct Blocks {
     full: Receiver<io::Result<Vec<u8>>>,
     empty: Sender<Vec<u8>>,

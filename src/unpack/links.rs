@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::error::{Error, Result};
 use crate::model::RelPath;
 
-/// As many as Linux follows.
+/// Linux follows this many links.
 const MOST_HOPS: usize = 40;
 
 #[derive(Default)]
@@ -20,7 +20,7 @@ impl Links {
         self.0.get(path).map(String::as_str)
     }
 
-    /// Each link, its target, and where it ends up.
+    /// Lists each link, its target, and where it ends up.
     pub fn resolved(&self) -> Result<Vec<(&RelPath, &str, RelPath)>> {
         let mut resolved = Vec::new();
         for (path, target) in &self.0 {
@@ -34,7 +34,7 @@ impl Links {
         Ok(resolved)
     }
 
-    /// The path with the links among its folders followed, but not its last part.
+    /// Returns the path with the links among its folders followed, but not its last part.
     pub fn resolve_parent(&self, path: &RelPath) -> Result<RelPath> {
         match path.rsplit_once('/') {
             Some((_, name))

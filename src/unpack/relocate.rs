@@ -11,7 +11,7 @@ use crate::store::Relocation;
 const LARGEST_TEXT: u64 = 64 << 20;
 const WINDOW: usize = 1 << 20;
 
-/// Changes the file in place. False if it does not hold `old`.
+/// Changes the file in place. Returns false if it does not hold `old`.
 pub fn replace_in_file(path: &Path, mode: Relocation, old: &str, new: &str) -> Result<bool> {
     match mode {
         Relocation::Text => {

@@ -46,7 +46,7 @@ enum Reach {
 
 pub struct WriteBack {
     small_files: AtomicUsize,
-    /// Whether the final flush will be one of the whole file system.
+    /// This says whether the final flush will be one of the whole file system.
     has_many_files: AtomicBool,
     bytes: AtomicU64,
     early: Arc<EarlyFlush>,
@@ -55,7 +55,7 @@ pub struct WriteBack {
 struct EarlyFlush {
     folder: PathBuf,
     is_queued: AtomicBool,
-    /// `None` once the tree is finished. The system reports a failed write only once, so it is kept here.
+    /// This is `None` once the tree is finished. The system reports a failed write only once, so it is kept here.
     outcome: Mutex<Option<io::Result<()>>>,
 }
 
@@ -73,7 +73,7 @@ impl WriteBack {
         }
     }
 
-    /// For an archive that lists its files first.
+    /// An archive that lists its files first announces their number here.
     pub fn expect_files(&self, count: usize) {
         self.has_many_files
             .fetch_or(count > MANY_FILES, Ordering::Relaxed);

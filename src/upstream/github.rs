@@ -1,4 +1,4 @@
-//! One page of a repository's releases, as GitHub's REST API lists them.
+//! Reads one page of a repository's releases, as GitHub's REST API lists them.
 
 use std::io::BufReader;
 
@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::fetch::{Expected, Fetcher};
 use crate::model::{Digest, Version};
 
-/// The most that GitHub puts on one.
+/// GitHub puts at most this many releases on one page.
 pub const PAGE: usize = 100;
 const LARGEST_PAGE: u64 = 64 << 20;
 
@@ -26,7 +26,7 @@ pub struct Release {
 struct Asset {
     name: String,
     size: Option<u64>,
-    /// `sha256:...`, for files that were uploaded since June 2025.
+    /// This is `sha256:...` for files that were uploaded since June 2025.
     digest: Option<String>,
 }
 

@@ -10,7 +10,7 @@ use crate::fetch::Fetcher;
 use crate::model::origin::is_commit;
 use crate::model::{Address, Artifact, Origin};
 
-/// Of an archive. Its first entry, which is all that is read, takes two blocks.
+/// At most this much of an archive is read. Only its first entry is needed, and that takes two blocks.
 const MOST_BYTES: u64 = 64 << 10;
 
 #[derive(Clone, Debug, PartialEq)]

@@ -1,4 +1,4 @@
-//! A template and what a vendor publishes -> a manifest. This is the only network before a plan.
+//! Makes a manifest from a template and what a vendor publishes. Nothing else uses the network before there is a plan.
 
 pub mod apt;
 mod finder;

@@ -1,4 +1,4 @@
-//! What vendors publish. A command asks for each thing once, however often the planner comes back to it.
+//! Fetches what vendors publish. A command asks for each thing once, however often the planner comes back to it.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -26,11 +26,11 @@ pub struct Records {
     checksums: Memory<Rc<BTreeMap<String, Digest>>>,
     probes: Memory<Answer<FileInfo>>,
     pins: Memory<Pin>,
-    /// The repositories and archives that were not there, in the order of asking.
+    /// These are the repositories and archives that were not there, in the order of asking.
     pub absences: RefCell<Vec<Absence>>,
 }
 
-/// Answers by question, failures too.
+/// Remembers the answer to each question, even if that is a failure.
 pub struct Memory<T>(RefCell<BTreeMap<String, Result<T>>>);
 
 impl Records {
@@ -47,7 +47,7 @@ impl Records {
         }
     }
 
-    /// `None` if there is no such repository.
+    /// Returns `None` if there is no such repository.
     pub fn index(&self, repository: &AptRepository) -> Result<Option<Rc<Index>>> {
         let AptRepository {
             url,
@@ -65,7 +65,8 @@ impl Records {
         )
     }
 
-    /// A release's own repository may not exist yet. A shared one does, so an older release must not silently stand in for it.
+    /// A release's own repository may not exist yet. A shared one does, so an older release must not silently stand in
+    /// for it.
     fn do_without(&self, repository: &AptRepository, absence: Absence) -> Result<()> {
         if repository.shared && absence.may_be_refusal {
             return Err(Error::new("cannot read the vendor's repository")
@@ -88,7 +89,7 @@ impl Records {
         })
     }
 
-    /// Digests by file name. None, if the release has no such file.
+    /// Returns the digests by file name. There are none if the release has no checksum file.
     pub fn checksums(&self, address: &str) -> Result<Rc<BTreeMap<String, Digest>>> {
         self.checksums.recall(address.to_owned(), || {
             let expected = Expected {

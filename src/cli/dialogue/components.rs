@@ -1,4 +1,4 @@
-//! Which of ROCm's libraries and other optional parts the kit gets.
+//! Asks which of ROCm's libraries and other optional parts the kit gets.
 
 use std::collections::BTreeMap;
 
@@ -11,7 +11,7 @@ use crate::manifest::{Conditions, Manifest};
 use crate::model::{Name, Profile};
 
 impl Dialogue<'_> {
-    /// Only where the project has some or calls `find_package` for some, and for ROCm in parts.
+    /// Asks only if the project has components or calls `find_package` for some, or takes ROCm in parts.
     pub fn ask_components(&mut self, lists: &CmakeLists) -> Result<()> {
         let Some(manifest) = self.chosen_release()? else {
             return Ok(());
@@ -54,7 +54,7 @@ impl Dialogue<'_> {
         Ok(())
     }
 
-    /// What the HIP package's release offers in the chosen profile.
+    /// Returns what the HIP package's release offers in the chosen profile.
     fn chosen_release(&self) -> Result<Option<Manifest>> {
         let Some((plan, recipe)) = self.hip_recipe() else {
             return Ok(None);
@@ -78,7 +78,7 @@ impl Dialogue<'_> {
         Ok(None)
     }
 
-    /// What the project looks for, and only other releases have.
+    /// Names the components that the project looks for and that only other releases have.
     fn name_lacking(&self, manifest: &Manifest, lists: &CmakeLists) -> Result<()> {
         let releases = self.catalog.releases(&manifest.name)?;
         let is_lacking = |name: &&Name| {

@@ -1,4 +1,4 @@
-//! Which GPUs to build for.
+//! Asks which GPUs to build for.
 
 use super::state::Dialogue;
 use crate::cli::output::{say, wrap};
@@ -54,7 +54,7 @@ impl Dialogue<'_> {
     }
 }
 
-/// The chip to add or to take out. `None` when the user is done.
+/// Returns the chip to add or to take out, or `None` when the user is done.
 fn pick(offered: &[Chip], chosen: &[String]) -> Result<Option<Chip>> {
     let (mut items, mut answers) = (Vec::new(), Vec::new());
     if !chosen.is_empty() {
@@ -80,7 +80,7 @@ fn is_among(chip: &Chip, gpus: &[String]) -> bool {
     gpus.iter().any(|gpu| processor(gpu) == chip.name)
 }
 
-/// A target without its features.
+/// Returns a target without its features.
 pub fn processor(gpu: &str) -> &str {
     gpu.split_once(':').map_or(gpu, |(processor, _)| processor)
 }

@@ -1,4 +1,4 @@
-//! The guided installer's questions. They build an edit, and offer only what would lock.
+//! Asks the guided installer's questions. They build an edit, and offer only what would lock.
 
 mod components;
 mod gpus;
@@ -41,12 +41,12 @@ pub fn ask_everything(session: &Session, project: &Project) -> Result<Edit> {
     if target.is_windows() {
         dialogue.ask_runtime()?;
     }
-    // Last, since nothing can be locked with a new library until it has been downloaded.
+    // This question comes last, since nothing can be locked with a new library until it has been downloaded.
     dialogue.ask_requirements()?;
     Ok(dialogue.edit)
 }
 
-/// For an `install` with HIP on a terminal, with no GPU targets given.
+/// Asks for GPU targets when an `install` with HIP runs on a terminal and none are given.
 pub fn ask_missing_gpus(session: &Session, project: &Project, edit: Edit) -> Result<Edit> {
     let mut dialogue = Dialogue::new(session, project, edit);
     let has_gpus = !dialogue.edit.gpus.is_empty() || !dialogue.before.settings.gpus().is_empty();

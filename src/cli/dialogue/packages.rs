@@ -1,4 +1,4 @@
-//! Which packages the kit gets.
+//! Asks which packages the kit gets.
 
 use super::state::Dialogue;
 use crate::cli::output::{say, wrap};
@@ -60,7 +60,7 @@ impl Dialogue<'_> {
         Ok(())
     }
 
-    /// Those that can serve this target, less the ones that follow from other answers.
+    /// Lists the packages that can serve this target, less the ones that follow from other answers.
     fn offered_packages(&self, target: Platform, is_cross: bool) -> Result<Vec<Name>> {
         let mut names = self.catalog.names()?;
         names.extend(self.before.packages.keys().cloned());

@@ -1,4 +1,4 @@
-//! Whether a release comes whole or in parts.
+//! Asks whether a release comes whole or in parts.
 
 use super::state::Dialogue;
 use crate::cli::profiles::{self, Sizes};
@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::model::Profile;
 
 impl Dialogue<'_> {
-    /// Only for a release that comes in both ways. The parts are not locked here, since that takes the network.
+    /// Asks only about a release that comes in both ways. The parts are not locked here, since that takes the network.
     pub fn ask_profile(&mut self) -> Result<()> {
         let session = self.session;
         let Some((plan, recipe)) = self.hip_recipe() else {

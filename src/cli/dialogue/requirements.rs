@@ -1,4 +1,4 @@
-//! Whether to take over a cget or rbuild list.
+//! Asks whether to take over a cget or rbuild list.
 
 use std::path::Path;
 
@@ -8,7 +8,7 @@ use crate::cli::{import, prompt};
 use crate::error::{Result, join};
 use crate::report::Report;
 
-/// The name of the list in this folder. An `rbuild.ini` comes first, since it says which lists count.
+/// Returns the name of the list in this folder. An `rbuild.ini` comes first, since it says which lists count.
 pub fn list_in(folder: &Path) -> &'static str {
     let mut names = ["rbuild.ini", "requirements.cget"].into_iter();
     names
@@ -17,7 +17,7 @@ pub fn list_in(folder: &Path) -> &'static str {
 }
 
 impl Dialogue<'_> {
-    /// Only if it has a library that the project lacks: Python's lists have the same name.
+    /// Asks only if the list has a library that the project lacks, because Python's lists have the same name.
     pub fn ask_requirements(&mut self) -> Result<()> {
         let name = list_in(&self.project.dir);
         let (mut edit, file) = (self.edit.clone(), self.project.dir.join(name));

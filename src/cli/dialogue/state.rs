@@ -1,4 +1,4 @@
-//! What the questions share.
+//! Holds what the questions share.
 
 use crate::cli::output::{say, wrap};
 use crate::cli::session::Session;
@@ -18,9 +18,9 @@ pub struct Dialogue<'a> {
     pub session: &'a Session,
     pub project: &'a Project,
     pub catalog: Catalog,
-    /// What the project asks for today.
+    /// This is what the project asks for today.
     pub before: KitRequest,
-    /// The answers so far.
+    /// This holds the answers so far.
     pub edit: Edit,
 }
 
@@ -43,7 +43,7 @@ impl<'a> Dialogue<'a> {
         }
     }
 
-    /// Whether a package that has been chosen can have this role.
+    /// Tells whether a package that has been chosen can have this role.
     pub fn has(&self, role: Role) -> bool {
         self.edit
             .add
@@ -51,7 +51,7 @@ impl<'a> Dialogue<'a> {
             .any(|spec| self.can_have(&spec.name, role))
     }
 
-    /// In any of its releases. What is wrong with its manifests, `install` will say.
+    /// Tells whether any release of the package can have the role. `install` will say what is wrong with its manifests.
     pub fn can_have(&self, name: &Name, role: Role) -> bool {
         if name == role.usual_package() {
             return true;
@@ -60,12 +60,12 @@ impl<'a> Dialogue<'a> {
         releases.iter().any(|manifest| manifest.can_have(role))
     }
 
-    /// Whether the project would lock with this edit, as far as that can be told without the network.
+    /// Tells whether the project would lock with this edit, as far as that can be told without the network.
     pub fn fits(&self, edit: &Edit) -> bool {
         self.lock(edit).is_ok() || self.whole_lock(edit).is_ok()
     }
 
-    /// The HIP package as the answers so far would lock it, with whole archives.
+    /// Returns the HIP package as the answers so far would lock it, with whole archives.
     pub fn hip_recipe(&self) -> Option<(Plan, Recipe)> {
         let lock = self.whole_lock(&self.edit).ok()?;
         let plan = lock.plan(&self.session.kit, self.session.host).ok()?;
@@ -73,7 +73,7 @@ impl<'a> Dialogue<'a> {
         Some((plan, recipe))
     }
 
-    /// With whole archives, whatever profile the project has.
+    /// Locks the edit with whole archives, whatever profile the project has.
     fn whole_lock(&self, edit: &Edit) -> Result<Lock> {
         self.lock(&Edit {
             profile: Some(Profile::Full),
@@ -124,7 +124,7 @@ impl<'a> Dialogue<'a> {
     }
 }
 
-/// A warning about the parts of a project's CMake code that have not been read, if there are any.
+/// Returns a warning about the parts of a project's CMake code that have not been read, if there are any.
 pub fn not_followed_in_words(places: &[String]) -> Option<String> {
     const MOST_SHOWN: usize = 20;
     if places.is_empty() {

@@ -1,4 +1,4 @@
-//! Which release of each package.
+//! Asks which release of each package the kit gets.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -13,13 +13,13 @@ use crate::kit::integration::external_rocm::{self, Rocm};
 use crate::manifest::Manifest;
 use crate::model::{Evidence, Name, Role, Version, VersionReq};
 
-/// One line of the menu.
+/// An offer is one line of the menu.
 struct Offer {
     label: String,
     request: VersionReq,
-    /// For a ROCm that is on the machine.
+    /// This is set for a ROCm that is already on the machine.
     folder: Option<PathBuf>,
-    /// Whether the project has it today.
+    /// This says whether the project has this release today.
     is_present: bool,
 }
 
@@ -100,7 +100,7 @@ impl Dialogue<'_> {
         Ok(offers)
     }
 
-    /// Those that can build for the chosen GPUs.
+    /// Lists the installations on this machine that can build for the chosen GPUs.
     fn installations(&self, name: &Name, local: &Local) -> Vec<Offer> {
         let mut found: BTreeMap<PathBuf, Version> = local
             .rocm
@@ -161,7 +161,7 @@ impl Dialogue<'_> {
     }
 }
 
-/// The version's series if it is the newest of that, and otherwise the version itself.
+/// Returns the version's series if it is the newest of that, and otherwise the version itself.
 fn request_for(version: &Version, releases: &[Manifest]) -> VersionReq {
     let series = version.series();
     let newest = releases.iter().find(|other| series.matches(&other.version));

@@ -1,4 +1,4 @@
-//! Whether to build for Windows, and with which libraries and runtime.
+//! Asks whether to build for Windows, and with which libraries and runtime.
 
 use std::path::PathBuf;
 
@@ -11,12 +11,12 @@ use crate::install::{Spec, TargetChoice};
 use crate::kit::Local;
 use crate::model::{Arch, Os, Platform, Role, Runtime, Target};
 
-/// In the order of the menu.
+/// The variants are in the order of the menu.
 #[derive(Clone, Copy, PartialEq)]
 enum Libraries {
     Package,
     NewFolder,
-    /// The folder of last time, or Visual Studio.
+    /// The libraries come from the folder of last time, or from Visual Studio.
     AsFound,
 }
 

@@ -1,4 +1,4 @@
-//! What a command asks to change, and the new `kitpin.toml` and lock that it comes to, all in memory.
+//! Turns what a command asks to change into a new `kitpin.toml` and a new lock, all in memory.
 
 mod removal;
 
@@ -22,15 +22,15 @@ pub struct Edit {
     pub kit: KitEdit,
     pub remove: Vec<Name>,
     pub remove_components: Vec<Name>,
-    /// What a removal was said to be of. Each must be in the kit, and only they lose components.
+    /// The user named these packages in a removal. Each must be in the kit, and only they lose components.
     pub meant: Vec<Spec>,
     pub add: Vec<Spec>,
     pub libraries: Vec<LibraryEdit>,
-    /// Whole lines for `[packages]`, as an import gives them.
+    /// These are whole lines for `[packages]`, as an import gives them.
     pub requests: Vec<(Name, Request)>,
     pub add_components: Vec<Name>,
     pub profile: Option<Profile>,
-    /// Lists as they were typed, perhaps with `auto`.
+    /// These lists are as they were typed, perhaps with `auto`.
     pub gpus: Vec<String>,
     pub gpu_family: Option<String>,
     pub target: Option<TargetChoice>,
@@ -39,19 +39,19 @@ pub struct Edit {
     pub reproducible: Option<bool>,
     pub from_source: Vec<Name>,
     pub folders: Overrides,
-    /// Return from an installed ROCm to kitpin's own.
+    /// The kit returns from an installed ROCm to kitpin's own.
     pub pinned_rocm: bool,
     pub update: Update,
-    /// Fail if the lock would change.
+    /// The edit fails if the lock would change.
     pub locked: bool,
 }
 
-/// What becomes of the kit itself.
+/// Says what becomes of the kit itself.
 #[derive(Clone, Copy, Debug, Default, Eq, PartialEq)]
 pub enum KitEdit {
     #[default]
     Keep,
-    /// It starts with the project's packages and settings.
+    /// The new kit starts with the project's packages and settings.
     Make,
     Remove,
 }
@@ -63,7 +63,7 @@ pub enum TargetChoice {
     Named(Target),
 }
 
-/// An edit under way, in one kit.
+/// Applies an edit to one kit.
 struct Editor<'a> {
     edit: &'a Edit,
     project: &'a mut Project,
@@ -141,7 +141,7 @@ impl Edit {
 }
 
 impl Editor<'_> {
-    /// With the changes so far. A kit that does not exist yet asks for nothing.
+    /// Returns the kit's request with the changes so far. A kit that does not exist yet asks for nothing.
     fn request(&self) -> KitRequest {
         self.project
             .kit_requests()
@@ -157,7 +157,7 @@ impl Editor<'_> {
         relock(self.project, self.releases, self.host, old, update)
     }
 
-    /// Returns those whose version is left to kitpin.
+    /// Adds the packages, and returns those whose version is left to kitpin.
     fn add_packages(&mut self) -> Result<Vec<Name>> {
         let edit = self.edit;
         let before = self.request();
@@ -180,7 +180,7 @@ impl Editor<'_> {
                 request.external =
                     edit.folders.rocm_path.is_some() || request.external && !edit.pinned_rocm;
             }
-            // One that is there already keeps its version, unless another is named.
+            // A package that is there already keeps its version, unless another is named.
             let moves = version.is_some() || old.is_none();
             if let Some(version) = version {
                 request.version = self.proper_version(&name, version)?;
@@ -215,7 +215,7 @@ impl Editor<'_> {
         self.change(Change::Package(edit.name.clone(), request))
     }
 
-    /// The packages that were named, and the one that `--rocm-path` and `--pinned-rocm` are about.
+    /// Lists the packages that were named, and the one that `--rocm-path` and `--pinned-rocm` are about.
     fn specs(&self, before: &KitRequest) -> Result<Vec<Spec>> {
         let (hip, folder) = (Role::Hip.usual_package(), &self.edit.folders.rocm_path);
         let had_hip = before.packages.contains_key(hip);
@@ -299,7 +299,7 @@ impl Editor<'_> {
         Ok(())
     }
 
-    /// For each of the kit's packages that has profiles.
+    /// Sets the profile of each of the kit's packages that has profiles.
     fn set_profile(&mut self, profile: Profile) -> Result<()> {
         let packages = self.request().packages;
         let mut has_effect = profile == Profile::default();
@@ -330,7 +330,7 @@ impl Editor<'_> {
         )
     }
 
-    /// It goes to the kit's package that has it in any of its releases.
+    /// Adds the component to the kit's package that has it in any of its releases.
     fn add_component(&mut self, component: &Name) -> Result<()> {
         let packages = self.request().packages;
         let mut known = BTreeSet::new();

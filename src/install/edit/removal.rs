@@ -73,7 +73,7 @@ impl Editor<'_> {
         self.stop_building(name)
     }
 
-    /// A need that has left with its dependent leaves `from-source` too.
+    /// A dependency that has left the kit with its last dependent leaves `from-source` too.
     pub(super) fn forget_departed_needs(&mut self, lock: Lock) -> Result<Lock> {
         let kit = self.kit;
         let mut departed = self.request().settings.from_source.unwrap_or_default();

@@ -1,4 +1,4 @@
-//! An apt repository: its index, and the packages that make one release. `manifest pin` and the planner share this.
+//! Reads an apt repository: its index, and the packages that make one release. `manifest pin` and the planner share this.
 
 mod closure;
 mod index;

@@ -1,12 +1,12 @@
-//! Debian's versions, and what a package says of another.
+//! Compares Debian's versions, and parses what a package says of another.
 
 use std::cmp::Ordering;
 
-/// One alternative of a dependency, such as `libc6 (>= 2.28)`.
+/// A relation is one alternative of a dependency, such as `libc6 (>= 2.28)`.
 #[derive(Clone, Copy, Debug)]
 pub struct Relation<'a> {
     pub name: &'a str,
-    /// What stands in the brackets.
+    /// This is what stands in the brackets.
     limit: Option<&'a str>,
 }
 
@@ -20,7 +20,7 @@ impl<'a> Relation<'a> {
         }
     }
 
-    /// Whether its brackets hold no version.
+    /// Tells whether its brackets hold no version.
     pub fn is_cut(&self) -> bool {
         self.limit
             .is_some_and(|limit| limit.trim_start_matches(['<', '>', '=']).is_empty())
@@ -42,7 +42,7 @@ impl<'a> Relation<'a> {
     }
 }
 
-/// Debian's order of versions (Debian Policy, 5.6.12).
+/// Compares two versions in Debian's order (Debian Policy, 5.6.12).
 pub fn compare(a: &str, b: &str) -> Ordering {
     fn parts(version: &str) -> [&str; 3] {
         let (epoch, rest) = version.split_once(':').unwrap_or(("0", version));

@@ -17,14 +17,14 @@ const LARGEST_INDEX: u64 = 128 << 20;
 /// The quickest to get and decode come first.
 const EXTENSIONS: [&str; 5] = [".zst", ".gz", ".xz", ".bz2", ""];
 
-/// What to do about a repository that has no `Release` file.
+/// Says what to do about a repository that has no `Release` file.
 #[derive(Clone, Copy, Eq, PartialEq)]
 pub enum Unlisted {
     IsAbsent,
     ReadUnchecked,
 }
 
-/// Absent if there is no such repository.
+/// The answer is an absence if there is no such repository.
 pub fn read_index(
     repository: &AptRepository,
     fetcher: &Fetcher,
@@ -89,7 +89,7 @@ fn parse(file: File, extension: &str) -> Result<Index> {
     Compression::of_extension(extension)?.pipe(file, Index::parse)
 }
 
-/// The digests by path. `InRelease` is the same text within a signature, which is not checked.
+/// Returns the digests by path. `InRelease` is the same text within a signature, which is not checked.
 fn read_release(suite: &Location, fetcher: &Fetcher) -> Result<Answer<BTreeMap<String, Digest>>> {
     let expected = Expected {
         most_bytes: LARGEST_RELEASE,
