@@ -30,6 +30,8 @@ pub enum Kind {
     DiskFull,
     /// A server was not asked, because of `--offline` or a mirror.
     NotAsked,
+    /// Only the vendors could answer a request, and the command does not look upstream.
+    NeedsUpstream,
     /// A file has a key that its format lacks. The error's subject is that key.
     UnknownKey,
     /// A later kitpin has written the file.

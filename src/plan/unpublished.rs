@@ -90,11 +90,12 @@ pub fn after_failure(lookup: &Lookup, failure: Error) -> Result<Error> {
         )));
     }
     let refusal = refusal::explain(lookup)?;
-    let Ok(_) = lookup.releases.upstream() else {
+    if failure.kind() == Kind::NeedsUpstream {
         return Ok(refusal
+            .with_kind(Kind::NeedsUpstream)
             .cause(&failure.details().message)
             .hint(join(&failure.details().hints)));
-    };
+    }
     let details = refusal.details();
     let mut error = failure.context(format!("in the catalog, {}", details.message));
     for hint in &details.hints {

@@ -5,7 +5,8 @@ use std::sync::Mutex;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
 
-use liblzma::stream::MtStreamBuilder;
+use liblzma::stream::{Error as XzError, MtStreamBuilder};
+use zstd::zstd_safe::zstd_sys::ZSTD_ErrorCode::ZSTD_error_frameParameter_windowTooLarge;
 
 use crate::error::{Error, Result};
 use crate::parallel::{self, cores};
@@ -124,8 +125,10 @@ struct Windowed<R>(R);
 impl<R: Read> Read for Windowed<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.0.read(buffer).map_err(|error| {
-            let words = error.to_string();
-            if !words.contains("too much memory") && !words.contains("memory limit") {
+            let cause = error.get_ref();
+            let is_xz = cause.and_then(|cause| cause.downcast_ref()) == Some(&XzError::MemLimit);
+            let zstd = cause.and_then(|cause| cause.downcast_ref::<zstd::Error>());
+            if !is_xz && !zstd.is_some_and(|own| own.is(ZSTD_error_frameParameter_windowTooLarge)) {
                 return error;
             }
             let limit = size(1 << MOST_MEMORY_LOG2);
