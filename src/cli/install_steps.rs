@@ -7,7 +7,6 @@ use super::output::print_json;
 use super::preview::{self, Tense};
 use super::session::Session;
 use super::status::{correction_in_words, program_for};
-
 use super::{json, prompt, summary};
 use crate::error::{Error, Result, join};
 use crate::host;

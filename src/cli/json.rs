@@ -20,7 +20,6 @@ use crate::model::{
     ArchiveDigest, Artifact, Digest, DigestFrom, Evidence, GpuSupport, GpuTarget, Licence, List,
     Name, Platform, Request, Rule, Settings, Stage, Target, Version, VersionReq,
 };
-
 use crate::scan::Unit;
 use crate::store::{Damage, Header, Item, Kept};
 

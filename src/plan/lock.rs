@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 use super::kit_plan::Plan;
 use super::request::{KitRequest, Moving, Update, unknown_kit};
 use crate::error::{Error, Result, join};
-
 use crate::model::{Artifact, Digest, Name, Platform, Recipe, Request, Settings, is_default};
 
 /// Every lock is written in this schema, and older ones are still read.
