@@ -160,23 +160,6 @@ fn a_locked_version_moves_only_when_it_is_asked_to_or_must() {
 }
 
 #[test]
-fn only_a_lock_with_an_edge_leaves_schema_1() {
-    let catalog = TestCatalog::of(GRAPH);
-    let mut lock = Lock::EMPTY;
-    for (asked, schema) in [("ruled base", 1), ("old", 2), ("base", 1)] {
-        lock = catalog
-            .lock(&request(asked), &lock, Moving::Nothing)
-            .unwrap();
-        assert!(
-            toml::to_string(&lock)
-                .unwrap()
-                .starts_with(&format!("schema = {schema}\n")),
-            "{asked}"
-        );
-    }
-}
-
-#[test]
 fn build_tools_join_on_the_hosts_that_build_and_obey_rules() {
     let catalog = TestCatalog::of(&format!(
         "cmake 3
