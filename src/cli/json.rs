@@ -1,4 +1,4 @@
-//! What `--json` prints. Every field here is promised: one may be added, but none renamed or taken away.
+//! Defines what `--json` prints. Every field here is promised: one may be added, but none renamed or taken away.
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
@@ -13,16 +13,15 @@ use crate::inspect::audit::Finding;
 use crate::inspect::doctor::Check;
 use crate::inspect::outdated::Standing;
 use crate::inspect::verify::Verdict;
-use crate::install::{Bundled, Installer};
+use crate::install::{Bundled, InstallPlan, Installer, Transaction};
 use crate::kit::{Kit, Member, TOOLCHAIN_FILE};
 use crate::manifest::Manifest;
 use crate::model::{
-    Artifact, Digest, DigestFrom, Evidence, GpuSupport, GpuTarget, Licence, List, Name, Platform,
-    Request, Rule, Settings, Stage, Target, Version, VersionReq,
+    ArchiveDigest, Artifact, Digest, DigestFrom, Evidence, GpuSupport, GpuTarget, Licence, List,
+    Name, Platform, Request, Rule, Settings, Stage, Target, Version, VersionReq,
 };
-use crate::project::Project;
 use crate::scan::Unit;
-use crate::store::{Damage, Header, Item, Kept, Presence};
+use crate::store::{Damage, Header, Item, Kept};
 
 #[derive(Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -35,7 +34,7 @@ pub struct Install<'a> {
     toolchain: String,
     packages: Vec<InstallPackage<'a>>,
     artifacts: Vec<InstallArtifact<'a>>,
-    /// In the lock.
+    /// These lines say what has changed in the lock.
     changes: Vec<String>,
 }
 
@@ -44,7 +43,7 @@ pub struct Install<'a> {
 struct InstallPackage<'a> {
     name: &'a Name,
     version: &'a Version,
-    /// Null in a dry run, while a digest is not known.
+    /// This is null in a dry run while a digest is pending.
     prefix: Option<Cow<'a, str>>,
     pinned: bool,
     was_installed: bool,
@@ -58,7 +57,7 @@ struct InstallPackage<'a> {
 #[serde(rename_all = "kebab-case")]
 struct InstallArtifact<'a> {
     file: String,
-    /// Null in a dry run, if only a download can give it.
+    /// This is null in a dry run if only a download can give it.
     sha256: Option<Digest>,
     digest_from: Option<DigestFrom>,
     url: String,
@@ -68,7 +67,7 @@ struct InstallArtifact<'a> {
     cached: bool,
 }
 
-/// `remove`, and the others that change the lock and install nothing.
+/// This is the output of `remove`, and of the other commands that change the lock and install nothing.
 #[derive(Serialize)]
 pub struct Changes {
     pub changes: Vec<String>,
@@ -85,13 +84,13 @@ pub struct Outdated {
     pub packages: Vec<Standing>,
 }
 
-/// `kit list`
+/// This is the output of `kit list`.
 #[derive(Serialize)]
 pub struct Kits<'a> {
     pub kits: Vec<KitRequest<'a>>,
 }
 
-/// As `kitpin.toml` has them, with what the kit inherits.
+/// A kit is shown as `kitpin.toml` has it, with what it inherits.
 #[derive(Serialize)]
 pub struct KitRequest<'a> {
     pub name: &'a Name,
@@ -99,7 +98,7 @@ pub struct KitRequest<'a> {
     pub settings: &'a Settings,
 }
 
-/// `list`
+/// This is the output of `list`.
 #[derive(Serialize)]
 pub struct Catalog {
     pub packages: Vec<CatalogPackage>,
@@ -110,7 +109,7 @@ pub struct CatalogPackage {
     name: Name,
     description: String,
     releases: Vec<CatalogRelease>,
-    /// With `--upstream`, the releases that the catalog lacks.
+    /// With `--upstream`, this lists the releases that the catalog lacks.
     #[serde(skip_serializing_if = "Option::is_none")]
     upstream: Option<Vec<Version>>,
 }
@@ -122,7 +121,7 @@ struct CatalogRelease {
     evidence: Option<Evidence>,
 }
 
-/// `list --installed`
+/// This is the output of `list --installed`.
 #[derive(Serialize)]
 pub struct Prefixes<'a> {
     pub installed: Vec<Prefix<'a>>,
@@ -133,9 +132,9 @@ pub struct Prefixes<'a> {
 pub struct Prefix<'a> {
     name: &'a Name,
     version: &'a Version,
-    /// Less the shared ones, so that the sum is what the disk holds.
+    /// Shared bytes are left out, so that the sum over all prefixes is what the disk holds.
     bytes: u64,
-    /// Of the files that an older prefix has too.
+    /// These bytes are in files that an older prefix has too.
     shared_bytes: u64,
     files: usize,
     prefix: Cow<'a, str>,
@@ -167,7 +166,7 @@ pub struct Info<'a> {
 #[serde(rename_all = "kebab-case")]
 struct InfoArtifact<'a> {
     file: String,
-    /// Null if only a download can give it.
+    /// This is null if only a download can give it.
     sha256: Option<Digest>,
     digest_from: Option<DigestFrom>,
     size: Option<u64>,
@@ -179,7 +178,7 @@ struct InfoArtifact<'a> {
     evidence: Option<Evidence>,
 }
 
-/// `path`
+/// This is the output of `path`.
 #[derive(Serialize)]
 pub struct Location<'a> {
     pub path: Cow<'a, str>,
@@ -227,7 +226,7 @@ pub struct Bundle<'a> {
 #[derive(Serialize)]
 struct BundleArtifact {
     file: String,
-    sha256: Digest,
+    sha256: ArchiveDigest,
     size: u64,
 }
 
@@ -239,7 +238,7 @@ pub struct Gc<'a> {
     pub kept: &'a [Kept],
 }
 
-/// `manifest check`
+/// This is the output of `manifest check`.
 #[derive(Serialize)]
 pub struct ManifestCheck<'a> {
     pub ok: bool,
@@ -257,11 +256,12 @@ pub struct CheckedManifest<'a> {
 }
 
 impl<'a> Install<'a> {
+    /// `kit` is the outcome of the install plan, so it has the digests that were pending there.
     pub fn of(
         installer: &Installer,
-        project: &Project,
+        transaction: &Transaction,
+        install_plan: &InstallPlan,
         kit: &'a Kit,
-        changes: Vec<String>,
     ) -> Result<Self> {
         let plan = &kit.plan;
         let mut recipes: Vec<_> = plan.recipes.iter().collect();
@@ -272,7 +272,7 @@ impl<'a> Install<'a> {
             for artifact in recipe
                 .artifact
                 .iter()
-                .filter(|artifact| seen.insert(artifact.sha256))
+                .filter(|artifact| seen.insert(artifact.download_key()))
             {
                 artifacts.push(InstallArtifact {
                     file: artifact.file_name(),
@@ -282,37 +282,39 @@ impl<'a> Install<'a> {
                     size: artifact.size,
                     source: artifact.sources().first().map(ToString::to_string),
                     package: &recipe.name,
-                    cached: installer.is_cached(artifact),
+                    cached: installer.store.has_archive(artifact),
                 });
             }
         }
+        let package = |member| InstallPackage::of(member, install_plan.is_ready(member));
         Ok(Self {
             kit: &plan.kit,
             kit_id: kit.id(),
             host: plan.host,
             target: Target(plan.target()),
             gpu_targets: plan.settings.gpus(),
-            toolchain: project
+            toolchain: transaction
+                .project
                 .kit_folder(&plan.kit)
                 .join(TOOLCHAIN_FILE)
                 .to_string_lossy()
                 .into_owned(),
-            packages: kit.members.iter().map(InstallPackage::of).collect(),
+            packages: kit.members.iter().map(package).collect(),
             artifacts,
-            changes,
+            changes: transaction.lock_changes(),
         })
     }
 }
 
 impl<'a> InstallPackage<'a> {
-    fn of(member: &'a Member) -> Self {
+    fn of(member: &'a Member, was_installed: bool) -> Self {
         let recipe = &member.recipe;
         Self {
             name: &recipe.name,
             version: &recipe.version,
             prefix: (recipe.unhashed().next().is_none()).then(|| member.path.to_string_lossy()),
             pinned: member.pinned,
-            was_installed: member.presence == Presence::Ready,
+            was_installed,
             from_source: recipe.is_source_build(),
             family: recipe.family.as_deref(),
             components: &recipe.components,

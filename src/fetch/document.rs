@@ -1,14 +1,14 @@
-//! What is read before a plan: indexes, checksum files and lists of releases, and whether a file is there.
+//! Fetches what is read before a plan: indexes, checksum files and lists of releases, and whether a file is there.
 
 use std::fs::File;
 use std::io::{Read, Seek, Write};
 use std::path::Path;
-use std::time::Duration;
 
 use reqwest::StatusCode;
 
 use super::failure::Failure;
-use super::http::Stated;
+use super::http::FileInfo;
+use super::retry::{PATIENCE, Retry};
 use super::transfer::first_bytes;
 use super::{Context, Fetcher};
 use crate::config::{Address, Location};
@@ -18,23 +18,20 @@ use crate::model::Digest;
 use crate::report::size;
 use crate::store::index_mark;
 
-const MOST_TRIES: u32 = 3;
-const LONGEST_WAIT: Duration = Duration::from_secs(10);
-
-/// What a document must be like.
+/// Says what a document must be like.
 #[derive(Clone, Copy)]
 pub struct Expected {
     pub most_bytes: u64,
-    /// With one, a copy in the store that has it is as good as the server's.
+    /// If a digest is given, a copy in the store that has it is as good as the server's.
     pub digest: Option<Digest>,
 }
 
-/// What was asked for, or the server's word that it has no such file.
+/// An answer is what was asked for, or the server's word that it has no such file.
 pub type Answer<T> = Result<T, Absence>;
 
 #[derive(Clone, Debug, Eq, PartialEq)]
 pub struct Absence {
-    /// The address, and what came back.
+    /// This names the address and what came back.
     pub words: String,
     /// A bucket answers 403 for a file that it lacks, and so does a proxy that refuses.
     pub may_be_refusal: bool,
@@ -52,27 +49,26 @@ impl Fetcher {
         context.answer(&place, outcome)
     }
 
-    /// A file from its first byte, for a reader who may stop early.
+    /// Opens a file at its first byte, for a reader who may stop early.
     pub fn stream(&self, place: &Location) -> Result<Answer<Box<dyn Read>>> {
         let context = &self.context;
         let place = context.config.rewrite.apply(place.clone());
         let outcome = match &place {
             Location::Path(_) => context.open(&place),
-            Location::Web(_) => context.patiently(|| context.open(&place)),
+            Location::Web(address) => context.with_retries(address, || context.open(&place)),
         };
         context.answer(&place, outcome)
     }
 
-    /// Whether a file is there, and what the server tells of it.
-    pub fn probe(&self, place: &Location) -> Result<Answer<Stated>> {
+    /// Asks whether a file is there, and what the server tells of it.
+    pub fn probe(&self, place: &Location) -> Result<Answer<FileInfo>> {
         let context = &self.context;
         let place = context.config.rewrite.apply(place.clone());
         let outcome = match &place {
-            Location::Path(path) => context.open(&place).map(|_| Stated {
-                size: path.metadata().ok().map(|found| found.len()),
-                version: None,
-            }),
-            Location::Web(address) => context.patiently(|| context.http.describe(address)),
+            Location::Path(path) => context.open(&place).map(|_| FileInfo::of_file(path)),
+            Location::Web(address) => {
+                context.with_retries(address, || context.http.describe(address))
+            }
         };
         context.answer(&place, outcome)
     }
@@ -103,7 +99,7 @@ impl Context {
             }
             return Ok(file);
         }
-        self.patiently(|| {
+        self.with_retries(address, || {
             self.report.detail(&format!("fetching {address}"));
             let response = self.http.get(address, None)?;
             if response.content_length() > Some(expected.most_bytes) {
@@ -146,24 +142,18 @@ impl Context {
         }
     }
 
-    fn patiently<T>(&self, ask: impl Fn() -> Result<T, Failure>) -> Result<T, Failure> {
+    fn with_retries<T>(
+        &self,
+        address: &Address,
+        ask: impl Fn() -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
         self.check_may_ask()?;
-        let mut tries = 1;
+        let mut retry = Retry::new(PATIENCE);
         loop {
-            let failure = match ask() {
-                Err(failure) if tries < failure.tries().min(MOST_TRIES) => failure,
-                outcome => return outcome,
-            };
-            let wait = match failure {
-                Failure::Status(_, Some(asked)) => asked,
-                _ => Duration::from_millis(100) * tries,
-            };
-            if wait > LONGEST_WAIT {
-                return Err(failure);
+            match ask() {
+                Err(failure) => retry.wait_after(self, address, failure, false)?,
+                answer => return answer,
             }
-            std::thread::sleep(wait);
-            self.check_running()?;
-            tries += 1;
         }
     }
 

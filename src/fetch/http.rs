@@ -1,12 +1,15 @@
-//! One request: proxies, TLS, redirects and credentials.
+//! Sends one request, and handles proxies, TLS, redirects and credentials.
 
 use std::collections::BTreeMap;
+use std::error::Error as StdError;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::{Duration, SystemTime};
 
 use reqwest::blocking::{Client, RequestBuilder, Response};
 use reqwest::{Certificate, Method, StatusCode, header};
+use rustls::CertificateError;
 use url::Url;
 
 use super::Failure;
@@ -15,18 +18,25 @@ use crate::error::{Error, Result, join_with};
 use crate::{host, parallel};
 
 const MOST_REDIRECTS: usize = 10;
-/// In bytes a second.
+/// An upload may be as slow as this many bytes a second.
 const SLOWEST_UPLOAD: u64 = 50 << 10;
 
-/// What a server says about a file without sending it.
+/// Holds what a server says about a file without sending it.
 #[derive(Clone, Debug)]
-pub struct Stated {
+pub struct FileInfo {
     pub size: Option<u64>,
-    /// Its strong `ETag`, or else its date. Either changes when the file does.
+    /// This is the file's strong `ETag`, or else its date. Either changes when the file does.
     pub version: Option<String>,
 }
 
-impl Stated {
+impl FileInfo {
+    pub(super) fn of_file(path: &Path) -> Self {
+        Self {
+            size: path.metadata().ok().map(|found| found.len()),
+            version: None,
+        }
+    }
+
     pub(super) fn in_response(response: &Response) -> Self {
         let tag = header_text(response, header::ETAG).filter(|tag| !tag.starts_with("W/"));
         let version = tag.or(header_text(response, header::LAST_MODIFIED));
@@ -38,12 +48,13 @@ impl Stated {
 }
 
 pub struct Http {
-    /// How long to wait for the next byte.
+    /// This is how long to wait for the next byte.
     pub timeout: Duration,
     ca_files: Vec<PathBuf>,
     tokens: BTreeMap<String, Secret>,
     netrc: OnceLock<Result<netrc::Netrc>>,
-    /// Without and with the system's CAs, which take time to load and which a small container may lack.
+    /// There is one client without and one with the system's CAs, which take time to load and which a small container
+    /// may lack.
     clients: [OnceLock<Result<Client>>; 2],
 }
 
@@ -100,14 +111,14 @@ impl Http {
     }
 
     /// An address that is signed for GET refuses HEAD, and is then asked with GET.
-    pub fn describe(&self, address: &Address) -> Result<Stated, Failure> {
+    pub fn describe(&self, address: &Address) -> Result<FileInfo, Failure> {
         let response = match self.ask(&Method::HEAD, address, &Ok) {
             Err(Failure::Status(status, _)) if status != StatusCode::NOT_FOUND => {
                 self.get(address, None)?
             }
             outcome => outcome?,
         };
-        Ok(Stated::in_response(&response))
+        Ok(FileInfo::in_response(&response))
     }
 
     /// Follows redirects itself, so that each hop gets only its own credentials.
@@ -192,7 +203,7 @@ impl Http {
         if let Some(token) = self.tokens.get(host) {
             return Ok(request.bearer_auth(token.reveal()));
         }
-        // Only an entry for this very host: `default` would go to any address that a cloned project names.
+        // Only an entry for this very host counts, because `default` would go to any address that a cloned project names.
         let netrc = self
             .netrc
             .get_or_init(read_netrc)
@@ -255,7 +266,7 @@ impl Http {
             builder().tls_certs_only([]).build()
         };
         built.map_err(|error| {
-            if root_cause(&error).contains("temporarily unavailable") {
+            if cause_of_type::<io::Error>(&error).is_some_and(|own| own.kind() == io::ErrorKind::WouldBlock) {
                 return parallel::no_thread();
             }
             Error::new("cannot set up HTTPS")
@@ -282,20 +293,26 @@ impl Http {
     fn classify(&self, error: reqwest::Error) -> Failure {
         let error = error.without_url();
         let why = root_cause(&error);
-        match () {
-            () if error.is_timeout() => Failure::Stalled(self.timeout),
-            () if why.contains("certificate") => Failure::Certificate(why),
-            () if why.contains("proxy auth") => {
+        match cause_of_type(&error) {
+            _ if error.is_timeout() => Failure::Stalled(self.timeout),
+            Some(rustls::Error::InvalidCertificate(CertificateError::Other(other)))
+                if other.0.downcast_ref() == Some(&webpki::Error::CaUsedAsEndEntity) =>
+            {
+                Failure::CaAsServerCertificate(why)
+            }
+            Some(rustls::Error::InvalidCertificate(_)) => Failure::Certificate(why),
+            // hyper-util keeps the type of this error private, so its text is the only sign that the proxy sent 407.
+            _ if why.ends_with("proxy authorization required") => {
                 Failure::Status(StatusCode::PROXY_AUTHENTICATION_REQUIRED, None)
             }
-            () if error.is_connect() => Failure::Unreachable(why),
-            () if error.is_builder() => Failure::Other(why),
-            () => Failure::Cut(why),
+            _ if error.is_connect() => Failure::Unreachable(why),
+            _ if error.is_builder() => Failure::Other(why),
+            _ => Failure::Cut(why),
         }
     }
 
-    /// What an error while reading a body means.
-    pub fn classify_read(&self, error: std::io::Error) -> Failure {
+    /// Says what an error while reading a body means.
+    pub fn classify_read(&self, error: io::Error) -> Failure {
         error.downcast::<reqwest::Error>().map_or_else(
             |other| Failure::Cut(other.to_string()),
             |inner| self.classify(inner),
@@ -303,11 +320,24 @@ impl Http {
     }
 }
 
-fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
-    std::iter::successors(Some(error), |error| error.source())
-        .last()
-        .unwrap_or(error)
-        .to_string()
+/// Lists an error and its causes. An `io::Error` does not report the error that it wraps as its `source`.
+fn causes<'a>(
+    error: &'a (dyn StdError + 'static),
+) -> impl Iterator<Item = &'a (dyn StdError + 'static)> {
+    std::iter::successors(Some(error), |&error| {
+        match error.downcast_ref::<io::Error>() {
+            Some(wrapper) => Some(wrapper.get_ref()? as &dyn StdError),
+            None => error.source(),
+        }
+    })
+}
+
+fn cause_of_type<T: StdError + 'static>(error: &reqwest::Error) -> Option<&T> {
+    causes(error).find_map(|cause| cause.downcast_ref())
+}
+
+fn root_cause(error: &reqwest::Error) -> String {
+    causes(error).last().unwrap_or(error).to_string()
 }
 
 /// The parser's own message may quote a password, so it is left out.

@@ -1,12 +1,13 @@
 //! Gets archives into the cache, from a mirror or from their sources, while others read what has arrived.
 
+mod blob_store;
 mod debian;
 mod document;
 mod failure;
 mod http;
 mod paced;
 mod ranges;
-mod shelf;
+mod retry;
 mod sources;
 mod spool;
 mod transfer;
@@ -17,26 +18,25 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
+pub use blob_store::copy_atomically;
 pub use document::{Absence, Answer, Expected};
-pub use http::Stated;
+pub use http::FileInfo;
 pub use sources::upstream_address;
 pub use spool::Spool;
 
-use self::failure::{Failure, Tried};
+use self::failure::{FailedAttempts, Failure};
 use self::http::Http;
-use self::transfer::Pieces;
+use self::transfer::Chunking;
 use crate::config::{Config, Location};
 use crate::error::{Error, Kind, Result, if_found};
 use crate::model::{Artifact, Digest};
 use crate::parallel;
-use crate::report::{Reporter, check_interrupt, locked, size};
+use crate::report::{Progress, Reporter, check_interrupt, locked, size};
 use crate::store::Store;
 
 const DOWNLOADS_AT_ONCE: usize = 6;
-/// How long an artifact's sources may, between them, fail to deliver anything.
-const PATIENCE: Duration = Duration::from_secs(100);
 
-/// Dropping it stops the downloads.
+/// Dropping a fetcher stops its downloads.
 pub struct Fetcher {
     context: Arc<Context>,
     spools: Mutex<HashMap<Digest, Arc<Spool>>>,
@@ -76,8 +76,8 @@ impl Fetcher {
         let mut known = locked(&self.spools);
         let (mut spools, mut new) = (Vec::new(), Vec::new());
         for &artifact in artifacts {
-            let spool = known.entry(artifact.sha256).or_insert_with(|| {
-                let path = self.context.store.cached(&artifact.sha256);
+            let spool = known.entry(artifact.download_key()).or_insert_with(|| {
+                let path = self.context.store.cached(&artifact.download_key());
                 let spool = Arc::new(Spool::new(
                     path,
                     artifact.size,
@@ -108,6 +108,29 @@ impl Fetcher {
         spools
     }
 
+    /// Downloads the artifacts into the cache under one progress bar, and calls `done` for each as soon as it is there.
+    pub fn download_all(
+        &self,
+        artifacts: &[&Artifact],
+        label: &str,
+        mut done: impl FnMut(&Artifact) -> Result<()>,
+    ) -> Result<()> {
+        let (spools, report) = (self.start(artifacts), &self.context.report);
+        let mut waiting = Vec::from_iter(artifacts.iter().zip(&spools));
+        while !waiting.is_empty() {
+            check_interrupt()?;
+            report.progress(label, progress_of(spools.iter().map(|spool| &**spool)));
+            std::thread::sleep(Duration::from_millis(10));
+            for (artifact, spool) in waiting.extract_if(.., |(_, spool)| spool.outcome().is_some())
+            {
+                spool.outcome().transpose()?;
+                done(artifact)?;
+            }
+        }
+        report.progress(label, Progress::Finished);
+        Ok(())
+    }
+
     /// Ends all downloads, and wakes all who wait for them.
     pub fn stop(&self) {
         self.context.stopped.store(true, Ordering::Relaxed);
@@ -119,7 +142,7 @@ impl Fetcher {
     /// Opens the first of an artifact's places that answers, for reading from the start. The digest is not checked
     /// here, and a mirror is asked only if the artifact `has_digest`.
     pub fn open(&self, artifact: &Artifact, has_digest: bool) -> Result<Box<dyn Read>> {
-        let mut tried = Tried::default();
+        let mut tried = FailedAttempts::default();
         for place in sources::places(&self.context, artifact, has_digest) {
             match place.and_then(|place| {
                 self.context
@@ -133,7 +156,7 @@ impl Fetcher {
         Err(tried.into_error(artifact, &self.context))
     }
 
-    /// What is wrong with each of an artifact's sources. No mirror is asked.
+    /// Says what is wrong with each of an artifact's sources that does not answer. No mirror is asked.
     pub fn dead_sources(&self, artifact: &Artifact) -> Vec<String> {
         let verdict = |source| {
             let places =
@@ -181,26 +204,28 @@ impl Context {
 
     fn obtain(self: &Arc<Self>, artifact: &Artifact, spool: &Arc<Spool>) -> Result<()> {
         self.check_running()?;
-        if spool.use_cached(&artifact.sha256)? {
+        let is_cached = || match artifact.known_digest() {
+            Some(digest) => spool.use_cached(&digest),
+            None => self.was_hashed_meanwhile(artifact),
+        };
+        if is_cached()? {
             return Ok(());
         }
         let name = artifact.file_name();
         let _lock = self.store.lock(
-            &artifact.sha256.to_string(),
+            &artifact.download_key().to_string(),
             &format!("download `{name}`"),
             &*self.report,
         )?;
-        if spool.use_cached(&artifact.sha256)? || self.was_hashed_meanwhile(artifact)? {
+        if is_cached()? {
             return Ok(());
         }
         spool.open_partial()?;
-        let patience = PATIENCE
-            / if self.config.mirror.is_some() {
-                1
-            } else {
-                sources::count(artifact)
-            };
-        let mut tried = Tried::default();
+        let patience = match self.config.mirror {
+            Some(_) => retry::PATIENCE,
+            None => retry::PATIENCE / sources::count(artifact),
+        };
+        let mut tried = FailedAttempts::default();
         for place in sources::places(self, artifact, artifact.known_digest().is_some()) {
             let outcome = place.and_then(|place| {
                 self.report.detail(&format!("fetching {place}"));
@@ -210,7 +235,7 @@ impl Context {
             let Err((place, failure)) = outcome else {
                 return self.keep(artifact, spool);
             };
-            // A mirror is asked for the name only when it may lack the digest.
+            // A mirror is asked for the file's name only if the failure may mean that it has no file named by the digest.
             let last = self.config.mirror.is_some() && !failure.may_be_of_the_name();
             tried.add(place, failure).map_err(|error| {
                 spool.abandon();
@@ -231,21 +256,19 @@ impl Context {
         Err(tried.into_error(artifact, self))
     }
 
-    /// Whether another kitpin has made this first download while this one waited for it.
+    /// Tells whether another kitpin has made this first download while this one waited for it.
     fn was_hashed_meanwhile(&self, artifact: &Artifact) -> Result<bool> {
-        match artifact.first_download() {
-            Some(url) if artifact.known_digest().is_none() => {
-                let record = self.store.first_download_record(url).metadata();
-                Ok(if_found(record.and_then(|found| found.modified()))? > Some(self.started))
-            }
-            _ => Ok(false),
-        }
+        let Some(url) = artifact.pending_address() else {
+            return Ok(false);
+        };
+        let record = self.store.first_download_record(url).metadata();
+        Ok(if_found(record.and_then(|found| found.modified()))? > Some(self.started))
     }
 
     /// A first download goes into the cache under the digest that it turns out to have.
     fn keep(&self, artifact: &Artifact, spool: &Spool) -> Result<()> {
-        let (Some(url), None) = (artifact.first_download(), artifact.known_digest()) else {
-            return spool.keep_as(&self.store.cached(&artifact.sha256));
+        let Some(url) = artifact.pending_address() else {
+            return spool.keep_as(&self.store.cached(&artifact.download_key()));
         };
         let (digest, size) = spool.digest()?;
         spool.keep_as(&self.store.cached(&digest))?;
@@ -260,40 +283,29 @@ impl Context {
         place: &Location,
         patience: Duration,
     ) -> Result<(), Failure> {
-        for pieces in [Pieces::Allowed, Pieces::Avoided] {
-            let pieced = match place {
-                Location::Web(address) if !self.offline => {
-                    transfer::over_http(self, spool, address, patience, pieces)?
+        for chunking in [Chunking::Allowed, Chunking::Avoided] {
+            let is_joined = match place {
+                Location::Web(_) if self.offline => return Err(Failure::Offline),
+                Location::Web(address) => {
+                    transfer::over_http(self, spool, address, patience, chunking)?
                 }
-                _ => {
-                    let length = if let Location::Path(path) = place {
-                        path.metadata().ok().map(|found| found.len())
-                    } else {
-                        None
-                    };
-                    transfer::whole(
-                        self,
-                        spool,
-                        &mut self.open(place)?,
-                        Stated {
-                            size: length,
-                            version: None,
-                        },
-                    )
-                    .map(|()| false)?
+                Location::Path(path) => {
+                    transfer::whole(self, spool, &mut self.open(place)?, FileInfo::of_file(path))?;
+                    false
                 }
             };
             let (found, size) = spool.digest()?;
-            match artifact.known_digest() {
-                None => return check_format(artifact, spool),
-                Some(digest) if digest == found => break,
-                Some(_) => {}
+            let Some(expected) = artifact.known_digest() else {
+                return check_format(artifact, spool);
+            };
+            if found == expected {
+                break;
             }
             spool.restart()?;
-            // The pieces may be of two versions of the file, so one more try is fair.
-            if pieces == Pieces::Avoided || !pieced {
+            // The chunks may be of two versions of the file, so one more try is fair.
+            if chunking == Chunking::Avoided || !is_joined {
                 return Err(Failure::WrongDigest {
-                    expected: artifact.sha256,
+                    expected,
                     found,
                     size,
                 });
@@ -303,7 +315,7 @@ impl Context {
     }
 }
 
-/// A first download is held to for good, so a server's message in its place must not pass.
+/// The digest of a first download is locked for good, so a server's error page must not pass for the archive.
 fn check_format(artifact: &Artifact, spool: &Spool) -> Result<(), Failure> {
     let format = artifact.archive_format()?;
     if spool.starts_with(format.signature())? {
@@ -311,4 +323,13 @@ fn check_format(artifact: &Artifact, spool: &Spool) -> Result<(), Failure> {
     }
     spool.restart()?;
     Err(Failure::NoArchive(format))
+}
+
+/// Adds up the progress of several downloads.
+pub fn progress_of<'a>(spools: impl Iterator<Item = &'a Spool>) -> Progress {
+    let (done, totals): (Vec<u64>, Vec<Option<u64>>) = spools.map(Spool::progress).unzip();
+    Progress::Bytes {
+        done: done.iter().sum(),
+        total: totals.into_iter().sum(),
+    }
 }

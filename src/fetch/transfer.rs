@@ -1,4 +1,4 @@
-//! Fills a spool from one place: resuming, retrying, and with several connections for a large file.
+//! Fills a spool from one address. It resumes and retries, and uses several connections for a large file.
 
 use std::io::Read;
 use std::sync::Arc;
@@ -8,18 +8,19 @@ use std::time::{Duration, Instant};
 use reqwest::blocking::Response;
 use reqwest::{StatusCode, header};
 
-use super::http::{Stated, header_text};
-use super::paced::{Paced, rate};
+use super::http::{FileInfo, header_text};
+use super::paced::{RateCheckedReader, rate};
+use super::retry::Retry;
 use super::spool::{Claim, Spool};
 use super::{Context, Failure};
 use crate::config::Address;
 use crate::parallel;
 
-/// From this size on, a file is fetched in pieces, by several connections.
+/// From this size on, a file is fetched in chunks, by several connections.
 const LARGE: u64 = 64 << 20;
 const CONNECTIONS: usize = 6;
-const SMALLEST_PIECE: u64 = 8 << 20;
-const LARGEST_PIECE: u64 = 64 << 20;
+const SMALLEST_CHUNK: u64 = 8 << 20;
+const LARGEST_CHUNK: u64 = 64 << 20;
 const LARGEST_FILE: u64 = 128 << 30;
 
 #[derive(Clone)]
@@ -27,27 +28,27 @@ struct Transfer {
     context: Arc<Context>,
     spool: Arc<Spool>,
     address: Address,
-    /// Tells the extra connections to stop.
+    /// This flag tells the extra connections to stop.
     over: Arc<AtomicBool>,
-    /// The best rate at which a piece has come, in bytes a second.
+    /// This is the best rate at which a chunk has come, in bytes a second.
     best_rate: Arc<AtomicU64>,
 }
 
-/// Whether a large file may come over several connections.
+/// Says whether a large file may come over several connections.
 #[derive(Clone, Copy, Eq, PartialEq)]
-pub enum Pieces {
+pub enum Chunking {
     Allowed,
     /// The last try had the wrong digest.
     Avoided,
 }
 
-/// True if the file was put together from several answers, which may be of different copies.
+/// Returns true if the file was joined from several responses, which may be of different copies.
 pub fn over_http(
     context: &Arc<Context>,
     spool: &Arc<Spool>,
     address: &Address,
     patience: Duration,
-    pieces: Pieces,
+    chunking: Chunking,
 ) -> Result<bool, Failure> {
     let transfer = Transfer {
         context: context.clone(),
@@ -56,7 +57,7 @@ pub fn over_http(
         over: Arc::default(),
         best_rate: Arc::default(),
     };
-    let outcome = transfer.lead(patience, pieces);
+    let outcome = transfer.run_first_connection(patience, chunking);
     transfer.over.store(true, Ordering::Relaxed);
     outcome
 }
@@ -66,10 +67,10 @@ pub fn whole(
     context: &Context,
     spool: &Spool,
     body: &mut dyn Read,
-    stated: Stated,
+    stated: FileInfo,
 ) -> Result<(), Failure> {
     let length = stated.size;
-    // Before the restart, so that a login page does not cost what has been fetched.
+    // The start is checked before the restart, so that a login page does not discard what has been fetched.
     let start = first_bytes(context, body)?;
     spool.restart()?;
     spool.admits(stated.version);
@@ -94,38 +95,44 @@ pub fn whole(
 }
 
 impl Transfer {
-    /// The first connection. It alone retries, restarts and gives up.
-    fn lead(&self, patience: Duration, pieces: Pieces) -> Result<bool, Failure> {
+    /// Only the first connection retries, restarts and gives up.
+    fn run_first_connection(
+        &self,
+        patience: Duration,
+        chunking: Chunking,
+    ) -> Result<bool, Failure> {
         let mut most = self.spool.progress().0;
-        let (mut pieced, mut helped, mut ranges_work) =
-            (most > 0, false, pieces == Pieces::Allowed);
-        let (mut failures, mut fresh_starts, mut last_progress) = (0, 0, Instant::now());
+        let (mut is_joined, mut has_extra_connections, mut ranges_work) =
+            (most > 0, false, chunking == Chunking::Allowed);
+        let (mut retry, mut fresh_starts) = (Retry::new(patience), 0);
         while !self.spool.is_complete() {
             self.context.check_running()?;
-            let Some(claim) = self.spool.claim(self.piece()) else {
+            let Some(claim) = self.spool.claim(self.chunk_size()) else {
                 std::thread::sleep(Duration::from_millis(2));
                 continue;
             };
             let outcome = self.request(&claim, ranges_work).and_then(|response| {
                 if response.status() != StatusCode::PARTIAL_CONTENT {
                     drop(claim);
-                    let (stated, mut body) = (Stated::in_response(&response), response);
-                    pieced = false;
+                    let (stated, mut body) = (FileInfo::in_response(&response), response);
+                    is_joined = false;
                     return whole(&self.context, &self.spool, &mut body, stated);
                 }
-                self.take_piece(&claim, response, true, || {
-                    if !helped && self.spool.total().is_some_and(|total| total >= LARGE) {
-                        (helped, pieced) = (true, true);
+                self.receive_chunk(&claim, response, true, || {
+                    if !has_extra_connections
+                        && self.spool.total().is_some_and(|total| total >= LARGE)
+                    {
+                        (has_extra_connections, is_joined) = (true, true);
                         for _ in 1..CONNECTIONS {
-                            let helper = self.clone();
-                            parallel::start(move || _ = helper.help());
+                            let extra = self.clone();
+                            parallel::start(move || _ = extra.run_extra_connection());
                         }
                     }
                 })
             });
-            // Only new ground is progress: a server without ranges may send the same start for ever.
+            // Only new bytes count as progress, because a server without ranges may send the same start for ever.
             if self.spool.progress().0 > most {
-                (most, failures, last_progress) = (self.spool.progress().0, 0, Instant::now());
+                (most, retry) = (self.spool.progress().0, Retry::new(patience));
             }
             if most > 0 && self.spool.progress().0 == 0 && fresh_starts < 3 {
                 (most, fresh_starts) = (0, fresh_starts + 1);
@@ -139,62 +146,30 @@ impl Transfer {
                 }
                 Err(failure) => failure,
             };
-            (failures, pieced, ranges_work) = (failures + 1, self.spool.progress().0 > 0, true);
-            let backoff = Duration::from_millis(if failures == 1 {
-                20
-            } else {
-                50 << failures.min(6)
-            });
-            let (wait, next_try) = match &failure {
-                Failure::Status(_, asked) => {
-                    (asked.unwrap_or_default().max(backoff), Duration::ZERO)
-                }
-                Failure::Stalled(timeout) => (backoff, *timeout),
-                _ => (backoff, Duration::ZERO),
-            };
-            let first_stall = failures == 1 && most > 0 && !next_try.is_zero();
-            // A server that has delivered and is now away, as in a restart, is worth all the patience there is.
-            let is_away = most > 0
-                && failure.tries() > 1
-                && matches!(failure, Failure::Unreachable(_) | Failure::Status(..));
-            if failures >= failure.tries() && !is_away
-                || last_progress.elapsed() + wait + next_try > patience && !first_stall
-            {
-                return Err(failure);
-            }
-            let message = format!("{}: {failure}; trying again", self.address);
-            if wait + next_try > Duration::from_secs(2) {
-                self.context.report.note(&message)
-            } else {
-                self.context.report.detail(&message)
-            }
-            let until = Instant::now() + wait;
-            while Instant::now() < until {
-                self.context.check_running()?;
-                std::thread::sleep(Duration::from_millis(10));
-            }
+            (is_joined, ranges_work) = (self.spool.progress().0 > 0, true);
+            retry.wait_after(&self.context, &self.address, failure, most > 0)?;
         }
-        Ok(pieced)
+        Ok(is_joined)
     }
 
-    /// An extra connection. It leaves at the first trouble, which may be the server's limit on connections.
-    fn help(&self) -> Option<()> {
+    /// An extra connection ends at its first failure, which may be the server's limit on connections.
+    fn run_extra_connection(&self) -> Option<()> {
         while !self.over.load(Ordering::Relaxed) {
-            let claim = self.spool.claim(self.piece())?;
+            let claim = self.spool.claim(self.chunk_size())?;
             let response = self
                 .request(&claim, true)
                 .ok()
                 .filter(|response| response.status() == StatusCode::PARTIAL_CONTENT)?;
-            self.take_piece(&claim, response, false, || ()).ok()?;
+            self.receive_chunk(&claim, response, false, || ()).ok()?;
         }
         None
     }
 
-    /// Pieces are taken in order, so that unpacking can follow. The answer to the first tells an unknown size.
-    fn piece(&self) -> u64 {
+    /// Chunks are taken in order, so that unpacking can follow. The response to the first one tells an unknown size.
+    fn chunk_size(&self) -> u64 {
         match self.spool.progress().1 {
             Some(size) if size < LARGE => u64::MAX,
-            size => (size.unwrap_or(0) / 64).clamp(SMALLEST_PIECE, LARGEST_PIECE),
+            size => (size.unwrap_or(0) / 64).clamp(SMALLEST_CHUNK, LARGEST_CHUNK),
         }
     }
 
@@ -209,11 +184,11 @@ impl Transfer {
         self.context.http.get(&self.address, range.as_deref())
     }
 
-    fn take_piece(
+    fn receive_chunk(
         &self,
         claim: &Claim,
         mut response: Response,
-        leads: bool,
+        is_first_connection: bool,
         size_known: impl FnOnce(),
     ) -> Result<(), Failure> {
         let stated = header_text(&response, header::CONTENT_RANGE).and_then(content_range);
@@ -228,12 +203,14 @@ impl Transfer {
         } else {
             Default::default()
         };
-        let is_same_file = self.spool.admits(Stated::in_response(&response).version);
+        let is_same_file = self.spool.admits(FileInfo::in_response(&response).version);
         match self.spool.total() {
-            None if leads && is_same_file => accept_size(&self.context, &self.spool, total)?,
+            None if is_first_connection && is_same_file => {
+                accept_size(&self.context, &self.spool, total)?
+            }
             Some(known) if known == total && is_same_file => {}
             _ => {
-                if leads {
+                if is_first_connection {
                     self.spool.restart()?;
                 }
                 return Err(Failure::Cut("the file changed on the server".into()));
@@ -242,7 +219,7 @@ impl Transfer {
         size_known();
         let range = claim.range.start..claim.range.end.min(end);
         let began = Instant::now();
-        let mut body = Paced::new(start.chain(response), &self.best_rate);
+        let mut body = RateCheckedReader::new(start.chain(response), &self.best_rate);
         let copied = copy(
             &self.context,
             &self.spool,
@@ -259,7 +236,7 @@ impl Transfer {
     }
 }
 
-/// `bytes 0-99/1000`
+/// Parses a header such as `bytes 0-99/1000`.
 fn content_range(text: &str) -> Option<(std::ops::Range<u64>, u64)> {
     let (range, total) = text.trim().strip_prefix("bytes ")?.split_once('/')?;
     let (first, last) = range.split_once('-')?;

@@ -2,25 +2,20 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
-use std::time::Duration;
 
+use super::build_cache::push_builds;
 use super::installer::Installer;
-use super::licences::not_accepted;
-use super::schedule::progress_of;
+use super::licences::{accept_licences, not_accepted, open_licences};
 use super::sources::with_catalog_sources;
 use crate::build::Cache;
 use crate::config::Location;
 use crate::error::{Context, Error, Result, if_found, join};
-use crate::host::files;
-use crate::host::pending::Pending;
+use crate::fetch::copy_atomically;
 use crate::model::{Artifact, Digest, Name, Platform, Recipe};
 use crate::plan::{Lock, LockedKit, Plan};
 use crate::project::Project;
-use crate::report::{Progress, check_interrupt};
 
-const LABEL: &str = "archives";
-
-/// The hosts to bundle for.
+/// Says which hosts to bundle for.
 pub enum Hosts {
     AllLocked,
     These(Vec<Platform>),
@@ -28,154 +23,98 @@ pub enum Hosts {
 
 pub struct Bundled {
     pub hosts: Vec<Platform>,
-    /// Each with its size.
+    /// Each artifact comes with its size in bytes.
     pub artifacts: Vec<(Artifact, u64)>,
 }
 
-impl Installer {
-    /// Puts each artifact into `folder` under its digest: upstream names repeat across versions.
-    pub fn bundle(
-        &self,
-        lock: &Lock,
-        kit: Option<&Name>,
-        hosts: Hosts,
-        accepted: &[Name],
-        folder: &Path,
-    ) -> Result<Bundled> {
-        let kits = lock.selected_kits(kit)?;
-        let hosts = hosts.among(&kits)?;
-        let mut labels = BTreeSet::new();
-        for kit in &kits {
-            labels.extend(
-                hosts
-                    .iter()
-                    .filter_map(|host| kit.hosts.get(host))
-                    .flat_map(BTreeMap::values),
-            );
-        }
-        let recipes: Vec<&Recipe> = labels
-            .into_iter()
-            .filter_map(|label| lock.recipes.get(label))
-            .collect();
+/// Puts each artifact into `folder` under its digest: upstream names repeat across versions.
+pub fn bundle(
+    installer: &Installer,
+    lock: &Lock,
+    kit: Option<&Name>,
+    hosts: Hosts,
+    accepted: &[Name],
+    folder: &Path,
+) -> Result<Bundled> {
+    let kits = lock.selected_kits(kit)?;
+    let hosts = hosts.among(&kits)?;
+    let on_hosts = kits.iter().flat_map(|kit| &kit.hosts);
+    let wanted = on_hosts.filter(|(host, _)| hosts.contains(host));
+    let labels = BTreeSet::from_iter(wanted.flat_map(|(_, labels)| labels.values()));
+    let recipes = Vec::from_iter(labels.iter().filter_map(|label| lock.recipes.get(*label)));
 
-        let open = self.open_licences(recipes.iter().copied())?;
-        if let Some(refusal) = not_accepted(&open, accepted) {
-            return Err(refusal);
-        }
-        self.accept_licences(&open, &[])?;
-
-        let mut by_digest = BTreeMap::new();
-        for recipe in recipes {
-            for artifact in with_catalog_sources(recipe)? {
-                by_digest.insert(artifact.sha256, artifact);
-            }
-        }
-        let _work = self.store.begin_work(&*self.report)?;
-        self.write_missing(by_digest.values(), folder)?;
-        let mut artifacts = Vec::new();
-        for (digest, artifact) in by_digest {
-            artifacts.push((
-                artifact,
-                fs_err::metadata(folder.join(digest.to_string()))?.len(),
-            ));
-        }
-        Ok(Bundled { hosts, artifacts })
+    let open = open_licences(&installer.store, recipes.iter().copied())?;
+    if let Some(refusal) = not_accepted(&open, accepted) {
+        return Err(refusal);
     }
+    accept_licences(&installer.store, &open, &[])?;
 
-    /// Makes `folder` a build cache too, with the source builds that these kits have installed on this host.
-    pub fn bundle_builds(
-        &self,
-        project: &Project,
-        kit: Option<&Name>,
-        folder: &Path,
-    ) -> Result<BTreeSet<Name>> {
-        let cache = Cache::at(Location::Path(folder.to_owned()));
-        let mut bundled = BTreeSet::new();
-        for (name, locked) in &self.current_lock(project)?.kits {
-            let has_builds = |plan: Plan| plan.recipes.iter().any(Recipe::is_source_build);
-            if kit.is_none_or(|only| only == name)
-                && locked.hosts.contains_key(&self.host)
-                && has_builds(self.locked_kit(project, name)?.plan)
-            {
-                let pushed = self.push(&self.installed_kit(project, name)?.0, &cache)?;
-                bundled.extend(pushed.uploaded.into_iter().chain(pushed.present));
-            }
+    let mut by_digest = BTreeMap::new();
+    for recipe in recipes {
+        for artifact in with_catalog_sources(recipe)? {
+            by_digest.insert(artifact.download_key(), artifact);
         }
-        Ok(bundled)
     }
+    let _work = installer.store.begin_work(&*installer.report)?;
+    let file_of = |artifact: &Artifact| folder.join(artifact.sha256.to_string());
+    let mut missing = Vec::new();
+    for (digest, artifact) in &by_digest {
+        let found = if_found(fs_err::File::open(file_of(artifact)).and_then(Digest::of_stream))?;
+        if found.is_none_or(|(found, _)| found != *digest) {
+            missing.push(artifact);
+        }
+    }
+    installer
+        .fetcher()?
+        .download_all(&missing, "archives", |artifact| {
+            let cached = installer.store.cached(&artifact.download_key());
+            let copied = copy_atomically(&cached, &file_of(artifact), installer.store.flush);
+            copied.context(|| format!("cannot write to `{}`", folder.display()))
+        })?;
+    let mut artifacts = Vec::new();
+    for artifact in by_digest.into_values() {
+        let size = fs_err::metadata(file_of(&artifact))?.len();
+        artifacts.push((artifact, size));
+    }
+    Ok(Bundled { hosts, artifacts })
+}
 
-    fn write_missing<'a>(
-        &self,
-        artifacts: impl Iterator<Item = &'a Artifact>,
-        folder: &Path,
-    ) -> Result<()> {
-        let mut missing = Vec::new();
-        for artifact in artifacts {
-            if !holds(folder, &artifact.sha256)? {
-                missing.push(artifact);
-            }
+/// Makes `folder` a build cache too, with the source builds that these kits have installed on this host.
+pub fn bundle_builds(
+    installer: &Installer,
+    project: &Project,
+    kit: Option<&Name>,
+    folder: &Path,
+) -> Result<BTreeSet<Name>> {
+    let cache = Cache::at(Location::Path(folder.to_owned()));
+    let mut bundled = BTreeSet::new();
+    for (name, locked) in &installer.current_lock(project)?.kits {
+        let has_builds = |plan: Plan| plan.recipes.iter().any(Recipe::is_source_build);
+        if kit.is_none_or(|only| only == name)
+            && locked.hosts.contains_key(&installer.host)
+            && has_builds(installer.locked_kit(project, name)?.plan)
+        {
+            let (installed, _) = installer.installed_kit(project, name)?;
+            let pushed = push_builds(installer, &installed, &cache)?;
+            bundled.extend(pushed.uploaded.into_iter().chain(pushed.present));
         }
-        let fetcher = self.fetcher()?;
-        let spools = fetcher.start(&missing);
-        let mut waiting: Vec<_> = missing.iter().zip(&spools).collect();
-        while !waiting.is_empty() {
-            check_interrupt()?;
-            self.report
-                .progress(LABEL, progress_of(spools.iter().map(|spool| &**spool)));
-            match waiting
-                .iter()
-                .position(|(_, spool)| spool.outcome().is_some())
-            {
-                Some(index) => {
-                    let (artifact, spool) = waiting.remove(index);
-                    spool.wait()?;
-                    self.copy_from_cache(&artifact.sha256, folder)?;
-                }
-                None => std::thread::sleep(Duration::from_millis(10)),
-            }
-        }
-        self.report.progress(LABEL, Progress::Finished);
-        Ok(())
     }
-
-    fn copy_from_cache(&self, digest: &Digest, folder: &Path) -> Result<()> {
-        let cannot_write = || format!("cannot write to `{}`", folder.display());
-        let copy = Pending::among_others(&folder.join(digest.to_string()), b"")?;
-        let mut source = fs_err::File::open(self.store.cached(digest))?.into_file();
-        let mut destination = fs_err::File::create(copy.path())?.into_file();
-        std::io::copy(&mut source, &mut destination).context(cannot_write)?;
-        if self.store.flush {
-            files::flush(copy.path()).context(cannot_write)?;
-        }
-        copy.commit()
-    }
+    Ok(bundled)
 }
 
 impl Hosts {
     fn among(self, kits: &[&LockedKit]) -> Result<Vec<Platform>> {
-        let locked: BTreeSet<Platform> = kits
-            .iter()
-            .flat_map(|kit| kit.hosts.keys().copied())
-            .collect();
+        let locked = BTreeSet::from_iter(kits.iter().flat_map(|kit| kit.hosts.keys().copied()));
         let Self::These(hosts) = self else {
             return Ok(locked.into_iter().collect());
         };
-        match hosts.iter().find(|host| !locked.contains(host)) {
-            Some(host) => Err(
-                Error::new(format!("the project is not locked for `{host}`")).hint(format!(
-                    "pass `--all-hosts`, or `--host` with one of {}",
-                    join(locked)
-                )),
-            ),
-            None => Ok(hosts),
-        }
+        let Some(host) = hosts.iter().find(|host| !locked.contains(host)) else {
+            return Ok(hosts);
+        };
+        let hint = format!(
+            "pass `--all-hosts`, or `--host` with one of {}",
+            join(locked)
+        );
+        Err(Error::new(format!("the project is not locked for `{host}`")).hint(hint))
     }
-}
-
-fn holds(folder: &Path, digest: &Digest) -> Result<bool> {
-    let Some(file) = if_found(fs_err::File::open(folder.join(digest.to_string())))? else {
-        return Ok(false);
-    };
-    let (found, _) = Digest::of_stream(file)?;
-    Ok(found == *digest)
 }

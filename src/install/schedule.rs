@@ -8,259 +8,229 @@ use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::Duration;
 
-use super::heir::{Heir, Share, rank_at};
 use super::installer::Installer;
+use super::reuse::ReusePlan;
 use crate::error::{Error, Kind, Result};
-use crate::fetch::{Fetcher, Spool};
+use crate::fetch::{Fetcher, Spool, progress_of};
 use crate::host::files::SharedFile;
 use crate::host::slashed;
 use crate::model::Artifact;
 use crate::parallel;
 use crate::report::{Progress, check_interrupt, locked};
 use crate::store::{PrefixId, Staging};
-use crate::unpack::{self, Input, Job, Selection, Spoilt, Tree, Wrapper};
+use crate::unpack::{self, Input, Selection, Tree, UnpackJob, Wrapper, precedence_at};
 
-/// Archives that go into one folder.
-pub struct Load {
+/// These archives go into one folder.
+pub struct ArchiveSet {
     pub id: PrefixId,
     pub artifacts: Vec<Artifact>,
-    /// False where the files are used in their staging folder.
+    /// This is false where the files are used in their staging folder, as a build's sources are.
     pub is_published: bool,
-    /// Which of them installed prefixes can stand in for.
-    pub heir: Heir,
+    /// This says which of the artifacts come from installed prefixes.
+    pub reuse: ReusePlan,
 }
 
-/// A load in its folder. The tree comes first so that it is dropped first: Windows cannot delete a folder that is open.
-pub struct Filled {
+/// Holds an unpacked archive set. The tree comes first so that it is dropped first: Windows cannot delete a folder that
+/// is open.
+pub struct UnpackedFolder {
     pub tree: Tree,
     pub staging: Staging,
-    pub shares: Vec<Share>,
 }
 
-impl Load {
+impl ArchiveSet {
     fn label(&self) -> String {
         format!("{} {}", self.id.name, self.id.version)
     }
 
     fn failed(&self, error: Error) -> Error {
+        let PrefixId { name, version, .. } = &self.id;
         match error.kind() {
             Kind::Interrupted => error,
-            _ => error.context(format!(
-                "cannot install `{}` {}",
-                self.id.name, self.id.version
-            )),
+            _ => error.context(format!("cannot install `{name}` {version}")),
         }
     }
 }
 
-/// Where an artifact stands among the loads.
+/// Says where an artifact stands among the sets.
 #[derive(Clone, Copy, Eq, Hash, PartialEq)]
-struct Slot {
-    load: usize,
+struct ArtifactIndex {
+    set: usize,
     position: usize,
 }
 
 struct Task<'a> {
-    slot: Slot,
-    load: &'a Load,
+    id: ArtifactIndex,
+    set: &'a ArchiveSet,
     artifact: &'a Artifact,
     spool: Arc<Spool>,
     tree: &'a Tree,
     selection: Selection,
 }
 
-/// Why a folder has to be filled again.
+/// Says why a folder has to be unpacked again.
 enum Redo {
-    /// It got bytes that later proved wrong.
-    Tainted,
+    /// The folder got bytes that later proved wrong.
+    WrongBytes,
     NoWrapper,
 }
 
-impl Installer {
-    /// Fills a staging folder for each load. On return every archive and every inherited file has been verified.
-    pub(super) fn unpack(&self, fetcher: &Fetcher, loads: &[Load]) -> Result<Vec<Filled>> {
-        let mut heirs = Vec::from_iter(loads.iter().map(|load| load.heir.clone()));
-        let mut wrappers: HashMap<Slot, Wrapper> = HashMap::new();
-        let mut filled: BTreeMap<usize, Filled> = BTreeMap::new();
-        while filled.len() < loads.len() {
-            let mut open = BTreeMap::new();
-            for index in (0..loads.len()).filter(|index| !filled.contains_key(index)) {
-                open.insert(index, heirs[index].shares()?);
-            }
-            let mut inputs = Vec::new();
-            for (&load, shares) in &open {
-                for (position, artifact) in loads[load].artifacts.iter().enumerate() {
-                    let slot = Slot { load, position };
-                    let wrapper = wrappers.get(&slot).copied().unwrap_or_default();
-                    if !shares.iter().any(|share| share.has(position)) {
-                        inputs.push((slot, artifact, Selection::new(artifact, wrapper)?));
-                    }
+/// Fills a staging folder for each set. On return every archive and every reused file has been verified.
+pub(super) fn unpack_all(
+    installer: &Installer,
+    fetcher: &Fetcher,
+    sets: &[ArchiveSet],
+) -> Result<Vec<UnpackedFolder>> {
+    let mut plans = Vec::from_iter(sets.iter().map(|set| set.reuse.clone()));
+    let mut wrappers: HashMap<ArtifactIndex, Wrapper> = HashMap::new();
+    let mut unpacked: BTreeMap<usize, UnpackedFolder> = BTreeMap::new();
+    while unpacked.len() < sets.len() {
+        let open = Vec::from_iter((0..sets.len()).filter(|index| !unpacked.contains_key(index)));
+        let mut inputs = Vec::new();
+        for &set in &open {
+            for (position, artifact) in sets[set].artifacts.iter().enumerate() {
+                let id = ArtifactIndex { set, position };
+                let wrapper = wrappers.get(&id).copied().unwrap_or_default();
+                if plans[set].get(position).is_none() {
+                    inputs.push((id, artifact, Selection::new(artifact, wrapper)?));
                 }
             }
-            let artifacts: Vec<&Artifact> =
-                inputs.iter().map(|(_, artifact, _)| *artifact).collect();
-            let spools = fetcher.start(&artifacts);
-            for (index, shares) in open {
-                let begun = self.begin_load(&loads[index], &mut heirs[index], shares);
-                if let Some(begun) = begun.map_err(|error| loads[index].failed(error))? {
-                    filled.insert(index, begun);
-                }
-            }
-            let mut tasks = Vec::new();
-            for ((slot, artifact, selection), spool) in inputs.into_iter().zip(spools) {
-                if let Some(Filled { tree, .. }) = filled.get(&slot.load) {
-                    tasks.push(Task {
-                        slot,
-                        load: &loads[slot.load],
-                        artifact,
-                        spool,
-                        tree,
-                        selection,
-                    });
-                }
-            }
-            let outcome = self.run(fetcher, &tasks);
-            drop(tasks);
-            for (slot, why) in outcome? {
-                filled.remove(&slot.load);
-                if matches!(why, Redo::NoWrapper) {
-                    wrappers.insert(slot, Wrapper::Absent);
-                }
-            }
-            filled.retain(|index, done| !refuse_contested(done, &mut heirs[*index]));
         }
-        Ok(filled.into_values().collect())
+        let artifacts = Vec::from_iter(inputs.iter().map(|(_, artifact, _)| *artifact));
+        let spools = fetcher.start(&artifacts);
+        for index in open {
+            let begun = stage_reused_files(installer, &sets[index], &mut plans[index]);
+            if let Some(begun) = begun.map_err(|error| sets[index].failed(error))? {
+                unpacked.insert(index, begun);
+            }
+        }
+        let mut tasks = Vec::new();
+        for ((id, artifact, selection), spool) in inputs.into_iter().zip(spools) {
+            if let Some(UnpackedFolder { tree, .. }) = unpacked.get(&id.set) {
+                tasks.push(Task {
+                    id,
+                    set: &sets[id.set],
+                    artifact,
+                    spool,
+                    tree,
+                    selection,
+                });
+            }
+        }
+        let outcome = run_tasks(installer, fetcher, &tasks);
+        drop(tasks);
+        for (id, why) in outcome? {
+            unpacked.remove(&id.set);
+            if matches!(why, Redo::NoWrapper) {
+                wrappers.insert(id, Wrapper::Absent);
+            }
+        }
     }
+    Ok(unpacked.into_values().collect())
+}
 
-    /// A new folder with the shares in it. `None` if one of them is spoilt, which the heir then knows.
-    fn begin_load(
-        &self,
-        load: &Load,
-        heir: &mut Heir,
-        shares: Vec<Share>,
-    ) -> Result<Option<Filled>> {
-        let staging = self.store.stage(&load.id)?;
-        let prefix = if load.is_published {
-            self.store.prefix(&load.id)
-        } else {
-            staging.path().to_owned()
+/// Makes a staging folder with the reused files in it. If some prove damaged, it changes `reuse` and returns `None`.
+fn stage_reused_files(
+    installer: &Installer,
+    set: &ArchiveSet,
+    reuse: &mut ReusePlan,
+) -> Result<Option<UnpackedFolder>> {
+    let staging = installer.store.stage(&set.id)?;
+    let prefix = if set.is_published {
+        installer.store.prefix(&set.id)
+    } else {
+        staging.path().to_owned()
+    };
+    let flush = installer.store.flush && set.is_published;
+    let tree = Tree::new(staging.path(), &slashed(&prefix), flush)?;
+    let damaged = tree.reuse(&reuse.reused)?;
+    if damaged.is_empty() {
+        return Ok(Some(UnpackedFolder { tree, staging }));
+    }
+    for reused in &reuse.reused {
+        // A repair has already said what is damaged, and `gc` may have removed the source since the plan was made.
+        if let Some(error) = damaged.get(&reused.index)
+            && reused.source.path != prefix
+            && reused.source.path.exists()
+        {
+            installer.report.warn(&format!(
+                "{}, so it is not reused; run `kitpin verify --repair` in the projects that use that prefix",
+                error.on_one_line()
+            ));
+        }
+    }
+    reuse.reject(&Vec::from_iter(damaged.into_keys()))?;
+    Ok(None)
+}
+
+fn run_tasks(
+    installer: &Installer,
+    fetcher: &Fetcher,
+    tasks: &[Task],
+) -> Result<Vec<(ArtifactIndex, Redo)>> {
+    let mut waiting: Vec<&Task> = tasks.iter().collect();
+    let bytes = |task: &Task| task.artifact.unpacked.max(task.artifact.size);
+    waiting.sort_by_key(|task| Reverse(bytes(task).unwrap_or(u64::MAX)));
+    let waiting = Mutex::new(waiting);
+    let (sender, results) = mpsc::channel();
+    let outcome = thread::scope(|scope| {
+        let waiting = &waiting;
+        let work = move || {
+            while let Some(task) = next_task(waiting) {
+                let result =
+                    parallel::caught(|| task.run()).map_err(|error| task.set.failed(error));
+                // Nobody listens after another task's failure.
+                let _ = sender.send((task.id, result));
+            }
         };
-        let flush = self.store.flush && load.is_published;
-        let tree = Tree::new(staging.path(), &slashed(&prefix), flush)?;
-        let gifts = Vec::from_iter(shares.iter().map(Share::gift));
-        let mut spoilt = tree.inherit(&gifts)?;
-        spoilt.sort_by_key(|spoilt| spoilt.gift);
-        spoilt.dedup_by_key(|spoilt| spoilt.gift);
-        for Spoilt { gift, why } in &spoilt {
-            heir.refuse(&shares[*gift]);
-            // A repair has said what is damaged.
-            if shares[*gift].donor.path != prefix {
-                self.report.warn(&format!(
-                    "{}, so the new prefix does without it; run `kitpin verify --repair` in the projects that use that one",
-                    why.on_one_line()
-                ));
-            }
+        // There is one more thread than there are cores, since a stream may wait for the network.
+        let wanted = 0..tasks.len().min(parallel::cores().min(16) + 1);
+        let started = wanted.filter(|_| parallel::start_in(scope, work.clone()));
+        if started.count() == 0 {
+            work();
         }
-        Ok(spoilt.is_empty().then_some(Filled {
-            tree,
-            staging,
-            shares,
-        }))
-    }
-
-    fn run(&self, fetcher: &Fetcher, tasks: &[Task]) -> Result<Vec<(Slot, Redo)>> {
-        let mut waiting: Vec<&Task> = tasks.iter().collect();
-        waiting.sort_by_key(|task| {
-            Reverse(
-                task.artifact
-                    .unpacked
-                    .max(task.artifact.size)
-                    .unwrap_or(u64::MAX),
-            )
-        });
-        let waiting = Mutex::new(waiting);
-        let (sender, results) = mpsc::channel();
-        let outcome = thread::scope(|scope| {
-            let waiting = &waiting;
-            let work = move || {
-                while let Some(task) = next_task(waiting) {
-                    let result =
-                        parallel::caught(|| task.run()).map_err(|error| task.load.failed(error));
-                    // Nobody listens after another task's failure.
-                    let _ = sender.send((task.slot, result));
-                }
-            };
-            // One more than there are cores, since a stream may wait for the network.
-            let wanted = 0..tasks.len().min(parallel::cores().min(16) + 1);
-            if wanted
-                .filter(|_| parallel::start_in(scope, work.clone()))
-                .count()
-                == 0
-            {
-                work();
+        drop(work);
+        let outcome = watch_tasks(installer, tasks, &results);
+        if outcome.is_err() {
+            locked(waiting).clear();
+            for task in tasks {
+                task.tree.stop();
             }
-            drop(work);
-            let outcome = self.watch(tasks, &results);
-            if outcome.is_err() {
-                locked(waiting).clear();
-                for task in tasks {
-                    task.tree.stop();
-                }
-                fetcher.stop();
-            }
-            outcome
-        });
-        for label in by_label(tasks).keys() {
-            self.report.progress(label, Progress::Finished);
+            fetcher.stop();
         }
         outcome
+    });
+    for label in by_label(tasks).keys() {
+        installer.report.progress(label, Progress::Finished);
     }
+    outcome
+}
 
-    /// Shows progress until all tasks are done, or one fails.
-    fn watch(
-        &self,
-        tasks: &[Task],
-        results: &mpsc::Receiver<(Slot, Result<Option<Redo>>)>,
-    ) -> Result<Vec<(Slot, Redo)>> {
-        let groups = by_label(tasks);
-        let mut redo = Vec::new();
-        loop {
-            match results.recv_timeout(Duration::from_millis(50)) {
-                Ok((slot, Ok(Some(why)))) => redo.push((slot, why)),
-                Ok((_, Err(error))) => return Err(error),
-                Ok((_, Ok(None))) | Err(RecvTimeoutError::Timeout) => {}
-                Err(RecvTimeoutError::Disconnected) => return Ok(redo),
-            }
-            check_interrupt()?;
-            for task in tasks {
-                if let Some(Err(error)) = task.spool.outcome() {
-                    return Err(task.load.failed(error));
-                }
-            }
-            for (label, spools) in &groups {
-                self.report
-                    .progress(label, progress_of(spools.iter().copied()));
+/// Shows progress until all tasks are done, or one fails.
+fn watch_tasks(
+    installer: &Installer,
+    tasks: &[Task],
+    results: &mpsc::Receiver<(ArtifactIndex, Result<Option<Redo>>)>,
+) -> Result<Vec<(ArtifactIndex, Redo)>> {
+    let groups = by_label(tasks);
+    let mut redo = Vec::new();
+    loop {
+        match results.recv_timeout(Duration::from_millis(50)) {
+            Ok((id, Ok(Some(why)))) => redo.push((id, why)),
+            Ok((_, Err(error))) => return Err(error),
+            Ok((_, Ok(None))) | Err(RecvTimeoutError::Timeout) => {}
+            Err(RecvTimeoutError::Disconnected) => return Ok(redo),
+        }
+        check_interrupt()?;
+        for task in tasks {
+            if let Some(Err(error)) = task.spool.outcome() {
+                return Err(task.set.failed(error));
             }
         }
-    }
-}
-
-/// True if an archive has turned out to want a path of a share's, and their ranks do not tell who gets it.
-fn refuse_contested(filled: &Filled, heir: &mut Heir) -> bool {
-    let is_contested = |share: &&Share| {
-        let between = share.ranks_between();
-        !between.is_empty() && filled.tree.is_contested(share.rank(), &between)
-    };
-    let contested = filled.shares.iter().find(is_contested);
-    contested.inspect(|share| heir.refuse(share)).is_some()
-}
-
-/// Of several downloads together.
-pub fn progress_of<'a>(spools: impl Iterator<Item = &'a Spool>) -> Progress {
-    let (done, totals): (Vec<u64>, Vec<Option<u64>>) = spools.map(Spool::progress).unzip();
-    Progress::Bytes {
-        done: done.iter().sum(),
-        total: totals.into_iter().sum(),
+        for (label, spools) in &groups {
+            installer
+                .report
+                .progress(label, progress_of(spools.iter().copied()));
+        }
     }
 }
 
@@ -268,14 +238,14 @@ fn by_label<'a>(tasks: &'a [Task]) -> BTreeMap<String, Vec<&'a Spool>> {
     let mut groups: BTreeMap<String, Vec<&Spool>> = BTreeMap::new();
     for task in tasks {
         groups
-            .entry(task.load.label())
+            .entry(task.set.label())
             .or_default()
             .push(&task.spool);
     }
     groups
 }
 
-/// The largest archive that is all there, else the largest that can be followed as it arrives.
+/// Takes the largest archive that is complete, or else the largest that can be unpacked as it arrives.
 fn next_task<'a>(waiting: &Mutex<Vec<&'a Task<'a>>>) -> Option<&'a Task<'a>> {
     let is_whole = |task: &&Task| task.spool.outcome().is_some();
     let is_arriving = |task: &&Task| {
@@ -301,11 +271,11 @@ impl Task<'_> {
             spool: &self.spool,
             number: self.spool.generation(),
         };
-        let job = Job {
+        let job = UnpackJob {
             artifact: self.artifact,
             selection: &self.selection,
             tree: self.tree,
-            rank: rank_at(self.slot.position),
+            precedence: precedence_at(self.id.position),
             input: &input,
         };
         let outcome = match job.run() {
@@ -315,7 +285,7 @@ impl Task<'_> {
         // Nothing that was read counts until it has proved right. A wrong digest also explains any decoding error.
         self.spool.wait()?;
         if self.spool.generation() != input.number {
-            return Ok(Some(Redo::Tainted));
+            return Ok(Some(Redo::WrongBytes));
         }
         if self.selection.guessed_wrong() {
             Ok(Some(Redo::NoWrapper))

@@ -1,12 +1,15 @@
-//! The one place that changes a project. An edit is worked out in memory, and saved only when all else has succeeded.
+//! Only a transaction changes a project. Its edit is worked out in memory, and saved when all else has succeeded.
 
 use std::rc::Rc;
 
 use super::current::out_of_step;
 use super::edit::Edit;
+use super::execute::execute;
+use super::first_downloads::download_and_hash;
 use super::installer::Installer;
 use super::kit_files::StaleFiles;
 use super::locate::locate;
+use super::plan::InstallPlan;
 use crate::error::{Error, Kind, Result};
 use crate::host::files::{self, real_path};
 use crate::kit::integration::{hip_targets, msvc};
@@ -23,38 +26,37 @@ pub struct Transaction<'a> {
     kit: &'a Name,
     edit: &'a Edit,
     upstream: Rc<Upstream>,
-    /// With the edit applied.
+    /// The edit has been applied to this project.
     pub project: Project,
-    /// The new one. The project holds the old.
+    /// This is the new lock. The project holds the old one.
     pub lock: Lock,
 }
 
 pub struct Installed {
-    /// With every member ready.
+    /// Every member of this kit is ready.
     pub kit: Kit,
-    /// False if the kit's folder and the presets were right already.
+    /// This is false if the kit's folder and the presets were right already.
     pub was_written: bool,
 }
 
-/// What becomes of the kit's folder.
+/// Says what becomes of the kit's folder.
 enum KitFiles<'k> {
     Leave,
     Write(&'k Kit),
-    /// It would name packages that the project no longer has.
+    /// The toolchain file goes, because it would name packages that the project no longer has.
     RemoveToolchain,
-    /// With its presets, since the kit itself has gone.
+    /// The folder goes with its presets, since the kit itself has gone.
     Remove,
 }
 
-/// The files that differ from what is on disk.
-#[derive(Default)]
+/// Holds the files that differ from what is on disk.
 struct Changes {
     of_project: Vec<Output>,
     of_kit: StaleFiles,
 }
 
 impl<'a> Transaction<'a> {
-    /// Nothing of the project is written yet, and no archive is downloaded.
+    /// Applies the edit and locks it in memory. Nothing of the project is written yet, and no archive is downloaded.
     pub fn begin(
         installer: &'a Installer,
         project: Project,
@@ -78,12 +80,9 @@ impl<'a> Transaction<'a> {
         } else {
             edit.apply(&mut project, kit, &WithUpstream(&catalog, &upstream), host)?
         };
+        let old_kits = project.lock.as_ref().map(|old| &old.kits);
         for name in lock.kits.keys() {
-            if !project
-                .lock
-                .as_ref()
-                .is_some_and(|old| old.kits.contains_key(name))
-            {
+            if !old_kits.is_some_and(|old| old.contains_key(name)) {
                 written::check_kit_name(name).map_err(|error| project.locate(error))?;
             }
         }
@@ -103,16 +102,13 @@ impl<'a> Transaction<'a> {
         })
     }
 
-    /// What differs in the new lock, one line each.
+    /// Lists what differs in the new lock, one line each.
     pub fn lock_changes(&self) -> Vec<String> {
-        self.project
-            .lock
-            .as_ref()
-            .unwrap_or(&Lock::EMPTY)
-            .changes(&self.lock)
+        let old = self.project.lock.as_ref();
+        old.unwrap_or(&Lock::EMPTY).changes(&self.lock)
     }
 
-    /// The kit of the new lock, with a fresh look at the machine. What CMake could not carry is refused here.
+    /// Returns the kit of the new lock, with a fresh look at the machine. What CMake could not carry is refused here.
     pub fn kit(&self) -> Result<Kit> {
         self.check_paths()?;
         let plan = self.lock.plan(self.kit, self.installer.host)?;
@@ -126,47 +122,52 @@ impl<'a> Transaction<'a> {
         Ok(kit)
     }
 
+    /// Works out what installing the kit of the new lock takes.
+    pub fn plan(&self) -> Result<InstallPlan> {
+        InstallPlan::new(self.installer, self.kit()?, Vec::new())
+    }
+
     /// Saves the lock alone.
     pub fn save_lock(&mut self) -> Result<()> {
         self.hash_first_downloads()?;
         if self.changes(KitFiles::Leave)?.is_empty() && !self.project.has_remains() {
             return Ok(());
         }
-        let _turn = wait_for_turn(self.installer, &self.project)?;
-        self.catch_up()?;
+        let _project_lock = lock_project(self.installer, &self.project)?;
+        self.reapply_if_changed()?;
         self.save(self.changes(KitFiles::Leave)?)
     }
 
-    /// Installs what `kit` lacks, then saves the project with the kit's files.
-    pub fn install(&mut self, mut kit: Kit) -> Result<Installed> {
+    /// Carries out the plan, then saves the project with the kit's files.
+    pub fn install(&mut self, plan: &InstallPlan) -> Result<Installed> {
         self.installer.store.sweep(&*self.installer.report)?;
         let hashed = self.hash_first_downloads()?;
-        if !hashed.is_empty() {
-            kit = self.kit()?;
-        }
+        let mut kit = if hashed.is_empty() {
+            plan.kit.clone()
+        } else {
+            self.kit()?
+        };
         let work = self.keep_gc_out(&kit)?;
         if work.is_some() {
             // Until now, `gc` was free to take a prefix that no project had on record.
             kit = self.locate(kit.plan, kit.local)?;
         }
         if !kit.is_ready() {
-            let outcome = self.installer.install(&self.project, &kit, &[]);
-            outcome.inspect_err(|error| self.distrust(&hashed, error))?;
-            kit = self.locate(kit.plan, kit.local)?;
-        }
-        for member in kit.stored() {
-            self.installer.store.protect(&member.path);
+            let plan = plan.updated(self.installer, kit)?;
+            execute(self.installer, &self.project, &plan)
+                .inspect_err(|error| self.forget_first_downloads(&hashed, error))?;
+            kit = self.locate(plan.kit.plan, plan.kit.local)?;
         }
 
         kit.take_proxy(&self.installer.store)?;
         let mut changes = self.changes(KitFiles::Write(&kit))?;
-        let mut turn = None;
+        let mut project_lock = None;
         if !changes.is_empty() || self.project.has_remains() {
             if let Some(rocm) = kit.holder(Role::Hip) {
                 hip_targets::check(rocm, kit.plan.settings.gpus(), &*self.installer.report)?;
             }
-            turn = wait_for_turn(self.installer, &self.project)?;
-            if self.catch_up()? {
+            project_lock = lock_project(self.installer, &self.project)?;
+            if self.reapply_if_changed()? {
                 kit = self.kit()?;
                 if !kit.is_ready() {
                     return Err(Project::changed_meanwhile());
@@ -178,34 +179,38 @@ impl<'a> Transaction<'a> {
         let was_written = !changes.of_kit.outputs.is_empty();
         self.save(changes)?;
         self.finish(Some(&kit));
-        drop((turn, work));
+        drop((project_lock, work));
         Ok(Installed { kit, was_written })
     }
 
-    /// Saves the project, and installs only what other prefixes have all the files for. True if the kit is whole then,
-    /// so that its files could follow.
+    /// Saves the project, and installs only what other prefixes have all the files for. Returns true if the kit is then
+    /// complete, so that its toolchain files could be written.
     pub fn save_without_downloading(&mut self) -> Result<bool> {
         self.hash_first_downloads()?;
+        let has_sysroot =
+            |kit: &Kit| msvc::check_present(&kit.plan, kit.local.sysroot.as_ref()).is_ok();
         if let Ok(kit) = self.kit()
-            && self.can_inherit_all(&kit)?
+            && !kit.is_ready()
+            && has_sysroot(&kit)
         {
-            return self.install(kit).map(|_| true);
+            let plan = InstallPlan::new(self.installer, kit, Vec::new())?;
+            if plan.needs_only_installed_files() {
+                return self.install(&plan).map(|_| true);
+            }
         }
-        let _turn = wait_for_turn(self.installer, &self.project)?;
-        self.catch_up()?;
-        let is_whole = |kit: &Kit| {
-            kit.is_ready() && msvc::check_present(&kit.plan, kit.local.sysroot.as_ref()).is_ok()
-        };
-        let mut kit = self.kit().ok().filter(is_whole);
+        let _project_lock = lock_project(self.installer, &self.project)?;
+        self.reapply_if_changed()?;
+        let mut kit = self
+            .kit()
+            .ok()
+            .filter(|kit| kit.is_ready() && has_sysroot(kit));
         if let Some(kit) = &mut kit {
             kit.take_proxy(&self.installer.store)?;
         }
-        self.save(
-            self.changes(
-                kit.as_ref()
-                    .map_or(KitFiles::RemoveToolchain, KitFiles::Write),
-            )?,
-        )?;
+        let files = kit
+            .as_ref()
+            .map_or(KitFiles::RemoveToolchain, KitFiles::Write);
+        self.save(self.changes(files)?)?;
         self.finish(kit.as_ref());
         Ok(kit.is_some())
     }
@@ -213,38 +218,27 @@ impl<'a> Transaction<'a> {
     /// Saves the project without the kit, and takes its folder and presets away.
     pub fn save_without_kit(&mut self) -> Result<()> {
         self.hash_first_downloads()?;
-        let _turn = wait_for_turn(self.installer, &self.project)?;
-        self.catch_up()?;
+        let _project_lock = lock_project(self.installer, &self.project)?;
+        self.reapply_if_changed()?;
         self.save(self.changes(KitFiles::Remove)?)?;
         self.finish(None);
         Ok(())
     }
 
-    /// False if nothing is missing.
-    fn can_inherit_all(&self, kit: &Kit) -> Result<bool> {
-        let missing = Vec::from_iter(kit.unready());
-        let artifacts: usize = missing.iter().map(|own| own.recipe.artifact.len()).sum();
-        Ok(artifacts > 0
-            && msvc::check_present(&kit.plan, kit.local.sysroot.as_ref()).is_ok()
-            && self.installer.cost(&self.project, kit, &missing)?.inherited == artifacts)
-    }
-
     /// Gives the lock the digests that only a download can, and returns those addresses.
     fn hash_first_downloads(&mut self) -> Result<Vec<String>> {
         let unhashed = self.lock.unhashed();
-        let mut addresses = Vec::new();
-        for artifact in &unhashed {
-            addresses.extend(artifact.first_download().map(str::to_owned));
-        }
+        let pending = unhashed.iter().filter_map(|own| own.pending_address());
+        let addresses = Vec::from_iter(pending.map(str::to_owned));
         if !addresses.is_empty() {
-            self.installer.hash(&unhashed, &self.upstream)?;
+            download_and_hash(self.installer, &unhashed, &self.upstream)?;
             self.begin_again(self.project.reloaded()?)?;
         }
         Ok(addresses)
     }
 
     /// Bytes that could not be installed may have come damaged, so the next try downloads them again.
-    fn distrust(&self, addresses: &[String], error: &Error) {
+    fn forget_first_downloads(&self, addresses: &[String], error: &Error) {
         if error.kind() == Kind::Failure {
             for url in addresses {
                 let _ = files::remove(&self.installer.store.first_download_record(url));
@@ -268,18 +262,10 @@ impl<'a> Transaction<'a> {
 
     fn check_paths(&self) -> Result<()> {
         let store = self.installer.store.root();
-        check_path(
-            store,
-            "the store",
-            PathUse::InSearchPaths,
-            "set `KITPIN_HOME` to another folder",
-        )?;
-        check_path(
-            &self.project.dir,
-            "a project",
-            PathUse::InCmake,
-            "rename the folder",
-        )?;
+        let hint = "set `KITPIN_HOME` to another folder";
+        check_path(store, "the store", PathUse::InSearchPaths, hint)?;
+        let project = &self.project.dir;
+        check_path(project, "a project", PathUse::InCmake, "rename the folder")?;
         let folders = &self.edit.folders;
         for (flag, folder, used) in [
             ("`--winsysroot`", &folders.winsysroot, PathUse::InCmake),
@@ -292,7 +278,7 @@ impl<'a> Transaction<'a> {
         Ok(())
     }
 
-    /// Other packages work in such a store.
+    /// Refuses a store whose path breaks one of this plan's packages, although other packages would work in it.
     fn check_store_for(&self, plan: &Plan) -> Result<()> {
         let path = self.installer.store.root().display().to_string();
         let has = |role| plan.roles.holder(role).is_some();
@@ -309,7 +295,7 @@ impl<'a> Transaction<'a> {
             .hint("set `KITPIN_HOME` to another folder"))
     }
 
-    /// With all installed and on record, or with a store that is read-only, nothing is locked.
+    /// Takes the lock that keeps `gc` away, unless everything is installed and on record, or the store is read-only.
     fn keep_gc_out(&self, kit: &Kit) -> Result<Option<store::Lock>> {
         let Installer { store, report, .. } = self.installer;
         if !kit.is_ready() {
@@ -321,8 +307,8 @@ impl<'a> Transaction<'a> {
         Ok(store.begin_work(&**report).ok())
     }
 
-    /// If someone has changed the project's files meanwhile, the edit is made again, on theirs. True if it was.
-    fn catch_up(&mut self) -> Result<bool> {
+    /// If someone has changed the project's files meanwhile, makes the edit again on their version and returns true.
+    fn reapply_if_changed(&mut self) -> Result<bool> {
         let Some(project) = self.project.reloaded_if_changed()? else {
             return Ok(false);
         };
@@ -331,24 +317,21 @@ impl<'a> Transaction<'a> {
     }
 
     fn changes(&self, kit_files: KitFiles) -> Result<Changes> {
-        let mut changes = Changes {
-            of_project: self.project.outputs(&self.lock)?,
-            ..Changes::default()
-        };
-        match kit_files {
-            KitFiles::Leave => {}
-            KitFiles::Write(kit) => {
-                changes.of_kit = StaleFiles::of(&self.project, &self.lock, kit)?
-            }
-            KitFiles::Remove => {
-                changes.of_kit = StaleFiles::of_removed(&self.project, &self.lock, self.kit)?;
-            }
+        let (project, lock) = (&self.project, &self.lock);
+        let of_project = project.outputs(lock)?;
+        let of_kit = match kit_files {
+            KitFiles::Leave => StaleFiles::default(),
+            KitFiles::Write(kit) => StaleFiles::of(project, lock, kit)?,
+            KitFiles::Remove => StaleFiles::of_removed(project, lock, self.kit)?,
             KitFiles::RemoveToolchain => {
-                let toolchain = self.project.kit_folder(self.kit).join(TOOLCHAIN_FILE);
-                changes.of_kit.outputs.push(Output::Remove(toolchain));
+                let toolchain = project.kit_folder(self.kit).join(TOOLCHAIN_FILE);
+                StaleFiles {
+                    outputs: vec![Output::Remove(toolchain)],
+                    ..StaleFiles::default()
+                }
             }
-        }
-        Ok(changes)
+        };
+        Ok(Changes { of_project, of_kit })
     }
 
     fn save(&self, changes: Changes) -> Result<()> {
@@ -404,7 +387,7 @@ impl<'a> Transaction<'a> {
 
 /// Saves files that the lock does not depend on, or an edit that is locked later.
 pub fn save_alone(installer: &Installer, project: &Project, outputs: &[Output]) -> Result<()> {
-    let _turn = wait_for_turn(installer, project)?;
+    let _project_lock = lock_project(installer, project)?;
     if outputs.is_empty() {
         return Ok(());
     }
@@ -412,14 +395,14 @@ pub fn save_alone(installer: &Installer, project: &Project, outputs: &[Output]) 
 }
 
 /// Where the store is writable, its lock keeps two commands in one project apart.
-fn wait_for_turn(installer: &Installer, project: &Project) -> Result<Option<store::Lock>> {
+fn lock_project(installer: &Installer, project: &Project) -> Result<Option<store::Lock>> {
     let Installer { store, report, .. } = installer;
     let take = || store.lock_project(&project.dir, &**report);
-    let Some(Ok(turn)) = store.is_writable().then(take) else {
+    let Some(Ok(project_lock)) = store.is_writable().then(take) else {
         return Ok(None);
     };
     project.sweep()?;
-    Ok(Some(turn))
+    Ok(Some(project_lock))
 }
 
 impl Changes {

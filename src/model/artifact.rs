@@ -1,4 +1,4 @@
-//! One archive: where it comes from, and which of its files go where.
+//! An artifact is one archive. It says where the archive comes from, and which of its files go where.
 
 use std::collections::BTreeMap;
 use std::{fmt, str::FromStr};
@@ -6,85 +6,66 @@ use std::{fmt, str::FromStr};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Digest, List, Name, Platform, PublicUrl, RelPath, is_default};
+use super::{ArchiveDigest, Digest, List, Name, Platform, PublicUrl, RelPath, is_default};
 use crate::error::{Error, Result, join};
 
 /// One archive, identified by its SHA-256.
-#[derive(Clone, Debug, Deserialize, JsonSchema, PartialEq, Serialize)]
+#[serde_with::apply(_ => #[serde(default, skip_serializing_if = "is_default")])]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema, PartialEq, Serialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Artifact {
     /// Use it only on these hosts.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub host: List<Platform>,
     /// Use it only when building for these platforms.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub target: List<Platform>,
     /// Use it only when one of these components is wanted.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub component: List<Name>,
     /// Use it only for this entry of `[families]`.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub family: Option<String>,
     /// `prebuilt` (the default), `source` (input of the source build) or `tool` (installed beside what that builds).
-    #[serde(default, skip_serializing_if = "is_default")]
     pub stage: Stage,
 
     /// A conda source: `channel/subdir/file`.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub conda: Option<RelPath>,
     /// A Debian source: `pool/.../file`.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub debian: Option<RelPath>,
     /// A NuGet source: `id/version`.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub nuget: Option<RelPath>,
     /// One or more full addresses of the same bytes.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub url: List<PublicUrl>,
     /// The file's name, if the first source does not end in it. Mirrors are asked for this name.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub file: Option<String>,
     /// The format, if the file's name does not tell.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub format: Option<Format>,
-    pub sha256: Digest,
+    #[schemars(with = "Digest")]
+    #[serde_with(skip_apply)]
+    pub sha256: ArchiveDigest,
     /// Where kitpin took the digest from, when it locked a release from upstream.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub digest_from: Option<DigestFrom>,
     /// The archive's size in bytes.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub size: Option<u64>,
     /// The bytes that its selected files take, for the check of free space.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub unpacked: Option<u64>,
     /// Its licence as an SPDX expression, if that is not the package's.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub license: Option<String>,
     /// `built` (hashed, and built with, by the manifest's authors), `hashed`, or `record` (a digest from a public record).
-    #[serde(default, skip_serializing_if = "is_default")]
     pub evidence: Option<Evidence>,
 
     /// How many leading folders to drop; `"auto"` drops one wrapper folder, if there is one.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub strip: Strip,
     /// Keep only what these globs match, after `strip`. A folder stands for all that is in it.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub include: List<String>,
     /// Leave out what these globs match.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub exclude: List<String>,
     /// Give the run bit to what these globs match.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub executable: List<String>,
     /// The folder of the prefix that receives the files, after `move`.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub into: RelPath,
     /// Renames files or folders: `{ "from" = "to" }`. The longest match wins.
-    #[serde(default, rename = "move", skip_serializing_if = "is_default")]
+    #[serde(rename = "move")]
     pub moves: BTreeMap<RelPath, RelPath>,
     /// Text to put in place of conda's placeholder, by glob: `{ "lib/cmake" = "${_IMPORT_PREFIX}" }`.
     /// Elsewhere the prefix's path takes its place.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub placeholder: BTreeMap<String, String>,
 }
 
@@ -97,62 +78,43 @@ pub enum Source {
 }
 
 impl Artifact {
-    /// All of the archive at an address.
-    pub fn at(url: PublicUrl, sha256: Digest) -> Self {
+    /// Describes the whole archive at an address. Without `sha256`, its digest is pending.
+    pub fn at(url: PublicUrl, sha256: Option<Digest>) -> Self {
         Self {
             url: List(vec![url]),
-            ..Self::without_source(sha256)
+            sha256: sha256.map_or(ArchiveDigest::Pending, ArchiveDigest::Known),
+            ..Self::default()
         }
     }
 
-    /// All of an archive that is at hand already.
-    pub fn without_source(sha256: Digest) -> Self {
-        Self {
-            host: List::default(),
-            target: List::default(),
-            component: List::default(),
-            family: None,
-            stage: Stage::default(),
-            conda: None,
-            debian: None,
-            nuget: None,
-            url: List::default(),
-            file: None,
-            format: None,
-            sha256,
-            digest_from: None,
-            size: None,
-            unpacked: None,
-            license: None,
-            evidence: None,
-            strip: Strip::default(),
-            include: List::default(),
-            exclude: List::default(),
-            executable: List::default(),
-            into: RelPath::default(),
-            moves: BTreeMap::new(),
-            placeholder: BTreeMap::new(),
-        }
-    }
-
-    /// What stands in for the digest of an address until its bytes have been hashed. It is never stored as one.
-    pub fn stand_in_digest(url: &str) -> Digest {
-        Digest::of(&("not hashed yet", url))
-    }
-
-    /// The address, if the digest is to be that of the first download from it.
+    /// Returns the address, if the digest is to be that of the first download from it.
     pub fn first_download(&self) -> Option<&str> {
         let is_first = self.digest_from == Some(DigestFrom::FirstDownload);
         self.url.first().map(|url| &**url).filter(|_| is_first)
     }
 
-    /// `None` until the first download has given it.
+    /// Returns `None` until the first download has given the digest.
     pub fn known_digest(&self) -> Option<Digest> {
-        let stand_in = self.first_download().map(Self::stand_in_digest);
-        (stand_in != Some(self.sha256)).then_some(self.sha256)
+        match self.sha256 {
+            ArchiveDigest::Known(digest) => Some(digest),
+            ArchiveDigest::Pending => None,
+        }
     }
 
-    /// All that decides which files it yields. Its form is part of stored keys.
+    /// Returns the address whose first download has yet to give the digest.
+    pub fn pending_address(&self) -> Option<&str> {
+        self.first_download()
+            .filter(|_| self.sha256 == ArchiveDigest::Pending)
+    }
+
+    /// Names the archive's download in the store's cache. While the digest is pending, the partial file goes by a hash
+    /// of its address, against which no bytes are ever checked.
+    pub fn download_key(&self) -> Digest {
+        self.known_digest()
+            .unwrap_or_else(|| Digest::of(&("not hashed yet", self.url.first())))
+    }
+
+    /// Returns all that decides which files the artifact yields. Its form is part of stored keys.
     pub(super) fn content(&self) -> impl Serialize {
         (
             &self.sha256,
@@ -173,7 +135,7 @@ impl Artifact {
         Digest::of(&(host, self.content()))
     }
 
-    /// In the order in which they are tried.
+    /// Lists the sources in the order in which they are tried.
     pub fn sources(&self) -> Vec<Source> {
         let registries = [
             self.conda.clone().map(Source::Conda),
@@ -187,7 +149,7 @@ impl Artifact {
             .collect()
     }
 
-    /// The name that upstream gives the file.
+    /// Returns the name that upstream gives the file.
     pub fn file_name(&self) -> String {
         let last = |path: &str| path.rsplit('/').next().unwrap_or_default().to_owned();
         self.file
@@ -240,6 +202,10 @@ impl Artifact {
             }
         }
         let name = self.file_name();
+        if self.sha256 == ArchiveDigest::Pending && self.pending_address().is_none() {
+            let error = Error::new(format!("`{name}` has no digest")).about(self.sha256);
+            return Err(error.hint("`kitpin manifest pin FILE` fills it in"));
+        }
         if self.sources().is_empty() {
             let error = Error::new("an artifact has no source").about(self.sha256);
             return Err(error.hint("give it a `url`, `conda`, `debian` or `nuget` key"));
@@ -273,7 +239,8 @@ word_enum!(Format, "an archive format" {
 });
 
 impl Format {
-    /// What every archive of it starts with. Plain tar has nothing there, and zstd may start with a frame to skip.
+    /// Returns the bytes with which every such archive starts. Plain tar has none, and zstd may start with a frame to
+    /// skip.
     pub fn signature(self) -> &'static [u8] {
         match self {
             Self::Tar | Self::TarZst => b"",

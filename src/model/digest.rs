@@ -4,7 +4,7 @@ use sha2::{Digest as _, Sha256};
 
 use crate::error::Error;
 
-/// A 256-bit hash.
+/// A digest is a hash of 256 bits.
 #[derive(Clone, Copy, Eq, Hash, Ord, PartialEq, PartialOrd)]
 pub struct Digest(pub [u8; 32]);
 
@@ -15,12 +15,12 @@ impl Digest {
         Self(Sha256::digest(bytes).into())
     }
 
-    /// The SHA-256 of a value's JSON form.
+    /// Returns the SHA-256 of a value's JSON form.
     pub fn of(value: &impl serde::Serialize) -> Self {
         Self::sha256(serde_json::to_vec(value).expect("kitpin's own values have a JSON form"))
     }
 
-    /// The SHA-256 and the size of all that a reader yields.
+    /// Returns the SHA-256 and the size of all that a reader yields.
     pub fn of_stream(mut reader: impl std::io::Read) -> std::io::Result<(Self, u64)> {
         let (mut hasher, mut size, mut buffer) = (Sha256::new(), 0, vec![0; 256 << 10]);
         loop {
@@ -65,5 +65,36 @@ impl fmt::Display for Digest {
 impl fmt::Debug for Digest {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
+    }
+}
+
+/// Holds the SHA-256 of an archive, which a vendor or the project may not have stated.
+#[derive(Clone, Copy, Debug, Default, Eq, PartialEq)]
+pub enum ArchiveDigest {
+    Known(Digest),
+    /// The first download will give the digest. A lock that has this variant is never saved.
+    #[default]
+    Pending,
+}
+
+text_type!(ArchiveDigest, "a digest of 64 hexadecimal digits");
+
+impl FromStr for ArchiveDigest {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        match text {
+            "pending" => Ok(Self::Pending),
+            digits => digits.parse().map(Self::Known),
+        }
+    }
+}
+
+impl fmt::Display for ArchiveDigest {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Known(digest) => digest.fmt(f),
+            Self::Pending => f.write_str("pending"),
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! What a project asks of one package.
+//! Defines what a project asks of one package.
 
 use std::fmt;
 
@@ -17,50 +17,36 @@ word_enum!(#[derive(Default)] Profile, "a profile" {
     Minimal = "minimal",
 });
 
-/// One line of `[packages]`.
+/// A request is one line of `[packages]`.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Request {
     pub version: VersionReq,
     pub profile: Profile,
     pub components: List<Name>,
-    /// Use an installation that is already on the machine.
+    /// The kit uses an installation that is already on the machine.
     pub external: bool,
     /// The line itself says where the package comes from. `version` is then only what to call it.
     pub library: Option<Library>,
 }
 
+#[serde_with::apply(_ => #[serde(skip_serializing_if = "is_default")])]
 #[derive(Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 struct RequestTable {
-    #[serde(skip_serializing_if = "is_default")]
     version: Option<VersionReq>,
-    #[serde(skip_serializing_if = "is_default")]
     profile: Profile,
-    #[serde(skip_serializing_if = "is_default")]
     components: List<Name>,
-    #[serde(skip_serializing_if = "is_default")]
     external: bool,
-    #[serde(skip_serializing_if = "is_default")]
     url: Option<String>,
-    #[serde(skip_serializing_if = "is_default")]
     github: Option<String>,
-    #[serde(skip_serializing_if = "is_default")]
     rev: Option<String>,
-    #[serde(skip_serializing_if = "is_default")]
     format: Option<Format>,
-    #[serde(skip_serializing_if = "is_default")]
     dir: RelPath,
-    #[serde(skip_serializing_if = "is_default")]
     header_only: bool,
-    #[serde(skip_serializing_if = "is_default")]
     device_code: Option<bool>,
-    #[serde(skip_serializing_if = "is_default")]
     needs: Needs,
-    #[serde(skip_serializing_if = "is_default")]
     options: Options,
-    #[serde(skip_serializing_if = "is_default")]
     patches: List<String>,
-    #[serde(skip_serializing_if = "is_default")]
     sha256: Option<Digest>,
 }
 

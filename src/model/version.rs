@@ -1,10 +1,10 @@
-//! Versions as vendors write them (`31.1`, `10.0.26100.6584`), and requests for them.
+//! Defines versions as vendors write them (`31.1`, `10.0.26100.6584`), and requests for them.
 
 use std::{cmp::Ordering, fmt, str::FromStr};
 
 use crate::error::{Error, join_with};
 
-/// Numbers between dots, perhaps with a suffix such as `-rc1` or `w`. Missing numbers count as zero.
+/// A version is numbers between dots, perhaps with a suffix such as `-rc1` or `w`. Missing numbers count as zero.
 #[derive(Clone, Debug)]
 pub struct Version {
     text: String,
@@ -14,21 +14,21 @@ pub struct Version {
 
 text_type!(Version, "a version such as `6.3.3`");
 
-/// Where a suffix puts a version, beside the one with the same numbers and no suffix.
+/// Says where a suffix puts a version, beside the one with the same numbers and no suffix.
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
 enum Phase {
-    /// `2.0-dev3`
+    /// An example is `2.0-dev3`.
     Development,
-    /// `2.0-rc1`, `2.0b2`
+    /// Examples are `2.0-rc1` and `2.0b2`.
     Preview,
     Release,
-    /// `1.1.1w`, `9.6p1`, `1.2+ds`
+    /// Examples are `1.1.1w`, `9.6p1` and `1.2+ds`.
     Patch,
 }
 
-/// A run of digits or of letters in a suffix.
+/// This is a run of digits or of letters in a suffix.
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
-enum Piece<'a> {
+enum SuffixPart<'a> {
     Number(u128),
     Word(&'a str),
 }
@@ -38,7 +38,7 @@ impl Version {
         self.numbers.get(index).copied().unwrap_or(0)
     }
 
-    /// The request that follows this version's patch releases.
+    /// Returns the request that follows this version's patch releases.
     pub fn series(&self) -> VersionReq {
         let series = Self {
             text: join_with(self.text.split('.').take(2), "."),
@@ -52,7 +52,7 @@ impl Version {
         }
     }
 
-    /// With as many numbers as `model` has, where only zeros differ: `10.9` as `10.9.0`.
+    /// Spells the version with as many numbers as `model` has, where only zeros differ: `10.9` becomes `10.9.0`.
     pub fn spelled_like(&self, model: &Self) -> Self {
         let significant = self.numbers.iter().rposition(|number| *number != 0);
         let count = model.numbers.len().max(significant.map_or(0, |at| at + 1));
@@ -64,7 +64,7 @@ impl Version {
         }
     }
 
-    /// Whether it leaves out numbers that `model` has.
+    /// Tells whether this version leaves out numbers that `model` has.
     pub fn is_shorter_than(&self, model: &Self) -> bool {
         self.numbers.len() < model.numbers.len()
     }
@@ -82,14 +82,14 @@ impl Version {
     }
 
     fn phase(&self) -> Phase {
-        use Piece::{Number, Word};
+        use SuffixPart::{Number, Word};
         if self.suffix.is_empty() {
             return Phase::Release;
         }
         if self.suffix.starts_with('+') {
             return Phase::Patch;
         }
-        match self.pieces()[..] {
+        match self.suffix_parts()[..] {
             [Word("dev" | "snapshot" | "nightly"), ..] => Phase::Development,
             [Word("alpha" | "beta" | "pre" | "preview" | "rc"), ..] => Phase::Preview,
             [Word("p" | "pl" | "patch" | "post"), ..] => Phase::Patch,
@@ -99,18 +99,21 @@ impl Version {
         }
     }
 
-    fn pieces(&self) -> Vec<Piece<'_>> {
-        let mut pieces = Vec::new();
+    fn suffix_parts(&self) -> Vec<SuffixPart<'_>> {
+        let mut suffix_parts = Vec::new();
         for mut rest in self.suffix.split(['.', '-', '+']) {
             while !rest.is_empty() {
                 let digits = rest.starts_with(|c: char| c.is_ascii_digit());
                 let end = rest.find(|c: char| c.is_ascii_digit() != digits);
                 let (run, later) = rest.split_at(end.unwrap_or(rest.len()));
-                pieces.push(run.parse().map_or(Piece::Word(run), Piece::Number));
+                suffix_parts.push(
+                    run.parse()
+                        .map_or(SuffixPart::Word(run), SuffixPart::Number),
+                );
                 rest = later;
             }
         }
-        pieces
+        suffix_parts
     }
 }
 
@@ -145,7 +148,7 @@ impl Ord for Version {
         let own = indices.clone().map(|index| self.number(index));
         own.cmp(indices.map(|index| other.number(index)))
             .then_with(|| self.phase().cmp(&other.phase()))
-            .then_with(|| self.pieces().cmp(&other.pieces()))
+            .then_with(|| self.suffix_parts().cmp(&other.suffix_parts()))
             .then_with(|| self.suffix.cmp(&other.suffix))
     }
 }
@@ -174,7 +177,7 @@ impl fmt::Display for Version {
 pub enum VersionReq {
     #[default]
     Any,
-    /// Every version that starts with these numbers: `6.3` is 6.3.x, never 6.4.
+    /// This matches every version that starts with these numbers: `6.3` is 6.3.x, never 6.4.
     Series(Version),
     Range(semver::VersionReq),
 }
@@ -189,12 +192,6 @@ impl VersionReq {
     pub fn accepts(&self, version: &Version, aliases: &[Version]) -> bool {
         self.matches(version)
             || matches!(self, Self::Series(_)) && aliases.iter().any(|alias| self.matches(alias))
-    }
-
-    /// Whether this reaches a version such as `1.1.1w` without spelling it.
-    pub fn follows_patch(&self, version: &Version) -> bool {
-        let is_spelled = matches!(self, Self::Series(series) if series.suffix == version.suffix);
-        version.phase() == Phase::Patch && self.matches(version) && !is_spelled
     }
 
     pub fn matches(&self, version: &Version) -> bool {
@@ -236,7 +233,7 @@ impl FromStr for VersionReq {
     }
 }
 
-/// By spelling, because `6.3` asks for more than `6.3.0` does.
+/// Requests are compared by spelling, because `6.3` admits more than `6.3.0` does.
 impl PartialEq for VersionReq {
     fn eq(&self, other: &Self) -> bool {
         self.to_string() == other.to_string()

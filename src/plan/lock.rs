@@ -1,4 +1,4 @@
-//! The content of `kitpin.lock`.
+//! Defines the content of `kitpin.lock`.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -7,20 +7,19 @@ use serde::{Deserialize, Serialize};
 use super::kit_plan::Plan;
 use super::request::{KitRequest, Moving, Update, unknown_kit};
 use crate::error::{Error, Result, join};
-use crate::model::gpu::SPIRV;
-use crate::model::{Artifact, Digest, Name, Platform, Recipe, Request, Role, Settings, is_default};
+use crate::model::{Artifact, Digest, Name, Platform, Recipe, Request, Settings, is_default};
 
-/// The newest that this kitpin reads. A lock states the oldest schema that can hold it, so that a colleague's older
-/// kitpin can go on working.
+/// Every lock is written in this schema, and older ones are still read.
 pub const SCHEMA: u32 = 2;
 
-#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Lock {
     schema: u32,
     #[serde(default)]
     pub kits: BTreeMap<Name, LockedKit>,
-    /// By a label that only this file uses, and that ends in their hash. Keys in the store are computed from the recipes themselves.
+    /// Each label ends in its recipe's hash, and only the lock uses it. Keys in the store are computed from the recipes
+    /// themselves.
     #[serde(default)]
     pub recipes: BTreeMap<String, Recipe>,
 }
@@ -28,19 +27,26 @@ pub struct Lock {
 #[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct LockedKit {
-    /// Packages that come from the machine.
+    /// These packages come from the machine.
     #[serde(skip_serializing_if = "is_default")]
     pub not_pinned: Vec<Name>,
     #[serde(skip_serializing_if = "is_default")]
     pub settings: Settings,
     pub packages: BTreeMap<Name, Request>,
-    /// For each host, each package's recipe.
+    /// For each host, this gives the label of each package's recipe.
     pub hosts: BTreeMap<Platform, BTreeMap<Name, String>>,
+}
+
+/// The schema does not count, so that a lock whose content has not changed is never written again.
+impl PartialEq for Lock {
+    fn eq(&self, other: &Self) -> bool {
+        self.kits == other.kits && self.recipes == other.recipes
+    }
 }
 
 impl Lock {
     pub const EMPTY: Self = Self {
-        schema: 1,
+        schema: SCHEMA,
         kits: BTreeMap::new(),
         recipes: BTreeMap::new(),
     };
@@ -85,7 +91,6 @@ impl Lock {
             hosts: BTreeMap::new(),
         };
         for plan in plans {
-            self.schema = self.schema.max(schema_for(&plan, request));
             let labels = kit.hosts.entry(plan.host).or_default();
             for recipe in plan.recipes {
                 let label = label_of(&recipe);
@@ -96,19 +101,12 @@ impl Lock {
         self.kits.insert(name.clone(), kit);
     }
 
-    /// A lock whose content has not changed is not written again for its schema's sake.
-    pub(super) fn keep_schema_of(&mut self, old: &Self) {
-        if self.kits == old.kits && self.recipes == old.recipes {
-            self.schema = self.schema.min(old.schema);
-        }
-    }
-
-    /// The artifacts whose digests only a download can give. A lock that has any is not saved.
+    /// Lists the artifacts whose digests only a download can give. A lock that has any is not saved.
     pub fn unhashed(&self) -> Vec<&Artifact> {
         self.recipes.values().flat_map(Recipe::unhashed).collect()
     }
 
-    /// The kit of this name, or else all.
+    /// Returns the kit of this name, or every kit if there is no name.
     pub fn selected_kits(&self, name: Option<&Name>) -> Result<Vec<&LockedKit>> {
         match name {
             Some(name) => Ok(vec![self.kit(name)?]),
@@ -116,7 +114,7 @@ impl Lock {
         }
     }
 
-    /// The kit and the packages to update must exist.
+    /// Checks that the kit and the packages to update exist.
     pub fn check_names(&self, update: &Update) -> Result<()> {
         if update.packages == Moving::Nothing {
             return Ok(());
@@ -138,7 +136,7 @@ impl Lock {
         Ok(())
     }
 
-    /// On any host.
+    /// Tells whether the kit has the package on any host.
     pub fn has(&self, kit: &Name, package: &Name) -> bool {
         let has_it = |kit: &LockedKit| {
             kit.hosts
@@ -148,8 +146,8 @@ impl Lock {
         self.kits.get(kit).is_some_and(has_it)
     }
 
-    /// The packages of a kit that need this one, on any host.
-    pub fn needers(&self, kit: &Name, package: &Name) -> BTreeSet<&Name> {
+    /// Lists the packages of a kit that need this one, on any host.
+    pub fn dependents(&self, kit: &Name, package: &Name) -> BTreeSet<&Name> {
         let hosts = self
             .kits
             .get(kit)
@@ -192,41 +190,4 @@ impl Lock {
 fn label_of(recipe: &Recipe) -> String {
     let hash = Digest::of(recipe).short(8);
     format!("{}-{}-{hash}", recipe.name, recipe.version)
-}
-
-/// 2 if a kitpin that knows only schema 1 could not read the plan, or would lock another one.
-fn schema_for(plan: &Plan, request: &KitRequest) -> u32 {
-    let has_source_build = plan.recipes.iter().any(Recipe::is_source_build);
-    let has_other_build_tool = [Role::Cmake, Role::Ninja].into_iter().any(|role| {
-        plan.roles
-            .holder(role)
-            .is_some_and(|holder| holder != role.usual_package())
-    });
-    let needs_new_kitpin = |recipe: &Recipe| {
-        let asked = request.packages.get(&recipe.name);
-        !recipe.needs.is_empty()
-            || recipe.rule.iter().any(|rule| rule.prebuilt)
-            || recipe.device_code.is_some()
-            || recipe.is_from_upstream()
-            || asked.is_some_and(|asked| asked.version.follows_patch(&recipe.version))
-    };
-    let has_profile = request
-        .packages
-        .values()
-        .any(|asked| !is_default(&asked.profile));
-    let has_spirv = plan
-        .settings
-        .gpus()
-        .iter()
-        .any(|gpu| gpu.processor() == SPIRV);
-    if has_source_build && has_other_build_tool
-        || has_profile
-        || has_spirv
-        || plan.settings.is_reproducible()
-        || plan.recipes.iter().any(needs_new_kitpin)
-    {
-        2
-    } else {
-        1
-    }
 }

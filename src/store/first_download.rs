@@ -1,4 +1,4 @@
-//! The digests of archives for which no vendor states one. A record says what an address served when it was last
+//! Records the digests of archives for which no vendor states one. A record says what an address served when it was last
 //! downloaded, which need not be what it serves now.
 
 use std::path::PathBuf;
@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::{SCHEMA, Store};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::model::Digest;
 use crate::toml_file::TomlFile;
 
@@ -16,7 +16,7 @@ pub struct FirstDownload {
     url: String,
     pub sha256: Digest,
     pub size: u64,
-    /// What the server called that version of the file, if anything.
+    /// This is what the server called that version of the file, if anything.
     pub version: Option<String>,
 }
 
@@ -49,8 +49,6 @@ impl Store {
             size,
             version,
         };
-        let text = toml::to_string(&record)
-            .map_err(|error| Error::new("cannot write a value as TOML").cause(error))?;
-        self.write_record(&self.first_download_record(url), text.as_bytes())
+        self.write_toml_record(&self.first_download_record(url), &record)
     }
 }

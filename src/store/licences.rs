@@ -1,4 +1,4 @@
-//! The licences that the user has accepted: one file for each name.
+//! Records the licences that the user has accepted, in one file for each name.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::{SCHEMA, Store};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::model::Name;
 use crate::toml_file::TomlFile;
 
@@ -14,7 +14,7 @@ use crate::toml_file::TomlFile;
 pub struct Accepted {
     schema: u32,
     accepted: Name,
-    /// Of the terms. `None` in a record of the first release.
+    /// These are the addresses of the terms. A record of the first release has none.
     pub addresses: Option<BTreeSet<String>>,
 }
 
@@ -39,8 +39,6 @@ impl Store {
             accepted: name.clone(),
             addresses: Some(addresses),
         };
-        let text = toml::to_string(&record)
-            .map_err(|error| Error::new("cannot write a value as TOML").cause(error))?;
-        self.write_record(&self.licence_record(name), text.as_bytes())
+        self.write_toml_record(&self.licence_record(name), &record)
     }
 }

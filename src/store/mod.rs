@@ -1,4 +1,4 @@
-//! `KITPIN_HOME`: prefixes, cached archives, locks and the record of who uses them.
+//! The store is `KITPIN_HOME`. It holds prefixes, cached archives, locks and the record of who uses them.
 
 mod first_download;
 mod gc;
@@ -9,7 +9,6 @@ mod licences;
 mod lock;
 mod ownership;
 mod proxy;
-mod read_only;
 mod receipt;
 mod roots;
 mod staging;
@@ -21,13 +20,13 @@ use std::path::{Path, PathBuf};
 
 pub use first_download::FirstDownload;
 pub use gc::{Collection, Garbage, Item, Kept};
-pub use inventory::{Inventory, Lot, Piece};
+pub use inventory::{ArtifactFiles, Inventory, InventoryEntry};
 pub use lock::Lock;
 pub use ownership::{LOG_HEADING, index_mark};
 pub use proxy::proxy_can_start;
-pub use receipt::{BuildRecord, Entry, FileRecord, Header, Receipt, Relocation, hash_file};
+pub use receipt::{BuildRecord, FileRecord, Header, Receipt, ReceiptEntry, Relocation, hash_file};
 pub use roots::Uses;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 pub use staging::{MANY_FILES, Staging, flush_all};
 pub use usage::shared_bytes;
 pub use verify::{Damage, verify};
@@ -35,18 +34,18 @@ pub use verify::{Damage, verify};
 use crate::error::{Context, Error, Kind, Result};
 use crate::host::pending::Pending;
 use crate::host::{self, files};
-use crate::model::{Digest, Name, Version};
+use crate::model::{Artifact, Digest, Name, Version};
 use crate::report::size;
 use crate::toml_file::TomlFile;
 
-/// The version of the store's layout, receipts and roots. It is part of every key.
+/// This is the version of the store's layout, receipts and roots. It is part of every key.
 pub const SCHEMA: u32 = 1;
 
 #[derive(Clone, Debug)]
 pub struct Store {
     root: PathBuf,
     shared: Vec<PathBuf>,
-    /// Whether a prefix is flushed to disk before it is published.
+    /// This says whether a prefix is flushed to disk before it is published.
     pub flush: bool,
 }
 
@@ -57,7 +56,7 @@ pub struct PrefixId {
     pub key: Digest,
 }
 
-/// The prefix's folder name. The receipt holds the whole key.
+/// Writes the prefix's folder name. The receipt holds the whole key.
 impl fmt::Display for PrefixId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}-{}-{}", self.name, self.version, self.key.short(12))
@@ -67,9 +66,9 @@ impl fmt::Display for PrefixId {
 #[derive(Clone, Debug, Eq, PartialEq)]
 pub enum Presence {
     Ready,
-    /// Absent, or a folder without a receipt.
+    /// There is no folder, or only one without a receipt.
     Absent,
-    /// Installed under another path, which some of its files still name.
+    /// The prefix was installed under this other path, which some of its files still name.
     Moved(String),
 }
 
@@ -99,7 +98,7 @@ impl Store {
                 fs_err::create_dir_all(self.root.join(folder))?;
             }
             let marker = self.root.join("store.toml");
-            // Written in place: an empty one, as a kill may leave it, reads as this version too.
+            // The marker is written in place, because an empty one, as a kill may leave it, reads as this version too.
             if !marker.metadata().is_ok_and(|found| found.len() > 0) {
                 fs_err::write(marker, format!("schema = {SCHEMA}\n"))?;
             }
@@ -108,7 +107,7 @@ impl Store {
         create().context(|| format!("cannot write to the store `{}`", self.root.display()))
     }
 
-    /// False for a store that has been made read-only, even if this user could override that.
+    /// Returns false for a store that has been made read-only, even if this user could override that.
     pub fn is_writable(&self) -> bool {
         !self
             .root
@@ -120,19 +119,19 @@ impl Store {
         &self.root
     }
 
-    /// Where this store keeps, or would keep, a prefix.
+    /// Returns where this store keeps, or would keep, a prefix.
     pub fn prefix(&self, id: &PrefixId) -> PathBuf {
         self.root.join("prefixes").join(id.to_string())
     }
 
-    /// The folders that hold prefixes: this store's, then the shared ones'.
+    /// Lists the folders that hold prefixes: this store's, then the shared ones'.
     pub fn prefix_folders(&self) -> impl Iterator<Item = PathBuf> {
         std::iter::once(&self.root)
             .chain(&self.shared)
             .map(|store| store.join("prefixes"))
     }
 
-    /// Where a kit finds a prefix: in this store, else in a shared one that has it ready.
+    /// Finds a prefix for a kit: in this store, or else in a shared one that has it ready.
     pub fn locate(&self, id: &PrefixId) -> Result<(PathBuf, Presence)> {
         let own = self.prefix(id);
         let presence = Self::presence(&own, id)?;
@@ -155,7 +154,7 @@ impl Store {
             None => Presence::Absent,
             Some(header) if header.key != id.key => {
                 return Err(Error::new(format!(
-                    "`{}` holds another recipe than its name says",
+                    "`{}` holds a different package build than its name says",
                     path.display()
                 ))
                 .hint("delete that folder, then run `kitpin install`"));
@@ -167,7 +166,7 @@ impl Store {
         })
     }
 
-    /// Every prefix of this store and the shared ones.
+    /// Lists every prefix of this store and the shared ones.
     pub fn installed(&self) -> Result<Vec<(PathBuf, Header)>> {
         let mut found = Vec::new();
         for folder in self.prefix_folders() {
@@ -180,7 +179,7 @@ impl Store {
         Ok(found)
     }
 
-    /// Those of one package. What cannot be read is left out.
+    /// Lists the prefixes of one package. Those that cannot be read are left out.
     pub fn installed_of(&self, name: &Name) -> Vec<(PathBuf, Header)> {
         let mut found = Vec::new();
         for folder in self.prefix_folders() {
@@ -196,12 +195,12 @@ impl Store {
         found
     }
 
-    /// False for a prefix of a shared store.
+    /// Returns false for a prefix of a shared store.
     pub fn owns(&self, prefix: &Path) -> bool {
         prefix.parent() == Some(&self.root.join("prefixes"))
     }
 
-    /// A small file that must not come back empty after a power cut.
+    /// Writes a small file that must not come back empty after a power cut.
     fn write_record(&self, path: &Path, content: &[u8]) -> Result<()> {
         let pending = Pending::among_others(path, content)?;
         if self.flush {
@@ -210,11 +209,22 @@ impl Store {
         pending.commit()
     }
 
+    fn write_toml_record(&self, path: &Path, record: &impl Serialize) -> Result<()> {
+        let text = toml::to_string(record).map_err(std::io::Error::other)?;
+        self.write_record(path, text.as_bytes())
+    }
+
     pub fn cached(&self, digest: &Digest) -> PathBuf {
         self.root.join("cache").join(digest.to_string())
     }
 
-    /// The last copy of an index, by the digest of its address.
+    pub fn has_archive(&self, artifact: &Artifact) -> bool {
+        artifact
+            .known_digest()
+            .is_some_and(|digest| self.cached(&digest).exists())
+    }
+
+    /// Returns the path of the last copy of an index, by the digest of its address.
     pub fn index(&self, address: &Digest) -> PathBuf {
         self.root.join("indexes").join(address.to_string())
     }

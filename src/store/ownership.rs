@@ -13,7 +13,7 @@ use crate::model::{Digest, Name, Version};
 /// Every log of a source build starts with this line.
 pub const LOG_HEADING: &str = "kitpin's log of a source build";
 
-/// Whether the text has the form `NAME-VERSION-KEY` of a prefix's folder.
+/// Tells whether the text has the form `NAME-VERSION-KEY` of a prefix's folder.
 pub(super) fn is_prefix_name(text: &str) -> bool {
     let Some((package, key)) = text.rsplit_once('-') else {
         return false;
@@ -63,7 +63,7 @@ pub(super) fn is_log(path: &Path) -> bool {
 
 /// `prefix` is the folder that it describes, which need not exist.
 pub(super) fn has_inventory(prefix: &Path) -> bool {
-    is_prefix_name(&name_of(prefix)) && Inventory::read(prefix).is_ok_and(|found| found.is_some())
+    is_prefix_name(&name_of(prefix)) && Inventory::open(prefix).is_ok_and(|found| found.is_some())
 }
 
 /// The copy of a vendor's index may hold anything, so an empty file beside it says that kitpin made it.

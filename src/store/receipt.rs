@@ -1,8 +1,9 @@
-//! What a prefix held when it was published: a line of JSON about the whole, then one for each file.
+//! A receipt says what a prefix held when it was published: a line of JSON about the whole, then one for each file.
 
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 use std::path::Path;
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::{PrefixId, SCHEMA};
@@ -13,8 +14,8 @@ use crate::model::{Digest, Name, RelPath, Version, check_schema, is_default};
 #[derive(Clone, Debug)]
 pub struct Receipt {
     pub header: Header,
-    /// Sorted by path.
-    pub entries: Vec<Entry>,
+    /// The entries are sorted by path.
+    pub entries: Vec<ReceiptEntry>,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -26,30 +27,31 @@ pub struct Header {
     pub key: Digest,
     pub entries: usize,
     pub bytes: u64,
-    /// The path that relocated files name, if there are any.
+    /// This is the path that relocated files name, if there are any.
     pub relocated_to: Option<String>,
     #[serde(flatten)]
     pub build: BuildRecord,
 }
 
-/// What a receipt says about a source build. A prefix that was only unpacked has the default.
+/// Holds what a receipt says about a source build. A prefix that was only unpacked has the default.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default, rename_all = "kebab-case")]
 pub struct BuildRecord {
-    /// The version of the builder that made it. kitpin 0.1 did not record one, which reads as 0.
+    /// This is the version of the builder that made it. kitpin 0.1 did not record one, which reads as 0.
     #[serde(skip_serializing_if = "is_default")]
     pub builder: u32,
-    /// The folder names of the prefixes that the build saw. Its programs and shared libraries may load from those.
+    /// These are the folder names of the prefixes that the build saw. Its programs and shared libraries may load from
+    /// those.
     #[serde(skip_serializing_if = "is_default")]
     pub needs: Vec<String>,
-    /// Its key in a build cache, if other machines may use it.
+    /// This is the build's key in a build cache, if other machines may use it.
     #[serde(skip_serializing_if = "is_default")]
     pub shared_key: Option<Digest>,
 }
 
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Entry {
+pub enum ReceiptEntry {
     File(
         #[serde(deserialize_with = "posix_path")] RelPath,
         FileRecord,
@@ -67,12 +69,12 @@ pub struct FileRecord {
     pub relocated: Option<Relocation>,
 }
 
-/// How a file names its prefix.
+/// Says how a file names its prefix.
 #[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Relocation {
     Text,
-    /// In C strings, with room for a path of this many bytes.
+    /// The path stands in C strings, with room for a path of this many bytes.
     Binary(usize),
     /// A source build has compiled it in, so only another build can change it.
     Compiled,
@@ -85,7 +87,7 @@ pub(super) fn posix_path<'de, D: serde::Deserializer<'de>>(
     RelPath::posix(&String::deserialize(deserializer)?).map_err(serde::de::Error::custom)
 }
 
-impl Entry {
+impl ReceiptEntry {
     pub fn path(&self) -> &RelPath {
         let (Self::File(path, _) | Self::Link(path, _)) = self;
         path
@@ -108,36 +110,44 @@ impl Header {
         }
     }
 
-    /// `None` if there is no receipt, or only a broken one.
+    /// Returns `None` if there is no receipt, or only a broken one.
     pub fn read(prefix: &Path) -> Result<Option<Self>> {
         Ok(Self::open(&prefix.join(Receipt::FILE))?.map(|(header, _)| header))
     }
 
     fn open(path: &Path) -> Result<Option<(Self, impl BufRead + use<>)>> {
-        let Some(file) = if_found(fs_err::File::open(path))? else {
-            return Ok(None);
-        };
-        let (mut reader, mut line) = (BufReader::new(file), Vec::new());
-        reader.read_until(b'\n', &mut line)?;
-        let Ok(value) = serde_json::from_slice::<serde_json::Value>(&line) else {
-            return Ok(None);
-        };
-        check_schema(
-            path,
-            value["schema"].as_u64().unwrap_or(SCHEMA.into()),
-            SCHEMA,
-        )?;
-        Ok(Self::deserialize(value).ok().map(|header| (header, reader)))
+        match if_found(fs_err::File::open(path))? {
+            Some(file) => read_first_line(file),
+            None => Ok(None),
+        }
     }
+}
+
+/// Parses the line of JSON with which a receipt or an inventory starts, and returns the rest unread. A broken line
+/// gives `None`, and a newer schema gives an error.
+pub(super) fn read_first_line<T: DeserializeOwned>(
+    file: fs_err::File,
+) -> Result<Option<(T, BufReader<fs_err::File>)>> {
+    let (mut reader, mut line) = (BufReader::new(file), Vec::new());
+    reader.read_until(b'\n', &mut line)?;
+    let value: serde_json::Value = serde_json::from_slice(&line).unwrap_or_default();
+    let schema = value["schema"].as_u64().unwrap_or(SCHEMA.into());
+    check_schema(reader.get_ref().path(), schema, SCHEMA)?;
+    Ok(T::deserialize(value).ok().map(|first| (first, reader)))
 }
 
 impl Receipt {
     pub const FILE: &str = ".kitpin-receipt";
 
     /// `path` is where the prefix will stand.
-    pub fn new(id: &PrefixId, path: &str, mut entries: Vec<Entry>, build: BuildRecord) -> Self {
+    pub fn new(
+        id: &PrefixId,
+        path: &str,
+        mut entries: Vec<ReceiptEntry>,
+        build: BuildRecord,
+    ) -> Self {
         entries.sort_by(|a, b| a.path().cmp(b.path()));
-        let files = || entries.iter().filter_map(Entry::file);
+        let files = || entries.iter().filter_map(ReceiptEntry::file);
         let header = Header {
             schema: SCHEMA,
             name: id.name.clone(),
@@ -153,7 +163,7 @@ impl Receipt {
         Self { header, entries }
     }
 
-    /// `None` if there is no receipt, or only a broken one.
+    /// Returns `None` if there is no receipt, or only a broken one.
     pub fn read(prefix: &Path) -> Result<Option<Self>> {
         Self::read_from(&prefix.join(Self::FILE))
     }
@@ -164,7 +174,7 @@ impl Receipt {
         };
         let mut rest = Vec::new();
         reader.read_to_end(&mut rest)?;
-        let entries: Option<Vec<Entry>> = serde_json::Deserializer::from_slice(&rest)
+        let entries: Option<Vec<ReceiptEntry>> = serde_json::Deserializer::from_slice(&rest)
             .into_iter()
             .map(Result::ok)
             .collect();
@@ -174,7 +184,7 @@ impl Receipt {
     }
 
     pub fn file(&self, path: &RelPath) -> Option<&FileRecord> {
-        let found = self.entries.binary_search_by_key(&path, Entry::path);
+        let found = self.entries.binary_search_by_key(&path, ReceiptEntry::path);
         self.entries[found.ok()?].file()
     }
 
@@ -200,7 +210,7 @@ fn write_line(file: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
     file.write_all(b"\n")
 }
 
-/// A file's size and hash, as a receipt has them.
+/// Returns a file's size and hash, as a receipt has them.
 pub fn hash_file(path: &Path) -> io::Result<(u64, Digest)> {
     let mut hasher = blake3::Hasher::new();
     hasher.update_reader(fs_err::File::open(path)?)?;

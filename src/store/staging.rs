@@ -6,18 +6,18 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
 use super::ownership::is_prefix_name;
-use super::read_only::make_read_only;
-use super::{BuildRecord, Entry, Lock, PrefixId, Receipt, Store};
-use crate::error::Result;
+use super::{BuildRecord, Lock, PrefixId, Receipt, ReceiptEntry, Store};
+use crate::error::{Result, if_found};
 use crate::host::{self, files};
 use crate::parallel;
 use crate::report::{Report, check_interrupt};
 
-/// From here on one `syncfs` beats an `fsync` of each, though it also waits for other programs' data.
+/// From this many files on, one `syncfs` is faster than an `fsync` of each, though it also waits for other programs'
+/// data.
 pub const MANY_FILES: usize = 8000;
 
 const RANDOM_LETTERS: usize = 6;
-/// It takes the place of the random letters in the name of a prefix that is being removed.
+/// This word takes the place of the random letters in the name of a prefix that is being removed.
 const RETIRED: &str = "old";
 
 /// Hidden folders are named `.<prefix>~<random>`, so a leftover shows whose lock covers it.
@@ -33,13 +33,13 @@ pub(super) fn is_leftover(path: &Path) -> bool {
     owner(path).is_some()
 }
 
-/// A folder that is deleted on drop, unless it is published.
+/// A staging folder is deleted on drop, unless it is published.
 pub struct Staging {
     folder: TempDir,
 }
 
 impl Staging {
-    /// Beside the prefix: a rename is atomic only within one file system.
+    /// The folder lies beside the prefix, because a rename is atomic only within one file system.
     pub(super) fn beside(prefix: &Path) -> Result<Self> {
         let name = format!(".{}~", files::name_of(prefix));
         Ok(Self {
@@ -101,12 +101,13 @@ impl Store {
         Staging::beside(&self.prefix(id))
     }
 
-    /// Writes the receipt, flushes, makes the files read-only, and renames. A folder that is in the way is damaged, and goes.
+    /// Writes the receipt, flushes, makes the files read-only, and renames. A folder that is in the way is damaged, and
+    /// goes.
     pub fn publish(
         &self,
         id: &PrefixId,
         staging: Staging,
-        entries: Vec<Entry>,
+        entries: Vec<ReceiptEntry>,
         build: BuildRecord,
     ) -> Result<()> {
         let prefix = self.prefix(id);
@@ -140,7 +141,7 @@ pub(super) fn retire(prefix: &Path) -> Result<PathBuf> {
     Ok(hidden)
 }
 
-fn flush(root: &Path, entries: &[Entry]) -> Result<()> {
+fn flush(root: &Path, entries: &[ReceiptEntry]) -> Result<()> {
     if entries.len() > MANY_FILES && files::flush_file_system(root)? {
         return Ok(());
     }
@@ -173,4 +174,17 @@ pub fn flush_all(paths: &[impl AsRef<Path> + Sync]) -> Result<()> {
         |(), path| Ok(files::flush(path.as_ref())?),
     )?;
     Ok(())
+}
+
+/// Other prefixes may share the files as hard links. Folders stay writable, so that `rm -r` can still delete a store.
+fn make_read_only(prefix: &Path, entries: &[ReceiptEntry]) -> Result<()> {
+    let paths = Vec::from_iter(
+        entries
+            .iter()
+            .filter(|entry| entry.file().is_some())
+            .map(|entry| entry.path().under(prefix)),
+    );
+    let change = |(): &mut (), path: &PathBuf| Ok(if_found(files::make_read_only(path))?);
+    parallel::map(&paths, parallel::cores(), || (), change)?;
+    Ok(files::make_read_only(&prefix.join(Receipt::FILE))?)
 }

@@ -1,17 +1,18 @@
-//! Decompression, on a thread of its own.
+//! Decompresses a stream on a thread of its own.
 
 use std::io::{self, BufRead, BufReader, Read};
 use std::sync::Mutex;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
 
-use liblzma::stream::MtStreamBuilder;
+use liblzma::stream::{Error as XzError, MtStreamBuilder};
+use zstd::zstd_safe::zstd_sys::ZSTD_ErrorCode::ZSTD_error_frameParameter_windowTooLarge;
 
 use crate::error::{Error, Result};
 use crate::parallel::{self, cores};
 use crate::report::{locked, size};
 
-/// Small enough to stay in the processor's cache between the two threads.
+/// A block is small enough to stay in the processor's cache between the two threads.
 const BLOCK: usize = 256 << 10;
 const BLOCKS_AHEAD: usize = 6;
 const MOST_MEMORY_LOG2: u32 = 30;
@@ -124,8 +125,10 @@ struct Windowed<R>(R);
 impl<R: Read> Read for Windowed<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.0.read(buffer).map_err(|error| {
-            let words = error.to_string();
-            if !words.contains("too much memory") && !words.contains("memory limit") {
+            let cause = error.get_ref();
+            let is_xz = cause.and_then(|cause| cause.downcast_ref()) == Some(&XzError::MemLimit);
+            let zstd = cause.and_then(|cause| cause.downcast_ref::<zstd::Error>());
+            if !is_xz && !zstd.is_some_and(|own| own.is(ZSTD_error_frameParameter_windowTooLarge)) {
                 return error;
             }
             let limit = size(1 << MOST_MEMORY_LOG2);
@@ -138,7 +141,7 @@ impl<R: Read> Read for Windowed<R> {
     }
 }
 
-/// The reading end of `pipe`. It hands each block back for reuse.
+/// This is the reading end of `pipe`. It hands each block back for reuse.
 struct Blocks {
     full: Receiver<io::Result<Vec<u8>>>,
     empty: Sender<Vec<u8>>,

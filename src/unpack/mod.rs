@@ -16,7 +16,7 @@ use std::io::{self, Read};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 pub use select::{Selection, Wrapper};
-pub use tree::{Donor, Finished, Gift, Spoilt, Tree};
+pub use tree::{Finished, ReusedArtifact, SourcePrefix, Tree};
 
 pub use self::decode::Compression;
 use crate::error::{Error, Kind, Result};
@@ -30,30 +30,35 @@ const MOST_ENTRIES: u64 = 2_000_000;
 const MOST_EXPANSION: u64 = 200;
 const ALWAYS_ALLOWED: u64 = 2 << 30;
 
-/// An archive's bytes, which may still be arriving.
+/// Gives an archive's bytes, which may still be arriving.
 pub trait Input: Sync {
     fn stream(&self) -> Box<dyn Read + Send + '_>;
-    /// Waits for all of it.
+    /// Waits until the whole archive has arrived.
     fn whole(&self) -> Result<SharedFile>;
     fn size(&self) -> Option<u64>;
 }
 
-/// Whether unpacking can start before the last byte is there.
+/// Tells whether unpacking can start before the last byte is there.
 pub fn streams(format: Format) -> bool {
     !matches!(format, Format::Zip | Format::Nupkg | Format::Conda)
 }
 
-/// One artifact on its way into a tree.
-pub struct Job<'a> {
+/// Returns the precedence of the artifact at this index of a recipe. Zero is left for what a source build installs.
+pub fn precedence_at(index: usize) -> u32 {
+    index as u32 + 1
+}
+
+/// Unpacks one artifact into a tree.
+pub struct UnpackJob<'a> {
     pub artifact: &'a Artifact,
     pub selection: &'a Selection,
     pub tree: &'a Tree,
-    /// Where two artifacts have the same path, the one with the higher rank wins.
-    pub rank: u32,
+    /// Where two artifacts have the same path, the one with the higher precedence wins.
+    pub precedence: u32,
     pub input: &'a dyn Input,
 }
 
-impl Job<'_> {
+impl UnpackJob<'_> {
     pub fn run(&self) -> Result<()> {
         let name = self.artifact.file_name();
         let format = self.artifact.archive_format()?;

@@ -2,13 +2,13 @@ use std::io::{self, Read, Seek, SeekFrom};
 
 use zip::ZipArchive;
 
-use super::{Budget, Job, read_up_to, text};
+use super::{Budget, UnpackJob, read_up_to, text};
 use crate::error::{Error, Result};
 use crate::host::files::SharedFile;
 use crate::model::RelPath;
 use crate::parallel;
 
-pub fn open(job: &Job) -> Result<ZipArchive<Buffered>> {
+pub fn open(job: &UnpackJob) -> Result<ZipArchive<Buffered>> {
     let archive = ZipArchive::new(Buffered::new(job.input.whole()?)).map_err(io::Error::from)?;
     if archive.has_duplicate_names() {
         return Err(Error::new("it has two entries of the same name"));
@@ -16,7 +16,7 @@ pub fn open(job: &Job) -> Result<ZipArchive<Buffered>> {
     Ok(archive)
 }
 
-pub fn unpack(job: &Job, percent_encoded: bool) -> Result<()> {
+pub fn unpack(job: &UnpackJob, percent_encoded: bool) -> Result<()> {
     let archive = open(job)?;
     let budget = Budget::default();
     let mut wanted = Vec::new();
@@ -31,9 +31,9 @@ pub fn unpack(job: &Job, percent_encoded: bool) -> Result<()> {
         let is_folder = name.ends_with(['/', '\\']);
         let name: RelPath = name.parse()?;
         match job.selection.place(&name, is_folder)? {
-            Some(path) if is_folder => {
-                job.tree.add_listed_folder(path, (job.rank, index as u32))?
-            }
+            Some(path) if is_folder => job
+                .tree
+                .add_listed_folder(path, (job.precedence, index as u32))?,
             Some(path) => wanted.push((index, path, job.selection.is_executable(&name))),
             None => {}
         }
@@ -48,7 +48,10 @@ pub fn unpack(job: &Job, percent_encoded: bool) -> Result<()> {
             const KIND: u32 = 0o170_000;
             job.tree.check_running()?;
             let mut entry = archive.by_index(*index).map_err(io::Error::from)?;
-            let (order, mode) = ((job.rank, *index as u32), entry.unix_mode().unwrap_or(0));
+            let (order, mode) = (
+                (job.precedence, *index as u32),
+                entry.unix_mode().unwrap_or(0),
+            );
             match mode & KIND {
                 0o120_000 => job.tree.add_link(
                     path.clone(),
@@ -71,7 +74,7 @@ pub fn unpack(job: &Job, percent_encoded: bool) -> Result<()> {
     Ok(())
 }
 
-/// A buffered file that keeps its buffer across seeks: the zip crate seeks for every entry, mostly to where it is.
+/// This reader keeps its buffer across seeks, because the zip crate seeks for every entry, mostly to where it is.
 pub struct Buffered {
     reader: io::BufReader<SharedFile>,
     position: u64,

@@ -1,8 +1,8 @@
-//! Some packages of one release, with all that they depend on.
+//! Collects some packages of one release, with all that they depend on.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::index::{BROKEN, Index, Package};
+use super::index::{AptPackage, BROKEN, Index};
 use super::relation::{Relation, compare};
 use crate::error::{Error, Result, join};
 use crate::manifest::AptRepository;
@@ -13,17 +13,17 @@ pub struct Closure<'a> {
     index: &'a Index,
     repository: &'a AptRepository,
     release: &'a Version,
-    /// `None` for every target that there are kernels for.
+    /// `None` means every target for which there are kernels.
     gpus: Option<&'a [GpuTarget]>,
-    /// That of the first package. Where a release was packed more than once, the others follow it.
+    /// This is the first package's revision. Where a release was packed more than once, the other packages follow it.
     revision: Option<&'a str>,
-    pub packages: BTreeMap<&'a str, &'a Package>,
-    /// The processors whose kernels are among the packages.
+    pub packages: BTreeMap<&'a str, &'a AptPackage>,
+    /// These are the processors whose kernels are among the packages.
     pub kernels: BTreeSet<&'a str>,
-    /// The dependencies that the repository does not have, which are left to the host.
+    /// These are the dependencies that the repository does not have, which are left to the host.
     pub foreign: BTreeSet<&'a str>,
-    /// Those whose dependencies are still to be met.
-    ahead: Vec<&'a Package>,
+    /// The dependencies of these packages are still to be met.
+    ahead: Vec<&'a AptPackage>,
 }
 
 impl<'a> Closure<'a> {
@@ -46,14 +46,14 @@ impl<'a> Closure<'a> {
         }
     }
 
-    /// False if the release has no such package.
+    /// Returns false if the release has no such package.
     pub fn add(&mut self, package: &str) -> Result<bool> {
         if !self.take(Relation::parse(package))? {
             return Ok(false);
         }
-        while let Some(needer) = self.ahead.pop() {
-            for dependency in needer.dependencies() {
-                self.meet(needer, dependency)?;
+        while let Some(dependent) = self.ahead.pop() {
+            for dependency in dependent.dependencies() {
+                self.meet(dependent, dependency)?;
             }
         }
         Ok(true)
@@ -69,10 +69,10 @@ impl<'a> Closure<'a> {
         }
     }
 
-    fn meet(&mut self, needer: &Package, dependency: &'a str) -> Result<()> {
+    fn meet(&mut self, dependent: &AptPackage, dependency: &'a str) -> Result<()> {
         let choices: Vec<Relation> = dependency.split('|').map(Relation::parse).collect();
         if choices.iter().any(Relation::is_cut) {
-            return Err(needer
+            return Err(dependent
                 .lacks("Depends")
                 .cause(format!("`{dependency}` lacks a version")));
         }
@@ -100,19 +100,19 @@ impl<'a> Closure<'a> {
         };
         Err(Error::new(format!(
             "`{}` needs `{dependency}`, and the repository has no such version for {}",
-            needer.name, self.release
+            dependent.name, self.release
         ))
         .cause(versions)
         .hint(BROKEN))
     }
 
-    /// Whether the repository, and not the host, must have it.
+    /// Tells whether the repository, and not the host, must have this package.
     fn is_own(&self, name: &str) -> bool {
         !self.index.named(name).is_empty()
             || self.repository.shared && name.contains(&self.release.series().to_string())
     }
 
-    /// False if nothing in the release meets it.
+    /// Returns false if nothing in the release meets the relation.
     fn take(&mut self, relation: Relation) -> Result<bool> {
         let name = self.full_name(relation.name);
         let kernels = self.kernels_of(&name);
@@ -133,8 +133,8 @@ impl<'a> Closure<'a> {
         Ok(true)
     }
 
-    /// The newest that the relation allows, or else a package that provides the name.
-    fn best(&self, name: &str, relation: Relation) -> Result<Option<&'a Package>> {
+    /// Returns the newest package that the relation allows, or else one that provides the name.
+    fn best(&self, name: &str, relation: Relation) -> Result<Option<&'a AptPackage>> {
         let named = self.index.named(name);
         if let Some(broken) = named.iter().find(|package| package.version.is_empty()) {
             return Err(broken.lacks("Version"));
@@ -143,7 +143,7 @@ impl<'a> Closure<'a> {
             let mut providers = self.index.providing(name);
             return Ok(providers.find(|package| self.is_of_release(package)));
         }
-        let follows = |package: &Package| {
+        let follows = |package: &AptPackage| {
             self.repository.shared && self.revision == Some(package.version.as_str())
         };
         let allowed = named
@@ -155,11 +155,11 @@ impl<'a> Closure<'a> {
         }))
     }
 
-    fn is_of_release(&self, package: &Package) -> bool {
+    fn is_of_release(&self, package: &AptPackage) -> bool {
         !self.repository.shared || package.release().as_ref() == Some(self.release)
     }
 
-    /// The processors for which a library has a package `LIBRARY-PROCESSOR`.
+    /// Lists the processors for which a library has a package `LIBRARY-PROCESSOR`.
     fn kernels_of(&self, library: &str) -> BTreeSet<&'a str> {
         let mut processors = BTreeSet::new();
         for package in self.index.starting_with(&format!("{library}-gfx")) {

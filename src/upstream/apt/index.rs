@@ -1,4 +1,4 @@
-//! A `Packages` index, with only the fields that kitpin uses.
+//! Parses a `Packages` index, with only the fields that kitpin uses.
 
 use std::io::{BufRead, BufReader, Read};
 
@@ -12,22 +12,22 @@ const MOST_PACKAGES: usize = 500_000;
 
 /// A field that the index lacks is empty. That is an error only in a package that is taken.
 #[derive(Debug, Default, PartialEq)]
-pub struct Package {
+pub struct AptPackage {
     pub name: String,
     pub version: String,
     pub file: String,
     pub sha256: Option<Digest>,
     pub size: Option<u64>,
     pub installed_kib: Option<u64>,
-    /// `Pre-Depends` and `Depends`.
+    /// This joins `Pre-Depends` and `Depends`.
     depends: String,
     provides: String,
 }
 
-/// Sorted by name.
-pub struct Index(Vec<Package>);
+/// The packages are sorted by name.
+pub struct Index(Vec<AptPackage>);
 
-/// The fields whose values may go on in the next line.
+/// The values of these fields may go on in the next line.
 #[derive(Clone, Copy)]
 enum Folded {
     Depends,
@@ -39,7 +39,7 @@ impl Index {
     pub fn parse(text: &mut dyn Read) -> Result<Self> {
         let mut text = BufReader::with_capacity(256 << 10, text.take(MOST_BYTES + 1));
         let (mut packages, mut line) = (Vec::new(), Vec::new());
-        let mut open: Option<Package> = None;
+        let mut open: Option<AptPackage> = None;
         let mut last = Folded::Other;
         for number in 1.. {
             line.clear();
@@ -73,18 +73,18 @@ impl Index {
         Ok(Self(packages))
     }
 
-    /// Every version.
-    pub fn named(&self, name: &str) -> &[Package] {
+    /// Returns every version of the package.
+    pub fn named(&self, name: &str) -> &[AptPackage] {
         let rest = self.starting_with(name);
         &rest[..rest.partition_point(|package| package.name == name)]
     }
 
-    pub fn starting_with(&self, start: &str) -> &[Package] {
+    pub fn starting_with(&self, start: &str) -> &[AptPackage] {
         let rest = &self.0[self.0.partition_point(|package| *package.name < *start)..];
         &rest[..rest.partition_point(|package| package.name.starts_with(start))]
     }
 
-    pub fn providing(&self, name: &str) -> impl Iterator<Item = &Package> {
+    pub fn providing(&self, name: &str) -> impl Iterator<Item = &AptPackage> {
         self.0.iter().filter(move |package| {
             let mut provided = package.provides.split(',');
             provided.any(|other| Relation::parse(other).name == name)
@@ -96,8 +96,8 @@ impl Index {
     }
 }
 
-impl Package {
-    /// Takes one line in. `None` if that is no field.
+impl AptPackage {
+    /// Reads one line, and returns `None` if it is no field.
     fn read(&mut self, line: &[u8], last: Folded) -> Option<Folded> {
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes.trim_ascii()).into_owned();
         if line.starts_with(b" ") || line.starts_with(b"\t") {
@@ -133,13 +133,13 @@ impl Package {
         Some(Folded::Other)
     }
 
-    /// Each may have alternatives, between bars.
+    /// Each dependency may have alternatives, between bars.
     pub fn dependencies(&self) -> impl Iterator<Item = &str> {
         let all = self.depends.split(',').map(str::trim);
         all.filter(|dependency| !dependency.is_empty())
     }
 
-    /// `10.1.0` for the version `10.1.0-3`. A preview such as `10.1.0~pre3` has none.
+    /// Returns `10.1.0` for the version `10.1.0-3`. A preview such as `10.1.0~pre3` has no release.
     pub fn release(&self) -> Option<Version> {
         let version = self.version.rsplit(':').next()?;
         let (release, _revision) = version.rsplit_once('-').unwrap_or((version, ""));
@@ -155,7 +155,7 @@ impl Package {
     }
 }
 
-/// The next step, where an index is at fault.
+/// This is the hint for every error that an index is at fault for.
 pub const BROKEN: &str = "the repository, or a proxy's copy of it, is broken or half written; try again later, or take another release";
 
 #[cfg(test)]

@@ -1,11 +1,11 @@
-//! The archives of one release: those that it always has, and those of its components.
+//! Selects the archives of one release: those that it always has, and those of its components.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use url::Url;
 
 use super::closure::Closure;
-use super::index::{BROKEN, Index, Package};
+use super::index::{AptPackage, BROKEN, Index};
 use super::repository::base;
 use crate::config::Location;
 use crate::error::{Error, Result, closest};
@@ -13,10 +13,10 @@ use crate::manifest::{AptRepository, Manifest};
 use crate::model::{Artifact, GpuTarget, List, Name, PublicUrl, RelPath, Version};
 
 pub struct Selection<'a> {
-    pub archives: Vec<(&'a Package, Artifact)>,
-    /// The processors whose kernels are among them.
+    pub archives: Vec<(&'a AptPackage, Artifact)>,
+    /// These are the processors whose kernels are among the archives.
     pub kernels: BTreeSet<&'a str>,
-    /// The dependencies that are left to the host.
+    /// These dependencies are left to the host.
     pub foreign: BTreeSet<&'a str>,
 }
 
@@ -41,7 +41,7 @@ impl<'a> Selection<'a> {
             selection.archives.push((package, artifact));
         }
 
-        let mut optional: BTreeMap<(&str, &str), (&Package, List<Name>)> = BTreeMap::new();
+        let mut optional: BTreeMap<(&str, &str), (&AptPackage, List<Name>)> = BTreeMap::new();
         for name in components {
             let mut closure = core.clone();
             add_component(&mut closure, index, manifest, name)
@@ -67,7 +67,7 @@ impl<'a> Selection<'a> {
     }
 }
 
-/// Those that a shared repository has the first of its `packages` for.
+/// Lists the releases for which a shared repository has the first of its `packages`.
 pub fn releases_in(repository: &AptRepository, index: &Index) -> Result<BTreeSet<Version>> {
     let mut releases = BTreeSet::new();
     let Some(first) = repository.packages.first() else {
@@ -121,7 +121,7 @@ fn add_all(closure: &mut Closure, index: &Index, needed: &[String], also: &[Stri
     Ok(())
 }
 
-fn artifact(repository: &AptRepository, package: &Package) -> Result<Artifact> {
+fn artifact(repository: &AptRepository, package: &AptPackage) -> Result<Artifact> {
     let sha256 = package.sha256.ok_or_else(|| package.lacks("SHA256"))?;
     let artifact = Artifact {
         host: List(vec![repository.platform()]),
@@ -129,13 +129,13 @@ fn artifact(repository: &AptRepository, package: &Package) -> Result<Artifact> {
         unpacked: package.installed_kib.map(|kib| kib.saturating_mul(1024)),
         include: List(vec![repository.root.to_string()]),
         moves: BTreeMap::from([(repository.root.clone(), RelPath::default())]),
-        ..Artifact::at(address(repository, package)?, sha256)
+        ..Artifact::at(address(repository, package)?, Some(sha256))
     };
     artifact.validate()?;
     Ok(artifact)
 }
 
-fn address(repository: &AptRepository, package: &Package) -> Result<PublicUrl> {
+fn address(repository: &AptRepository, package: &AptPackage) -> Result<PublicUrl> {
     if package.file.is_empty() {
         return Err(package.lacks("Filename"));
     }

@@ -42,11 +42,6 @@ fn lose_archives(sandbox: &Sandbox, names: &str) {
     ));
 }
 
-/// What the released kitpin leaves in a store.
-fn forget_inventories(sandbox: &Sandbox) {
-    fs::remove_dir_all(sandbox.home.join("inventories")).unwrap();
-}
-
 fn inode(path: impl AsRef<Path>) -> u64 {
     path.as_ref().metadata().unwrap().ino()
 }
@@ -59,9 +54,9 @@ fn assert_is_as_from_archives(sandbox: &Sandbox) {
         let folders = sandbox.ok(&format!("find '{}' -type d | sort", prefix.display()));
         (snapshot(prefix), folders.stdout)
     };
-    let inherited = all(&prefix);
+    let reused = all(&prefix);
     sandbox.ok("rm -r \"$KITPIN_HOME\"; mv ../lost/* ../mirror; kitpin install --yes");
-    assert_eq!(inherited, all(&prefix));
+    assert_eq!(reused, all(&prefix));
 }
 
 #[test]
@@ -86,14 +81,14 @@ fn a_component_is_added_and_removed_without_the_other_archives() {
     lose_archives(&sandbox, "extra.tar");
     sandbox
         .ok("kitpin gc --yes && kitpin remove --component more")
-        .says("another recipe, without more");
+        .says("~ demo 1: it loses more");
     sandbox.ok("kitpin run demo && kitpin verify");
     assert!(!sandbox.prefix("demo").join("include/more.h").exists());
     assert_is_as_from_archives(&sandbox);
 }
 
 #[test]
-fn a_damaged_file_is_not_handed_on() {
+fn a_damaged_file_is_not_reused() {
     for damage in [
         "printf X | dd of=lib/large conv=notrunc",
         "rm share/note",
@@ -143,7 +138,7 @@ fn a_repair_needs_only_the_damaged_files_archive_and_alters_no_other_prefix() {
 }
 
 #[test]
-fn an_edit_does_not_reach_the_donor() {
+fn an_edit_does_not_reach_the_source_prefix() {
     let edit = "[[layout]]\ncomponent = 'extra'\n[[layout.edit]]\npath = 'share/note'\nfind = 'plain'\nreplace = 'plain new'";
     let sandbox = with_demo(edit);
     sandbox.ok("kitpin install demo --yes");
@@ -159,33 +154,16 @@ fn an_edit_does_not_reach_the_donor() {
 }
 
 #[test]
-fn a_prefix_without_an_inventory_is_a_donor() {
-    for change in [
-        "kitpin install --component extra --yes",
-        "mkdir ../other && cd ../other && kitpin install demo --component extra,more --yes",
-        "sed -i 's/\"more\"/\"more\", \"extra\"/' kitpin.toml && kitpin lock && kitpin install --yes",
-    ] {
-        let sandbox = with_demo("");
-        sandbox.ok("kitpin install demo --component more --yes");
-        forget_inventories(&sandbox);
-        lose_archives(&sandbox, "base.conda more.tar");
-        sandbox.ok(change);
-        sandbox.ok("kitpin install --component extra --yes");
-        assert_is_as_from_archives(&sandbox);
-    }
-}
-
-#[test]
-fn such_a_donor_serves_a_manifest_that_has_since_fixed_a_placeholder() {
+fn a_prefix_without_an_inventory_works_but_is_not_reused() {
     let sandbox = with_demo("");
     sandbox.ok("kitpin install demo --yes");
-    forget_inventories(&sandbox);
+    fs::remove_dir_all(sandbox.home.join("inventories")).unwrap();
     lose_archives(&sandbox, "base.conda");
-    sandbox.ok("sed -i '/base.conda/a placeholder = { \"lib/binary\" = \"/fixed\" }' ../manifests/demo/1.toml");
-    sandbox.ok("kitpin install --component extra --yes");
-    let binary = sandbox.read(sandbox.prefix("demo").join("lib/binary"));
-    assert!(binary.starts_with("\0/fixed/lib\0"));
-    assert_is_as_from_archives(&sandbox);
+    sandbox.ok("kitpin install && kitpin verify && kitpin run demo");
+    sandbox
+        .refused("kitpin install --component extra --yes")
+        .says("base.conda");
+    sandbox.ok("mv ../lost/* ../mirror && kitpin install --component extra --yes && kitpin verify");
 }
 
 #[test]
