@@ -112,7 +112,7 @@ if(DEFINED KITPIN_ROCM_EXTERNAL OR KITPIN_TOOL_PROTOC OR KITPIN_REPRODUCIBLE)
   include("${_KITPIN_MODULES}/commands.cmake")
 endif()
 if(DEFINED KITPIN_ROCM_EXTERNAL OR KITPIN_TOOL_PROTOC)
-  include("${_KITPIN_MODULES}/intruders.cmake")
+  include("${_KITPIN_MODULES}/foreign-install.cmake")
 endif()
 # These have libraries for Debug and Release side by side.
 if(_KITPIN_FIRST_TIME AND (KITPIN_HAS_SOURCE_BUILDS OR KITPIN_TARGET MATCHES "windows"))

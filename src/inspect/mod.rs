@@ -7,5 +7,4 @@ pub mod outdated;
 mod purl;
 pub mod sbom;
 pub mod status;
-mod telltales;
 pub mod verify;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use crate::host::files::real_path;
-use crate::inspect::telltales;
+use crate::kit::integration::foreign_install;
 use crate::scan;
 
 pub struct BuildFolder {
@@ -38,9 +38,9 @@ impl BuildFolder {
         let cache = scan::cache_entries(&folder.join("CMakeCache.txt")).ok()?;
         let mut own_builds = Vec::new();
         for (name, value) in &cache {
-            if let Some(add_on) = telltales::add_on(name)
+            if let Some(add_on) = foreign_install::add_on(name)
                 && let Some(prefix) = prefix_of(Path::new(value))
-                && !telltales::is_rocm(&prefix)
+                && !foreign_install::is_rocm(&prefix)
             {
                 own_builds.push((add_on, prefix));
             }
@@ -54,7 +54,7 @@ impl BuildFolder {
 
     /// The prefixes of the user's own build that this folder has chosen for a library or variable of this name.
     pub fn own_build(&self, name: &str) -> Vec<PathBuf> {
-        let add_on = telltales::add_on(name);
+        let add_on = foreign_install::add_on(name);
         let chosen = self
             .own_builds
             .iter()

@@ -7,7 +7,7 @@ use super::build_folder::{BuildFolder, BuildFolders};
 use super::finding::Finding;
 use crate::error::Result;
 use crate::host::files::{self, real_path};
-use crate::inspect::telltales::{self, HEADERS, Headers};
+use crate::kit::integration::foreign_install::{self, HEADERS, Headers};
 use crate::kit::{Kit, Member};
 use crate::model::Role;
 use crate::parallel;
@@ -116,14 +116,14 @@ impl Search<'_> {
             let top = name.iter().next()?.to_string_lossy();
             let role = match library {
                 Some(library) => library.role,
-                None if telltales::add_on(&top).is_some() => Role::Hip,
+                None if foreign_install::add_on(&top).is_some() => Role::Hip,
                 None => continue,
             };
             let Some(member) = self.kit.holder(role) else {
                 continue;
             };
             let own = member.path.join("include");
-            let sign = library.unwrap_or(&telltales::HIP).sign;
+            let sign = library.unwrap_or(&foreign_install::HIP).sign;
             if own.join(name).exists() || own.join(sign).exists() && folder.join(sign).exists() {
                 return Some(Header {
                     folder: folder.to_owned(),
@@ -219,7 +219,7 @@ fn may_matter(input: &str) -> bool {
         HEADERS
             .iter()
             .any(|library| Path::new(library.folder).ends_with(part))
-            || telltales::add_on(part).is_some()
+            || foreign_install::add_on(part).is_some()
     };
     input
         .rsplit(['/', '\\'])

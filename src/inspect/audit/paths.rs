@@ -7,7 +7,7 @@ use super::build_folder::BuildFolder;
 use super::finding::Finding;
 use crate::error::join;
 use crate::host::files::real_path;
-use crate::inspect::telltales;
+use crate::kit::integration::foreign_install;
 use crate::kit::{Kit, Member};
 use crate::scan::{self, Kind, Unit};
 
@@ -147,7 +147,7 @@ pub fn store_paths(stores: &[PathBuf], unit: &Unit) -> Option<Finding> {
 
 /// The kit's package that a library or CMake variable of this name belongs to.
 fn owner<'a>(kit: &'a Kit, name: &str) -> Option<&'a Member> {
-    kit.holder(telltales::role_of(name)?)
+    kit.holder(foreign_install::role_of(name)?)
 }
 
 fn own_build(build: Option<&BuildFolder>, name: &str) -> Vec<PathBuf> {

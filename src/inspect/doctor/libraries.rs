@@ -10,7 +10,7 @@ use super::checks::Checks;
 use super::members::{MOST_NAMED, Obstacle, REPAIR, between};
 use crate::error::{Result, join};
 use crate::host::{files, process};
-use crate::inspect::telltales;
+use crate::kit::integration::foreign_install;
 use crate::kit::{Kit, Member};
 use crate::model::Os;
 use crate::parallel;
@@ -67,7 +67,10 @@ fn check_member(checks: &mut Checks, member: &Member, search_path: &OsString) ->
         }
         let message = format!("{listed} of {} cannot load: {why}", member.recipe);
         // Packages also hold plug-ins and optional parts, which few programs load.
-        if names.iter().any(|name| telltales::role_of(name).is_some()) {
+        if names
+            .iter()
+            .any(|name| foreign_install::role_of(name).is_some())
+        {
             checks.problem("libraries", message, fix);
         } else {
             checks.warning("libraries", message, fix);

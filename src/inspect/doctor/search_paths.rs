@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::host;
-use crate::inspect::telltales;
+use crate::kit::integration::foreign_install;
 
 /// What is looked for in a place.
 #[derive(Clone, Copy, Eq, PartialEq)]
@@ -163,7 +163,7 @@ pub fn places() -> Vec<Place> {
 fn names_a_package(variable: &str) -> bool {
     let name = variable.to_lowercase();
     let is_a_place = name.ends_with("_root") || name.ends_with("_dir");
-    is_a_place && (name.starts_with("rocm_") || telltales::role_of(&name).is_some())
+    is_a_place && (name.starts_with("rocm_") || foreign_install::role_of(&name).is_some())
 }
 
 fn listed_in(variable: &str, sought: Sought, rank: Rank) -> Vec<Place> {

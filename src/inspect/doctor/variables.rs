@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use super::checks::Checks;
 use super::search_paths::{self, Place, Rank, Sought};
 use crate::host::{self, files};
-use crate::inspect::telltales::{self, HEADERS};
 use crate::kit::Kit;
+use crate::kit::integration::foreign_install::{self, HEADERS};
 use crate::kit::integration::{MARKS, Marks};
 use crate::model::Role;
 
@@ -45,7 +45,7 @@ pub fn check(checks: &mut Checks, kit: &Kit) {
             continue;
         }
         for marks in &held {
-            let mut found = telltales_in(&place.path, place.sought, marks).into_iter();
+            let mut found = marker_files_in(&place.path, place.sought, marks).into_iter();
             if let Some(file) = found.find(|file| !is_in(kit, file))
                 && reported.insert((place.variable.clone(), place.path.clone(), marks.role))
             {
@@ -95,37 +95,37 @@ fn report(checks: &mut Checks, place: &Place, file: &Path) {
 }
 
 /// The files in a place that show a copy of this role's package.
-fn telltales_in(path: &Path, sought: Sought, marks: &Marks) -> Vec<PathBuf> {
+fn marker_files_in(path: &Path, sought: Sought, marks: &Marks) -> Vec<PathBuf> {
     let libraries = HEADERS.iter().filter(|library| library.role == marks.role);
     let mut found = match sought {
-        Sought::Prefix => return telltales_in_prefix(path, marks),
+        Sought::Prefix => return marker_files_in_prefix(path, marks),
         Sought::Headers => libraries.map(|library| path.join(library.sign)).collect(),
         Sought::ThisLibrary => vec![path.to_owned()],
         _ => files::children(path).unwrap_or_default(),
     };
-    found.retain(|file| file.is_file() && is_telltale(file, sought, marks));
+    found.retain(|file| file.is_file() && is_marker_file(file, sought, marks));
     found
 }
 
-fn is_telltale(file: &Path, sought: Sought, marks: &Marks) -> bool {
+fn is_marker_file(file: &Path, sought: Sought, marks: &Marks) -> bool {
     let name = files::name_of(file).to_lowercase();
     let stem = name.split('.').next().unwrap_or_default();
     match sought {
         Sought::Headers | Sought::Prefix => true,
-        Sought::Libraries | Sought::ThisLibrary => telltales::is_runtime(marks.role, stem),
+        Sought::Libraries | Sought::ThisLibrary => foreign_install::is_runtime(marks.role, stem),
         Sought::Programs => stem == marks.program || marks.role == Role::Hip && stem == "amdclang",
         Sought::Packages => match name
             .strip_suffix("-config.cmake")
             .or(name.strip_suffix(".pc"))
         {
             Some("hip") => marks.role == Role::Hip,
-            Some(package) => telltales::is_runtime(marks.role, package),
+            Some(package) => foreign_install::is_runtime(marks.role, package),
             None => false,
         },
     }
 }
 
-fn telltales_in_prefix(prefix: &Path, marks: &Marks) -> Vec<PathBuf> {
+fn marker_files_in_prefix(prefix: &Path, marks: &Marks) -> Vec<PathBuf> {
     let multiarch = format!("lib/{}-linux-gnu", std::env::consts::ARCH);
     let parts = [
         ("include", Sought::Headers),
@@ -135,10 +135,10 @@ fn telltales_in_prefix(prefix: &Path, marks: &Marks) -> Vec<PathBuf> {
         ("bin", Sought::Programs),
     ];
     // A `<Package>_DIR` holds the package file itself, and a sysroot has its prefix in `usr`.
-    let mut found = telltales_in(prefix, Sought::Packages, marks);
+    let mut found = marker_files_in(prefix, Sought::Packages, marks);
     for root in [prefix.to_owned(), prefix.join("usr")] {
         for (folder, sought) in parts {
-            found.extend(telltales_in(&root.join(folder), sought, marks));
+            found.extend(marker_files_in(&root.join(folder), sought, marks));
         }
     }
     found

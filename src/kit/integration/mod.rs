@@ -2,6 +2,7 @@
 
 pub mod cmake_lists;
 pub mod external_rocm;
+pub mod foreign_install;
 pub mod hip;
 pub mod hip_targets;
 pub mod msvc;
