@@ -1,6 +1,6 @@
 # Tells what belongs to another ROCm than the kit's, and hides its CMake packages from find_package.
 #
-# Reads: KITPIN_PREFIXES, KITPIN_TOOL_ONLY_PREFIXES, KITPIN_PROJECT_DIR
+# Reads: KITPIN_PREFIXES, KITPIN_TOOL_ONLY_PREFIXES, KITPIN_PROJECT_DIR, KITPIN_ROCM_PREFIX_MARKERS
 # Sets:  CMAKE_IGNORE_PATH, whenever a find_package starts
 #
 # A ROCm either has a folder to itself, such as /opt/rocm, in which everything is its own, LLVM included. Or it shares a
@@ -20,8 +20,8 @@ endfunction()
 # Sets `out` to WHOLE if this folder is one ROCm's alone, to SHARED if it may hold parts of one, and else to nothing.
 function(_kitpin_rocm_kind out folder)
   set(has_hip OFF)
-  foreach(sign IN ITEMS .info/version lib/cmake/hip lib/libamdhip64.so include/hip/hip_version.h bin/hipcc.exe)
-    if(EXISTS "${folder}/${sign}")
+  foreach(marker IN LISTS KITPIN_ROCM_PREFIX_MARKERS)
+    if(EXISTS "${folder}/${marker}")
       set(has_hip ON)
     endif()
   endforeach()
@@ -152,11 +152,12 @@ function(_kitpin_hide_rocms_around folder)
     endif()
     foreach(prefix IN LISTS root inner)
       _kitpin_package_folders(folders "${prefix}")
-      if(kind STREQUAL "SHARED")
-        # A first, coarse choice saves asking about each of the system's many packages.
-        list(FILTER folders INCLUDE REGEX "/(llvm/|[Rr][Oo]?[Cc]|[Hh][Ii][Pp]|hsa|[Aa][Mm][Dd]|[Mm][Ii]|composable)")
-      endif()
       foreach(folder IN LISTS folders)
+        # The name alone rules out most of the system's many packages, without a look at the disk.
+        _kitpin_rocm_part_in_path(part "${folder}")
+        if(kind STREQUAL "SHARED" AND NOT part AND NOT folder MATCHES "/llvm/")
+          continue()
+        endif()
         _kitpin_is_of_other_rocm(is_other "${folder}")
         if(is_other)
           set_property(GLOBAL APPEND PROPERTY KITPIN_HIDDEN_PACKAGES "${folder}")

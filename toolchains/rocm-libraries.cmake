@@ -1,14 +1,11 @@
 # A ROCm library comes from the kit or from the user's own prefixes, never from another ROCm.
 #
-# Reads: KITPIN_ROCM_PREFIX, KITPIN_ROCM_OFFERS, KITPIN_ROCM_EXTERNAL
+# Reads: KITPIN_ROCM_PREFIX, KITPIN_ROCM_OFFERS, KITPIN_ROCM_LIBRARIES, KITPIN_ROCM_RUNTIME_PACKAGES
 # Sets:  CMAKE_IGNORE_PREFIX_PATH
-
-set(_kitpin_libraries hipblas hipblaslt hipcub hipfft hiprand hipsolver hipsparse miopen rccl rocblas rocfft rocprim
-  rocrand rocsolver rocsparse rocthrust ${KITPIN_ROCM_OFFERS})
 
 # The parts of the runtime, whatever a _DIR or _ROOT says. A source build has neither, and its cache must show only the
 # packages that it has asked for.
-foreach(_kitpin_name IN ITEMS AMDDeviceLibs amd_comgr hiprtc hsa-runtime64)
+foreach(_kitpin_name IN LISTS KITPIN_ROCM_RUNTIME_PACKAGES)
   if(IS_DIRECTORY "${KITPIN_ROCM_PREFIX}/lib/cmake/${_kitpin_name}" AND EXISTS "${_KITPIN_FOLDER}/local.toml")
     set(${_kitpin_name}_DIR "${KITPIN_ROCM_PREFIX}/lib/cmake/${_kitpin_name}" CACHE PATH "ROCm, from kitpin" FORCE)
   endif()
@@ -43,7 +40,7 @@ if(KITPIN_TOOL_SYSROOT)
 endif()
 
 block()
-  foreach(name IN LISTS _kitpin_libraries)
+  foreach(name IN LISTS KITPIN_ROCM_LIBRARIES KITPIN_ROCM_OFFERS)
     _kitpin_remedy(remedy ${name})
     file(CONFIGURE OUTPUT "${_kitpin_folder}/${name}-config.cmake" @ONLY CONTENT [[
 set(${CMAKE_FIND_PACKAGE_NAME}_FOUND FALSE)

@@ -1,44 +1,25 @@
-# Tells the parts of ROCm by their names, and says how a kit gets one that it lacks.
+# Recognises the parts of ROCm by their names, and says how a kit gets one that it lacks.
 #
-# Reads: KITPIN_ROCM_PREFIX, KITPIN_ROCM_VERSION, KITPIN_ROCM_OFFERS, KITPIN_ROCM_EXTERNAL
+# Reads: KITPIN_ROCM_PREFIX, KITPIN_ROCM_VERSION, KITPIN_ROCM_OFFERS, KITPIN_ROCM_EXTERNAL, KITPIN_ROCM_NAME_PATTERN,
+#        and KITPIN_ROCM_NAME_STARTS with KITPIN_ROCM_NAME_OWNERS, which has the component of each start
 
-# Sets `out` to the component that has a file, folder or CMake package of this name, to `rocm` for any other part of ROCm,
-# and to nothing otherwise. The names are spelt out, since `roc` and `hip` also start others, such as RocksDB's.
-function(_kitpin_rocm_part out name)
-  string(TOLOWER "${name}" name)
-  string(REGEX REPLACE "^lib" "" name "${name}")
-  string(REPLACE "_" "-" name "${name}")
-  set(part "")
-  if(name MATCHES "^(hip(blaslt|blas|cub|dnn|fft|ify|rand|solver|sparselt|sparse|tensor)|miopen|migraphx|rccl|amd-smi)")
-    set(part "${CMAKE_MATCH_1}")
-  elseif(name MATCHES "^(roc(alution|blas|fft|gdb|m-smi|minfo|prim|rand|solver|sparse|thrust|tracer|wmma))")
-    set(part "${CMAKE_MATCH_1}")
-  elseif(name MATCHES "^(rocprofiler-(compute|sdk|systems)|composable-kernel)")
-    set(part "${CMAKE_MATCH_1}")
-  elseif(name MATCHES "^ck(-tile)?$")
-    set(part composable-kernel)
-  elseif(name MATCHES "^roctx")
-    set(part roctracer)
-  elseif(name MATCHES "^rocprof")
-    set(part rocprofiler-sdk)
-  elseif(name MATCHES "^(hip|hsa|amdgcn)$" OR name MATCHES "^(hip(cc|config|cxx|fort|-lang|rtc)|hsa(-amd|kmt|-runtime))"
-      OR name MATCHES "^(amd(-comgr|-dbgapi|clang|devicelibs|flang|hip64|lld|ocl)|mivisionx|roc(al|decode|jitsu|jpeg|m|-obj|shmem))")
-    set(part rocm)
-  endif()
-  set(${out} "${part}" PARENT_SCOPE)
-endfunction()
-
-# The same for a relative path, of which any folder may tell. A component goes ahead of plain `rocm`.
+# Sets `out` to the component that has a file, folder or CMake package with one of the names in this path. It is `rocm`
+# for any other part of ROCm, and empty for other software.
 function(_kitpin_rocm_part_in_path out path)
-  string(REPLACE "/" ";" names "${path}")
-  set(found "")
-  foreach(name IN LISTS names)
-    _kitpin_rocm_part(part "${name}")
-    if(part AND (NOT found OR found STREQUAL "rocm"))
-      set(found "${part}")
+  string(TOLOWER "/${path}/" path)
+  string(REPLACE "_" "-" path "${path}")
+  # Each name gets slashes of its own, because the match of a whole name takes the slash after it.
+  string(REPLACE "/" "//" path "${path}")
+  string(REGEX MATCHALL "/(lib)?(${KITPIN_ROCM_NAME_PATTERN})" starts "${path}")
+  list(TRANSFORM starts REPLACE "^/(lib)?(.*)" "\\2")
+  set(part "")
+  foreach(start IN LISTS starts)
+    if(NOT part OR part STREQUAL "rocm")
+      list(FIND KITPIN_ROCM_NAME_STARTS "${start}" index)
+      list(GET KITPIN_ROCM_NAME_OWNERS ${index} part)
     endif()
   endforeach()
-  set(${out} "${found}" PARENT_SCOPE)
+  set(${out} "${part}" PARENT_SCOPE)
 endfunction()
 
 # The sentences that say how to add a component.

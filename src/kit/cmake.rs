@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::integration::{hip, msvc, protobuf};
+use super::integration::{foreign_install, hip, msvc, protobuf};
 use super::output::{MODULES_FOLDER, Output};
 use super::variables::Variables;
 use super::{reproducible, shadowing};
@@ -93,6 +93,7 @@ fn variables(facts: &Facts, sysroot: Option<&Sysroot>) -> Variables {
         if has_source_builds { "ON" } else { "OFF" },
     );
     shadowing::describe(facts, &mut variables);
+    foreign_install::describe(&mut variables);
     hip::describe(facts, &mut variables);
     protobuf::describe(facts, &mut variables);
     if let Some(sysroot) = sysroot {

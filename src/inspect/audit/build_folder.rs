@@ -38,11 +38,11 @@ impl BuildFolder {
         let cache = scan::cache_entries(&folder.join("CMakeCache.txt")).ok()?;
         let mut own_builds = Vec::new();
         for (name, value) in &cache {
-            if let Some(add_on) = foreign_install::add_on(name)
+            if let Some(library) = foreign_install::rocm_library(name)
                 && let Some(prefix) = prefix_of(Path::new(value))
                 && !foreign_install::is_rocm(&prefix)
             {
-                own_builds.push((add_on, prefix));
+                own_builds.push((library, prefix));
             }
         }
         Some(Self {
@@ -54,11 +54,11 @@ impl BuildFolder {
 
     /// The prefixes of the user's own build that this folder has chosen for a library or variable of this name.
     pub fn own_build(&self, name: &str) -> Vec<PathBuf> {
-        let add_on = foreign_install::add_on(name);
+        let library = foreign_install::rocm_library(name);
         let chosen = self
             .own_builds
             .iter()
-            .filter(|(own, _)| Some(*own) == add_on);
+            .filter(|(own, _)| Some(*own) == library);
         chosen.map(|(_, prefix)| prefix.clone()).collect()
     }
 

@@ -7,9 +7,8 @@ use super::build_folder::{BuildFolder, BuildFolders};
 use super::finding::Finding;
 use crate::error::Result;
 use crate::host::files::{self, real_path};
-use crate::kit::integration::foreign_install::{self, HEADERS, Headers};
+use crate::kit::integration::foreign_install::{self, Headers};
 use crate::kit::{Kit, Member};
-use crate::model::Role;
 use crate::parallel;
 use crate::scan::{Unit, dependencies};
 
@@ -86,7 +85,7 @@ impl Search<'_> {
                 continue;
             };
             if self.is_the_kits(&header) {
-                in_use.extend(header.library.map(|library| library.folder));
+                in_use.extend(header.library.map(|library| &*library.folder));
             } else {
                 foreign.push((header, read));
             }
@@ -110,26 +109,28 @@ impl Search<'_> {
         let path = real_path(path).ok()?;
         for folder in path.ancestors().skip(2) {
             let name = path.strip_prefix(folder).ok()?;
-            let library = HEADERS
-                .into_iter()
-                .find(|library| name.starts_with(library.folder));
+            let known = foreign_install::headers().find(|(_, set)| name.starts_with(&set.folder));
             let top = name.iter().next()?.to_string_lossy();
-            let role = match library {
-                Some(library) => library.role,
-                None if foreign_install::add_on(&top).is_some() => Role::Hip,
+            // HIP's own headers show whether a library on top of HIP lies in a whole ROCm.
+            let (role, set) = match known {
+                Some(known) => known,
+                None if foreign_install::rocm_library(&top).is_some() => {
+                    foreign_install::headers().next()?
+                }
                 None => continue,
             };
             let Some(member) = self.kit.holder(role) else {
                 continue;
             };
             let own = member.path.join("include");
-            let sign = library.unwrap_or(&foreign_install::HIP).sign;
-            if own.join(name).exists() || own.join(sign).exists() && folder.join(sign).exists() {
+            let marker = &set.marker;
+            if own.join(name).exists() || own.join(marker).exists() && folder.join(marker).exists()
+            {
                 return Some(Header {
                     folder: folder.to_owned(),
                     name: name.to_owned(),
                     path: path.clone(),
-                    library,
+                    library: known.map(|(_, set)| set),
                     member,
                 });
             }
@@ -164,9 +165,9 @@ impl Search<'_> {
         }
         // A lone wrapper, or code generated from protobuf's own `.proto` files, is no second release.
         let library = header.library?;
-        let is_copy = header.folder.join(library.sign).exists();
+        let is_copy = header.folder.join(&library.marker).exists();
         let is_same = || fs_err::read(&header.path).ok() == fs_err::read(header.twin()).ok();
-        (is_copy && in_use.contains(library.folder) && !is_same()).then_some(Fault::Mixed)
+        (is_copy && in_use.contains(&*library.folder) && !is_same()).then_some(Fault::Mixed)
     }
 
     fn own_trees(&self, build: Option<&BuildFolder>) -> Vec<PathBuf> {
@@ -190,15 +191,15 @@ impl Search<'_> {
             if own.as_ref().map(|own| &own.path) != build.map(|build| &build.path) {
                 continue;
             }
-            for library in HEADERS {
-                let Some(member) = self.kit.holder(library.role) else {
+            for (role, library) in foreign_install::headers() {
+                let Some(member) = self.kit.holder(role) else {
                     continue;
                 };
                 let is_the_kits = |name: &String| {
                     library.has_file(name) && member.path.join("lib").join(name).exists()
                 };
                 if unit.needs.iter().any(is_the_kits) {
-                    linked.insert(library.folder);
+                    linked.insert(&*library.folder);
                 }
             }
         }
@@ -216,10 +217,8 @@ impl Header<'_> {
 /// A first sieve that needs no disk: most of what a build reads is the C++ library.
 fn may_matter(input: &str) -> bool {
     let is_telling = |part: &str| {
-        HEADERS
-            .iter()
-            .any(|library| Path::new(library.folder).ends_with(part))
-            || foreign_install::add_on(part).is_some()
+        foreign_install::headers().any(|(_, set)| Path::new(&set.folder).ends_with(part))
+            || foreign_install::rocm_library(part).is_some()
     };
     input
         .rsplit(['/', '\\'])

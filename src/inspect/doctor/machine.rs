@@ -10,7 +10,7 @@ use crate::error::join;
 use crate::host::msvc::{self, Sysroot};
 use crate::host::process;
 use crate::kit::Kit;
-use crate::kit::integration::{MARKS, Marks, external_rocm};
+use crate::kit::integration::{external_rocm, foreign_install};
 use crate::model::{Role, Version};
 
 /// The oldest CMake that the modules in `toolchains/` work with.
@@ -101,7 +101,8 @@ fn check_installations(checks: &mut Checks, kit: Option<&Kit>) {
             check_one_release(checks, &path, &version);
         }
     }
-    for Marks { program, .. } in MARKS {
+    for package in foreign_install::packages() {
+        let program = &package.programs[0];
         let Some(path) = process::find(program).filter(|path| !is_in(kit, path)) else {
             continue;
         };

@@ -7,17 +7,14 @@ use super::checks::Checks;
 use super::search_paths::{self, Place, Rank, Sought};
 use crate::host::{self, files};
 use crate::kit::Kit;
-use crate::kit::integration::foreign_install::{self, HEADERS};
-use crate::kit::integration::{MARKS, Marks};
+use crate::kit::integration::foreign_install::{self, KnownPackage};
 use crate::model::Role;
 
 pub fn check(checks: &mut Checks, kit: &Kit) {
-    let held: Vec<Marks> = MARKS
-        .into_iter()
-        .filter(|marks| kit.plan.has(marks.role))
-        .collect();
+    let mut held = Vec::from(foreign_install::packages());
+    held.retain(|package| kit.plan.has(package.role));
     let mut named = BTreeSet::new();
-    for name in held.iter().flat_map(|marks| marks.variables) {
+    for name in held.iter().flat_map(|package| &package.variables) {
         if let Some(value) = host::var(name).filter(|value| !is_in(kit, Path::new(value))) {
             let fix = "unset it; the toolchain file overrides it, but other builds read it";
             checks.warning(
@@ -25,7 +22,7 @@ pub fn check(checks: &mut Checks, kit: &Kit) {
                 format!("`{name}` is `{value}`, outside the kit"),
                 fix,
             );
-            named.insert(*name);
+            named.insert(name.as_str());
         }
     }
     if let Some(value) = host::var("HIP_PLATFORM")
@@ -44,10 +41,10 @@ pub fn check(checks: &mut Checks, kit: &Kit) {
         if named.contains(place.variable.as_str()) {
             continue;
         }
-        for marks in &held {
-            let mut found = marker_files_in(&place.path, place.sought, marks).into_iter();
+        for package in &held {
+            let mut found = marker_files_in(&place.path, place.sought, package).into_iter();
             if let Some(file) = found.find(|file| !is_in(kit, file))
-                && reported.insert((place.variable.clone(), place.path.clone(), marks.role))
+                && reported.insert((place.variable.clone(), place.path.clone(), package.role))
             {
                 report(checks, &place, &file);
             }
@@ -95,37 +92,37 @@ fn report(checks: &mut Checks, place: &Place, file: &Path) {
 }
 
 /// The files in a place that show a copy of this role's package.
-fn marker_files_in(path: &Path, sought: Sought, marks: &Marks) -> Vec<PathBuf> {
-    let libraries = HEADERS.iter().filter(|library| library.role == marks.role);
+fn marker_files_in(path: &Path, sought: Sought, package: &KnownPackage) -> Vec<PathBuf> {
+    let markers = package.headers.iter().map(|set| path.join(&set.marker));
     let mut found = match sought {
-        Sought::Prefix => return marker_files_in_prefix(path, marks),
-        Sought::Headers => libraries.map(|library| path.join(library.sign)).collect(),
+        Sought::Prefix => return marker_files_in_prefix(path, package),
+        Sought::Headers => markers.collect(),
         Sought::ThisLibrary => vec![path.to_owned()],
         _ => files::children(path).unwrap_or_default(),
     };
-    found.retain(|file| file.is_file() && is_marker_file(file, sought, marks));
+    found.retain(|file| file.is_file() && is_marker_file(file, sought, package));
     found
 }
 
-fn is_marker_file(file: &Path, sought: Sought, marks: &Marks) -> bool {
+fn is_marker_file(file: &Path, sought: Sought, package: &KnownPackage) -> bool {
     let name = files::name_of(file).to_lowercase();
     let stem = name.split('.').next().unwrap_or_default();
     match sought {
         Sought::Headers | Sought::Prefix => true,
-        Sought::Libraries | Sought::ThisLibrary => foreign_install::is_runtime(marks.role, stem),
-        Sought::Programs => stem == marks.program || marks.role == Role::Hip && stem == "amdclang",
+        Sought::Libraries | Sought::ThisLibrary => package.is_runtime(stem),
+        Sought::Programs => package.programs.iter().any(|program| program == stem),
         Sought::Packages => match name
             .strip_suffix("-config.cmake")
             .or(name.strip_suffix(".pc"))
         {
-            Some("hip") => marks.role == Role::Hip,
-            Some(package) => foreign_install::is_runtime(marks.role, package),
+            Some("hip") => package.role == Role::Hip,
+            Some(name) => package.is_runtime(name),
             None => false,
         },
     }
 }
 
-fn marker_files_in_prefix(prefix: &Path, marks: &Marks) -> Vec<PathBuf> {
+fn marker_files_in_prefix(prefix: &Path, package: &KnownPackage) -> Vec<PathBuf> {
     let multiarch = format!("lib/{}-linux-gnu", std::env::consts::ARCH);
     let parts = [
         ("include", Sought::Headers),
@@ -135,10 +132,10 @@ fn marker_files_in_prefix(prefix: &Path, marks: &Marks) -> Vec<PathBuf> {
         ("bin", Sought::Programs),
     ];
     // A `<Package>_DIR` holds the package file itself, and a sysroot has its prefix in `usr`.
-    let mut found = marker_files_in(prefix, Sought::Packages, marks);
+    let mut found = marker_files_in(prefix, Sought::Packages, package);
     for root in [prefix.to_owned(), prefix.join("usr")] {
         for (folder, sought) in parts {
-            found.extend(marker_files_in(&root.join(folder), sought, marks));
+            found.extend(marker_files_in(&root.join(folder), sought, package));
         }
     }
     found

@@ -1,120 +1,151 @@
-//! The files and names by which a copy of ROCm or protobuf is told, wherever it lies.
+//! Recognises a foreign install, which is a copy of ROCm or protobuf that is not the kit's.
+//!
+//! The names and files are in `data/foreign-install.toml`, which also explains each field.
 
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::LazyLock;
 
-use crate::kit::integration::MARKS;
+use serde::Deserialize;
+
+use crate::error::join_with;
+use crate::kit::variables::Variables;
 use crate::model::Role;
 
-/// The headers of one library.
-pub struct Headers {
-    pub role: Role,
-    /// As sources include them.
-    pub folder: &'static str,
-    /// One that every release has.
-    pub sign: &'static str,
-    /// How its library files start, without `lib`.
-    library: &'static str,
+static TABLE: LazyLock<Table> = LazyLock::new(|| {
+    toml::from_str(include_str!("../../../data/foreign-install.toml"))
+        .expect("the built-in table of foreign installs is valid")
+});
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+struct Table {
+    rocm: KnownPackage,
+    protobuf: KnownPackage,
+    rocm_parts: RocmParts,
 }
 
-pub static HIP: Headers = Headers {
-    role: Role::Hip,
-    folder: "hip",
-    sign: "hip/hip_runtime_api.h",
-    library: "amdhip64",
-};
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct KnownPackage {
+    pub role: Role,
+    pub programs: Vec<String>,
+    pub variables: Vec<String>,
+    runtime: Vec<String>,
+    owned_names: Vec<String>,
+    folder_markers: Vec<String>,
+    pub headers: Vec<Headers>,
+}
 
-pub static HEADERS: [&Headers; 4] = [
-    &HIP,
-    &Headers {
-        role: Role::Hip,
-        folder: "hsa",
-        sign: "hsa/hsa.h",
-        library: "hsa-runtime64",
-    },
-    &Headers {
-        role: Role::Protoc,
-        folder: "google/protobuf",
-        sign: "google/protobuf/message_lite.h",
-        library: "proto",
-    },
-    &Headers {
-        role: Role::Protoc,
-        folder: "absl",
-        sign: "absl/base/config.h",
-        library: "absl_",
-    },
-];
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Headers {
+    pub folder: String,
+    pub marker: String,
+    library: String,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+struct RocmParts {
+    prefix_markers: Vec<String>,
+    runtime_packages: Vec<String>,
+    libraries: Vec<String>,
+    other_components: Vec<String>,
+    other_names: BTreeMap<String, Vec<String>>,
+}
+
+pub fn packages() -> [&'static KnownPackage; 2] {
+    [&TABLE.rocm, &TABLE.protobuf]
+}
+
+/// Returns every set of headers, with the role of its package. HIP's come first.
+pub fn headers() -> impl Iterator<Item = (Role, &'static Headers)> {
+    let of = |package: &'static KnownPackage| package.headers.iter().map(|set| (package.role, set));
+    packages().into_iter().flat_map(of)
+}
+
+/// Returns the role to which a library or a CMake variable of this name belongs.
+pub fn role_of(name: &str) -> Option<Role> {
+    let owner = packages().into_iter().find(|package| {
+        package.is_runtime(name) || matching_start(name, &package.owned_names).is_some()
+    });
+    owner
+        .map(|package| package.role)
+        .or(rocm_library(name).map(|_| Role::Hip))
+}
+
+/// Returns the library on top of HIP to which a file, a folder of headers or a CMake variable of this name belongs.
+pub fn rocm_library(name: &str) -> Option<&'static str> {
+    matching_start(name, &TABLE.rocm_parts.libraries)
+}
+
+/// Tells whether a prefix holds HIP itself, and not only a library on top of it.
+pub fn is_rocm(prefix: &Path) -> bool {
+    let markers = &TABLE.rocm_parts.prefix_markers;
+    markers.iter().any(|marker| prefix.join(marker).exists())
+}
+
+/// Hands the table to `foreign-install.cmake`, `other-rocm.cmake`, `rocm-libraries.cmake` and `rocm-parts.cmake`.
+pub fn describe(variables: &mut Variables) {
+    let parts = &TABLE.rocm_parts;
+    variables.add("PROTOBUF_FOLDER_MARKERS", &TABLE.protobuf.folder_markers);
+    variables.add("ROCM_FOLDER_MARKERS", &TABLE.rocm.folder_markers);
+    variables.add("ROCM_PREFIX_MARKERS", &parts.prefix_markers);
+    variables.add("ROCM_RUNTIME_PACKAGES", &parts.runtime_packages);
+    variables.add("ROCM_LIBRARIES", &parts.libraries);
+
+    let components = parts.libraries.iter().chain(&parts.other_components);
+    let mut owners = Vec::from_iter(components.map(|name| (name, name)));
+    for (component, starts) in &parts.other_names {
+        owners.extend(starts.iter().map(|start| (start, component)));
+    }
+    // CMake takes the first alternative that matches, and `rocm` must not hide `rocm-smi`.
+    owners.sort_by_key(|(start, _)| Reverse(start.len()));
+    let (starts, owners): (Vec<_>, Vec<_>) = owners.into_iter().unzip();
+    variables.set("ROCM_NAME_PATTERN", join_with(&starts, "|"));
+    variables.add("ROCM_NAME_STARTS", starts);
+    variables.add("ROCM_NAME_OWNERS", owners);
+}
+
+impl KnownPackage {
+    /// Tells whether every program of this package loads a file with this stem, or is compiled with it.
+    pub fn is_runtime(&self, stem: &str) -> bool {
+        matching_start(stem, &self.runtime).is_some()
+    }
+}
 
 impl Headers {
-    /// Whether a library file of this name goes with them.
+    /// Tells whether a library file of this name goes with these headers.
     pub fn has_file(&self, name: &str) -> bool {
-        plain(name).starts_with(self.library)
+        matching_start(name, std::slice::from_ref(&self.library)).is_some()
     }
 }
 
-/// How the names of ROCm's libraries start that stand on top of HIP, so that users can build their own.
-const ADD_ONS: [&str; 15] = [
-    "hipblas",
-    "hipcub",
-    "hipfft",
-    "hiprand",
-    "hipsolver",
-    "hipsparse",
-    "miopen",
-    "rccl",
-    "rocblas",
-    "rocfft",
-    "rocprim",
-    "rocrand",
-    "rocsolver",
-    "rocsparse",
-    "rocthrust",
-];
-
-/// The role to which a library or a CMake variable of this name belongs.
-pub fn role_of(name: &str) -> Option<Role> {
-    let name = plain(name);
-    let fits = |start: &&str| name.starts_with(start);
-    let marks = MARKS
-        .iter()
-        .find(|marks| marks.name_starts.iter().any(fits))?;
-    Some(marks.role)
+fn matching_start<'a>(name: &str, starts: &'a [String]) -> Option<&'a str> {
+    let name = name.to_lowercase().replace('_', "-") + "/";
+    let name = name.strip_prefix("lib").unwrap_or(&name);
+    let mut starts = starts.iter().map(String::as_str);
+    starts.find(|start| name.starts_with(start))
 }
 
-/// The add-on to which a library, a folder of headers or a CMake variable of this name belongs.
-pub fn add_on(name: &str) -> Option<&'static str> {
-    let name = plain(name);
-    ADD_ONS.into_iter().find(|start| name.starts_with(start))
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-/// Whether a file of this stem is one that all programs of the role load, or are compiled with.
-pub fn is_runtime(role: Role, stem: &str) -> bool {
-    let name = plain(stem);
-    match role {
-        Role::Hip => ["amdhip64", "hsa-runtime64", "amd_comgr", "hiprtc", "ockl"]
-            .iter()
-            .any(|start| name.starts_with(start)),
-        // Others start alike, such as `protobuf-c`.
-        Role::Protoc => matches!(
-            name.strip_prefix("proto"),
-            Some("buf" | "bufd" | "buf-lite" | "buf-lited")
-        ),
-        _ => false,
+    #[test]
+    fn names_are_told_in_every_spelling() {
+        for (name, role) in [
+            ("libamd_comgr.so.2", Some(Role::Hip)),
+            ("AMDDeviceLibs_DIR", Some(Role::Hip)),
+            ("libMIOpen.so", Some(Role::Hip)),
+            ("libabsl_base.so", Some(Role::Protoc)),
+            ("librocksdb.so", None),
+        ] {
+            assert_eq!(role_of(name), role, "{name}");
+        }
+        assert!(TABLE.protobuf.is_runtime("libprotobuf-lite"));
+        assert!(!TABLE.protobuf.is_runtime("libprotobuf-c"));
     }
-}
-
-/// Whether a prefix holds HIP itself, and not only an add-on.
-pub fn is_rocm(prefix: &Path) -> bool {
-    let signs = [
-        ".info/version",
-        "lib/cmake/hip",
-        "lib/libamdhip64.so",
-        "include/hip/hip_runtime_api.h",
-    ];
-    signs.iter().any(|sign| prefix.join(sign).exists())
-}
-
-fn plain(name: &str) -> String {
-    let name = name.to_lowercase();
-    name.strip_prefix("lib").unwrap_or(&name).to_owned()
 }
