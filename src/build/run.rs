@@ -6,7 +6,7 @@ use std::process::Command;
 
 use memchr::memmem;
 
-use super::cmake_cache::CmakeCache;
+use super::cmake_cache;
 use super::configure::{KIT_FOLDER, cache_variables};
 use super::cores::Cores;
 use super::environment::{for_library, sealed};
@@ -17,6 +17,7 @@ use crate::error::{Error, Result};
 use crate::kit::{self, Environment, Output};
 use crate::model::{BuildStep, Role};
 use crate::report::{Progress, Report};
+use crate::scan::CmakeCache;
 use crate::toolchain::Package;
 
 /// A build under way.
@@ -112,13 +113,15 @@ impl<'a> Run<'a> {
         let cache = CmakeCache::read(folder)?;
         let catalog = self.inputs.seen().filter(|own| !own.is_projects_library);
         let catalog = Vec::from_iter(catalog.map(|prefix| prefix.path.as_path()));
-        self.found_packages.extend(cache.packages_in(&catalog));
+        self.found_packages
+            .extend(cmake_cache::packages_in(&cache, &catalog));
 
         let mut own = vec![self.scratch];
         own.extend(self.inputs.seen().map(|prefix| prefix.path.as_path()));
         let windows = self.inputs.abi.windows.as_ref();
         if windows.is_none_or(|windows| windows.machine_sysroot.is_none()) {
-            self.borrowed.extend(cache.found_outside(&own));
+            self.borrowed
+                .extend(cmake_cache::found_outside(&cache, &own));
         }
         Ok(())
     }

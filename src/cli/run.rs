@@ -8,6 +8,7 @@ use crate::error::{Error, Result};
 use crate::host::process;
 use crate::kit::{Environment, Kit, compilers};
 use crate::model::Role;
+use crate::scan::CmakeCache;
 use crate::store::jobs;
 
 #[derive(clap::Args)]
@@ -89,15 +90,8 @@ fn check_build_folder(arguments: &[OsString]) -> Result<()> {
     let Some(folder) = folder else {
         return Ok(());
     };
-    let Ok(cache) = std::fs::read(Path::new(folder).join("CMakeCache.txt")) else {
-        return Ok(());
-    };
-    let cache = String::from_utf8_lossy(&cache);
-    let has = |name: &str| cache.contains(&format!("\n{name}:"));
-    if has("CMAKE_PLATFORM_INFO_INITIALIZED")
-        && !has("CMAKE_TOOLCHAIN_FILE")
-        && !has("KITPIN_USED_COMPILER")
-    {
+    let cache = CmakeCache::read(Path::new(folder)).unwrap_or_default();
+    if cache.is_configured() && !cache.has_kit() && cache.get("CMAKE_TOOLCHAIN_FILE").is_none() {
         return Err(
             Error::new(format!("`{folder}` was configured without the kit"))
                 .cause("CMake would go on with the compilers and libraries that it found then")

@@ -3,6 +3,7 @@
 mod binary;
 mod bitcode;
 mod bundle;
+mod cmake_cache;
 pub mod dependencies;
 mod runtime;
 mod text;
@@ -14,7 +15,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-pub use text::cache_entries;
+pub use cmake_cache::{CacheVariable, CmakeCache};
 pub use unit::{CXX_LIBRARY, Crt, Kind, Unit};
 pub use wheel::is_one as is_wheel;
 
@@ -47,8 +48,8 @@ pub fn folder(path: &Path) -> Result<Vec<Unit>> {
 
 /// Whether CMake, Meson or Autoconf has configured a build in it.
 pub fn is_build_folder(folder: &Path) -> bool {
-    let marks = ["CMakeCache.txt", "meson-info", "config.status"];
-    marks.iter().any(|mark| folder.join(mark).exists())
+    let markers = [CmakeCache::FILE, "meson-info", "config.status"];
+    markers.iter().any(|marker| folder.join(marker).exists())
 }
 
 /// Whether a compiler, archiver or linker has made the file.

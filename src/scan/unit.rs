@@ -36,9 +36,6 @@ pub struct Unit {
     pub cxx_versions: Vec<String>,
     #[serde(skip)]
     pub is_python_extension: bool,
-    /// The entries of a `CMakeCache.txt`.
-    #[serde(skip)]
-    pub cache: Vec<(String, String)>,
     pub broken: Option<String>,
 }
 

@@ -10,7 +10,7 @@ use std::path::PathBuf;
 
 use self::downloads::Download;
 use self::sources::Sources;
-use super::cmake_cache::CmakeCache;
+use super::cmake_cache;
 use super::inputs::LibraryContent;
 use super::pass::Pass;
 use super::run::{Run, installs_nothing};
@@ -18,6 +18,7 @@ use crate::error::{Error, Kind, Result, closest, join, join_with};
 use crate::host::slashed;
 use crate::model::origin::SOURCES;
 use crate::model::{BuildStep, RelPath};
+use crate::scan::CmakeCache;
 
 const PROVIDER: &str = include_str!("../../../toolchains/library/provider.cmake");
 /// How CMake starts its list of the `-D` options that nothing has read.
@@ -142,7 +143,7 @@ impl LibraryBuild<'_, '_> {
         let Ok(cache) = CmakeCache::read(&folder) else {
             return error;
         };
-        let extras = cache.extras();
+        let extras = cmake_cache::extras(&cache);
         if extras.is_empty() || error.kind() != Kind::Failure {
             return error;
         }
@@ -165,7 +166,10 @@ impl LibraryBuild<'_, '_> {
             };
             let passes = [Pass::Debug, Pass::Release].len();
             if lists.iter().filter(has_it).count() >= passes {
-                let meant = closest(name, cache.options().filter(|other| other != name));
+                let meant = closest(
+                    name,
+                    cmake_cache::options(&cache).filter(|other| other != name),
+                );
                 let guess = meant.map(|meant| format!("; did you mean `{meant}`?"));
                 self.warn(&format!(
                     "never reads its option `{name}`{}",

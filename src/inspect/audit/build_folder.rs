@@ -6,12 +6,12 @@ use std::rc::Rc;
 
 use crate::host::files::real_path;
 use crate::kit::integration::foreign_install;
-use crate::scan;
+use crate::scan::{CacheVariable, CmakeCache};
 
 pub struct BuildFolder {
     /// A real path.
     pub path: PathBuf,
-    cache: Vec<(String, String)>,
+    pub cache: CmakeCache,
     /// The user's own builds of ROCm's add-ons that the cache names, each with its prefix.
     own_builds: Vec<(&'static str, PathBuf)>,
 }
@@ -35,9 +35,9 @@ impl BuildFolders {
 
 impl BuildFolder {
     fn read(folder: &Path) -> Option<Self> {
-        let cache = scan::cache_entries(&folder.join("CMakeCache.txt")).ok()?;
+        let cache = CmakeCache::read(folder).ok()?;
         let mut own_builds = Vec::new();
-        for (name, value) in &cache {
+        for CacheVariable { name, value, .. } in &cache.variables {
             if let Some(library) = foreign_install::rocm_library(name)
                 && let Some(prefix) = prefix_of(Path::new(value))
                 && !foreign_install::is_rocm(&prefix)
@@ -62,15 +62,9 @@ impl BuildFolder {
         chosen.map(|(_, prefix)| prefix.clone()).collect()
     }
 
-    /// A cache variable. An empty one counts as unset.
-    pub fn value(&self, name: &str) -> Option<&str> {
-        let (_, value) = self.cache.iter().find(|(other, _)| other == name)?;
-        Some(value.as_str()).filter(|value| !value.is_empty())
-    }
-
     /// The real path that a cache variable names.
     pub fn path_in(&self, name: &str) -> Option<PathBuf> {
-        real_path(&self.path.join(self.value(name)?)).ok()
+        real_path(&self.path.join(self.cache.get(name)?)).ok()
     }
 }
 

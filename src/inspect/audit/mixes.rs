@@ -72,7 +72,7 @@ fn group_of<'a>(unit: &'a Unit, named: &[PathBuf], builds: &mut BuildFolders) ->
     let by_path = configuration_in(&unit.file);
     if let Some(build) = builds.around(&unit.file) {
         // A generator for several configurations names none.
-        let stated = build.value("CMAKE_BUILD_TYPE").map(str::to_owned);
+        let stated = build.cache.get("CMAKE_BUILD_TYPE").map(str::to_owned);
         return Group {
             place: Place::BuildFolder(build.path.clone()),
             configuration: stated.or(by_path),

@@ -9,7 +9,7 @@ use crate::error::join;
 use crate::host::files::real_path;
 use crate::kit::integration::foreign_install;
 use crate::kit::{Kit, Member};
-use crate::scan::{self, Kind, Unit};
+use crate::scan::{self, CacheVariable, Kind, Unit};
 
 const RELINK: &str =
     "relink it with the kit's toolchain file; audit files that ship with `--portable`";
@@ -21,13 +21,13 @@ pub fn cmake_cache(
     build: Option<&BuildFolder>,
 ) -> Vec<Finding> {
     let mut findings = Vec::new();
-    if unit.kind != Kind::CmakeCache {
+    let Some(folder) = build.filter(|_| unit.kind == Kind::CmakeCache) else {
         return findings;
-    }
+    };
     let mut allowed = prefixes(kit);
     allowed.extend(folder_of(unit));
     allowed.extend(entry_points.map(Path::to_owned));
-    for (name, value) in &unit.cache {
+    for CacheVariable { name, value, .. } in &folder.cache.variables {
         if name.ends_with("_SOURCE_DIR") || name.ends_with("_BINARY_DIR") {
             continue;
         }

@@ -1,6 +1,5 @@
 //! A project's CMake build folders, and whether each can go on with its kit. `freshness.cmake` stops those that cannot.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::Check;
@@ -11,7 +10,7 @@ use crate::kit::presets::Preset;
 use crate::kit::{Kit, Shell, TOOLCHAIN_FILE, compiler_mark};
 use crate::model::{Digest, Name};
 use crate::project::Project;
-use crate::scan;
+use crate::scan::CmakeCache;
 
 /// As deep as `out/build/debug`.
 const DEPTH: usize = 3;
@@ -19,7 +18,7 @@ const DEPTH: usize = 3;
 pub struct BuildFolder {
     /// From the project's folder.
     path: String,
-    cache: HashMap<String, String>,
+    cache: CmakeCache,
 }
 
 /// Less those inside another, such as `ExternalProject`'s.
@@ -34,10 +33,10 @@ fn look_in(project: &Path, folder: &Path, depth: usize, found: &mut Vec<BuildFol
         if files::name_of(&path).starts_with('.') || !path.is_dir() {
             continue;
         }
-        match scan::cache_entries(&path.join("CMakeCache.txt")) {
-            Ok(entries) => found.push(BuildFolder {
+        match CmakeCache::read(&path) {
+            Ok(cache) => found.push(BuildFolder {
                 path: slashed(path.strip_prefix(project).unwrap_or(&path)),
-                cache: entries.into_iter().collect(),
+                cache,
             }),
             Err(_) if depth > 1 => look_in(project, &path, depth - 1, found),
             Err(_) => {}
@@ -51,18 +50,16 @@ impl BuildFolder {
         let presets = Preset::all_of(&kit.plan.kit, kits);
         let preset = presets.iter().find(|own| own.build_folder == self.path);
         let toolchain = project.kit_folder(&kit.plan.kit).join(TOOLCHAIN_FILE);
-        let is_configured = !self.value("CMAKE_PLATFORM_INFO_INITIALIZED").is_empty();
-        let has_any_kit = !self.value("KITPIN_USED_COMPILER").is_empty();
         let folder = project.dir.join(&self.path);
         let has_moved =
             real_path(self.value("CMAKE_CACHEFILE_DIR").as_ref()).ok() != real_path(&folder).ok();
         let problem = if self.toolchain_files(project).any(|file| file == toolchain) {
             self.why_stale(kit)?
-        } else if preset.is_none() || !is_configured {
+        } else if preset.is_none() || !self.cache.is_configured() {
             return Ok(None);
         } else if has_moved {
             Some("it was configured in another place".into())
-        } else if has_any_kit {
+        } else if self.cache.has_kit() {
             return Ok(None);
         } else {
             Some("it was configured without the kit".into())
@@ -87,7 +84,7 @@ impl BuildFolder {
     }
 
     fn value(&self, name: &str) -> &str {
-        self.cache.get(name).map_or("", String::as_str)
+        self.cache.get(name).unwrap_or_default()
     }
 
     /// A relative one counts from the build folder, else from the sources.

@@ -172,11 +172,8 @@ fn marked_folder(here: &Path, project: &Path) -> Option<PathBuf> {
 
 /// The source and build folders as CMake spells them, which may be through links.
 fn cmake_folders(build: &Path) -> [Option<PathBuf>; 2] {
-    let cache = scan::cache_entries(&build.join("CMakeCache.txt")).unwrap_or_default();
-    ["CMAKE_HOME_DIRECTORY", "CMAKE_CACHEFILE_DIR"].map(|wanted| {
-        let (_, value) = cache.iter().find(|(name, _)| name == wanted)?;
-        Some(PathBuf::from(value))
-    })
+    let cache = scan::CmakeCache::read(build).unwrap_or_default();
+    ["CMAKE_HOME_DIRECTORY", "CMAKE_CACHEFILE_DIR"].map(|name| cache.get(name).map(PathBuf::from))
 }
 
 /// The relative path between two real ones.
