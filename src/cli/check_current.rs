@@ -1,25 +1,20 @@
-//! The hidden command with which `toolchains/freshness.cmake` asks whether the installed kit is still the right one.
+//! `toolchains/freshness.cmake` runs this hidden command to ask whether the installed kit is still the right one.
 
 use super::output::print;
 use super::session::Session;
 use crate::error::Result;
+use crate::install::Compare;
 
 /// Prints the kit's patches, one a line and relative to the project, so that the build can watch them too.
 pub fn run(session: &Session) -> Result<()> {
-    let project = session.project()?;
-    session.installer.check_current(&project, &session.kit)?;
-    let kit = project
-        .kit_requests()
-        .remove(&session.kit)
-        .unwrap_or_default();
-    for library in kit
-        .packages
-        .values()
-        .filter_map(|request| request.library.as_ref())
-    {
-        for patch in library.patches.iter() {
-            print(format_args!("{}\n", patch.replace('\\', "/")))?;
-        }
+    let (installer, project) = (&session.installer, session.project()?);
+    // The saved lock may be behind for other kits and hosts, which is no reason to stop this build.
+    let lock = installer.lock_without_network(&project)?;
+    let kit = installer.kit_in(&project, &lock, &session.kit)?;
+    installer.check_current(&project, &lock, &kit, Compare::Record)?;
+    let libraries = kit.plan.recipes.iter().flat_map(|recipe| &recipe.library);
+    for patch in libraries.flat_map(|library| &library.patch) {
+        print(format_args!("{}\n", patch.file.replace('\\', "/")))?;
     }
     Ok(())
 }

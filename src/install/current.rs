@@ -1,18 +1,31 @@
-//! A project's kits as they stand. Nothing here installs, or changes a project.
+//! Looks at a project's kits as they stand. Nothing here installs anything or changes a project.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::installer::Installer;
 use super::kit_files::StaleFiles;
 use super::locate::locate;
 use crate::error::{Error, Result};
-use crate::kit::{Kit, Local, Overrides};
+use crate::host::slashed;
+use crate::kit::{Kit, Local, Overrides, TOOLCHAIN_FILE};
 use crate::model::{Name, Platform};
 use crate::plan::{Lock, Planner, Releases, Update};
 use crate::project::Project;
+use crate::report::count;
+
+/// How much of a kit [`Installer::check_current`] compares with what `kitpin install` would write.
+#[derive(Clone, Copy, Eq, PartialEq)]
+pub enum Compare {
+    /// It compares only the settings and prefixes that `local.toml` records, which is quick enough for every command.
+    Record,
+    /// It looks at the machine again, and compares every file in the kit's folder.
+    KitFolder,
+    /// It also compares the files outside that folder, such as the presets.
+    AllFiles,
+}
 
 impl Installer {
-    /// The project's lock, which must be in step with `kitpin.toml`, though it need not have this host.
+    /// Returns the project's lock, which must agree with `kitpin.toml`, though it need not have this host.
     pub fn current_lock<'a>(&self, project: &'a Project) -> Result<&'a Lock> {
         let update = Update {
             keeps_hosts: true,
@@ -21,56 +34,60 @@ impl Installer {
         self.lock_in_step(project, &update)
     }
 
-    /// The kit as the lock has it, installed or not.
+    /// Returns the kit as the lock has it, whether or not it is installed.
     pub fn locked_kit(&self, project: &Project, kit: &Name) -> Result<Kit> {
-        self.kit_in(
-            project,
-            self.lock_in_step(project, &Update::default())?,
-            kit,
-        )
+        let lock = self.lock_in_step(project, &Update::default())?;
+        self.kit_in(project, lock, kit)
     }
 
-    /// The kit, which must be installed, and its folder.
+    /// Returns the kit and its folder, or fails if the kit is not installed.
     pub fn installed_kit(&self, project: &Project, name: &Name) -> Result<(Kit, PathBuf)> {
         let lock = self.lock_in_step(project, &Update::default())?;
         let kit = self.kit_in(project, lock, name)?;
-        let folder = project.kit_folder(name);
-        kit.check_installed(&folder)?;
+        self.check_current(project, lock, &kit, Compare::Record)?;
         if let Err(error) = self.record(project, lock, Some(&kit)) {
             self.report
                 .detail(&format!("the project is not recorded for `gc`: {error}"));
         }
-        Ok((kit, folder))
+        Ok((kit, project.kit_folder(name)))
     }
 
-    /// Fails unless the kit's folder is what `kitpin install` would leave. The lock may be behind for other kits and hosts.
-    pub fn check_current(&self, project: &Project, name: &Name) -> Result<()> {
-        let lock = self.lock_without_network(project)?;
-        self.kit_in(project, &lock, name)?
-            .check_installed(&project.kit_folder(name))
+    /// Fails unless the kit is installed as this lock asks. Activation, the toolchain file, `status` and `doctor` all ask here.
+    pub fn check_current(
+        &self,
+        project: &Project,
+        lock: &Lock,
+        kit: &Kit,
+        compare: Compare,
+    ) -> Result<()> {
+        let folder = project.kit_folder(&kit.plan.kit);
+        if compare == Compare::Record || !kit.is_ready() || !folder.join(TOOLCHAIN_FILE).exists() {
+            return kit.check_installed(&folder);
+        }
+        let local = kit.local.probe(&kit.plan, &Overrides::default())?;
+        let kit = locate(kit.plan.clone(), local, &self.store)?;
+        let mut stale = StaleFiles::of(project, lock, &kit)?.outputs;
+        stale.retain(|file| compare == Compare::AllFiles || file.path().starts_with(&folder));
+        let shown = |path: &Path| slashed(path.strip_prefix(&project.dir).unwrap_or(path));
+        let Some(last) = stale.pop().map(|file| shown(file.path())) else {
+            return Ok(());
+        };
+        Err(Error::new(match stale.len() {
+            0 => format!("`{last}` is out of date"),
+            more => format!("`{last}` and {} are out of date", count(more, "other file")),
+        }))
     }
 
-    /// The lock that `kitpin install` would write, if that takes no network.
+    /// Returns the lock that `kitpin install` would write, or fails if that would take the network.
     pub fn lock_without_network(&self, project: &Project) -> Result<Lock> {
         let (catalog, old) = (self.catalog(Some(project)), project.lock.as_ref());
         relock(project, &catalog, self.host, old, &Update::default())
     }
 
-    /// The files that `kitpin install` would write or remove for a kit whose members are all there.
-    pub fn stale_files(&self, project: &Project, lock: &Lock, kit: &Kit) -> Result<Vec<PathBuf>> {
-        let local = kit.local.probe(&kit.plan, &Overrides::default())?;
-        let kit = locate(kit.plan.clone(), local, &self.store)?;
-        let outputs = StaleFiles::of(project, lock, &kit)?.outputs;
-        Ok(outputs.iter().map(|own| own.path().to_owned()).collect())
-    }
-
-    /// With what it took from this machine when it was last written.
+    /// Returns a kit of this lock, with what it took from this machine when its folder was last written.
     pub fn kit_in(&self, project: &Project, lock: &Lock, kit: &Name) -> Result<Kit> {
-        locate(
-            lock.plan(kit, self.host)?,
-            Local::read(&project.kit_folder(kit))?,
-            &self.store,
-        )
+        let plan = lock.plan(kit, self.host)?;
+        locate(plan, Local::read(&project.kit_folder(kit))?, &self.store)
     }
 
     fn lock_in_step<'a>(&self, project: &'a Project, update: &Update) -> Result<&'a Lock> {
@@ -78,13 +95,8 @@ impl Installer {
         let Some(lock) = &project.lock else {
             return Err(Error::new("the project has no `kitpin.lock`").hint(remedy));
         };
-        let fresh = relock(
-            project,
-            &self.catalog(Some(project)),
-            self.host,
-            Some(lock),
-            update,
-        )?;
+        let catalog = self.catalog(Some(project));
+        let fresh = relock(project, &catalog, self.host, Some(lock), update)?;
         if fresh != *lock {
             return Err(out_of_step(Some(lock), &fresh).hint(remedy));
         }
@@ -92,7 +104,7 @@ impl Installer {
     }
 }
 
-/// The lock that the project's requests come to, starting from `old`.
+/// Locks the project's requests, keeping what `old` has wherever that still fits.
 pub fn relock(
     project: &Project,
     releases: &dyn Releases,

@@ -27,6 +27,7 @@ mod unlisted;
 pub use addition::{Addition, LibraryEdit, LibraryKeys, Spec};
 pub use bundle::{Bundled, Hosts};
 pub use cost::Cost;
+pub use current::Compare;
 pub use edit::{Edit, KitEdit, TargetChoice};
 pub use installer::Installer;
 pub use licences::not_accepted;

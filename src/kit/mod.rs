@@ -251,7 +251,7 @@ impl Kit {
             });
         }
         if !folder.join(TOOLCHAIN_FILE).exists() {
-            return Some("it has no toolchain file".into());
+            return Some("it has no toolchain file yet".into());
         }
         let wanted = self.local_as_written();
         if self.local.settings != wanted.settings || self.local.prefixes != wanted.prefixes {

@@ -126,7 +126,7 @@ fn doctor_names_what_is_out_of_step_or_does_not_start() {
         .ok("kitpin install rocm --gpu gfx90a --yes && echo '# edited' >>.kitpin/toolchain.cmake");
     sandbox
         .refused("kitpin doctor")
-        .says("toolchain.cmake` is not what the lock comes to");
+        .says("`.kitpin/toolchain.cmake` is out of date");
     sandbox.ok("kitpin install && sed -i s/gfx90a/gfx1100/ kitpin.toml");
     sandbox.refused("kitpin doctor").says("does not agree");
     sandbox.ok("kitpin install && chmod -x \"$(kitpin path rocm)/bin/clang\"");

@@ -13,18 +13,18 @@ mod search_paths;
 mod trial;
 mod variables;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 pub use checks::{Check, Checks};
 
-use crate::error::{Error, Result, join};
-use crate::install::Installer;
-use crate::kit::{self, Kit, Overrides};
+use crate::error::{Result, join};
+use crate::install::{Compare, Installer};
+use crate::kit::Kit;
 use crate::model::Name;
 use crate::project::Project;
 use crate::store::Presence;
 
-/// The machine, and this kit of the project at or above `start`.
+/// Examines the machine, and this kit of the project at or above `start`.
 pub fn examine(installer: &Installer, start: &Path, kit: &Name) -> Checks {
     let mut checks = Checks::default();
     let (version, store) = (env!("CARGO_PKG_VERSION"), installer.store.root().display());
@@ -35,54 +35,45 @@ pub fn examine(installer: &Installer, start: &Path, kit: &Name) -> Checks {
     if let Some(mirror) = &installer.config.mirror {
         checks.ok("kitpin", format!("mirror `{mirror}`"));
     }
-    let kit = match find_kit(installer, start, kit) {
-        Ok(Some((kit, folder))) => {
-            examine_kit(&mut checks, &kit, &folder);
-            Some(kit)
-        }
-        Ok(None) => {
-            checks.remark(
-                "project",
-                "there is no `kitpin.toml` here or above, so only the machine is checked",
-            );
-            None
-        }
-        Err(error) => {
-            checks.failed("project", &error);
-            None
-        }
-    };
+    let kit = examine_project(&mut checks, installer, start, kit).unwrap_or_else(|error| {
+        checks.failed("project", &error);
+        None
+    });
     machine::check(&mut checks, kit.as_ref());
     checks
 }
 
-fn find_kit(installer: &Installer, start: &Path, name: &Name) -> Result<Option<(Kit, PathBuf)>> {
+/// Returns the kit that it has examined, or `None` outside a project.
+fn examine_project(
+    checks: &mut Checks,
+    installer: &Installer,
+    start: &Path,
+    name: &Name,
+) -> Result<Option<Kit>> {
     let Some(project) = Project::find(start)? else {
+        let message = "there is no `kitpin.toml` here or above, so only the machine is checked";
+        checks.remark("project", message);
         return Ok(None);
     };
-    Ok(Some((
-        installer.locked_kit(&project, name)?,
-        project.kit_folder(name),
-    )))
+    let kit = installer.locked_kit(&project, name)?;
+    let lock = installer.current_lock(&project)?;
+    if let Err(error) = installer.check_current(&project, lock, &kit, Compare::KitFolder) {
+        let remedy = format!("run `kitpin install{}`", kit.plan.kit_flag());
+        checks.failed("project", &error.or_hint(remedy));
+    } else {
+        let packages = join(kit.active().iter().map(|member| &member.recipe));
+        let message = format!("lock, prefixes and toolchain file are in step: {packages}");
+        checks.ok("project", message);
+    }
+    examine_kit(checks, &kit, &project.kit_folder(name));
+    Ok(Some(kit))
 }
 
 fn examine_kit(checks: &mut Checks, kit: &Kit, folder: &Path) {
-    match check_in_step(kit, folder) {
-        Ok(()) => {
-            let packages = join(kit.active().iter().map(|member| &member.recipe));
-            checks.ok(
-                "project",
-                format!("lock, prefixes and toolchain file are in step: {packages}"),
-            );
+    for member in &kit.members {
+        if member.presence == Presence::Ready {
+            members::check(checks, member);
         }
-        Err(error) => checks.failed("project", &error),
-    }
-    for member in kit
-        .members
-        .iter()
-        .filter(|member| member.presence == Presence::Ready)
-    {
-        members::check(checks, member);
     }
     if kit.is_ready() {
         libraries::check(checks, kit);
@@ -93,24 +84,4 @@ fn examine_kit(checks: &mut Checks, kit: &Kit, folder: &Path) {
     if checks.problems() == 0 {
         compile::check(checks, kit, folder, machine::usable_cmake(kit).as_deref());
     }
-}
-
-fn check_in_step(kit: &Kit, folder: &Path) -> Result<()> {
-    kit.check_installed(folder)?;
-    let remedy = format!("run `kitpin install{}`", kit.plan.kit_flag());
-    if kit.local.probe(&kit.plan, &Overrides::default())? != kit.local {
-        return Err(Error::new(
-            "what the kit takes from this machine has changed since it was installed",
-        )
-        .hint(remedy));
-    }
-    let outputs = kit::folder::outputs(&kit.facts(), folder)?;
-    if let Some(stale) = kit::written::still_to_do(outputs, folder)?.last() {
-        return Err(Error::new(format!(
-            "`{}` is not what the lock comes to",
-            stale.path().display()
-        ))
-        .hint(remedy));
-    }
-    Ok(())
 }

@@ -12,8 +12,8 @@ use serde::Serialize;
 
 use crate::error::{Error, Result, join};
 use crate::host::slashed;
-use crate::install::Installer;
-use crate::kit::{Kit, TOOLCHAIN_FILE};
+use crate::install::{Compare, Installer};
+use crate::kit::Kit;
 use crate::model::{Name, Settings};
 use crate::plan::{KitRequest, Lock, kit_flag, needs_upstream, unknown_kit};
 use crate::project::Project;
@@ -180,27 +180,19 @@ impl Survey<'_> {
     }
 
     fn files(&self, lock: &Lock, kit: &Kit, install: &str) -> Check {
-        let folder = self.project.kit_folder(&kit.plan.kit);
-        let inside = |path: &PathBuf| slashed(path.strip_prefix(&self.project.dir).unwrap_or(path));
-        let bad = |problem: String| Check::bad("files", problem, install.to_owned());
-        if !folder.join(TOOLCHAIN_FILE).exists() {
-            return bad("the kit has no toolchain file yet".into());
-        }
+        let (project, fix) = (self.project, install.to_owned());
         if !kit.is_ready() {
-            return bad("they follow the install".into());
+            return Check::bad("files", "not checked until the kit is installed", fix);
         }
-        match self.installer.stale_files(self.project, lock, kit) {
-            Err(error) => bad(error.on_one_line()),
-            Ok(mut stale) => match (stale.pop(), stale.len()) {
-                (None, _) => Check::good("files", format!("`{}` is in step", inside(&folder))),
-                (Some(last), 0) => bad(format!("`{}` is out of date", inside(&last))),
-                (Some(last), more) => bad(format!(
-                    "`{}` and {} are out of date",
-                    inside(&last),
-                    count(more, "other file")
-                )),
-            },
+        if let Err(error) = self
+            .installer
+            .check_current(project, lock, kit, Compare::AllFiles)
+        {
+            return Check::bad("files", error.on_one_line(), fix);
         }
+        let folder = project.kit_folder(&kit.plan.kit);
+        let folder = slashed(folder.strip_prefix(&project.dir).unwrap_or(&folder));
+        Check::good("files", format!("`{folder}` is in step"))
     }
 }
 
