@@ -30,6 +30,8 @@ pub enum Kind {
     DiskFull,
     /// A server was not asked, because of `--offline` or a mirror.
     NotAsked,
+    /// Locking would have to ask a vendor, and this command does not.
+    NeedsUpstream,
     /// A file has a key that its format lacks. The error's subject is that key.
     UnknownKey,
     /// A later kitpin has written the file.

@@ -127,10 +127,13 @@ endfunction()
 # Stops unless kitpin finds the installed kit current. Its answer names the kit's patches.
 function(_kitpin_ask_kitpin digests)
   _kitpin_find_kitpin(kitpin)
-  execute_process(COMMAND "${CMAKE_COMMAND}" -E env "KITPIN_HOME=${KITPIN_STORE}"
-    "${kitpin}" -C "${KITPIN_PROJECT_DIR}" --kit "${KITPIN_KIT}" check-current
+  set(users_home "$ENV{KITPIN_HOME}")
+  set(ENV{KITPIN_HOME} "${KITPIN_STORE}")
+  execute_process(COMMAND "${kitpin}" -C "${KITPIN_PROJECT_DIR}" --kit "${KITPIN_KIT}" check-current
     RESULT_VARIABLE result OUTPUT_VARIABLE patches ERROR_VARIABLE why OUTPUT_STRIP_TRAILING_WHITESPACE ENCODING UTF8)
-  if(kitpin AND result EQUAL 1 AND why MATCHES "error:")
+  set(ENV{KITPIN_HOME} "${users_home}")
+  # If kitpin cannot be started, the result is a text or another number.
+  if(result EQUAL 1)
     string(REGEX REPLACE "\n+" "\n " why "${why}")
     _kitpin_stop("kitpin.toml, kitpin.lock or a patch asks for another kit than the installed one. Run "
       "`kitpin install${KITPIN_KIT_FLAG}`, then build again.\n ${why}")

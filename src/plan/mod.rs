@@ -24,7 +24,7 @@ pub use bundled::is_projects_library;
 pub use kit_plan::Plan;
 pub use lock::{Lock, LockedKit, SCHEMA};
 pub use planner::Planner;
-pub use releases::{Releases, WithUpstream, needs_upstream};
+pub use releases::{Releases, WithUpstream};
 pub use request::{DEFAULT_KIT, KitRequest, Moving, Update, kit_flag, unknown_kit};
 pub use templates::Templates;
 

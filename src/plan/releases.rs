@@ -2,19 +2,10 @@
 
 use std::sync::Arc;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Kind, Result};
 use crate::manifest::{Catalog, Manifest, Template};
 use crate::model::Name;
 use crate::upstream::Upstream;
-
-const NOT_UPSTREAM: &str =
-    "`kitpin.lock` does not agree with `kitpin.toml`, and this command does not look upstream";
-
-/// Whether locking has failed only because it could not ask the vendors.
-pub fn needs_upstream(error: &Error) -> bool {
-    let details = error.details();
-    details.message == NOT_UPSTREAM || details.causes.iter().any(|cause| cause == NOT_UPSTREAM)
-}
 
 pub trait Releases {
     /// A package's manifests, newest first. None, if there is no such package.
@@ -30,7 +21,8 @@ pub trait Releases {
 
     /// An error in a command that stays off the network.
     fn upstream(&self) -> Result<&Upstream> {
-        Err(Error::new(NOT_UPSTREAM)
+        Err(Error::new("`kitpin.lock` does not agree with `kitpin.toml`, and this command does not look upstream")
+            .with_kind(Kind::NeedsUpstream)
             .hint("run `kitpin lock`, or `kitpin install` without `--locked`"))
     }
 }

@@ -92,6 +92,7 @@ pub fn after_failure(lookup: &Lookup, failure: Error) -> Result<Error> {
     let refusal = refusal::explain(lookup)?;
     let Ok(_) = lookup.releases.upstream() else {
         return Ok(refusal
+            .with_kind(failure.kind())
             .cause(&failure.details().message)
             .hint(join(&failure.details().hints)));
     };

@@ -10,12 +10,12 @@ pub use corrections::{Correction, corrections};
 pub use packages::Package;
 use serde::Serialize;
 
-use crate::error::{Error, Result, join};
+use crate::error::{Error, Kind, Result, join};
 use crate::host::slashed;
 use crate::install::{Compare, Installer};
 use crate::kit::Kit;
 use crate::model::{Name, Settings};
-use crate::plan::{KitRequest, Lock, kit_flag, needs_upstream, unknown_kit};
+use crate::plan::{KitRequest, Lock, kit_flag, unknown_kit};
 use crate::project::Project;
 use crate::report::count;
 
@@ -162,7 +162,7 @@ impl Survey<'_> {
             "kitpin lock".into()
         };
         let problem = match (&self.project.lock, &self.fresh) {
-            (_, Err(error)) if !needs_upstream(error) => return refusal(error),
+            (_, Err(error)) if error.kind() != Kind::NeedsUpstream => return refusal(error),
             (Some(_), Err(_)) => {
                 "`kitpin.toml` asks for what neither it nor the catalog has".to_owned()
             }
