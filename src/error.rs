@@ -19,6 +19,8 @@ pub struct Details {
     pub place: Option<Place>,
     /// The key or value at fault, so that a caller who has the file can point at it.
     pub subject: Option<String>,
+    /// The kit to which the subject belongs, since several kits of one project may spell it.
+    pub kit: Option<String>,
     pub kind: Kind,
 }
 
@@ -117,6 +119,11 @@ impl Error {
 
     pub fn about(mut self, subject: impl ToString) -> Self {
         self.0.subject = Some(subject.to_string());
+        self
+    }
+
+    pub fn in_kit(mut self, kit: impl ToString) -> Self {
+        self.0.kit = Some(kit.to_string());
         self
     }
 

@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
+use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use crate::error::{Error, Kind, Place, Result, if_found};
@@ -127,17 +128,36 @@ impl TomlFile {
 
     /// Points an error at the first key or string that spells its subject.
     pub fn locate(&self, error: Error) -> Error {
-        let span = error.details().subject.as_deref().and_then(|subject| {
-            let spells = |text: &str, _| {
-                text.split([',', ';', ' '])
-                    .chain([text])
-                    .any(|word| word.eq_ignore_ascii_case(subject))
-            };
-            find(DeTable::parse(&self.text).ok()?.get_ref(), &spells)
-        });
-        match span {
-            Some(span) if error.details().place.is_none() => error.at(self.place(span)),
-            _ => error,
+        self.locate_below(error, &[&[]])
+    }
+
+    /// Does the same, but looks only at the values that these chains of keys lead to, in their order.
+    pub fn locate_below(&self, error: Error, chains: &[&[&str]]) -> Error {
+        let (Some(subject), None, Ok(top)) = (
+            &error.details().subject,
+            &error.details().place,
+            DeTable::parse(&self.text),
+        ) else {
+            return error;
+        };
+        let spells = |text: &str, _| {
+            let mut words = text.split([',', ';', ' ']).chain([text]);
+            words.any(|word| word.eq_ignore_ascii_case(subject))
+        };
+        let top = Spanned::new(top.span(), DeValue::Table(top.into_inner()));
+        let below = |chain: &&[&str]| {
+            let value = chain
+                .iter()
+                .try_fold(&top, |value, key| value.get_ref().get(*key))?;
+            // A package's own line says more than another line that mentions it.
+            let table = value.get_ref().as_table();
+            let own = table.and_then(|table| table.get_key_value(subject.as_str()));
+            own.map(|(key, _)| key.span())
+                .or_else(|| find_in_value(value, &spells))
+        };
+        match chains.iter().find_map(below) {
+            Some(span) => error.at(self.place(span)),
+            None => error,
         }
     }
 
@@ -218,22 +238,23 @@ impl TomlFile {
     }
 }
 
-/// The first key or string for which `wanted`, given its meaning and its place, holds.
-fn find(table: &DeTable, wanted: &dyn Fn(&str, Range<usize>) -> bool) -> Option<Range<usize>> {
-    fn in_value(
-        value: &toml::Spanned<DeValue>,
-        wanted: &dyn Fn(&str, Range<usize>) -> bool,
-    ) -> Option<Range<usize>> {
-        match value.get_ref() {
-            DeValue::String(text) => wanted(text, value.span()).then(|| value.span()),
-            DeValue::Array(items) => items.iter().find_map(|item| in_value(item, wanted)),
-            DeValue::Table(table) => find(table, wanted),
-            _ => None,
-        }
-    }
+/// This test is asked about a key or a string, given what it means and where it stands.
+type Wanted<'a> = &'a dyn Fn(&str, Range<usize>) -> bool;
+
+/// Returns the place of the first key or string that is wanted.
+fn find(table: &DeTable, wanted: Wanted) -> Option<Range<usize>> {
     table.iter().find_map(|(key, value)| {
         wanted(key.get_ref(), key.span())
             .then(|| key.span())
-            .or_else(|| in_value(value, wanted))
+            .or_else(|| find_in_value(value, wanted))
     })
+}
+
+fn find_in_value(value: &Spanned<DeValue>, wanted: Wanted) -> Option<Range<usize>> {
+    match value.get_ref() {
+        DeValue::String(text) => wanted(text, value.span()).then(|| value.span()),
+        DeValue::Array(items) => items.iter().find_map(|item| find_in_value(item, wanted)),
+        DeValue::Table(table) => find(table, wanted),
+        _ => None,
+    }
 }

@@ -120,7 +120,7 @@ impl<'a> Transaction<'a> {
         let local = Local::read(&self.project.kit_folder(self.kit))?;
         let local = local
             .probe(&plan, &self.edit.folders)
-            .map_err(|error| self.project.locate(error))?;
+            .map_err(|error| self.project.locate(error.in_kit(self.kit)))?;
         let kit = self.locate(plan, local)?;
         kit.check_values()?;
         Ok(kit)

@@ -227,6 +227,7 @@ impl Rule {
             (Some(least), Some(end)) => format!("{least} or later, and before {end}"),
             (Some(least), None) => format!("{least} or later"),
             (None, Some(end)) => format!("before {end}"),
+            (None, None) if self.prebuilt => "as a prebuilt package".to_owned(),
             (None, None) => "of any version".to_owned(),
         }
     }

@@ -78,7 +78,7 @@ impl Plan {
                     "{owner} does not work with {recipe} built from source"
                 ))
                 .cause(&rule.reason)
-                .about(name)
+                .about("from-source")
                 .hint(format!(
                     "take `{name}` out of `from-source`, or give it a named kit"
                 )));

@@ -25,7 +25,10 @@ impl Planner<'_> {
     pub fn lock(&self, kits: &BTreeMap<Name, KitRequest>) -> Result<Lock> {
         let mut lock = Lock::EMPTY;
         for (name, request) in kits {
-            let plans = self.plans(name, request).map_err(|error| match &**name {
+            let plans = self
+                .plans(name, request)
+                .map_err(|error| error.in_kit(name));
+            let plans = plans.map_err(|error| match &**name {
                 DEFAULT_KIT => error,
                 _ => error.context(format!("cannot lock the kit `{name}`")),
             })?;

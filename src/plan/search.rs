@@ -146,7 +146,14 @@ impl<'a> Problem<'a> {
                 )) => {
                     for index in self.candidates(owner, picks) {
                         let own = self.limits(owner, index).into_iter();
-                        limits.extend(own.filter(|limit| limit.package == *package));
+                        // A rule that allows every candidate, such as one that only asks for a prebuilt one, has no part.
+                        let candidates = &self.table[*package].candidates;
+                        let excludes = |limit: &Limit| {
+                            limit.is_need() || !candidates.iter().all(|other| limit.allows(other))
+                        };
+                        limits.extend(
+                            own.filter(|limit| limit.package == *package && excludes(limit)),
+                        );
                     }
                 }
                 _ => {}

@@ -188,23 +188,25 @@ impl Project {
     /// The same, with the text of their libraries' patches.
     pub fn kit_requests_with_patches(&self) -> Result<BTreeMap<Name, KitRequest>> {
         let mut kits = self.kit_requests();
-        for kit in kits.values_mut() {
+        for (name, kit) in &mut kits {
             let requests = kit.packages.values();
             for library in requests.filter_map(|request| request.library.as_ref()) {
                 for file in library.patches.iter() {
-                    kit.patches.insert(file.clone(), self.read_patch(file)?);
+                    kit.patches
+                        .insert(file.clone(), self.read_patch(file, name)?);
                 }
             }
         }
         Ok(kits)
     }
 
-    fn read_patch(&self, file: &str) -> Result<String> {
+    fn read_patch(&self, file: &str, kit: &Name) -> Result<String> {
         match read_text(&self.dir.join(file.replace('\\', "/")))? {
             Some(text) => Ok(Patch::locked_text(&text)),
             None => Err(self.locate(
                 Error::new(format!("there is no patch `{file}`"))
                     .about(file)
+                    .in_kit(kit)
                     .hint(format!("its path counts from the folder of `{FILE}`")),
             )),
         }
@@ -212,10 +214,23 @@ impl Project {
 
     /// Points an error at the line of `kitpin.toml` that caused it, if the user wrote that line.
     pub fn locate(&self, error: Error) -> Error {
-        match &self.saved_text {
-            Some(text) => TomlFile::new(self.path(), text).locate(error),
-            None => error,
-        }
+        let Some(text) = &self.saved_text else {
+            return error;
+        };
+        let file = TomlFile::new(self.path(), text);
+        let Some(kit) = error.details().kit.clone() else {
+            return file.locate(error);
+        };
+        // Only the kit's own lines and those that it inherits count. Its own `packages` replace the project's.
+        let own = self.content.kits.iter().find(|(name, _)| ***name == *kit);
+        let packages: &[&str] = match own {
+            Some((_, own)) if own.packages.is_some() => &["kits", &kit, "packages"],
+            _ => &["packages"],
+        };
+        file.locate_below(
+            error,
+            &[packages, &["kits", &kit], &["settings"], &["hosts"]],
+        )
     }
 }
 

@@ -300,3 +300,60 @@ fn a_lock_that_the_first_release_would_rewrite_has_schema_2() {
         );
     }
 }
+
+#[test]
+fn an_error_underlines_a_line_of_the_kit_that_has_it() {
+    let sandbox = with_chain();
+    let (fine, clash) = ("{ base = '1' }", "{ base = '2', middle = '1' }");
+    for (project, line) in [
+        (
+            format!("[kits.a]\npackages = {fine}\n[kits.b]\npackages = {clash}\n"),
+            4,
+        ),
+        (
+            format!("packages = {fine}\n[kits.b]\npackages = {clash}\n"),
+            3,
+        ),
+        (
+            format!("[kits.a]\npackages = {fine}\n[packages]\nbase = '2'\nmiddle = '1'\n"),
+            4,
+        ),
+        // The kit `z` inherits the packages, and only its own setting is wrong.
+        (
+            format!(
+                "packages = {fine}\n[kits.z]\nfrom-source = ['base']\n[kits.a]\npackages = {fine}\nfrom-source = []\n"
+            ),
+            3,
+        ),
+        // The package's own line goes before a mention of it.
+        (
+            "[packages]\na = { url = 'https://example.org/a.zip', needs = 'base' }\nbase = '7'\n"
+                .into(),
+            3,
+        ),
+        (
+            "[kits.a.packages]\nbase = '1'\n[kits.b.packages]\nbase = '7'\n".into(),
+            4,
+        ),
+    ] {
+        sandbox.write("kitpin.toml", &project);
+        sandbox
+            .refused("kitpin lock --offline")
+            .says(&format!("kitpin.toml:{line}:"));
+    }
+}
+
+#[test]
+fn a_conflict_leaves_out_the_rules_that_have_no_part_in_it() {
+    let sandbox = with_chain();
+    let rule = "rule = [{ package = 'base', prebuilt = true, reason = 'it loads that build' }]";
+    sandbox.tool_with("side", "1.0", &format!("needs = {{ base = '1' }}\n{rule}"));
+    sandbox
+        .refused("kitpin install side base@2 --yes")
+        .says("side 1.0 needs `base` 1")
+        .omits("any version")
+        .omits("it loads that build");
+    sandbox
+        .ok("kitpin info side")
+        .says("base as a prebuilt package");
+}
