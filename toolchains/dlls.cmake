@@ -8,7 +8,7 @@
 
 set(_KITPIN_HIP_DLLS "")
 if(KITPIN_ROCM_PREFIX)
-  set(_kitpin_names amdhip64 amd_comgr hiprtc rocm_kpack)
+  set(_kitpin_names ${KITPIN_ROCM_DRIVER_DLLS})
   list(TRANSFORM _kitpin_names REPLACE ".+" "\\0*.dll")
   list(TRANSFORM _kitpin_names PREPEND "${KITPIN_ROCM_PREFIX}/bin/")
   file(GLOB _KITPIN_HIP_DLLS ${_kitpin_names})

@@ -4,10 +4,8 @@ use super::checks::Checks;
 use crate::error::join;
 use crate::host::{files, process};
 use crate::kit::Kit;
+use crate::kit::integration::foreign_install;
 use crate::model::Role;
-
-/// How their names start. `toolchains/dlls.cmake` copies the same ones.
-const STEMS: [&str; 4] = ["amdhip64", "amd_comgr", "hiprtc", "rocm_kpack"];
 
 pub fn check(checks: &mut Checks, kit: &Kit) {
     let Some(rocm) = kit.holder(Role::Hip) else {
@@ -15,7 +13,7 @@ pub fn check(checks: &mut Checks, kit: &Kit) {
     };
     let own = files::children(&rocm.path.join("bin")).unwrap_or_default();
     let mut names: Vec<String> = own.iter().map(|path| files::name_of(path)).collect();
-    names.retain(|name| name.ends_with(".dll") && STEMS.iter().any(|stem| name.starts_with(stem)));
+    names.retain(|name| foreign_install::is_driver_dll(name));
     for folder in process::system_folders() {
         let mut shadowed = names.clone();
         shadowed.retain(|name| folder.join(name).exists());

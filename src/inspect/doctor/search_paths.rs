@@ -148,7 +148,7 @@ pub fn places() -> Vec<Place> {
     }
     for (variable, _) in std::env::vars_os() {
         let variable = variable.to_string_lossy();
-        if names_a_package(&variable) {
+        if foreign_install::is_package_variable(&variable) {
             places.extend(listed_in(&variable, Sought::Prefix, Rank::Behind));
         }
     }
@@ -157,13 +157,6 @@ pub fn places() -> Vec<Place> {
     }
     places.retain(|place| !place.path.as_os_str().is_empty());
     places
-}
-
-/// `find_package` reads `<Package>_ROOT` and `<Package>_DIR`.
-fn names_a_package(variable: &str) -> bool {
-    let name = variable.to_lowercase();
-    let is_a_place = name.ends_with("_root") || name.ends_with("_dir");
-    is_a_place && (name.starts_with("rocm_") || foreign_install::role_of(&name).is_some())
 }
 
 fn listed_in(variable: &str, sought: Sought, rank: Rank) -> Vec<Place> {

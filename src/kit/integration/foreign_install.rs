@@ -51,6 +51,7 @@ pub struct Headers {
 struct RocmParts {
     prefix_markers: Vec<String>,
     runtime_packages: Vec<String>,
+    driver_dlls: Vec<String>,
     libraries: Vec<String>,
     other_components: Vec<String>,
     other_names: BTreeMap<String, Vec<String>>,
@@ -87,13 +88,27 @@ pub fn is_rocm(prefix: &Path) -> bool {
     markers.iter().any(|marker| prefix.join(marker).exists())
 }
 
-/// Hands the table to `foreign-install.cmake`, `other-rocm.cmake`, `rocm-libraries.cmake` and `rocm-parts.cmake`.
+/// Tells whether `find_package` takes the place of ROCm or protobuf from an environment variable of this name.
+pub fn is_package_variable(name: &str) -> bool {
+    let name = name.to_lowercase();
+    (name.ends_with("_root") || name.ends_with("_dir"))
+        && (name.starts_with("rocm_") || role_of(&name).is_some())
+}
+
+/// Tells whether AMD's Windows driver may have a file of this name.
+pub fn is_driver_dll(name: &str) -> bool {
+    let starts = &TABLE.rocm_parts.driver_dlls;
+    name.ends_with(".dll") && starts.iter().any(|start| name.starts_with(start))
+}
+
+/// Hands the table to the CMake modules.
 pub fn describe(variables: &mut Variables) {
     let parts = &TABLE.rocm_parts;
     variables.add("PROTOBUF_FOLDER_MARKERS", &TABLE.protobuf.folder_markers);
     variables.add("ROCM_FOLDER_MARKERS", &TABLE.rocm.folder_markers);
     variables.add("ROCM_PREFIX_MARKERS", &parts.prefix_markers);
     variables.add("ROCM_RUNTIME_PACKAGES", &parts.runtime_packages);
+    variables.add("ROCM_DRIVER_DLLS", &parts.driver_dlls);
     variables.add("ROCM_LIBRARIES", &parts.libraries);
 
     let components = parts.libraries.iter().chain(&parts.other_components);
