@@ -1,120 +1,103 @@
-//! The shape of the code, as `docs/architecture.md` describes it.
+//! The code has the shape that `docs/architecture.md` describes.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::fs;
 
+use crate::source_graph::{Graph, Module, Source, dependencies};
 use crate::support::CHECKOUT;
 
-/// Each file of `src/` by its module path, less its comments and its tests.
-fn sources() -> BTreeMap<String, String> {
+fn sources() -> BTreeMap<Module, Source> {
     let top = format!("{CHECKOUT}/src/");
     let mut sources = BTreeMap::new();
     for item in walkdir::WalkDir::new(&top).into_iter().flatten() {
         let path = item.path().to_str().unwrap();
-        let Some(module) = path[top.len()..]
-            .strip_suffix(".rs")
-            .filter(|module| !module.contains("/tests/"))
-        else {
-            continue;
+        let module = match path[top.len()..].strip_suffix(".rs") {
+            None | Some("main") => continue,
+            Some(module) if module.split('/').any(|part| part == "tests") => continue,
+            Some("lib") => "",
+            Some(module) => module.trim_end_matches("/mod"),
         };
         let text = fs::read_to_string(path).unwrap();
-        let code = text
-            .lines()
-            .take_while(|line| *line != "#[cfg(test)]")
-            .filter(|line| !line.trim().starts_with("//"));
-        sources.insert(
-            module.trim_end_matches("/mod").to_owned(),
-            code.collect::<Vec<_>>().join("\n"),
-        );
+        sources.insert(module.to_owned(), Source::parse(&text));
     }
     sources
 }
 
-/// The names that directly follow `prefix`, alone or in braces.
-fn named_after(code: &str, prefix: &str) -> BTreeSet<String> {
-    let first_word = |text: &str| {
-        text.trim_start()
-            .chars()
-            .take_while(|c| c.is_alphanumeric() || *c == '_')
-            .collect()
-    };
-    let mut names = BTreeSet::new();
-    for rest in code.split(prefix).skip(1) {
-        match rest.strip_prefix('{') {
-            Some(list) => names.extend(list.split('}').next().unwrap().split(',').map(first_word)),
-            None => names.extend([first_word(rest)]),
+/// Describes the shortest circle through each file that is in one.
+fn circles(graph: &Graph) -> Vec<String> {
+    let mut circles = BTreeMap::new();
+    for start in graph.keys() {
+        let mut seen = BTreeSet::new();
+        let mut ways = VecDeque::from([(start, BTreeSet::new(), start.clone())]);
+        while let Some((last, members, text)) = ways.pop_front() {
+            if last == start && !members.is_empty() {
+                circles.entry(members).or_insert(text);
+                break;
+            }
+            for (next, name) in graph[last].iter().filter(|(next, _)| seen.insert(*next)) {
+                let members = &members | &BTreeSet::from([next]);
+                ways.push_back((next, members, format!("{text} -> {next} ({name})")));
+            }
         }
     }
-    names
+    circles.into_values().collect()
+}
+
+/// Returns the strings in which a word is a package's name, or starts with a library's. Sentences for the user are left
+/// out, and so are the names of flags and settings such as `--rocm-path`.
+fn spellings<'a>(source: &'a Source, packages: &[String], libraries: &[String]) -> Vec<&'a String> {
+    let is_name = |word: &str| {
+        let word = word.trim_start_matches("lib").replace('_', "-");
+        packages.iter().any(|name| name == word.trim_matches('-'))
+            || libraries
+                .iter()
+                .any(|name| word.to_lowercase().starts_with(name))
+    };
+    let ends_word = |c: char| !c.is_alphanumeric() && c != '-' && c != '_';
+    let has_name = |text: &&String| !text.contains(' ') && text.split(ends_word).any(is_name);
+    source.strings.iter().filter(has_name).collect()
 }
 
 #[test]
-fn imports_point_down_the_documented_list() {
+fn dependencies_point_down_the_documented_list() {
     let page = fs::read_to_string(format!("{CHECKOUT}/docs/architecture.md")).unwrap();
-    let rows = page
-        .split("| in `src/` |")
-        .nth(1)
-        .unwrap()
+    let table = page.split("| in `src/` |").nth(1).unwrap();
+    let mut layers = vec![""];
+    for row in table
         .lines()
         .skip(2)
-        .take_while(|line| line.starts_with('|'));
-    let mut layers = Vec::new();
-    for row in rows {
+        .take_while(|line| line.starts_with('|'))
+    {
         let names = row.split('|').nth(1).unwrap().split('`').skip(1).step_by(2);
         layers.extend(names.map(|name| name.trim_end_matches('/')));
     }
-    let layer = |name: &str| {
-        layers
-            .iter()
-            .position(|other| *other == name)
-            .unwrap_or_else(|| panic!("`{name}` is not documented"))
+    let layer = |module: &str| {
+        let name = module.split('/').next().unwrap();
+        let layer = layers.iter().position(|other| *other == name);
+        layer.unwrap_or_else(|| panic!("`{name}` is not documented"))
     };
-    let mut imports = 0;
-    for (module, code) in sources()
-        .iter()
-        .filter(|(module, _)| !["lib", "main"].contains(&module.as_str()))
-    {
-        let own = layer(module.split('/').next().unwrap());
-        for imported in named_after(code, "crate::") {
-            assert!(layer(&imported) >= own, "`{module}` imports `{imported}`");
-            imports += 1;
+    let graph = dependencies(&sources());
+    assert!(graph.values().flatten().count() > 800);
+    let mut upward = Vec::new();
+    for (module, edges) in &graph {
+        for (other, name) in edges
+            .iter()
+            .filter(|(other, _)| layer(other) < layer(module))
+        {
+            upward.push(format!("{module} -> {other} ({name})"));
         }
     }
-    assert!(imports > 300);
+    assert!(upward.is_empty(), "{upward:#?}");
 }
 
 #[test]
-fn the_files_of_a_folder_form_no_circle() {
-    let sources = sources();
-    let mut imports: BTreeMap<&str, BTreeSet<String>> = BTreeMap::new();
-    for (module, code) in &sources {
-        let Some((folder, _)) = module.rsplit_once('/') else {
-            continue;
-        };
-        let siblings = named_after(code, "super::")
-            .into_iter()
-            .map(|name| format!("{folder}/{name}"));
-        imports.insert(
-            module,
-            siblings
-                .filter(|sibling| sources.contains_key(sibling))
-                .collect(),
-        );
-    }
-    assert!(imports.values().flatten().count() > 100);
-    // Files that import nothing are taken away until none is left, which a circle prevents.
-    while let Some((leaf, _)) = imports.iter().find(|(_, imported)| imported.is_empty()) {
-        let leaf = *leaf;
-        imports.remove(leaf);
-        for imported in imports.values_mut() {
-            imported.remove(leaf);
-        }
-    }
-    assert!(imports.is_empty(), "{imports:#?}");
+fn the_files_form_no_circle() {
+    let circles = circles(&dependencies(&sources()));
+    assert!(circles.is_empty(), "{circles:#?}");
 }
 
 #[test]
-fn only_the_integrations_spell_a_packages_name() {
+fn only_the_integrations_spell_the_name_of_a_package_or_of_rocms_libraries() {
     let mut packages: Vec<String> = fs::read_dir(format!("{CHECKOUT}/manifests"))
         .unwrap()
         .map(|entry| entry.unwrap().file_name().into_string().unwrap())
@@ -122,14 +105,68 @@ fn only_the_integrations_spell_a_packages_name() {
     assert!(packages.len() >= 7);
     // These are also the names of roles and of `doctor`'s topics.
     packages.retain(|name| name != "cmake" && name != "ninja");
-    for (module, code) in sources() {
+    let table = fs::read_to_string(format!("{CHECKOUT}/data/foreign-install.toml")).unwrap();
+    let table: toml::Table = table.parse().unwrap();
+    let libraries = [&table["rocm"]["runtime"], &table["rocm-parts"]["libraries"]]
+        .map(|list| list.clone().try_into::<Vec<String>>().unwrap())
+        .concat();
+    let mut found = BTreeSet::new();
+    for (module, source) in sources() {
         if !module.starts_with("kit/integration") {
-            for name in &packages {
-                assert!(
-                    !code.contains(&format!("\"{name}\"")),
-                    "`{module}` spells `{name}`"
-                );
+            for text in spellings(&source, &packages, &libraries) {
+                found.insert(format!("{module}: {text}"));
             }
         }
     }
+    assert!(found.is_empty(), "{found:#?}");
+}
+
+#[test]
+fn a_circle_is_seen_through_methods_re_exports_and_macros() {
+    let circles_with = |first: &str, second: &str| {
+        let files = [
+            ("", "mod job;"),
+            (
+                "job",
+                "mod first; mod second; pub use first::{Runner, begin};",
+            ),
+            ("job/first", &format!("pub struct Runner; {first}")),
+            ("job/second", second),
+        ];
+        let sources = files.map(|(module, text)| (module.to_owned(), Source::parse(text)));
+        circles(&dependencies(&sources.into())).len()
+    };
+    let spread = "use super::first::Runner; impl Runner { pub fn finish(&self) {} }";
+    for (first, expected) in [
+        ("impl Runner { fn run(&self) { self.finish() } }", 1),
+        (
+            "fn begin(job: &Job) { println!(\"{:?}\", job.runner.finish()) }",
+            1,
+        ),
+        (
+            "#[cfg(test)] mod tests; fn begin() { Runner::finish(&Runner) }",
+            1,
+        ),
+        (
+            "#[cfg(test)] mod tests { fn try_it() { runner.finish() } }",
+            0,
+        ),
+        ("impl Runner { fn run(&self) { self.hasher.finish() } }", 0),
+    ] {
+        assert_eq!(circles_with(first, spread), expected, "{first}");
+    }
+    let calls_second = "pub fn begin() { super::second::end() }";
+    let through_the_top = "use crate::{job::{begin as start}}; pub fn end() {}";
+    assert_eq!(circles_with(calls_second, through_the_top), 1);
+}
+
+#[test]
+fn a_name_is_seen_inside_a_longer_string() {
+    let count =
+        |code: &str| spellings(&Source::parse(code), &["rocm".into()], &["rocblas".into()]).len();
+    assert_eq!(
+        count(r#"f("rocm_", "/opt/rocm", "rocm@6.3", "librocblas.so", "ROCBLAS_DIR")"#),
+        5
+    );
+    assert_eq!(count(r#"f("--rocm-path", "install rocm first")"#), 0);
 }

@@ -35,6 +35,7 @@ mod read_only;
 mod rewrite;
 mod roles;
 mod secrets;
+mod source_graph;
 mod status;
 mod store;
 mod typed_files;
