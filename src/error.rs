@@ -16,7 +16,7 @@ pub struct Details {
     pub message: String,
     pub causes: Vec<String>,
     pub hints: Vec<String>,
-    pub place: Option<Place>,
+    pub place: Option<FileSpan>,
     /// The key or value at fault, so that a caller who has the file can point at it.
     pub subject: Option<String>,
     /// The kit to which the subject belongs, since several kits of one project may spell it.
@@ -44,7 +44,7 @@ pub enum Kind {
 
 /// A spot in a file that the user wrote.
 #[derive(Clone, Debug)]
-pub struct Place {
+pub struct FileSpan {
     pub path: PathBuf,
     pub text: String,
     pub span: Range<usize>,
@@ -127,9 +127,9 @@ impl Error {
         self
     }
 
-    pub fn at(mut self, place: Place) -> Self {
+    pub fn at(mut self, place: FileSpan) -> Self {
         let text = blanked(&place.text);
-        self.0.place = Some(Place { text, ..place });
+        self.0.place = Some(FileSpan { text, ..place });
         self
     }
 

@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use crate::error::{Error, Kind, Place, Result, if_found};
+use crate::error::{Error, FileSpan, Kind, Result, if_found};
 use crate::model::check_schema;
 
 const LARGEST: u64 = 8 << 20;
@@ -161,8 +161,8 @@ impl TomlFile {
         }
     }
 
-    fn place(&self, span: Range<usize>) -> Place {
-        Place {
+    fn place(&self, span: Range<usize>) -> FileSpan {
+        FileSpan {
             path: self.path.clone(),
             text: self.text.clone(),
             span,

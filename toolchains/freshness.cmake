@@ -88,7 +88,7 @@ function(_kitpin_check_asked_kit)
     # Otherwise every later configure would stop here too.
     set_property(CACHE CMAKE_TOOLCHAIN_FILE PROPERTY VALUE "${_KITPIN_FOLDER}/toolchain.cmake")
     _kitpin_stop_for_fresh("for the kit in ${_KITPIN_FOLDER}, not the one in ${named}")
-  elseif(NOT help STREQUAL _KITPIN_SEEN_MARK)
+  elseif(NOT help STREQUAL _KITPIN_SEEN_HELP)
     # This run names its toolchain file, so the active kit only lends it programs.
     set(KITPIN_LENDING_KIT "${active}" CACHE INTERNAL "")
   elseif(active AND NOT active STREQUAL "$CACHE{KITPIN_LENDING_KIT}" AND NOT words MATCHES "--regenerate-|--check-build-")
@@ -97,13 +97,13 @@ function(_kitpin_check_asked_kit)
 endfunction()
 
 # Naming the file again resets its entry's help. CMake makes that entry only after it has read the file.
-set(_KITPIN_SEEN_MARK "The toolchain file that kitpin has seen")
-function(_kitpin_mark_toolchain_file)
+set(_KITPIN_SEEN_HELP "The toolchain file that kitpin has seen")
+function(_kitpin_note_toolchain_file_as_seen)
   if(CMAKE_TOOLCHAIN_FILE AND DEFINED CACHE{CMAKE_TOOLCHAIN_FILE})
-    set_property(CACHE CMAKE_TOOLCHAIN_FILE PROPERTY HELPSTRING "${_KITPIN_SEEN_MARK}")
+    set_property(CACHE CMAKE_TOOLCHAIN_FILE PROPERTY HELPSTRING "${_KITPIN_SEEN_HELP}")
   endif()
 endfunction()
-_kitpin_at_end(_kitpin_mark_toolchain_file)
+_kitpin_at_end(_kitpin_note_toolchain_file_as_seen)
 
 # The files that decide the kit, and their digests. `kitpin status` expects the toolchain file's digest to come last.
 function(_kitpin_project_files files_out digests_out)

@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::fetch::upstream_address;
 use crate::inspect::audit::Finding;
 use crate::inspect::doctor::Check;
-use crate::inspect::outdated::Standing;
+use crate::inspect::outdated::PackageVersions;
 use crate::inspect::verify::Verdict;
 use crate::install::{Bundled, Installer};
 use crate::kit::{Kit, Member, TOOLCHAIN_FILE};
@@ -82,7 +82,7 @@ pub struct Lock<'a> {
 
 #[derive(Serialize)]
 pub struct Outdated {
-    pub packages: Vec<Standing>,
+    pub packages: Vec<PackageVersions>,
 }
 
 /// `kit list`

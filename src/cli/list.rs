@@ -48,7 +48,7 @@ fn catalog(session: &Session, looks_upstream: bool) -> Result<()> {
             }
             Err(error) => return Err(error),
         };
-        let mut package = Package {
+        let mut package = ListedPackage {
             releases,
             upstream: None,
             name,
@@ -79,13 +79,13 @@ fn catalog(session: &Session, looks_upstream: bool) -> Result<()> {
     }
 }
 
-struct Package {
+struct ListedPackage {
     name: Name,
     releases: Arc<[Manifest]>,
     upstream: Option<Vec<Version>>,
 }
 
-fn show(session: &Session, packages: Vec<Package>) -> Result<()> {
+fn show(session: &Session, packages: Vec<ListedPackage>) -> Result<()> {
     let host = session.host;
     if session.global.json {
         let packages = packages
@@ -96,8 +96,8 @@ fn show(session: &Session, packages: Vec<Package>) -> Result<()> {
         });
     }
     let mut text = String::new();
-    let mut has_marks = false;
-    for Package {
+    let mut has_asterisks = false;
+    for ListedPackage {
         name,
         releases,
         upstream,
@@ -106,7 +106,7 @@ fn show(session: &Session, packages: Vec<Package>) -> Result<()> {
         let mut versions = Vec::new();
         for manifest in releases.iter() {
             let mark = if manifest.serves(host) { "" } else { "*" };
-            has_marks |= !manifest.serves(host);
+            has_asterisks |= !manifest.serves(host);
             versions.push(format!("{}{mark}", manifest.version));
         }
         let description = releases.first().map_or("", |newest| &newest.description);
@@ -119,7 +119,7 @@ fn show(session: &Session, packages: Vec<Package>) -> Result<()> {
             );
         }
     }
-    if has_marks {
+    if has_asterisks {
         text += &format!("\n* not for this host, {host}\n");
     }
     print(text)

@@ -2,7 +2,7 @@ use super::json;
 use super::output::{print, print_json, table, wrap};
 use super::session::Session;
 use crate::error::Result;
-use crate::inspect::outdated::{Standing, outdated};
+use crate::inspect::outdated::{PackageVersions, outdated};
 use crate::model::Version;
 use crate::plan::DEFAULT_KIT;
 
@@ -19,7 +19,7 @@ pub fn run(session: &Session, args: &Args) -> Result<()> {
     if session.global.json {
         return print_json(&json::Outdated { packages });
     }
-    let is_behind = |package: &&Standing| package.moves || package.held_back_by.is_some();
+    let is_behind = |package: &&PackageVersions| package.moves || package.held_back_by.is_some();
     let behind = Vec::from_iter(packages.iter().filter(is_behind));
     if behind.is_empty() {
         session.console.status(if args.upstream {
@@ -55,7 +55,7 @@ pub fn run(session: &Session, args: &Args) -> Result<()> {
     Ok(())
 }
 
-fn title(package: &Standing) -> String {
+fn title(package: &PackageVersions) -> String {
     if package.kit == *DEFAULT_KIT {
         package.name.to_string()
     } else {
@@ -63,7 +63,7 @@ fn title(package: &Standing) -> String {
     }
 }
 
-fn row(package: &Standing) -> Vec<String> {
+fn row(package: &PackageVersions) -> Vec<String> {
     let shown = |version: &Option<Version>| version.as_ref().map_or("-".into(), Version::to_string);
     let mut allowed = shown(&package.allowed);
     if package.moves && package.allowed.as_ref() == Some(&package.locked) {

@@ -3,7 +3,7 @@ use std::collections::BTreeSet;
 use super::output::{print, print_json, table, wrap};
 use super::session::Session;
 use crate::error::{Result, join};
-use crate::inspect::status::{Correction, KitStatus, Package, status};
+use crate::inspect::status::{Correction, KitStatus, PackageStatus, status};
 use crate::kit::Shell;
 use crate::model::{Name, Settings};
 use crate::project::Project;
@@ -87,13 +87,13 @@ fn settings_in_words(settings: &Settings) -> Vec<String> {
 
 /// Each package with its needs below it. A package's needs are shown only once.
 struct Tree<'a> {
-    packages: &'a [Package],
+    packages: &'a [PackageStatus],
     shown: BTreeSet<&'a Name>,
     rows: Vec<Vec<String>>,
 }
 
 impl<'a> Tree<'a> {
-    fn rows_of(packages: &'a [Package]) -> Vec<Vec<String>> {
+    fn rows_of(packages: &'a [PackageStatus]) -> Vec<Vec<String>> {
         let mut tree = Self {
             packages,
             shown: BTreeSet::new(),
@@ -111,7 +111,7 @@ impl<'a> Tree<'a> {
     }
 
     /// `branch` starts its own line, and `trunk` those of its needs.
-    fn add(&mut self, package: &'a Package, branch: &str, trunk: &str) {
+    fn add(&mut self, package: &'a PackageStatus, branch: &str, trunk: &str) {
         let title = format!("{branch}{} {}", package.name, package.version);
         if !self.shown.insert(&package.name) {
             self.rows.push(vec![title, "(above)".into()]);
@@ -119,7 +119,7 @@ impl<'a> Tree<'a> {
         }
         self.rows
             .push(vec![title, size_in_words(package), remarks(package)]);
-        let is_need = |other: &&Package| package.needs.contains(&other.name);
+        let is_need = |other: &&PackageStatus| package.needs.contains(&other.name);
         let needs = Vec::from_iter(self.packages.iter().filter(is_need));
         for (index, need) in needs.iter().enumerate() {
             let (fork, below) = if index + 1 == needs.len() {
@@ -132,7 +132,7 @@ impl<'a> Tree<'a> {
     }
 }
 
-fn size_in_words(package: &Package) -> String {
+fn size_in_words(package: &PackageStatus) -> String {
     match package.bytes {
         Some(bytes) => size(bytes),
         None if package.pinned => "not installed".into(),
@@ -140,7 +140,7 @@ fn size_in_words(package: &Package) -> String {
     }
 }
 
-fn remarks(package: &Package) -> String {
+fn remarks(package: &PackageStatus) -> String {
     let mut remarks = Vec::new();
     if !package.components.is_empty() {
         remarks.push(format!("with {}", join(package.components.iter())));

@@ -13,7 +13,7 @@ use crate::upstream::Upstream;
 /// Every field is promised.
 #[derive(Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub struct Standing {
+pub struct PackageVersions {
     pub kit: Name,
     pub name: Name,
     pub locked: Version,
@@ -35,14 +35,14 @@ pub fn outdated(
     project: &Project,
     only: Option<&Name>,
     looks_upstream: bool,
-) -> Result<Vec<Standing>> {
+) -> Result<Vec<PackageVersions>> {
     let lock = installer.current_lock(project)?;
     lock.selected_kits(only)?;
     let (catalog, upstream) = (
         installer.catalog(Some(project)),
         installer.upstream(Some(project))?,
     );
-    let mut standings = Vec::new();
+    let mut packages = Vec::new();
     for (kit, locked) in &lock.kits {
         let mut hosts = locked.hosts.keys().copied();
         let host = hosts
@@ -50,7 +50,7 @@ pub fn outdated(
             .find(|host| *host == installer.host)
             .or(hosts.next());
         if let Some(host) = host.filter(|_| only.is_none_or(|only| only == kit)) {
-            let inquiry = Inquiry {
+            let check = KitCheck {
                 installer,
                 project,
                 catalog: &catalog,
@@ -58,14 +58,14 @@ pub fn outdated(
                 looks_upstream,
                 plan: lock.plan(kit, host)?,
             };
-            standings.extend(inquiry.standings()?);
+            packages.extend(check.packages()?);
         }
     }
-    Ok(standings)
+    Ok(packages)
 }
 
 /// Into one kit, on this host if it has that.
-struct Inquiry<'a> {
+struct KitCheck<'a> {
     installer: &'a Installer,
     project: &'a Project,
     catalog: &'a Catalog,
@@ -74,13 +74,13 @@ struct Inquiry<'a> {
     plan: Plan,
 }
 
-impl Inquiry<'_> {
-    fn standings(&self) -> Result<Vec<Standing>> {
+impl KitCheck<'_> {
+    fn packages(&self) -> Result<Vec<PackageVersions>> {
         let (moving, updated) = self.update()?;
-        let mut standings = Vec::new();
+        let mut packages = Vec::new();
         for recipe in &self.plan.recipes {
             let allowed = updated.recipe(&recipe.name);
-            let mut standing = Standing {
+            let mut package = PackageVersions {
                 kit: self.plan.kit.clone(),
                 name: recipe.name.clone(),
                 locked: recipe.version.clone(),
@@ -94,14 +94,14 @@ impl Inquiry<'_> {
                 let is_asked = moving.contains(&recipe.name);
                 let newest = self.newest(allowed.unwrap_or(recipe), is_asked)?;
                 if allowed.is_some_and(|allowed| allowed.version < newest) {
-                    self.explain(&mut standing, &newest, &moving);
+                    self.explain(&mut package, &newest, &moving);
                 }
-                standing.newest = Some(newest);
+                package.newest = Some(newest);
             }
-            standings.push(standing);
+            packages.push(package);
         }
-        standings.sort_by(|a, b| a.name.cmp(&b.name));
-        Ok(standings)
+        packages.sort_by(|a, b| a.name.cmp(&b.name));
+        Ok(packages)
     }
 
     /// The packages that could be looked at, and the kit with all of them moved.
@@ -171,8 +171,8 @@ impl Inquiry<'_> {
     }
 
     /// Asks for the newest by its number, and sees what comes of it.
-    fn explain(&self, standing: &mut Standing, newest: &Version, moving: &[Name]) {
-        let name = &standing.name;
+    fn explain(&self, package: &mut PackageVersions, newest: &Version, moving: &[Name]) {
+        let name = &package.name;
         let asked = Spec {
             name: name.clone(),
             version: Some(VersionReq::Series(newest.clone())),
@@ -188,10 +188,10 @@ impl Inquiry<'_> {
             }
             Ok(_) => {
                 let flag = kit_flag(&self.plan.kit);
-                standing.command = Some(format!("kitpin add{flag} {name}@{}", newest.series()));
+                package.command = Some(format!("kitpin add{flag} {name}@{}", newest.series()));
             }
         }
-        standing.held_back_by = Some(reasons.join("; and "));
+        package.held_back_by = Some(reasons.join("; and "));
     }
 }
 

@@ -7,23 +7,23 @@ use crate::toml_file::TomlFile;
 const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/manifests.rs"));
 
 /// A manifest that has not been parsed yet.
-pub struct Entry {
+pub struct BuiltInManifest {
     pub package: &'static str,
     pub text: &'static str,
     path: &'static str,
 }
 
-impl Entry {
+impl BuiltInManifest {
     pub fn file(&self) -> TomlFile {
         as_file(self.path, self.text)
     }
 }
 
-pub fn manifests() -> impl Iterator<Item = Entry> {
+pub fn manifests() -> impl Iterator<Item = BuiltInManifest> {
     FILES.iter().filter_map(|(path, text)| {
         let (package, rest) = path.split_once('/')?;
         let is_fragment = rest.contains('/');
-        (!is_fragment).then_some(Entry {
+        (!is_fragment).then_some(BuiltInManifest {
             package,
             text,
             path,

@@ -20,12 +20,12 @@ pub struct Catalog {
     folders: Vec<PathBuf>,
     /// The folders in those, by their names in lower case.
     package_folders: OnceLock<Result<BTreeMap<String, Vec<PathBuf>>>>,
-    parsed: Mutex<BTreeMap<Name, Package>>,
+    parsed: Mutex<BTreeMap<Name, ParsedPackage>>,
 }
 
 /// Each list has the newest first.
 #[derive(Clone)]
-struct Package {
+struct ParsedPackage {
     releases: Arc<[Manifest]>,
     templates: Arc<[Template]>,
 }
@@ -67,7 +67,7 @@ impl Catalog {
         Ok(self.read(name)?.templates)
     }
 
-    fn read(&self, name: &Name) -> Result<Package> {
+    fn read(&self, name: &Name) -> Result<ParsedPackage> {
         if let Some(parsed) = locked(&self.parsed).get(name) {
             return Ok(parsed.clone());
         }
@@ -91,7 +91,7 @@ impl Catalog {
         manifests.sort_by(|a, b| b.version.cmp(&a.version));
         manifests.dedup_by(|later, earlier| later.version == earlier.version);
         templates.sort_by(|a, b| b.first.version.cmp(&a.first.version));
-        let package = Package {
+        let package = ParsedPackage {
             releases: manifests.into(),
             templates: templates.into(),
         };

@@ -140,7 +140,7 @@ impl Search<'_> {
 
     /// An installed ROCm's prefix may be `/usr`, which holds much else.
     fn is_the_kits(&self, header: &Header) -> bool {
-        real_path(&header.twin()).is_ok_and(|twin| twin == header.path)
+        real_path(&header.path_in_kit()).is_ok_and(|own| own == header.path)
             || self
                 .kit
                 .stored()
@@ -166,7 +166,7 @@ impl Search<'_> {
         // A lone wrapper, or code generated from protobuf's own `.proto` files, is no second release.
         let library = header.library?;
         let is_copy = header.folder.join(&library.marker).exists();
-        let is_same = || fs_err::read(&header.path).ok() == fs_err::read(header.twin()).ok();
+        let is_same = || fs_err::read(&header.path).ok() == fs_err::read(header.path_in_kit()).ok();
         (is_copy && in_use.contains(&*library.folder) && !is_same()).then_some(Fault::Mixed)
     }
 
@@ -209,7 +209,7 @@ impl Search<'_> {
 
 impl Header<'_> {
     /// The same header in the kit, which may lack it.
-    fn twin(&self) -> PathBuf {
+    fn path_in_kit(&self) -> PathBuf {
         self.member.path.join("include").join(&self.name)
     }
 }

@@ -13,12 +13,12 @@ const CONFIGURATIONS: [&str; 4] = ["Debug", "Release", "RelWithDebInfo", "MinSiz
 /// Files that are linked together.
 #[derive(Eq, Ord, PartialEq, PartialOrd)]
 struct Group<'a> {
-    place: Place<'a>,
+    container: Container<'a>,
     configuration: Option<String>,
 }
 
 #[derive(Eq, Ord, PartialEq, PartialOrd)]
-enum Place<'a> {
+enum Container<'a> {
     /// Loose objects, and the files named on the command line.
     Loose,
     BuildFolder(PathBuf),
@@ -74,19 +74,19 @@ fn group_of<'a>(unit: &'a Unit, named: &[PathBuf], builds: &mut BuildFolders) ->
         // A generator for several configurations names none.
         let stated = build.cache.get("CMAKE_BUILD_TYPE").map(str::to_owned);
         return Group {
-            place: Place::BuildFolder(build.path.clone()),
+            container: Container::BuildFolder(build.path.clone()),
             configuration: stated.or(by_path),
         };
     }
     let is_loose_object = unit.kind == Kind::Object && unit.member.is_none();
     if is_loose_object || named.contains(&unit.file) {
         return Group {
-            place: Place::Loose,
+            container: Container::Loose,
             configuration: by_path,
         };
     }
     Group {
-        place: Place::File(&unit.file),
+        container: Container::File(&unit.file),
         configuration: None,
     }
 }

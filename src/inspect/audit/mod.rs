@@ -5,7 +5,7 @@ mod built_with;
 mod content;
 mod finding;
 mod headers;
-mod leftovers;
+mod machine_paths;
 mod mixes;
 mod paths;
 mod python;
@@ -64,7 +64,7 @@ impl Audit<'_> {
             };
             findings.extend(search.findings(&found, &mut builds)?);
         }
-        findings.extend(self.leftovers(&units, &mut builds)?);
+        findings.extend(self.machine_paths(&units, &mut builds)?);
         let mut notes = Vec::new();
         if let Some(kit) = self.kit {
             for unit in &units {
@@ -114,7 +114,7 @@ impl Audit<'_> {
         findings
     }
 
-    fn leftovers(&self, units: &[Unit], builds: &mut BuildFolders) -> Result<Vec<Finding>> {
+    fn machine_paths(&self, units: &[Unit], builds: &mut BuildFolders) -> Result<Vec<Finding>> {
         let mut findings = Vec::new();
         let settings = self.kit.map(|kit| &kit.plan.settings);
         let Some(settings) = settings.filter(|settings| settings.is_reproducible()) else {
@@ -130,7 +130,7 @@ impl Audit<'_> {
             folders.extend(self.project.map(Path::to_owned));
             folders.extend(builds.around(&unit.file).map(|build| build.path.clone()));
             let may_search_store = settings.rpath != Some(Rpath::None);
-            findings.extend(leftovers::finding(unit, &folders, may_search_store)?);
+            findings.extend(machine_paths::finding(unit, &folders, may_search_store)?);
         }
         Ok(findings)
     }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use super::checks::Checks;
-use super::members::{MOST_NAMED, Obstacle, REPAIR, between};
+use super::members::{LoadFailure, MOST_NAMED, REPAIR, between};
 use crate::error::{Result, join};
 use crate::host::{files, process};
 use crate::kit::integration::foreign_install;
@@ -38,15 +38,15 @@ pub fn check(checks: &mut Checks, kit: &Kit) {
 fn check_member(checks: &mut Checks, member: &Member, search_path: &OsString) -> Result<()> {
     let mut libraries = files::children(&member.path.join("lib"))?;
     libraries.retain(|path| is_shared_library(path));
-    let load = |(): &mut (), library: &PathBuf| obstacle(library, search_path);
-    let obstacles = parallel::map(&libraries, parallel::cores(), || (), load)?;
+    let load = |(): &mut (), library: &PathBuf| load_failure(library, search_path);
+    let failures = parallel::map(&libraries, parallel::cores(), || (), load)?;
 
     // One missing library stops all that stand on it.
-    let mut stopped: BTreeMap<Obstacle, Vec<String>> = BTreeMap::new();
-    for (library, obstacle) in libraries.iter().zip(obstacles) {
-        if let Some(obstacle) = obstacle {
+    let mut stopped: BTreeMap<LoadFailure, Vec<String>> = BTreeMap::new();
+    for (library, failure) in libraries.iter().zip(failures) {
+        if let Some(failure) = failure {
             stopped
-                .entry(obstacle)
+                .entry(failure)
                 .or_default()
                 .push(files::name_of(library));
         }
@@ -55,7 +55,7 @@ fn check_member(checks: &mut Checks, member: &Member, search_path: &OsString) ->
         let number = count(libraries.len(), "shared object");
         checks.ok("libraries", format!("{}: {number} can load", member.recipe));
     }
-    for (Obstacle { why, fix }, names) in stopped {
+    for (LoadFailure { why, fix }, names) in stopped {
         let mut listed = join(
             names
                 .iter()
@@ -92,7 +92,7 @@ fn is_shared_library(path: &Path) -> bool {
 
 /// glibc's loader maps and relocates the library and all that it needs, as for `ldd -d`. None of its code is started:
 /// some of ROCm's profilers would begin to write files.
-fn obstacle(library: &Path, search_path: &OsString) -> Result<Option<Obstacle>> {
+fn load_failure(library: &Path, search_path: &OsString) -> Result<Option<LoadFailure>> {
     let output = Command::new("/bin/sh")
         .env_clear()
         .envs([("LD_TRACE_LOADED_OBJECTS", "1"), ("LD_WARN", "1")])
@@ -108,10 +108,10 @@ fn obstacle(library: &Path, search_path: &OsString) -> Result<Option<Obstacle>> 
         .lines()
         .find_map(|line| line.trim().strip_suffix(" => not found"));
     if let Some(name) = missing {
-        return Ok(Some(Obstacle::lacks(name)));
+        return Ok(Some(LoadFailure::lacks(name)));
     }
     if let Some(version) = between(&format!("{listed}{said}"), "version `", "' not found") {
-        return Ok(Some(Obstacle::too_old(version)));
+        return Ok(Some(LoadFailure::too_old(version)));
     }
     let why = if let Some(symbol) = between(&said, "undefined symbol: ", "\t") {
         format!("nothing defines `{symbol}`")
@@ -120,7 +120,7 @@ fn obstacle(library: &Path, search_path: &OsString) -> Result<Option<Obstacle>> 
     } else {
         return Ok(None);
     };
-    Ok(Some(Obstacle {
+    Ok(Some(LoadFailure {
         why,
         fix: format!("{REPAIR}; if that finds nothing, use another release of the package"),
     }))

@@ -15,12 +15,12 @@ pub const MOST_NAMED: usize = 6;
 
 /// Why a program does not start, or a library does not load.
 #[derive(Eq, Ord, PartialEq, PartialOrd)]
-pub struct Obstacle {
+pub struct LoadFailure {
     pub why: String,
     pub fix: String,
 }
 
-impl Obstacle {
+impl LoadFailure {
     pub fn lacks(library: &str) -> Self {
         Self {
             why: format!("it needs `{library}`, which this machine lacks"),
@@ -86,7 +86,7 @@ fn check_programs(checks: &mut Checks, member: &Member) {
     let programs = programs(member);
     let mut all_start = true;
     for program in &programs {
-        if let Some(Obstacle { why, fix }) = obstacle(program) {
+        if let Some(LoadFailure { why, fix }) = load_failure(program) {
             let name = files::name_of(program);
             checks.problem(
                 "tools",
@@ -120,10 +120,10 @@ fn programs(member: &Member) -> Vec<PathBuf> {
 }
 
 /// Any exit code will do, since not all programs know `--version`. Only the loader's refusal counts.
-fn obstacle(program: &Path) -> Option<Obstacle> {
+fn load_failure(program: &Path) -> Option<LoadFailure> {
     const DLL_NOT_FOUND: i32 = 0xc000_0135_u32.cast_signed();
     let found = |why: &str, fix: &str| {
-        Some(Obstacle {
+        Some(LoadFailure {
             why: why.to_owned(),
             fix: fix.to_owned(),
         })
@@ -138,10 +138,10 @@ fn obstacle(program: &Path) -> Option<Obstacle> {
     };
     let said = String::from_utf8_lossy(&output.stderr);
     if let Some(library) = between(&said, "error while loading shared libraries: ", ":") {
-        return Some(Obstacle::lacks(library));
+        return Some(LoadFailure::lacks(library));
     }
     if let Some(version) = between(&said, "version `", "' not found") {
-        return Some(Obstacle::too_old(version));
+        return Some(LoadFailure::too_old(version));
     }
     match output.status.code() {
         Some(DLL_NOT_FOUND) => found(

@@ -7,7 +7,7 @@ use crate::kit::integration::foreign_install;
 
 /// What is looked for in a place.
 #[derive(Clone, Copy, Eq, PartialEq)]
-pub enum Sought {
+pub enum Contents {
     Headers,
     Libraries,
     /// The place is a library, not a folder.
@@ -27,18 +27,18 @@ pub enum Rank {
     Behind,
 }
 
-pub struct Place {
+pub struct SearchPath {
     pub variable: String,
     pub path: PathBuf,
-    pub sought: Sought,
+    pub contents: Contents,
     pub rank: Rank,
 }
 
-const LISTS: [(&[&str], Sought, Rank); 9] = [
-    (&["LD_LIBRARY_PATH"], Sought::Libraries, Rank::Loader),
-    (&["LD_PRELOAD"], Sought::ThisLibrary, Rank::Loader),
+const LISTS: [(&[&str], Contents, Rank); 9] = [
+    (&["LD_LIBRARY_PATH"], Contents::Libraries, Rank::Loader),
+    (&["LD_PRELOAD"], Contents::ThisLibrary, Rank::Loader),
     // It counts as `-I`, which beats every `-isystem`.
-    (&["CPATH"], Sought::Headers, Rank::Ahead),
+    (&["CPATH"], Contents::Headers, Rank::Ahead),
     (
         &[
             "C_INCLUDE_PATH",
@@ -47,7 +47,7 @@ const LISTS: [(&[&str], Sought, Rank); 9] = [
             "EXTERNAL_INCLUDE",
             "CMAKE_INCLUDE_PATH",
         ],
-        Sought::Headers,
+        Contents::Headers,
         Rank::Behind,
     ),
     (
@@ -59,15 +59,15 @@ const LISTS: [(&[&str], Sought, Rank); 9] = [
             "HIP_LIB_PATH",
             "DEVICE_LIB_PATH",
         ],
-        Sought::Libraries,
+        Contents::Libraries,
         Rank::Behind,
     ),
-    (&["CMAKE_PROGRAM_PATH"], Sought::Programs, Rank::Behind),
+    (&["CMAKE_PROGRAM_PATH"], Contents::Programs, Rank::Behind),
     // clang takes its linker and its offload bundler from here, before it looks beside itself.
-    (&["COMPILER_PATH"], Sought::Programs, Rank::Ahead),
+    (&["COMPILER_PATH"], Contents::Programs, Rank::Ahead),
     (
         &["PKG_CONFIG_PATH", "PKG_CONFIG_LIBDIR"],
-        Sought::Packages,
+        Contents::Packages,
         Rank::Behind,
     ),
     (
@@ -78,7 +78,7 @@ const LISTS: [(&[&str], Sought, Rank); 9] = [
             "PKG_CONFIG_SYSROOT_DIR",
             "HIP_ROCCLR_HOME",
         ],
-        Sought::Prefix,
+        Contents::Prefix,
         Rank::Behind,
     ),
 ];
@@ -99,7 +99,7 @@ const FLAG_VARIABLES: [&str; 12] = [
 ];
 
 /// Options that take a folder, in the same word or the next. Each comes before those with which it starts.
-const OPTIONS: [(&[&str], Sought, Rank); 5] = [
+const OPTIONS: [(&[&str], Contents, Rank); 5] = [
     (
         &[
             "-I",
@@ -113,10 +113,10 @@ const OPTIONS: [(&[&str], Sought, Rank); 5] = [
             "-external:I",
             "/external:I",
         ],
-        Sought::Headers,
+        Contents::Headers,
         Rank::Ahead,
     ),
-    (&["-idirafter"], Sought::Headers, Rank::Behind),
+    (&["-idirafter"], Contents::Headers, Rank::Behind),
     (
         &[
             "/LIBPATH:",
@@ -132,76 +132,80 @@ const OPTIONS: [(&[&str], Sought, Rank); 5] = [
             "--rocm-device-lib-path",
             "--hip-device-lib-path",
         ],
-        Sought::Libraries,
+        Contents::Libraries,
         Rank::Ahead,
     ),
-    (&["-B"], Sought::Programs, Rank::Ahead),
-    (&["--rocm-path", "--hip-path"], Sought::Prefix, Rank::Ahead),
+    (&["-B"], Contents::Programs, Rank::Ahead),
+    (
+        &["--rocm-path", "--hip-path"],
+        Contents::Prefix,
+        Rank::Ahead,
+    ),
 ];
 
-pub fn places() -> Vec<Place> {
-    let mut places = Vec::new();
-    for (variables, sought, rank) in LISTS {
+pub fn from_environment() -> Vec<SearchPath> {
+    let mut entries = Vec::new();
+    for (variables, contents, rank) in LISTS {
         for variable in variables {
-            places.extend(listed_in(variable, sought, rank));
+            entries.extend(listed_in(variable, contents, rank));
         }
     }
     for (variable, _) in std::env::vars_os() {
         let variable = variable.to_string_lossy();
         if foreign_install::is_package_variable(&variable) {
-            places.extend(listed_in(&variable, Sought::Prefix, Rank::Behind));
+            entries.extend(listed_in(&variable, Contents::Prefix, Rank::Behind));
         }
     }
     for variable in FLAG_VARIABLES {
-        places.extend(in_flags(variable));
+        entries.extend(in_flags(variable));
     }
-    places.retain(|place| !place.path.as_os_str().is_empty());
-    places
+    entries.retain(|entry| !entry.path.as_os_str().is_empty());
+    entries
 }
 
-fn listed_in(variable: &str, sought: Sought, rank: Rank) -> Vec<Place> {
-    let separators: &[char] = match sought {
-        Sought::ThisLibrary => &[':', ' '],
+fn listed_in(variable: &str, contents: Contents, rank: Rank) -> Vec<SearchPath> {
+    let separators: &[char] = match contents {
+        Contents::ThisLibrary => &[':', ' '],
         _ if cfg!(windows) => &[';'],
         // clang-cl splits at `;` on every host.
         _ => &[':', ';'],
     };
     let value = host::var(variable).unwrap_or_default();
-    let place = |path: &str| Place {
+    let entry = |path: &str| SearchPath {
         variable: variable.to_owned(),
         path: path.into(),
-        sought,
+        contents,
         rank,
     };
-    value.split(separators).map(place).collect()
+    value.split(separators).map(entry).collect()
 }
 
-fn in_flags(variable: &str) -> Vec<Place> {
-    let mut places = Vec::new();
+fn in_flags(variable: &str) -> Vec<SearchPath> {
+    let mut entries = Vec::new();
     let mut flags = flags(&host::var(variable).unwrap_or_default()).into_iter();
     while let Some(flag) = flags.next() {
-        let Some((rest, sought, rank)) = as_option(&flag) else {
+        let Some((rest, contents, rank)) = as_option(&flag) else {
             continue;
         };
         let path = match rest {
             "" => flags.next().unwrap_or_default(),
             _ => rest.trim_start_matches('=').to_owned(),
         };
-        places.push(Place {
+        entries.push(SearchPath {
             variable: variable.to_owned(),
             path: path.into(),
-            sought,
+            contents,
             rank,
         });
     }
-    places
+    entries
 }
 
 /// What follows the option's name, and what the option does.
-fn as_option(flag: &str) -> Option<(&str, Sought, Rank)> {
-    for (names, sought, rank) in OPTIONS {
+fn as_option(flag: &str) -> Option<(&str, Contents, Rank)> {
+    for (names, contents, rank) in OPTIONS {
         if let Some(rest) = names.iter().find_map(|name| flag.strip_prefix(name)) {
-            return Some((rest, sought, rank));
+            return Some((rest, contents, rank));
         }
     }
     None

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::checks::Checks;
-use super::search_paths::{self, Place, Rank, Sought};
+use super::search_paths::{self, Contents, Rank, SearchPath};
 use crate::host::{self, files};
 use crate::kit::Kit;
 use crate::kit::integration::foreign_install::{self, KnownPackage};
@@ -37,16 +37,16 @@ pub fn check(checks: &mut Checks, kit: &Kit) {
     }
 
     let mut reported = BTreeSet::new();
-    for place in search_paths::places() {
-        if named.contains(place.variable.as_str()) {
+    for entry in search_paths::from_environment() {
+        if named.contains(entry.variable.as_str()) {
             continue;
         }
         for package in &held {
-            let mut found = marker_files_in(&place.path, place.sought, package).into_iter();
+            let mut found = marker_files_in(&entry.path, entry.contents, package).into_iter();
             if let Some(file) = found.find(|file| !is_in(kit, file))
-                && reported.insert((place.variable.clone(), place.path.clone(), package.role))
+                && reported.insert((entry.variable.clone(), entry.path.clone(), package.role))
             {
-                report(checks, &place, &file);
+                report(checks, &entry, &file);
             }
         }
     }
@@ -59,20 +59,20 @@ pub fn is_in(kit: &Kit, path: &Path) -> bool {
         .any(|member| real.starts_with(&member.path))
 }
 
-fn report(checks: &mut Checks, place: &Place, file: &Path) {
-    let (variable, path) = (&place.variable, place.path.display());
+fn report(checks: &mut Checks, entry: &SearchPath, file: &Path) {
+    let (variable, path) = (&entry.variable, entry.path.display());
     let has = format!("`{variable}` has `{path}`");
-    if place.sought == Sought::ThisLibrary {
+    if entry.contents == Contents::ThisLibrary {
         let message = format!("{has}, which would load ahead of the kit's");
         return checks.problem("variables", message, format!("take it out of `{variable}`"));
     }
-    let name = host::slashed(file.strip_prefix(&place.path).unwrap_or(file));
+    let name = host::slashed(file.strip_prefix(&entry.path).unwrap_or(file));
     let fix = format!("take that folder out of `{variable}`");
     // A compiler keeps its own folders of headers last, however they are named.
     let is_standard = ["usr/include", "usr/local/include"]
         .iter()
-        .any(|folder| place.path == host::system_path(folder));
-    match place.rank {
+        .any(|folder| entry.path == host::system_path(folder));
+    match entry.rank {
         Rank::Loader => checks.problem(
             "variables",
             format!("{has}, whose `{name}` would load ahead of the kit's"),
@@ -92,26 +92,26 @@ fn report(checks: &mut Checks, place: &Place, file: &Path) {
 }
 
 /// The files in a place that show a copy of this role's package.
-fn marker_files_in(path: &Path, sought: Sought, package: &KnownPackage) -> Vec<PathBuf> {
+fn marker_files_in(path: &Path, contents: Contents, package: &KnownPackage) -> Vec<PathBuf> {
     let markers = package.headers.iter().map(|set| path.join(&set.marker));
-    let mut found = match sought {
-        Sought::Prefix => return marker_files_in_prefix(path, package),
-        Sought::Headers => markers.collect(),
-        Sought::ThisLibrary => vec![path.to_owned()],
+    let mut found = match contents {
+        Contents::Prefix => return marker_files_in_prefix(path, package),
+        Contents::Headers => markers.collect(),
+        Contents::ThisLibrary => vec![path.to_owned()],
         _ => files::children(path).unwrap_or_default(),
     };
-    found.retain(|file| file.is_file() && is_marker_file(file, sought, package));
+    found.retain(|file| file.is_file() && is_marker_file(file, contents, package));
     found
 }
 
-fn is_marker_file(file: &Path, sought: Sought, package: &KnownPackage) -> bool {
+fn is_marker_file(file: &Path, contents: Contents, package: &KnownPackage) -> bool {
     let name = files::name_of(file).to_lowercase();
     let stem = name.split('.').next().unwrap_or_default();
-    match sought {
-        Sought::Headers | Sought::Prefix => true,
-        Sought::Libraries | Sought::ThisLibrary => package.is_runtime(stem),
-        Sought::Programs => package.programs.iter().any(|program| program == stem),
-        Sought::Packages => match name
+    match contents {
+        Contents::Headers | Contents::Prefix => true,
+        Contents::Libraries | Contents::ThisLibrary => package.is_runtime(stem),
+        Contents::Programs => package.programs.iter().any(|program| program == stem),
+        Contents::Packages => match name
             .strip_suffix("-config.cmake")
             .or(name.strip_suffix(".pc"))
         {
@@ -125,17 +125,17 @@ fn is_marker_file(file: &Path, sought: Sought, package: &KnownPackage) -> bool {
 fn marker_files_in_prefix(prefix: &Path, package: &KnownPackage) -> Vec<PathBuf> {
     let multiarch = format!("lib/{}-linux-gnu", std::env::consts::ARCH);
     let parts = [
-        ("include", Sought::Headers),
-        ("lib", Sought::Libraries),
-        ("lib64", Sought::Libraries),
-        (&multiarch, Sought::Libraries),
-        ("bin", Sought::Programs),
+        ("include", Contents::Headers),
+        ("lib", Contents::Libraries),
+        ("lib64", Contents::Libraries),
+        (&multiarch, Contents::Libraries),
+        ("bin", Contents::Programs),
     ];
     // A `<Package>_DIR` holds the package file itself, and a sysroot has its prefix in `usr`.
-    let mut found = marker_files_in(prefix, Sought::Packages, package);
+    let mut found = marker_files_in(prefix, Contents::Packages, package);
     for root in [prefix.to_owned(), prefix.join("usr")] {
-        for (folder, sought) in parts {
-            found.extend(marker_files_in(&root.join(folder), sought, package));
+        for (folder, contents) in parts {
+            found.extend(marker_files_in(&root.join(folder), contents, package));
         }
     }
     found

@@ -7,7 +7,7 @@ mod packages;
 use std::path::PathBuf;
 
 pub use corrections::{Correction, corrections};
-pub use packages::Package;
+pub use packages::PackageStatus;
 use serde::Serialize;
 
 use crate::error::{Error, Kind, Result, join};
@@ -34,7 +34,7 @@ pub struct KitStatus {
     /// As `kitpin.toml` has them, with what the kit inherits.
     pub settings: Settings,
     /// As the lock has them for this host.
-    pub packages: Vec<Package>,
+    pub packages: Vec<PackageStatus>,
     pub checks: Vec<Check>,
     /// The locked recipes that have been corrected since. They go on working, so they leave `ok` as it is.
     pub corrections: Vec<Correction>,
@@ -82,7 +82,7 @@ pub fn status(installer: &Installer, project: &Project, only: Option<&Name>) -> 
         }
         requests.retain(|other, _| other == name);
     }
-    let survey = Survey {
+    let state = ProjectState {
         installer,
         project,
         fresh: installer.lock_without_network(project),
@@ -90,7 +90,7 @@ pub fn status(installer: &Installer, project: &Project, only: Option<&Name>) -> 
     };
     let mut kits = Vec::new();
     for (name, request) in requests {
-        kits.push(survey.kit(name, request)?);
+        kits.push(state.kit(name, request)?);
     }
     Ok(Status {
         ok: kits.iter().all(|kit| kit.ok),
@@ -108,7 +108,7 @@ pub fn stale_build_folders(project: &Project, lock: &Lock, kit: &Kit) -> Result<
     Ok(stale)
 }
 
-struct Survey<'a> {
+struct ProjectState<'a> {
     installer: &'a Installer,
     project: &'a Project,
     /// The lock that `kitpin.toml` comes to.
@@ -116,7 +116,7 @@ struct Survey<'a> {
     build_folders: Vec<build_folders::BuildFolder>,
 }
 
-impl Survey<'_> {
+impl ProjectState<'_> {
     fn kit(&self, name: Name, request: KitRequest) -> Result<KitStatus> {
         let (host, install) = (self.installer.host, install_command(&name));
         let hosts = request.settings.hosts.as_ref();

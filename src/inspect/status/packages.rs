@@ -10,7 +10,7 @@ use crate::store::{Header, Presence};
 /// Every field is promised.
 #[derive(Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub struct Package {
+pub struct PackageStatus {
     pub name: Name,
     pub version: Version,
     /// False for one that is only needed, or that serves source builds.
@@ -27,7 +27,7 @@ pub struct Package {
 }
 
 /// By name.
-pub fn of(kit: &Kit) -> Result<Vec<Package>> {
+pub fn of(kit: &Kit) -> Result<Vec<PackageStatus>> {
     let mut packages = Vec::new();
     for member in &kit.members {
         let (recipe, installed) = (&member.recipe, member.presence == Presence::Ready);
@@ -36,7 +36,7 @@ pub fn of(kit: &Kit) -> Result<Vec<Package>> {
         } else {
             None
         };
-        packages.push(Package {
+        packages.push(PackageStatus {
             name: recipe.name.clone(),
             version: recipe.version.clone(),
             requested: kit.plan.packages.contains_key(&recipe.name),
