@@ -1,6 +1,7 @@
 # A ROCm library comes from the kit or from the user's own prefixes, never from another ROCm.
 #
-# Reads: KITPIN_ROCM_PREFIX, KITPIN_ROCM_OFFERS, KITPIN_ROCM_LIBRARIES, KITPIN_ROCM_RUNTIME_PACKAGES
+# Reads: KITPIN_ROCM_PREFIX, KITPIN_ROCM_OFFERS, KITPIN_ROCM_LIBRARIES, KITPIN_ROCM_RUNTIME_PACKAGES,
+#        KITPIN_ROCM_IGNORED_PREFIX_MARKERS
 # Sets:  CMAKE_IGNORE_PREFIX_PATH
 
 # The parts of the runtime, whatever a _DIR or _ROOT says. A source build has neither, and its cache must show only the
@@ -18,12 +19,14 @@ block(PROPAGATE CMAKE_IGNORE_PREFIX_PATH)
   cmake_path(CONVERT "$ENV{CMAKE_PREFIX_PATH}" TO_CMAKE_PATH_LIST listed)
   file(REAL_PATH "${KITPIN_ROCM_PREFIX}" own)
   foreach(folder IN LISTS named usual listed CMAKE_PREFIX_PATH)
-    if(folder AND (folder IN_LIST usual OR EXISTS "${folder}/.info/version" OR EXISTS "${folder}/lib/cmake/hip"))
-      file(REAL_PATH "${folder}" real)
-      if(NOT real STREQUAL own AND NOT real STREQUAL "/usr")
-        _kitpin_append(CMAKE_IGNORE_PREFIX_PATH "${folder}")
+    foreach(marker IN LISTS KITPIN_ROCM_IGNORED_PREFIX_MARKERS)
+      if(folder AND (folder IN_LIST usual OR EXISTS "${folder}/${marker}"))
+        file(REAL_PATH "${folder}" real)
+        if(NOT real STREQUAL own AND NOT real STREQUAL "/usr")
+          _kitpin_append(CMAKE_IGNORE_PREFIX_PATH "${folder}")
+        endif()
       endif()
-    endif()
+    endforeach()
   endforeach()
 endblock()
 

@@ -50,6 +50,7 @@ pub struct Headers {
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 struct RocmParts {
     prefix_markers: Vec<String>,
+    ignored_prefix_markers: Vec<String>,
     runtime_packages: Vec<String>,
     driver_dlls: Vec<String>,
     libraries: Vec<String>,
@@ -107,6 +108,7 @@ pub fn describe(variables: &mut Variables) {
     variables.add("PROTOBUF_FOLDER_MARKERS", &TABLE.protobuf.folder_markers);
     variables.add("ROCM_FOLDER_MARKERS", &TABLE.rocm.folder_markers);
     variables.add("ROCM_PREFIX_MARKERS", &parts.prefix_markers);
+    variables.add("ROCM_IGNORED_PREFIX_MARKERS", &parts.ignored_prefix_markers);
     variables.add("ROCM_RUNTIME_PACKAGES", &parts.runtime_packages);
     variables.add("ROCM_DRIVER_DLLS", &parts.driver_dlls);
     variables.add("ROCM_LIBRARIES", &parts.libraries);
