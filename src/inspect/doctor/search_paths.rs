@@ -214,7 +214,9 @@ fn as_option(flag: &str) -> Option<(&str, Contents, Rank)> {
 /// The flags, less the wrapping that hands one on to another tool.
 fn flags(text: &str) -> Vec<String> {
     let mut flags = Vec::new();
-    for word in words(text) {
+    // A backslash is a part of a path on Windows, and a `#` in front only keeps `CCC_OVERRIDE_OPTIONS` quiet.
+    let text = text.replace('\\', if cfg!(windows) { r"\\" } else { r"\" });
+    for word in shlex::Shlex::new(text.trim_start().trim_start_matches('#')) {
         // `CCC_OVERRIDE_OPTIONS` adds a flag with one of these signs.
         let word = word.trim_start_matches(['+', '^']);
         if let Some(list) = word.strip_prefix("-Wl,").or(word.strip_prefix("-Wp,")) {
@@ -224,23 +226,4 @@ fn flags(text: &str) -> Vec<String> {
         }
     }
     flags
-}
-
-/// As a shell splits them.
-fn words(text: &str) -> Vec<String> {
-    let mut words = Vec::new();
-    let (mut word, mut quote) = (String::new(), None);
-    let mut letters = text.chars();
-    while let Some(letter) = letters.next() {
-        match (letter, quote) {
-            (_, Some(open)) if letter == open => quote = None,
-            ('"' | '\'', None) => quote = Some(letter),
-            ('\\', None) if !cfg!(windows) => word.extend(letters.next()),
-            (_, None) if letter.is_whitespace() => words.push(std::mem::take(&mut word)),
-            _ => word.push(letter),
-        }
-    }
-    words.push(word);
-    words.retain(|word| !word.is_empty());
-    words
 }
