@@ -50,6 +50,14 @@ pub struct FileSpan {
     pub span: Range<usize>,
 }
 
+impl FileSpan {
+    /// Returns the number of the line on which it starts, counting from 1.
+    pub fn line(&self) -> usize {
+        let before = self.text.bytes().take(self.span.start);
+        before.filter(|byte| *byte == b'\n').count() + 1
+    }
+}
+
 impl Error {
     pub fn new(message: impl Into<String>) -> Self {
         Self(Box::new(Details {

@@ -7,6 +7,8 @@ use serde::Serialize;
 use crate::error::Error;
 use crate::host::files;
 
+type Topic = &'static str;
+
 #[derive(Clone, Copy, Debug, Eq, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
@@ -20,7 +22,7 @@ pub enum Status {
 #[derive(Debug, Serialize)]
 pub struct Check {
     pub status: Status,
-    pub topic: &'static str,
+    pub topic: Topic,
     pub message: String,
     pub fix: Option<String>,
 }
@@ -34,55 +36,36 @@ impl Checks {
     }
 
     pub fn problems(&self) -> usize {
-        self.0
-            .iter()
-            .filter(|check| check.status == Status::Problem)
-            .count()
+        let is_problem = |check: &&Check| check.status == Status::Problem;
+        self.0.iter().filter(is_problem).count()
     }
 
-    pub(super) fn ok(&mut self, topic: &'static str, message: impl Into<String>) {
-        self.push(Status::Ok, topic, message.into(), None);
+    pub(super) fn ok(&mut self, topic: Topic, message: impl ToString) {
+        self.push(Status::Ok, topic, message, None);
     }
 
-    /// A note that calls for nothing.
-    pub(super) fn remark(&mut self, topic: &'static str, message: impl Into<String>) {
-        self.push(Status::Note, topic, message.into(), None);
+    /// Adds a note that asks nothing of the user.
+    pub(super) fn remark(&mut self, topic: Topic, message: impl ToString) {
+        self.push(Status::Note, topic, message, None);
     }
 
-    pub(super) fn note(
-        &mut self,
-        topic: &'static str,
-        message: impl Into<String>,
-        fix: impl Into<String>,
-    ) {
-        self.push(Status::Note, topic, message.into(), Some(fix.into()));
+    pub(super) fn note(&mut self, topic: Topic, message: impl ToString, fix: impl ToString) {
+        self.push(Status::Note, topic, message, Some(fix.to_string()));
     }
 
-    pub(super) fn warning(
-        &mut self,
-        topic: &'static str,
-        message: impl Into<String>,
-        fix: impl Into<String>,
-    ) {
-        self.push(Status::Warning, topic, message.into(), Some(fix.into()));
+    pub(super) fn warning(&mut self, topic: Topic, message: impl ToString, fix: impl ToString) {
+        self.push(Status::Warning, topic, message, Some(fix.to_string()));
     }
 
-    pub(super) fn problem(
-        &mut self,
-        topic: &'static str,
-        message: impl Into<String>,
-        fix: impl Into<String>,
-    ) {
-        self.push(Status::Problem, topic, message.into(), Some(fix.into()));
+    pub(super) fn problem(&mut self, topic: Topic, message: impl ToString, fix: impl ToString) {
+        self.push(Status::Problem, topic, message, Some(fix.to_string()));
     }
 
-    pub(super) fn failed(&mut self, topic: &'static str, error: &Error) {
+    pub(super) fn failed(&mut self, topic: Topic, error: &Error) {
         let details = error.details();
         let mut parts = Vec::new();
         if let Some(place) = &details.place {
-            let before = place.text.bytes().take(place.span.start);
-            let line = before.filter(|byte| *byte == b'\n').count() + 1;
-            parts.push(format!("{}:{line}", files::name_of(&place.path)));
+            parts.push(format!("{}:{}", files::name_of(&place.path), place.line()));
         }
         parts.push(details.message.clone());
         parts.extend_from_slice(&details.causes);
@@ -90,11 +73,11 @@ impl Checks {
         self.push(Status::Problem, topic, parts.join(": "), fix);
     }
 
-    fn push(&mut self, status: Status, topic: &'static str, message: String, fix: Option<String>) {
+    fn push(&mut self, status: Status, topic: Topic, message: impl ToString, fix: Option<String>) {
         self.0.push(Check {
             status,
             topic,
-            message,
+            message: message.to_string(),
             fix,
         });
     }

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use super::checks::Checks;
-use super::members::{LoadFailure, MOST_NAMED, REPAIR, between};
-use crate::error::{Result, join};
+use super::members::{LoadFailure, REPAIR, between, first_few};
+use crate::error::Result;
 use crate::host::{files, process};
 use crate::kit::integration::foreign_install;
 use crate::kit::{Kit, Member};
@@ -56,15 +56,8 @@ fn check_member(checks: &mut Checks, member: &Member, search_path: &OsString) ->
         checks.ok("libraries", format!("{}: {number} can load", member.recipe));
     }
     for (LoadFailure { why, fix }, names) in stopped {
-        let mut listed = join(
-            names
-                .iter()
-                .take(MOST_NAMED)
-                .map(|name| format!("`{name}`")),
-        );
-        if names.len() > MOST_NAMED {
-            listed += " and more";
-        }
+        let quoted = Vec::from_iter(names.iter().map(|name| format!("`{name}`")));
+        let listed = first_few(&quoted);
         let message = format!("{listed} of {} cannot load: {why}", member.recipe);
         // Packages also hold plug-ins and optional parts, which few programs load.
         if names
@@ -104,14 +97,8 @@ fn load_failure(library: &Path, search_path: &OsString) -> Result<Option<LoadFai
     let listed = String::from_utf8_lossy(&output.stdout);
     let said = String::from_utf8_lossy(&output.stderr);
 
-    let missing = listed
-        .lines()
-        .find_map(|line| line.trim().strip_suffix(" => not found"));
-    if let Some(name) = missing {
-        return Ok(Some(LoadFailure::lacks(name)));
-    }
-    if let Some(version) = between(&format!("{listed}{said}"), "version `", "' not found") {
-        return Ok(Some(LoadFailure::too_old(version)));
+    if let Some(failure) = LoadFailure::of_loader(&format!("{listed}{said}")) {
+        return Ok(Some(failure));
     }
     let why = if let Some(symbol) = between(&said, "undefined symbol: ", "\t") {
         format!("nothing defines `{symbol}`")

@@ -11,7 +11,6 @@ use crate::kit::Member;
 use crate::store;
 
 pub const REPAIR: &str = "run `kitpin verify --repair`";
-pub const MOST_NAMED: usize = 6;
 
 /// Why a program does not start, or a library does not load.
 #[derive(Eq, Ord, PartialEq, PartialOrd)]
@@ -21,19 +20,28 @@ pub struct LoadFailure {
 }
 
 impl LoadFailure {
-    pub fn lacks(library: &str) -> Self {
-        Self {
-            why: format!("it needs `{library}`, which this machine lacks"),
-            fix: format!("install the system package that has `{library}`"),
+    /// Recognises the failures that glibc's loader prints for a missing or an outdated library.
+    pub fn of_loader(output: &str) -> Option<Self> {
+        let mut lines = output.lines().map(str::trim);
+        let missing = lines.find_map(|line| line.strip_suffix(" => not found"));
+        let refused = between(output, "error while loading shared libraries: ", ":");
+        if let Some(library) = missing.or(refused) {
+            let why = format!("it needs `{library}`, which this machine lacks");
+            let fix = format!("install the system package that has `{library}`");
+            return Some(Self { why, fix });
         }
+        let version = between(output, "version `", "' not found")?;
+        let why = format!("it needs {version}, and this machine's library is too old");
+        let fix = "use a newer system, or an older release of the package".into();
+        Some(Self { why, fix })
     }
+}
 
-    pub fn too_old(version: &str) -> Self {
-        Self {
-            why: format!("it needs {version}, and this machine's library is too old"),
-            fix: "use a newer system, or an older release of the package".into(),
-        }
-    }
+/// Joins the first few items, and says so if there are more.
+pub fn first_few(items: &[String]) -> String {
+    const MOST: usize = 6;
+    let more = if items.len() > MOST { ", and more" } else { "" };
+    join(items.iter().take(MOST)) + more
 }
 
 pub fn check(checks: &mut Checks, member: &Member) {
@@ -49,30 +57,15 @@ fn check_files(checks: &mut Checks, member: &Member) {
         Err(error) => return checks.failed("files", &error),
     };
     let mut flaws: Vec<String> = damage.iter().map(ToString::to_string).collect();
-    for item in walkdir::WalkDir::new(&member.path)
-        .sort_by_file_name()
-        .into_iter()
-        .flatten()
-    {
-        if item.path_is_symlink() && !item.path().exists() {
-            let name = host::slashed(
-                item.path()
-                    .strip_prefix(&member.path)
-                    .unwrap_or(item.path()),
-            );
+    let walk = walkdir::WalkDir::new(&member.path).sort_by_file_name();
+    for item in walk.into_iter().flatten() {
+        let path = item.path();
+        if item.path_is_symlink() && !path.exists() {
+            let name = host::slashed(path.strip_prefix(&member.path).unwrap_or(path));
             flaws.push(format!("`{name}` is a dangling link"));
         }
     }
-    let more = if flaws.len() > MOST_NAMED {
-        ", and more"
-    } else {
-        ""
-    };
-    let listed = format!(
-        "{}: {}{more}",
-        member.recipe,
-        join(flaws.iter().take(MOST_NAMED))
-    );
+    let listed = format!("{}: {}", member.recipe, first_few(&flaws));
     if !damage.is_empty() {
         checks.problem("files", listed, REPAIR);
     } else if !flaws.is_empty() {
@@ -108,12 +101,8 @@ fn programs(member: &Member) -> Vec<PathBuf> {
         // A manifest that names no tools usually has a program of the package's name.
         let in_folder =
             |folder: PathBuf| which::which_in(&*member.recipe.name, Some(&folder), &folder).ok();
-        return Vec::from_iter(
-            layout
-                .path_folders(&member.path)
-                .into_iter()
-                .find_map(in_folder),
-        );
+        let folders = layout.path_folders(&member.path);
+        return Vec::from_iter(folders.into_iter().find_map(in_folder));
     }
     let tools = layout.tools.values().map(|tool| tool.under(&member.path));
     tools.filter(|path| !path.is_dir()).collect()
@@ -122,38 +111,27 @@ fn programs(member: &Member) -> Vec<PathBuf> {
 /// Any exit code will do, since not all programs know `--version`. Only the loader's refusal counts.
 fn load_failure(program: &Path) -> Option<LoadFailure> {
     const DLL_NOT_FOUND: i32 = 0xc000_0135_u32.cast_signed();
-    let found = |why: &str, fix: &str| {
-        Some(LoadFailure {
-            why: why.to_owned(),
-            fix: fix.to_owned(),
-        })
+    let failure = |why: String, fix: &str| {
+        let fix = fix.to_owned();
+        Some(LoadFailure { why, fix })
     };
-    let output = match Command::new(program)
-        .arg("--version")
-        .stdin(Stdio::null())
-        .output()
-    {
+    let mut command = Command::new(program);
+    let output = match command.arg("--version").stdin(Stdio::null()).output() {
         Ok(output) => output,
-        Err(error) => return found(&error.to_string(), fix_for(&error, program)),
+        Err(error) => return failure(error.to_string(), fix_for(&error, program)),
     };
     let said = String::from_utf8_lossy(&output.stderr);
-    if let Some(library) = between(&said, "error while loading shared libraries: ", ":") {
-        return Some(LoadFailure::lacks(library));
-    }
-    if let Some(version) = between(&said, "version `", "' not found") {
-        return Some(LoadFailure::too_old(version));
-    }
-    match output.status.code() {
-        Some(DLL_NOT_FOUND) => found(
-            "a DLL is missing",
-            "install Microsoft's Visual C++ Redistributable",
-        ),
-        None | Some(126 | 127) => found(
-            &format!("{}: {}", output.status, process::last_lines(&said, 2)),
-            REPAIR,
-        ),
+    LoadFailure::of_loader(&said).or_else(|| match output.status.code() {
+        Some(DLL_NOT_FOUND) => {
+            let fix = "install Microsoft's Visual C++ Redistributable";
+            failure("a DLL is missing".into(), fix)
+        }
+        None | Some(126 | 127) => {
+            let why = format!("{}: {}", output.status, process::last_lines(&said, 2));
+            failure(why, REPAIR)
+        }
         Some(_) => None,
-    }
+    })
 }
 
 fn fix_for(error: &io::Error, program: &Path) -> &'static str {

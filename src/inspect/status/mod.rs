@@ -199,9 +199,7 @@ impl ProjectState<'_> {
 /// No command mends `kitpin.toml`, but the error's hints say what would.
 fn refusal(error: &Error) -> Check {
     let place = error.details().place.as_ref();
-    let line =
-        place.and_then(|place| Some(place.text.get(..place.span.start)?.split('\n').count()));
-    let start = line.map(|line| format!("`kitpin.toml`, line {line}: "));
+    let start = place.map(|place| format!("`kitpin.toml`, line {}: ", place.line()));
     Check {
         ok: false,
         ..Check::good("lock", start.unwrap_or_default() + &error.on_one_line())
