@@ -67,7 +67,11 @@ fn row(package: &PackageVersions) -> Vec<String> {
     let shown = |version: &Option<Version>| version.as_ref().map_or("-".into(), Version::to_string);
     let mut allowed = shown(&package.allowed);
     if package.moves && package.allowed.as_ref() == Some(&package.locked) {
-        allowed += ", another recipe";
+        // Only a library has no newest release.
+        allowed += package
+            .newest
+            .as_ref()
+            .map_or(" (new commit)", |_| " (updated manifest)");
     }
     vec![
         title(package),
