@@ -42,7 +42,7 @@ pub enum Kind {
     HoldsSecret,
 }
 
-/// A spot in a file that the user wrote.
+/// This marks a range in a file that the user wrote.
 #[derive(Clone, Debug)]
 pub struct FileSpan {
     pub path: PathBuf,

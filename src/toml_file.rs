@@ -18,12 +18,12 @@ const BACKSLASH: &str =
 #[derive(Clone, Debug)]
 pub struct TomlFile {
     pub path: PathBuf,
-    /// With LF line ends, so that a checkout with CRLF means the same.
+    /// The text has LF line ends, so that a checkout with CRLF means the same.
     pub text: String,
     pub crlf: bool,
 }
 
-/// Reads UTF-8, or UTF-16 with a byte order mark. `None` if there is no such file.
+/// Reads UTF-8, or UTF-16 with a byte order mark. It returns `None` if there is no such file.
 pub fn read_text(path: &Path) -> Result<Option<String>> {
     let Some(file) = if_found(fs_err::File::open(path))? else {
         return Ok(None);
@@ -51,7 +51,7 @@ pub fn read_text(path: &Path) -> Result<Option<String>> {
     Ok(Some(text.into_owned()))
 }
 
-/// Whether `read_text` would take this text, even from a checkout that has given it CRLF line ends.
+/// Tells whether `read_text` would take this text, even from a checkout that has given it CRLF line ends.
 pub fn fits_limit(text: &str) -> bool {
     (text.len() + text.lines().count()) as u64 <= LARGEST
 }
@@ -69,7 +69,7 @@ impl TomlFile {
         }
     }
 
-    /// The text with the line ends that the file had.
+    /// Returns the text with the line ends that the file had.
     pub fn saved_form(&self) -> String {
         if self.crlf {
             self.text.replace('\n', "\r\n")

@@ -1,6 +1,6 @@
-# What the user asked of this run of CMake.
+# Finds out what the user has given to this run of CMake.
 
-# The words of CMake's own command line. CMake does not offer them, so they are known on Linux only.
+# Sets `out` to the words of CMake's own command line. CMake does not offer them, so they are known on Linux only.
 function(_kitpin_command_line out)
   set(words "")
   if(EXISTS /proc/self/cmdline)
@@ -9,8 +9,8 @@ function(_kitpin_command_line out)
   set(${out} "${words}" PARENT_SCOPE)
 endfunction()
 
-# Whether a cache entry of a new build folder came from -D, -C or a preset, and not from a line before project(). Such
-# a line leaves the entry looking the same either way.
+# Tells whether a cache entry of a new build folder came from -D, -C or a preset, and not from a line before project().
+# The cache cannot tell: such a line rewrites the type and help of a -D entry, and a -C script makes the very same call.
 function(_kitpin_user_gave out name)
   set(${out} ON PARENT_SCOPE)
   get_property(help CACHE ${name} PROPERTY HELPSTRING)
@@ -20,7 +20,7 @@ function(_kitpin_user_gave out name)
 
   _kitpin_command_line(words)
   if(NOT words)
-    # The next best sign is the project's own text.
+    # Without the command line, an entry counts as the project's if its CMakeLists.txt spells that name and value.
     file(READ "${CMAKE_SOURCE_DIR}/CMakeLists.txt" project)
     string(REGEX REPLACE "[ \t\r\n\"]+" ";" project "${project}")
     string(FIND "${project}" "${name};$CACHE{${name}};CACHE;" at)

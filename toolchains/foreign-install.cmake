@@ -1,4 +1,4 @@
-# Names another ROCm or protobuf in the places where it beats the kit's: variables, flags, and what the project has chosen.
+# Warns of another ROCm or protobuf wherever it would beat the kit's: in variables, flags, the cache or a target's folders.
 #
 # Reads: KITPIN_ROCM_PREFIX, KITPIN_PROTOBUF_PREFIX, KITPIN_ROCM_FOLDER_MARKERS, KITPIN_PROTOBUF_FOLDER_MARKERS
 
@@ -75,13 +75,13 @@ function(_kitpin_check_environment)
   list(TRANSFORM libraries REPLACE "/[^/]*$" "")
   _kitpin_check_folders(LD_PRELOAD ${libraries})
   foreach(name IN ITEMS HIPCC_COMPILE_FLAGS_APPEND HIPCC_LINK_FLAGS_APPEND CCC_OVERRIDE_OPTIONS)
-    # In the last, a sign before each option says where clang puts it.
+    # In CCC_OVERRIDE_OPTIONS, a sign before each option says where clang puts it.
     string(REGEX REPLACE "(^| )[+^]" " " flags "$ENV{${name}}")
     _kitpin_check_flags(${name} "${flags}")
   endforeach()
 endfunction()
 
-# clang looks there for its own helpers before anywhere else. It is said at once, since the compiler's check may fail.
+# clang looks for its helpers in COMPILER_PATH first. The warning comes at once, since CMake's compiler check may fail.
 block()
   cmake_path(CONVERT "$ENV{COMPILER_PATH}" TO_CMAKE_PATH_LIST folders)
   list(REMOVE_ITEM folders "" ${KITPIN_PATH})

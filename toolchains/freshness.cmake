@@ -39,7 +39,7 @@ endfunction()
 
 function(_kitpin_check_prefixes)
   set(prefixes ${KITPIN_PREFIXES} ${KITPIN_TOOL_ONLY_PREFIXES})
-  # `kitpin status` makes the same text.
+  # `kitpin status` works out the same text, to compare it with the cache.
   string(JOIN " " compiler ${KITPIN_TARGET} ${KITPIN_DRIVER} ${KITPIN_HOST_COMPILER} ${KITPIN_TOOL_CLANG}
     ${KITPIN_ROCM_VERSION} ${KITPIN_VC_TOOLS_DIR} ${KITPIN_WINSDK_VERSION} ${KITPIN_TOOL_SYSROOT})
 
@@ -63,7 +63,7 @@ function(_kitpin_check_prefixes)
   set(KITPIN_USED_COMPILER "${compiler}" CACHE INTERNAL "The compiler that this folder was configured for")
 endfunction()
 
-# The folder of the kit whose toolchain file this is, unless it is this kit's or no kit's.
+# Sets `out` to the folder of the kit that has this toolchain file. It is empty for this kit, and for a file of no kit.
 function(_kitpin_other_kit out file)
   set(${out} "" PARENT_SCOPE)
   file(TO_CMAKE_PATH "${file}" file)
@@ -89,14 +89,14 @@ function(_kitpin_check_asked_kit)
     set_property(CACHE CMAKE_TOOLCHAIN_FILE PROPERTY VALUE "${_KITPIN_FOLDER}/toolchain.cmake")
     _kitpin_stop_for_fresh("for the kit in ${_KITPIN_FOLDER}, not the one in ${named}")
   elseif(NOT help STREQUAL _KITPIN_SEEN_HELP)
-    # This run names its toolchain file, so the active kit only lends it programs.
+    # This run names its toolchain file, so another active kit only supplies programs such as CMake.
     set(KITPIN_LENDING_KIT "${active}" CACHE INTERNAL "")
   elseif(active AND NOT active STREQUAL "$CACHE{KITPIN_LENDING_KIT}" AND NOT words MATCHES "--regenerate-|--check-build-")
     _kitpin_stop_for_fresh("for the kit in ${_KITPIN_FOLDER}, not the active one in ${active}")
   endif()
 endfunction()
 
-# Naming the file again resets its entry's help. CMake makes that entry only after it has read the file.
+# A run that names the toolchain file resets its entry's help. CMake makes that entry only after it has read the file.
 set(_KITPIN_SEEN_HELP "The toolchain file that kitpin has seen")
 function(_kitpin_note_toolchain_file_as_seen)
   if(CMAKE_TOOLCHAIN_FILE AND DEFINED CACHE{CMAKE_TOOLCHAIN_FILE})
@@ -105,7 +105,7 @@ function(_kitpin_note_toolchain_file_as_seen)
 endfunction()
 _kitpin_at_end(_kitpin_note_toolchain_file_as_seen)
 
-# The files that decide the kit, and their digests. `kitpin status` expects the toolchain file's digest to come last.
+# Lists the files that decide the kit, and their digests. `kitpin status` expects the toolchain file's digest to come last.
 function(_kitpin_project_files files_out digests_out)
   set(files "")
   foreach(name IN ITEMS kitpin.toml kitpin.lock $CACHE{KITPIN_USED_PATCHES})

@@ -6,7 +6,7 @@
 # A ROCm either has a folder to itself, such as /opt/rocm, in which everything is its own, LLVM included. Or it shares a
 # prefix with other software, such as /usr or a conda environment, and there its parts are told by their names.
 
-# The prefixes that the user has listed. CMake takes a relative one from the current source folder.
+# Sets `out` to the prefixes that the user has listed. CMake takes a relative one from the current source folder.
 function(_kitpin_listed_prefixes out)
   cmake_path(CONVERT "$ENV{CMAKE_PREFIX_PATH}" TO_CMAKE_PATH_LIST listed)
   set(prefixes "")
@@ -82,7 +82,7 @@ function(_kitpin_rocms_around out path)
   set(${out} "${found}" PARENT_SCOPE)
 endfunction()
 
-# Whether a file or folder in a shared prefix is a part of ROCm.
+# Tells whether a file or folder in a shared prefix is a part of ROCm.
 function(_kitpin_is_rocm_part_of out prefix path)
   set(${out} OFF PARENT_SCOPE)
   cmake_path(IS_PREFIX prefix "${path}" is_inside)
@@ -103,7 +103,7 @@ function(_kitpin_is_rocm_part_of out prefix path)
   endif()
 endfunction()
 
-# Whether a file or folder, or what it links to, belongs to another ROCm.
+# Tells whether a file or folder, or what it links to, belongs to another ROCm.
 function(_kitpin_is_of_other_rocm out path)
   set(${out} ON PARENT_SCOPE)
   _kitpin_rocms_around(rocms "${path}")
@@ -122,7 +122,7 @@ function(_kitpin_is_of_other_rocm out path)
   set(${out} OFF PARENT_SCOPE)
 endfunction()
 
-# The folders in a prefix where find_package may look. Links are followed, since CMake ignores a folder only as it is spelt.
+# Lists the folders of a prefix where find_package may look. Links are followed, since CMake ignores a folder only as it is spelt.
 function(_kitpin_package_folders out prefix)
   string(REGEX REPLACE "([][*?])" "[\\1]" pattern "${prefix}")
   set(patterns cmake cmake/* lib*/cmake/* lib/*-*/cmake/* share/cmake/* share/*/cmake share/*/cmake/*)

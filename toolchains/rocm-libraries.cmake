@@ -4,7 +4,7 @@
 #        KITPIN_ROCM_IGNORED_PREFIX_MARKERS
 # Sets:  CMAKE_IGNORE_PREFIX_PATH
 
-# The parts of the runtime, whatever a _DIR or _ROOT says. A source build has neither, and its cache must show only the
+# The runtime's packages are the kit's, whatever a _DIR or _ROOT says. A source build has neither, and its cache must show only the
 # packages that it has asked for.
 foreach(_kitpin_name IN LISTS KITPIN_ROCM_RUNTIME_PACKAGES)
   if(IS_DIRECTORY "${KITPIN_ROCM_PREFIX}/lib/cmake/${_kitpin_name}" AND EXISTS "${_KITPIN_FOLDER}/local.toml")
@@ -34,7 +34,7 @@ if(_KITPIN_IN_TRY_COMPILE)
   return()
 endif()
 
-# Stand-ins that say how to get the library. They come after the kit and the user's CMAKE_PREFIX_PATH, and before a
+# These stand-in packages say how to get a library. They come after the kit and the user's CMAKE_PREFIX_PATH, and before a
 # project's hints and the system's folders.
 set(_kitpin_folder "${CMAKE_BINARY_DIR}/CMakeFiles/kitpin-missing")
 _kitpin_environment_path(append CMAKE_PREFIX_PATH "${_kitpin_folder}")

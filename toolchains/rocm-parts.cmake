@@ -22,7 +22,7 @@ function(_kitpin_rocm_part_in_path out path)
   set(${out} "${part}" PARENT_SCOPE)
 endfunction()
 
-# The sentences that say how to add a component.
+# Sets `out` to the sentences that say how to add a component.
 function(_kitpin_remedy out name)
   if(KITPIN_ROCM_EXTERNAL)
     string(CONCAT remedy "The ROCm in use lacks ${name}. Install it there, or use kitpin's own: "
@@ -36,7 +36,7 @@ function(_kitpin_remedy out name)
   set(${out} "${remedy}, then configure with `--fresh`." PARENT_SCOPE)
 endfunction()
 
-# Why a search for the names after `passed_over` has failed, or nothing if ROCm has no part in that. `passed_over` is what
+# Says why a search for the names after `passed_over` has failed, or nothing if ROCm has no part in that. `passed_over` is what
 # another ROCm has under such a name, and may be empty.
 function(_kitpin_explain_missing out passed_over)
   set(why "")

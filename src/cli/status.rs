@@ -16,7 +16,7 @@ pub struct Args {
     check: bool,
 }
 
-/// False if `--check` has found something.
+/// Returns false if `--check` has found something.
 pub fn run(session: &Session, args: &Args) -> Result<bool> {
     let project = session.project()?;
     let status = status(&session.installer, &project, session.global.kit.as_ref())?;
@@ -58,7 +58,7 @@ fn describe(kit: &KitStatus, program: &str) -> String {
     text
 }
 
-/// Several lines, without a last line break. `program` is how kitpin is called for this project.
+/// Returns several lines, without a last line break. `program` is how kitpin is called for this project.
 pub fn correction_in_words(correction: &Correction, program: &str) -> String {
     let mut text = format!(
         "the locked recipe of {} {} has been corrected since; its faults are:\n",
@@ -71,7 +71,7 @@ pub fn correction_in_words(correction: &Correction, program: &str) -> String {
     text + &format!("  run `{fix}` to get the corrected recipe")
 }
 
-/// How kitpin is called from where the user is, so that a command is for the project's folder.
+/// Returns how to call kitpin from the user's current folder so that it acts on this project.
 pub fn program_for(session: &Session, project: &Project) -> String {
     if session.start == project.dir {
         return "kitpin".to_owned();
@@ -85,7 +85,7 @@ fn settings_in_words(settings: &Settings) -> Vec<String> {
     lines.collect()
 }
 
-/// Each package with its needs below it. A package's needs are shown only once.
+/// The tree shows each package with its needs below it. A package's needs are shown only once.
 struct Tree<'a> {
     packages: &'a [PackageStatus],
     shown: BTreeSet<&'a Name>,

@@ -1,4 +1,4 @@
-//! Looks, and changes nothing: status, outdated, audit, doctor, verify and the SBOM.
+//! These commands only look, and change nothing: status, outdated, audit, doctor, verify and the SBOM.
 
 pub mod audit;
 pub mod compare;

@@ -1,4 +1,4 @@
-//! Which packages have newer releases, and what keeps the project from them. The planner is asked, as `update` would.
+//! Finds the packages that have newer releases, and what holds each back. It asks the planner, as `update` would.
 
 use serde::Serialize;
 
@@ -10,26 +10,26 @@ use crate::plan::{Moving, Plan, Releases, Templates, Update, WithUpstream, kit_f
 use crate::project::Project;
 use crate::upstream::Upstream;
 
-/// Every field is promised.
+/// `outdated --json` prints this, so every field is a part of the public interface.
 #[derive(Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub struct PackageVersions {
     pub kit: Name,
     pub name: Name,
     pub locked: Version,
-    /// What `kitpin update` would lock. Null if the package would leave the kit.
+    /// `kitpin update` would lock this version. It is null if the package would leave the kit.
     pub allowed: Option<Version>,
-    /// Null for a library, whose releases nobody lists.
+    /// This is null for a library, whose releases nobody lists.
     pub newest: Option<Version>,
-    /// Whether `kitpin update` would change it, if only to a corrected recipe or a branch's new commit.
+    /// This is true if `kitpin update` would change it, even if only to a corrected recipe or a branch's new commit.
     pub moves: bool,
-    /// Why the newest is not allowed.
+    /// This says why the newest version is not allowed.
     pub held_back_by: Option<String>,
-    /// What takes the newest, if only `kitpin.toml` is in the way.
+    /// This command takes the newest version, if only `kitpin.toml` is in the way.
     pub command: Option<String>,
 }
 
-/// For one kit, or all. Vendors are asked about what is locked from them, and with `looks_upstream` about everything.
+/// Covers one kit, or all. A vendor is asked about what is locked from it, and with `looks_upstream` about everything.
 pub fn outdated(
     installer: &Installer,
     project: &Project,
@@ -64,7 +64,7 @@ pub fn outdated(
     Ok(packages)
 }
 
-/// Into one kit, on this host if it has that.
+/// This checks one kit, for this host if the kit is locked for it.
 struct KitCheck<'a> {
     installer: &'a Installer,
     project: &'a Project,
@@ -104,7 +104,7 @@ impl KitCheck<'_> {
         Ok(packages)
     }
 
-    /// The packages that could be looked at, and the kit with all of them moved.
+    /// Returns the packages that could be looked at, and the kit's plan with all of them updated.
     fn update(&self) -> Result<(Vec<Name>, Plan)> {
         let names = |wanted: &dyn Fn(&Recipe) -> bool| {
             let recipes = self.plan.recipes.iter().filter(|recipe| wanted(recipe));
@@ -147,7 +147,7 @@ impl KitCheck<'_> {
         WithUpstream(self.catalog, self.upstream)
     }
 
-    /// Previews do not count.
+    /// Returns the newest version that is not a preview.
     fn newest(&self, known: &Recipe, is_asked: bool) -> Result<Version> {
         let (releases, host) = (self.releases(), self.plan.host);
         let mut versions = vec![known.version.clone()];
@@ -170,7 +170,7 @@ impl KitCheck<'_> {
         Ok(versions.into_iter().max().unwrap_or(known.version.clone()))
     }
 
-    /// Asks for the newest by its number, and sees what comes of it.
+    /// Finds out what holds the newest version back, by asking the planner for exactly that version.
     fn explain(&self, package: &mut PackageVersions, newest: &Version, moving: &[Name]) {
         let name = &package.name;
         let asked = Spec {

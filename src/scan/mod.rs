@@ -1,4 +1,4 @@
-//! What built files show, read without running them: GPU code, the MSVC runtime, libraries and search paths.
+//! Reads built files without running them, for their GPU code, MSVC runtime, libraries and search paths.
 
 mod binary;
 mod bitcode;
@@ -33,7 +33,7 @@ pub fn files(paths: &[PathBuf]) -> Result<Vec<Unit>> {
     Ok(units.into_iter().flatten().collect())
 }
 
-/// Every file in a folder and below it, if there is such a folder.
+/// Reads every file in a folder and below it, if there is such a folder.
 pub fn folder(path: &Path) -> Result<Vec<Unit>> {
     let items = walkdir::WalkDir::new(path)
         .sort_by_file_name()
@@ -46,20 +46,20 @@ pub fn folder(path: &Path) -> Result<Vec<Unit>> {
     files(&paths)
 }
 
-/// Whether CMake, Meson or Autoconf has configured a build in it.
+/// Tells whether CMake, Meson or Autoconf has configured a build in this folder.
 pub fn is_build_folder(folder: &Path) -> bool {
     let markers = [CmakeCache::FILE, "meson-info", "config.status"];
     markers.iter().any(|marker| folder.join(marker).exists())
 }
 
-/// Whether a compiler, archiver or linker has made the file.
+/// Tells whether a compiler, archiver or linker has made the file.
 pub fn is_built(path: &Path) -> Result<bool> {
     let file = fs_err::File::open(path)?.into_file();
     let head = window::Window::whole(&file)?.head(32);
     Ok(binary::may_start(&head) || head.starts_with(b"Microsoft C/C++ MSF"))
 }
 
-/// The parts of an installed file that name the paths which it uses. Of an ELF file those are its loader, libraries and
+/// Returns the parts of an installed file that name the paths which it uses. Of an ELF file those are its loader, libraries and
 /// search path, since debug information and the leftovers of its build name others. A script may name any.
 pub fn paths_in(path: &Path) -> std::io::Result<String> {
     const FIRST_PAGE: usize = 4096;

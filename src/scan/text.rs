@@ -1,4 +1,4 @@
-//! The text files that an audit reads: `CMakeCache.txt` and what `protoc` generates.
+//! Recognises the text files that an audit looks at: `CMakeCache.txt` and what `protoc` generates.
 
 use std::io::{self, Read};
 use std::path::Path;

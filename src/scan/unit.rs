@@ -1,4 +1,4 @@
-//! What one file shows.
+//! Holds what the scan has found in one file.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -10,7 +10,7 @@ use crate::model::{Runtime, Version};
 
 pub const CXX_LIBRARY: &str = "libstdc++.so.6";
 
-/// A file, or one member of an archive, and what it shows.
+/// A unit is a file, or one member of an archive.
 #[derive(Clone, Debug, Default, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub struct Unit {
@@ -18,9 +18,9 @@ pub struct Unit {
     pub file: PathBuf,
     pub member: Option<String>,
     pub kind: Kind,
-    /// The targets of all bundles together.
+    /// These are the targets of all its offload bundles together.
     pub gpu_targets: BTreeSet<String>,
-    /// Each different set of targets among its offload bundles.
+    /// This has each different set of targets among its offload bundles.
     #[serde(skip)]
     pub bundles: BTreeSet<BTreeSet<String>>,
     pub runtimes: BTreeSet<Crt>,
@@ -31,7 +31,7 @@ pub struct Unit {
     /// The search path is a `DT_RPATH`, which beats `LD_LIBRARY_PATH`.
     #[serde(skip)]
     pub searches_first: bool,
-    /// The symbol versions that it needs of libstdc++, such as `CXXABI_1.3.15`.
+    /// It needs these symbol versions of libstdc++, such as `CXXABI_1.3.15`.
     #[serde(skip)]
     pub cxx_versions: Vec<String>,
     #[serde(skip)]
@@ -47,7 +47,7 @@ pub enum Kind {
     Program,
     Library,
     Archive,
-    /// GPU code on its own.
+    /// This is GPU code without any host code.
     CodeObject,
     Bundle,
     GeneratedSource,
@@ -57,7 +57,7 @@ pub enum Kind {
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd, Serialize)]
 pub struct Crt {
     pub runtime: Runtime,
-    /// Unknown for a program on the static runtime, which imports nothing that would tell.
+    /// This is unknown for a program on the static runtime, which imports nothing that would tell.
     pub debug: Option<bool>,
 }
 
@@ -92,7 +92,7 @@ impl Unit {
         )
     }
 
-    /// Whether it asks for a debug MSVC runtime, if that can be told.
+    /// Tells whether it asks for a debug MSVC runtime, if that can be told.
     pub fn is_debug(&self) -> Option<bool> {
         self.runtimes.first()?.debug
     }

@@ -1,4 +1,4 @@
-//! The CMake build folder in which a file lies.
+//! Finds the CMake build folder in which a file lies.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -9,19 +9,19 @@ use crate::kit::integration::foreign_install;
 use crate::scan::{CacheVariable, CmakeCache};
 
 pub struct BuildFolder {
-    /// A real path.
+    /// This path has no links in it.
     pub path: PathBuf,
     pub cache: CmakeCache,
-    /// The user's own builds of ROCm's add-ons that the cache names, each with its prefix.
+    /// The cache names these builds of ROCm's libraries that the user has made, each with its prefix.
     own_builds: Vec<(&'static str, PathBuf)>,
 }
 
-/// Reads each `CMakeCache.txt` once.
+/// This remembers each folder, so that its `CMakeCache.txt` is read only once.
 #[derive(Default)]
 pub struct BuildFolders(BTreeMap<PathBuf, Option<Rc<BuildFolder>>>);
 
 impl BuildFolders {
-    /// The nearest one at or above this path.
+    /// Returns the nearest build folder at or above this path.
     pub fn around(&mut self, path: &Path) -> Option<Rc<BuildFolder>> {
         for folder in real_path(path).ok()?.ancestors() {
             let known = self.0.entry(folder.to_owned());
@@ -52,7 +52,7 @@ impl BuildFolder {
         })
     }
 
-    /// The prefixes of the user's own build that this folder has chosen for a library or variable of this name.
+    /// Returns the prefixes of the user's own build that this folder has chosen for a library or variable of this name.
     pub fn own_build(&self, name: &str) -> Vec<PathBuf> {
         let library = foreign_install::rocm_library(name);
         let chosen = self
@@ -62,15 +62,15 @@ impl BuildFolder {
         chosen.map(|(_, prefix)| prefix.clone()).collect()
     }
 
-    /// The real path that a cache variable names.
+    /// Returns the real path that a cache variable names.
     pub fn path_in(&self, name: &str) -> Option<PathBuf> {
         real_path(&self.path.join(self.cache.get(name)?)).ok()
     }
 }
 
-/// The prefix of a package's CMake folder, library or headers. A package that is not installed is its own prefix.
+/// Returns the prefix of a package's CMake folder, library or headers. A package that is not installed is its own prefix.
 fn prefix_of(found: &Path) -> Option<PathBuf> {
-    // The deepest is `lib/x86_64-linux-gnu/cmake/NAME`.
+    // The deepest folder that a search returns is `lib/x86_64-linux-gnu/cmake/NAME`.
     const DEPTH: usize = 4;
     if !found.is_absolute() || !found.exists() {
         return None;

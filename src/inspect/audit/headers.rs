@@ -1,4 +1,4 @@
-//! Where the headers that a build has read came from.
+//! Checks where the headers that a build has read came from.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -14,13 +14,13 @@ use crate::scan::{Unit, dependencies};
 
 pub struct Search<'a> {
     pub kit: &'a Kit,
-    /// The folder of `kitpin.toml`.
+    /// This is the folder of `kitpin.toml`.
     pub project: &'a Path,
     pub stores: &'a [PathBuf],
     pub units: &'a [Unit],
 }
 
-/// Each header that one build has read, by its path as found.
+/// This holds each header that one build has read, by the path under which it was found.
 type Reads<'a> = BTreeMap<PathBuf, Read<'a>>;
 
 struct Read<'a> {
@@ -28,26 +28,26 @@ struct Read<'a> {
     output: String,
 }
 
-/// A header of one of the kit's libraries, in whichever copy.
+/// This is a header of one of the kit's libraries, which may lie in any copy of that library.
 struct Header<'a> {
     path: PathBuf,
-    /// What is on the compiler's search path.
+    /// This folder is on the compiler's search path.
     folder: PathBuf,
-    /// As a source includes it.
+    /// A source includes the header by this name.
     name: PathBuf,
-    /// `None` for one of ROCm's add-ons.
+    /// This is `None` for a library on top of HIP, such as rocBLAS.
     library: Option<&'static Headers>,
     member: &'a Member,
 }
 
 enum Fault {
     Outside,
-    /// The project's own copy, beside the kit's.
+    /// The build uses the project's own copy beside the kit's.
     Mixed,
 }
 
 impl Search<'_> {
-    /// One finding for each foreign folder in each build.
+    /// Returns one finding for each foreign folder in each build.
     pub fn findings(&self, records: &[PathBuf], builds: &mut BuildFolders) -> Result<Vec<Finding>> {
         let read = |(): &mut (), record: &PathBuf| Ok(dependencies::read(record, may_matter)?);
         let inputs = parallel::map(records, parallel::cores(), || (), read)?;
@@ -104,7 +104,7 @@ impl Search<'_> {
         findings
     }
 
-    /// A folder called `hip` in a project is no HIP: the kit must have this header too, or the copy be a whole one.
+    /// A project's folder called `hip` need not be HIP. So the kit must have this header too, or the copy must be complete.
     fn recognise(&self, path: &Path) -> Option<Header<'_>> {
         let path = real_path(path).ok()?;
         for folder in path.ancestors().skip(2) {
@@ -138,7 +138,7 @@ impl Search<'_> {
         None
     }
 
-    /// An installed ROCm's prefix may be `/usr`, which holds much else.
+    /// The prefix alone cannot tell, because that of an installed ROCm may be `/usr`, which holds much else.
     fn is_the_kits(&self, header: &Header) -> bool {
         real_path(&header.path_in_kit()).is_ok_and(|own| own == header.path)
             || self
@@ -179,7 +179,7 @@ impl Search<'_> {
         trees
     }
 
-    /// The libraries for which a file of this build needs a shared library that the kit has.
+    /// Returns the folders of those headers whose shared library, as the kit has it, is needed by a file of this build.
     fn linked_by(
         &self,
         build: Option<&BuildFolder>,
@@ -208,13 +208,13 @@ impl Search<'_> {
 }
 
 impl Header<'_> {
-    /// The same header in the kit, which may lack it.
+    /// Returns where the kit has the same header, if it has it at all.
     fn path_in_kit(&self) -> PathBuf {
         self.member.path.join("include").join(&self.name)
     }
 }
 
-/// A first sieve that needs no disk: most of what a build reads is the C++ library.
+/// Rules out most inputs without a look at the disk, since most of what a build reads is the C++ library.
 fn may_matter(input: &str) -> bool {
     let is_telling = |part: &str| {
         foreign_install::headers().any(|(_, set)| Path::new(&set.folder).ends_with(part))
@@ -227,7 +227,7 @@ fn may_matter(input: &str) -> bool {
         .any(is_telling)
 }
 
-/// A header that has gone since was still read.
+/// An absolute path need not exist, because a header that has been deleted since was still read.
 fn found_at(record: &Path, input: &str) -> Option<PathBuf> {
     if Path::new(input).is_absolute() {
         return Some(input.into());

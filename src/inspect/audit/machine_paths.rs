@@ -1,4 +1,4 @@
-//! Folders of this machine that a reproducible build has left in a file.
+//! Finds the paths of this machine that a reproducible build has left in a file.
 
 use std::path::{Path, PathBuf};
 

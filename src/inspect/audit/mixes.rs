@@ -1,4 +1,4 @@
-//! Debug and release objects in what will be linked together.
+//! Finds debug and release objects that will be linked together.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -10,7 +10,7 @@ use crate::scan::{Kind, Unit};
 
 const CONFIGURATIONS: [&str; 4] = ["Debug", "Release", "RelWithDebInfo", "MinSizeRel"];
 
-/// Files that are linked together.
+/// The files of one group are linked together.
 #[derive(Eq, Ord, PartialEq, PartialOrd)]
 struct Group<'a> {
     container: Container<'a>,
@@ -19,10 +19,10 @@ struct Group<'a> {
 
 #[derive(Eq, Ord, PartialEq, PartialOrd)]
 enum Container<'a> {
-    /// Loose objects, and the files named on the command line.
+    /// This stands for loose objects, and for the files named on the command line.
     Loose,
     BuildFolder(PathBuf),
-    /// The members of one archive.
+    /// This stands for the members of one archive.
     File(&'a Path),
 }
 
@@ -91,7 +91,7 @@ fn group_of<'a>(unit: &'a Unit, named: &[PathBuf], builds: &mut BuildFolders) ->
     }
 }
 
-/// The last of a path's parts that is a configuration's name.
+/// Returns the last part of the path that is a configuration's name.
 fn configuration_in(path: &Path) -> Option<String> {
     for part in path.iter().rev() {
         if let Some(name) = CONFIGURATIONS

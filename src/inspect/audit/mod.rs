@@ -25,11 +25,11 @@ use crate::scan::{self, Kind, Unit};
 use crate::store::Store;
 
 pub struct Audit<'a> {
-    /// `None` outside a project.
+    /// This is `None` outside a project.
     pub kit: Option<&'a Kit>,
-    /// The folder of `kitpin.toml`.
+    /// This is the folder of `kitpin.toml`.
     pub project: Option<&'a Path>,
-    /// Where the kit's entry points are, which count as the kit's own tools.
+    /// The kit's entry points are in this folder, and count as the kit's own tools.
     pub entry_points: Option<PathBuf>,
     pub store: &'a Store,
     /// The files will be shipped, so none may search a store.
@@ -39,7 +39,7 @@ pub struct Audit<'a> {
 pub struct Outcome {
     pub units: Vec<Unit>,
     pub findings: Vec<Finding>,
-    /// What is worth knowing of a file that is as the kit wants it.
+    /// These say what is worth knowing about files that have no fault.
     pub notes: Vec<Finding>,
 }
 

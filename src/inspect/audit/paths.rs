@@ -1,4 +1,4 @@
-//! Where a file points: CMake's cache, and the libraries that a program would load.
+//! Checks the paths in CMake's cache, and the libraries that a program would load.
 
 use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
@@ -87,7 +87,7 @@ pub fn outside_libraries(
         let chosen = own_build(build, library);
         let allowed = [prefixes(kit), chosen.clone()].concat();
         let is_right = found.is_some_and(|folder| is_in(&folder.join(library), &allowed));
-        // abseil alone is some eighty libraries.
+        // One finding for each package and folder is enough, since abseil alone has some eighty libraries.
         if is_right || !reported.insert((&member.recipe.name, found)) {
             continue;
         }
@@ -123,7 +123,7 @@ pub fn outside_libraries(
     findings
 }
 
-/// For a file that ships.
+/// Reports a search path that leads into a store, which a shipped file must not have.
 pub fn store_paths(stores: &[PathBuf], unit: &Unit) -> Option<Finding> {
     let mut inside = Vec::new();
     for (text, folder) in unit.search_path.iter().zip(search_path(unit)) {
@@ -145,7 +145,7 @@ pub fn store_paths(stores: &[PathBuf], unit: &Unit) -> Option<Finding> {
     })
 }
 
-/// The kit's package that a library or CMake variable of this name belongs to.
+/// Returns the kit's package to which a library or CMake variable of this name belongs.
 fn owner<'a>(kit: &'a Kit, name: &str) -> Option<&'a Member> {
     kit.holder(foreign_install::role_of(name)?)
 }
@@ -168,7 +168,7 @@ fn is_in(path: &Path, folders: &[PathBuf]) -> bool {
         .any(|folder| real.starts_with(folder) || path.starts_with(folder))
 }
 
-/// Where a wheel's member would lie if the wheel were a folder.
+/// Returns where a wheel's member would lie if the wheel were a folder.
 pub fn place_in_wheel(unit: &Unit) -> Option<PathBuf> {
     let member = unit
         .member
@@ -194,7 +194,7 @@ fn folder_of(unit: &Unit) -> Option<PathBuf> {
     Some(path.parent()?.to_owned())
 }
 
-/// With `$ORIGIN` filled in.
+/// Returns the file's search path, with `$ORIGIN` filled in.
 fn search_path(unit: &Unit) -> Vec<PathBuf> {
     let origin = folder_of(unit).unwrap_or_default();
     let origin = origin.to_string_lossy();

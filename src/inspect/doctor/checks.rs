@@ -1,4 +1,4 @@
-//! What `doctor` has found so far.
+//! Collects what `doctor` has found so far.
 
 use std::fmt;
 

@@ -1,4 +1,4 @@
-//! Whether a kit's shared libraries load on this machine.
+//! Checks that a kit's shared libraries load on this machine.
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -41,7 +41,7 @@ fn check_member(checks: &mut Checks, member: &Member, search_path: &OsString) ->
     let load = |(): &mut (), library: &PathBuf| load_failure(library, search_path);
     let failures = parallel::map(&libraries, parallel::cores(), || (), load)?;
 
-    // One missing library stops all that stand on it.
+    // One missing library stops all those that depend on it, so they are reported together.
     let mut stopped: BTreeMap<LoadFailure, Vec<String>> = BTreeMap::new();
     for (library, failure) in libraries.iter().zip(failures) {
         if let Some(failure) = failure {
@@ -90,7 +90,7 @@ fn load_failure(library: &Path, search_path: &OsString) -> Result<Option<LoadFai
         .env_clear()
         .envs([("LD_TRACE_LOADED_OBJECTS", "1"), ("LD_WARN", "1")])
         .env("LD_LIBRARY_PATH", search_path)
-        // By name alone, since this variable cannot hold a space.
+        // The library is given by its name alone, because this variable cannot hold a path with a space.
         .env("LD_PRELOAD", files::name_of(library))
         .stdin(Stdio::null())
         .output()?;

@@ -1,4 +1,4 @@
-//! What the machine has besides the kit: CMake and other installations.
+//! Checks what the machine has besides the kit: CMake, and other installations of the kit's packages.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -13,7 +13,7 @@ use crate::kit::Kit;
 use crate::kit::integration::{external_rocm, foreign_install};
 use crate::model::{Role, Version};
 
-/// The oldest CMake that the modules in `toolchains/` work with.
+/// The modules in `toolchains/` need at least this CMake.
 const OLDEST_CMAKE: &str = "3.25";
 
 pub fn check(checks: &mut Checks, kit: Option<&Kit>) {
@@ -29,7 +29,7 @@ fn is_in(kit: Option<&Kit>, path: &Path) -> bool {
     kit.is_some_and(|kit| variables::is_in(kit, path))
 }
 
-/// The CMake that a build would use, if the toolchain file works with it.
+/// Returns the CMake that a build would use, if the toolchain file works with it.
 pub fn usable_cmake(kit: &Kit) -> Option<PathBuf> {
     let cmake = find_cmake(Some(kit))?;
     (Some(cmake_version(&cmake)?) >= oldest_cmake(Some(kit))).then_some(cmake)
@@ -73,7 +73,7 @@ fn check_cmake(checks: &mut Checks, kit: Option<&Kit>) {
     }
 }
 
-/// From `cmake version 4.4.2-rc1`.
+/// Reads the number in a line such as `cmake version 4.4.2-rc1`.
 fn cmake_version(cmake: &Path) -> Option<Version> {
     let stated = process::output(Command::new(cmake).arg("--version")).ok()?;
     stated

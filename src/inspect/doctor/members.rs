@@ -1,4 +1,4 @@
-//! Whether a kit's files are there, and its programs start.
+//! Checks that a kit's files are there, and that its programs start.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -12,7 +12,7 @@ use crate::store;
 
 pub const REPAIR: &str = "run `kitpin verify --repair`";
 
-/// Why a program does not start, or a library does not load.
+/// This says why a program does not start, or why a library does not load.
 #[derive(Eq, Ord, PartialEq, PartialOrd)]
 pub struct LoadFailure {
     pub why: String,

@@ -80,7 +80,7 @@ fn examine_kit(checks: &mut Checks, kit: &Kit, folder: &Path) {
     }
     variables::check(checks, kit);
     driver_dlls::check(checks, kit);
-    // Otherwise a failure here would only repeat what is known.
+    // After a problem, a failed build would only repeat what is known already.
     if checks.problems() == 0 {
         compile::check(checks, kit, folder, machine::usable_cmake(kit).as_deref());
     }

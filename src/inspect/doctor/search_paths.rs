@@ -1,25 +1,25 @@
-//! The places that the environment adds to the searches of compilers, linkers, the loader, pkg-config and CMake.
+//! Lists the paths that the environment adds to the searches of compilers, linkers, the loader, pkg-config and CMake.
 
 use std::path::PathBuf;
 
 use crate::host;
 use crate::kit::integration::foreign_install;
 
-/// What is looked for in a place.
+/// This says what a tool looks for at a path.
 #[derive(Clone, Copy, Eq, PartialEq)]
 pub enum Contents {
     Headers,
     Libraries,
-    /// The place is a library, not a folder.
+    /// The path names a library, not a folder.
     ThisLibrary,
     Programs,
-    /// `.pc` files, and CMake's package files.
+    /// The folder holds `.pc` files or CMake's package files.
     Packages,
-    /// All of those, in their usual folders.
+    /// The folder holds all of those, each in its usual subfolder.
     Prefix,
 }
 
-/// How a place ranks against the kit.
+/// This says whether a path is searched ahead of the kit's or behind them. The loader's paths come ahead, at run time.
 #[derive(Clone, Copy, Eq, PartialEq)]
 pub enum Rank {
     Loader,
@@ -37,7 +37,7 @@ pub struct SearchPath {
 const LISTS: [(&[&str], Contents, Rank); 9] = [
     (&["LD_LIBRARY_PATH"], Contents::Libraries, Rank::Loader),
     (&["LD_PRELOAD"], Contents::ThisLibrary, Rank::Loader),
-    // It counts as `-I`, which beats every `-isystem`.
+    // `CPATH` counts as `-I`, which beats every `-isystem`.
     (&["CPATH"], Contents::Headers, Rank::Ahead),
     (
         &[
@@ -98,7 +98,7 @@ const FLAG_VARIABLES: [&str; 12] = [
     "_LINK_",
 ];
 
-/// Options that take a folder, in the same word or the next. Each comes before those with which it starts.
+/// These options take a folder, in the same word or the next. A longer name comes before one with which it starts.
 const OPTIONS: [(&[&str], Contents, Rank); 5] = [
     (
         &[
@@ -201,7 +201,7 @@ fn in_flags(variable: &str) -> Vec<SearchPath> {
     entries
 }
 
-/// What follows the option's name, and what the option does.
+/// Returns what follows the option's name, and what the option does.
 fn as_option(flag: &str) -> Option<(&str, Contents, Rank)> {
     for (names, contents, rank) in OPTIONS {
         if let Some(rest) = names.iter().find_map(|name| flag.strip_prefix(name)) {
@@ -211,7 +211,7 @@ fn as_option(flag: &str) -> Option<(&str, Contents, Rank)> {
     None
 }
 
-/// The flags, less the wrapping that hands one on to another tool.
+/// Returns the flags, without the wrappers such as `-Wl,` that hand one on to another tool.
 fn flags(text: &str) -> Vec<String> {
     let mut flags = Vec::new();
     // A backslash is a part of a path on Windows, and a `#` in front only keeps `CCC_OVERRIDE_OPTIONS` quiet.

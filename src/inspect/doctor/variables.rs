@@ -1,4 +1,4 @@
-//! Environment variables that lead to another ROCm or another protobuf than the kit's.
+//! Finds the environment variables that lead to another ROCm or another protobuf than the kit's.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -91,7 +91,7 @@ fn report(checks: &mut Checks, entry: &SearchPath, file: &Path) {
     }
 }
 
-/// The files in a place that show a copy of this role's package.
+/// Returns the files at this path that show a copy of the package.
 fn marker_files_in(path: &Path, contents: Contents, package: &KnownPackage) -> Vec<PathBuf> {
     let markers = package.headers.iter().map(|set| path.join(&set.marker));
     let mut found = match contents {

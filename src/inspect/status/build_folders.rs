@@ -1,4 +1,4 @@
-//! A project's CMake build folders, and whether each can go on with its kit. `freshness.cmake` stops those that cannot.
+//! Finds a project's CMake build folders, and tells whether each can go on with its kit. `freshness.cmake` stops those that cannot.
 
 use std::path::{Path, PathBuf};
 
@@ -12,16 +12,16 @@ use crate::model::{Digest, Name};
 use crate::project::Project;
 use crate::scan::CmakeCache;
 
-/// As deep as `out/build/debug`.
+/// The search goes as deep as `out/build/debug`.
 const DEPTH: usize = 3;
 
 pub struct BuildFolder {
-    /// From the project's folder.
+    /// This path is relative to the project's folder.
     path: String,
     cache: CmakeCache,
 }
 
-/// Less those inside another, such as `ExternalProject`'s.
+/// Finds the build folders, apart from those inside another, such as `ExternalProject`'s.
 pub fn find(project: &Project) -> Vec<BuildFolder> {
     let mut found = Vec::new();
     look_in(&project.dir, &project.dir, DEPTH, &mut found);
@@ -45,7 +45,7 @@ fn look_in(project: &Path, folder: &Path, depth: usize, found: &mut Vec<BuildFol
 }
 
 impl BuildFolder {
-    /// `None` if it is not this kit's.
+    /// Returns `None` if the folder does not belong to this kit.
     pub fn check(&self, project: &Project, kit: &Kit, kits: &[&Name]) -> Result<Option<Check>> {
         let presets = Preset::all_of(&kit.plan.kit, kits);
         let preset = presets.iter().find(|own| own.build_folder == self.path);
@@ -87,7 +87,7 @@ impl BuildFolder {
         self.cache.get(name).unwrap_or_default()
     }
 
-    /// A relative one counts from the build folder, else from the sources.
+    /// CMake looks for a relative toolchain file in the build folder first, and then in the sources.
     fn toolchain_files(&self, project: &Project) -> impl Iterator<Item = PathBuf> {
         let file = self.value("CMAKE_TOOLCHAIN_FILE");
         let bases = [project.dir.join(&self.path), project.dir.clone()];
@@ -116,7 +116,7 @@ impl BuildFolder {
         Ok(is_other.then(|| "it was configured for another compiler, target or sysroot".into()))
     }
 
-    /// `--fresh` forgets the generator and the build type too.
+    /// The command repeats the generator and the build type, because `--fresh` forgets those too.
     fn fresh_command(&self, project: &Project, kit: &Kit, preset: Option<&Preset>) -> String {
         let mut command = format!("kitpin run{} -- cmake --fresh", kit.plan.kit_flag());
         let is_by_preset = self

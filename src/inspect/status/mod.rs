@@ -1,4 +1,4 @@
-//! What a project has, and whether its lock, the store, its kits' files and its build folders are in step.
+//! Works out what a project has, and whether its lock, the store, its kits' files and its build folders are in step.
 
 mod build_folders;
 mod corrections;
@@ -19,7 +19,7 @@ use crate::plan::{KitRequest, Lock, kit_flag, unknown_kit};
 use crate::project::Project;
 use crate::report::count;
 
-/// Every field is promised.
+/// `status --json` prints this, so every field is a part of the public interface.
 #[derive(Serialize)]
 pub struct Status {
     pub ok: bool,
@@ -31,22 +31,22 @@ pub struct Status {
 pub struct KitStatus {
     pub name: Name,
     pub ok: bool,
-    /// As `kitpin.toml` has them, with what the kit inherits.
+    /// These are the settings in `kitpin.toml`, including those that the kit inherits.
     pub settings: Settings,
-    /// As the lock has them for this host.
+    /// These are the packages that the lock has for this host.
     pub packages: Vec<PackageStatus>,
     pub checks: Vec<Check>,
-    /// The locked recipes that have been corrected since. They go on working, so they leave `ok` as it is.
+    /// These locked recipes have been corrected since. They go on working, so they leave `ok` as it is.
     pub corrections: Vec<Correction>,
-    /// What mends the first check that is not in step, from the project's folder.
+    /// This command, run in the project's folder, fixes the first check that has failed.
     pub next: Option<String>,
 }
 
 #[derive(Serialize)]
 pub struct Check {
-    /// `lock`, `store`, `files` or `build`.
+    /// This is `lock`, `store`, `files` or `build`.
     pub topic: &'static str,
-    /// Of a build folder, from the project's.
+    /// For a build folder, this is its path relative to the project.
     pub path: Option<String>,
     pub ok: bool,
     pub detail: String,
@@ -73,7 +73,7 @@ impl Check {
     }
 }
 
-/// Of one kit, or of all. It asks no server and writes nothing.
+/// Returns the status of one kit, or of all. It asks no server and writes nothing.
 pub fn status(installer: &Installer, project: &Project, only: Option<&Name>) -> Result<Status> {
     let mut requests = project.kit_requests();
     if let Some(name) = only {
@@ -99,7 +99,7 @@ pub fn status(installer: &Installer, project: &Project, only: Option<&Name>) -> 
     })
 }
 
-/// Those of an installed kit's build folders that cannot go on as they are.
+/// Returns a failed check for each of an installed kit's build folders that cannot go on as it is.
 pub fn stale_build_folders(project: &Project, lock: &Lock, kit: &Kit) -> Result<Vec<Check>> {
     let (kits, mut stale) = (Vec::from_iter(lock.kits.keys()), Vec::new());
     for folder in build_folders::find(project) {
@@ -111,7 +111,7 @@ pub fn stale_build_folders(project: &Project, lock: &Lock, kit: &Kit) -> Result<
 struct ProjectState<'a> {
     installer: &'a Installer,
     project: &'a Project,
-    /// The lock that `kitpin.toml` comes to.
+    /// This is the result of locking `kitpin.toml` again.
     fresh: Result<Lock>,
     build_folders: Vec<build_folders::BuildFolder>,
 }
@@ -196,7 +196,7 @@ impl ProjectState<'_> {
     }
 }
 
-/// No command mends `kitpin.toml`, but the error's hints say what would.
+/// No command can fix a mistake in `kitpin.toml`, but the error's hints say what would.
 fn refusal(error: &Error) -> Check {
     let place = error.details().place.as_ref();
     let start = place.map(|place| format!("`kitpin.toml`, line {}: ", place.line()));

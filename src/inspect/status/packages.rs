@@ -1,4 +1,4 @@
-//! A kit's packages, as `status` shows them.
+//! Describes a kit's packages as `status` shows them.
 
 use serde::Serialize;
 
@@ -7,26 +7,26 @@ use crate::kit::Kit;
 use crate::model::{List, Name, Version};
 use crate::store::{Header, Presence};
 
-/// Every field is promised.
+/// `status --json` prints this, so every field is a part of the public interface.
 #[derive(Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub struct PackageStatus {
     pub name: Name,
     pub version: Version,
-    /// False for one that is only needed, or that serves source builds.
+    /// This is false for a package that is only needed by another, or that serves source builds.
     pub requested: bool,
     pub needs: Vec<Name>,
     pub components: List<Name>,
     pub from_source: bool,
-    /// False for one from this machine.
+    /// This is false for a package from this machine.
     pub pinned: bool,
     pub installed: bool,
-    /// Of its prefix. Null until it is installed, and for one that is not pinned.
+    /// This is the size of its prefix. It is null until the package is installed, and for one that is not pinned.
     pub bytes: Option<u64>,
     pub prefix: String,
 }
 
-/// By name.
+/// Returns the packages, sorted by name.
 pub fn of(kit: &Kit) -> Result<Vec<PackageStatus>> {
     let mut packages = Vec::new();
     for member in &kit.members {
