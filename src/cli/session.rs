@@ -1,4 +1,4 @@
-//! What every command starts from: the flags, the store, the configuration and the project.
+//! A session holds what every command starts from: the flags, the store, the configuration and the project.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -21,7 +21,7 @@ pub struct Session {
     pub global: Global,
     pub host: Platform,
     pub cwd: PathBuf,
-    /// Where the user's shell is, which `-C` does not change.
+    /// The user's shell is in this folder, which `-C` does not change.
     pub start: PathBuf,
     pub kit: Name,
     pub installer: Installer,
@@ -94,7 +94,7 @@ impl Session {
         Project::find(&self.cwd)?.ok_or_else(|| Project::not_found(&self.cwd))
     }
 
-    /// With the manifests of the project here, if there is one.
+    /// Returns the catalog, with the manifests of the project here, if there is one.
     pub fn catalog(&self) -> Result<Catalog> {
         Ok(self.installer.catalog(Project::find(&self.cwd)?.as_ref()))
     }
@@ -103,15 +103,27 @@ impl Session {
         Transaction::begin(&self.installer, project, &self.kit, edit)
     }
 
-    /// The kit, which must be installed, and its folder.
+    /// Returns the kit and its folder, or fails if the kit is not installed.
     pub fn installed_kit(&self) -> Result<(Kit, PathBuf)> {
-        self.installer.installed_kit(&self.project()?, &self.kit)
+        self.kit_in_use(&self.project()?)
     }
 
-    /// The same, with the variables that activate it.
+    /// Returns the same, and records the use so that `gc` keeps the kit of a project that has moved.
+    fn kit_in_use(&self, project: &Project) -> Result<(Kit, PathBuf)> {
+        let (kit, folder) = self.installer.installed_kit(project, &self.kit)?;
+        if let Some(lock) = &project.lock
+            && let Err(error) = self.installer.record(project, lock, Some(&kit))
+        {
+            let detail = format!("the project is not recorded for `gc`: {error}");
+            self.installer.report.detail(&detail);
+        }
+        Ok((kit, folder))
+    }
+
+    /// Returns the installed kit, its folder, and the variables that activate it.
     pub fn activation(&self) -> Result<(Kit, PathBuf, Environment)> {
         let project = self.project()?;
-        let (kit, folder) = self.installer.installed_kit(&project, &self.kit)?;
+        let (kit, folder) = self.kit_in_use(&project)?;
         let facts = kit.facts();
         let mut environment = Environment::of(&facts, &folder);
         if project.exports_compilers(&self.kit) {

@@ -45,10 +45,6 @@ impl Installer {
         let lock = self.lock_in_step(project, &Update::default())?;
         let kit = self.kit_in(project, lock, name)?;
         self.check_current(project, lock, &kit, Compare::Record)?;
-        if let Err(error) = self.record(project, lock, Some(&kit)) {
-            self.report
-                .detail(&format!("the project is not recorded for `gc`: {error}"));
-        }
         Ok((kit, project.kit_folder(name)))
     }
 
