@@ -63,6 +63,10 @@ fn it_names_what_is_out_of_step_and_the_command_that_mends_it() {
     for (change, words) in [
         ("sed -i s/1/2/ kitpin.toml", "~ base 1.0 -> 2.0"),
         ("rm -r \"$KITPIN_HOME\"", "it lacks base 2.0"),
+        (
+            "rm -r \"$KITPIN_HOME\"",
+            "not checked until the kit is installed",
+        ),
         ("rm -r .kitpin", "no toolchain file yet"),
         (
             "echo >>.kitpin/_cmake/search.cmake",
