@@ -16,9 +16,11 @@ pub struct Details {
     pub message: String,
     pub causes: Vec<String>,
     pub hints: Vec<String>,
-    pub place: Option<Place>,
+    pub place: Option<FileSpan>,
     /// The key or value at fault, so that a caller who has the file can point at it.
     pub subject: Option<String>,
+    /// The kit to which the subject belongs, since several kits of one project may spell it.
+    pub kit: Option<String>,
     pub kind: Kind,
 }
 
@@ -40,12 +42,20 @@ pub enum Kind {
     HoldsSecret,
 }
 
-/// A spot in a file that the user wrote.
+/// This marks a range in a file that the user wrote.
 #[derive(Clone, Debug)]
-pub struct Place {
+pub struct FileSpan {
     pub path: PathBuf,
     pub text: String,
     pub span: Range<usize>,
+}
+
+impl FileSpan {
+    /// Returns the number of the line on which it starts, counting from 1.
+    pub fn line(&self) -> usize {
+        let before = self.text.bytes().take(self.span.start);
+        before.filter(|byte| *byte == b'\n').count() + 1
+    }
 }
 
 impl Error {
@@ -120,9 +130,14 @@ impl Error {
         self
     }
 
-    pub fn at(mut self, place: Place) -> Self {
+    pub fn in_kit(mut self, kit: impl ToString) -> Self {
+        self.0.kit = Some(kit.to_string());
+        self
+    }
+
+    pub fn at(mut self, place: FileSpan) -> Self {
         let text = blanked(&place.text);
-        self.0.place = Some(Place { text, ..place });
+        self.0.place = Some(FileSpan { text, ..place });
         self
     }
 

@@ -5,9 +5,10 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
+use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use crate::error::{Error, Kind, Place, Result, if_found};
+use crate::error::{Error, FileSpan, Kind, Result, if_found};
 use crate::model::check_schema;
 
 const LARGEST: u64 = 8 << 20;
@@ -17,12 +18,12 @@ const BACKSLASH: &str =
 #[derive(Clone, Debug)]
 pub struct TomlFile {
     pub path: PathBuf,
-    /// With LF line ends, so that a checkout with CRLF means the same.
+    /// The text has LF line ends, so that a checkout with CRLF means the same.
     pub text: String,
     pub crlf: bool,
 }
 
-/// Reads UTF-8, or UTF-16 with a byte order mark. `None` if there is no such file.
+/// Reads UTF-8, or UTF-16 with a byte order mark. It returns `None` if there is no such file.
 pub fn read_text(path: &Path) -> Result<Option<String>> {
     let Some(file) = if_found(fs_err::File::open(path))? else {
         return Ok(None);
@@ -50,7 +51,7 @@ pub fn read_text(path: &Path) -> Result<Option<String>> {
     Ok(Some(text.into_owned()))
 }
 
-/// Whether `read_text` would take this text, even from a checkout that has given it CRLF line ends.
+/// Tells whether `read_text` would take this text, even from a checkout that has given it CRLF line ends.
 pub fn fits_limit(text: &str) -> bool {
     (text.len() + text.lines().count()) as u64 <= LARGEST
 }
@@ -68,7 +69,7 @@ impl TomlFile {
         }
     }
 
-    /// The text with the line ends that the file had.
+    /// Returns the text with the line ends that the file had.
     pub fn saved_form(&self) -> String {
         if self.crlf {
             self.text.replace('\n', "\r\n")
@@ -127,22 +128,41 @@ impl TomlFile {
 
     /// Points an error at the first key or string that spells its subject.
     pub fn locate(&self, error: Error) -> Error {
-        let span = error.details().subject.as_deref().and_then(|subject| {
-            let spells = |text: &str, _| {
-                text.split([',', ';', ' '])
-                    .chain([text])
-                    .any(|word| word.eq_ignore_ascii_case(subject))
-            };
-            find(DeTable::parse(&self.text).ok()?.get_ref(), &spells)
-        });
-        match span {
-            Some(span) if error.details().place.is_none() => error.at(self.place(span)),
-            _ => error,
+        self.locate_below(error, &[&[]])
+    }
+
+    /// Does the same, but looks only at the values that these chains of keys lead to, in their order.
+    pub fn locate_below(&self, error: Error, chains: &[&[&str]]) -> Error {
+        let (Some(subject), None, Ok(top)) = (
+            &error.details().subject,
+            &error.details().place,
+            DeTable::parse(&self.text),
+        ) else {
+            return error;
+        };
+        let spells = |text: &str, _| {
+            let mut words = text.split([',', ';', ' ']).chain([text]);
+            words.any(|word| word.eq_ignore_ascii_case(subject))
+        };
+        let top = Spanned::new(top.span(), DeValue::Table(top.into_inner()));
+        let below = |chain: &&[&str]| {
+            let value = chain
+                .iter()
+                .try_fold(&top, |value, key| value.get_ref().get(*key))?;
+            // A package's own line says more than another line that mentions it.
+            let table = value.get_ref().as_table();
+            let own = table.and_then(|table| table.get_key_value(subject.as_str()));
+            own.map(|(key, _)| key.span())
+                .or_else(|| find_in_value(value, &spells))
+        };
+        match chains.iter().find_map(below) {
+            Some(span) => error.at(self.place(span)),
+            None => error,
         }
     }
 
-    fn place(&self, span: Range<usize>) -> Place {
-        Place {
+    fn place(&self, span: Range<usize>) -> FileSpan {
+        FileSpan {
             path: self.path.clone(),
             text: self.text.clone(),
             span,
@@ -218,22 +238,23 @@ impl TomlFile {
     }
 }
 
-/// The first key or string for which `wanted`, given its meaning and its place, holds.
-fn find(table: &DeTable, wanted: &dyn Fn(&str, Range<usize>) -> bool) -> Option<Range<usize>> {
-    fn in_value(
-        value: &toml::Spanned<DeValue>,
-        wanted: &dyn Fn(&str, Range<usize>) -> bool,
-    ) -> Option<Range<usize>> {
-        match value.get_ref() {
-            DeValue::String(text) => wanted(text, value.span()).then(|| value.span()),
-            DeValue::Array(items) => items.iter().find_map(|item| in_value(item, wanted)),
-            DeValue::Table(table) => find(table, wanted),
-            _ => None,
-        }
-    }
+/// This test is asked about a key or a string, given what it means and where it stands.
+type Wanted<'a> = &'a dyn Fn(&str, Range<usize>) -> bool;
+
+/// Returns the place of the first key or string that is wanted.
+fn find(table: &DeTable, wanted: Wanted) -> Option<Range<usize>> {
     table.iter().find_map(|(key, value)| {
         wanted(key.get_ref(), key.span())
             .then(|| key.span())
-            .or_else(|| in_value(value, wanted))
+            .or_else(|| find_in_value(value, wanted))
     })
+}
+
+fn find_in_value(value: &Spanned<DeValue>, wanted: Wanted) -> Option<Range<usize>> {
+    match value.get_ref() {
+        DeValue::String(text) => wanted(text, value.span()).then(|| value.span()),
+        DeValue::Array(items) => items.iter().find_map(|item| find_in_value(item, wanted)),
+        DeValue::Table(table) => find(table, wanted),
+        _ => None,
+    }
 }

@@ -1,12 +1,12 @@
 # Tells what belongs to another ROCm than the kit's, and hides its CMake packages from find_package.
 #
-# Reads: KITPIN_PREFIXES, KITPIN_TOOL_ONLY_PREFIXES, KITPIN_PROJECT_DIR
+# Reads: KITPIN_PREFIXES, KITPIN_TOOL_ONLY_PREFIXES, KITPIN_PROJECT_DIR, KITPIN_ROCM_PREFIX_MARKERS
 # Sets:  CMAKE_IGNORE_PATH, whenever a find_package starts
 #
 # A ROCm either has a folder to itself, such as /opt/rocm, in which everything is its own, LLVM included. Or it shares a
 # prefix with other software, such as /usr or a conda environment, and there its parts are told by their names.
 
-# The prefixes that the user has listed. CMake takes a relative one from the current source folder.
+# Sets `out` to the prefixes that the user has listed. CMake takes a relative one from the current source folder.
 function(_kitpin_listed_prefixes out)
   cmake_path(CONVERT "$ENV{CMAKE_PREFIX_PATH}" TO_CMAKE_PATH_LIST listed)
   set(prefixes "")
@@ -20,8 +20,8 @@ endfunction()
 # Sets `out` to WHOLE if this folder is one ROCm's alone, to SHARED if it may hold parts of one, and else to nothing.
 function(_kitpin_rocm_kind out folder)
   set(has_hip OFF)
-  foreach(sign IN ITEMS .info/version lib/cmake/hip lib/libamdhip64.so include/hip/hip_version.h bin/hipcc.exe)
-    if(EXISTS "${folder}/${sign}")
+  foreach(marker IN LISTS KITPIN_ROCM_PREFIX_MARKERS)
+    if(EXISTS "${folder}/${marker}")
       set(has_hip ON)
     endif()
   endforeach()
@@ -82,7 +82,7 @@ function(_kitpin_rocms_around out path)
   set(${out} "${found}" PARENT_SCOPE)
 endfunction()
 
-# Whether a file or folder in a shared prefix is a part of ROCm.
+# Tells whether a file or folder in a shared prefix is a part of ROCm.
 function(_kitpin_is_rocm_part_of out prefix path)
   set(${out} OFF PARENT_SCOPE)
   cmake_path(IS_PREFIX prefix "${path}" is_inside)
@@ -103,7 +103,7 @@ function(_kitpin_is_rocm_part_of out prefix path)
   endif()
 endfunction()
 
-# Whether a file or folder, or what it links to, belongs to another ROCm.
+# Tells whether a file or folder, or what it links to, belongs to another ROCm.
 function(_kitpin_is_of_other_rocm out path)
   set(${out} ON PARENT_SCOPE)
   _kitpin_rocms_around(rocms "${path}")
@@ -122,7 +122,7 @@ function(_kitpin_is_of_other_rocm out path)
   set(${out} OFF PARENT_SCOPE)
 endfunction()
 
-# The folders in a prefix where find_package may look. Links are followed, since CMake ignores a folder only as it is spelt.
+# Lists the folders of a prefix where find_package may look. Links are followed, since CMake ignores a folder only as it is spelt.
 function(_kitpin_package_folders out prefix)
   string(REGEX REPLACE "([][*?])" "[\\1]" pattern "${prefix}")
   set(patterns cmake cmake/* lib*/cmake/* lib/*-*/cmake/* share/cmake/* share/*/cmake share/*/cmake/*)
@@ -152,11 +152,12 @@ function(_kitpin_hide_rocms_around folder)
     endif()
     foreach(prefix IN LISTS root inner)
       _kitpin_package_folders(folders "${prefix}")
-      if(kind STREQUAL "SHARED")
-        # A first, coarse choice saves asking about each of the system's many packages.
-        list(FILTER folders INCLUDE REGEX "/(llvm/|[Rr][Oo]?[Cc]|[Hh][Ii][Pp]|hsa|[Aa][Mm][Dd]|[Mm][Ii]|composable)")
-      endif()
       foreach(folder IN LISTS folders)
+        # The name alone rules out most of the system's many packages, without a look at the disk.
+        _kitpin_rocm_part_in_path(part "${folder}")
+        if(kind STREQUAL "SHARED" AND NOT part AND NOT folder MATCHES "/llvm/")
+          continue()
+        endif()
         _kitpin_is_of_other_rocm(is_other "${folder}")
         if(is_other)
           set_property(GLOBAL APPEND PROPERTY KITPIN_HIDDEN_PACKAGES "${folder}")

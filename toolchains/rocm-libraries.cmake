@@ -1,14 +1,12 @@
 # A ROCm library comes from the kit or from the user's own prefixes, never from another ROCm.
 #
-# Reads: KITPIN_ROCM_PREFIX, KITPIN_ROCM_OFFERS, KITPIN_ROCM_EXTERNAL
+# Reads: KITPIN_ROCM_PREFIX, KITPIN_ROCM_OFFERS, KITPIN_ROCM_LIBRARIES, KITPIN_ROCM_RUNTIME_PACKAGES,
+#        KITPIN_ROCM_IGNORED_PREFIX_MARKERS
 # Sets:  CMAKE_IGNORE_PREFIX_PATH
 
-set(_kitpin_libraries hipblas hipblaslt hipcub hipfft hiprand hipsolver hipsparse miopen rccl rocblas rocfft rocprim
-  rocrand rocsolver rocsparse rocthrust ${KITPIN_ROCM_OFFERS})
-
-# The parts of the runtime, whatever a _DIR or _ROOT says. A source build has neither, and its cache must show only the
+# The runtime's packages are the kit's, whatever a _DIR or _ROOT says. A source build has neither, and its cache must show only the
 # packages that it has asked for.
-foreach(_kitpin_name IN ITEMS AMDDeviceLibs amd_comgr hiprtc hsa-runtime64)
+foreach(_kitpin_name IN LISTS KITPIN_ROCM_RUNTIME_PACKAGES)
   if(IS_DIRECTORY "${KITPIN_ROCM_PREFIX}/lib/cmake/${_kitpin_name}" AND EXISTS "${_KITPIN_FOLDER}/local.toml")
     set(${_kitpin_name}_DIR "${KITPIN_ROCM_PREFIX}/lib/cmake/${_kitpin_name}" CACHE PATH "ROCm, from kitpin" FORCE)
   endif()
@@ -21,12 +19,14 @@ block(PROPAGATE CMAKE_IGNORE_PREFIX_PATH)
   cmake_path(CONVERT "$ENV{CMAKE_PREFIX_PATH}" TO_CMAKE_PATH_LIST listed)
   file(REAL_PATH "${KITPIN_ROCM_PREFIX}" own)
   foreach(folder IN LISTS named usual listed CMAKE_PREFIX_PATH)
-    if(folder AND (folder IN_LIST usual OR EXISTS "${folder}/.info/version" OR EXISTS "${folder}/lib/cmake/hip"))
-      file(REAL_PATH "${folder}" real)
-      if(NOT real STREQUAL own AND NOT real STREQUAL "/usr")
-        _kitpin_append(CMAKE_IGNORE_PREFIX_PATH "${folder}")
+    foreach(marker IN LISTS KITPIN_ROCM_IGNORED_PREFIX_MARKERS)
+      if(folder AND (folder IN_LIST usual OR EXISTS "${folder}/${marker}"))
+        file(REAL_PATH "${folder}" real)
+        if(NOT real STREQUAL own AND NOT real STREQUAL "/usr")
+          _kitpin_append(CMAKE_IGNORE_PREFIX_PATH "${folder}")
+        endif()
       endif()
-    endif()
+    endforeach()
   endforeach()
 endblock()
 
@@ -34,7 +34,7 @@ if(_KITPIN_IN_TRY_COMPILE)
   return()
 endif()
 
-# Stand-ins that say how to get the library. They come after the kit and the user's CMAKE_PREFIX_PATH, and before a
+# These stand-in packages say how to get a library. They come after the kit and the user's CMAKE_PREFIX_PATH, and before a
 # project's hints and the system's folders.
 set(_kitpin_folder "${CMAKE_BINARY_DIR}/CMakeFiles/kitpin-missing")
 _kitpin_environment_path(append CMAKE_PREFIX_PATH "${_kitpin_folder}")
@@ -43,7 +43,7 @@ if(KITPIN_TOOL_SYSROOT)
 endif()
 
 block()
-  foreach(name IN LISTS _kitpin_libraries)
+  foreach(name IN LISTS KITPIN_ROCM_LIBRARIES KITPIN_ROCM_OFFERS)
     _kitpin_remedy(remedy ${name})
     file(CONFIGURE OUTPUT "${_kitpin_folder}/${name}-config.cmake" @ONLY CONTENT [[
 set(${CMAKE_FIND_PACKAGE_NAME}_FOUND FALSE)

@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::fetch::upstream_address;
 use crate::inspect::audit::Finding;
 use crate::inspect::doctor::Check;
-use crate::inspect::outdated::Standing;
+use crate::inspect::outdated::PackageVersions;
 use crate::inspect::verify::Verdict;
 use crate::install::{Bundled, InstallPlan, Installer, Transaction};
 use crate::kit::{Kit, Member, TOOLCHAIN_FILE};
@@ -81,7 +81,7 @@ pub struct Lock<'a> {
 
 #[derive(Serialize)]
 pub struct Outdated {
-    pub packages: Vec<Standing>,
+    pub packages: Vec<PackageVersions>,
 }
 
 /// This is the output of `kit list`.

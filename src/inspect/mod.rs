@@ -1,4 +1,4 @@
-//! Looks, and changes nothing: status, outdated, audit, doctor, verify and the SBOM.
+//! These commands only look, and change nothing: status, outdated, audit, doctor, verify and the SBOM.
 
 pub mod audit;
 pub mod compare;
@@ -7,5 +7,4 @@ pub mod outdated;
 mod purl;
 pub mod sbom;
 pub mod status;
-mod telltales;
 pub mod verify;

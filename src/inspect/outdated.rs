@@ -1,4 +1,4 @@
-//! Which packages have newer releases, and what keeps the project from them. The planner is asked, as `update` would.
+//! Finds the packages that have newer releases, and what holds each back. It asks the planner, as `update` would.
 
 use serde::Serialize;
 
@@ -10,39 +10,39 @@ use crate::plan::{Moving, Plan, Releases, Templates, Update, WithUpstream, kit_f
 use crate::project::Project;
 use crate::upstream::Upstream;
 
-/// Every field is promised.
+/// `outdated --json` prints this, so every field is a part of the public interface.
 #[derive(Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub struct Standing {
+pub struct PackageVersions {
     pub kit: Name,
     pub name: Name,
     pub locked: Version,
-    /// What `kitpin update` would lock. Null if the package would leave the kit.
+    /// `kitpin update` would lock this version. It is null if the package would leave the kit.
     pub allowed: Option<Version>,
-    /// Null for a library, whose releases nobody lists.
+    /// This is null for a library, whose releases nobody lists.
     pub newest: Option<Version>,
-    /// Whether `kitpin update` would change it, if only to a corrected recipe or a branch's new commit.
+    /// This is true if `kitpin update` would change it, even if only to a corrected recipe or a branch's new commit.
     pub moves: bool,
-    /// Why the newest is not allowed.
+    /// This says why the newest version is not allowed.
     pub held_back_by: Option<String>,
-    /// What takes the newest, if only `kitpin.toml` is in the way.
+    /// This command takes the newest version, if only `kitpin.toml` is in the way.
     pub command: Option<String>,
 }
 
-/// For one kit, or all. Vendors are asked about what is locked from them, and with `looks_upstream` about everything.
+/// Covers one kit, or all. A vendor is asked about what is locked from it, and with `looks_upstream` about everything.
 pub fn outdated(
     installer: &Installer,
     project: &Project,
     only: Option<&Name>,
     looks_upstream: bool,
-) -> Result<Vec<Standing>> {
+) -> Result<Vec<PackageVersions>> {
     let lock = installer.current_lock(project)?;
     lock.selected_kits(only)?;
     let (catalog, upstream) = (
         installer.catalog(Some(project)),
         installer.upstream(Some(project))?,
     );
-    let mut standings = Vec::new();
+    let mut packages = Vec::new();
     for (kit, locked) in &lock.kits {
         let mut hosts = locked.hosts.keys().copied();
         let host = hosts
@@ -50,7 +50,7 @@ pub fn outdated(
             .find(|host| *host == installer.host)
             .or(hosts.next());
         if let Some(host) = host.filter(|_| only.is_none_or(|only| only == kit)) {
-            let inquiry = Inquiry {
+            let check = KitCheck {
                 installer,
                 project,
                 catalog: &catalog,
@@ -58,14 +58,14 @@ pub fn outdated(
                 looks_upstream,
                 plan: lock.plan(kit, host)?,
             };
-            standings.extend(inquiry.standings()?);
+            packages.extend(check.packages()?);
         }
     }
-    Ok(standings)
+    Ok(packages)
 }
 
-/// Into one kit, on this host if it has that.
-struct Inquiry<'a> {
+/// This checks one kit, for this host if the kit is locked for it.
+struct KitCheck<'a> {
     installer: &'a Installer,
     project: &'a Project,
     catalog: &'a Catalog,
@@ -74,13 +74,13 @@ struct Inquiry<'a> {
     plan: Plan,
 }
 
-impl Inquiry<'_> {
-    fn standings(&self) -> Result<Vec<Standing>> {
+impl KitCheck<'_> {
+    fn packages(&self) -> Result<Vec<PackageVersions>> {
         let (moving, updated) = self.update()?;
-        let mut standings = Vec::new();
+        let mut packages = Vec::new();
         for recipe in &self.plan.recipes {
             let allowed = updated.recipe(&recipe.name);
-            let mut standing = Standing {
+            let mut package = PackageVersions {
                 kit: self.plan.kit.clone(),
                 name: recipe.name.clone(),
                 locked: recipe.version.clone(),
@@ -94,17 +94,17 @@ impl Inquiry<'_> {
                 let is_asked = moving.contains(&recipe.name);
                 let newest = self.newest(allowed.unwrap_or(recipe), is_asked)?;
                 if allowed.is_some_and(|allowed| allowed.version < newest) {
-                    self.explain(&mut standing, &newest, &moving);
+                    self.explain(&mut package, &newest, &moving);
                 }
-                standing.newest = Some(newest);
+                package.newest = Some(newest);
             }
-            standings.push(standing);
+            packages.push(package);
         }
-        standings.sort_by(|a, b| a.name.cmp(&b.name));
-        Ok(standings)
+        packages.sort_by(|a, b| a.name.cmp(&b.name));
+        Ok(packages)
     }
 
-    /// The packages that could be looked at, and the kit with all of them moved.
+    /// Returns the packages that could be looked at, and the kit's plan with all of them updated.
     fn update(&self) -> Result<(Vec<Name>, Plan)> {
         let names = |wanted: &dyn Fn(&Recipe) -> bool| {
             let recipes = self.plan.recipes.iter().filter(|recipe| wanted(recipe));
@@ -147,7 +147,7 @@ impl Inquiry<'_> {
         WithUpstream(self.catalog, self.upstream)
     }
 
-    /// Previews do not count.
+    /// Returns the newest version that is not a preview.
     fn newest(&self, known: &Recipe, is_asked: bool) -> Result<Version> {
         let (releases, host) = (self.releases(), self.plan.host);
         let mut versions = vec![known.version.clone()];
@@ -170,9 +170,9 @@ impl Inquiry<'_> {
         Ok(versions.into_iter().max().unwrap_or(known.version.clone()))
     }
 
-    /// Asks for the newest by its number, and sees what comes of it.
-    fn explain(&self, standing: &mut Standing, newest: &Version, moving: &[Name]) {
-        let name = &standing.name;
+    /// Finds out what holds the newest version back, by asking the planner for exactly that version.
+    fn explain(&self, package: &mut PackageVersions, newest: &Version, moving: &[Name]) {
+        let name = &package.name;
         let asked = Spec {
             name: name.clone(),
             version: Some(VersionReq::Series(newest.clone())),
@@ -188,10 +188,10 @@ impl Inquiry<'_> {
             }
             Ok(_) => {
                 let flag = kit_flag(&self.plan.kit);
-                standing.command = Some(format!("kitpin add{flag} {name}@{}", newest.series()));
+                package.command = Some(format!("kitpin add{flag} {name}@{}", newest.series()));
             }
         }
-        standing.held_back_by = Some(reasons.join("; and "));
+        package.held_back_by = Some(reasons.join("; and "));
     }
 }
 

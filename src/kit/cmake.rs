@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::integration::{msvc, protobuf};
+use super::integration::{foreign_install, msvc, protobuf};
 use super::output::{MODULES_FOLDER, Output};
 use super::shadowing;
 use super::variables::Variables;
@@ -90,6 +90,7 @@ fn variables(facts: &Facts, toolchain: &Toolchain) -> Variables {
         if has_source_builds { "ON" } else { "OFF" },
     );
     shadowing::describe(facts, &mut variables);
+    foreign_install::describe(&mut variables);
     describe_rocm(facts, &mut variables);
     protobuf::describe(facts, &mut variables);
     if let Some(sysroot) = &toolchain.sysroot {

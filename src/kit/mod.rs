@@ -263,7 +263,7 @@ impl Kit {
             });
         }
         if !folder.join(TOOLCHAIN_FILE).exists() {
-            return Some("it has no toolchain file".into());
+            return Some("it has no toolchain file yet".into());
         }
         if let Some(proxy) = self
             .local

@@ -22,7 +22,7 @@ pub trait Releases {
     /// Fails in a command that stays off the network.
     fn upstream(&self) -> Result<&Upstream> {
         Err(Error::new("`kitpin.lock` does not agree with `kitpin.toml`, and this command does not look upstream")
-.with_kind(Kind::NeedsUpstream)
+            .with_kind(Kind::NeedsUpstream)
             .hint("run `kitpin lock`, or `kitpin install` without `--locked`"))
     }
 }

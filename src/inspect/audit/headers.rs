@@ -1,4 +1,4 @@
-//! Where the headers that a build has read came from.
+//! Checks where the headers that a build has read came from.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -7,21 +7,20 @@ use super::build_folder::{BuildFolder, BuildFolders};
 use super::finding::Finding;
 use crate::error::Result;
 use crate::host::files::{self, real_path};
-use crate::inspect::telltales::{self, HEADERS, Headers};
+use crate::kit::integration::foreign_install::{self, Headers};
 use crate::kit::{Kit, Member};
-use crate::model::Role;
 use crate::parallel;
 use crate::scan::{Unit, dependencies};
 
 pub struct Search<'a> {
     pub kit: &'a Kit,
-    /// The folder of `kitpin.toml`.
+    /// This is the folder of `kitpin.toml`.
     pub project: &'a Path,
     pub stores: &'a [PathBuf],
     pub units: &'a [Unit],
 }
 
-/// Each header that one build has read, by its path as found.
+/// This holds each header that one build has read, by the path under which it was found.
 type Reads<'a> = BTreeMap<PathBuf, Read<'a>>;
 
 struct Read<'a> {
@@ -29,26 +28,26 @@ struct Read<'a> {
     output: String,
 }
 
-/// A header of one of the kit's libraries, in whichever copy.
+/// This is a header of one of the kit's libraries, which may lie in any copy of that library.
 struct Header<'a> {
     path: PathBuf,
-    /// What is on the compiler's search path.
+    /// This folder is on the compiler's search path.
     folder: PathBuf,
-    /// As a source includes it.
+    /// A source includes the header by this name.
     name: PathBuf,
-    /// `None` for one of ROCm's add-ons.
+    /// This is `None` for a library on top of HIP, such as rocBLAS.
     library: Option<&'static Headers>,
     member: &'a Member,
 }
 
 enum Fault {
     Outside,
-    /// The project's own copy, beside the kit's.
+    /// The build uses the project's own copy beside the kit's.
     Mixed,
 }
 
 impl Search<'_> {
-    /// One finding for each foreign folder in each build.
+    /// Returns one finding for each foreign folder in each build.
     pub fn findings(&self, records: &[PathBuf], builds: &mut BuildFolders) -> Result<Vec<Finding>> {
         let read = |(): &mut (), record: &PathBuf| Ok(dependencies::read(record, may_matter)?);
         let inputs = parallel::map(records, parallel::cores(), || (), read)?;
@@ -86,7 +85,7 @@ impl Search<'_> {
                 continue;
             };
             if self.is_the_kits(&header) {
-                in_use.extend(header.library.map(|library| library.folder));
+                in_use.extend(header.library.map(|library| &*library.folder));
             } else {
                 foreign.push((header, read));
             }
@@ -105,31 +104,33 @@ impl Search<'_> {
         findings
     }
 
-    /// A folder called `hip` in a project is no HIP: the kit must have this header too, or the copy be a whole one.
+    /// A project's folder called `hip` need not be HIP. So the kit must have this header too, or the copy must be complete.
     fn recognise(&self, path: &Path) -> Option<Header<'_>> {
         let path = real_path(path).ok()?;
         for folder in path.ancestors().skip(2) {
             let name = path.strip_prefix(folder).ok()?;
-            let library = HEADERS
-                .into_iter()
-                .find(|library| name.starts_with(library.folder));
+            let known = foreign_install::headers().find(|(_, set)| name.starts_with(&set.folder));
             let top = name.iter().next()?.to_string_lossy();
-            let role = match library {
-                Some(library) => library.role,
-                None if telltales::add_on(&top).is_some() => Role::Hip,
+            // HIP's own headers show whether a library on top of HIP lies in a whole ROCm.
+            let (role, set) = match known {
+                Some(known) => known,
+                None if foreign_install::rocm_library(&top).is_some() => {
+                    foreign_install::headers().next()?
+                }
                 None => continue,
             };
             let Some(member) = self.kit.holder(role) else {
                 continue;
             };
             let own = member.path.join("include");
-            let sign = library.unwrap_or(&telltales::HIP).sign;
-            if own.join(name).exists() || own.join(sign).exists() && folder.join(sign).exists() {
+            let marker = &set.marker;
+            if own.join(name).exists() || own.join(marker).exists() && folder.join(marker).exists()
+            {
                 return Some(Header {
                     folder: folder.to_owned(),
                     name: name.to_owned(),
                     path: path.clone(),
-                    library,
+                    library: known.map(|(_, set)| set),
                     member,
                 });
             }
@@ -137,9 +138,9 @@ impl Search<'_> {
         None
     }
 
-    /// An installed ROCm's prefix may be `/usr`, which holds much else.
+    /// The prefix alone cannot tell, because that of an installed ROCm may be `/usr`, which holds much else.
     fn is_the_kits(&self, header: &Header) -> bool {
-        real_path(&header.twin()).is_ok_and(|twin| twin == header.path)
+        real_path(&header.path_in_kit()).is_ok_and(|own| own == header.path)
             || self
                 .kit
                 .stored()
@@ -164,9 +165,9 @@ impl Search<'_> {
         }
         // A lone wrapper, or code generated from protobuf's own `.proto` files, is no second release.
         let library = header.library?;
-        let is_copy = header.folder.join(library.sign).exists();
-        let is_same = || fs_err::read(&header.path).ok() == fs_err::read(header.twin()).ok();
-        (is_copy && in_use.contains(library.folder) && !is_same()).then_some(Fault::Mixed)
+        let is_copy = header.folder.join(&library.marker).exists();
+        let is_same = || fs_err::read(&header.path).ok() == fs_err::read(header.path_in_kit()).ok();
+        (is_copy && in_use.contains(&*library.folder) && !is_same()).then_some(Fault::Mixed)
     }
 
     fn own_trees(&self, build: Option<&BuildFolder>) -> Vec<PathBuf> {
@@ -178,7 +179,7 @@ impl Search<'_> {
         trees
     }
 
-    /// The libraries for which a file of this build needs a shared library that the kit has.
+    /// Returns the folders of those headers whose shared library, as the kit has it, is needed by a file of this build.
     fn linked_by(
         &self,
         build: Option<&BuildFolder>,
@@ -190,15 +191,15 @@ impl Search<'_> {
             if own.as_ref().map(|own| &own.path) != build.map(|build| &build.path) {
                 continue;
             }
-            for library in HEADERS {
-                let Some(member) = self.kit.holder(library.role) else {
+            for (role, library) in foreign_install::headers() {
+                let Some(member) = self.kit.holder(role) else {
                     continue;
                 };
                 let is_the_kits = |name: &String| {
                     library.has_file(name) && member.path.join("lib").join(name).exists()
                 };
                 if unit.needs.iter().any(is_the_kits) {
-                    linked.insert(library.folder);
+                    linked.insert(&*library.folder);
                 }
             }
         }
@@ -207,19 +208,17 @@ impl Search<'_> {
 }
 
 impl Header<'_> {
-    /// The same header in the kit, which may lack it.
-    fn twin(&self) -> PathBuf {
+    /// Returns where the kit has the same header, if it has it at all.
+    fn path_in_kit(&self) -> PathBuf {
         self.member.path.join("include").join(&self.name)
     }
 }
 
-/// A first sieve that needs no disk: most of what a build reads is the C++ library.
+/// Rules out most inputs without a look at the disk, since most of what a build reads is the C++ library.
 fn may_matter(input: &str) -> bool {
     let is_telling = |part: &str| {
-        HEADERS
-            .iter()
-            .any(|library| Path::new(library.folder).ends_with(part))
-            || telltales::add_on(part).is_some()
+        foreign_install::headers().any(|(_, set)| Path::new(&set.folder).ends_with(part))
+            || foreign_install::rocm_library(part).is_some()
     };
     input
         .rsplit(['/', '\\'])
@@ -228,7 +227,7 @@ fn may_matter(input: &str) -> bool {
         .any(is_telling)
 }
 
-/// A header that has gone since was still read.
+/// An absolute path need not exist, because a header that has been deleted since was still read.
 fn found_at(record: &Path, input: &str) -> Option<PathBuf> {
     if Path::new(input).is_absolute() {
         return Some(input.into());

@@ -1,4 +1,4 @@
-//! Debug and release objects in what will be linked together.
+//! Finds debug and release objects that will be linked together.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -10,19 +10,19 @@ use crate::scan::{Kind, Unit};
 
 const CONFIGURATIONS: [&str; 4] = ["Debug", "Release", "RelWithDebInfo", "MinSizeRel"];
 
-/// Files that are linked together.
+/// The files of one group are linked together.
 #[derive(Eq, Ord, PartialEq, PartialOrd)]
 struct Group<'a> {
-    place: Place<'a>,
+    container: Container<'a>,
     configuration: Option<String>,
 }
 
 #[derive(Eq, Ord, PartialEq, PartialOrd)]
-enum Place<'a> {
-    /// Loose objects, and the files named on the command line.
+enum Container<'a> {
+    /// This stands for loose objects, and for the files named on the command line.
     Loose,
     BuildFolder(PathBuf),
-    /// The members of one archive.
+    /// This stands for the members of one archive.
     File(&'a Path),
 }
 
@@ -72,26 +72,26 @@ fn group_of<'a>(unit: &'a Unit, named: &[PathBuf], builds: &mut BuildFolders) ->
     let by_path = configuration_in(&unit.file);
     if let Some(build) = builds.around(&unit.file) {
         // A generator for several configurations names none.
-        let stated = build.value("CMAKE_BUILD_TYPE").map(str::to_owned);
+        let stated = build.cache.get("CMAKE_BUILD_TYPE").map(str::to_owned);
         return Group {
-            place: Place::BuildFolder(build.path.clone()),
+            container: Container::BuildFolder(build.path.clone()),
             configuration: stated.or(by_path),
         };
     }
     let is_loose_object = unit.kind == Kind::Object && unit.member.is_none();
     if is_loose_object || named.contains(&unit.file) {
         return Group {
-            place: Place::Loose,
+            container: Container::Loose,
             configuration: by_path,
         };
     }
     Group {
-        place: Place::File(&unit.file),
+        container: Container::File(&unit.file),
         configuration: None,
     }
 }
 
-/// The last of a path's parts that is a configuration's name.
+/// Returns the last part of the path that is a configuration's name.
 fn configuration_in(path: &Path) -> Option<String> {
     for part in path.iter().rev() {
         if let Some(name) = CONFIGURATIONS

@@ -1,4 +1,4 @@
-//! Where a file points: CMake's cache, and the libraries that a program would load.
+//! Checks the paths in CMake's cache, and the libraries that a program would load.
 
 use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
@@ -7,9 +7,9 @@ use super::build_folder::BuildFolder;
 use super::finding::Finding;
 use crate::error::join;
 use crate::host::files::real_path;
-use crate::inspect::telltales;
+use crate::kit::integration::foreign_install;
 use crate::kit::{Kit, Member};
-use crate::scan::{self, Kind, Unit};
+use crate::scan::{self, CacheVariable, Kind, Unit};
 
 const RELINK: &str =
     "relink it with the kit's toolchain file; audit files that ship with `--portable`";
@@ -21,13 +21,13 @@ pub fn cmake_cache(
     build: Option<&BuildFolder>,
 ) -> Vec<Finding> {
     let mut findings = Vec::new();
-    if unit.kind != Kind::CmakeCache {
+    let Some(folder) = build.filter(|_| unit.kind == Kind::CmakeCache) else {
         return findings;
-    }
+    };
     let mut allowed = prefixes(kit);
     allowed.extend(folder_of(unit));
     allowed.extend(entry_points.map(Path::to_owned));
-    for (name, value) in &unit.cache {
+    for CacheVariable { name, value, .. } in &folder.cache.variables {
         if name.ends_with("_SOURCE_DIR") || name.ends_with("_BINARY_DIR") {
             continue;
         }
@@ -87,7 +87,7 @@ pub fn outside_libraries(
         let chosen = own_build(build, library);
         let allowed = [prefixes(kit), chosen.clone()].concat();
         let is_right = found.is_some_and(|folder| is_in(&folder.join(library), &allowed));
-        // abseil alone is some eighty libraries.
+        // One finding for each package and folder is enough, since abseil alone has some eighty libraries.
         if is_right || !reported.insert((&member.recipe.name, found)) {
             continue;
         }
@@ -123,7 +123,7 @@ pub fn outside_libraries(
     findings
 }
 
-/// For a file that ships.
+/// Reports a search path that leads into a store, which a shipped file must not have.
 pub fn store_paths(stores: &[PathBuf], unit: &Unit) -> Option<Finding> {
     let mut inside = Vec::new();
     for (text, folder) in unit.search_path.iter().zip(search_path(unit)) {
@@ -145,9 +145,9 @@ pub fn store_paths(stores: &[PathBuf], unit: &Unit) -> Option<Finding> {
     })
 }
 
-/// The kit's package that a library or CMake variable of this name belongs to.
+/// Returns the kit's package to which a library or CMake variable of this name belongs.
 fn owner<'a>(kit: &'a Kit, name: &str) -> Option<&'a Member> {
-    kit.holder(telltales::role_of(name)?)
+    kit.holder(foreign_install::role_of(name)?)
 }
 
 fn own_build(build: Option<&BuildFolder>, name: &str) -> Vec<PathBuf> {
@@ -168,7 +168,7 @@ fn is_in(path: &Path, folders: &[PathBuf]) -> bool {
         .any(|folder| real.starts_with(folder) || path.starts_with(folder))
 }
 
-/// Where a wheel's member would lie if the wheel were a folder.
+/// Returns where a wheel's member would lie if the wheel were a folder.
 pub fn place_in_wheel(unit: &Unit) -> Option<PathBuf> {
     let member = unit
         .member
@@ -194,7 +194,7 @@ fn folder_of(unit: &Unit) -> Option<PathBuf> {
     Some(path.parent()?.to_owned())
 }
 
-/// With `$ORIGIN` filled in.
+/// Returns the file's search path, with `$ORIGIN` filled in.
 fn search_path(unit: &Unit) -> Vec<PathBuf> {
     let origin = folder_of(unit).unwrap_or_default();
     let origin = origin.to_string_lossy();

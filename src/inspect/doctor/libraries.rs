@@ -1,4 +1,4 @@
-//! Whether a kit's shared libraries load on this machine.
+//! Checks that a kit's shared libraries load on this machine.
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use super::checks::Checks;
-use super::members::{MOST_NAMED, Obstacle, REPAIR, between};
-use crate::error::{Result, join};
+use super::members::{LoadFailure, REPAIR, between, first_few};
+use crate::error::Result;
 use crate::host::{files, process};
-use crate::inspect::telltales;
+use crate::kit::integration::foreign_install;
 use crate::kit::{Kit, Member};
 use crate::model::Os;
 use crate::parallel;
@@ -38,15 +38,15 @@ pub fn check(checks: &mut Checks, kit: &Kit) {
 fn check_member(checks: &mut Checks, member: &Member, search_path: &OsString) -> Result<()> {
     let mut libraries = files::children(&member.path.join("lib"))?;
     libraries.retain(|path| is_shared_library(path));
-    let load = |(): &mut (), library: &PathBuf| obstacle(library, search_path);
-    let obstacles = parallel::map(&libraries, parallel::cores(), || (), load)?;
+    let load = |(): &mut (), library: &PathBuf| load_failure(library, search_path);
+    let failures = parallel::map(&libraries, parallel::cores(), || (), load)?;
 
-    // One missing library stops all that stand on it.
-    let mut stopped: BTreeMap<Obstacle, Vec<String>> = BTreeMap::new();
-    for (library, obstacle) in libraries.iter().zip(obstacles) {
-        if let Some(obstacle) = obstacle {
+    // One missing library stops all those that depend on it, so they are reported together.
+    let mut stopped: BTreeMap<LoadFailure, Vec<String>> = BTreeMap::new();
+    for (library, failure) in libraries.iter().zip(failures) {
+        if let Some(failure) = failure {
             stopped
-                .entry(obstacle)
+                .entry(failure)
                 .or_default()
                 .push(files::name_of(library));
         }
@@ -55,19 +55,15 @@ fn check_member(checks: &mut Checks, member: &Member, search_path: &OsString) ->
         let number = count(libraries.len(), "shared object");
         checks.ok("libraries", format!("{}: {number} can load", member.recipe));
     }
-    for (Obstacle { why, fix }, names) in stopped {
-        let mut listed = join(
-            names
-                .iter()
-                .take(MOST_NAMED)
-                .map(|name| format!("`{name}`")),
-        );
-        if names.len() > MOST_NAMED {
-            listed += " and more";
-        }
+    for (LoadFailure { why, fix }, names) in stopped {
+        let quoted = Vec::from_iter(names.iter().map(|name| format!("`{name}`")));
+        let listed = first_few(&quoted);
         let message = format!("{listed} of {} cannot load: {why}", member.recipe);
         // Packages also hold plug-ins and optional parts, which few programs load.
-        if names.iter().any(|name| telltales::role_of(name).is_some()) {
+        if names
+            .iter()
+            .any(|name| foreign_install::role_of(name).is_some())
+        {
             checks.problem("libraries", message, fix);
         } else {
             checks.warning("libraries", message, fix);
@@ -89,26 +85,20 @@ fn is_shared_library(path: &Path) -> bool {
 
 /// glibc's loader maps and relocates the library and all that it needs, as for `ldd -d`. None of its code is started:
 /// some of ROCm's profilers would begin to write files.
-fn obstacle(library: &Path, search_path: &OsString) -> Result<Option<Obstacle>> {
+fn load_failure(library: &Path, search_path: &OsString) -> Result<Option<LoadFailure>> {
     let output = Command::new("/bin/sh")
         .env_clear()
         .envs([("LD_TRACE_LOADED_OBJECTS", "1"), ("LD_WARN", "1")])
         .env("LD_LIBRARY_PATH", search_path)
-        // By name alone, since this variable cannot hold a space.
+        // The library is given by its name alone, because this variable cannot hold a path with a space.
         .env("LD_PRELOAD", files::name_of(library))
         .stdin(Stdio::null())
         .output()?;
     let listed = String::from_utf8_lossy(&output.stdout);
     let said = String::from_utf8_lossy(&output.stderr);
 
-    let missing = listed
-        .lines()
-        .find_map(|line| line.trim().strip_suffix(" => not found"));
-    if let Some(name) = missing {
-        return Ok(Some(Obstacle::lacks(name)));
-    }
-    if let Some(version) = between(&format!("{listed}{said}"), "version `", "' not found") {
-        return Ok(Some(Obstacle::too_old(version)));
+    if let Some(failure) = LoadFailure::of_loader(&format!("{listed}{said}")) {
+        return Ok(Some(failure));
     }
     let why = if let Some(symbol) = between(&said, "undefined symbol: ", "\t") {
         format!("nothing defines `{symbol}`")
@@ -117,7 +107,7 @@ fn obstacle(library: &Path, search_path: &OsString) -> Result<Option<Obstacle>> 
     } else {
         return Ok(None);
     };
-    Ok(Some(Obstacle {
+    Ok(Some(LoadFailure {
         why,
         fix: format!("{REPAIR}; if that finds nothing, use another release of the package"),
     }))

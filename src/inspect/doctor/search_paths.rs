@@ -1,25 +1,25 @@
-//! The places that the environment adds to the searches of compilers, linkers, the loader, pkg-config and CMake.
+//! Lists the paths that the environment adds to the searches of compilers, linkers, the loader, pkg-config and CMake.
 
 use std::path::PathBuf;
 
 use crate::host;
-use crate::inspect::telltales;
+use crate::kit::integration::foreign_install;
 
-/// What is looked for in a place.
+/// This says what a tool looks for at a path.
 #[derive(Clone, Copy, Eq, PartialEq)]
-pub enum Sought {
+pub enum Contents {
     Headers,
     Libraries,
-    /// The place is a library, not a folder.
+    /// The path names a library, not a folder.
     ThisLibrary,
     Programs,
-    /// `.pc` files, and CMake's package files.
+    /// The folder holds `.pc` files or CMake's package files.
     Packages,
-    /// All of those, in their usual folders.
+    /// The folder holds all of those, each in its usual subfolder.
     Prefix,
 }
 
-/// How a place ranks against the kit.
+/// This says whether a path is searched ahead of the kit's or behind them. The loader's paths come ahead, at run time.
 #[derive(Clone, Copy, Eq, PartialEq)]
 pub enum Rank {
     Loader,
@@ -27,18 +27,18 @@ pub enum Rank {
     Behind,
 }
 
-pub struct Place {
+pub struct SearchPath {
     pub variable: String,
     pub path: PathBuf,
-    pub sought: Sought,
+    pub contents: Contents,
     pub rank: Rank,
 }
 
-const LISTS: [(&[&str], Sought, Rank); 9] = [
-    (&["LD_LIBRARY_PATH"], Sought::Libraries, Rank::Loader),
-    (&["LD_PRELOAD"], Sought::ThisLibrary, Rank::Loader),
-    // It counts as `-I`, which beats every `-isystem`.
-    (&["CPATH"], Sought::Headers, Rank::Ahead),
+const LISTS: [(&[&str], Contents, Rank); 9] = [
+    (&["LD_LIBRARY_PATH"], Contents::Libraries, Rank::Loader),
+    (&["LD_PRELOAD"], Contents::ThisLibrary, Rank::Loader),
+    // `CPATH` counts as `-I`, which beats every `-isystem`.
+    (&["CPATH"], Contents::Headers, Rank::Ahead),
     (
         &[
             "C_INCLUDE_PATH",
@@ -47,7 +47,7 @@ const LISTS: [(&[&str], Sought, Rank); 9] = [
             "EXTERNAL_INCLUDE",
             "CMAKE_INCLUDE_PATH",
         ],
-        Sought::Headers,
+        Contents::Headers,
         Rank::Behind,
     ),
     (
@@ -59,15 +59,15 @@ const LISTS: [(&[&str], Sought, Rank); 9] = [
             "HIP_LIB_PATH",
             "DEVICE_LIB_PATH",
         ],
-        Sought::Libraries,
+        Contents::Libraries,
         Rank::Behind,
     ),
-    (&["CMAKE_PROGRAM_PATH"], Sought::Programs, Rank::Behind),
+    (&["CMAKE_PROGRAM_PATH"], Contents::Programs, Rank::Behind),
     // clang takes its linker and its offload bundler from here, before it looks beside itself.
-    (&["COMPILER_PATH"], Sought::Programs, Rank::Ahead),
+    (&["COMPILER_PATH"], Contents::Programs, Rank::Ahead),
     (
         &["PKG_CONFIG_PATH", "PKG_CONFIG_LIBDIR"],
-        Sought::Packages,
+        Contents::Packages,
         Rank::Behind,
     ),
     (
@@ -78,7 +78,7 @@ const LISTS: [(&[&str], Sought, Rank); 9] = [
             "PKG_CONFIG_SYSROOT_DIR",
             "HIP_ROCCLR_HOME",
         ],
-        Sought::Prefix,
+        Contents::Prefix,
         Rank::Behind,
     ),
 ];
@@ -98,8 +98,8 @@ const FLAG_VARIABLES: [&str; 12] = [
     "_LINK_",
 ];
 
-/// Options that take a folder, in the same word or the next. Each comes before those with which it starts.
-const OPTIONS: [(&[&str], Sought, Rank); 5] = [
+/// These options take a folder, in the same word or the next. A longer name comes before one with which it starts.
+const OPTIONS: [(&[&str], Contents, Rank); 5] = [
     (
         &[
             "-I",
@@ -113,10 +113,10 @@ const OPTIONS: [(&[&str], Sought, Rank); 5] = [
             "-external:I",
             "/external:I",
         ],
-        Sought::Headers,
+        Contents::Headers,
         Rank::Ahead,
     ),
-    (&["-idirafter"], Sought::Headers, Rank::Behind),
+    (&["-idirafter"], Contents::Headers, Rank::Behind),
     (
         &[
             "/LIBPATH:",
@@ -132,92 +132,91 @@ const OPTIONS: [(&[&str], Sought, Rank); 5] = [
             "--rocm-device-lib-path",
             "--hip-device-lib-path",
         ],
-        Sought::Libraries,
+        Contents::Libraries,
         Rank::Ahead,
     ),
-    (&["-B"], Sought::Programs, Rank::Ahead),
-    (&["--rocm-path", "--hip-path"], Sought::Prefix, Rank::Ahead),
+    (&["-B"], Contents::Programs, Rank::Ahead),
+    (
+        &["--rocm-path", "--hip-path"],
+        Contents::Prefix,
+        Rank::Ahead,
+    ),
 ];
 
-pub fn places() -> Vec<Place> {
-    let mut places = Vec::new();
-    for (variables, sought, rank) in LISTS {
+pub fn from_environment() -> Vec<SearchPath> {
+    let mut entries = Vec::new();
+    for (variables, contents, rank) in LISTS {
         for variable in variables {
-            places.extend(listed_in(variable, sought, rank));
+            entries.extend(listed_in(variable, contents, rank));
         }
     }
     for (variable, _) in std::env::vars_os() {
         let variable = variable.to_string_lossy();
-        if names_a_package(&variable) {
-            places.extend(listed_in(&variable, Sought::Prefix, Rank::Behind));
+        if foreign_install::is_package_variable(&variable) {
+            entries.extend(listed_in(&variable, Contents::Prefix, Rank::Behind));
         }
     }
     for variable in FLAG_VARIABLES {
-        places.extend(in_flags(variable));
+        entries.extend(in_flags(variable));
     }
-    places.retain(|place| !place.path.as_os_str().is_empty());
-    places
+    entries.retain(|entry| !entry.path.as_os_str().is_empty());
+    entries
 }
 
-/// `find_package` reads `<Package>_ROOT` and `<Package>_DIR`.
-fn names_a_package(variable: &str) -> bool {
-    let name = variable.to_lowercase();
-    let is_a_place = name.ends_with("_root") || name.ends_with("_dir");
-    is_a_place && (name.starts_with("rocm_") || telltales::role_of(&name).is_some())
-}
-
-fn listed_in(variable: &str, sought: Sought, rank: Rank) -> Vec<Place> {
-    let separators: &[char] = match sought {
-        Sought::ThisLibrary => &[':', ' '],
+fn listed_in(variable: &str, contents: Contents, rank: Rank) -> Vec<SearchPath> {
+    let separators: &[char] = match contents {
+        Contents::ThisLibrary => &[':', ' '],
         _ if cfg!(windows) => &[';'],
         // clang-cl splits at `;` on every host.
         _ => &[':', ';'],
     };
     let value = host::var(variable).unwrap_or_default();
-    let place = |path: &str| Place {
+    let entry = |path: &str| SearchPath {
         variable: variable.to_owned(),
         path: path.into(),
-        sought,
+        contents,
         rank,
     };
-    value.split(separators).map(place).collect()
+    value.split(separators).map(entry).collect()
 }
 
-fn in_flags(variable: &str) -> Vec<Place> {
-    let mut places = Vec::new();
+fn in_flags(variable: &str) -> Vec<SearchPath> {
+    let mut entries = Vec::new();
     let mut flags = flags(&host::var(variable).unwrap_or_default()).into_iter();
     while let Some(flag) = flags.next() {
-        let Some((rest, sought, rank)) = as_option(&flag) else {
+        let Some((rest, contents, rank)) = as_option(&flag) else {
             continue;
         };
         let path = match rest {
             "" => flags.next().unwrap_or_default(),
             _ => rest.trim_start_matches('=').to_owned(),
         };
-        places.push(Place {
+        entries.push(SearchPath {
             variable: variable.to_owned(),
             path: path.into(),
-            sought,
+            contents,
             rank,
         });
     }
-    places
+    entries
 }
 
-/// What follows the option's name, and what the option does.
-fn as_option(flag: &str) -> Option<(&str, Sought, Rank)> {
-    for (names, sought, rank) in OPTIONS {
+/// Returns what follows the option's name, and what the option does.
+fn as_option(flag: &str) -> Option<(&str, Contents, Rank)> {
+    for (names, contents, rank) in OPTIONS {
         if let Some(rest) = names.iter().find_map(|name| flag.strip_prefix(name)) {
-            return Some((rest, sought, rank));
+            return Some((rest, contents, rank));
         }
     }
     None
 }
 
-/// The flags, less the wrapping that hands one on to another tool.
+/// Returns the flags, without the wrappers such as `-Wl,` that hand one on to another tool.
 fn flags(text: &str) -> Vec<String> {
     let mut flags = Vec::new();
-    for word in words(text) {
+    // A backslash is a part of a path on Windows, and a `#` in front only keeps `CCC_OVERRIDE_OPTIONS` quiet.
+    let text = text.replace('\\', if cfg!(windows) { r"\\" } else { r"\" });
+    for word in shlex::Shlex::new(text.trim_start().trim_start_matches('#')) {
         // `CCC_OVERRIDE_OPTIONS` adds a flag with one of these signs.
         let word = word.trim_start_matches(['+', '^']);
         if let Some(list) = word.strip_prefix("-Wl,").or(word.strip_prefix("-Wp,")) {
@@ -227,23 +226,4 @@ fn flags(text: &str) -> Vec<String> {
         }
     }
     flags
-}
-
-/// As a shell splits them.
-fn words(text: &str) -> Vec<String> {
-    let mut words = Vec::new();
-    let (mut word, mut quote) = (String::new(), None);
-    let mut letters = text.chars();
-    while let Some(letter) = letters.next() {
-        match (letter, quote) {
-            (_, Some(open)) if letter == open => quote = None,
-            ('"' | '\'', None) => quote = Some(letter),
-            ('\\', None) if !cfg!(windows) => word.extend(letters.next()),
-            (_, None) if letter.is_whitespace() => words.push(std::mem::take(&mut word)),
-            _ => word.push(letter),
-        }
-    }
-    words.push(word);
-    words.retain(|word| !word.is_empty());
-    words
 }

@@ -1,4 +1,4 @@
-//! What a project has, and whether its lock, the store, its kits' files and its build folders are in step.
+//! Works out what a project has, and whether its lock, the store, its kits' files and its build folders are in step.
 
 mod build_folders;
 mod corrections;
@@ -7,19 +7,19 @@ mod packages;
 use std::path::PathBuf;
 
 pub use corrections::{Correction, corrections};
-pub use packages::Package;
+pub use packages::PackageStatus;
 use serde::Serialize;
 
 use crate::error::{Error, Kind, Result, join};
 use crate::host::slashed;
-use crate::install::Installer;
-use crate::kit::{Kit, TOOLCHAIN_FILE};
+use crate::install::{Compare, Installer};
+use crate::kit::Kit;
 use crate::model::{Name, Settings};
 use crate::plan::{KitRequest, Lock, kit_flag, unknown_kit};
 use crate::project::Project;
 use crate::report::count;
 
-/// Every field is promised.
+/// `status --json` prints this, so every field is a part of the public interface.
 #[derive(Serialize)]
 pub struct Status {
     pub ok: bool,
@@ -31,22 +31,22 @@ pub struct Status {
 pub struct KitStatus {
     pub name: Name,
     pub ok: bool,
-    /// As `kitpin.toml` has them, with what the kit inherits.
+    /// These are the settings in `kitpin.toml`, including those that the kit inherits.
     pub settings: Settings,
-    /// As the lock has them for this host.
-    pub packages: Vec<Package>,
+    /// These are the packages that the lock has for this host.
+    pub packages: Vec<PackageStatus>,
     pub checks: Vec<Check>,
-    /// The locked recipes that have been corrected since. They go on working, so they leave `ok` as it is.
+    /// These locked recipes have been corrected since. They go on working, so they leave `ok` as it is.
     pub corrections: Vec<Correction>,
-    /// What mends the first check that is not in step, from the project's folder.
+    /// This command, run in the project's folder, fixes the first check that has failed.
     pub next: Option<String>,
 }
 
 #[derive(Serialize)]
 pub struct Check {
-    /// `lock`, `store`, `files` or `build`.
+    /// This is `lock`, `store`, `files` or `build`.
     pub topic: &'static str,
-    /// Of a build folder, from the project's.
+    /// For a build folder, this is its path relative to the project.
     pub path: Option<String>,
     pub ok: bool,
     pub detail: String,
@@ -73,7 +73,7 @@ impl Check {
     }
 }
 
-/// Of one kit, or of all. It asks no server and writes nothing.
+/// Returns the status of one kit, or of all. It asks no server and writes nothing.
 pub fn status(installer: &Installer, project: &Project, only: Option<&Name>) -> Result<Status> {
     let mut requests = project.kit_requests();
     if let Some(name) = only {
@@ -82,7 +82,7 @@ pub fn status(installer: &Installer, project: &Project, only: Option<&Name>) -> 
         }
         requests.retain(|other, _| other == name);
     }
-    let survey = Survey {
+    let state = ProjectState {
         installer,
         project,
         fresh: installer.lock_without_network(project),
@@ -90,7 +90,7 @@ pub fn status(installer: &Installer, project: &Project, only: Option<&Name>) -> 
     };
     let mut kits = Vec::new();
     for (name, request) in requests {
-        kits.push(survey.kit(name, request)?);
+        kits.push(state.kit(name, request)?);
     }
     Ok(Status {
         ok: kits.iter().all(|kit| kit.ok),
@@ -99,7 +99,7 @@ pub fn status(installer: &Installer, project: &Project, only: Option<&Name>) -> 
     })
 }
 
-/// Those of an installed kit's build folders that cannot go on as they are.
+/// Returns a failed check for each of an installed kit's build folders that cannot go on as it is.
 pub fn stale_build_folders(project: &Project, lock: &Lock, kit: &Kit) -> Result<Vec<Check>> {
     let (kits, mut stale) = (Vec::from_iter(lock.kits.keys()), Vec::new());
     for folder in build_folders::find(project) {
@@ -108,15 +108,15 @@ pub fn stale_build_folders(project: &Project, lock: &Lock, kit: &Kit) -> Result<
     Ok(stale)
 }
 
-struct Survey<'a> {
+struct ProjectState<'a> {
     installer: &'a Installer,
     project: &'a Project,
-    /// The lock that `kitpin.toml` comes to.
+    /// This is the result of locking `kitpin.toml` again.
     fresh: Result<Lock>,
     build_folders: Vec<build_folders::BuildFolder>,
 }
 
-impl Survey<'_> {
+impl ProjectState<'_> {
     fn kit(&self, name: Name, request: KitRequest) -> Result<KitStatus> {
         let (host, install) = (self.installer.host, install_command(&name));
         let hosts = request.settings.hosts.as_ref();
@@ -180,36 +180,26 @@ impl Survey<'_> {
     }
 
     fn files(&self, lock: &Lock, kit: &Kit, install: &str) -> Check {
-        let folder = self.project.kit_folder(&kit.plan.kit);
-        let inside = |path: &PathBuf| slashed(path.strip_prefix(&self.project.dir).unwrap_or(path));
-        let bad = |problem: String| Check::bad("files", problem, install.to_owned());
-        if !folder.join(TOOLCHAIN_FILE).exists() {
-            return bad("the kit has no toolchain file yet".into());
-        }
+        let (project, fix) = (self.project, install.to_owned());
         if !kit.is_ready() {
-            return bad("they follow the install".into());
+            return Check::bad("files", "not checked until the kit is installed", fix);
         }
-        match self.installer.stale_files(self.project, lock, kit) {
-            Err(error) => bad(error.on_one_line()),
-            Ok(mut stale) => match (stale.pop(), stale.len()) {
-                (None, _) => Check::good("files", format!("`{}` is in step", inside(&folder))),
-                (Some(last), 0) => bad(format!("`{}` is out of date", inside(&last))),
-                (Some(last), more) => bad(format!(
-                    "`{}` and {} are out of date",
-                    inside(&last),
-                    count(more, "other file")
-                )),
-            },
+        if let Err(error) = self
+            .installer
+            .check_current(project, lock, kit, Compare::AllFiles)
+        {
+            return Check::bad("files", error.on_one_line(), fix);
         }
+        let folder = project.kit_folder(&kit.plan.kit);
+        let folder = slashed(folder.strip_prefix(&project.dir).unwrap_or(&folder));
+        Check::good("files", format!("`{folder}` is in step"))
     }
 }
 
-/// No command mends `kitpin.toml`, but the error's hints say what would.
+/// No command can fix a mistake in `kitpin.toml`, but the error's hints say what would.
 fn refusal(error: &Error) -> Check {
     let place = error.details().place.as_ref();
-    let line =
-        place.and_then(|place| Some(place.text.get(..place.span.start)?.split('\n').count()));
-    let start = line.map(|line| format!("`kitpin.toml`, line {line}: "));
+    let start = place.map(|place| format!("`kitpin.toml`, line {}: ", place.line()));
     Check {
         ok: false,
         ..Check::good("lock", start.unwrap_or_default() + &error.on_one_line())
