@@ -1,12 +1,13 @@
 //! Turns what a command asks to change into a new `kitpin.toml` and a new lock, all in memory.
 
+mod editor;
 mod removal;
 
 use std::collections::BTreeSet;
 use std::str::FromStr;
 
+use self::editor::Editor;
 use super::addition::{LibraryEdit, Spec};
-use super::current::relock;
 use crate::error::{Error, Result, join};
 use crate::host::gpu;
 use crate::kit::Overrides;
@@ -61,15 +62,6 @@ pub enum TargetChoice {
     /// Each host builds for itself.
     Host,
     Named(Target),
-}
-
-/// Applies an edit to one kit.
-struct Editor<'a> {
-    edit: &'a Edit,
-    project: &'a mut Project,
-    kit: &'a Name,
-    releases: &'a dyn Releases,
-    host: Platform,
 }
 
 impl Edit {
@@ -141,22 +133,6 @@ impl Edit {
 }
 
 impl Editor<'_> {
-    /// Returns the kit's request with the changes so far. A kit that does not exist yet asks for nothing.
-    fn request(&self) -> KitRequest {
-        self.project
-            .kit_requests()
-            .remove(self.kit)
-            .unwrap_or_default()
-    }
-
-    fn change(&mut self, change: Change) -> Result<()> {
-        self.project.change(self.kit, change)
-    }
-
-    fn relock(&self, old: Option<&Lock>, update: &Update) -> Result<Lock> {
-        relock(self.project, self.releases, self.host, old, update)
-    }
-
     /// Adds the packages, and returns those whose version is left to kitpin.
     fn add_packages(&mut self) -> Result<Vec<Name>> {
         let edit = self.edit;

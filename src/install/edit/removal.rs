@@ -1,6 +1,6 @@
 //! Takes packages and components out of a kit.
 
-use super::Editor;
+use super::editor::Editor;
 use crate::error::{Error, Result, join};
 use crate::install::addition::Spec;
 use crate::model::{Name, Recipe};
