@@ -18,6 +18,8 @@ use crate::unpack::relocate::replace_in_file;
 pub(super) fn relocate(installer: &Installer, member: &Member) -> Result<bool> {
     let prefix = installer.store.prefix(&member.id);
     let new = host::slashed(&prefix);
+    // Afterwards the new receipt says that all is read-only.
+    installer.store.protect(&prefix);
     take_prepared(&prefix)?;
     let Some(Receipt {
         header,

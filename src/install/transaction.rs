@@ -158,6 +158,9 @@ impl<'a> Transaction<'a> {
                 .inspect_err(|error| self.forget_first_downloads(&hashed, error))?;
             kit = self.locate(plan.kit.plan, plan.kit.local)?;
         }
+        for member in kit.stored() {
+            self.installer.store.protect(&member.path);
+        }
 
         kit.take_proxy(&self.installer.store)?;
         let mut changes = self.changes(KitFiles::Write(&kit))?;

@@ -176,7 +176,21 @@ pub fn flush_all(paths: &[impl AsRef<Path> + Sync]) -> Result<()> {
     Ok(())
 }
 
+impl Store {
+    /// kitpin 0.1 left its prefixes writable, although they share files. One that this user cannot change works as it is.
+    pub fn protect(&self, prefix: &Path) {
+        if self.owns(prefix)
+            && !files::is_read_only(&prefix.join(Receipt::FILE))
+            && self.is_writable()
+            && let Ok(Some(receipt)) = Receipt::read(prefix)
+        {
+            let _ = make_read_only(prefix, &receipt.entries);
+        }
+    }
+}
+
 /// Other prefixes may share the files as hard links. Folders stay writable, so that `rm -r` can still delete a store.
+/// The receipt comes last, so that its mode tells whether the whole prefix is read-only.
 fn make_read_only(prefix: &Path, entries: &[ReceiptEntry]) -> Result<()> {
     let paths = Vec::from_iter(
         entries

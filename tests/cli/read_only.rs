@@ -61,3 +61,10 @@ fn a_user_can_add_a_component_move_the_store_and_free_it() {
     ));
     assert!(sandbox.stored("prefixes").is_empty());
 }
+
+#[test]
+fn install_protects_a_prefix_that_an_earlier_release_left_writable() {
+    let sandbox = with_demo();
+    sandbox.ok("chmod -R u+w ../home/prefixes && kitpin install");
+    assert_eq!(sandbox.ok(WRITABLE).stdout, "");
+}
