@@ -66,7 +66,7 @@ impl Installer {
         stale.retain(|file| compare == Compare::AllFiles || file.path().starts_with(&folder));
         let shown = |path: &Path| slashed(path.strip_prefix(&project.dir).unwrap_or(path));
         let Some(last) = stale.pop().map(|file| shown(file.path())) else {
-            return Ok(());
+            return kit.check_installed(&folder);
         };
         Err(Error::new(match stale.len() {
             0 => format!("`{last}` is out of date"),

@@ -86,6 +86,9 @@ fn a_damaged_proxy_is_noticed_and_repaired() {
             .fails(".kitpin/_tools/host/cc -c main.c")
             .says("run `kitpin install`");
         sandbox.fails("kitpin run -- true").says("compiler proxy");
+        sandbox
+            .fails("kitpin status --check")
+            .says("compiler proxy");
         sandbox.ok(&format!("kitpin install && {BUILD_AND_RUN}"));
     }
     // Only its hash shows this change.

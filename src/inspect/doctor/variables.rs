@@ -9,13 +9,17 @@ use crate::host::{self, files};
 use crate::kit::Kit;
 use crate::kit::integration::foreign_install::{self, KnownPackage};
 use crate::model::Role;
+use crate::toolchain::entry_points::HIP_COMPILER;
 
 pub fn check(checks: &mut Checks, kit: &Kit) {
     let mut held = Vec::from(foreign_install::packages());
     held.retain(|package| kit.plan.has(package.role));
     let mut named = BTreeSet::new();
     for name in held.iter().flat_map(|package| &package.variables) {
-        if let Some(value) = host::var(name).filter(|value| !is_in(kit, Path::new(value))) {
+        // Activation sets `HIPCXX` to an entry point, which lies in the project.
+        let is_outside =
+            |value: &String| !is_in(kit, Path::new(value)) && !value.contains(HIP_COMPILER);
+        if let Some(value) = host::var(name).filter(is_outside) {
             let fix = "unset it; the toolchain file overrides it, but other builds read it";
             checks.warning(
                 "variables",
