@@ -443,7 +443,10 @@ fn known_bad_pairs_are_refused_for_an_installed_rocm_too() {
     sandbox.ok(&format!(
         "mkdir ../sysroot/VC/Tools/MSVC/14.44.35207 && {install}"
     ));
-    assert!(has("VC_TOOLSET \"14.44.35207\"") && has("CMAKE_MINIMUM \"4.3\""));
+    assert!(
+        has("MSVC_VERSION_FLAGS \"-fms-compatibility-version=19.44\"")
+            && has("CMAKE_MINIMUM \"4.3\"")
+    );
     assert!(sandbox.read("kitpin.lock").contains("schema = 2"));
 
     sandbox.write("../rocm/.info/version", "10.1.0");

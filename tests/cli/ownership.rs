@@ -95,7 +95,9 @@ fn a_users_files_in_a_kits_folder_stay() {
 #[test]
 fn a_kit_without_a_list_of_its_files_still_loses_the_entry_points_of_a_removed_compiler() {
     let sandbox = with_tools();
-    sandbox.ok("rm .kitpin/written.json && kitpin remove compiler && test ! -e .kitpin/_tools");
+    sandbox.ok(
+        "rm .kitpin/written.json && kitpin remove compiler library && test ! -e .kitpin/_tools",
+    );
 }
 
 #[test]

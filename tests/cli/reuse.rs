@@ -207,7 +207,7 @@ fn shared_bytes_count_once() {
     let in_large_files = |command: &str, list: &str| {
         let found = sandbox.ok(&format!("kitpin {command} --json")).json();
         let items = found[list].as_array().unwrap().iter();
-        let prefixes = items.filter(|item| item["kind"] != "archive");
+        let prefixes = items.filter(|item| item["kind"] != "archive" && item["kind"] != "proxy");
         prefixes
             .map(|item| item["bytes"].as_u64().unwrap())
             .sum::<u64>()
