@@ -322,7 +322,7 @@ fn setuid_bits_and_devices_are_dropped() {
     assert_eq!(listing(&prefix), ["su"]);
     assert_eq!(
         prefix.join("su").metadata().unwrap().permissions().mode() & 0o7700,
-        0o700
+        0o500
     );
 }
 

@@ -262,9 +262,11 @@ fn a_lock_from_upstream_and_its_store_still_open() {
         .says("tool 2.5.1");
     assert_eq!(sandbox.read("kitpin.lock"), lock);
 
-    // The store's record of the first download answers without the lock too.
+    // The store's record of the first download answers without the lock too, if the address cannot be asked. The
+    // recorded configuration leads the address to a folder, which would be asked even offline.
     sandbox
-        .ok("sed -i /^parts/d kitpin.toml && rm kitpin.lock && kitpin install --offline --yes")
+        .ok("sed -i /^parts/d kitpin.toml && rm kitpin.lock ../home/config.toml && kitpin install --offline --yes")
+        .says("the store's digest of this release may be out of date")
         .says("Everything is installed");
 }
 
