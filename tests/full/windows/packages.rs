@@ -362,6 +362,8 @@ namespace google::protobuf::internal { GlobalEmptyString fixed_address_empty_str
         () if url.ends_with("protobuf-31.1.zip") => Some(protobuf.clone()),
         () => url.contains("abseil-cpp").then(|| abseil.clone()),
     });
+    // The stand-in has no sources of abseil to edit, and the prebuilt headers have those edits already.
+    sandbox.ok("sed -i 's|\"protobuf/abseil-headers\", ||' ../manifests/protobuf/31.1.toml");
     sandbox.ok(&format!(
         "kitpin install clang-cl@21 protobuf@31.1 cmake ninja {TARGET} --winsysroot {} --yes",
         cached("winsysroot").display()
