@@ -14,7 +14,7 @@ jobs:
     # The stand-in Windows sysroot is made from this release's wine.
     container:
       image: rust:1.95-bookworm
-      # One test lays other files over /usr, in a mount of its own.
+      # Some tests lay other files over /usr, in a mount of their own.
       options: --privileged
     timeout-minutes: 60
     steps:

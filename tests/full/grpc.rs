@@ -1,7 +1,7 @@
 //! conda-forge's gRPC, with the protobuf that it was built for.
 
 use crate::support::Sandbox;
-use crate::{hip_kit, kit, real};
+use crate::{hip_kit, kit, matrix, real};
 
 const SERVICE: &str = r#"syntax = "proto3";
 message Text { string text = 1; }
@@ -97,7 +97,7 @@ fn a_client_and_a_server_exchange_a_message_in_debug_with_hip_linked_in() {
 
 #[test]
 fn the_other_releases_bring_their_protobuf_and_ship() {
-    for (grpc, protobuf) in [("1.80", "33.5"), ("1.83", "35.1")] {
+    for (grpc, protobuf) in matrix([("1.83", "35.1")], [("1.80", "33.5")]) {
         let sandbox = kit(&format!("grpc@{grpc} cmake@4.4 ninja"));
         sandbox.ok("kitpin run -- protoc --version").says(protobuf);
         sandbox.settings("[settings]\nrpath = \"none\"");

@@ -1,7 +1,7 @@
 //! The toolchain file and activation, with the compact ROCm.
 
 use crate::support::CHECKOUT;
-use crate::{BOTH_WAYS, cached, hip_kit, kit, real};
+use crate::{BOTH_WAYS, cached, hip_kit, kit, matrix, real};
 
 #[test]
 fn the_main_job() {
@@ -47,17 +47,16 @@ fn the_main_job() {
 fn both_ways_work_with_every_cmake_and_generator_in_an_empty_environment() {
     let sandbox = hip_kit("--gpu gfx1100");
     sandbox.lists(BOTH_WAYS);
-    let cmakes = [
-        cached("cmake-3.25/bin/cmake"),
-        kit("cmake@3").prefix("cmake").join("bin/cmake"),
-        sandbox.prefix("cmake").join("bin/cmake"),
+    let oldest_and_newest = [
+        ("3.25", "Unix Makefiles", ""),
+        ("4.4", "Ninja Multi-Config", "Debug/"),
     ];
-    for (cmake, (generator, folder)) in cmakes.iter().zip([
-        ("Unix Makefiles", ""),
-        ("Ninja", ""),
-        ("Ninja Multi-Config", "Debug/"),
-    ]) {
-        let cmake = format!("env -i '{}'", cmake.display());
+    for (release, generator, folder) in matrix(oldest_and_newest, [("3", "Ninja", "")]) {
+        let root = match release {
+            "3.25" => cached("cmake-3.25"),
+            _ => kit(&format!("cmake@{release}")).prefix("cmake"),
+        };
+        let cmake = format!("env -i '{}/bin/cmake'", root.display());
         sandbox.ok(&format!("rm -rf 'b ü' && {cmake} -B 'b ü' -G '{generator}' --toolchain .kitpin/toolchain.cmake && {cmake} --build 'b ü'")).omits("arning");
         for program in ["language", "device"].map(|name| format!("b ü/{folder}{name}")) {
             assert_eq!(

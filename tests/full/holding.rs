@@ -1,7 +1,7 @@
 //! The kit holds in projects that replace flags and properties, and against other installations.
 
 use crate::support::{CHECKOUT, Sandbox};
-use crate::{BOTH_WAYS, KERNEL, cached, hip_kit};
+use crate::{BOTH_WAYS, KERNEL, cached, hip_kit, matrix};
 
 #[test]
 fn the_kits_flags_outlast_replaced_flags_and_properties() {
@@ -20,7 +20,7 @@ fn the_kits_flags_outlast_replaced_flags_and_properties() {
         sandbox.write(name, format!("{KERNEL}static_assert(FROM_THE_KIT);"));
     }
     let oldest = cached("cmake-3.25/bin/cmake").display().to_string();
-    for cmake in [&oldest, "cmake"] {
+    for cmake in matrix([oldest.as_str()], ["cmake"]) {
         sandbox.ok(&format!(
             "rm -rf build && kitpin run -- sh -c '{cmake} -B build -G Ninja && {cmake} --build build'"
         ));

@@ -57,6 +57,16 @@ fn cached(path: &str) -> PathBuf {
     path
 }
 
+/// The cases of a matrix. Every run takes those in `always`, and `scripts/test --all` takes those in `more` too.
+fn matrix<T, const N: usize>(always: [T; N], more: impl IntoIterator<Item = T>) -> Vec<T> {
+    const { assert!(N > 0, "every run must take at least one case") };
+    let mut cases = Vec::from(always);
+    if std::env::var_os("KITPIN_TEST_ALL").is_some() {
+        cases.extend(more);
+    }
+    cases
+}
+
 /// A project with this kit. All share one store, and both paths have a space and a letter beyond ASCII.
 fn kit(arguments: &str) -> Sandbox {
     let mut sandbox = real();

@@ -1,16 +1,7 @@
 //! The headers of abseil, protobuf and gRPC describe their libraries, whatever flags a program is compiled with.
 
 use crate::support::Sandbox;
-use crate::{cached_rocm, hip_kit, kit};
-
-/// Every prebuilt protobuf, with the gRPC that goes with it.
-const RELEASES: [&str; 5] = [
-    "protobuf@21.12",
-    "protobuf@29.3",
-    "protobuf@31.1 grpc",
-    "protobuf@33.5 grpc",
-    "protobuf@35.1 grpc",
-];
+use crate::{cached_rocm, hip_kit, kit, matrix};
 
 /// The headers whose types a program shares with the libraries. No release has them all.
 const HEADERS: [&str; 11] = [
@@ -62,7 +53,9 @@ fn no_sanitizer_and_no_crc_instruction_changes_the_code_of_any_release() {
     let (plain, address) = ("-mssse3", "-msse4.2 -fsanitize=address");
     let thread = "-mssse3 -fsanitize=thread";
     let only_clang = ["-mssse3 -fsanitize=hwaddress", "-mssse3 -fsanitize=memory"];
-    for release in RELEASES {
+    let oldest_and_newest = ["protobuf@21.12", "protobuf@35.1 grpc"];
+    let between = ["protobuf@29.3", "protobuf@31.1 grpc", "protobuf@33.5 grpc"];
+    for release in matrix(oldest_and_newest, between) {
         let sandbox = kit(release);
         sandbox.ok("ln -s \"$(kitpin path protobuf)\" protobuf");
         if release.ends_with("grpc") {
@@ -138,8 +131,8 @@ fn maps_keep_their_entries_when_the_crc_instruction_is_allowed() {
 
 #[test]
 fn upb_has_one_layout_and_links_with_and_without_ndebug() {
-    for release in &RELEASES[1..] {
-        let sandbox = kit(release);
+    for release in ["29.3", "31.1", "33.5", "35.1"] {
+        let sandbox = kit(&format!("protobuf@{release}"));
         sandbox.write(
             "main.c",
             "#include <stdio.h>\n#include <upb/mem/arena.h>\n#include <upb/wire/reader.h>

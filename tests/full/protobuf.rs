@@ -1,7 +1,7 @@
 //! Prebuilt protobuf, in both of CMake's modes and with both compilers.
 
 use crate::support::Sandbox;
-use crate::{cached, hip_kit, kit};
+use crate::{cached, hip_kit, kit, matrix};
 
 /// One program in config mode, and one in module mode from a subdirectory with old ways.
 pub fn write_project(sandbox: &Sandbox, version: &str) {
@@ -34,13 +34,13 @@ target_link_libraries(module ${PROTOBUF_LIBRARIES})",
 
 #[test]
 fn every_release_works_in_both_modes_with_rocms_clang() {
-    for (release, library) in [
+    let older = [
         ("21.12", "3.21.12"),
         ("29.3", "5.29.3"),
         ("31.1", "6.31.1"),
         ("33.5", "6.33.5"),
-        ("35.1", "7.35.1"),
-    ] {
+    ];
+    for (release, library) in matrix([("35.1", "7.35.1")], older) {
         let sandbox = hip_kit(&format!("protobuf@{library}"));
         write_project(&sandbox, release);
         sandbox
@@ -59,7 +59,7 @@ fn every_release_works_in_both_modes_with_rocms_clang() {
 
 #[test]
 fn a_debug_program_can_use_the_prebuilt_abseils_mutex() {
-    for release in ["29.3", "31.1", "33.5", "35.1"] {
+    for release in matrix(["31.1"], ["29.3", "33.5", "35.1"]) {
         let sandbox = hip_kit(&format!("protobuf@{release}"));
         sandbox.lists("project(p CXX)\nfind_package(Protobuf REQUIRED)\nadd_executable(app main.cpp)\ntarget_link_libraries(app protobuf::libprotobuf)");
         sandbox.write(
@@ -83,7 +83,7 @@ fn a_wish_for_static_libraries_is_told_how_to_get_them() {
 
 #[test]
 fn it_works_with_the_systems_compiler_and_the_oldest_cmake() {
-    for release in ["21.12", "33.5"] {
+    for release in matrix(["21.12"], ["33.5"]) {
         let sandbox = kit(&format!("protobuf@{release}"));
         write_project(&sandbox, release);
         let cmake = cached("cmake-3.25/bin/cmake").display().to_string();

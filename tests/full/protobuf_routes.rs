@@ -2,7 +2,7 @@
 
 use crate::protobuf::write_project;
 use crate::support::Sandbox;
-use crate::{hip_kit, kit};
+use crate::{hip_kit, kit, matrix};
 
 /// The generated code is compiled once, as `objects`. Each route is a directory that links it its own way.
 fn write_routes(sandbox: &Sandbox, routes: &[(&str, &str)]) {
@@ -55,7 +55,8 @@ fn the_older_routes_all_link_in_debug() {
         ),
     ];
     write_routes(&sandbox, &routes);
-    for cmake in sandbox.cmakes() {
+    let [oldest, newest] = sandbox.cmakes();
+    for cmake in matrix([oldest], [newest]) {
         sandbox
             .ok(&format!("{cmake} --fresh -B build -DCMAKE_BUILD_TYPE=Debug --toolchain .kitpin/toolchain.cmake && {cmake} --build build -j2"))
             .omits("kitpin:");

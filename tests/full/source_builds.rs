@@ -1,14 +1,14 @@
-//! protobuf from source. One build runs in full; of the others, the compile commands are checked.
+//! protobuf from source. One kit really builds it; of the others, the compile commands are checked.
 
 use crate::kit;
 use crate::protobuf::write_project;
-use crate::support::Sandbox;
 use crate::support::archive::Tar;
+use crate::support::{CHECKOUT, Sandbox};
 use crate::windows::windows_kit;
 
-#[test]
-fn protobuf_for_windows_has_the_kits_runtime_in_every_object() {
-    let sandbox = windows_kit("protobuf@21.12 --msvc-runtime static");
+/// The kit's protobuf has the static runtime in every object, and the project's two programs run with it.
+#[track_caller]
+fn assert_static_protobuf_works(sandbox: &Sandbox) {
     let libraries = |suffix: &str| {
         format!(
             "\"$(kitpin path protobuf)\"/lib/libprotobuf{suffix}.lib \"$(kitpin path protobuf)\"/lib/libprotobuf-lite{suffix}.lib"
@@ -21,14 +21,54 @@ fn protobuf_for_windows_has_the_kits_runtime_in_every_object() {
         ],
         [["libcmt"], ["libcmtd"]]
     );
-    write_project(&sandbox, "21.12");
-    sandbox.ok("kitpin audit \"$(kitpin path protobuf)\" && kitpin verify && kitpin doctor && kitpin run -- cmake -B build -G 'Ninja Multi-Config'");
+    sandbox.ok("kitpin audit \"$(kitpin path protobuf)\" && kitpin verify && kitpin run -- cmake -B build -G 'Ninja Multi-Config'");
     for configuration in ["Debug", "RelWithDebInfo"] {
         let run = format!(
             "kitpin run -- cmake --build build --config {configuration} >&2 && wine build/{configuration}/config.exe && wine build/old/{configuration}/module.exe"
         );
         assert_eq!(sandbox.ok(&run).stdout.matches("round trip").count(), 2);
     }
+}
+
+/// Only `scripts/test --all` runs this module, because each library takes minutes to compile.
+mod only_with_all {
+    use super::{
+        assert_protobuf_finds_abseil, assert_static_protobuf_works, windows_kit, write_project,
+    };
+
+    #[test]
+    fn the_whole_of_protobuf_builds_for_windows() {
+        let sandbox = windows_kit("protobuf@21.12 --msvc-runtime static");
+        write_project(&sandbox, "21.12");
+        assert_static_protobuf_works(&sandbox);
+        sandbox.ok("kitpin doctor");
+    }
+
+    #[test]
+    fn the_whole_of_abseil_compiles_with_rocms_clang() {
+        assert_protobuf_finds_abseil("");
+    }
+}
+
+/// This takes the catalog's manifest and the real sources, but compiles only the lite runtime.
+#[test]
+fn protobuf_for_windows_has_the_kits_runtime_in_every_object() {
+    let sandbox = windows_kit("--msvc-runtime static");
+    let manifest = sandbox.read(format!("{CHECKOUT}/manifests/protobuf/21.12.toml"));
+    let option = format!(
+        "CMAKE_PROJECT_protobuf_INCLUDE = '{CHECKOUT}/tests/full/source_builds/only-lite.cmake'"
+    );
+    sandbox.write(
+        "../manifests/protobuf/21.12.toml",
+        manifest.replace("[build.options]", &format!("[build.options]\n{option}")),
+    );
+    sandbox.ok("kitpin install protobuf@21.12 --yes");
+    write_project(&sandbox, "21.12");
+    sandbox.write(
+        "note.proto",
+        "syntax = \"proto3\";\noption optimize_for = LITE_RUNTIME;\nmessage Note { string text = 1; }\n",
+    );
+    assert_static_protobuf_works(&sandbox);
 
     let prefix = |arguments: &str| {
         let plan = sandbox
@@ -136,24 +176,25 @@ fn the_other_kits_compile_protobuf_with_their_own_runtime() {
 }
 
 /// Without `tool-options` the host's protoc, which takes longest, is not built.
-fn with_abseil(sandbox: &Sandbox) {
-    let manifest = std::fs::read_to_string(format!(
-        "{}/tests/manifests/protobuf/27.1.toml",
-        crate::support::CHECKOUT
-    ))
-    .unwrap();
+fn with_abseil(sandbox: &Sandbox, abseil_options: &str) {
+    let manifest =
+        std::fs::read_to_string(format!("{CHECKOUT}/tests/manifests/protobuf/27.1.toml")).unwrap();
     let lines: Vec<&str> = manifest
         .lines()
         .filter(|line| !line.starts_with("tool-options"))
         .collect();
-    sandbox.write("../manifests/protobuf/27.1.toml", lines.join("\n"));
+    let start = "\noptions = {";
+    let manifest = lines
+        .join("\n")
+        .replace(start, &format!("{start} {abseil_options}"));
+    sandbox.write("../manifests/protobuf/27.1.toml", manifest);
 }
 
-/// abseil does not compile against the stand-in sysroot, so it is built for Linux.
-#[test]
-fn abseil_is_built_first_and_protobuf_finds_it() {
+/// abseil does not compile against the stand-in sysroot, so it is built for Linux, with these further options.
+#[track_caller]
+fn assert_protobuf_finds_abseil(abseil_options: &str) {
     let sandbox = kit("rocm@6.3 --gpu gfx90a");
-    with_abseil(&sandbox);
+    with_abseil(&sandbox, abseil_options);
     list_commands_only(&sandbox, 1);
     let commands = compile_commands(&sandbox, "protobuf@27.1");
     assert!(
@@ -161,9 +202,19 @@ fn abseil_is_built_first_and_protobuf_finds_it() {
             && commands.iter().all(|line| !line.contains("/absl/"))
     );
     assert!(commands.iter().all(|line| !line.contains("/upb/")));
+}
 
+#[test]
+fn abseil_is_built_first_and_protobuf_finds_it() {
+    assert_protobuf_finds_abseil(&format!(
+        "CMAKE_PROJECT_absl_INCLUDE = '{CHECKOUT}/tests/full/source_builds/empty-objects.cmake',"
+    ));
+}
+
+#[test]
+fn abseil_for_windows_is_compiled_with_the_kits_runtime() {
     let sandbox = windows_kit("--msvc-runtime static");
-    with_abseil(&sandbox);
+    with_abseil(&sandbox, "");
     list_commands_only(&sandbox, 0);
     assert!(
         compile_commands(&sandbox, "protobuf@27.1")

@@ -7,7 +7,7 @@ mod routes;
 use std::collections::BTreeSet;
 
 use crate::support::{CHECKOUT, Sandbox, snapshot};
-use crate::{SCANNED, cached, kit, real};
+use crate::{SCANNED, cached, kit, matrix, real};
 
 pub const TARGET: &str = "--target x86_64-pc-windows-msvc";
 
@@ -101,12 +101,16 @@ endif()"
 
 #[test]
 fn every_object_has_the_kits_runtime_and_the_programs_run() {
-    for (driver, runtime, other, library) in [
+    // The tests in `routes` take all four pairs of a driver and a runtime in every run.
+    let each_driver_and_runtime = [
         ("cl", "static", "dynamic", "libcmt"),
+        ("gnu", "dynamic", "static", "msvcrt"),
+    ];
+    let other_pairs = [
         ("cl", "dynamic", "static", "msvcrt"),
         ("gnu", "static", "dynamic", "libcmt"),
-        ("gnu", "dynamic", "static", "msvcrt"),
-    ] {
+    ];
+    for (driver, runtime, other, library) in matrix(each_driver_and_runtime, other_pairs) {
         let sandbox = windows_kit(&format!("--driver {driver} --msvc-runtime {runtime}"));
         write_stubborn_project(&sandbox, other);
         let log = sandbox.ok("kitpin run -- cmake -B build -G 'Ninja Multi-Config'");
@@ -144,10 +148,10 @@ fn every_object_has_the_kits_runtime_and_the_programs_run() {
 
 #[test]
 fn it_holds_with_the_oldest_cmake_and_every_clang() {
-    for (clang, build_type, library) in [
-        ("19", "Debug", "libcmtd"),
-        ("20", "RelWithDebInfo", "libcmt"),
-    ] {
+    for (clang, build_type, library) in matrix(
+        [("19", "Debug", "libcmtd")],
+        [("20", "RelWithDebInfo", "libcmt")],
+    ) {
         let sandbox = windows_kit("--msvc-runtime static");
         sandbox.ok(&format!("kitpin install clang-cl@{clang} --yes"));
         write_stubborn_project(&sandbox, "dynamic");

@@ -2,12 +2,8 @@
 
 use crate::cached;
 use crate::sealed_builds::workshop;
-use crate::support::{CHECKOUT, Sandbox};
+use crate::support::{CHECKOUT, Outcome, Sandbox};
 use crate::windows::{TARGET, with_wine};
-
-/// Debian has packed these two anew. spdlog lacks its own copy of fmt, so it builds only with its need.
-const LOGGING: &str = "kitpin install --yes 'fmt=https://example.org/fmtlib_10.1.1+ds1.orig.tar.gz' -D FMT_TEST=OFF -D FMT_DOC=OFF &&
-    kitpin install --yes 'https://example.org/spdlog_1.15.2+ds.orig.tar.xz' --needs fmt -D SPDLOG_FMT_EXTERNAL=ON -D SPDLOG_BUILD_EXAMPLE=OFF";
 
 /// The example, with a mirror that has its archives under their digests, as a bundle does.
 fn example() -> Sandbox {
@@ -20,39 +16,65 @@ fn example() -> Sandbox {
     sandbox
 }
 
-#[test]
-fn one_program_links_six_and_a_second_store_takes_them_from_the_cache() {
-    let mut sandbox = example();
+/// Builds the project's libraries, and goes on in a second store that has no sources and takes them from the cache.
+#[track_caller]
+fn through_the_cache(mut sandbox: Sandbox, install: &str, builds: usize) -> Sandbox {
     sandbox.ok("mkdir ../cache");
     sandbox.set("KITPIN_BUILD_CACHE", "../cache");
     sandbox
-        .ok(&format!("{LOGGING} && kitpin install --push"))
-        .says("Pushed 6 builds")
+        .ok(&format!("{install} && kitpin install --push"))
+        .says(&format!("Pushed {builds} builds"))
         .omits("warning");
 
     sandbox.ok("rm ../mirror/*.orig.tar.*");
     sandbox.home = sandbox.root.join("second store");
     sandbox.ok("kitpin install --locked --yes && kitpin verify");
     assert!(!sandbox.has_built());
+    sandbox
+}
 
-    sandbox.write(
-        "log.cpp",
-        "#include <spdlog/spdlog.h>\nstatic int logged = (spdlog::info(\"{:#x}\", 255), 0);\n",
-    );
-    let lists = sandbox.read("CMakeLists.txt");
-    sandbox.write(
+/// Builds the example in Debug and runs it. Returns what the build and the program printed.
+#[track_caller]
+fn build_and_run(sandbox: &Sandbox) -> [Outcome; 2] {
+    let built = sandbox.build("-DCMAKE_BUILD_TYPE=Debug");
+    built.omits("the störe");
+    let ran = sandbox.ok("env -i build/ways --steps 1,2 && kitpin audit build");
+    ran.says("{\"bytes\":6");
+    assert_eq!(sandbox.gpus_in("build/ways"), ["gfx90a"]);
+    [built, ran]
+}
+
+#[test]
+fn the_example_links_four_and_a_second_store_takes_them_from_the_cache() {
+    let sandbox = through_the_cache(example(), "kitpin install --yes", 4);
+    build_and_run(&sandbox);
+}
+
+/// Only `scripts/test --all` runs this module, because spdlog takes minutes to compile.
+mod only_with_all {
+    use super::{build_and_run, example, through_the_cache};
+
+    /// Debian has packed these two anew. spdlog lacks its own copy of fmt, so it builds only with its need.
+    const LOGGING: &str = "kitpin install --yes 'fmt=https://example.org/fmtlib_10.1.1+ds1.orig.tar.gz' -D FMT_TEST=OFF -D FMT_DOC=OFF &&
+    kitpin install --yes 'https://example.org/spdlog_1.15.2+ds.orig.tar.xz' --needs fmt -D SPDLOG_FMT_EXTERNAL=ON -D SPDLOG_BUILD_EXAMPLE=OFF";
+
+    #[test]
+    fn spdlog_is_built_with_the_projects_fmt_and_links_beside_the_other_four() {
+        let sandbox = through_the_cache(example(), LOGGING, 6);
+        sandbox.write(
+            "log.cpp",
+            "#include <spdlog/spdlog.h>\nstatic int logged = (spdlog::info(\"{:#x}\", 255), 0);\n",
+        );
+        let lists = sandbox.read("CMakeLists.txt");
+        sandbox.write(
         "CMakeLists.txt",
         lists + "find_package(spdlog REQUIRED)\ntarget_sources(ways PRIVATE log.cpp)\ntarget_link_libraries(ways PRIVATE spdlog::spdlog)",
     );
-    sandbox
-        .build("-DCMAKE_BUILD_TYPE=Debug")
-        .says("libspdlogd.a")
-        .omits("the störe");
-    sandbox
-        .ok("env -i build/ways --steps 1,2 && kitpin audit build")
-        .says("[info] 0xff")
-        .says("{\"bytes\":6");
-    assert_eq!(sandbox.gpus_in("build/ways"), ["gfx90a"]);
+
+        let [built, ran] = build_and_run(&sandbox);
+        built.says("libspdlogd.a");
+        ran.says("[info] 0xff");
+    }
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use super::Twins;
 use crate::support::CHECKOUT;
 use crate::windows::{TARGET, with_wine};
-use crate::{cached, real};
+use crate::{cached, matrix, real};
 
 /// Each has the sysroot under another path.
 fn windows_twins(arguments: &str) -> Twins {
@@ -32,7 +32,11 @@ fn windows_twins(arguments: &str) -> Twins {
 
 #[test]
 fn programs_libraries_and_pdbs_are_the_same_in_both_styles() {
-    for (driver, runtime) in [("cl", "static"), ("gnu", "dynamic")] {
+    let with_make = "RelWithDebInfo -G 'Unix Makefiles'";
+    for (driver, runtime, optimised) in [
+        ("cl", "static", matrix(["Release"], [with_make])),
+        ("gnu", "dynamic", matrix([with_make], ["Release"])),
+    ] {
         let twins = windows_twins(&format!("--driver {driver} --msvc-runtime {runtime}"));
         if driver == "cl" {
             twins.build("-DCMAKE_BUILD_TYPE=Release");
@@ -42,7 +46,7 @@ fn programs_libraries_and_pdbs_are_the_same_in_both_styles() {
                 .says("a time");
         }
         twins.install("");
-        for build_type in ["Release", "RelWithDebInfo -G 'Unix Makefiles'", "Debug"] {
+        for build_type in optimised.into_iter().chain(["Debug"]) {
             twins.build(&format!("-DCMAKE_BUILD_TYPE={build_type}"));
             twins.assert_same("\"$BUILD\"");
         }
