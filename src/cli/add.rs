@@ -33,7 +33,7 @@ pub fn run(session: &Session, args: Args) -> Result<()> {
         .console
         .status(format_args!("Next: kitpin install{flag}"));
     if session.global.json {
-        print_json(&json::Changes { changes })?;
+        print_json(&json::changes(&changes))?;
     }
     Ok(())
 }

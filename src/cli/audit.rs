@@ -59,12 +59,7 @@ pub fn run(session: &Session, args: &Args) -> Result<bool> {
     } = audit.run(&args.paths)?;
 
     if session.global.json {
-        print_json(&json::Audit {
-            ok: findings.is_empty(),
-            findings: &findings,
-            notes: &notes,
-            files: &units,
-        })?;
+        print_json(&json::audit(&findings, &notes, &units))?;
     } else {
         let mut text = String::new();
         for unit in &units {
@@ -117,12 +112,7 @@ fn compare_two(session: &Session, paths: &[PathBuf]) -> Result<bool> {
             .hint("build first"));
     }
     if session.global.json {
-        print_json(&json::Audit {
-            ok: findings.is_empty(),
-            findings: &findings,
-            notes: &[],
-            files: &[],
-        })?;
+        print_json(&json::audit(&findings, &[], &[]))?;
     } else {
         print(String::from_iter(findings.iter().map(as_text)))?;
     }

@@ -69,7 +69,7 @@ pub fn run(session: &Session, args: Args) -> Result<()> {
         join(&bundled.hosts),
     ));
     if session.global.json {
-        print_json(&json::Bundle::of(&bundled))?;
+        print_json(&json::bundle(&bundled))?;
     }
     Ok(())
 }

@@ -10,10 +10,7 @@ pub fn run(session: &Session) -> Result<bool> {
     let checks = doctor::examine(&session.installer, &session.cwd, &session.kit);
     let problems = checks.problems();
     if session.global.json {
-        print_json(&json::Doctor {
-            ok: problems == 0,
-            checks: checks.all(),
-        })?;
+        print_json(&json::doctor(&checks))?;
     } else {
         for check in checks.all() {
             print(as_text(check))?;

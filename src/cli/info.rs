@@ -49,7 +49,7 @@ pub fn run(session: &Session, args: &Args) -> Result<()> {
     let catalog = installer.catalog(project);
     let releases = catalog.releases(name)?;
     if session.global.json {
-        return print_json(&json::Info::of(manifest, &releases));
+        return print_json(&json::info(manifest, &releases));
     }
     let title = wrap(
         &format!("{} {}  ", manifest.name, manifest.version),

@@ -97,7 +97,7 @@ pub fn install(session: &Session, project: Project, edit: &Edit, options: &Optio
         carry_out(session, &mut transaction, &plan)?
     };
     if session.global.json {
-        print_json(&json::Install::of(
+        print_json(&json::install(
             &session.installer,
             &transaction,
             &plan,

@@ -133,8 +133,7 @@ fn remove(session: &Session) -> Result<()> {
             .note(&format!("what was built with it stays, in {folders}"));
     }
     if session.global.json {
-        let changes = transaction.lock_changes();
-        print_json(&json::Changes { changes })?;
+        print_json(&json::changes(&transaction.lock_changes()))?;
     }
     Ok(())
 }
@@ -142,14 +141,7 @@ fn remove(session: &Session) -> Result<()> {
 fn list(session: &Session) -> Result<()> {
     let kits = session.project()?.kit_requests();
     if session.global.json {
-        let kits = kits.iter().map(|(name, request)| json::KitRequest {
-            name,
-            packages: &request.packages,
-            settings: &request.settings,
-        });
-        return print_json(&json::Kits {
-            kits: kits.collect(),
-        });
+        return print_json(&json::kits(&kits));
     }
     let mut rows = Vec::new();
     for (name, request) in &kits {

@@ -88,12 +88,10 @@ struct ListedPackage {
 fn show(session: &Session, packages: Vec<ListedPackage>) -> Result<()> {
     let host = session.host;
     if session.global.json {
-        let packages = packages
-            .into_iter()
-            .map(|own| json::CatalogPackage::of(&own.name, &own.releases, own.upstream, host));
-        return print_json(&json::Catalog {
-            packages: packages.collect(),
-        });
+        let package = |own: &ListedPackage| {
+            json::catalog_package(&own.name, &own.releases, own.upstream.as_deref(), host)
+        };
+        return print_json(&json::catalog(packages.iter().map(package)));
     }
     let mut text = String::new();
     let mut has_asterisks = false;
@@ -130,12 +128,7 @@ fn installed(session: &Session) -> Result<()> {
     let shared = shared_bytes(&prefixes);
     let shared_of = |path: &Path| shared.get(path).copied().unwrap_or(0);
     if session.global.json {
-        let installed = prefixes
-            .iter()
-            .map(|(path, header)| json::Prefix::of(path, header, shared_of(path)));
-        return print_json(&json::Prefixes {
-            installed: installed.collect(),
-        });
+        return print_json(&json::prefixes(&prefixes, shared_of));
     }
     if prefixes.is_empty() {
         session.console.status(format_args!(

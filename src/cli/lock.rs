@@ -47,10 +47,7 @@ pub fn run(session: &Session, args: Args) -> Result<()> {
         .flat_map(|kit| kit.hosts.keys().copied())
         .collect();
     if session.global.json {
-        print_json(&json::Lock {
-            hosts: &hosts,
-            changes,
-        })?;
+        print_json(&json::lock(&hosts, &changes))?;
     } else {
         for line in changes {
             print(format_args!("{line}\n"))?;

@@ -81,8 +81,7 @@ fn check(session: &Session, paths: &[PathBuf], reach: Reach) -> Result<bool> {
     }
     let ok = results.iter().all(|checked| checked.problems.is_empty());
     if session.global.json {
-        let manifests = results.iter().map(json::CheckedManifest::of).collect();
-        print_json(&json::ManifestCheck { ok, manifests })?;
+        print_json(&json::manifest_check(ok, &results))?;
     }
     Ok(ok)
 }

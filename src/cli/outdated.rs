@@ -17,7 +17,7 @@ pub fn run(session: &Session, args: &Args) -> Result<()> {
     let (project, kit) = (session.project()?, session.global.kit.as_ref());
     let packages = outdated(&session.installer, &project, kit, args.upstream)?;
     if session.global.json {
-        return print_json(&json::Outdated { packages });
+        return print_json(&json::outdated(&packages));
     }
     let is_behind = |package: &&PackageVersions| package.moves || package.held_back_by.is_some();
     let behind = Vec::from_iter(packages.iter().filter(is_behind));

@@ -27,9 +27,7 @@ pub fn run(session: &Session, args: &Args) -> Result<()> {
         path.clone_from(&member.path);
     }
     if session.global.json {
-        print_json(&json::Location {
-            path: path.to_string_lossy(),
-        })
+        print_json(&json::path(&path))
     } else {
         print(format_args!("{}\n", path.display()))
     }

@@ -49,7 +49,7 @@ pub fn run(session: &Session, args: Args) -> Result<()> {
             .status("Removed from the project. `kitpin gc` frees the space.");
     }
     if session.global.json {
-        print_json(&json::Changes { changes })?;
+        print_json(&json::changes(&changes))?;
     }
     Ok(())
 }

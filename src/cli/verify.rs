@@ -65,7 +65,7 @@ pub fn run(session: &Session, args: &Args) -> Result<bool> {
         ));
     }
     if session.global.json {
-        print_json(&json::Verify::of(&verdicts, proxy.as_ref(), repaired))?;
+        print_json(&json::verify(&verdicts, proxy.as_ref(), repaired))?;
     }
     Ok(is_whole || repaired)
 }

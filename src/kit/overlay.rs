@@ -1,40 +1,15 @@
 //! Lets clang and lld-link find Microsoft's files in any letter case, without writing into the sysroot.
 
-use std::io;
 use std::path::Path;
 
-use serde::Serialize;
+use serde_json::{Value, json};
 
 use crate::error::Result;
 use crate::host::files::{children, name_of};
 use crate::host::msvc::Sysroot;
 use crate::model::Platform;
 
-/// An LLVM virtual file system.
-#[derive(Serialize)]
-#[serde(rename_all = "kebab-case")]
-struct Overlay {
-    version: u32,
-    case_sensitive: bool,
-    /// One for each folder, with every file listed.
-    roots: Vec<Folder>,
-}
-
-#[derive(Serialize)]
-struct Folder {
-    name: String,
-    r#type: &'static str,
-    contents: Vec<File>,
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "kebab-case")]
-struct File {
-    name: String,
-    r#type: &'static str,
-    external_contents: String,
-}
-
+/// Returns an LLVM virtual file system, which has one root for each folder and lists every file.
 pub fn render(sysroot: &Sysroot, target: Platform) -> Result<String> {
     let mut ahead = [
         sysroot.include_folders(),
@@ -52,27 +27,16 @@ pub fn render(sysroot: &Sysroot, target: Platform) -> Result<String> {
             }
         }
         if !contents.is_empty() {
-            roots.push(Folder {
-                name: folder.to_string_lossy().into_owned(),
-                r#type: "directory",
-                contents,
-            });
+            let name = folder.to_string_lossy();
+            roots.push(json!({ "name": name, "type": "directory", "contents": contents }));
         }
     }
-    let overlay = Overlay {
-        version: 0,
-        case_sensitive: false,
-        roots,
-    };
-    Ok(serde_json::to_string(&overlay).map_err(io::Error::from)?)
+    Ok(json!({ "version": 0, "case-sensitive": false, "roots": roots }).to_string())
 }
 
-fn entries(path: &Path) -> Vec<File> {
-    let entry = |name| File {
-        name,
-        r#type: "file",
-        external_contents: path.to_string_lossy().into_owned(),
-    };
+fn entries(path: &Path) -> Vec<Value> {
+    let real = path.to_string_lossy();
+    let entry = |name: String| json!({ "name": name, "type": "file", "external-contents": real });
     let name = name_of(path);
     // CMake does not take `AdvApi32.Lib` for a library's name, and asks for `AdvApi32.Lib.lib`.
     if name.to_lowercase().ends_with(".lib") {
