@@ -66,13 +66,13 @@ pub fn cache_variables(
         variables.push(("CMAKE_INSTALL_RPATH", install_rpath(inputs, pass, scratch)));
     }
     match pass.compiler(&inputs.abi) {
-        Compiler::System(SystemCompiler::VisualStudio { .. }) => {
+        Compiler::System(system) if system.is_visual_studio() => {
             variables.extend([
                 ("CMAKE_C_COMPILER", "cl".into()),
                 ("CMAKE_CXX_COMPILER", "cl".into()),
             ]);
         }
-        Compiler::System(SystemCompiler::Pair {
+        Compiler::System(SystemCompiler {
             c, cxx, arguments, ..
         }) => {
             let command =

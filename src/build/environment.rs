@@ -27,14 +27,20 @@ pub fn sealed(kit: &Environment, abi: &Abi, pass: Pass, home: &Path) -> Result<V
             search_paths.insert(name, kit.folders(name));
         }
     }
-    if let Compiler::System(SystemCompiler::VisualStudio { cl }) = pass.compiler(abi) {
-        let (target, host) = (pass.target(abi).arch, abi.host.arch);
-        for (name, folders) in Sysroot::of_compiler(cl)?.developer_prompt(host, target) {
-            search_paths.entry(name).or_default().extend(folders);
+    let mut compiler_folders = Vec::new();
+    match pass.compiler(abi) {
+        Compiler::System(system) if system.is_visual_studio() => {
+            let (target, host) = (pass.target(abi).arch, abi.host.arch);
+            for (name, folders) in Sysroot::of_compiler(&system.cxx)?.developer_prompt(host, target)
+            {
+                search_paths.entry(name).or_default().extend(folders);
+            }
         }
+        Compiler::System(system) => compiler_folders = folders_of(system),
+        Compiler::Pinned => {}
     }
     let path = search_paths.entry("PATH").or_default();
-    path.extend(compiler_folders(pass.compiler(abi)));
+    path.extend(compiler_folders);
     path.extend(process::system_folders());
     for (name, folders) in search_paths {
         let joined = std::env::join_paths(folders)
@@ -60,11 +66,8 @@ pub fn for_library(scratch: &Path) -> Variables {
 }
 
 /// A wrapper, or a compiler with its own assembler, calls the programs beside it by name.
-fn compiler_folders(compiler: &Compiler) -> Vec<PathBuf> {
-    let Compiler::System(SystemCompiler::Pair { c, cxx, .. }) = compiler else {
-        return Vec::new();
-    };
-    let mut folders: Vec<PathBuf> = [c, cxx]
+fn folders_of(compiler: &SystemCompiler) -> Vec<PathBuf> {
+    let mut folders: Vec<PathBuf> = [&compiler.c, &compiler.cxx]
         .into_iter()
         .filter_map(|program| Some(program.parent()?.to_owned()))
         .collect();

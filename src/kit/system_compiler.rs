@@ -10,37 +10,42 @@ use crate::host::{self, msvc, process};
 use crate::model::{Platform, Role, is_default};
 
 /// It is not pinned, so it counts by path and version.
-#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
-#[serde(from = "Stored", into = "Stored")]
-pub enum SystemCompiler {
-    /// The toolset's version is part of the path.
-    VisualStudio { cl: PathBuf },
-    Pair {
-        c: PathBuf,
-        cxx: PathBuf,
-        /// Of `cxx`.
-        version: String,
-        /// Empty in what the first builder stored.
-        c_version: String,
-        /// What follows each program in `CC` and `CXX`.
-        arguments: [Vec<String>; 2],
-    },
+#[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
+pub struct SystemCompiler {
+    pub c: PathBuf,
+    pub cxx: PathBuf,
+    /// This is the version of `cxx`. Visual Studio has none here, because its toolset's version is part of the path.
+    version: String,
+    /// This is empty in what the first builder stored.
+    #[serde(default, rename = "c-version", skip_serializing_if = "is_default")]
+    c_version: String,
+    /// These words follow each program in `CC` and `CXX`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub arguments: [Vec<String>; 2],
 }
 
 impl SystemCompiler {
     pub fn find(host: Platform) -> Result<Self> {
         if let Some(cl) = msvc::compiler() {
-            return Ok(Self::VisualStudio { cl });
+            return Ok(Self {
+                c: cl.clone(),
+                cxx: cl,
+                ..Self::default()
+            });
         }
         let (c, c_arguments) = find_command("CC", "cc", host)?;
         let (cxx, cxx_arguments) = find_command("CXX", "c++", host)?;
-        Ok(Self::Pair {
+        Ok(Self {
             version: stated_version(&cxx, &cxx_arguments)?,
             c_version: stated_version(&c, &c_arguments)?,
             c,
             cxx,
             arguments: [c_arguments, cxx_arguments],
         })
+    }
+
+    pub fn is_visual_studio(&self) -> bool {
+        self.c == self.cxx && self.version.is_empty()
     }
 }
 
@@ -80,71 +85,4 @@ fn find_program(name: &str, host: Platform) -> Result<PathBuf> {
             .cause(format!("`{name}` is not on `PATH`"))
             .hint(hint)
     })
-}
-
-/// The form in `local.toml`, where Visual Studio is one program without a version.
-#[derive(Deserialize, Serialize)]
-struct Stored {
-    c: PathBuf,
-    cxx: PathBuf,
-    version: String,
-    #[serde(
-        default,
-        rename = "c-version",
-        skip_serializing_if = "String::is_empty"
-    )]
-    c_version: String,
-    #[serde(default, skip_serializing_if = "is_default")]
-    arguments: [Vec<String>; 2],
-}
-
-impl From<Stored> for SystemCompiler {
-    fn from(
-        Stored {
-            c,
-            cxx,
-            version,
-            c_version,
-            arguments,
-        }: Stored,
-    ) -> Self {
-        if c == cxx && version.is_empty() {
-            Self::VisualStudio { cl: c }
-        } else {
-            Self::Pair {
-                c,
-                cxx,
-                version,
-                c_version,
-                arguments,
-            }
-        }
-    }
-}
-
-impl From<SystemCompiler> for Stored {
-    fn from(compiler: SystemCompiler) -> Self {
-        match compiler {
-            SystemCompiler::VisualStudio { cl } => Self {
-                c: cl.clone(),
-                cxx: cl,
-                version: String::new(),
-                c_version: String::new(),
-                arguments: Default::default(),
-            },
-            SystemCompiler::Pair {
-                c,
-                cxx,
-                version,
-                c_version,
-                arguments,
-            } => Self {
-                c,
-                cxx,
-                version,
-                c_version,
-                arguments,
-            },
-        }
-    }
 }

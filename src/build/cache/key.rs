@@ -30,10 +30,10 @@ pub fn shared_key(inputs: &BuildInputs) -> Result<Digest, String> {
     for compiler in std::iter::once(&abi.compiler).chain(&abi.build_machine_compiler) {
         match compiler {
             Compiler::Pinned => {}
-            Compiler::System(SystemCompiler::VisualStudio { .. }) => {
+            Compiler::System(system) if system.is_visual_studio() => {
                 return Err("it is compiled by this machine's Visual Studio".into());
             }
-            Compiler::System(SystemCompiler::Pair { c, cxx, .. }) => {
+            Compiler::System(SystemCompiler { c, cxx, .. }) => {
                 of_machine.extend([digest_of(c), digest_of(cxx)]);
                 (uses_c_library, uses_cxx_library) = (true, true);
             }
