@@ -1,6 +1,6 @@
 # Stops a configure that would go on with another kit than the one asked for, or mix an old one with a new one.
 #
-# Reads: KITPIN_PREFIXES, KITPIN_TOOL_ONLY_PREFIXES, KITPIN_STORE, and all that decides the compiler
+# Reads: KITPIN_PREFIXES, KITPIN_TOOL_ONLY_PREFIXES, KITPIN_STORE, KITPIN_COMPILER_ID
 # Sets:  KITPIN_USED_PREFIXES, KITPIN_USED_COMPILER and their like, in the cache; CMAKE_CONFIGURE_DEPENDS
 
 if(_KITPIN_IN_TRY_COMPILE OR NOT _KITPIN_FIRST_TIME)
@@ -39,16 +39,13 @@ endfunction()
 
 function(_kitpin_check_prefixes)
   set(prefixes ${KITPIN_PREFIXES} ${KITPIN_TOOL_ONLY_PREFIXES})
-  # `kitpin status` works out the same text, to compare it with the cache.
-  string(JOIN " " compiler ${KITPIN_TARGET} ${KITPIN_DRIVER} ${KITPIN_HOST_COMPILER} ${KITPIN_TOOL_CLANG}
-    ${KITPIN_ROCM_VERSION} ${KITPIN_VC_TOOLS_DIR} ${KITPIN_WINSDK_VERSION} ${KITPIN_TOOL_SYSROOT})
 
   set(gone $CACHE{KITPIN_USED_PREFIXES})
   list(REMOVE_ITEM gone "" ${prefixes})
   if(gone)
     list(JOIN gone ", " gone)
     _kitpin_stop_for_fresh("with ${gone}, which the kit no longer has")
-  elseif(DEFINED CACHE{KITPIN_USED_COMPILER} AND NOT "$CACHE{KITPIN_USED_COMPILER}" STREQUAL compiler)
+  elseif(DEFINED CACHE{KITPIN_USED_COMPILER} AND NOT "$CACHE{KITPIN_USED_COMPILER}" STREQUAL KITPIN_COMPILER_ID)
     _kitpin_stop_for_fresh("for another compiler, target or sysroot than the kit now has")
   endif()
   if(DEFINED CACHE{KITPIN_USED_PREFIXES})
@@ -60,7 +57,7 @@ function(_kitpin_check_prefixes)
     endforeach()
   endif()
   set(KITPIN_USED_PREFIXES "${prefixes}" CACHE INTERNAL "The prefixes that this folder was configured with")
-  set(KITPIN_USED_COMPILER "${compiler}" CACHE INTERNAL "The compiler that this folder was configured for")
+  set(KITPIN_USED_COMPILER "${KITPIN_COMPILER_ID}" CACHE INTERNAL "The compiler that this folder was configured for")
 endfunction()
 
 # Sets `out` to the folder of the kit that has this toolchain file. It is empty for this kit, and for a file of no kit.

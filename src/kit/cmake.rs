@@ -47,9 +47,12 @@ pub fn toolchain_file(facts: &Facts, toolchain: &Toolchain) -> Result<String> {
     Ok(format!("{header}{values}{include}"))
 }
 
-/// What `freshness.cmake` keeps in a build folder's cache as `KITPIN_USED_COMPILER`.
-pub fn compiler_mark(facts: &Facts) -> Result<String> {
-    let variables = variables(facts, &Toolchain::of(facts)?);
+/// Returns the text that `freshness.cmake` keeps in a build folder's cache as `KITPIN_USED_COMPILER`.
+pub fn compiler_id(facts: &Facts) -> Result<String> {
+    Ok(compiler_id_in(&variables(facts, &Toolchain::of(facts)?)))
+}
+
+fn compiler_id_in(variables: &Variables) -> String {
     let names = [
         "TARGET",
         "DRIVER",
@@ -61,7 +64,7 @@ pub fn compiler_mark(facts: &Facts) -> Result<String> {
         "TOOL_SYSROOT",
     ];
     let values = names.iter().flat_map(|name| variables.get(name));
-    Ok(join_with(values.filter(|value| !value.is_empty()), " "))
+    join_with(values.filter(|value| !value.is_empty()), " ")
 }
 
 fn variables(facts: &Facts, toolchain: &Toolchain) -> Variables {
@@ -85,10 +88,7 @@ fn variables(facts: &Facts, toolchain: &Toolchain) -> Variables {
         variables.add_paths(&format!("TOOL_{}", variable_name(tool)), facts.tool(tool));
     }
     let has_source_builds = facts.prefixes.iter().any(|prefix| prefix.from_source);
-    variables.set(
-        "HAS_SOURCE_BUILDS",
-        if has_source_builds { "ON" } else { "OFF" },
-    );
+    variables.set_switch("HAS_SOURCE_BUILDS", has_source_builds);
     shadowing::describe(facts, &mut variables);
     foreign_install::describe(&mut variables);
     describe_rocm(facts, &mut variables);
@@ -96,6 +96,7 @@ fn variables(facts: &Facts, toolchain: &Toolchain) -> Variables {
     if let Some(sysroot) = &toolchain.sysroot {
         msvc::describe(sysroot, facts.target(), &mut variables);
     }
+    variables.set("COMPILER_ID", compiler_id_in(&variables));
     variables
 }
 
@@ -119,9 +120,8 @@ fn describe_settings(facts: &Facts, variables: &mut Variables) {
     );
     variables.set("MSVC_RUNTIME", settings.msvc_runtime.unwrap_or_default());
     variables.set("RPATH", settings.rpath.unwrap_or_default());
-    let is_reproducible = settings.is_reproducible();
-    variables.set("REPRODUCIBLE", if is_reproducible { "ON" } else { "OFF" });
-    if is_reproducible {
+    variables.set_switch("REPRODUCIBLE", settings.is_reproducible());
+    if settings.is_reproducible() {
         variables.set("EPOCH", reproducible::EPOCH);
     }
     variables.add("CHAIN_TOOLCHAIN", &settings.chain_toolchain);
@@ -192,7 +192,7 @@ fn describe_rocm(facts: &Facts, variables: &mut Variables) {
     if let Some(rocm) = facts.holder(Role::Hip) {
         variables.set("ROCM_PREFIX", slashed(&rocm.path));
         variables.set("ROCM_VERSION", &rocm.version);
-        variables.set("ROCM_EXTERNAL", if rocm.pinned { "OFF" } else { "ON" });
+        variables.set_switch("ROCM_EXTERNAL", !rocm.pinned);
         variables.add("ROCM_GPU_TARGETS", rocm.known_gpus.iter());
     }
 }

@@ -28,7 +28,7 @@ pub mod written;
 use std::path::{Path, PathBuf};
 
 pub use crate::toolchain::TOOLCHAIN_FILE;
-pub use cmake::{BOOTSTRAP, PathUse, check_path, compiler_mark};
+pub use cmake::{BOOTSTRAP, PathUse, check_path, compiler_id};
 pub use conflicts::FOUND_PACKAGES_FILE;
 pub use environment::Environment;
 pub use local::{Local, Overrides};

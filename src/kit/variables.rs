@@ -15,6 +15,10 @@ impl Variables {
         self.0.insert(name.to_owned(), vec![value.to_string()]);
     }
 
+    pub fn set_switch(&mut self, name: &str, is_on: bool) {
+        self.set(name, if is_on { "ON" } else { "OFF" });
+    }
+
     pub fn set_unless_set(&mut self, name: &str, value: impl ToString) {
         if !self.0.contains_key(name) {
             self.set(name, value);

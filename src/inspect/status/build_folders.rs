@@ -7,7 +7,7 @@ use crate::error::{Result, join};
 use crate::host::files::{self, real_path};
 use crate::host::slashed;
 use crate::kit::presets::Preset;
-use crate::kit::{Kit, Shell, TOOLCHAIN_FILE, compiler_mark};
+use crate::kit::{Kit, Shell, TOOLCHAIN_FILE, compiler_id};
 use crate::model::{Digest, Name};
 use crate::project::Project;
 use crate::scan::CmakeCache;
@@ -112,7 +112,7 @@ impl BuildFolder {
             )));
         }
         let compiler = self.value("KITPIN_USED_COMPILER");
-        let is_other = !compiler.is_empty() && compiler != compiler_mark(&facts)?;
+        let is_other = !compiler.is_empty() && compiler != compiler_id(&facts)?;
         Ok(is_other.then(|| "it was configured for another compiler, target or sysroot".into()))
     }
 
