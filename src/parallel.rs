@@ -37,9 +37,13 @@ pub fn caught<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     })
 }
 
-/// Applies `work` to every item on up to `threads` threads, each with its own `State`. Results keep the items'
-/// order; the first error stops the rest.
-pub fn map<T: Sync, State, R: Send>(
+/// Applies `work` to every item, on all cores. Results keep the items' order; the first error stops the rest.
+pub fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> Result<R> + Sync) -> Result<Vec<R>> {
+    map_with_state(items, cores(), || (), |(), item| work(item))
+}
+
+/// Does the same on up to `threads` threads, each with its own `State`.
+pub fn map_with_state<T: Sync, State, R: Send>(
     items: &[T],
     threads: usize,
     state: impl Fn() -> State + Sync,
@@ -88,7 +92,7 @@ mod tests {
     #[test]
     fn a_panic_on_any_thread_is_an_error() {
         let work = |(): &mut (), item: &u8| Ok(100 / item);
-        let error = super::map(&[4, 2, 0, 1], 4, || (), work).unwrap_err();
+        let error = super::map_with_state(&[4, 2, 0, 1], 4, || (), work).unwrap_err();
         assert!(error.to_string().contains("has failed"));
     }
 }

@@ -24,12 +24,12 @@ use crate::parallel;
 
 /// A file of no known kind gives no unit, and an archive or wheel gives one for each member.
 pub fn files(paths: &[PathBuf]) -> Result<Vec<Unit>> {
-    let read = |(): &mut (), path: &PathBuf| match text::read(path)? {
+    let read = |path: &PathBuf| match text::read(path)? {
         Some(unit) => Ok(vec![unit]),
         None if wheel::is_one(path) => Ok(wheel::read(path)?),
         None => Ok(binary::read(path)?),
     };
-    let units = parallel::map(paths, parallel::cores(), || (), read)?;
+    let units = parallel::map(paths, read)?;
     Ok(units.into_iter().flatten().collect())
 }
 

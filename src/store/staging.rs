@@ -167,7 +167,7 @@ fn flush(root: &Path, entries: &[ReceiptEntry]) -> Result<()> {
 /// The disk merges the flushes that wait at the same time.
 pub fn flush_all(paths: &[impl AsRef<Path> + Sync]) -> Result<()> {
     let threads = host::process::spare_files().min(32);
-    parallel::map(
+    parallel::map_with_state(
         paths,
         threads,
         || (),
@@ -198,7 +198,7 @@ fn make_read_only(prefix: &Path, entries: &[ReceiptEntry]) -> Result<()> {
             .filter(|entry| entry.file().is_some())
             .map(|entry| entry.path().under(prefix)),
     );
-    let change = |(): &mut (), path: &PathBuf| Ok(if_found(files::make_read_only(path))?);
-    parallel::map(&paths, parallel::cores(), || (), change)?;
+    let change = |path: &PathBuf| Ok(if_found(files::make_read_only(path))?);
+    parallel::map(&paths, change)?;
     Ok(files::make_read_only(&prefix.join(Receipt::FILE))?)
 }

@@ -61,12 +61,9 @@ pub fn verify(prefix: &Path, hash: bool) -> Result<Vec<Damage>> {
 
     let mut damage = Vec::new();
     for entries in [&large, &receipt.entries] {
-        let problems = parallel::map(
-            entries,
-            parallel::cores(),
-            || (),
-            |(), entry| Ok(check(prefix, entry, hash).unwrap_or(Some(Problem::Unreadable))),
-        )?;
+        let problems = parallel::map(entries, |entry| {
+            Ok(check(prefix, entry, hash).unwrap_or(Some(Problem::Unreadable)))
+        })?;
         let found = entries.iter().zip(problems);
         damage.extend(found.filter_map(|(entry, problem)| {
             Some(Damage {

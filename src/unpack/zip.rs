@@ -40,7 +40,7 @@ pub fn unpack(job: &UnpackJob, percent_encoded: bool) -> Result<()> {
     }
     job.tree.expect_files(wanted.len());
     let state = || (archive.clone(), vec![0; 256 << 10]);
-    parallel::map(
+    parallel::map_with_state(
         &wanted,
         parallel::cores(),
         state,

@@ -49,8 +49,8 @@ enum Fault {
 impl Search<'_> {
     /// Returns one finding for each foreign folder in each build.
     pub fn findings(&self, records: &[PathBuf], builds: &mut BuildFolders) -> Result<Vec<Finding>> {
-        let read = |(): &mut (), record: &PathBuf| Ok(dependencies::read(record, may_matter)?);
-        let inputs = parallel::map(records, parallel::cores(), || (), read)?;
+        let read = |record: &PathBuf| Ok(dependencies::read(record, may_matter)?);
+        let inputs = parallel::map(records, read)?;
 
         let mut by_build: BTreeMap<Option<PathBuf>, Reads> = BTreeMap::new();
         for (record, inputs) in records.iter().zip(inputs) {

@@ -44,13 +44,13 @@ pub fn compare(first: &Path, second: &Path) -> Result<Comparison> {
             );
         }
     }
-    let compare_one = |(): &mut (), pair: &[Option<PathBuf>; 2]| match pair {
+    let compare_one = |pair: &[Option<PathBuf>; 2]| match pair {
         [Some(one), Some(other)] => compare_files(one, other, one != first),
         [Some(one), None] => Ok(vec![missing(&slashed(one), &slashed(second))]),
         [None, Some(other)] => Ok(vec![missing(&slashed(other), &slashed(first))]),
         [None, None] => Ok(Vec::new()),
     };
-    let findings = parallel::map(&pairs, parallel::cores(), || (), compare_one)?;
+    let findings = parallel::map(&pairs, compare_one)?;
     Ok(Comparison {
         count: pairs.len(),
         findings: findings.into_iter().flatten().collect(),

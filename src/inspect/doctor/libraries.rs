@@ -38,8 +38,8 @@ pub fn check(checks: &mut Checks, kit: &Kit) {
 fn check_member(checks: &mut Checks, member: &Member, search_path: &OsString) -> Result<()> {
     let mut libraries = files::children(&member.path.join("lib"))?;
     libraries.retain(|path| is_shared_library(path));
-    let load = |(): &mut (), library: &PathBuf| load_failure(library, search_path);
-    let failures = parallel::map(&libraries, parallel::cores(), || (), load)?;
+    let load = |library: &PathBuf| load_failure(library, search_path);
+    let failures = parallel::map(&libraries, load)?;
 
     // One missing library stops all those that depend on it, so they are reported together.
     let mut stopped: BTreeMap<LoadFailure, Vec<String>> = BTreeMap::new();

@@ -64,13 +64,13 @@ impl Tree {
         // Large files go first and in a pass of their own, so that no thread is left alone with them at the end.
         let mut large = Vec::from_iter(files.extract_if(.., |file| file.record.size > 1 << 20));
         large.sort_by_key(|file| Reverse(file.record.size));
-        let add = |(): &mut (), file: &ReusedFile| match self.add_reused_file(file) {
+        let add = |file: &ReusedFile| match self.add_reused_file(file) {
             Err(error) if error.kind() == Kind::Failure => Ok(Some((file.artifact.index, error))),
             outcome => outcome.map(|()| None),
         };
         let mut damaged = BTreeMap::new();
         for files in [large, files] {
-            let outcomes = parallel::map(&files, parallel::cores(), || (), add)?;
+            let outcomes = parallel::map(&files, add)?;
             damaged.extend(outcomes.into_iter().flatten());
         }
         Ok(damaged)
