@@ -10,7 +10,7 @@ use super::pass::Pass;
 use super::paths::{Findings, Paths};
 use super::run::Run;
 use crate::error::{Error, Result, join, join_with};
-use crate::host::{pending, slashed};
+use crate::host::{pending, slashed_in};
 use crate::kit::FOUND_PACKAGES_FILE;
 use crate::model::RelPath;
 use crate::report::Report;
@@ -135,7 +135,7 @@ fn refuse_device_code(installed: &Path) -> Result<()> {
     let Some(unit) = units.iter().find(|unit| !unit.gpu_targets.is_empty()) else {
         return Ok(());
     };
-    let file = slashed(unit.file.strip_prefix(installed).unwrap_or(&unit.file));
+    let file = slashed_in(installed, &unit.file);
     Err(Error::new(format!(
         "`{file}` holds GPU code for {}",
         join(&unit.gpu_targets)

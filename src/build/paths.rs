@@ -9,8 +9,8 @@ use memchr::memmem;
 
 use crate::error::Result;
 use crate::host::files::{find_all, make_writable, read_at, write_all_at};
-use crate::host::pending;
 use crate::host::slashed;
+use crate::host::{pending, slashed_in};
 use crate::model::RelPath;
 use crate::store::Relocation;
 use crate::unpack::relocate::replace;
@@ -56,9 +56,7 @@ impl Paths {
             let item = item.map_err(io::Error::from)?;
             // A tool may be installed as a link, and is then taken by its content.
             if item.file_type().is_file() || item.depth() == 0 && item.path().is_file() {
-                let name = RelPath::posix(&slashed(
-                    item.path().strip_prefix(top).unwrap_or(item.path()),
-                ))?;
+                let name = RelPath::posix(&slashed_in(top, item.path()))?;
                 match read_text(item.path())? {
                     Some(text) => self.rewrite_text(item.path(), &text, name, findings)?,
                     None => self.rewrite_binary(item.path(), name, findings)?,

@@ -139,7 +139,7 @@ fn next_commands(session: &Session, project: &Project, kit: &Kit) -> [String; 2]
     }
     // CMake looks for a relative toolchain file in the source folder.
     let toolchain = project.kit_folder(&plan.kit).join(TOOLCHAIN_FILE);
-    let toolchain = host::slashed(toolchain.strip_prefix(&project.dir).unwrap_or(&toolchain));
+    let toolchain = host::slashed_in(&project.dir, &toolchain);
     let build = word(&project.dir.join(build));
     [
         format!(

@@ -32,6 +32,12 @@ pub fn children(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
+/// Walks a folder, and yields all in it that is not itself a folder. What cannot be read is left out.
+pub fn walk(folder: &Path) -> impl Iterator<Item = walkdir::DirEntry> + use<> {
+    let items = walkdir::WalkDir::new(folder).into_iter().flatten();
+    items.filter(|item| !item.file_type().is_dir())
+}
+
 pub fn name_of(path: &Path) -> String {
     path.file_name()
         .unwrap_or_default()

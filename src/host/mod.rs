@@ -108,6 +108,11 @@ pub fn system_path(path: &str) -> PathBuf {
     Path::new(&var("KITPIN_SYSTEM_ROOT").unwrap_or_else(|| "/".into())).join(path)
 }
 
+/// Writes a path as it counts from `folder`, with `/` between its parts. A path outside that folder stays whole.
+pub fn slashed_in(folder: &Path, path: &Path) -> String {
+    slashed(path.strip_prefix(folder).unwrap_or(path))
+}
+
 /// Writes a path with `/` between its parts, as CMake wants it.
 pub fn slashed(path: &Path) -> String {
     let text = path.to_string_lossy();

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
-use super::files::rename;
+use super::files::{rename, walk};
 use super::pending::PENDING;
 use crate::error::{Context, Result};
 
@@ -45,9 +45,9 @@ impl PendingFolder {
             fs_err::write(&path, text)?;
             files.push(path);
         }
-        for old in walkdir::WalkDir::new(destination).into_iter().flatten() {
+        for old in walk(destination) {
             let name = old.path().strip_prefix(destination).unwrap_or(old.path());
-            if !old.file_type().is_dir() && !texts.iter().any(|(own, _)| Path::new(own) == name) {
+            if !texts.iter().any(|(own, _)| Path::new(own) == name) {
                 let path = place_for(name)?;
                 fs_err::hard_link(old.path(), &path)
                     .or_else(|_| fs_err::copy(old.path(), &path).map(drop))?;

@@ -1,12 +1,12 @@
 //! Looks at a project's kits as they stand. Nothing here installs anything or changes a project.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::installer::Installer;
 use super::kit_files::StaleFiles;
 use super::locate::locate;
 use crate::error::{Error, Result};
-use crate::host::slashed;
+use crate::host::slashed_in;
 use crate::kit::{Kit, Local, Overrides, TOOLCHAIN_FILE};
 use crate::model::{Name, Platform};
 use crate::plan::{Lock, Planner, Releases, Update};
@@ -64,10 +64,10 @@ impl Installer {
         let kit = locate(kit.plan.clone(), local, &self.store)?;
         let mut stale = StaleFiles::of(project, lock, &kit)?.outputs;
         stale.retain(|file| compare == Compare::AllFiles || file.path().starts_with(&folder));
-        let shown = |path: &Path| slashed(path.strip_prefix(&project.dir).unwrap_or(path));
-        let Some(last) = stale.pop().map(|file| shown(file.path())) else {
+        let Some(last) = stale.pop() else {
             return kit.check_installed(&folder);
         };
+        let last = slashed_in(&project.dir, last.path());
         Err(Error::new(match stale.len() {
             0 => format!("`{last}` is out of date"),
             more => format!("`{last}` and {} are out of date", count(more, "other file")),

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::folder::{PROGRAM_NOTE, program_note};
 use super::output::Output;
 use crate::error::{Error, Result};
-use crate::host::{pending, slashed};
+use crate::host::{pending, slashed_in};
 use crate::model::{Name, check_schema};
 use crate::toml_file::read_text;
 use crate::toolchain::flags::OVERLAY_FILE;
@@ -87,7 +87,7 @@ pub fn still_to_do(mut outputs: Vec<Output>, folder: &Path) -> Result<Vec<Output
     {
         for path in &output.paths() {
             check_no_link_in_the_way(output, path, folder)?;
-            written.files.insert(name_in(folder, path));
+            written.files.insert(slashed_in(folder, path));
         }
     }
     let text = serde_json::to_string_pretty(&written).map_err(std::io::Error::from)?;
@@ -146,14 +146,14 @@ impl Written {
         paths.retain(|path| !pending::is_pending(path));
         Self {
             schema: SCHEMA,
-            files: paths.iter().map(|path| name_in(folder, path)).collect(),
+            files: paths.iter().map(|path| slashed_in(folder, path)).collect(),
         }
     }
 
     /// A folder that holds only kitpin's files goes in one step.
     fn removals(&self, path: &Path, folder: &Path) -> Vec<Output> {
         let is_ours = |file: &PathBuf| {
-            self.files.contains(&name_in(folder, file)) || pending::is_pending(file)
+            self.files.contains(&slashed_in(folder, file)) || pending::is_pending(file)
         };
         let (ours, others): (Vec<PathBuf>, Vec<PathBuf>) = files_at(path).partition(is_ours);
         if others.is_empty() {
@@ -173,10 +173,6 @@ fn files_at(path: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     items
         .filter(|item| !item.file_type().is_dir())
         .map(walkdir::DirEntry::into_path)
-}
-
-fn name_in(folder: &Path, path: &Path) -> String {
-    slashed(path.strip_prefix(folder).unwrap_or(path))
 }
 
 /// A write through a link would change a file elsewhere, and a new link would take the place of a folder's files.

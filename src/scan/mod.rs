@@ -35,14 +35,9 @@ pub fn files(paths: &[PathBuf]) -> Result<Vec<Unit>> {
 
 /// Reads every file in a folder and below it, if there is such a folder.
 pub fn folder(path: &Path) -> Result<Vec<Unit>> {
-    let items = walkdir::WalkDir::new(path)
-        .sort_by_file_name()
-        .into_iter()
-        .flatten();
-    let paths: Vec<PathBuf> = items
-        .filter(|item| item.file_type().is_file())
-        .map(walkdir::DirEntry::into_path)
-        .collect();
+    let items = crate::host::files::walk(path).filter(|item| item.file_type().is_file());
+    let mut paths = Vec::from_iter(items.map(walkdir::DirEntry::into_path));
+    paths.sort();
     files(&paths)
 }
 

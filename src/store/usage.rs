@@ -63,8 +63,7 @@ struct File {
 }
 
 fn files_in(path: &Path) -> impl Iterator<Item = File> + use<> {
-    let items = walkdir::WalkDir::new(path).into_iter().flatten();
-    let files = items.filter(|item| item.file_type().is_file());
+    let files = files::walk(path).filter(|item| item.file_type().is_file());
     files.filter_map(|item| {
         let found = item.path().symlink_metadata().ok()?;
         let (id, names) = files::file_id(item.path(), &found).unwrap_or((FileId::default(), 1));

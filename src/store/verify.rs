@@ -79,13 +79,8 @@ pub fn verify(prefix: &Path, hash: bool) -> Result<Vec<Damage>> {
         .map(|entry| &**entry.path())
         .chain([Receipt::FILE])
         .collect();
-    for item in walkdir::WalkDir::new(prefix)
-        .min_depth(1)
-        .into_iter()
-        .flatten()
-        .filter(|item| !item.file_type().is_dir())
-    {
-        let path = host::slashed(item.path().strip_prefix(prefix).unwrap_or(item.path()));
+    for item in files::walk(prefix) {
+        let path = host::slashed_in(prefix, item.path());
         if !known.contains(path.as_str()) {
             damage.push(Damage {
                 path,

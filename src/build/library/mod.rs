@@ -15,7 +15,7 @@ use super::inputs::LibraryContent;
 use super::pass::Pass;
 use super::run::{Run, installs_nothing};
 use crate::error::{Error, Kind, Result, closest, join, join_with};
-use crate::host::slashed;
+use crate::host::{files, slashed};
 use crate::model::origin::SOURCES;
 use crate::model::{BuildStep, RelPath};
 use crate::scan::CmakeCache;
@@ -109,8 +109,7 @@ impl LibraryBuild<'_, '_> {
     }
 
     fn check_installed(&self) -> Result<()> {
-        let mut items = walkdir::WalkDir::new(&self.installed).into_iter().flatten();
-        if items.any(|item| !item.file_type().is_dir()) {
+        if files::walk(&self.installed).next().is_some() {
             return Ok(());
         }
         Err(installs_nothing())

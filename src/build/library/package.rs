@@ -15,8 +15,7 @@ pub fn add_if_missing(prefix: &Path, name: &Name, version: &Version) -> Result<(
         let name = files::name_of(item.path());
         name.ends_with("Config.cmake") || name.ends_with("-config.cmake")
     };
-    let mut items = walkdir::WalkDir::new(prefix).into_iter().flatten();
-    if items.any(is_package) {
+    if files::walk(prefix).any(is_package) {
         return Ok(());
     }
     let folder = prefix.join("lib/cmake").join(&**name);

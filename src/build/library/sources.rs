@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use crate::error::{Error, Result, join};
-use crate::host::pending;
-use crate::host::slashed;
+use crate::host::{pending, slashed_in};
 use crate::model::RelPath;
 
 const LISTS: &str = "CMakeLists.txt";
@@ -34,8 +33,7 @@ impl<'a> Sources<'a> {
             .sort_by_file_name();
         for item in items.into_iter().flatten() {
             if item.path().is_file() {
-                let path = item.path().strip_prefix(top).unwrap_or(item.path());
-                files.push(RelPath::posix(&slashed(path))?);
+                files.push(RelPath::posix(&slashed_in(top, item.path()))?);
             }
         }
         files.sort_by_key(|file| file.parts().count());

@@ -61,7 +61,7 @@ fn check_files(checks: &mut Checks, member: &Member) {
     for item in walk.into_iter().flatten() {
         let path = item.path();
         if item.path_is_symlink() && !path.exists() {
-            let name = host::slashed(path.strip_prefix(&member.path).unwrap_or(path));
+            let name = host::slashed_in(&member.path, path);
             flaws.push(format!("`{name}` is a dangling link"));
         }
     }

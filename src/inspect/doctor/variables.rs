@@ -70,7 +70,7 @@ fn report(checks: &mut Checks, entry: &SearchPath, file: &Path) {
         let message = format!("{has}, which would load ahead of the kit's");
         return checks.problem("variables", message, format!("take it out of `{variable}`"));
     }
-    let name = host::slashed(file.strip_prefix(&entry.path).unwrap_or(file));
+    let name = host::slashed_in(&entry.path, file);
     let fix = format!("take that folder out of `{variable}`");
     // A compiler keeps its own folders of headers last, however they are named.
     let is_standard = ["usr/include", "usr/local/include"]

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::Check;
 use crate::error::{Result, join};
 use crate::host::files::{self, real_path};
-use crate::host::slashed;
+use crate::host::{slashed, slashed_in};
 use crate::kit::presets::Preset;
 use crate::kit::{Kit, Shell, TOOLCHAIN_FILE, compiler_id};
 use crate::model::{Digest, Name};
@@ -35,7 +35,7 @@ fn look_in(project: &Path, folder: &Path, depth: usize, found: &mut Vec<BuildFol
         }
         match CmakeCache::read(&path) {
             Ok(cache) => found.push(BuildFolder {
-                path: slashed(path.strip_prefix(project).unwrap_or(&path)),
+                path: slashed_in(project, &path),
                 cache,
             }),
             Err(_) if depth > 1 => look_in(project, &path, depth - 1, found),

@@ -11,7 +11,7 @@ pub use packages::PackageStatus;
 use serde::Serialize;
 
 use crate::error::{Error, Kind, Result, join};
-use crate::host::slashed;
+use crate::host::slashed_in;
 use crate::install::{Compare, Installer};
 use crate::kit::Kit;
 use crate::model::{Name, Settings};
@@ -190,8 +190,7 @@ impl ProjectState<'_> {
         {
             return Check::bad("files", error.on_one_line(), fix);
         }
-        let folder = project.kit_folder(&kit.plan.kit);
-        let folder = slashed(folder.strip_prefix(&project.dir).unwrap_or(&folder));
+        let folder = slashed_in(&project.dir, &project.kit_folder(&kit.plan.kit));
         Check::good("files", format!("`{folder}` is in step"))
     }
 }
