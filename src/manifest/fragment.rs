@@ -11,40 +11,30 @@ use crate::model::{
 };
 
 /// The keys of a manifest that can hold for more than one release. Each means what it means there.
+#[serde_with::apply(_ => #[serde(default)])]
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Fragment {
     #[serde(rename = "schema")]
+    #[serde_with(skip_apply)]
     _schema: u32,
-    #[serde(default)]
     description: String,
     homepage: Option<String>,
     license: Option<String>,
-    #[serde(default)]
     notes: List<String>,
-    #[serde(default)]
     hosts: List<Platform>,
-    #[serde(default)]
     native: bool,
     device_code: Option<bool>,
     gpu: Option<GpuSupport>,
-    #[serde(default)]
     families: BTreeMap<String, List<String>>,
-    #[serde(default)]
     components: BTreeMap<Name, Component>,
-    #[serde(default)]
     includes: List<Name>,
-    #[serde(default)]
     lacks: BTreeMap<Platform, List<Name>>,
-    #[serde(default, deserialize_with = "crate::model::unique_map")]
+    #[serde(deserialize_with = "crate::model::unique_map")]
     needs: BTreeMap<Name, VersionReq>,
-    #[serde(default)]
     rule: Vec<Rule>,
-    #[serde(default)]
     pub artifact: Vec<Artifact>,
-    #[serde(default)]
     pub layout: Vec<Layout>,
-    #[serde(default)]
     build: Vec<BuildStep>,
 }
 

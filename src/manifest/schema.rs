@@ -13,76 +13,58 @@ use crate::model::{
 pub const SCHEMA: u32 = 1;
 
 /// One version of one package, for every host. Data only.
+#[serde_with::apply(_ => #[serde(default)])]
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Manifest {
     /// The version of this format: 1.
     #[serde(rename = "schema")]
+    #[serde_with(skip_apply)]
     _schema: u32,
+    #[serde_with(skip_apply)]
     pub name: Name,
+    #[serde_with(skip_apply)]
     pub version: Version,
     /// Other numbers by which this release is known, as protobuf 31.1 is by 6.31.1.
-    #[serde(default)]
     pub aliases: List<Version>,
     /// Files that hold what it shares with other releases. `protobuf/common` is `protobuf/fragments/common.toml`.
-    #[serde(default)]
     pub fragments: List<String>,
     /// One line, for `kitpin list`.
-    #[serde(default)]
     pub description: String,
-    #[serde(default)]
     pub homepage: Option<String>,
     /// An SPDX expression.
-    #[serde(default)]
     pub license: Option<String>,
     /// What a user should know, for `kitpin info`.
-    #[serde(default)]
     pub notes: List<String>,
     /// The hosts that can have it. Left out: every host that has an artifact.
-    #[serde(default)]
     pub hosts: List<Platform>,
     /// Its prebuilt files hold libraries for the host, so a cross build can use only those that name a `target`.
-    #[serde(default)]
     pub native: bool,
     /// It is chosen only for a request that gives a version.
-    #[serde(default)]
     pub on_request: bool,
-    #[serde(default)]
     pub gpu: Option<GpuSupport>,
     /// GPU families, each with the targets that its archives serve. A family with an empty list serves all.
-    #[serde(default)]
     pub families: BTreeMap<String, List<String>>,
     /// Optional parts.
-    #[serde(default)]
     pub components: BTreeMap<Name, Component>,
     /// Components of other releases that this one always holds.
-    #[serde(default)]
     pub includes: List<Name>,
     /// For a host, those of `includes` that its archives do not hold.
-    #[serde(default)]
     pub lacks: BTreeMap<Platform, List<Name>>,
-    #[serde(default)]
     pub accept: Vec<Licence>,
     /// Other packages that come with it, each with the versions that will do: `{ base = "1" }`.
-    #[serde(default, deserialize_with = "crate::model::unique_map")]
+    #[serde(deserialize_with = "crate::model::unique_map")]
     pub needs: BTreeMap<Name, VersionReq>,
-    #[serde(default)]
     pub rule: Vec<Rule>,
-    #[serde(default)]
     pub artifact: Vec<Artifact>,
-    #[serde(default)]
     pub layout: Vec<Layout>,
     /// `false` if its source build compiles nothing for GPUs. It is then not rebuilt when the GPU targets change.
-    #[serde(default)]
     pub device_code: Option<bool>,
     /// How to build it from its `source` artifacts.
-    #[serde(default)]
     pub build: Vec<BuildStep>,
     /// Where `kitpin manifest pin` takes the artifacts from, and where a template does.
-    #[serde(default)]
     pub apt: Option<AptRepository>,
     /// Makes this file a template for the releases from `version` on.
-    #[serde(default)]
     pub upstream: Option<Publication>,
 }
 
