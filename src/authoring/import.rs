@@ -76,11 +76,7 @@ pub fn import(
                 continue;
             }
         };
-        let mut packages = project
-            .kit_requests()
-            .remove(kit)
-            .unwrap_or_default()
-            .packages;
+        let mut packages = project.kit_request(kit).packages;
         match packages.remove(&name).map(without_needs) {
             Some(old) if old != request => {
                 let reason = format!(

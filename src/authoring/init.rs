@@ -97,11 +97,7 @@ pub fn init(
     }
     outputs.extend(project.requests_output());
     save_alone(installer, &project, &outputs)?;
-    let requests = project
-        .kit_requests()
-        .remove(&kit)
-        .unwrap_or_default()
-        .packages;
+    let requests = project.kit_request(&kit).packages;
     Ok(Initialised {
         files: outputs
             .iter()

@@ -129,9 +129,7 @@ impl Values {
     /// A project that cannot be read counts as none.
     fn new(session: &Session) -> Self {
         let project = Project::find(&session.cwd).ok().flatten();
-        let request = project
-            .as_ref()
-            .and_then(|own| own.kit_requests().remove(&session.kit));
+        let request = project.as_ref().map(|own| own.kit_request(&session.kit));
         Self {
             catalog: session.installer.catalog(project.as_ref()),
             request: request.unwrap_or_default(),

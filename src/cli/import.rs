@@ -68,11 +68,7 @@ pub fn add_to(
     // Only its changes to `kitpin.toml` count here, and the install will say what is wrong with it.
     let _ = edit.apply(&mut project, kit, &catalog, session.host);
     let imported = import(file, None, &mut project, kit, &catalog)?;
-    let mut requests = project
-        .kit_requests()
-        .remove(kit)
-        .unwrap_or_default()
-        .packages;
+    let mut requests = project.kit_request(kit).packages;
     for name in &imported.added {
         edit.requests.extend(requests.remove_entry(name));
     }

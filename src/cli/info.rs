@@ -25,11 +25,8 @@ pub fn run(session: &Session, args: &Args) -> Result<()> {
     let project = Project::find(&session.cwd)?;
     let (installer, project) = (&session.installer, project.as_ref());
     if let Some(project) = project
-        && let Some(kit) = project.kit_requests().get(&session.kit)
-        && kit
-            .packages
-            .get(name)
-            .is_some_and(|asked| asked.library.is_some())
+        && let Some(asked) = project.kit_request(&session.kit).packages.get(name)
+        && asked.library.is_some()
     {
         return Err(Error::new(format!(
             "`{name}` is a library of this project, so it has no manifest"

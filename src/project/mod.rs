@@ -185,6 +185,11 @@ impl Project {
         requests
     }
 
+    /// Returns the request of one kit, which is empty if the project has no such kit.
+    pub fn kit_request(&self, kit: &Name) -> KitRequest {
+        self.kit_requests().remove(kit).unwrap_or_default()
+    }
+
     /// The same, with the text of their libraries' patches.
     pub fn kit_requests_with_patches(&self) -> Result<BTreeMap<Name, KitRequest>> {
         let mut kits = self.kit_requests();

@@ -35,10 +35,7 @@ impl<'a> Dialogue<'a> {
             session,
             project,
             catalog: session.installer.catalog(Some(project)),
-            before: start
-                .kit_requests()
-                .remove(&session.kit)
-                .unwrap_or_default(),
+            before: start.kit_request(&session.kit),
             edit,
         }
     }

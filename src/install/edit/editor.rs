@@ -19,10 +19,7 @@ pub(super) struct Editor<'a> {
 impl Editor<'_> {
     /// Returns the kit's request with the changes so far. A kit that does not exist yet asks for nothing.
     pub fn request(&self) -> KitRequest {
-        self.project
-            .kit_requests()
-            .remove(self.kit)
-            .unwrap_or_default()
+        self.project.kit_request(self.kit)
     }
 
     pub fn change(&mut self, change: Change) -> Result<()> {
