@@ -75,6 +75,10 @@ impl Error {
         self
     }
 
+    pub fn causes(self, causes: impl IntoIterator<Item = impl ToString>) -> Self {
+        causes.into_iter().fold(self, Self::cause)
+    }
+
     pub fn hint(mut self, hint: impl Into<String>) -> Self {
         let hint = masked(&hint.into());
         if !self.0.hints.contains(&hint) {

@@ -84,8 +84,8 @@ pub fn run(session: &Session, args: &Args) -> Result<()> {
     }
     let error = Error::new(format!("cannot remove {}", count(failures.len(), "item")));
     let causes = failures.iter().map(|failure| &failure.details().message);
-    Err(causes
-        .fold(error, Error::cause)
+    Err(error
+        .causes(causes)
         .hint("have their owner run `kitpin gc`"))
 }
 

@@ -117,16 +117,8 @@ fn without_values(error: Error) -> Error {
         return error;
     };
     let before = place.text.get(..place.span.start).unwrap_or_default();
-    let (line, column) = (
-        before.matches('\n').count() + 1,
-        before
-            .rsplit('\n')
-            .next()
-            .unwrap_or_default()
-            .chars()
-            .count()
-            + 1,
-    );
+    let start_of_line = before.rsplit('\n').next().unwrap_or_default();
+    let (line, column) = (place.line(), start_of_line.chars().count() + 1);
     let message = match (
         details.message.split_once('"'),
         details.message.rsplit_once('"'),
@@ -134,10 +126,7 @@ fn without_values(error: Error) -> Error {
         (Some((start, _)), Some((_, end))) => format!("{start}\"***\"{end}"),
         _ => details.message.clone(),
     };
-    let quiet = details
-        .causes
-        .iter()
-        .fold(Error::new(message), Error::cause);
+    let quiet = Error::new(message).causes(&details.causes);
     details
         .hints
         .iter()

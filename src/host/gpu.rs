@@ -29,10 +29,7 @@ impl Detection {
             .filter(|gpu| gpu.integrated == only_integrated);
         let targets = GpuList::new(chosen.map(|gpu| gpu.target.clone()))?;
         if targets.is_empty() {
-            let error = self
-                .gaps
-                .iter()
-                .fold(Error::new("found no AMD GPU on this machine"), Error::cause);
+            let error = Error::new("found no AMD GPU on this machine").causes(&self.gaps);
             return Err(
                 error.hint("name the GPUs that will run your programs, as in `--gpu gfx90a,gfx1100` or `--gpu mi300x`")
             );

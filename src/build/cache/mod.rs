@@ -142,10 +142,8 @@ impl Cache {
         let damage = store::verify(path, true)?;
         let (Some(receipt), None) = (Receipt::read(path)?, damage.first()) else {
             let error = Error::new(format!("`{}` is not as it was built", path.display()));
-            return Err(damage
-                .iter()
-                .take(3)
-                .fold(error, Error::cause)
+            return Err(error
+                .causes(damage.iter().take(3))
                 .hint("run `kitpin verify --repair`"));
         };
         let scratch = access.store.stage(id)?;

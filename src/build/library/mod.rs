@@ -124,10 +124,8 @@ impl LibraryBuild<'_, '_> {
             "it downloads {}, and a source build has no network",
             join(downloads.iter().map(Download::in_words))
         ))
-        .cause(&error.details().message);
-        for cause in &error.details().causes {
-            blamed = blamed.cause(cause);
-        }
+        .cause(&error.details().message)
+        .causes(&error.details().causes);
         for download in downloads {
             blamed = blamed.hint(download.remedy(&self.step.name));
         }
