@@ -78,6 +78,11 @@ fn windows_folder() -> PathBuf {
 
 /// Runs a program and returns all that it printed. A failure's cause is the end of that.
 pub fn output(command: &mut Command) -> Result<String> {
+    output_with_cause(command, |text| last_lines(text, 12))
+}
+
+/// Does the same, but `cause` picks a failure's cause out of what was printed.
+pub fn output_with_cause(command: &mut Command, cause: fn(&str) -> String) -> Result<String> {
     let program = Path::new(command.get_program()).display().to_string();
     let output = command
         .stdin(Stdio::null())
@@ -85,10 +90,8 @@ pub fn output(command: &mut Command) -> Result<String> {
         .map_err(|error| Error::new(format!("cannot start `{program}`")).cause(error))?;
     let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
     if !output.status.success() {
-        return Err(
-            Error::new(format!("`{program}` failed ({})", output.status))
-                .cause(last_lines(&text, 12)),
-        );
+        let error = Error::new(format!("`{program}` failed ({})", output.status));
+        return Err(error.cause(cause(&text)));
     }
     Ok(text)
 }

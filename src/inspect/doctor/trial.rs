@@ -1,9 +1,9 @@
 //! The small programs that `doctor` builds, and how it runs the tools for them.
 
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::host::process;
 
 #[derive(Clone, Copy, Eq, PartialEq)]
@@ -52,16 +52,7 @@ pub fn write_sources(folder: &Path) -> Result<()> {
 
 /// A failure's cause is the errors that the tool printed.
 pub fn run(command: &mut Command) -> Result<()> {
-    let program = Path::new(command.get_program()).display().to_string();
-    let output = command
-        .stdin(Stdio::null())
-        .output()
-        .map_err(|error| Error::new(format!("cannot start `{program}`")).cause(error))?;
-    if output.status.success() {
-        return Ok(());
-    }
-    let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-    Err(Error::new(format!("`{program}` failed ({})", output.status)).cause(errors_in(&said)))
+    process::output_with_cause(command, errors_in).map(drop)
 }
 
 /// A build's last lines say only that it stopped, and its command lines may hold the user's secrets.
