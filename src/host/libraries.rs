@@ -21,8 +21,8 @@ pub fn cxx() -> Option<Digest> {
 fn digest_of(library: &str) -> Option<Digest> {
     for top in ["/usr", ""] {
         for folder in [&format!("lib/{ARCH}-linux-gnu"), "lib64", "lib"] {
-            if let Ok(file) = std::fs::File::open(format!("{top}/{folder}/{library}")) {
-                return Some(Digest::of_stream(file).ok()?.0);
+            if let Some(digest) = Digest::of_file(format!("{top}/{folder}/{library}")) {
+                return Some(digest);
             }
         }
     }

@@ -33,6 +33,12 @@ impl Digest {
         }
     }
 
+    /// Returns the SHA-256 of a file, if it can be read.
+    pub fn of_file(path: impl AsRef<std::path::Path>) -> Option<Self> {
+        let (digest, _) = std::fs::File::open(path).and_then(Self::of_stream).ok()?;
+        Some(digest)
+    }
+
     pub fn short(&self, digits: usize) -> String {
         self.to_string()[..digits].to_owned()
     }

@@ -47,9 +47,7 @@ pub(super) fn is_download(path: &Path) -> bool {
     let journal = path.with_extension("ranges");
     match path.extension() {
         _ if !path.is_file() => false,
-        None => File::open(path)
-            .and_then(Digest::of_stream)
-            .is_ok_and(|(found, _)| found == digest),
+        None => Digest::of_file(path) == Some(digest),
         Some(extension) if extension == "part" || extension == "ranges" => {
             is_empty_file(path) || starts_with(&journal, "{\"schema\":")
         }

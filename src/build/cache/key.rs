@@ -1,7 +1,5 @@
 //! A build's key among machines. A store's key may go by path and version, since a store is on one machine.
 
-use std::path::Path;
-
 use crate::build::inputs::{BuildInputs, Compiler};
 use crate::host::libraries;
 use crate::kit::SystemCompiler;
@@ -34,7 +32,7 @@ pub fn shared_key(inputs: &BuildInputs) -> Result<Digest, String> {
                 return Err("it is compiled by this machine's Visual Studio".into());
             }
             Compiler::System(SystemCompiler { c, cxx, .. }) => {
-                of_machine.extend([digest_of(c), digest_of(cxx)]);
+                of_machine.extend([c, cxx].map(Digest::of_file));
                 (uses_c_library, uses_cxx_library) = (true, true);
             }
         }
@@ -47,12 +45,4 @@ pub fn shared_key(inputs: &BuildInputs) -> Result<Digest, String> {
         );
     }
     Ok(Digest::of(&(inputs.key(), of_machine)))
-}
-
-fn digest_of(program: &Path) -> Option<Digest> {
-    Some(
-        Digest::of_stream(std::fs::File::open(program).ok()?)
-            .ok()?
-            .0,
-    )
 }
