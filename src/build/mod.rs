@@ -13,7 +13,8 @@ mod pass;
 mod paths;
 mod run;
 
-pub use builder::Builder;
+pub use builder::build;
 pub use cache::{Access, Cache, Taken, shared_key};
 pub use cores::Cores;
 pub use inputs::{BUILDER_VERSION, BuildInputs};
+pub use run::BuildSite;

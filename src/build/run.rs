@@ -19,13 +19,27 @@ use crate::model::{BuildStep, Role};
 use crate::report::{Progress, Report};
 use crate::scan::CmakeCache;
 use crate::toolchain::{Facts, Package, Toolchain};
+use crate::unpack::Tree;
 
-/// A build under way.
-pub struct Run<'a> {
-    inputs: &'a BuildInputs,
+/// Says where a build runs. None of this decides what it makes.
+pub struct BuildSite<'a> {
+    /// This folder beside the prefix holds the unpacked sources. Names that start with a dot are the builder's.
     pub scratch: &'a Path,
-    cores: &'a Cores,
+    /// The files will end up here.
+    pub prefix: &'a Path,
+    /// This tree receives the files.
+    pub tree: &'a Tree,
+    pub log: PathBuf,
+    /// This is the compiler proxy in the store.
+    pub proxy: PathBuf,
+    pub cores: &'a Cores,
     pub report: &'a dyn Report,
+}
+
+/// A run is a build that is under way.
+pub struct Run<'a> {
+    pub site: &'a BuildSite<'a>,
+    pub inputs: &'a BuildInputs,
     facts: Facts,
     toolchain: Toolchain,
     home: PathBuf,
@@ -37,31 +51,21 @@ pub struct Run<'a> {
 }
 
 impl<'a> Run<'a> {
-    pub fn new(
-        inputs: &'a BuildInputs,
-        scratch: &'a Path,
-        prefix: &Path,
-        log: &Path,
-        proxy: &Path,
-        cores: &'a Cores,
-        report: &'a dyn Report,
-    ) -> Result<Self> {
-        let home = scratch.join(".home");
+    pub fn new(site: &'a BuildSite, inputs: &'a BuildInputs) -> Result<Self> {
+        let home = site.scratch.join(".home");
         let package = Package {
-            prefix: prefix.to_owned(),
-            installed: Pass::Release.install_folder(scratch),
+            prefix: site.prefix.to_owned(),
+            installed: Pass::Release.install_folder(site.scratch),
         };
-        let facts = inputs.facts(home.clone(), proxy.to_owned(), package);
+        let facts = inputs.facts(home.clone(), site.proxy.clone(), package);
         fs_err::create_dir_all(&home)?;
         Ok(Self {
+            site,
             inputs,
-            scratch,
-            cores,
-            report,
             toolchain: Toolchain::of(&facts)?,
             facts,
             home,
-            log: Log::create(log)?,
+            log: Log::create(&site.log)?,
             borrowed: BTreeSet::new(),
             found_packages: BTreeSet::new(),
         })
@@ -70,7 +74,7 @@ impl<'a> Run<'a> {
     /// `arguments` go to each configure.
     pub fn all_steps(&mut self, pass: Pass, arguments: &[String]) -> Result<()> {
         // The kit's files are written only now, since a library of headers alone never needs them.
-        let kit_folder = self.scratch.join(KIT_FOLDER);
+        let kit_folder = self.site.scratch.join(KIT_FOLDER);
         if !kit_folder.exists() {
             for output in
                 kit::folder::outputs_for_building(&self.facts, &self.toolchain, &kit_folder)?
@@ -78,10 +82,10 @@ impl<'a> Run<'a> {
                 output.apply()?;
             }
         }
-        let (recipe, report) = (&self.inputs.recipe, self.report);
+        let (recipe, report) = (&self.inputs.recipe, self.site.report);
         for (index, step) in recipe.steps.iter().enumerate() {
             let label = format!("{}: building {} ({})", recipe.label, step.name, pass.name());
-            let folder = pass.build_folder(self.scratch, index);
+            let folder = pass.build_folder(self.site.scratch, index);
             report.progress(&label, Progress::Started);
             let outcome = self
                 .configure(step, pass, &folder, arguments)
@@ -103,7 +107,7 @@ impl<'a> Run<'a> {
         cmake.args(["-G", "Ninja"]).args(arguments);
         cmake
             .arg("-S")
-            .arg(step.dir.under(self.scratch))
+            .arg(step.dir.under(self.site.scratch))
             .arg("-B")
             .arg(folder);
         // An earlier pass in this folder may have cached them.
@@ -111,12 +115,12 @@ impl<'a> Run<'a> {
             cmake.arg(format!("-U{name}"));
         }
         for (name, value) in
-            cache_variables(self.inputs, &self.toolchain, step, pass, self.scratch)?
+            cache_variables(self.inputs, &self.toolchain, step, pass, self.site.scratch)?
         {
             cmake.arg(format!("-D{name}={value}"));
         }
         self.log
-            .run(cmake, &|_| {}, &|| self.cores.check_running())?;
+            .run(cmake, &|_| {}, &|| self.site.cores.check_running())?;
 
         let cache = CmakeCache::read(folder)?;
         let catalog = self.inputs.seen().filter(|own| !own.is_projects_library);
@@ -124,7 +128,7 @@ impl<'a> Run<'a> {
         self.found_packages
             .extend(cmake_cache::packages_in(&cache, &catalog));
 
-        let mut own = vec![self.scratch];
+        let mut own = vec![self.site.scratch];
         own.extend(self.inputs.seen().map(|prefix| prefix.path.as_path()));
         let windows = self.inputs.abi.windows.as_ref();
         if windows.is_none_or(|windows| windows.machine_sysroot.is_none()) {
@@ -146,31 +150,28 @@ impl<'a> Run<'a> {
         }
         let on_line = |line: &str| {
             if let Some(progress) = ninja_progress(line) {
-                self.report.progress(label, progress);
+                self.site.report.progress(label, progress);
             }
         };
         let mut ninja = self.command(Role::Ninja, pass)?;
-        let share = self.cores.take();
+        let share = self.site.cores.take();
         ninja
             .arg("-C")
             .arg(folder)
             .arg("install")
             .args(share.ninja_flag());
         self.log
-            .run(ninja, &on_line, &|| self.cores.check_running())
+            .run(ninja, &on_line, &|| self.site.cores.check_running())
     }
 
     fn command(&self, role: Role, pass: Pass) -> Result<Command> {
+        let kit_folder = self.site.scratch.join(KIT_FOLDER);
+        let kit = Environment::of(&self.facts, &self.toolchain, &kit_folder);
         let mut command = Command::new(self.inputs.program(role)?);
-        command.current_dir(self.scratch).env_clear();
-        command.envs(sealed(
-            &Environment::of(&self.facts, &self.toolchain, &self.scratch.join(KIT_FOLDER)),
-            &self.inputs.abi,
-            pass,
-            &self.home,
-        )?);
+        command.current_dir(self.site.scratch).env_clear();
+        command.envs(sealed(&kit, &self.inputs.abi, pass, &self.home)?);
         if self.inputs.recipe.library.is_some() {
-            command.envs(for_library(self.scratch));
+            command.envs(for_library(self.site.scratch));
         }
         Ok(command)
     }

@@ -8,7 +8,7 @@ use super::build_cache::key_to_share;
 use super::finish::{cannot_install, finish_tree};
 use super::installer::Installer;
 use super::schedule::UnpackedFolder;
-use crate::build::{BUILDER_VERSION, BuildInputs, Builder, Cores};
+use crate::build::{self, BUILDER_VERSION, BuildInputs, BuildSite, Cores};
 use crate::error::{Context, Result};
 use crate::kit::{Kit, Member};
 use crate::model::{Name, Recipe};
@@ -84,7 +84,7 @@ fn build_and_publish(installer: &Installer, kit: &Kit, job: BuildJob, cores: &Co
     let (Member { recipe, id, .. }, store) = (job.member, &installer.store);
     let prefix = store.prefix(id);
     job.sources.tree.finish(&recipe.layout.for_sources())?;
-    let builder = Builder {
+    let site = BuildSite {
         scratch: job.sources.staging.path(),
         prefix: &prefix,
         tree: &job.output.tree,
@@ -94,7 +94,7 @@ fn build_and_publish(installer: &Installer, kit: &Kit, job: BuildJob, cores: &Co
         report: &*installer.report,
     };
     let inputs = BuildInputs::of(recipe, kit);
-    let built = builder.build(&inputs)?;
+    let built = build::build(&site, &inputs)?;
     let mut entries = finish_tree(recipe, &job.output.staging, job.output.tree)?.entries;
     for entry in &mut entries {
         if let ReceiptEntry::File(path, record) = entry {

@@ -33,7 +33,7 @@ struct LibraryBuild<'a, 'r> {
 
 /// Fills the folder into which the Release pass installs.
 pub fn build(run: &mut Run, library: &LibraryContent, step: &BuildStep) -> Result<()> {
-    let installed = Pass::Release.install_folder(run.scratch);
+    let installed = Pass::Release.install_folder(run.site.scratch);
     let mut build = LibraryBuild {
         run,
         library,
@@ -45,7 +45,7 @@ pub fn build(run: &mut Run, library: &LibraryContent, step: &BuildStep) -> Resul
 
 impl LibraryBuild<'_, '_> {
     fn all(&mut self) -> Result<()> {
-        let top = self.run.scratch.join(SOURCES);
+        let top = self.run.site.scratch.join(SOURCES);
         for patch in &self.library.patches {
             self.run.log.write(&format!("applying `{}`", patch.file))?;
             patch::apply(patch, &top)?;
@@ -72,8 +72,8 @@ impl LibraryBuild<'_, '_> {
 
     fn with_cmake(&mut self) -> Result<()> {
         let (provider, trace) = (
-            self.run.scratch.join(".provider.cmake"),
-            self.run.scratch.join(".trace.json"),
+            self.run.site.scratch.join(".provider.cmake"),
+            self.run.site.scratch.join(".trace.json"),
         );
         fs_err::write(&provider, PROVIDER)?;
         let provider = format!("-DCMAKE_PROJECT_TOP_LEVEL_INCLUDES={}", slashed(&provider));
@@ -136,7 +136,7 @@ impl LibraryBuild<'_, '_> {
 
     /// Tests and examples often need more than their library does.
     fn name_extras(&self, error: Error) -> Error {
-        let folder = Pass::Debug.build_folder(self.run.scratch, 0);
+        let folder = Pass::Debug.build_folder(self.run.site.scratch, 0);
         let Ok(cache) = CmakeCache::read(&folder) else {
             return error;
         };
@@ -153,7 +153,7 @@ impl LibraryBuild<'_, '_> {
     fn name_unread_options(&self) -> Result<()> {
         let log = self.run.log.text()?;
         let lists: Vec<&str> = log.split(UNUSED).skip(1).collect();
-        let cache = CmakeCache::read(&Pass::Release.build_folder(self.run.scratch, 0))?;
+        let cache = CmakeCache::read(&Pass::Release.build_folder(self.run.site.scratch, 0))?;
         for name in self.step.options.keys() {
             let has_it = |list: &&&str| {
                 let mut lines = list
@@ -180,6 +180,6 @@ impl LibraryBuild<'_, '_> {
     fn warn(&self, words: &str) {
         let (name, log) = (&self.step.name, self.run.log.path().display());
         let warning = format!("`{name}` {words} (log: `{log}`)");
-        self.run.report.warn(&warning);
+        self.run.site.report.warn(&warning);
     }
 }
