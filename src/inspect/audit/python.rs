@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use super::finding::Finding;
 use crate::error::{Result, join};
 use crate::kit::Kit;
+use crate::model::Version;
 use crate::scan::{self, CXX_LIBRARY, Unit};
 
 /// The newest symbol version that is needed in each family, such as `CXXABI`.
@@ -13,7 +14,7 @@ use crate::scan::{self, CXX_LIBRARY, Unit};
 struct Floor(BTreeMap<String, Need>);
 
 struct Need {
-    numbers: Vec<u32>,
+    numbers: Version,
     version: String,
     by: String,
 }
@@ -71,11 +72,7 @@ impl Floor {
             let Some((family, numbers)) = version.split_once('_') else {
                 continue;
             };
-            let Ok(numbers) = numbers
-                .split('.')
-                .map(str::parse)
-                .collect::<Result<Vec<u32>, _>>()
-            else {
+            let Ok(numbers) = numbers.parse::<Version>() else {
                 continue;
             };
             if self
