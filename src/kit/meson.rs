@@ -20,14 +20,7 @@ pub fn render(facts: &Facts, toolchain: &Toolchain, kit_folder: &Path) -> String
         text += &format!("{name} = {}\n", quoted(&path));
     }
 
-    let mut prefixes = Vec::new();
-    for prefix in facts
-        .prefixes
-        .iter()
-        .filter(|prefix| !prefix.layout.tool_only)
-    {
-        prefixes.push(prefix.path.clone());
-    }
+    let prefixes = Vec::from_iter(facts.linked_prefixes().map(|own| own.path.clone()));
     text += "\n[built-in options]\n";
     for (name, folders) in [
         (
@@ -78,10 +71,7 @@ fn programs(
     }
     let hipcc = toolchain.entry_point(kit_folder, entry_points::HIP_COMPILER);
     programs.extend(hipcc.map(|path| ("hipcc", path)));
-    let mut tools = Vec::new();
-    for role in [Role::Protoc, Role::Cmake] {
-        tools.push((role.tool(), role.tool()));
-    }
+    let mut tools = Vec::from([Role::Protoc, Role::Cmake].map(|role| (role.tool(), role.tool())));
     if facts.target().is_windows() {
         tools.extend([("ar", "llvm-lib"), ("windres", "llvm-rc")]);
     }

@@ -91,7 +91,7 @@ pub fn cmake_packages(prefix: &Path) -> BTreeMap<String, PathBuf> {
 }
 
 fn libraries_and_others(facts: &Facts) -> (Vec<&Prefix>, Vec<&Prefix>) {
-    let linked = facts.prefixes.iter().filter(|own| !own.layout.tool_only);
+    let linked = facts.linked_prefixes();
     linked.partition(|prefix| prefix.is_projects_library)
 }
 

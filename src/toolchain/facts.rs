@@ -116,6 +116,11 @@ impl Facts {
         })
     }
 
+    /// Returns the prefixes that programs may link with, which leaves out those that hold only tools.
+    pub fn linked_prefixes(&self) -> impl Iterator<Item = &Prefix> {
+        self.prefixes.iter().filter(|own| !own.layout.tool_only)
+    }
+
     pub fn header_folders(&self) -> Vec<PathBuf> {
         self.folders_named("include")
     }
@@ -145,9 +150,9 @@ impl Facts {
     /// The system's own folders are searched already, and in an order that must not change.
     pub fn folders_named(&self, name: &str) -> Vec<PathBuf> {
         let mut folders = Vec::new();
-        for prefix in &self.prefixes {
+        for prefix in self.linked_prefixes() {
             let folder = prefix.path.join(name);
-            if !prefix.layout.tool_only && prefix.path != Path::new("/usr") && folder.is_dir() {
+            if prefix.path != Path::new("/usr") && folder.is_dir() {
                 folders.push(folder);
             }
         }

@@ -102,8 +102,8 @@ fn copies(facts: &Facts, rpaths: &[PathBuf]) -> Result<BTreeMap<String, String>>
 }
 
 fn with_files(facts: &Facts) -> impl Iterator<Item = &Prefix> {
-    let has_files = |prefix: &&Prefix| !prefix.layout.tool_only && !originals(prefix).is_empty();
-    facts.prefixes.iter().filter(has_files)
+    let has_files = |prefix: &&Prefix| !originals(prefix).is_empty();
+    facts.linked_prefixes().filter(has_files)
 }
 
 /// The folders of a prefix that hold pkg-config files.
