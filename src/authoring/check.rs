@@ -72,12 +72,7 @@ impl<'a> Checker<'a> {
             origin,
             siblings: parsed.map(|manifest| manifest.name).collect(),
             offline,
-            archives: Fetcher::new(
-                &installer.store,
-                &installer.config,
-                offline,
-                &installer.report,
-            )?,
+            archives: installer.fetcher_with(&installer.config, offline)?,
             sources: installer.fetcher()?,
             at_hand: HashMap::new(),
             dead_sources: HashMap::new(),

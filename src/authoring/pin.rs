@@ -26,12 +26,7 @@ pub fn pin(file: &TomlFile, installer: &Installer, all: bool) -> Result<(TomlFil
     // A mirror serves what has a digest already. The author has named the other addresses, so those are asked.
     let mut config = installer.config.clone();
     config.mirror = None;
-    let direct = Fetcher::new(
-        &installer.store,
-        &config,
-        installer.offline,
-        &installer.report,
-    )?;
+    let direct = installer.fetcher_with(&config, installer.offline)?;
     let mirrored = installer.fetcher()?;
     file.parse::<toml::Table>(crate::manifest::SCHEMA)?;
     if Template::parse(file, Origin::Folder)?.is_some() {
@@ -39,18 +34,11 @@ pub fn pin(file: &TomlFile, installer: &Installer, all: bool) -> Result<(TomlFil
         return Ok((file.clone(), vec![line]));
     }
     let mut document = file.editable()?;
-    let mut digests = Vec::new();
     for table in artifact_tables(&mut document) {
         let text = table.get("sha256").and_then(Item::as_str);
-        let digest = text.and_then(|text| text.parse().ok()).unwrap_or(NO_DIGEST);
-        if digest == NO_DIGEST {
+        if text.and_then(|text| text.parse::<Digest>().ok()).is_none() {
             set(table, "sha256", value(NO_DIGEST.to_string()));
         }
-        digests.push(if all || digest == NO_DIGEST {
-            Stated::Replace
-        } else {
-            Stated::Keep
-        });
     }
     let with_text = |document: &DocumentMut| TomlFile {
         text: document.to_string(),
@@ -61,14 +49,11 @@ pub fn pin(file: &TomlFile, installer: &Installer, all: bool) -> Result<(TomlFil
     // A manifest's own artifacts come before its fragments'.
     let mut lines = Vec::new();
     for (index, table) in artifact_tables(&mut document).into_iter().enumerate() {
-        let (artifact, stated) = (&manifest.artifact[index], digests[index]);
-        if stated == Stated::Replace || artifact.size.is_none() {
-            let fetcher = if stated == Stated::Keep {
-                &mirrored
-            } else {
-                &direct
-            };
-            lines.push(pin_artifact(artifact, table, stated, fetcher)?);
+        let artifact = &manifest.artifact[index];
+        if all || artifact.known_digest() == Some(NO_DIGEST) {
+            lines.push(pin_artifact(artifact, table, Stated::Replace, &direct)?);
+        } else if artifact.size.is_none() {
+            lines.push(pin_artifact(artifact, table, Stated::Keep, &mirrored)?);
         }
     }
     if let Some(repository) = &manifest.apt {

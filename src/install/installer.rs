@@ -26,7 +26,11 @@ pub struct Installer {
 
 impl Installer {
     pub fn fetcher(&self) -> Result<Fetcher> {
-        Fetcher::new(&self.store, &self.config, self.offline, &self.report)
+        self.fetcher_with(&self.config, self.offline)
+    }
+
+    pub fn fetcher_with(&self, config: &Config, offline: bool) -> Result<Fetcher> {
+        Fetcher::new(&self.store, config, offline, &self.report)
     }
 
     /// The result sends no request until a release is looked up in it.
