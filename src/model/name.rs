@@ -1,6 +1,6 @@
 //! Defines names and relative paths, which are text from files that ends up in a path on disk.
 
-use std::{borrow::Borrow, fmt, ops::Deref, path::Path, path::PathBuf, str::FromStr};
+use std::{path::Path, path::PathBuf, str::FromStr};
 
 use crate::error::Error;
 
@@ -134,36 +134,6 @@ impl FromStr for RelPath {
     fn from_str(text: &str) -> Result<Self, Error> {
         Self::posix(&text.replace('\\', "/"))
     }
-}
-
-macro_rules! as_text {
-    ($type:ty, $empty:literal) => {
-        impl Deref for $type {
-            type Target = str;
-
-            fn deref(&self) -> &str {
-                &self.0
-            }
-        }
-
-        impl AsRef<str> for $type {
-            fn as_ref(&self) -> &str {
-                &self.0
-            }
-        }
-
-        impl Borrow<str> for $type {
-            fn borrow(&self) -> &str {
-                &self.0
-            }
-        }
-
-        impl fmt::Display for $type {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.pad(if self.0.is_empty() { $empty } else { &self.0 })
-            }
-        }
-    };
 }
 
 as_text!(Name, "");

@@ -1,6 +1,6 @@
 //! Defines the only kind of address that kitpin stores.
 
-use std::{fmt, ops::Deref, str::FromStr};
+use std::str::FromStr;
 
 use crate::error::{Error, Kind, Result};
 use crate::secret::{SecretPart, secret_part};
@@ -55,16 +55,4 @@ impl FromStr for PublicUrl {
     }
 }
 
-impl Deref for PublicUrl {
-    type Target = str;
-
-    fn deref(&self) -> &str {
-        &self.0
-    }
-}
-
-impl fmt::Display for PublicUrl {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&self.0)
-    }
-}
+as_text!(PublicUrl, "");

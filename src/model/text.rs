@@ -27,6 +27,37 @@ macro_rules! text_type {
     };
 }
 
+/// Lets a newtype of a `String` be read and printed as its text. An empty text is printed as `$empty`.
+macro_rules! as_text {
+    ($type:ty, $empty:literal) => {
+        impl std::ops::Deref for $type {
+            type Target = str;
+
+            fn deref(&self) -> &str {
+                &self.0
+            }
+        }
+
+        impl AsRef<str> for $type {
+            fn as_ref(&self) -> &str {
+                &self.0
+            }
+        }
+
+        impl std::borrow::Borrow<str> for $type {
+            fn borrow(&self) -> &str {
+                &self.0
+            }
+        }
+
+        impl std::fmt::Display for $type {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.pad(if self.0.is_empty() { $empty } else { &self.0 })
+            }
+        }
+    };
+}
+
 /// Defines an enum whose variants are words, read in any letter case. Further spellings follow the first after `|`.
 macro_rules! word_enum {
     ($(#[$meta:meta])* $type:ident, $what:literal { $($(#[$doc:meta])* $variant:ident = $word:literal $(| $also:literal)*,)+ }) => {
