@@ -7,6 +7,7 @@ use super::{json, prompt};
 use crate::error::{Error, Result, join, join_with};
 use crate::host::files::name_of;
 use crate::host::machine_name;
+use crate::install::record_or_warn;
 use crate::project::Project;
 use crate::report::{Report, count, size};
 use crate::scan;
@@ -33,7 +34,7 @@ pub fn run(session: &Session, args: &Args) -> Result<()> {
         && let Ok(Some(project)) = Project::find(&session.cwd)
         && let Some(lock) = &project.lock
     {
-        session.installer.record_or_warn(&project, lock, None);
+        record_or_warn(&session.installer, &project, lock, None);
     }
     // Installs are kept out only after the question, which may stay open for long.
     let asks = removes && !session.global.yes;

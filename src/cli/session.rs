@@ -9,7 +9,7 @@ use crate::build::Cache;
 use crate::config::{Config, Location};
 use crate::error::{Context, Error, Result};
 use crate::host::{self, files, typed_path};
-use crate::install::{Edit, Installer, Transaction};
+use crate::install::{Edit, Installer, Transaction, record};
 use crate::kit::{Environment, Kit, compilers};
 use crate::manifest::Catalog;
 use crate::model::{Name, Platform};
@@ -113,7 +113,7 @@ impl Session {
     fn kit_in_use(&self, project: &Project) -> Result<(Kit, PathBuf)> {
         let (kit, folder) = self.installer.installed_kit(project, &self.kit)?;
         if let Some(lock) = &project.lock
-            && let Err(error) = self.installer.record(project, lock, Some(&kit))
+            && let Err(error) = record(&self.installer, project, lock, Some(&kit))
         {
             let detail = format!("the project is not recorded for `gc`: {error}");
             self.installer.report.detail(&detail);

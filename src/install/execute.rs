@@ -9,6 +9,7 @@ use super::licences::{not_accepted, open_licences};
 use super::plan::{Action, InstallPlan};
 use super::relocate::relocate;
 use super::reuse::ReusePlan;
+use super::roots::reserving;
 use super::schedule::{ArchiveSet, UnpackedFolder, unpack_all};
 use super::sources::with_catalog_sources;
 use crate::build::{BuildInputs, Cores};
@@ -57,7 +58,7 @@ pub(super) fn execute(installer: &Installer, project: &Project, plan: &InstallPl
     let prebuilt = work.partition_point(|(member, _)| !member.recipe.is_source_build());
     let batch_size = process::spare_files();
     let (early, last) = work.split_at(prebuilt / batch_size * batch_size);
-    installer.reserving(project, &plan.kit, || {
+    reserving(installer, project, &plan.kit, || {
         for batch in early.chunks(batch_size).chain([last]) {
             execute_batch(installer, plan, batch)?;
         }

@@ -37,4 +37,5 @@ pub use licences::{accept_licences, not_accepted, open_licences};
 pub use lookup::find_release;
 pub use plan::{Action, InstallPlan};
 pub use provenance::{Provenance, provenance};
+pub use roots::{record, record_or_warn};
 pub use transaction::{Installed, Transaction, save_alone};

@@ -10,6 +10,7 @@ use super::installer::Installer;
 use super::kit_files::StaleFiles;
 use super::locate::locate;
 use super::plan::InstallPlan;
+use super::roots::{is_recorded, record_or_warn};
 use crate::error::{Error, Kind, Result};
 use crate::host::files::{self, real_path};
 use crate::kit::integration::{hip_targets, msvc};
@@ -304,7 +305,7 @@ impl<'a> Transaction<'a> {
         if !kit.is_ready() {
             return store.begin_work(&**report).map(Some);
         }
-        if self.installer.is_recorded(&self.project, kit) || !store.is_writable() {
+        if is_recorded(self.installer, &self.project, kit) || !store.is_writable() {
             return Ok(None);
         }
         Ok(store.begin_work(&**report).ok())
@@ -363,8 +364,7 @@ impl<'a> Transaction<'a> {
     }
 
     fn finish(&self, kit: Option<&Kit>) {
-        self.installer
-            .record_or_warn(&self.project, &self.lock, kit);
+        record_or_warn(self.installer, &self.project, &self.lock, kit);
         if self.project.lock.as_ref() != Some(&self.lock) {
             self.name_stale_kits();
         }
