@@ -209,6 +209,12 @@ impl Rule {
             && self.below.as_ref().is_none_or(|end| version < end)
     }
 
+    /// Returns the hint for a version that the rule refuses.
+    pub fn remedy(&self) -> String {
+        let (package, range) = (&self.package, self.range());
+        format!("use `{package}` {range}; `kitpin list` shows the versions")
+    }
+
     /// Describes the allowed versions in words.
     pub fn range(&self) -> String {
         match (&self.at_least, &self.below) {

@@ -1,7 +1,7 @@
 //! Checks what a kit's settings and packages must agree on.
 
 use super::external;
-use super::kit_plan::Plan;
+use super::kit_plan::{Plan, source_builds};
 use super::request::KitRequest;
 use crate::error::{Error, Result, join};
 use crate::model::gpu::{Chip, unknown_target};
@@ -97,7 +97,7 @@ impl Plan {
             .about("host-compiler")
             .hint("leave `host-compiler` out"));
         }
-        if let Some(recipe) = self.recipes.iter().find(|recipe| recipe.is_source_build())
+        if let Some(recipe) = source_builds(&self.recipes).next()
             && self.lacks_cross_compiler()
         {
             let target = Target(self.target());
@@ -160,11 +160,7 @@ impl Plan {
     }
 
     fn check_build_tools(&self) -> Result<()> {
-        for build in self
-            .recipes
-            .iter()
-            .filter(|recipe| recipe.is_source_build())
-        {
+        for build in source_builds(&self.recipes) {
             for role in [Role::Cmake, Role::Ninja] {
                 if let Some(holder) = self.roles.holder(role)
                     && !self.is_seen_by(role, &build.name)
@@ -237,10 +233,7 @@ impl Plan {
                 return Err(Error::new(format!("{owner} does not work with {what}"))
                     .cause(&rule.reason)
                     .about(package)
-                    .hint(format!(
-                        "use `{package}` {}; `kitpin list` shows the versions",
-                        rule.range()
-                    )));
+                    .hint(rule.remedy()));
             }
         }
         Ok(())

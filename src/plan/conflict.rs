@@ -87,10 +87,6 @@ fn single_rule(limits: &[Limit], table: &Table) -> Option<Error> {
         .first()?
         .recipes
         .get(&first.host)?;
-    let hint = format!(
-        "use `{}` {}; `kitpin list` shows the versions",
-        first.package,
-        rule.range()
-    );
+    let hint = rule.remedy();
     Some(Error::new(format!("{} does not work with {refused}", first.owner)).hint(hint))
 }

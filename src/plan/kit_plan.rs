@@ -86,11 +86,7 @@ impl Plan {
             let Some(holder) = self.roles.holder(role) else {
                 continue;
             };
-            for build in self
-                .recipes
-                .iter()
-                .filter(|recipe| recipe.is_source_build())
-            {
+            for build in source_builds(&self.recipes) {
                 let is_used = match role {
                     Compiler => self.has_own_compiler(),
                     Hip => self.has_device_code(&build.name),
@@ -133,11 +129,8 @@ impl Plan {
     }
 
     pub fn needs_system_compiler(&self) -> bool {
-        let mut builds = self
-            .recipes
-            .iter()
-            .filter(|recipe| recipe.is_source_build());
-        builds.any(|build| !self.compiles(&build.name) || self.builds_tools_apart(build))
+        source_builds(&self.recipes)
+            .any(|build| !self.compiles(&build.name) || self.builds_tools_apart(build))
     }
 
     /// Lists the packages that name this one under `needs`.
@@ -200,6 +193,10 @@ impl Plan {
     }
 }
 
+pub(super) fn source_builds(recipes: &[Recipe]) -> impl Iterator<Item = &Recipe> {
+    recipes.iter().filter(|recipe| recipe.is_source_build())
+}
+
 fn reasons(requested: Vec<Name>, recipes: &[Recipe], needs: &Graph) -> BTreeMap<Name, Reason> {
     let mut reasons = BTreeMap::new();
     for recipe in recipes {
@@ -221,7 +218,7 @@ fn with_device_code(recipes: &[Recipe], needs: &Graph) -> BTreeSet<Name> {
         .map(|recipe| &recipe.name)
         .collect();
     let mut found = BTreeSet::new();
-    for build in recipes.iter().filter(|recipe| recipe.is_source_build()) {
+    for build in source_builds(recipes) {
         if own.contains(&build.name) || !needs.below(&build.name).is_disjoint(&own) {
             found.insert(build.name.clone());
         }
