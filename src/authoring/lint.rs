@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::manifest::{Conditions, Manifest};
-use crate::model::{Name, Platform, Recipe, Stage};
+use crate::model::{Artifact, Name, Platform, Recipe, Stage};
 use crate::unpack::{Selection, Wrapper};
 
 /// Every different recipe that the manifest gives with no components and with all, each with a host that gets it.
@@ -94,12 +94,7 @@ impl Lint<'_> {
         }
         let mut used = BTreeSet::new();
         for (_, recipe) in recipes(self.manifest) {
-            used.extend(
-                recipe
-                    .artifact
-                    .iter()
-                    .map(|artifact| artifact.download_key()),
-            );
+            used.extend(recipe.artifact.iter().map(Artifact::download_key));
         }
         for artifact in &self.manifest.artifact {
             let name = artifact.file_name();

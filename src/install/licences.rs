@@ -17,12 +17,7 @@ pub fn open_licences<'a>(
     let mut digests = Vec::new();
     for recipe in recipes {
         licences.extend(recipe.accept.iter().cloned());
-        digests.extend(
-            recipe
-                .artifact
-                .iter()
-                .filter_map(|artifact| artifact.known_digest()),
-        );
+        digests.extend(recipe.known_digests());
     }
     if !digests.is_empty() {
         licences.extend(Catalog::licences_of(&digests)?);

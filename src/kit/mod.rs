@@ -189,13 +189,7 @@ impl Kit {
         };
         for member in self.stored() {
             uses.prefixes.insert(member.id.to_string());
-            uses.archives.extend(
-                member
-                    .recipe
-                    .artifact
-                    .iter()
-                    .filter_map(|artifact| artifact.known_digest()),
-            );
+            uses.archives.extend(member.recipe.known_digests());
         }
         uses
     }

@@ -10,7 +10,7 @@ use super::schema::Manifest;
 use super::template::Template;
 use crate::error::{Error, Result};
 use crate::host::files::{children, name_of};
-use crate::model::{Digest, Licence, Name, Version};
+use crate::model::{Artifact, Digest, Licence, Name, Version};
 use crate::report::locked;
 use crate::toml_file::TomlFile;
 
@@ -156,11 +156,8 @@ impl Catalog {
     pub fn licences_of(digests: &[Digest]) -> Result<Vec<Licence>> {
         let mut licences = Vec::new();
         for manifest in Self::with_licences()? {
-            if manifest.artifact.iter().any(|artifact| {
-                artifact
-                    .known_digest()
-                    .is_some_and(|own| digests.contains(&own))
-            }) {
+            let mut known = manifest.artifact.iter().filter_map(Artifact::known_digest);
+            if known.any(|own| digests.contains(&own)) {
                 licences.extend(manifest.accept);
             }
         }

@@ -81,6 +81,11 @@ impl Recipe {
         artifacts.any(|artifact| artifact.digest_from.is_some())
     }
 
+    /// Lists the digests of its artifacts, apart from those that are pending.
+    pub fn known_digests(&self) -> impl Iterator<Item = Digest> {
+        self.artifact.iter().filter_map(Artifact::known_digest)
+    }
+
     /// Lists the artifacts whose digests only a download can give.
     pub fn unhashed(&self) -> impl Iterator<Item = &Artifact> {
         let artifacts = self.artifact.iter();
