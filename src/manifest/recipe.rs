@@ -98,24 +98,19 @@ impl Manifest {
             .components
             .keys()
             .filter(|name| !selection.components.contains(*name));
+        let layout = self.layout_for(conditions, &selection);
         let mut recipe = Recipe {
-            name: self.name.clone(),
-            version: self.version.clone(),
             aliases: self.aliases.clone(),
             license: self.license.clone(),
             components: selection.components.iter().cloned().collect(),
             family: selection.family.clone(),
-            kernels: List::default(),
             offers: offers.cloned().collect(),
             gpu: self.gpu.clone(),
             accept: self.accept.clone(),
             needs: self.needs.clone(),
             rule: self.rule.clone(),
-            layout: self.layout_for(conditions, &selection),
-            device_code: None,
-            library: None,
-            build: Vec::new(),
             artifact: self.artifacts_for(conditions, &selection),
+            ..Recipe::of_layout(self.name.clone(), self.version.clone(), layout)
         };
         if from_source {
             recipe.build.clone_from(&self.build);

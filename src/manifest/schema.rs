@@ -146,8 +146,13 @@ impl Manifest {
         request.accepts(&self.version, &self.aliases)
     }
 
+    /// Lists the components that a request may name: the optional ones, and those that it always holds.
+    pub fn component_names(&self) -> impl Iterator<Item = &Name> {
+        self.components.keys().chain(self.includes.iter())
+    }
+
     pub fn has_component(&self, name: &Name) -> bool {
-        self.components.contains_key(name) || self.includes.contains(name)
+        self.component_names().any(|own| own == name)
     }
 
     pub fn lacks_on(&self, host: Platform, name: &Name) -> bool {

@@ -171,12 +171,7 @@ impl<'a> Refusal<'a> {
         if releases.iter().any(|other| other.has_component(component)) {
             return error;
         }
-        let known = self
-            .manifest
-            .components
-            .keys()
-            .chain(self.manifest.includes.iter());
-        error.suggest(component, "components", known)
+        error.suggest(component, "components", self.manifest.component_names())
     }
 
     fn gpu(&self, gpu: &GpuTarget, accepting: &[&Manifest]) -> Error {

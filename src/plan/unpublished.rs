@@ -123,11 +123,7 @@ fn without_profile(lookup: &Lookup, request: &Request, profile: Profile) -> Resu
             .all(|other| !other.first.has_component(component))
     });
     if let (Some(component), Some(newest)) = (lacking, own.first()) {
-        let known = newest
-            .first
-            .components
-            .keys()
-            .chain(newest.first.includes.iter());
+        let known = newest.first.component_names();
         return Ok(Error::new(format!(
             "`{name}` {version} has no component `{component}` with the profile `{profile}`"
         ))
