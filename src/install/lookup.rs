@@ -74,11 +74,7 @@ fn locked_release(
     wanted: &Request,
     catalog: &Catalog,
 ) -> Result<Option<Manifest>> {
-    let Some(Ok(plan)) = project
-        .lock
-        .as_ref()
-        .map(|lock| lock.plan(kit, installer.host))
-    else {
+    let Some(plan) = project.locked_plan(kit, installer.host) else {
         return Ok(None);
     };
     let (Some(recipe), Some(request)) = (plan.recipe(name), plan.packages.get(name)) else {

@@ -190,7 +190,12 @@ impl Project {
         self.kit_requests().remove(kit).unwrap_or_default()
     }
 
-    /// The same, with the text of their libraries' patches.
+    /// Returns the kit's plan in the saved lock, if that has the kit for this host.
+    pub fn locked_plan(&self, kit: &Name, host: Platform) -> Option<plan::Plan> {
+        self.lock.as_ref()?.plan(kit, host).ok()
+    }
+
+    /// Returns every kit's request, with the text of their libraries' patches.
     pub fn kit_requests_with_patches(&self) -> Result<BTreeMap<Name, KitRequest>> {
         let mut kits = self.kit_requests();
         for (name, kit) in &mut kits {

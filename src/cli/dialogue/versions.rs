@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use super::gpus::processor;
 use super::state::Dialogue;
 use crate::cli::prompt;
+use crate::cli::session::Session;
 use crate::error::{Result, join};
 use crate::install::{Edit, TargetChoice};
 use crate::kit::Local;
@@ -139,12 +140,8 @@ impl Dialogue<'_> {
     }
 
     fn locked_version(&self, name: &Name) -> Option<Version> {
-        let plan = self
-            .project
-            .lock
-            .as_ref()?
-            .plan(&self.session.kit, self.session.host)
-            .ok()?;
+        let Session { kit, host, .. } = self.session;
+        let plan = self.project.locked_plan(kit, *host)?;
         Some(plan.recipe(name)?.version.clone())
     }
 

@@ -12,8 +12,7 @@ impl Editor<'_> {
         let (Some(meant), Some(asked)) = (version, self.request().packages.remove(name)) else {
             return Ok(());
         };
-        let plan =
-            (self.project.lock.as_ref()).and_then(|lock| lock.plan(self.kit, self.host).ok());
+        let plan = self.project.locked_plan(self.kit, self.host);
         let recipes = plan.map(|plan| plan.recipes).unwrap_or_default();
         let locked = recipes.iter().find(|recipe| recipe.name == *name);
         let answers = |recipe: &Recipe| {
