@@ -33,7 +33,7 @@ pub use conflicts::FOUND_PACKAGES_FILE;
 pub use environment::Environment;
 pub use local::{Local, Overrides};
 pub use member::Member;
-pub use output::{Output, Prepared};
+pub use output::Output;
 pub use shell::Shell;
 pub use system_compiler::SystemCompiler;
 

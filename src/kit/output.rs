@@ -80,40 +80,25 @@ impl Output {
         }
     }
 
-    /// Does all that can fail for lack of space.
-    pub fn prepare(&self) -> Result<Prepared<'_>> {
+    /// Writes its files beside their places, which is all that can fail for lack of space.
+    pub fn pending_files(&self) -> Result<Vec<Pending>> {
         Ok(match self {
-            Self::Write(path, text) => Prepared::Files(vec![Pending::new(path, text.as_bytes())?]),
-            Self::Script(path, text) => {
-                Prepared::Files(vec![Pending::new(path, text.as_bytes())?.runnable()?])
-            }
-            Self::Copies(program, paths) => Prepared::Files(copies(program, paths)?),
-            Self::Folder(path, texts) => Prepared::Folder(PendingFolder::new(path, texts)?),
-            Self::Link(path, target) => Prepared::Link(path, target),
-            Self::Remove(path) => Prepared::Remove(path),
+            Self::Write(path, text) => vec![Pending::new(path, text.as_bytes())?],
+            Self::Script(path, text) => vec![Pending::new(path, text.as_bytes())?.runnable()?],
+            Self::Copies(program, paths) => copies(program, paths)?,
+            Self::Folder(..) | Self::Link(..) | Self::Remove(_) => Vec::new(),
         })
     }
 
     pub fn apply(&self) -> Result<()> {
-        self.prepare()?.commit()
-    }
-}
-
-/// An output that takes only one more step.
-pub enum Prepared<'a> {
-    Files(Vec<Pending>),
-    Folder(PendingFolder),
-    Link(&'a Path, &'a Path),
-    Remove(&'a Path),
-}
-
-impl Prepared<'_> {
-    pub fn commit(self) -> Result<()> {
         match self {
-            Self::Files(files) => files.into_iter().try_for_each(Pending::commit),
-            Self::Folder(folder) => folder.swap(),
+            Self::Folder(path, texts) => PendingFolder::new(path, texts)?.swap(),
             Self::Link(path, target) => files::replace_link(path, target),
             Self::Remove(path) => pending::remove_at_once(path),
+            _ => self
+                .pending_files()?
+                .into_iter()
+                .try_for_each(Pending::commit),
         }
     }
 }

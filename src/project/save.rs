@@ -8,7 +8,8 @@ use super::{LOCK_FILE, Project, parse_lock};
 use crate::error::{Context, Error, Kind, Result};
 use crate::host::files;
 use crate::host::pending::{self, PENDING, Pending};
-use crate::kit::{Output, Prepared};
+use crate::host::pending_folder::PendingFolder;
+use crate::kit::Output;
 use crate::model::Name;
 use crate::plan::{DEFAULT_KIT, Lock};
 use crate::report::size;
@@ -94,11 +95,11 @@ impl Project {
         let (mut new_files, mut links, mut removals) = (Vec::new(), Vec::new(), Vec::new());
         let mut new_folders = Vec::new();
         for output in outputs {
-            match output.prepare()? {
-                Prepared::Folder(folder) => new_folders.push(folder),
-                Prepared::Files(files) => new_files.extend(files),
-                link @ Prepared::Link(..) => links.push(link),
-                removal @ Prepared::Remove(_) => removals.push(removal),
+            match output {
+                Output::Folder(path, texts) => new_folders.push(PendingFolder::new(path, texts)?),
+                Output::Link(..) => links.push(output),
+                Output::Remove(_) => removals.push(output),
+                _ => new_files.extend(output.pending_files()?),
             }
         }
         let mut old_files = Vec::new();
@@ -127,7 +128,7 @@ impl Project {
         )?;
         let mut swapped = Vec::new();
         // Links are made only while some file is still old, and a removal cannot be taken back.
-        let outcome = (links.into_iter().try_for_each(Prepared::commit))
+        let outcome = (links.into_iter().try_for_each(Output::apply))
             .and_then(|()| {
                 new_folders
                     .iter()
@@ -135,7 +136,7 @@ impl Project {
             })
             .and_then(|()| new_files.into_iter().try_for_each(Pending::commit))
             .and_then(|()| flush_all(folders.into_iter().collect()))
-            .and_then(|()| removals.into_iter().try_for_each(Prepared::commit));
+            .and_then(|()| removals.into_iter().try_for_each(Output::apply));
         for (path, old) in old_files {
             // If even this fails, each file is still old or new, and the next run finishes.
             let _ = match old {
