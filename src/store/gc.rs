@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::installed_files::{InstalledFile, InstalledFiles, PathsIn};
 use super::lock::project_lock_name;
 use super::ownership::{self, index_mark};
-use super::roots::{Root, anchor};
+use super::roots::{Root, anchor, inode_and_links};
 use super::usage::{Freed, shared_bytes};
 use super::{Header, Lock, Receipt, Store, inventory, jobs, proxy, staging};
 use crate::error::{Error, Kind, Result};
@@ -30,6 +30,7 @@ pub struct Collection<'a> {
 }
 
 /// What `gc` would remove. While this lives, no install runs.
+#[derive(Default)]
 pub struct Garbage {
     pub items: Vec<Item>,
     /// The prefixes that stay.
@@ -103,12 +104,7 @@ impl fmt::Display for ItemKind {
 impl Store {
     pub fn garbage(&self, asked: Collection, report: &dyn Report) -> Result<Garbage> {
         if !self.root.join("store.toml").exists() {
-            return Ok(Garbage {
-                items: Vec::new(),
-                kept: Vec::new(),
-                records: Vec::new(),
-                _lock: None,
-            });
+            return Ok(Garbage::default());
         }
         let lock = asked
             .keeps_installs_out
@@ -210,15 +206,10 @@ impl Store {
         }
         let (mut kept, mut headers) = (Vec::new(), Vec::new());
         for path in files::children(&self.root.join("prefixes"))? {
-            let projects =
-                Vec::from_iter(holders.remove(&*files::name_of(&path)).unwrap_or_default());
+            let name = files::name_of(&path);
+            let projects = Vec::from_iter(holders.remove(&*name).unwrap_or_default());
             let running = jobs::is_held(&path);
-            let files = Vec::from_iter(
-                installed
-                    .dependents
-                    .remove(&files::name_of(&path))
-                    .unwrap_or_default(),
-            );
+            let files = Vec::from_iter(installed.dependents.remove(&name).unwrap_or_default());
             if running || !projects.is_empty() || !files.is_empty() {
                 let header = Header::read(&path).ok().flatten();
                 let bytes = header.as_ref().map_or(0, |header| header.bytes);
@@ -261,10 +252,7 @@ impl Store {
                 // If the project cannot be looked at, it may well be there.
                 let present = root.machine != host::machine_name()
                     || root.project.try_exists().unwrap_or(true);
-                let identity = anchor(&path)
-                    .metadata()
-                    .ok()
-                    .and_then(|found| files::identity(&found));
+                let identity = inode_and_links(&anchor(&path));
                 roots.push((path, root, present, identity));
             }
         }

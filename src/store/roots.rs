@@ -55,8 +55,13 @@ impl Root {
     }
 }
 
+/// Returns a file's inode, and how many hard links it has.
+pub(super) fn inode_and_links(path: &Path) -> Option<(u64, u64)> {
+    files::identity(&path.metadata().ok()?)
+}
+
 fn inode(path: &Path) -> Option<u64> {
-    Some(files::identity(&path.metadata().ok()?)?.0)
+    inode_and_links(path).map(|(inode, _)| inode)
 }
 
 /// A second name for a file in the project. While the file has a name elsewhere, the project has only moved.
@@ -72,13 +77,12 @@ impl Store {
             .join(format!("{}.json", id.short(24)))
     }
 
-    /// What is on record for each kit of the project whose `kitpin.toml` is at `project`.
+    /// Returns what is on record for each kit of the project whose `kitpin.toml` is at `project`.
     pub fn recorded(&self, project: &Path) -> BTreeMap<Name, Uses> {
-        Root::read(&self.root_file(project))
-            .ok()
-            .flatten()
-            .map(|root| root.kits)
-            .unwrap_or_default()
+        match Root::read(&self.root_file(project)) {
+            Ok(Some(root)) => root.kits,
+            _ => BTreeMap::new(),
+        }
     }
 
     /// Whether the root was written before the project had this landmark.
@@ -87,19 +91,12 @@ impl Store {
         let is_other =
             inode(&anchor(&path)).is_some_and(|old| inode(landmark).is_some_and(|new| new != old));
         is_other
-            || landmark.exists()
-                && Root::read(&path)
-                    .ok()
-                    .flatten()
-                    .is_some_and(|root| !root.settled)
+            || landmark.exists() && matches!(Root::read(&path), Ok(Some(root)) if !root.settled)
     }
 
     /// Another project may have stood at this path, and have moved on. Its root then stays, under another name.
     fn set_aside_if_moved(&self, path: &Path, landmark: &Path) -> Result<()> {
-        let old = anchor(path)
-            .metadata()
-            .ok()
-            .and_then(|found| files::identity(&found));
+        let old = inode_and_links(&anchor(path));
         let Some((old, _)) = old.filter(|(old, names)| *names > 1 && inode(landmark) != Some(*old))
         else {
             return Ok(());
