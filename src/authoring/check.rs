@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::lint;
 use crate::error::{Error, Result};
 use crate::fetch::Fetcher;
+use crate::host::files::has_extension;
 use crate::install::{Installer, open_licences, try_unpacking};
 use crate::manifest::{Catalog, FRAGMENTS_FOLDER, Manifest, Origin, Template};
 use crate::model::{Artifact, Digest, Name, Recipe};
@@ -189,10 +190,7 @@ fn manifests_at(path: &Path) -> Vec<PathBuf> {
         .filter_entry(|item| item.depth() == 0 || item.file_name() != FRAGMENTS_FOLDER);
     let mut found = Vec::new();
     for item in items.flatten() {
-        let is_toml = item
-            .path()
-            .extension()
-            .is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
+        let is_toml = has_extension(item.path(), "toml");
         if item.path().is_file() && (is_toml || item.depth() == 0) {
             found.push(item.into_path());
         }

@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::rbuild;
 use super::requirements::{self, Flags, Line};
 use crate::error::{Error, Result, join};
+use crate::host::files::has_extension;
 use crate::manifest::Catalog;
 use crate::model::{
     Address, Definition, Library, Name, Origin, RelPath, Request, Role, VersionReq,
@@ -50,7 +51,7 @@ pub fn import(
     kit: &Name,
     catalog: &Catalog,
 ) -> Result<Imported> {
-    let lines = if rbuild::is_rbuild_file(file) {
+    let lines = if has_extension(file, "ini") {
         rbuild::read(file, rbuild_session)?
     } else if rbuild_session.is_some() {
         return Err(Error::new(format!(

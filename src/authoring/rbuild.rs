@@ -55,11 +55,6 @@ struct Install {
     insecure: bool,
 }
 
-pub fn is_rbuild_file(file: &Path) -> bool {
-    file.extension()
-        .is_some_and(|ending| ending.eq_ignore_ascii_case("ini"))
-}
-
 /// The session's packages in cget's order, and then a line with an error for each thing that is not carried over.
 pub fn read(file: &Path, session: Option<&str>) -> Result<Vec<Line>> {
     let Some(text) = read_text(file)? else {

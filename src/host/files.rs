@@ -1,7 +1,7 @@
 //! Holds the file operations that each operating system spells differently.
 
 use std::fs::{File, Metadata, Permissions};
-use std::io;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -43,6 +43,40 @@ pub fn name_of(path: &Path) -> String {
         .unwrap_or_default()
         .to_string_lossy()
         .into_owned()
+}
+
+/// Tells whether the path ends in this extension, in any letter case.
+pub fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension()
+        .is_some_and(|own| own.eq_ignore_ascii_case(extension))
+}
+
+/// Resolves `..` by dropping the folder before it, even if that is a link or does not exist.
+pub fn without_dots(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for part in path.components() {
+        if part == std::path::Component::ParentDir {
+            plain.pop();
+        } else {
+            plain.push(part);
+        }
+    }
+    plain
+}
+
+/// Opens a file that exists, to change parts of it in place.
+pub fn open_to_change(path: &Path) -> io::Result<File> {
+    let file = fs_err::OpenOptions::new().read(true).write(true).open(path);
+    file.map(fs_err::File::into_file)
+}
+
+/// Reads up to `most` bytes from the start of a file.
+pub fn read_start(path: &Path, most: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    fs_err::File::open(path)?
+        .take(most)
+        .read_to_end(&mut bytes)?;
+    Ok(bytes)
 }
 
 /// Renames, and on Windows waits for a virus scanner or indexer to let go of a file.

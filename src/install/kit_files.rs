@@ -1,6 +1,7 @@
 //! Which of a kit's files differ from what they should hold.
 
 use crate::error::{Error, Result};
+use crate::host::files;
 use crate::kit::{self, Kit, Output, presets, written};
 use crate::model::Name;
 use crate::plan::Lock;
@@ -30,12 +31,7 @@ impl StaleFiles {
         }
 
         // The presets follow the kit, but alone they are no reason to write to a project that may be read-only.
-        let is_written = !outputs.is_empty();
-        let is_writable = is_written
-            || project
-                .dir
-                .metadata()
-                .is_ok_and(|found| !found.permissions().readonly());
+        let is_writable = !outputs.is_empty() || !files::is_read_only(&project.dir);
         let mut stale = Self {
             outputs,
             presets_error: None,

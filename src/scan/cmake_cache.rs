@@ -1,7 +1,9 @@
 //! Reads `CMakeCache.txt`, in which a build folder keeps what its last configure has found.
 
-use std::io::{self, Read};
+use std::io;
 use std::path::Path;
+
+use crate::host::files;
 
 const LARGEST: u64 = 16 << 20;
 
@@ -21,9 +23,7 @@ impl CmakeCache {
     pub const FILE: &str = "CMakeCache.txt";
 
     pub fn read(build_folder: &Path) -> io::Result<Self> {
-        let mut bytes = Vec::new();
-        let file = fs_err::File::open(build_folder.join(Self::FILE))?;
-        file.take(LARGEST).read_to_end(&mut bytes)?;
+        let bytes = files::read_start(&build_folder.join(Self::FILE), LARGEST)?;
         let mut variables = Vec::new();
         for line in String::from_utf8_lossy(&bytes).lines() {
             if !line.starts_with(['#', '/'])

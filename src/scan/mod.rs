@@ -11,8 +11,6 @@ mod unit;
 mod wheel;
 mod window;
 
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 pub use cmake_cache::{CacheVariable, CmakeCache};
@@ -20,6 +18,7 @@ pub use unit::{CXX_LIBRARY, Crt, Kind, Unit};
 pub use wheel::is_one as is_wheel;
 
 use crate::error::Result;
+use crate::host::files::{read_start, walk};
 use crate::parallel;
 
 /// A file of no known kind gives no unit, and an archive or wheel gives one for each member.
@@ -35,7 +34,7 @@ pub fn files(paths: &[PathBuf]) -> Result<Vec<Unit>> {
 
 /// Reads every file in a folder and below it, if there is such a folder.
 pub fn folder(path: &Path) -> Result<Vec<Unit>> {
-    let items = crate::host::files::walk(path).filter(|item| item.file_type().is_file());
+    let items = walk(path).filter(|item| item.file_type().is_file());
     let mut paths = Vec::from_iter(items.map(walkdir::DirEntry::into_path));
     paths.sort();
     files(&paths)
@@ -58,14 +57,11 @@ pub fn is_built(path: &Path) -> Result<bool> {
 /// search path, since debug information and the leftovers of its build name others. A script may name any.
 pub fn paths_in(path: &Path) -> std::io::Result<String> {
     const FIRST_PAGE: usize = 4096;
-    const LARGEST_SCRIPT: usize = 1 << 20;
+    const LARGEST_SCRIPT: u64 = 1 << 20;
     if path.is_symlink() {
         return Ok(path.read_link()?.to_string_lossy().into_owned());
     }
-    let mut head = Vec::new();
-    File::open(path)?
-        .take(LARGEST_SCRIPT as u64)
-        .read_to_end(&mut head)?;
+    let head = read_start(path, LARGEST_SCRIPT)?;
     if !binary::may_start(&head) {
         return Ok(String::from_utf8_lossy(&head).into_owned());
     }

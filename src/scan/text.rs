@@ -1,6 +1,6 @@
 //! Recognises the text files that an audit looks at: `CMakeCache.txt` and what `protoc` generates.
 
-use std::io::{self, Read};
+use std::io;
 use std::path::Path;
 
 use super::cmake_cache::CmakeCache;
@@ -22,9 +22,7 @@ pub fn read(path: &Path) -> io::Result<Option<Unit>> {
     if !name.ends_with(".pb.h") && !name.ends_with(".pb.cc") {
         return Ok(None);
     }
-    let mut head = Vec::new();
-    let file = fs_err::File::open(path)?;
-    file.take(16 << 10).read_to_end(&mut head)?;
+    let head = files::read_start(path, 16 << 10)?;
     let head = String::from_utf8_lossy(&head);
     let version = head.lines().find_map(protobuf_version);
     Ok(version.map(|version| unit(Kind::GeneratedSource, Some(version))))

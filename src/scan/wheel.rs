@@ -11,8 +11,7 @@ use super::unit::{Kind, Unit};
 use crate::error::Error;
 
 pub fn is_one(path: &Path) -> bool {
-    path.extension()
-        .is_some_and(|extension| extension.eq_ignore_ascii_case("whl"))
+    crate::host::files::has_extension(path, "whl")
 }
 
 /// One unit for each binary in it.

@@ -109,10 +109,7 @@ impl Store {
 
     /// Returns false for a store that has been made read-only, even if this user could override that.
     pub fn is_writable(&self) -> bool {
-        !self
-            .root
-            .metadata()
-            .is_ok_and(|found| found.permissions().readonly() && cfg!(unix))
+        !(cfg!(unix) && files::is_read_only(&self.root))
     }
 
     pub fn root(&self) -> &Path {

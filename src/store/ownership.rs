@@ -2,12 +2,10 @@
 //!
 //! A name that merely looks like one of kitpin's proves nothing, so each test here also looks inside.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use super::{Header, Inventory, Receipt};
-use crate::host::files::name_of;
+use crate::host::files::{name_of, read_start};
 use crate::model::{Digest, Name, Version};
 
 /// Every log of a source build starts with this line.
@@ -77,8 +75,6 @@ pub(super) fn is_empty_file(path: &Path) -> bool {
 }
 
 fn starts_with(path: &Path, text: &str) -> bool {
-    let mut start = vec![0; text.len()];
     path.is_file()
-        && File::open(path).is_ok_and(|mut file| file.read_exact(&mut start).is_ok())
-        && start == text.as_bytes()
+        && read_start(path, text.len() as u64).is_ok_and(|start| start == text.as_bytes())
 }

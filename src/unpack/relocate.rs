@@ -5,7 +5,7 @@ use std::path::Path;
 use memchr::memmem;
 
 use crate::error::{Error, Result};
-use crate::host::files::{read_at, write_all_at};
+use crate::host::files::{open_to_change, read_at, write_all_at};
 use crate::store::Relocation;
 
 const LARGEST_TEXT: u64 = 64 << 20;
@@ -45,11 +45,7 @@ pub fn replace_in_file(path: &Path, mode: Relocation, old: &str, new: &str) -> R
 
 /// Each string stays where it is. A shorter one is padded with NULs, and a longer one takes back such padding.
 fn replace_in_c_strings(path: &Path, old: &str, new: &str) -> Result<bool> {
-    let file = fs_err::OpenOptions::new()
-        .read(true)
-        .write(true)
-        .open(path)?
-        .into_file();
+    let file = open_to_change(path)?;
     let finder = memmem::Finder::new(old);
     let (mut window, mut offset, mut found) = (vec![0; WINDOW + old.len()], 0, false);
     loop {

@@ -131,11 +131,7 @@ fn folder_of(prefix: &str) -> String {
 /// A string keeps its length, which a compiler may have built into the code. So a path can grow only into the
 /// slashes that follow it.
 fn in_program(path: &Path, old_store: &str, moves: &[Move]) -> Result<bool> {
-    let file = fs_err::OpenOptions::new()
-        .read(true)
-        .write(true)
-        .open(path)?
-        .into_file();
+    let file = files::open_to_change(path)?;
     let mut has_changed = false;
     for offset in find_all(&file, old_store.as_bytes())? {
         let mut text = [0; LOOK_AHEAD];

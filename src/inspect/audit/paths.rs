@@ -1,12 +1,12 @@
 //! Checks the paths in CMake's cache, and the libraries that a program would load.
 
 use std::collections::BTreeSet;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use super::build_folder::BuildFolder;
 use super::finding::Finding;
 use crate::error::join;
-use crate::host::files::real_path;
+use crate::host::files::{real_path, without_dots};
 use crate::kit::integration::foreign_install;
 use crate::kit::{Kit, Member};
 use crate::scan::{self, CacheVariable, Kind, Unit};
@@ -175,18 +175,6 @@ pub fn place_in_wheel(unit: &Unit) -> Option<PathBuf> {
         .as_ref()
         .filter(|_| scan::is_wheel(&unit.file))?;
     Some(real_path(&unit.file).ok()?.join(member))
-}
-
-fn without_dots(path: &Path) -> PathBuf {
-    let mut plain = PathBuf::new();
-    for part in path.components() {
-        if part == Component::ParentDir {
-            plain.pop();
-        } else {
-            plain.push(part);
-        }
-    }
-    plain
 }
 
 fn folder_of(unit: &Unit) -> Option<PathBuf> {

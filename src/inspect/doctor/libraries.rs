@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -78,9 +77,7 @@ fn is_shared_library(path: &Path) -> bool {
     if path.is_symlink() || !name.ends_with(".so") && !name.contains(".so.") {
         return false;
     }
-    let mut magic = [0; 4];
-    let read = fs_err::File::open(path).and_then(|mut file| file.read_exact(&mut magic));
-    read.is_ok() && magic == *b"\x7fELF"
+    files::read_start(path, 4).is_ok_and(|magic| magic == b"\x7fELF")
 }
 
 /// glibc's loader maps and relocates the library and all that it needs, as for `ldd -d`. None of its code is started:

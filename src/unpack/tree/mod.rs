@@ -21,7 +21,7 @@ pub use reuse::{ReusedArtifact, SourcePrefix};
 
 use super::write_back::WriteBack;
 use crate::error::{Context, Error, Result};
-use crate::host::files;
+use crate::host::{files, slashed, slashed_in};
 use crate::model::{Digest, RelPath};
 use crate::report::{check_interrupt, locked};
 use crate::store::{FileRecord, InventoryEntry, Receipt};
@@ -290,17 +290,11 @@ impl Tree {
         let mut buffer = vec![0; 256 << 10];
         for item in walkdir::WalkDir::new(source) {
             let item = item.map_err(io::Error::from)?;
-            let path = at.join(&RelPath::posix(&crate::host::slashed(
-                item.path().strip_prefix(source).unwrap_or(item.path()),
-            ))?);
+            let path = at.join(&RelPath::posix(&slashed_in(source, item.path()))?);
             if item.file_type().is_dir() {
                 self.add_folder(&path)?;
             } else if item.path_is_symlink() && item.depth() > 0 {
-                self.add_link(
-                    path,
-                    (0, 0),
-                    crate::host::slashed(&fs_err::read_link(item.path())?),
-                )?;
+                self.add_link(path, (0, 0), slashed(&fs_err::read_link(item.path())?))?;
             } else {
                 let mut file = fs_err::File::open(item.path())?;
                 let found = file.metadata()?;
