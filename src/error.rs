@@ -259,6 +259,14 @@ pub fn join<T: fmt::Display>(items: impl IntoIterator<Item = T>) -> String {
     join_with(items, ", ")
 }
 
+/// Joins the first items, and says how many more there are.
+pub fn join_first<T: fmt::Display>(items: &[T], most: usize) -> String {
+    match items.split_at_checked(most) {
+        Some((first, rest @ [_, ..])) => format!("{}, and {} more", join(first), rest.len()),
+        _ => join(items),
+    }
+}
+
 pub fn join_with<T: fmt::Display>(items: impl IntoIterator<Item = T>, separator: &str) -> String {
     items
         .into_iter()

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use crate::error::{Error, Result, join};
+use crate::error::{Error, Result, join_first};
 use crate::host::{pending, slashed_in};
 use crate::model::RelPath;
 
@@ -70,7 +70,10 @@ impl<'a> Sources<'a> {
             );
         } else {
             error = error
-                .cause(format!("these folders have one: {}", first_few(&folders)))
+                .cause(format!(
+                    "these folders have one: {}",
+                    join_first(&folders, MOST_NAMED)
+                ))
                 .hint("name the library's own under `dir`");
         }
         if has_headers {
@@ -160,12 +163,4 @@ fn name_of(file: &RelPath) -> &str {
 fn has_ending(file: &str, endings: &[&str]) -> bool {
     file.rsplit_once('.')
         .is_some_and(|(_, ending)| endings.contains(&&*ending.to_lowercase()))
-}
-
-fn first_few(names: &[String]) -> String {
-    let mut text = join(names.iter().take(MOST_NAMED));
-    if names.len() > MOST_NAMED {
-        text += &format!(", and {} more", names.len() - MOST_NAMED);
-    }
-    text
 }

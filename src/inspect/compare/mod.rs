@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use self::parts::Difference;
 use super::audit::{Finding, is_passed_over};
-use crate::error::{Error, Result, join};
+use crate::error::{Error, Result, join_first};
 use crate::host::files::is_executable;
 use crate::host::slashed;
 use crate::parallel;
@@ -162,10 +162,7 @@ fn explain(difference: &Difference, files: [String; 2]) -> Vec<Finding> {
     });
     let mut place = String::from("other bytes");
     if !sides.places.is_empty() {
-        place += &format!(" in {}", join(sides.places.iter().take(MOST_PLACES)));
-    }
-    if sides.places.len() > MOST_PLACES {
-        place += &format!(" and {} more", sides.places.len() - MOST_PLACES);
+        place += &format!(" in {}", join_first(&sides.places, MOST_PLACES));
     }
     let as_finding = |cause: cause::Cause| Finding {
         check: cause.check,

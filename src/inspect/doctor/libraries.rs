@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use super::checks::Checks;
-use super::members::{LoadFailure, REPAIR, between, first_few};
-use crate::error::Result;
+use super::members::{LoadFailure, MOST_NAMED, REPAIR, between};
+use crate::error::{Result, join_first};
 use crate::host::{files, process};
 use crate::kit::integration::foreign_install;
 use crate::kit::{Kit, Member};
@@ -56,7 +56,7 @@ fn check_member(checks: &mut Checks, member: &Member, search_path: &OsString) ->
     }
     for (LoadFailure { why, fix }, names) in stopped {
         let quoted = Vec::from_iter(names.iter().map(|name| format!("`{name}`")));
-        let listed = first_few(&quoted);
+        let listed = join_first(&quoted, MOST_NAMED);
         let message = format!("{listed} of {} cannot load: {why}", member.recipe);
         // Packages also hold plug-ins and optional parts, which few programs load.
         if names

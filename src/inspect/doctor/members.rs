@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use super::checks::Checks;
-use crate::error::join;
+use crate::error::{join, join_first};
 use crate::host::{self, files, process};
 use crate::kit::Member;
 use crate::store;
@@ -37,12 +37,8 @@ impl LoadFailure {
     }
 }
 
-/// Joins the first few items, and says so if there are more.
-pub fn first_few(items: &[String]) -> String {
-    const MOST: usize = 6;
-    let more = if items.len() > MOST { ", and more" } else { "" };
-    join(items.iter().take(MOST)) + more
-}
+/// A message names at most this many files.
+pub const MOST_NAMED: usize = 6;
 
 pub fn check(checks: &mut Checks, member: &Member) {
     if member.pinned {
@@ -65,7 +61,7 @@ fn check_files(checks: &mut Checks, member: &Member) {
             flaws.push(format!("`{name}` is a dangling link"));
         }
     }
-    let listed = format!("{}: {}", member.recipe, first_few(&flaws));
+    let listed = format!("{}: {}", member.recipe, join_first(&flaws, MOST_NAMED));
     if !damage.is_empty() {
         checks.problem("files", listed, REPAIR);
     } else if !flaws.is_empty() {
