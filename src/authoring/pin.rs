@@ -189,15 +189,13 @@ fn table_of(artifact: &Artifact, repository: &AptRepository) -> Table {
 }
 
 /// What `like` takes from a built-in release.
+#[serde_with::apply(_ => #[serde(skip_serializing_if = "is_default")])]
 #[derive(Serialize)]
 struct Likeness {
-    #[serde(skip_serializing_if = "is_default")]
     native: bool,
     license: Option<String>,
     gpu: Option<GpuSupport>,
-    #[serde(skip_serializing_if = "is_default")]
     rule: Vec<Rule>,
-    #[serde(skip_serializing_if = "is_default")]
     layout: Vec<Layout>,
 }
 

@@ -34,18 +34,16 @@ pub struct Header {
 }
 
 /// Holds what a receipt says about a source build. A prefix that was only unpacked has the default.
+#[serde_with::apply(_ => #[serde(skip_serializing_if = "is_default")])]
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default, rename_all = "kebab-case")]
 pub struct BuildRecord {
     /// This is the version of the builder that made it. kitpin 0.1 did not record one, which reads as 0.
-    #[serde(skip_serializing_if = "is_default")]
     pub builder: u32,
     /// These are the folder names of the prefixes that the build saw. Its programs and shared libraries may load from
     /// those.
-    #[serde(skip_serializing_if = "is_default")]
     pub needs: Vec<String>,
     /// This is the build's key in a build cache, if other machines may use it.
-    #[serde(skip_serializing_if = "is_default")]
     pub shared_key: Option<Digest>,
 }
 
