@@ -112,9 +112,7 @@ pub fn unpack(file: &Path, key: Digest, tree: Tree) -> Result<Index> {
         selection: &Selection::new(&artifact, Wrapper::default())?,
         tree: &tree,
         precedence: 1,
-        input: &WholeFile(SharedFile::new(Arc::new(
-            fs_err::File::open(file)?.into_file(),
-        ))?),
+        input: &SharedFile::new(Arc::new(fs_err::File::open(file)?.into_file()))?,
     };
     job.run()?;
     let mut found = tree.finish(&Layout::default())?.entries;
@@ -147,19 +145,17 @@ fn read_index(file: &Path) -> Result<Index> {
     Index::deserialize(value).map_err(no_index)
 }
 
-struct WholeFile(SharedFile);
-
-impl Input for WholeFile {
+impl Input for SharedFile {
     fn stream(&self) -> Box<dyn Read + Send + '_> {
-        Box::new(self.0.clone())
+        Box::new(self.clone())
     }
 
     fn whole(&self) -> Result<SharedFile> {
-        Ok(self.0.clone())
+        Ok(self.clone())
     }
 
     fn size(&self) -> Option<u64> {
-        Some(self.0.length)
+        Some(self.length)
     }
 }
 
