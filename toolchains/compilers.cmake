@@ -1,4 +1,4 @@
-# The kit's clang for C, C++ and HIP, all in one driver style.
+# Sets up the kit's clang for C, C++ and HIP, all in one driver style.
 #
 # Reads: KITPIN_TOOL_CLANG, KITPIN_TOOL_CLANG_CXX, KITPIN_TOOL_CLANG_CL, KITPIN_DRIVER, KITPIN_HOST_COMPILER,
 #        KITPIN_CLANG_FLAGS
@@ -10,7 +10,7 @@ if(NOT KITPIN_HOST MATCHES "windows")
   set(ENV{PATH} "${_kitpin_flags}")
 endif()
 
-# Whether a compiler's name or path means the kit's own, at `own`. So does AMD's usual place, if nothing is there.
+# Tells whether a compiler's name or path means the kit's own, at `own`. So does AMD's usual place, if nothing is there.
 function(_kitpin_is_own_compiler out given own)
   set(_KITPIN_FINDS_ANY_ROCM ON)
   set(found found-NOTFOUND)

@@ -1,4 +1,4 @@
-# One ROCm for every way of compiling HIP: the HIP language, hip::device, and FindHIP with hipcc.
+# Sets up one ROCm for every way of compiling HIP: the HIP language, hip::device, and FindHIP with hipcc.
 #
 # Reads: KITPIN_ROCM_PREFIX, KITPIN_TOOL_CLANG, KITPIN_HOST_COMPILER; KITPIN_COMPILE_FLAGS, KITPIN_ROCM_FLAGS,
 #        KITPIN_HIP_FLAGS, KITPIN_DEVICE_FLAGS and KITPIN_HIP_LINK_FLAGS
@@ -39,7 +39,7 @@ endif()
 _kitpin_compile_options("$<COMPILE_LANGUAGE:HIP>" ${_KITPIN_HIP_FLAGS})
 _kitpin_link_options("$<LINK_LANGUAGE:HIP>" ${KITPIN_HIP_LINK_FLAGS})
 
-# The entry points, where the kit has them. FindHIP would look in the prefix alone.
+# FindHIP gets the entry points, where the kit has them. FindHIP would look in the prefix alone.
 foreach(_kitpin_name IN ITEMS hipcc hipconfig)
   _kitpin_find_in_kit(_kitpin_program ${_kitpin_name})
   string(TOUPPER "HIP_${_kitpin_name}_EXECUTABLE" _kitpin_name)
@@ -48,7 +48,7 @@ foreach(_kitpin_name IN ITEMS hipcc hipconfig)
   endif()
 endforeach()
 
-# As flags, a change of targets makes FindHIP compile again.
+# The targets go in as flags, so that a change of them makes FindHIP compile again.
 block()
   list(TRANSFORM GPU_TARGETS PREPEND "--offload-arch=" OUTPUT_VARIABLE flags)
   list(APPEND flags ${KITPIN_DEVICE_FLAGS})

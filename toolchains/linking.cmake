@@ -14,7 +14,7 @@ else()
   _kitpin_append(CMAKE_BUILD_RPATH ${KITPIN_RPATH_DIRS})
 endif()
 
-# After the project's own entries.
+# The kit's folders go after the project's own entries.
 function(_kitpin_extend_install_rpath)
   set_property(TARGET ${_KITPIN_TARGETS} APPEND PROPERTY INSTALL_RPATH ${KITPIN_RPATH_DIRS})
   set(KITPIN_PROJECTS_RPATH "$CACHE{CMAKE_INSTALL_RPATH}" CACHE INTERNAL "")

@@ -1,11 +1,11 @@
-# LLVM's tools with Microsoft's headers and libraries, on any host.
+# Sets up LLVM's tools with Microsoft's headers and libraries, on any host.
 #
 # Reads: KITPIN_TARGET, KITPIN_DRIVER, KITPIN_WINSDK_DIR, KITPIN_WINSDK_VERSION, KITPIN_WINDOWS_INCLUDE_DIRS,
 #        KITPIN_WINDOWS_LIBRARY_DIRS, KITPIN_TOOL_*; KITPIN_COMPILE_FLAGS, KITPIN_LINK_FLAGS, KITPIN_MSVC_VERSION_FLAGS and
 #        KITPIN_ANY_CASE_FLAGS
 # Sets:  CMAKE_<LANG>_COMPILER_TARGET, CMAKE_LINKER, CMAKE_AR, CMAKE_RC_COMPILER, CMAKE_MT, and options for every target
 
-# The target's processor, as Microsoft's folders name it.
+# This is the target's processor, as Microsoft's folders name it.
 set(_KITPIN_WINDOWS_ARCH x64)
 if(KITPIN_TARGET MATCHES "^aarch64")
   set(_KITPIN_WINDOWS_ARCH arm64)
@@ -26,7 +26,7 @@ if(NOT _KITPIN_LANGUAGES AND KITPIN_HOST MATCHES "windows")
   return()
 endif()
 
-# The kit's tool, else one beside the compiler, else Microsoft's.
+# Takes the kit's tool, else one beside the compiler, else Microsoft's.
 function(_kitpin_use_tool variable role)
   set(found "${KITPIN_TOOL_${role}}")
   if(NOT found)

@@ -16,9 +16,9 @@ use crate::scan;
 use crate::store::Relocation;
 
 pub struct Built {
-    /// The files that name the store, and so must change if it moves.
+    /// These files name the store, and so must change if it moves.
     pub relocated: BTreeMap<RelPath, Relocation>,
-    /// Whether it took something from this machine that its inputs do not name.
+    /// This is true if the build took something from this machine that its inputs do not name.
     pub has_borrowed: bool,
 }
 
@@ -71,7 +71,7 @@ fn run_passes(run: &mut Run, findings: &mut Findings) -> Result<()> {
             collect(run, pass, tool, findings)?;
         }
     }
-    // Release goes last, so that a file of which there is only one is its.
+    // Release goes last, so that its copy wins where both passes install the same file.
     run.all_steps(Pass::Debug, &arguments)?;
     run.all_steps(Pass::Release, &arguments)
 }

@@ -1,4 +1,4 @@
-//! What CMake is told when it configures one step.
+//! Works out what CMake is told when it configures one step.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -11,7 +11,7 @@ use crate::kit::{SystemCompiler, TOOLCHAIN_FILE};
 use crate::model::{BuildStep, Os, Role};
 use crate::toolchain::Toolchain;
 
-/// In the scratch folder.
+/// This folder lies in the scratch folder.
 pub const KIT_FOLDER: &str = ".kit";
 
 /// A change here, or in `cache_variables`, needs a new `BUILDER_VERSION`.
@@ -53,7 +53,7 @@ pub fn cache_variables(
         ("CMAKE_MAKE_PROGRAM", slashed(&inputs.program(Role::Ninja)?)),
         ("CMAKE_BUILD_TYPE", pass.configuration().to_owned()),
         ("CMAKE_INSTALL_PREFIX", install_folder.clone()),
-        // Where a step finds the earlier ones.
+        // A step finds the earlier ones here.
         ("CMAKE_PREFIX_PATH", install_folder),
     ]);
     if pass != Pass::BuildMachineTools {

@@ -10,7 +10,7 @@ use crate::{host, parallel};
 const VARIABLE: &str = "CMAKE_BUILD_PARALLEL_LEVEL";
 
 pub struct Cores {
-    /// What the user allows, if not the whole machine.
+    /// This is the number that the user allows, if that is not the whole machine.
     limit: Option<usize>,
     state: Mutex<State>,
     freed: Condvar,
@@ -53,7 +53,7 @@ impl Cores {
         self.limit.unwrap_or_else(parallel::cores)
     }
 
-    /// How many builds are running, which decides the size of the next shares.
+    /// Sets how many builds are running, which decides how many cores each may reserve from now on.
     pub fn set_builds(&self, builds: usize) {
         locked(&self.state).builds = builds;
     }
@@ -71,7 +71,7 @@ impl Cores {
         }
     }
 
-    /// A fair share, or what is free of it. It waits for one core at least.
+    /// Reserves a fair number of cores, or as many of them as are free. It waits for one core at least.
     pub(super) fn take(&self) -> Share<'_> {
         let total = self.total();
         let waited = self

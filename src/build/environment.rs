@@ -1,4 +1,4 @@
-//! A build's environment. It starts empty, so nothing of the caller's gets in.
+//! Makes a build's environment. It starts empty, so nothing of the caller's gets in.
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -50,7 +50,7 @@ pub fn sealed(kit: &Environment, abi: &Abi, pass: Pass, home: &Path) -> Result<V
     Ok(variables)
 }
 
-/// What a library's build gets besides.
+/// Returns the further variables that a library's build gets.
 pub fn for_library(scratch: &Path) -> Variables {
     let mut variables = Variables::new();
     // Clients fail at once on a proxy that is no address. On one that is only dead, CMake would try for minutes.

@@ -1,4 +1,4 @@
-//! All that a source build is a function of.
+//! Gathers all that a source build is a function of.
 
 use std::path::{Path, PathBuf};
 
@@ -20,31 +20,31 @@ use crate::toolchain::{Facts, Package, Prefix};
 /// It goes up with every change to the builder, or to `toolchains/`, that changes what is built.
 pub const BUILDER_VERSION: u32 = 4;
 
-/// The builder's only argument, and what the prefix's key is the hash of.
+/// This is the builder's only argument, and what the prefix's key is the hash of.
 #[derive(Clone, Debug, Serialize)]
 pub struct BuildInputs {
     pub(super) recipe: RecipeContent,
     builder: u32,
     pub(super) abi: Abi,
-    /// `None` for a package without device code, and in a kit without HIP.
+    /// This is `None` for a package without device code, and in a kit without HIP.
     pub(super) gpus: Option<GpuCode>,
-    /// Its needs, and the holders of the roles that it uses, in the order of searching.
+    /// These are its needs and the holders of the roles that it uses, in the order of searching.
     pub(super) needs: Vec<Prefix>,
-    /// CMake and Ninja.
+    /// These are CMake and Ninja.
     tools: Vec<Prefix>,
 }
 
 #[derive(Clone, Debug, Serialize)]
 pub(super) struct RecipeContent {
-    /// Name and version.
+    /// This is the package's name and version.
     pub label: String,
-    /// Of the sources and the file operations.
+    /// This digest covers the sources and the file operations.
     digest: Digest,
     pub steps: Vec<BuildStep>,
-    /// The package's programs, if no archive has them for this host.
+    /// These are the package's programs, if no archive has them for this host.
     pub own_tools: Option<Vec<RelPath>>,
     pub has_device_code: bool,
-    /// `digest` and `label` stand for it.
+    /// In the key, `digest` and `label` stand for this.
     #[serde(skip)]
     pub library: Option<LibraryContent>,
 }
@@ -61,14 +61,14 @@ pub(super) struct Abi {
     pub host: Platform,
     pub target: Platform,
     pub compiler: Compiler,
-    /// For a package's own programs, in a cross build.
+    /// In a cross build, this compiles the package's own programs.
     pub build_machine_compiler: Option<Compiler>,
     pub windows: Option<WindowsAbi>,
 }
 
 #[derive(Clone, Debug, Serialize)]
 pub(super) enum Compiler {
-    /// The one of `needs` that has the role.
+    /// The build uses the one of `needs` that has the role.
     Pinned,
     System(SystemCompiler),
 }
@@ -77,7 +77,7 @@ pub(super) enum Compiler {
 pub(super) struct WindowsAbi {
     driver: Driver,
     runtime: Runtime,
-    /// Where none of `needs` has Microsoft's libraries.
+    /// This is set where none of `needs` has Microsoft's libraries.
     pub machine_sysroot: Option<Sysroot>,
 }
 
@@ -140,7 +140,7 @@ impl BuildInputs {
         Digest::of(&(store::SCHEMA, self))
     }
 
-    /// The key of a build in `store` whose needs lie in another one, if any does. Its files name those places.
+    /// Returns the key of a build in `store` whose needs lie in another one, if any does. Its files name those places.
     pub fn key_with_places(&self, store: &Path) -> Option<Digest> {
         let mut places = self.nameable_needs();
         places.retain(|need| !need.starts_with(store));
@@ -148,7 +148,7 @@ impl BuildInputs {
         (!places.is_empty()).then(|| Digest::of(&(self.key(), places)))
     }
 
-    /// The needs whose paths a build may put into a program. A compiler's or sysroot's stand in debug information.
+    /// Lists the needs whose paths a build may put into a program. A compiler's or sysroot's stand in debug information.
     pub(super) fn nameable_needs(&self) -> Vec<&Path> {
         let is_toolchain = |role: &Role| *role != Role::Protoc;
         self.needs
@@ -158,7 +158,7 @@ impl BuildInputs {
             .collect()
     }
 
-    /// What the build's receipt says about it.
+    /// Returns what the build's receipt says about it.
     pub fn record(&self, shared_key: Option<Digest>) -> BuildRecord {
         let needs = self.needs.iter().filter(|need| need.pinned);
         BuildRecord {
@@ -176,7 +176,7 @@ impl BuildInputs {
         self.needs.iter().chain(&self.tools)
     }
 
-    /// What the build's toolchain file and environment are made from.
+    /// Returns the facts from which the build's toolchain file and environment are made.
     pub(super) fn facts(&self, store: PathBuf, proxy: PathBuf, package: Package) -> Facts {
         let (abi, gpus) = (&self.abi, self.gpus.as_ref());
         let windows = abi.windows.as_ref();
@@ -208,7 +208,7 @@ impl BuildInputs {
         }
     }
 
-    /// The program of CMake or Ninja.
+    /// Returns the program of CMake or Ninja.
     pub(super) fn program(&self, role: Role) -> Result<PathBuf> {
         let name = role.tool();
         let Some(prefix) = self

@@ -44,7 +44,7 @@ impl Log {
             .stdout(writer.try_clone()?)
             .stderr(writer);
         let started = ProcessGroup::start(&mut command);
-        // It holds the pipe's writing ends, and the output ends only when those are closed.
+        // The command holds the pipe's writing ends, and the output ends only when those are closed.
         drop(command);
         let family = started.map_err(|error| {
             Error::new(format!("cannot start `{}`", program.display()))

@@ -1,4 +1,4 @@
-//! Source builds: `BuildInputs` in, files out. Nothing else reaches a build, so its key misses nothing.
+//! Builds packages from source, and turns `BuildInputs` into files. Nothing else reaches a build, so its key misses nothing.
 
 mod builder;
 mod cache;

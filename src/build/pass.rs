@@ -1,18 +1,18 @@
-//! One run through all of a recipe's steps.
+//! Describes one run through all of a recipe's steps.
 
 use std::path::{Path, PathBuf};
 
 use super::inputs::{Abi, Compiler};
 use crate::model::Platform;
 
-/// In bytes. Windows has no room to spare in its paths.
+/// This is a number of bytes. Windows has no room to spare in its paths.
 const ROOM_FOR_A_PREFIX: usize = 200;
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub enum Pass {
-    /// The package's programs, where the target is the host.
+    /// This pass builds the package's programs, where the target is the host.
     Tools,
-    /// The same in a cross build, so without the kit's toolchain file.
+    /// This pass does the same in a cross build, and so goes without the kit's toolchain file.
     BuildMachineTools,
     Debug,
     Release,
@@ -31,7 +31,7 @@ impl Pass {
         }
     }
 
-    /// For the progress display.
+    /// Returns the name for the progress display.
     pub fn name(self) -> &'static str {
         if self.makes_tools() {
             "tools"

@@ -17,24 +17,24 @@ use crate::unpack::relocate::replace;
 
 const LARGEST_TEXT: u64 = 16 << 20;
 
-/// As CMake spells them.
+/// This holds a build's paths as CMake spells them.
 pub struct Paths {
     scratch: String,
-    /// In the scratch folder, whose name is longer than the prefix's.
+    /// This lies in the scratch folder, whose name is longer than the prefix's.
     installed: String,
     prefix: String,
-    /// The folder of this prefix and of its needs'.
+    /// This folder holds this prefix and those of its needs.
     prefixes: String,
-    /// The prefixes whose paths a program may open when it runs.
+    /// A program may open files in these prefixes when it runs.
     needs: Vec<String>,
 }
 
-/// What the files turned out to hold.
+/// This records what the files turned out to hold.
 #[derive(Default)]
 pub struct Findings {
-    /// The files that must change if the store moves.
+    /// These files must change if the store moves.
     pub relocated: BTreeMap<RelPath, Relocation>,
-    /// Text files that named the source or build folder, whose content is not installed.
+    /// These text files named the source or build folder, whose content is not installed.
     pub named_scratch: Vec<RelPath>,
 }
 
@@ -102,7 +102,7 @@ impl Paths {
         }
         let room = self.installed.len();
         let padded = self.prefix.clone() + &"/".repeat(room - self.prefix.len());
-        // A new file, because the installed one may be read-only.
+        // This makes a new file, because the installed one may be read-only.
         let copy = pending::Pending::new(path, b"")?;
         make_writable(copy.path())?;
         let mut changed = fs_err::File::create(copy.path())?.into_file();
@@ -127,7 +127,7 @@ pub fn may_open(binary: &File, folder: &str) -> io::Result<bool> {
     Ok(false)
 }
 
-/// `None` for a file with a NUL in it, or too large to be text.
+/// Returns `None` for a file with a NUL in it, or too large to be text.
 fn read_text(path: &Path) -> Result<Option<Vec<u8>>> {
     if fs_err::metadata(path)?.len() > LARGEST_TEXT {
         return Ok(None);

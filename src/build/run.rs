@@ -44,9 +44,9 @@ pub struct Run<'a> {
     toolchain: Toolchain,
     home: PathBuf,
     pub log: Log,
-    /// The libraries, headers and flags that it has taken from this machine, outside the kit.
+    /// The build has taken these libraries, headers and flags from this machine, outside the kit.
     pub borrowed: BTreeSet<String>,
-    /// The CMake packages that it has found in the prefixes of the catalog's packages.
+    /// The build has found these CMake packages in the prefixes of the catalog's packages.
     pub found_packages: BTreeSet<String>,
 }
 
@@ -183,7 +183,7 @@ pub fn installs_nothing() -> Error {
         .hint("if it has an option to install, set that in `options`; for a library of headers alone, write `header-only = true`")
 }
 
-/// From a line that starts with `[done/total]`.
+/// Reads the progress from a line that starts with `[done/total]`.
 fn ninja_progress(line: &str) -> Option<Progress> {
     let (counts, _) = line.strip_prefix('[')?.split_once(']')?;
     let (done, total) = counts.split_once('/')?;

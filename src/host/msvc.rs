@@ -162,7 +162,7 @@ fn versions(folder: &Path) -> Result<Vec<(Version, PathBuf)>> {
     Ok(found)
 }
 
-/// Returns visual Studio's own compiler for this machine.
+/// Returns Visual Studio's own compiler for this machine.
 #[cfg(windows)]
 pub fn compiler() -> Option<PathBuf> {
     find_msvc_tools::find_tool(std::env::consts::ARCH, "cl.exe").map(|tool| tool.path().to_owned())

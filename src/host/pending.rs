@@ -1,4 +1,4 @@
-//! Replacing a file in one step.
+//! Replaces a file in one step.
 
 use std::fs::File;
 use std::io::{self, Write};
@@ -9,7 +9,7 @@ use super::files::{children, name_of, real_path, remove, rename};
 use super::mounted;
 use crate::error::{Error, Result, if_found};
 
-/// The start of the name of a file that is about to replace another.
+/// A file that is about to replace another has a name that starts with this.
 pub const PENDING: &str = ".kitpin-new-";
 
 pub fn is_pending(path: &Path) -> bool {
@@ -26,7 +26,7 @@ pub fn clear_pending(paths: impl IntoIterator<Item = PathBuf>) -> Result<()> {
     Ok(())
 }
 
-/// New content that waits beside its destination. Dropping it leaves the destination as it was.
+/// This is new content that waits beside its destination. Dropping it leaves the destination as it was.
 pub struct Pending {
     temporary: tempfile::TempPath,
     destination: PathBuf,
@@ -60,7 +60,7 @@ impl Pending {
         })
     }
 
-    /// The same, in a folder that other processes write to without any lock. It clears what dead ones have left there.
+    /// Does the same in a folder that other processes write to without any lock. It clears what dead ones have left there.
     pub fn among_others(path: &Path, content: &[u8]) -> Result<Self> {
         clear_abandoned(path.parent().unwrap_or(path))?;
         loop {
@@ -93,7 +93,7 @@ impl Pending {
         Ok(self)
     }
 
-    /// The same content for another name in the same folder, as a hard link.
+    /// Offers the same content for another name in the same folder, as a hard link.
     pub fn link_as(&self, path: &Path) -> io::Result<Self> {
         link_beside(self.path(), path)
     }
@@ -102,7 +102,7 @@ impl Pending {
         &self.temporary
     }
 
-    /// What is at the destination now, waiting to be put back. `None` if nothing is there.
+    /// Returns what is at the destination now, ready to be put back, or `None` if nothing is there.
     pub fn way_back(&self) -> Result<Option<Self>> {
         let path = &self.destination;
         if !path.is_file() {

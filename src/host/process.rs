@@ -1,4 +1,4 @@
-//! Finding and starting other programs.
+//! Finds and starts other programs.
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
@@ -17,7 +17,7 @@ pub fn find(program: impl AsRef<OsStr>) -> Option<PathBuf> {
     which::which_in(program, path_without_usual_compilers(), here).ok()
 }
 
-/// `PATH`, without the folder in which an active kit has its entry points for the machine's compilers.
+/// Returns `PATH`, without the folder in which an active kit has its entry points for the machine's compilers.
 pub fn path_without_usual_compilers() -> Option<OsString> {
     let path = std::env::var_os("PATH")?;
     let folders =
@@ -38,7 +38,7 @@ pub fn end_with_this_process(command: &mut Command) {
     let _ = command;
 }
 
-/// What any program needs to run on this system, with `home` as its home and its folder for temporary files.
+/// Returns what any program needs to run on this system, with `home` as its home and its folder for temporary files.
 pub fn bare_environment(home: &Path) -> BTreeMap<String, OsString> {
     let mut variables = BTreeMap::new();
     if cfg!(windows) {
@@ -63,7 +63,7 @@ pub fn bare_environment(home: &Path) -> BTreeMap<String, OsString> {
         .collect()
 }
 
-/// The folders of the system's own programs, such as the shell and the assembler.
+/// Lists the folders of the system's own programs, such as the shell and the assembler.
 pub fn system_folders() -> Vec<PathBuf> {
     if cfg!(windows) {
         vec![windows_folder().join("System32"), windows_folder()]
@@ -190,7 +190,7 @@ pub fn survive_file_size_limit() {
     }
 }
 
-/// How many files one kind of work may keep open, so that all kinds together stay within this process's limit.
+/// Returns how many files one kind of work may keep open, so that all kinds together stay within this process's limit.
 pub fn spare_files() -> usize {
     #[cfg(unix)]
     let limit = rustix::process::getrlimit(rustix::process::Resource::Nofile).current;

@@ -1,4 +1,4 @@
-//! Which of a kit's files differ from what they should hold.
+//! Works out which of a kit's files differ from what they should hold.
 
 use crate::error::{Error, Result};
 use crate::host::files;
@@ -10,12 +10,12 @@ use crate::project::Project;
 #[derive(Default)]
 pub struct StaleFiles {
     pub outputs: Vec<Output>,
-    /// Why the presets are left as they are.
+    /// This says why the presets are left as they are.
     pub presets_error: Option<Error>,
 }
 
 impl StaleFiles {
-    /// In the kit's folder, and the presets.
+    /// Compares the files in the kit's folder, and the presets.
     pub fn of(project: &Project, lock: &Lock, kit: &Kit) -> Result<Self> {
         kit.check_libraries()?;
         let folder = project.kit_folder(&kit.plan.kit);
@@ -43,7 +43,7 @@ impl StaleFiles {
         Ok(stale)
     }
 
-    /// All that is left of a named kit that the lock no longer has.
+    /// Finds all that is left of a named kit that the lock no longer has.
     pub fn of_removed(project: &Project, lock: &Lock, kit: &Name) -> Result<Self> {
         let mut stale = Self::default();
         if project.wants_presets() {

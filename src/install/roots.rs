@@ -39,7 +39,7 @@ pub(super) fn reserving(
     })
 }
 
-/// Whether `gc` would keep all that the kit uses.
+/// Tells whether `gc` would keep all that the kit uses.
 pub(super) fn is_recorded(installer: &Installer, project: &Project, kit: &Kit) -> bool {
     installer.store.recorded(project.path()).get(&kit.plan.kit) == Some(&kit.uses())
 }
@@ -64,7 +64,7 @@ pub fn record(
     rewrite_root(installer, project, lock, kit)
 }
 
-/// The project works without its record.
+/// A failure is only a warning, since the project works without its record.
 pub fn record_or_warn(installer: &Installer, project: &Project, lock: &Lock, kit: Option<&Kit>) {
     let Err(error) = record(installer, project, lock, kit) else {
         return;
@@ -117,7 +117,7 @@ fn bring_up_to_date(
     if let Some(kit) = kit {
         kits.insert(kit.plan.kit.clone(), kit.uses());
     }
-    // A moved project brings its other kits along. With no kit in hand, a record that is behind is mended too.
+    // A moved project brings its other kits along. With no kit in hand, a record that is behind is updated too.
     for name in lock.kits.keys() {
         let (folder, is_new) = (project.kit_folder(name), !kits.contains_key(name));
         if (is_new || kit.is_none())

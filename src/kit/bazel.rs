@@ -1,4 +1,4 @@
-//! The kit's environment, for `try-import %workspace%/.kitpin/bazelrc`.
+//! Writes the kit's environment, for `try-import %workspace%/.kitpin/bazelrc`.
 
 use super::environment::Environment;
 use crate::error::Result;

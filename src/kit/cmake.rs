@@ -1,4 +1,4 @@
-//! The toolchain file: quoted values, then one include. All logic is in `toolchains/`.
+//! Writes the toolchain file, which has quoted values and then one include. All logic is in `toolchains/`.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -16,7 +16,7 @@ use crate::toolchain::variables::{GPU_VARIABLES, MISLEADING_VARIABLES};
 use crate::toolchain::{Facts, Prefix};
 use crate::toolchain::{Toolchain, reproducible};
 
-/// `("name.cmake", text)`, from `build.rs`.
+/// `build.rs` generates these pairs of a module's name and its text.
 const MODULES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/toolchains.rs"));
 pub const BOOTSTRAP: &str = include_str!("../../toolchains/bootstrap.cmake");
 
@@ -227,11 +227,11 @@ fn variable_name(name: &str) -> String {
     name.to_uppercase().replace('-', "_")
 }
 
-/// Where a folder's path ends up.
+/// This says where a folder's path ends up.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub enum PathUse {
     InCmake,
-    /// Also in `PATH` and in programs.
+    /// It also ends up in `PATH` and in programs.
     InSearchPaths,
 }
 

@@ -1,4 +1,4 @@
-//! The kit's compilers, for build systems that take them by name.
+//! Names the kit's compilers, for build systems that take them by name.
 
 use std::path::Path;
 
@@ -6,7 +6,7 @@ use crate::host::{files, slashed};
 use crate::toolchain::Toolchain;
 use crate::toolchain::quote::posix_word;
 
-/// `CC` and `CXX`, unless C and C++ are left to the machine's compilers.
+/// Returns `CC` and `CXX`, unless C and C++ are left to the machine's compilers.
 pub fn variables(toolchain: &Toolchain, kit_folder: &Path) -> Vec<(String, String)> {
     let programs = toolchain.host_compilers(kit_folder).into_iter().flatten();
     let names = ["CC", "CXX"].map(String::from).into_iter();

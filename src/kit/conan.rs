@@ -1,4 +1,4 @@
-//! The kit as a profile of Conan 2. A profile is a Jinja template, so a path goes in as one of its strings.
+//! Writes the kit as a profile of Conan 2. A profile is a Jinja template, so a path goes in as one of its strings.
 
 use std::path::{Path, PathBuf};
 
@@ -65,7 +65,7 @@ fn settings(facts: &Facts) -> String {
     }
 }
 
-/// Its major number, which names the folder of its own headers. ROCm's version does not tell.
+/// Returns clang's major number, which names the folder of its own headers. ROCm's version does not tell.
 fn clang_release(facts: &Facts) -> Option<u64> {
     let clang = facts
         .tool(Role::Compiler.tool())
@@ -102,7 +102,7 @@ fn configuration(facts: &Facts) -> String {
     text
 }
 
-/// For the kit's CMake and Ninja, and for recipes that build without them.
+/// This environment serves the kit's CMake and Ninja, and recipes that build without them.
 fn environment(facts: &Facts, toolchain: &Toolchain, kit_folder: &Path) -> String {
     let mut text = String::new();
     let mut folders = Vec::new();
@@ -117,7 +117,7 @@ fn environment(facts: &Facts, toolchain: &Toolchain, kit_folder: &Path) -> Strin
     {
         folders.extend(prefix.path_folders());
     }
-    // Each goes in front of the earlier ones.
+    // Each folder goes in front of the earlier ones.
     for folder in folders.iter().rev() {
         text += &format!("PATH=+(path){}\n", literal(&slashed(folder)));
     }

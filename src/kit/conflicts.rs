@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::plan::{Plan, is_projects_library};
 use crate::toml_file::read_text;
 
-/// In the prefix of a source build, the CMake packages that it found in the catalog's prefixes: one name on each line.
+/// This file in a source build's prefix names the CMake packages that it found in the catalog's prefixes, one on each line.
 pub const FOUND_PACKAGES_FILE: &str = "share/kitpin/found-packages.txt";
 
 /// Members that are not installed yet have no files, and pass.

@@ -1,4 +1,4 @@
-//! Activation: the variables that make a kit work for builds without CMake.
+//! Works out the variables that activate a kit for builds without CMake.
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -78,7 +78,7 @@ impl Environment {
         }
     }
 
-    /// The kit's own part of a search path.
+    /// Returns the kit's own part of a search path.
     pub fn folders(&self, name: &str) -> Vec<PathBuf> {
         self.prepend
             .get(name)

@@ -1,4 +1,4 @@
-//! The files of a kit's folder.
+//! Lists the files of a kit's folder.
 
 use std::path::Path;
 
@@ -14,7 +14,7 @@ use crate::toolchain::{Facts, TOOLCHAIN_FILE, Toolchain};
 /// The CMake modules look for kitpin where this file says, before they try `PATH`.
 pub(super) const PROGRAM_NOTE: &str = "_program.txt";
 
-/// The files of a project's kit. The toolchain file comes last, so that it never names a file that is not there yet.
+/// Lists the files of a project's kit. The toolchain file comes last, so that it never names a file that is not there yet.
 pub fn outputs(facts: &Facts, folder: &Path) -> Result<Vec<Output>> {
     let toolchain = Toolchain::of(facts)?;
     let bazelrc = match facts.holder(Role::Hip) {
@@ -41,7 +41,7 @@ pub fn outputs(facts: &Facts, folder: &Path) -> Result<Vec<Output>> {
     Ok(outputs)
 }
 
-/// The files that a source build gets too.
+/// Lists the files that a source build gets too.
 pub fn outputs_for_building(
     facts: &Facts,
     toolchain: &Toolchain,

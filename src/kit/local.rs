@@ -1,4 +1,4 @@
-//! What a kit takes from this machine. It is kept in the kit's folder, never in the lock.
+//! Records what a kit takes from this machine. It is kept in the kit's folder, never in the lock.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -23,16 +23,16 @@ const SCHEMA: u32 = 1;
 #[serde(default)]
 pub struct Local {
     schema: u32,
-    /// `--winsysroot`
+    /// This is the value of `--winsysroot`.
     pub winsysroot: Option<PathBuf>,
-    /// From that folder or from Visual Studio.
+    /// This comes from that folder or from Visual Studio.
     pub sysroot: Option<Sysroot>,
     pub rocm: Option<Rocm>,
-    /// Known only if a source build needs it.
+    /// This is known only if a source build needs it.
     pub compiler: Option<SystemCompiler>,
-    /// The copy of kitpin that the kit's entry points start, if it has any.
+    /// The kit's entry points, if it has any, start this copy of kitpin.
     pub proxy: Option<PathBuf>,
-    /// What the toolchain file beside this was written for.
+    /// The toolchain file beside this file was written for these settings.
     pub settings: Settings,
     pub prefixes: BTreeMap<Name, PathBuf>,
 }

@@ -1,4 +1,4 @@
-//! One package of a kit, and where its files are.
+//! Describes one package of a kit, and where its files are.
 
 use std::path::PathBuf;
 
@@ -12,7 +12,7 @@ pub struct Member {
     pub id: PrefixId,
     pub path: PathBuf,
     pub presence: Presence,
-    /// False for an installation that was on the machine already.
+    /// This is false for an installation that was on the machine already.
     pub pinned: bool,
 }
 

@@ -1,4 +1,4 @@
-//! The kit as a machine file of Meson: for `--native-file`, or in a cross kit for `--cross-file`.
+//! Writes the kit as a machine file of Meson: for `--native-file`, or in a cross kit for `--cross-file`.
 
 use std::path::{Path, PathBuf};
 
@@ -59,7 +59,7 @@ pub fn render(facts: &Facts, toolchain: &Toolchain, kit_folder: &Path) -> String
     text
 }
 
-/// By the names under which Meson and `find_program()` ask for them.
+/// Lists the programs by the names under which Meson and `find_program()` ask for them.
 fn programs(
     facts: &Facts,
     toolchain: &Toolchain,

@@ -1,4 +1,4 @@
-//! A plan and its prefixes, the facts that they come to, and what is made of those: one file for each output.
+//! Turns a plan and its prefixes into facts, and those into a kit's files. Each output has a module of its own.
 
 mod bazel;
 mod cmake;
@@ -49,7 +49,7 @@ pub struct Kit {
     pub local: Local,
     /// Source builds come last, each after those that it sees.
     pub members: Vec<Member>,
-    /// `KITPIN_HOME`
+    /// This is `KITPIN_HOME`.
     pub store: PathBuf,
 }
 
@@ -60,19 +60,19 @@ impl Kit {
             .find(|member| member.recipe.name == *name)
     }
 
-    /// The member that has this role in the project's own builds.
+    /// Returns the member that has this role in the project's own builds.
     pub fn holder(&self, role: Role) -> Option<&Member> {
         self.member(self.plan.roles.holder(role)?)
             .filter(|_| self.plan.has(role))
     }
 
-    /// The member that compiles C and C++, unless that is left to CMake.
+    /// Returns the member that compiles C and C++, unless that is left to CMake.
     pub fn compiler(&self) -> Option<&Member> {
         self.holder(Role::Compiler)
             .filter(|_| self.plan.has_own_compiler())
     }
 
-    /// The members that the project's own builds get, in the order of searching.
+    /// Lists the members that the project's own builds get, in the order of searching.
     pub fn active(&self) -> Vec<&Member> {
         self.in_search_order(|name| self.plan.is_active(name))
     }
@@ -155,7 +155,7 @@ impl Kit {
         }
     }
 
-    /// `KITPIN_KIT_ID`, a hash of all that decides whether two builds' libraries link together.
+    /// Returns `KITPIN_KIT_ID`, a hash of all that decides whether two builds' libraries link together.
     pub fn id(&self) -> String {
         let key_of = |role| self.holder(role).map(|member| member.id.key);
         let plan = &self.plan;
@@ -181,7 +181,7 @@ impl Kit {
         Ok(())
     }
 
-    /// What the store must keep for this kit.
+    /// Returns what the store must keep for this kit.
     pub fn uses(&self) -> Uses {
         let mut uses = Uses {
             proxy: self.local.proxy.as_deref().map(crate::host::files::name_of),

@@ -1,4 +1,4 @@
-//! A file as kitpin wants it to be.
+//! Describes a file as kitpin wants it to be.
 
 use std::path::{Path, PathBuf};
 
@@ -7,25 +7,25 @@ use crate::host::files;
 use crate::host::pending::{self, Pending};
 use crate::host::pending_folder::PendingFolder;
 
-/// Beside the toolchain file. No kit can have this name.
+/// This folder lies beside the toolchain file. No kit can have this name.
 pub const MODULES_FOLDER: &str = "_cmake";
 
 #[derive(Clone, Debug)]
 pub enum Output {
     Write(PathBuf, String),
-    /// A folder whose files belong together, each with its name and text. They all appear in one step.
+    /// This is a folder whose files belong together, each with its name and text. They all appear in one step.
     Folder(PathBuf, Vec<(&'static str, &'static str)>),
-    /// A text that can be run.
+    /// This is a text that can be run.
     Script(PathBuf, String),
-    /// A symbolic link and its target, where the file system has links.
+    /// This is a symbolic link and its target, where the file system has links.
     Link(PathBuf, PathBuf),
-    /// A program, and the paths of its copies. These are asked for only when they have to be made.
+    /// This is a program, and the paths of its copies. These are asked for only when they have to be made.
     Copies(PathBuf, Vec<PathBuf>),
     Remove(PathBuf),
 }
 
 impl Output {
-    /// For a file that only some kits have.
+    /// Writes or removes a file that only some kits have.
     pub fn write_or_remove(path: PathBuf, text: Option<String>) -> Self {
         match text {
             Some(text) => Self::Write(path, text),
@@ -44,7 +44,7 @@ impl Output {
         }
     }
 
-    /// The paths of all its files.
+    /// Lists the paths of all its files.
     pub fn paths(&self) -> Vec<PathBuf> {
         match self {
             Self::Folder(path, texts) => texts.iter().map(|(name, _)| path.join(name)).collect(),
@@ -53,7 +53,7 @@ impl Output {
         }
     }
 
-    /// In bytes.
+    /// Returns the size in bytes.
     pub fn size(&self) -> u64 {
         match self {
             Self::Write(_, text) | Self::Script(_, text) => text.len() as u64,
@@ -63,7 +63,7 @@ impl Output {
         }
     }
 
-    /// Whether the disk has something else.
+    /// Tells whether the disk has something else.
     pub fn is_stale(&self) -> bool {
         let differs = |path: &Path, text: &str| {
             !std::fs::read(path).is_ok_and(|bytes| bytes == text.as_bytes())

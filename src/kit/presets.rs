@@ -1,4 +1,4 @@
-//! Each kit's CMake presets, in `CMakeUserPresets.json`. kitpin touches only the presets that are as it wrote them.
+//! Keeps each kit's CMake presets, in `CMakeUserPresets.json`. kitpin touches only the presets that are as it wrote them.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -13,24 +13,24 @@ use crate::toml_file::read_text;
 use crate::toolchain::TOOLCHAIN_FILE;
 
 pub const FILE: &str = "CMakeUserPresets.json";
-/// The first version with `toolchainFile`.
+/// This is the first version with `toolchainFile`.
 const VERSION: u64 = 3;
-/// The first version with `include`, by which Conan adds its presets.
+/// This is the first version with `include`, by which Conan adds its presets.
 const VERSION_FOR_CONAN: u64 = 4;
 const LISTS: [&str; 3] = ["configurePresets", "buildPresets", "testPresets"];
 
 const BUILD_TYPES: [&str; 2] = ["Debug", "Release"];
 
-/// A configure, build and test preset of one name.
+/// This stands for a configure, build and test preset of one name.
 pub struct Preset {
     pub name: String,
-    /// In the project. clangd looks for `build/compile_commands.json` by itself.
+    /// This folder lies in the project. clangd looks for `build/compile_commands.json` by itself.
     pub build_folder: String,
     build_type: Option<&'static str>,
 }
 
 impl Preset {
-    /// The one without a build type.
+    /// Returns the preset without a build type.
     pub fn plain(kit: &Name) -> Self {
         let end = if *kit == *DEFAULT_KIT {
             String::new()
@@ -40,7 +40,7 @@ impl Preset {
         Self::ending_in(&end, None)
     }
 
-    /// That, and one for each build type. `kits` are all of the project's.
+    /// Lists the plain preset, and one for each build type. `kits` are all of the project's.
     pub fn all_of(kit: &Name, kits: &[&Name]) -> Vec<Self> {
         let mut presets = vec![Self::plain(kit)];
         for build_type in BUILD_TYPES {
@@ -61,8 +61,8 @@ impl Preset {
         })
     }
 
-    /// The kit and the preset for which kitpin wrote this entry, going by its mark and its name. A copy that the user
-    /// has renamed still has the mark.
+    /// Returns the kit and the preset for which kitpin wrote this entry, going by its marker and its name. A copy that the
+    /// user has renamed still has the marker.
     fn of_entry(entry: &Value) -> Option<(Name, Self)> {
         let mark = &entry["vendor"]["kitpin"];
         let kit: Name = mark["kit"].as_str()?.parse().ok()?;
@@ -87,7 +87,7 @@ impl Preset {
     }
 }
 
-/// The file with this kit's presets in it, less those of kits that are gone. `None` if it is right already.
+/// Returns the file with this kit's presets and without those of kits that are gone, or `None` if it is right already.
 pub fn merged(plan: &Plan, project: &Path, kits: &[&Name]) -> Result<Option<Output>> {
     let path = project.join(FILE);
     let old = read(&path)?;
@@ -125,7 +125,7 @@ pub fn merged(plan: &Plan, project: &Path, kits: &[&Name]) -> Result<Option<Outp
     Ok((old.as_ref() != Some(&new)).then(|| Output::Write(path, format!("{new:#}\n"))))
 }
 
-/// The file less the presets of kits that are gone. `None` if it has none.
+/// Returns the file without the presets of kits that are gone, or `None` if it has none.
 pub fn pruned(project: &Path, kits: &[&Name]) -> Result<Option<Output>> {
     let path = project.join(FILE);
     let Some(old) = read(&path)? else {
@@ -161,7 +161,7 @@ pub fn check_unused(project: &Path, kit: &Name) -> Result<()> {
         .hint("delete them, or base them on another kit's presets; then run the command again"))
 }
 
-/// Whether the project is in a git repository whose own rules do not name the file.
+/// Tells whether the project is in a git repository whose own rules do not name the file.
 pub fn is_unknown_to_git(project: &Path) -> bool {
     let Some(top) = project
         .ancestors()
@@ -184,7 +184,7 @@ fn has_kit(preset: &Value, kits: &[&Name]) -> bool {
         .any(|kit| preset["vendor"]["kitpin"]["kit"] == ***kit)
 }
 
-/// Of kitpin's own presets. One to which a user's preset refers stays too, since CMake would refuse the whole file.
+/// Drops only kitpin's own presets. One to which a user's preset refers stays too, since CMake would refuse the whole file.
 fn drop_unless(file: &mut Value, stays: impl Fn(&Value) -> bool) {
     let users = entries(file).filter(|entry| !is_ours(entry));
     let used = BTreeSet::from_iter(users.flat_map(references).map(str::to_owned));
@@ -200,7 +200,7 @@ fn drop_unless(file: &mut Value, stays: impl Fn(&Value) -> bool) {
     }
 }
 
-/// The presets of every sort, also those for packages and workflows.
+/// Lists the presets of every sort, also those for packages and workflows.
 fn entries(file: &Value) -> impl Iterator<Item = &Value> {
     let lists = LISTS
         .into_iter()
@@ -208,7 +208,7 @@ fn entries(file: &Value) -> impl Iterator<Item = &Value> {
     lists.filter_map(|list| file[list].as_array()).flatten()
 }
 
-/// The names of the presets that an entry builds on.
+/// Lists the names of the presets that an entry builds on.
 fn references(entry: &Value) -> impl Iterator<Item = &str> {
     let items = |key: &str| entry[key].as_array().into_iter().flatten();
     let steps = items("steps").map(|step| &step["name"]);
@@ -220,7 +220,7 @@ fn references(entry: &Value) -> impl Iterator<Item = &str> {
         .filter_map(Value::as_str)
 }
 
-/// Those with a build type stand after every kit's plain one.
+/// Presets with a build type stand after every kit's plain one.
 fn put(all: &mut Vec<Value>, preset: Value) {
     let has_type = |preset: &Value| preset["vendor"]["kitpin"]["build-type"].is_string();
     if let Some(place) = all.iter_mut().find(|other| other["name"] == preset["name"]) {
@@ -238,7 +238,7 @@ fn uses_conan(project: &Path) -> bool {
     names.iter().any(|name| project.join(name).exists())
 }
 
-/// Conan adds its presets only to a file with its mark. One that holds the user's own stays closed to it.
+/// Conan adds its presets only to a file with its marker. One that holds the user's own stays closed to it.
 fn admit_conan(file: &mut Value) {
     if entries(file).all(is_ours) && file["vendor"].is_null() {
         file["vendor"] = json!({ "conan": {} });
@@ -267,7 +267,7 @@ fn is_part_of(part: &Value, whole: &Value) -> bool {
     }
 }
 
-/// Whether the user has given this name to a preset that kitpin did not write under it.
+/// Tells whether the user has given this name to a preset that kitpin did not write under it.
 fn has_users_preset(file: &Value, name: &str) -> bool {
     let lists = LISTS.iter().filter_map(|list| file[list].as_array());
     lists
@@ -275,7 +275,7 @@ fn has_users_preset(file: &Value, name: &str) -> bool {
         .any(|entry| entry["name"] == name && Preset::of_entry(entry).is_none())
 }
 
-/// As a plain value, since all that the user has in the file must survive.
+/// Reads the file as a plain value, since all that the user has in the file must survive.
 fn read(path: &Path) -> Result<Option<Value>> {
     let Some(text) = read_text(path)? else {
         return Ok(None);
@@ -290,7 +290,7 @@ fn read(path: &Path) -> Result<Option<Value>> {
     Ok(Some(value))
 }
 
-/// They hold no path of this machine.
+/// The values hold no path of this machine.
 fn values(kit: &Name, preset: &Preset, uses_ninja: bool) -> [Value; 3] {
     let own = &preset.name;
     let folder = if *kit == *DEFAULT_KIT {
@@ -321,7 +321,7 @@ fn values(kit: &Name, preset: &Preset, uses_ninja: bool) -> [Value; 3] {
     let mut test = build.clone();
     if let Some(build_type) = preset.build_type {
         configure["cacheVariables"]["CMAKE_BUILD_TYPE"] = build_type.into();
-        // For generators with several configurations.
+        // This is for generators with several configurations.
         build["configuration"] = build_type.into();
         test["configuration"] = build_type.into();
         test["output"] = json!({ "outputOnFailure": true });

@@ -1,5 +1,5 @@
-//! Where a library of the project has the same headers or CMake packages as another package of the kit. The order of
-//! the search paths alone does not settle those: a build may name the other package's folders itself.
+//! Finds out where a library of the project has the same headers or CMake packages as another package of the kit. The order
+//! of the search paths alone does not settle those: a build may name the other package's folders itself.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -9,7 +9,7 @@ use crate::host::files::{children, name_of};
 use crate::host::slashed;
 use crate::toolchain::{Facts, Prefix};
 
-/// For `toolchains/pinned-libraries.cmake`.
+/// Sets the variables that `toolchains/pinned-libraries.cmake` reads.
 pub fn describe(facts: &Facts, variables: &mut Variables) {
     let (libraries, others) = libraries_and_others(facts);
     let paths = |prefixes: &[&Prefix]| Vec::from_iter(prefixes.iter().map(|own| own.path.clone()));
@@ -34,7 +34,7 @@ pub fn describe(facts: &Facts, variables: &mut Variables) {
     }
 }
 
-/// The `include` or `lib` folders of the project's libraries that share a name with that folder of `other`.
+/// Lists the `include` or `lib` folders of the project's libraries that share a name with that folder of `other`.
 pub fn folders_ahead_of(facts: &Facts, other: &Prefix, folder: &str) -> Vec<PathBuf> {
     if other.is_projects_library {
         return Vec::new();
@@ -58,7 +58,7 @@ pub fn folders_ahead_of(facts: &Facts, other: &Prefix, folder: &str) -> Vec<Path
         .collect()
 }
 
-/// The folder of each CMake package in a prefix, by the package's name in lower case.
+/// Returns the folder of each CMake package in a prefix, by the package's name in lower case.
 pub fn cmake_packages(prefix: &Path) -> BTreeMap<String, PathBuf> {
     let mut folders = vec![prefix.to_owned(), prefix.join("cmake")];
     folders.extend(entries(&prefix.join("cmake")));

@@ -1,4 +1,4 @@
-//! An environment, written for a shell. Applying the result twice is the same as applying it once.
+//! Writes an environment for a shell. Applying the result twice is the same as applying it once.
 
 use super::environment::Environment;
 use crate::error::{Error, Result, join_with};
@@ -16,7 +16,7 @@ pub enum Shell {
     Fish,
     #[value(alias = "pwsh")]
     Powershell,
-    /// A batch file, for `call`.
+    /// This is a batch file, for `call`.
     Cmd,
     /// Appends to the files in `GITHUB_ENV` and `GITHUB_PATH`.
     Github,
@@ -101,7 +101,7 @@ impl Shell {
         Ok(text)
     }
 
-    /// A word of a command that the user is told to type.
+    /// Quotes a word of a command that the user is told to type.
     pub fn word(text: &str) -> String {
         match posix_word(text) {
             quoted if cfg!(windows) && quoted != text => format!("\"{text}\""),

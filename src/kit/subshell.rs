@@ -18,7 +18,7 @@ pub const VARIABLE: &str = "KITPIN_SHELL";
 
 pub struct Subshell {
     pub command: Command,
-    /// Its start-up file, which deletes itself when it is read.
+    /// This holds the shell's start-up file, which deletes itself when it is read.
     folder: Option<TempDir>,
 }
 
@@ -125,7 +125,7 @@ impl Subshell {
     }
 }
 
-/// The line that gives a variable the value that it has now.
+/// Returns the line that gives a variable the value that it has now.
 fn restore(variable: &str) -> String {
     match host::var(variable) {
         Some(value) => format!("export {variable}={}", single_quoted(&value)),

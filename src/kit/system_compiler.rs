@@ -1,4 +1,4 @@
-//! The machine's own C and C++ compilers, for source builds that the kit has no compiler for.
+//! Finds the machine's own C and C++ compilers, for source builds that the kit has no compiler for.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -54,7 +54,7 @@ fn stated_version(compiler: &Path, arguments: &[String]) -> Result<String> {
     Ok(stated.lines().next().unwrap_or_default().to_owned())
 }
 
-/// As CMake reads the variable: a program, or else a program and its first arguments.
+/// Reads the variable as CMake does: as a program, or else as a program and its first arguments.
 fn find_command(variable: &str, usual: &str, host: Platform) -> Result<(PathBuf, Vec<String>)> {
     let text = host::var(variable).unwrap_or_else(|| usual.into());
     let words =

@@ -1,4 +1,4 @@
-//! The `set(KITPIN_...)` lines of a toolchain file.
+//! Writes the `set(KITPIN_...)` lines of a toolchain file.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use crate::error::{Error, Result};
 use crate::host::slashed;
 
-/// Lists, by their names after `KITPIN_`.
+/// This holds lists, by their names after `KITPIN_`.
 #[derive(Default)]
 pub struct Variables(BTreeMap<String, Vec<String>>);
 
@@ -57,7 +57,7 @@ impl Variables {
     }
 }
 
-/// A quoted argument that stays text.
+/// Makes a quoted argument that stays text.
 fn quote(value: &str) -> String {
     let mut quoted = String::from('"');
     for c in value.chars() {

@@ -1,4 +1,4 @@
-//! The kit as a triplet of vcpkg.
+//! Writes the kit as a triplet of vcpkg.
 
 use crate::model::{Arch, Os, Runtime};
 use crate::toolchain::Facts;

@@ -1,4 +1,4 @@
-//! The list of the files that kitpin has written into a kit's folder. It deletes no others there.
+//! Keeps the list of the files that kitpin has written into a kit's folder. It deletes no others there.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -16,7 +16,7 @@ use crate::toolchain::flags::OVERLAY_FILE;
 const FILE: &str = "written.json";
 const SCHEMA: u32 = 1;
 
-/// The files that kitpin may put into a kit's folder, apart from those in `OWN_FOLDERS`.
+/// kitpin may put these files into a kit's folder, besides those in `OWN_FOLDERS`.
 const OWN_FILES: [&str; 10] = [
     OVERLAY_FILE,
     PROGRAM_NOTE,
@@ -34,7 +34,7 @@ const OWN_FOLDERS: [&str; 4] = ["_cmake", "_pkgconfig", "_reproducible", "_tools
 #[derive(Deserialize, Serialize)]
 struct Written {
     schema: u32,
-    /// They count from the kit's folder. A file stays on the list after it has been deleted.
+    /// The paths count from the kit's folder. A file stays on the list after it has been deleted.
     files: BTreeSet<String>,
 }
 
@@ -52,8 +52,8 @@ pub fn check_kit_name(kit: &Name) -> Result<()> {
     }
 }
 
-/// Those of the outputs for a kit's folder that have something to do, without the removal of any file that kitpin has
-/// not written. The new list comes first, so that it has every file even after a kill.
+/// Returns the outputs for a kit's folder that have something to do, without the removal of any file that kitpin has not
+/// written. The new list comes first, so that it has every file even after a kill.
 pub fn still_to_do(mut outputs: Vec<Output>, folder: &Path) -> Result<Vec<Output>> {
     outputs.retain(Output::is_stale);
     if outputs.is_empty() {
@@ -99,7 +99,7 @@ pub fn still_to_do(mut outputs: Vec<Output>, folder: &Path) -> Result<Vec<Output
     Ok(to_do)
 }
 
-/// What takes a kit's whole folder away, or only kitpin's files if it holds others too.
+/// Returns outputs that take a kit's whole folder away, or only kitpin's files if it holds others too.
 pub fn removal(folder: &Path) -> Result<Vec<Output>> {
     let mut written = Written::read(folder)?;
     written.files.insert(FILE.into());
@@ -127,7 +127,7 @@ impl Written {
         Ok(Self::deserialize(value).unwrap_or_else(|_| Self::by_names(folder)))
     }
 
-    /// For a kit whose list is lost, and for one that kitpin 0.1 installed, which kept none.
+    /// Goes by the files' names, for a kit whose list is lost and for one that kitpin 0.1 installed, which kept none.
     fn by_names(folder: &Path) -> Self {
         let mut paths = Vec::new();
         if folder.join("local.toml").is_file() {
@@ -164,7 +164,7 @@ impl Written {
     }
 }
 
-/// The files and links at and below a path. No link is followed.
+/// Lists the files and links at and below a path. No link is followed.
 fn files_at(path: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     let items = walkdir::WalkDir::new(path)
         .follow_root_links(false)

@@ -1,4 +1,4 @@
-//! Defines gPU targets, and the table of chips that maps products and PCI ids to them.
+//! Defines GPU targets, and the table of chips that maps products and PCI ids to them.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;

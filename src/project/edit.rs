@@ -14,7 +14,7 @@ pub enum Change {
     RemovePackage(Name),
     Setting(&'static str, Value),
     RemoveSetting(&'static str),
-    /// A named kit's table, with which it inherits everything.
+    /// This adds a named kit's table, with which it inherits everything.
     Kit,
     RemoveKit,
 }
@@ -158,7 +158,7 @@ fn without_empty_tables(table: toml::Table) -> toml::Table {
     kept
 }
 
-/// The table at `path` among the bare values.
+/// Returns the table at `path` among the bare values.
 fn bare_table<'a>(top: &'a mut toml::Table, path: &[&str]) -> Result<&'a mut toml::Table> {
     let mut current = top;
     for key in path {
@@ -169,7 +169,7 @@ fn bare_table<'a>(top: &'a mut toml::Table, path: &[&str]) -> Result<&'a mut tom
     Ok(current)
 }
 
-/// The key as the user spelt it.
+/// Returns the key as the user spelt it.
 fn spelling<'a>(mut keys: impl Iterator<Item = &'a str>, key: &str) -> String {
     let found = keys.find(|found| found.trim().eq_ignore_ascii_case(key));
     found.unwrap_or(key).to_owned()
@@ -252,7 +252,7 @@ fn set_request(packages: &mut dyn TableLike, name: &str, value: Value) {
     }
 }
 
-/// `None` if the key is a table, or no comment stands above it. Its line may hold other keys too.
+/// Returns `None` if the key is a table, or no comment stands above it. Its line may hold other keys too.
 fn without_own_line(
     document: &mut DocumentMut,
     path: &[&str],
@@ -275,7 +275,7 @@ fn without_own_line(
     Ok(String::from_iter(lines).parse().ok())
 }
 
-/// The comments above it move to the end of the file.
+/// The comments above the key move to the end of the file.
 fn remove(document: &mut DocumentMut, path: &[&str], key: &str) -> Result<()> {
     let parent = table(document, path)?;
     let comments = comments_above(parent, key);

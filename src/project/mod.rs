@@ -25,7 +25,7 @@ const SCHEMA: u32 = 1;
 #[derive(Clone, Debug)]
 pub struct Project {
     pub dir: PathBuf,
-    /// With the edits so far.
+    /// This includes the edits so far.
     file: TomlFile,
     content: Content,
     /// As it is on disk.
@@ -49,7 +49,7 @@ struct Content {
 }
 
 impl Project {
-    /// The project at or above `start`.
+    /// Finds the project at or above `start`.
     pub fn find(start: &Path) -> Result<Option<Self>> {
         for dir in start.ancestors() {
             if let Some(project) = Self::open(dir)? {
@@ -75,7 +75,7 @@ impl Project {
         }))
     }
 
-    /// A project that exists only in memory until it is saved.
+    /// Makes a project that exists only in memory until it is saved.
     pub fn new(dir: &Path) -> Result<Self> {
         let file = TomlFile::new(
             dir.join(FILE),
@@ -90,7 +90,7 @@ impl Project {
         })
     }
 
-    /// The project at or above `start`, else a new one there.
+    /// Finds the project at or above `start`, or else makes a new one there.
     pub fn find_or_new(start: &Path) -> Result<Self> {
         Self::find(start)?.map_or_else(|| Self::new(start), Ok)
     }
@@ -104,7 +104,7 @@ impl Project {
         }
     }
 
-    /// The same, but `None` if that is what this one started from.
+    /// Loads the project again, but returns `None` if the file is still what this one started from.
     pub fn reloaded_if_changed(&self) -> Result<Option<Self>> {
         let now = self.reloaded()?;
         Ok((now.saved_text != self.saved_text || now.lock != self.lock).then_some(now))
@@ -139,7 +139,7 @@ impl Project {
         self.content.presets != Some(false)
     }
 
-    /// Whether activation also names the kit's compilers.
+    /// Tells whether activation also names the kit's compilers.
     pub fn exports_compilers(&self, kit: &Name) -> bool {
         let own = self.content.kits.get(kit);
         own.and_then(|own| own.export_compilers)
@@ -163,7 +163,7 @@ impl Project {
         }
     }
 
-    /// Every kit, with what it inherits. Without packages, the top level only serves the named kits.
+    /// Lists every kit, with what it inherits. Without packages, the top level only serves the named kits.
     pub fn kit_requests(&self) -> BTreeMap<Name, KitRequest> {
         let content = &self.content;
         let mut base = content.settings.clone();
@@ -247,7 +247,7 @@ impl Project {
 fn parse(file: &TomlFile) -> Result<Content> {
     let mut content: Content = file.parse(SCHEMA).map_err(|error| {
         let key = error.details().subject.as_deref();
-        // A setting at the top, where a table's header was forgotten.
+        // The key may be a setting at the top, where a table's header was forgotten.
         if error.kind() == Kind::UnknownKey && key.is_some_and(Settings::has_key) {
             return error.hint("this key belongs under `[settings]`");
         }

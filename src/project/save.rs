@@ -17,19 +17,19 @@ use crate::store;
 use crate::toml_file::{TomlFile, fits_limit};
 
 impl Project {
-    /// `.kitpin/.gitignore`, which is written once and never again.
+    /// Returns the path of `.kitpin/.gitignore`, which is written once and never again.
     pub fn landmark(&self) -> PathBuf {
         self.kit_folder(&Name::known(DEFAULT_KIT))
             .join(".gitignore")
     }
 
-    /// `kitpin.toml`, if its meaning has changed.
+    /// Returns `kitpin.toml`, if its meaning has changed.
     pub fn requests_output(&self) -> Option<Output> {
         let write = || Output::Write(self.path().to_owned(), self.file.saved_form());
         self.is_edited().then(write)
     }
 
-    /// `kitpin.toml` and the lock, if their meaning has changed.
+    /// Returns `kitpin.toml` and the lock, if their meaning has changed.
     pub fn outputs(&self, lock: &Lock) -> Result<Vec<Output>> {
         let mut outputs = Vec::from_iter(self.requests_output());
         if let Some(text) = self.changed_lock_text(lock)? {
@@ -41,7 +41,7 @@ impl Project {
         Ok(outputs)
     }
 
-    /// `None` if the project has this lock already. One that is too large to be read again is refused.
+    /// Returns `None` if the project has this lock already. One that is too large to be read again is refused.
     pub fn changed_lock_text(&self, lock: &Lock) -> Result<Option<String>> {
         if self.lock.as_ref() == Some(lock) {
             return Ok(None);
@@ -90,7 +90,7 @@ impl Project {
     }
 
     fn write(&self, outputs: &[Output], flush: bool) -> Result<()> {
-        // It stands where `has_remains` looks, for as long as any other may be left anywhere.
+        // This file stands where `has_remains` looks, for as long as any other may be left anywhere.
         let sign = Pending::new(&self.dir.join(PENDING), b"")?;
         let (mut new_files, mut links, mut removals) = (Vec::new(), Vec::new(), Vec::new());
         let mut new_folders = Vec::new();
@@ -171,13 +171,13 @@ impl Project {
         .with_kind(Kind::DiskFull)
     }
 
-    /// Whether a `save` was killed, or is under way.
+    /// Tells whether a `save` was killed, or is under way.
     pub fn has_remains(&self) -> bool {
         let paths = files::children(&self.dir).unwrap_or_default();
         paths.iter().any(|path| pending::is_pending(path))
     }
 
-    /// Those in the project's own folder come last.
+    /// Lists the files that a `save` has left. Those in the project's own folder come last.
     fn remains(&self) -> impl Iterator<Item = PathBuf> {
         let own = walkdir::WalkDir::new(self.kit_folder(&Name::known(DEFAULT_KIT)));
         let own = own.into_iter().flatten().map(walkdir::DirEntry::into_path);

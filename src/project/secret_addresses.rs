@@ -8,7 +8,7 @@ use toml_edit::{DocumentMut, Item, Table};
 use crate::secret::secret_part;
 use crate::toml_file::TomlFile;
 
-/// `None` if the lock has no such address.
+/// Returns `None` if the lock has no such address.
 pub(super) fn without_secret_addresses(lock: &TomlFile) -> Option<TomlFile> {
     let mut document: DocumentMut = lock.editable().ok()?;
     let recipes = document.get_mut("recipes")?.as_table_mut()?;

@@ -17,10 +17,10 @@ use crate::host::pending;
 use crate::host::{self, files};
 use crate::report::{Report, check_interrupt};
 
-/// What a run of `gc` is asked for.
+/// This says what a run of `gc` is asked for.
 #[derive(Clone, Copy)]
 pub struct Collection<'a> {
-    /// Without this it only looks, and writes nothing.
+    /// Without this, `gc` only looks, and writes nothing.
     pub keeps_installs_out: bool,
     /// The projects and installed files of these machines count as gone.
     pub gone: &'a [String],
@@ -29,13 +29,13 @@ pub struct Collection<'a> {
     pub paths_in: PathsIn,
 }
 
-/// What `gc` would remove. While this lives, no install runs.
+/// This is what `gc` would remove. While this lives, no install runs.
 #[derive(Default)]
 pub struct Garbage {
     pub items: Vec<Item>,
-    /// The prefixes that stay.
+    /// These prefixes stay.
     pub kept: Vec<Kept>,
-    /// The roots of projects that are gone, and the inventories and lock files of all that goes.
+    /// These are the roots of projects that are gone, and the inventories and lock files of all that goes.
     records: Vec<PathBuf>,
     _lock: Option<Lock>,
 }
@@ -53,9 +53,9 @@ pub struct Kept {
     /// Less those that an older prefix that stays has too.
     pub bytes: u64,
     pub projects: Vec<Holder>,
-    /// The files that `cmake --install` has installed and that need it.
+    /// `cmake --install` has installed these files, which need the prefix.
     pub files: Vec<InstalledFile>,
-    /// Whether a program that `kitpin run` has started still has it.
+    /// This is true if a program that `kitpin run` has started still has it.
     pub running: bool,
 }
 
@@ -76,7 +76,7 @@ pub enum ItemKind {
 }
 
 impl ItemKind {
-    /// The name of the prefix or archive to which a file belongs.
+    /// Returns the name of the prefix or archive to which a file belongs.
     fn owner_of(self, path: &Path) -> String {
         let name = files::name_of(path);
         let endings: &[&str] = match self {
@@ -232,7 +232,7 @@ impl Store {
         Ok(kept)
     }
 
-    /// The roots to honour, and the files of the others.
+    /// Returns the roots to honour, and the files of the others.
     fn live_roots(&self, gone: &[String]) -> Result<(Vec<Root>, Vec<PathBuf>)> {
         let (mut roots, mut dead) = (Vec::new(), Vec::new());
         for path in files::children(&self.root.join("roots"))? {
@@ -283,7 +283,7 @@ impl Garbage {
         self.items.iter().map(|item| item.bytes).sum()
     }
 
-    /// What cannot be removed leaves `items`, and the rest goes all the same. Returns why.
+    /// What cannot be removed leaves `items`, and the rest goes all the same. The result says why.
     pub fn remove(&mut self) -> Result<Vec<Error>> {
         let mut failures = Vec::new();
         for path in &self.records {

@@ -1,4 +1,4 @@
-//! Which project uses which prefixes and archives, so that `gc` keeps them.
+//! Records which project uses which prefixes and archives, so that `gc` keeps them.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -15,7 +15,7 @@ use crate::report::Report;
 pub struct Uses {
     pub prefixes: BTreeSet<String>,
     pub archives: BTreeSet<Digest>,
-    /// The file name of the compiler proxy that the kit's entry points start.
+    /// This is the file name of the compiler proxy that the kit's entry points start.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub proxy: Option<String>,
 }
@@ -24,10 +24,10 @@ pub struct Uses {
 pub(super) struct Root {
     schema: u32,
     pub machine: String,
-    /// The project's `kitpin.toml`.
+    /// This is the project's `kitpin.toml`.
     pub project: PathBuf,
     pub kits: BTreeMap<Name, Uses>,
-    /// Whether the project had its `.kitpin/` yet.
+    /// This is true if the project had its `.kitpin/` yet.
     #[serde(default)]
     settled: bool,
 }
@@ -64,7 +64,7 @@ fn inode(path: &Path) -> Option<u64> {
     inode_and_links(path).map(|(inode, _)| inode)
 }
 
-/// A second name for a file in the project. While the file has a name elsewhere, the project has only moved.
+/// Returns a second name for a file in the project. While the file has a name elsewhere, the project has only moved.
 pub(super) fn anchor(root_file: &Path) -> PathBuf {
     root_file.with_extension("anchor")
 }
@@ -85,7 +85,7 @@ impl Store {
         }
     }
 
-    /// Whether the root was written before the project had this landmark.
+    /// Tells whether the root was written before the project had its present `.kitpin/.gitignore`.
     pub fn lacks_anchor(&self, project: &Path, landmark: &Path) -> bool {
         let path = self.root_file(project);
         let is_other =

@@ -1,4 +1,4 @@
-//! All that a kit's outputs are made from. A project's kit has these facts, and so has each source build.
+//! Defines all that a kit's outputs are made from. A project's kit has these facts, and so has each source build.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -16,33 +16,33 @@ use crate::plan::DEFAULT_KIT;
 #[derive(Clone, Debug)]
 pub struct Facts {
     pub kit: Name,
-    /// `KITPIN_KIT_ID`
+    /// This is `KITPIN_KIT_ID`.
     pub id: String,
-    /// `KITPIN_HOME`
+    /// This is `KITPIN_HOME`.
     pub store: PathBuf,
-    /// The copy of kitpin that the entry points start.
+    /// The entry points start this copy of kitpin.
     pub proxy: PathBuf,
     pub host: Platform,
     pub settings: Settings,
-    /// In the order of searching.
+    /// These are in the order of searching.
     pub prefixes: Vec<Prefix>,
-    /// Microsoft's headers and libraries, where no prefix has them.
+    /// These are Microsoft's headers and libraries, where no prefix has them.
     pub machine_sysroot: Option<Sysroot>,
     pub oldest_cmake: Option<Version>,
-    /// `None` in a project's own kit.
+    /// This is `None` in a project's own kit.
     pub package: Option<Package>,
 }
 
-/// What a source build is making.
+/// This is what a source build is making.
 #[derive(Clone, Debug)]
 pub struct Package {
-    /// Where its files will end up.
+    /// Its files will end up here.
     pub prefix: PathBuf,
-    /// Where they are until then.
+    /// They are here until then.
     pub installed: PathBuf,
 }
 
-/// A package as a build sees it. Its serialised form goes into the key of a source build.
+/// This is a package as a build sees it. Its serialised form goes into the key of a source build.
 #[derive(Clone, Debug, Serialize)]
 pub struct Prefix {
     pub name: Name,
@@ -50,7 +50,7 @@ pub struct Prefix {
     pub aliases: List<Version>,
     pub key: Digest,
     pub roles: BTreeSet<Role>,
-    /// With only those `tools` that the kit takes from this package.
+    /// The layout has only those `tools` that the kit takes from this package.
     pub layout: Layout,
     pub pinned: bool,
     pub from_source: bool,
@@ -60,10 +60,10 @@ pub struct Prefix {
     /// The key stands for it, so that every store gives the same keys.
     #[serde(skip)]
     pub path: PathBuf,
-    /// The components that it could have, for messages.
+    /// Messages name these components, which it could have.
     #[serde(skip)]
     pub offers: List<Name>,
-    /// The GPU targets that its compiler accepts, for messages.
+    /// Messages name these GPU targets, which its compiler accepts.
     #[serde(skip)]
     pub known_gpus: List<String>,
 }
@@ -73,7 +73,7 @@ impl Facts {
         self.settings.target_on(self.host)
     }
 
-    /// How many folders the project lies above the kit's.
+    /// Returns how many folders the project lies above the kit's.
     pub fn project_up(&self) -> usize {
         if self.kit == *DEFAULT_KIT { 1 } else { 2 }
     }
@@ -84,13 +84,13 @@ impl Facts {
             .find(|prefix| prefix.roles.contains(&role))
     }
 
-    /// Whether C and C++ are compiled by the kit, and not left to CMake.
+    /// Tells whether C and C++ are compiled by the kit, and not left to CMake.
     pub fn has_own_compiler(&self) -> bool {
         self.holder(Role::Compiler).is_some()
             && self.settings.host_compiler != Some(HostCompiler::System)
     }
 
-    /// For other tools' binary caches: all of the kit that decides what a library compiles to.
+    /// Returns a key for other tools' binary caches, which covers all of the kit that decides what a library compiles to.
     pub fn code_key(&self) -> String {
         let holders =
             [Role::Hip, Role::Protoc].map(|role| self.holder(role).map(|prefix| prefix.key));
@@ -102,7 +102,7 @@ impl Facts {
         self.prefixes.iter().find_map(|prefix| prefix.tool(name))
     }
 
-    /// Microsoft's headers and libraries. Those of a package can be told only once it is installed.
+    /// Returns Microsoft's headers and libraries. Those of a package can be told only once it is installed.
     pub fn microsofts_sysroot(&self) -> Result<Option<Sysroot>> {
         let Some(prefix) = self.holder(Role::MsvcLibraries) else {
             return Ok(self.machine_sysroot.clone());
@@ -125,7 +125,7 @@ impl Facts {
         self.folders_named("include")
     }
 
-    /// For the linker.
+    /// Lists the folders that the linker searches.
     pub fn library_folders(&self) -> Vec<PathBuf> {
         let mut folders = self.folders_named("lib");
         for prefix in &self.prefixes {
@@ -139,7 +139,7 @@ impl Facts {
         folders
     }
 
-    /// Where a program that was linked by hand finds the kit's libraries when it starts.
+    /// Lists the folders in which a program that was linked by hand finds the kit's libraries when it starts.
     pub fn rpath_folders(&self) -> Vec<PathBuf> {
         if self.target().is_windows() || self.settings.rpath == Some(Rpath::None) {
             return Vec::new();

@@ -1,4 +1,4 @@
-//! Text as one word of a shell.
+//! Quotes text as one word of a shell.
 
 use crate::error::{Error, Result};
 
@@ -16,7 +16,7 @@ pub fn single_quoted(text: &str) -> String {
     format!("'{}'", text.replace('\'', r"'\''"))
 }
 
-/// Quoted only if it has to be.
+/// Quotes the text only if it has to.
 pub fn posix_word(text: &str) -> String {
     let plain = !text.is_empty()
         && text
@@ -33,8 +33,8 @@ pub fn fish_word(text: &str) -> String {
     format!("'{}'", text.replace('\\', r"\\").replace('\'', r"\'"))
 }
 
-/// Pure ASCII on one line: Windows PowerShell decodes a program's output with the console's code page, and a
-/// pipe splits it into lines.
+/// The word is pure ASCII on one line, because Windows PowerShell decodes a program's output with the console's code page,
+/// and a pipe splits it into lines.
 pub fn powershell_word(text: &str) -> String {
     if text.chars().all(|c| c.is_ascii() && !c.is_ascii_control()) {
         return format!("'{}'", text.replace('\'', "''"));

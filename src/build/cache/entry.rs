@@ -1,4 +1,4 @@
-//! One prefix as a file: a `tar.zst` of `index.json`, and then its files below `prefix/`.
+//! Stores one prefix as a file: a `tar.zst` of `index.json`, and then its files below `prefix/`.
 
 use std::io::{self, BufReader, Read};
 use std::path::Path;
@@ -22,9 +22,9 @@ const LARGEST_INDEX: u64 = 256 << 20;
 pub struct Index {
     schema: u32,
     key: Digest,
-    /// The path by which its files name it.
+    /// The entry's files name the prefix by this path.
     pub prefix: String,
-    /// As in a receipt.
+    /// These have the same form as in a receipt.
     pub entries: Vec<ReceiptEntry>,
 }
 

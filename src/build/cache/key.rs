@@ -1,11 +1,11 @@
-//! A build's key among machines. A store's key may go by path and version, since a store is on one machine.
+//! Works out a build's key among machines. A store's key may go by path and version, since a store is on one machine.
 
 use crate::build::inputs::{BuildInputs, Compiler};
 use crate::host::libraries;
 use crate::kit::SystemCompiler;
 use crate::model::{Digest, Role};
 
-/// Or the input that no key could tell from another machine's. No compiler is started for it.
+/// Returns the key, or else the input that no key could tell from another machine's. No compiler is started for it.
 pub fn shared_key(inputs: &BuildInputs) -> Result<Digest, String> {
     let abi = &inputs.abi;
     if let Some(prefix) = inputs.seen().find(|prefix| !prefix.pinned) {

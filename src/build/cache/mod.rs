@@ -1,4 +1,4 @@
-//! A team's build cache: source builds by key, in a folder or on a server with GET and PUT.
+//! Implements a team's build cache: source builds by key, in a folder or on a server with GET and PUT.
 
 mod entry;
 mod key;
@@ -24,14 +24,13 @@ pub struct Cache {
     is_down: AtomicBool,
 }
 
-/// A build from the cache, ready to be published.
+/// This is a build from the cache, ready to be published.
 pub struct Taken {
     pub staging: Staging,
     pub entries: Vec<ReceiptEntry>,
     pub key: Digest,
 }
 
-/// What the cache works with.
 pub struct Access<'a> {
     pub store: &'a Store,
     pub fetcher: &'a Fetcher,
@@ -46,7 +45,8 @@ impl Cache {
         }
     }
 
-    /// `None` if it has to be built. Trouble with the cache is only a warning. The caller holds the prefix's lock.
+    /// Takes a build from the cache, or returns `None` if it has to be built. Trouble with the cache is only a warning. The
+    /// caller holds the prefix's lock.
     pub fn take(
         &self,
         id: &PrefixId,
@@ -180,12 +180,12 @@ fn check_entry(place: &Location, id: &PrefixId, key: Digest, access: &Access) ->
     Ok(())
 }
 
-/// All lie in one folder, since WebDAV makes no folder by itself.
+/// All entries lie in one folder, since WebDAV makes no folder by itself.
 fn file_name(name: &Name, key: Digest) -> String {
     format!("{name}-{key}.tar.zst")
 }
 
-/// What stops a build too stays an error.
+/// Turns trouble with the cache into a warning, unless it would stop a build too.
 fn warn(error: Error, words: &str, report: &dyn Report) -> Result<()> {
     if !matches!(error.kind(), Kind::Failure | Kind::NewerFormat) {
         return Err(error);

@@ -12,17 +12,17 @@ use crate::host::slashed;
 use crate::store::{ReceiptEntry, Relocation, hash_file};
 use crate::unpack::relocate::replace_in_file;
 
-/// Longer than any path with its padding.
+/// This is longer than any path with its padding.
 const LOOK_AHEAD: usize = 4096;
 
-/// In an entry, for the folder of a store's prefixes. It is shorter than any such path.
+/// In an entry, this stands for the folder of a store's prefixes. It is shorter than any such path.
 const NO_STORE: &str = "/@store@/";
 
-/// A prefix's path where it was built, and here.
+/// This pairs a prefix's path where it was built with its path here.
 struct Move {
     old: String,
     new: String,
-    /// Whether a program may open files there when it runs. Others are named only in debug information.
+    /// This is true if a program may open files there when it runs. Others are named only in debug information.
     is_opened: bool,
 }
 
@@ -99,7 +99,7 @@ fn apply(index: &mut Index, staging: &Path, moves: &[Move]) -> Result<()> {
         let has_changed = match record.relocated {
             Some(Relocation::Text) => {
                 replace_in_file(&path, Relocation::Text, &old_store, &new_store)?;
-                // What lies in a shared store here.
+                // Here a prefix may lie in a shared store, and so in another folder than the rest.
                 for change in moves
                     .iter()
                     .filter(|change| !change.new.starts_with(&new_store))
@@ -123,7 +123,7 @@ fn apply(index: &mut Index, staging: &Path, moves: &[Move]) -> Result<()> {
     Ok(())
 }
 
-/// With its last slash.
+/// Returns the folder that holds a prefix, with its last slash.
 fn folder_of(prefix: &str) -> String {
     prefix[..prefix.rfind('/').map_or(prefix.len(), |at| at + 1)].to_owned()
 }

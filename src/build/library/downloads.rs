@@ -1,4 +1,4 @@
-//! What a library tried to download, from CMake's trace of its configure.
+//! Finds out what a library tried to download, from CMake's trace of its configure.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{BufRead, BufReader};
@@ -9,7 +9,7 @@ use serde::Deserialize;
 use crate::error::{Result, if_found};
 use crate::model::{Address, Name};
 
-/// One line of `--trace-format=json-v1`.
+/// This is one line of `--trace-format=json-v1`.
 #[derive(Deserialize)]
 struct Call {
     cmd: String,
@@ -18,7 +18,7 @@ struct Call {
 
 #[derive(Eq, Ord, PartialEq, PartialOrd)]
 pub struct Download {
-    /// As the library calls it, if it does.
+    /// This is the name that the library gives it, if any.
     name: Option<String>,
     address: String,
     tag: Option<String>,
@@ -59,7 +59,7 @@ pub fn in_trace(trace: &Path) -> Result<BTreeSet<Download>> {
 }
 
 impl Download {
-    /// `None` if no word is an address on another machine.
+    /// Returns `None` if no word is an address on another machine.
     fn of(name: Option<&str>, words: &[&str]) -> Option<Self> {
         let starts = ["http://", "https://", "ftp://", "git://", "ssh://", "git@"];
         let is_remote = |word: &&&str| starts.iter().any(|start| word.starts_with(start));
@@ -78,7 +78,7 @@ impl Download {
         }
     }
 
-    /// What to write in `kitpin.toml`, for the library `needer`.
+    /// Says what to write in `kitpin.toml` for the library that tried the download.
     pub fn remedy(&self, needer: &Name) -> String {
         let address = Address::github(&self.address, self.tag.as_deref())
             .or_else(|_| self.address.parse().map(Address::Url))

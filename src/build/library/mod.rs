@@ -21,7 +21,7 @@ use crate::model::{BuildStep, RelPath};
 use crate::scan::CmakeCache;
 
 const PROVIDER: &str = include_str!("../../../toolchains/library/provider.cmake");
-/// How CMake starts its list of the `-D` options that nothing has read.
+/// With these words CMake starts its list of the `-D` options that nothing has read.
 const UNUSED: &str = "Manually-specified variables were not used by the project:";
 
 struct LibraryBuild<'a, 'r> {

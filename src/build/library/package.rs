@@ -1,4 +1,4 @@
-//! A CMake package for a library that installs none.
+//! Writes a CMake package for a library that installs none.
 
 use std::path::Path;
 

@@ -1,4 +1,4 @@
-//! What an unpacked library holds: a CMake project, or headers alone.
+//! Finds out what an unpacked library holds: a CMake project, or headers alone.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -18,9 +18,9 @@ const MOST_NAMED: usize = 8;
 
 pub struct Sources<'a> {
     top: &'a Path,
-    /// The library's own folder.
+    /// This is the library's own folder.
     dir: RelPath,
-    /// Shallow ones first.
+    /// Shallow files come first.
     files: Vec<RelPath>,
 }
 
@@ -95,7 +95,7 @@ impl<'a> Sources<'a> {
         Ok(())
     }
 
-    /// Those at the top, which ship with the library.
+    /// Installs the licences at the top of the sources, which ship with the library.
     pub fn install_licences(&self, folder: &Path) -> Result<()> {
         for file in self.files.iter().filter(|file| !file.contains('/')) {
             let name = file.to_lowercase();
@@ -107,7 +107,7 @@ impl<'a> Sources<'a> {
         Ok(())
     }
 
-    /// Each with its name in an `#include`: all that is in `include`, or without that folder, every header.
+    /// Lists all that is in `include`, or every header if there is no such folder, each with its name in an `#include`.
     fn headers(&self) -> Vec<(RelPath, RelPath)> {
         let include = RelPath::known("include");
         let mut headers = Vec::new();
@@ -122,7 +122,7 @@ impl<'a> Sources<'a> {
         let own = self.own_files();
         let has_headers = own.iter().any(|file| has_ending(file, &HEADERS));
         for file in own {
-            // Such as Eigen's `Eigen/Dense`.
+            // Some headers have no extension, such as Eigen's `Eigen/Dense`.
             let is_bare = has_headers && file.contains('/') && !name_of(&file).contains('.');
             if has_ending(&file, &HEADERS) || is_bare {
                 headers.push((file.clone(), file));
@@ -131,7 +131,7 @@ impl<'a> Sources<'a> {
         headers
     }
 
-    /// From the library's folder, less its tests and the like.
+    /// Lists the files by their paths from the library's folder, less its tests and the like.
     fn own_files(&self) -> Vec<RelPath> {
         let is_extra = |top: &str| {
             let top = top.to_lowercase();

@@ -1,4 +1,4 @@
-//! A ROCm that is already on the machine. kitpin reads it and never writes to it.
+//! Describes a ROCm that is already on the machine. kitpin reads it and never writes to it.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::env::consts::EXE_SUFFIX;
@@ -20,12 +20,12 @@ use crate::toml_file::read_text;
 pub struct Rocm {
     pub path: PathBuf,
     pub version: Version,
-    /// The first line of `clang --version`.
+    /// This is the first line of `clang --version`.
     compiler: String,
     tools: BTreeMap<Name, RelPath>,
 }
 
-/// The release that a folder holds. The Windows HIP SDK states it only in its folder's name.
+/// Returns the release that a folder holds. The Windows HIP SDK states it only in its folder's name.
 pub fn release_in(folder: &Path) -> Result<Version> {
     let mut text = read_text(&folder.join(".info").join("version"))?.unwrap_or_default();
     if text.is_empty() && folder.join("bin").join("hipcc.exe").exists() {
@@ -47,7 +47,7 @@ fn root_of(folder: &Path) -> Result<PathBuf> {
     files::real_path(if is_above_core { &core } else { folder })
 }
 
-/// The installations that the environment names or that lie in the usual places.
+/// Lists the installations that the environment names or that lie in the usual places.
 pub fn installations() -> BTreeMap<PathBuf, Version> {
     let mut folders = Vec::new();
     for variable in ["ROCM_PATH", "HIP_PATH", "ROCM_HOME"] {
@@ -72,7 +72,7 @@ pub fn installations() -> BTreeMap<PathBuf, Version> {
 }
 
 impl Rocm {
-    /// The one in `path`, which must be what the plan asks for.
+    /// Opens the installation in `path`, which must be what the plan asks for.
     pub fn for_plan(plan: &Plan, request: &Request, path: Option<&PathBuf>) -> Result<Self> {
         let rocm = Self::read(path.ok_or_else(|| not_named(plan, request))?)?;
         let (version, folder) = (&rocm.version, rocm.path.display());
@@ -143,7 +143,7 @@ impl Rocm {
         })
     }
 
-    /// The GPUs that its compiler knows and its device libraries cover.
+    /// Lists the GPUs that its compiler knows and its device libraries cover.
     pub fn processors(&self) -> Result<Vec<String>> {
         hip_targets::known_to(&self.member())
     }
@@ -163,7 +163,7 @@ impl Rocm {
         }
     }
 
-    /// What a manifest would say of it.
+    /// Returns what a manifest would say of it.
     fn layout(&self) -> Layout {
         let mut path = paths(&["bin"]);
         if let Some(folder) = self.tools.get("clang").map(RelPath::parent)
@@ -200,7 +200,7 @@ fn not_named(plan: &Plan, request: &Request) -> Error {
     ))
 }
 
-/// `name` in the first of these folders of `root` that has it.
+/// Finds `name` in the first of these folders of `root` that has it.
 fn find_in(root: &Path, folders: &[&str], name: &str) -> Option<RelPath> {
     let mut candidates = folders
         .iter()
@@ -212,7 +212,7 @@ fn paths(texts: &[&str]) -> List<RelPath> {
     texts.iter().filter_map(|text| text.parse().ok()).collect()
 }
 
-/// The major.minor that an installation's release, headers and runtime libraries each state.
+/// Returns the major.minor that an installation's release, headers and runtime libraries each state.
 pub fn hip_versions(root: &Path, release: &Version) -> BTreeSet<(&'static str, String)> {
     let mut versions = BTreeSet::new();
     // HIP is known to carry ROCm's own number only up to 7.2.

@@ -8,7 +8,7 @@ use crate::kit::member::Member;
 use crate::model::GpuTarget;
 use crate::report::Report;
 
-/// The processors that its compiler knows and its device libraries cover.
+/// Lists the processors that a ROCm's compiler knows and its device libraries cover.
 pub fn known_to(rocm: &Member) -> Result<Vec<String>> {
     let mut clang = Command::new(rocm.tool("clang").unwrap_or_default());
     clang.args([
@@ -37,13 +37,13 @@ pub fn known_to(rocm: &Member) -> Result<Vec<String>> {
     Ok(processors)
 }
 
-/// The first target that is not among them. A list of processors says nothing of SPIR-V.
+/// Returns the first target that is not among the known processors. A list of processors says nothing of SPIR-V.
 pub fn first_unknown<'a>(gpus: &'a [GpuTarget], known: &[String]) -> Option<&'a GpuTarget> {
     let mut chips = gpus.iter().filter(|gpu| gpu.processor().starts_with("gfx"));
     chips.find(|gpu| !known.iter().any(|name| name == gpu.processor()))
 }
 
-/// For a release from upstream. A compiler that does not start here is `doctor`'s to explain.
+/// Checks the targets against a release from upstream. A compiler that does not start here is `doctor`'s to explain.
 pub fn check(rocm: &Member, gpus: &[GpuTarget], report: &dyn Report) -> Result<()> {
     let recipe = &rocm.recipe;
     if recipe

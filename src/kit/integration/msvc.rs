@@ -1,4 +1,4 @@
-//! Microsoft's headers and libraries: from a package, a folder or Visual Studio.
+//! Finds Microsoft's headers and libraries in a package, a folder or Visual Studio.
 
 use std::path::Path;
 
@@ -9,10 +9,10 @@ use crate::kit::variables::Variables;
 use crate::model::{Platform, Role, Version};
 use crate::plan::Plan;
 
-/// The name under which Microsoft's licences are accepted.
+/// Microsoft's licences are accepted under this name.
 pub const LICENCE: &str = "msvc";
 
-/// For `toolchains/windows.cmake`.
+/// Sets the variables that `toolchains/windows.cmake` reads.
 pub fn describe(sysroot: &Sysroot, target: Platform, variables: &mut Variables) {
     variables.set("VC_TOOLS_DIR", slashed(&sysroot.vc_tools));
     variables.set("WINSDK_DIR", slashed(&sysroot.sdk));
@@ -21,8 +21,8 @@ pub fn describe(sysroot: &Sysroot, target: Platform, variables: &mut Variables) 
     variables.add_paths("WINDOWS_LIBRARY_DIRS", sysroot.library_folders(target.arch));
 }
 
-/// The newest toolset that the kit's compilers work with, in `folder` or else in Visual Studio. `None` if the kit has
-/// no use for one of the machine's.
+/// Returns the newest toolset that the kit's compilers work with, in `folder` or else in Visual Studio. It returns `None` if
+/// the kit has no use for one of the machine's.
 pub fn machine_sysroot(
     plan: &Plan,
     external_rocm: Option<&Version>,

@@ -1,4 +1,4 @@
-//! What builds must be told of `protoc` and its library.
+//! Works out what builds must be told of `protoc` and its library.
 
 use std::path::{Path, PathBuf};
 
@@ -8,7 +8,7 @@ use crate::kit::variables::Variables;
 use crate::model::Role;
 use crate::toolchain::Facts;
 
-/// For `toolchains/protobuf.cmake`. A package of that very name has set its variables already, and keeps them.
+/// Sets what `toolchains/protobuf.cmake` reads. A package of that very name has set its variables already, and keeps them.
 pub fn describe(facts: &Facts, variables: &mut Variables) {
     let Some(holder) = facts.holder(Role::Protoc) else {
         return;
@@ -18,7 +18,7 @@ pub fn describe(facts: &Facts, variables: &mut Variables) {
     variables.add("PROTOBUF_ALIASES", holder.aliases.iter());
 }
 
-/// The libraries in a prefix that a Release program with generated code links.
+/// Lists the libraries in a prefix that a Release program with generated code links.
 pub fn release_libraries(prefix: &Path) -> Result<Vec<PathBuf>> {
     let mut libraries = Vec::new();
     for path in files::children(&prefix.join("lib"))? {

@@ -14,12 +14,12 @@ use crate::host::{files, slashed};
 use crate::model::Digest;
 use crate::toolchain::{Facts, Prefix};
 
-/// Beside the toolchain file. No kit can have this name.
+/// This folder lies beside the toolchain file. No kit can have this name.
 const FOLDER: &str = "_pkgconfig";
 /// Says what the copies were made for, so that an install need not read hundreds of files.
 const STAMP: &str = "made-for.txt";
 
-/// The copies, then the originals.
+/// Lists the folder of the copies, and then those of the originals.
 pub fn search_path(facts: &Facts, kit_folder: &Path) -> Vec<PathBuf> {
     let mut folders: Vec<PathBuf> = with_files(facts).flat_map(originals).collect();
     if !folders.is_empty() {
@@ -56,14 +56,14 @@ pub fn outputs(facts: &Facts, kit_folder: &Path) -> Result<Vec<Output>> {
     Ok(outputs)
 }
 
-/// One pkg-config file in a prefix.
+/// This is one pkg-config file in a prefix.
 struct Original<'a> {
     text: String,
     folder: PathBuf,
     prefix: &'a Prefix,
 }
 
-/// The text of each file whose original will not do, by its name.
+/// Returns the text of each file whose original will not do, by its name.
 fn copies(facts: &Facts, rpaths: &[PathBuf]) -> Result<BTreeMap<String, String>> {
     // Of two files with one name, that of the first prefix counts.
     let mut found = BTreeMap::new();
@@ -106,13 +106,13 @@ fn with_files(facts: &Facts) -> impl Iterator<Item = &Prefix> {
     facts.linked_prefixes().filter(has_files)
 }
 
-/// The folders of a prefix that hold pkg-config files.
+/// Lists the folders of a prefix that hold pkg-config files.
 fn originals(prefix: &Prefix) -> Vec<PathBuf> {
     let folders = ["lib", "share"].map(|above| prefix.path.join(above).join("pkgconfig"));
     folders.into_iter().filter(|own| own.is_dir()).collect()
 }
 
-/// What must go at the start of a prefix's `Cflags` and `Libs`, so that its folders do not hide a library of the project.
+/// Returns what a prefix's `Cflags` and `Libs` must start with, so that its folders do not hide a library of the project.
 fn flags_ahead_of(
     facts: &Facts,
     prefix: &Prefix,

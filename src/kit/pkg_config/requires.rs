@@ -1,5 +1,5 @@
-//! Shorter `Requires:` lines with the same meaning. pkgconf 1.8 visits a file once for each way that leads to it, and
-//! abseil's files offer a million ways from protobuf's.
+//! Shortens `Requires:` lines without changing their meaning. pkgconf 1.8 visits a file once for each way that leads to it,
+//! and abseil's files offer a million ways from protobuf's.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -8,20 +8,20 @@ const COMPARISONS: [char; 4] = ['<', '>', '=', '!'];
 
 struct Requirement<'a> {
     name: &'a str,
-    /// With its version, if it has one.
+    /// The text includes the version, if there is one.
     text: String,
 }
 
 type Graph<'a> = BTreeMap<&'a str, Vec<Requirement<'a>>>;
 
-/// The files' texts, by name, without each requirement of one of them that another requirement leads to.
+/// Returns the files' texts, by name, without each requirement of one of them that another requirement leads to.
 pub fn without_implied<'a>(files: &BTreeMap<&'a str, &'a str>) -> BTreeMap<&'a str, String> {
     let mut graph = Graph::new();
     for (name, text) in files {
         graph.insert(name, line_of(text).map(requirements).unwrap_or_default());
     }
 
-    // One at a time, so that files in a circle cannot each rely on the other.
+    // The files are shortened one at a time, so that files in a circle cannot each rely on the other.
     let mut shortened = BTreeMap::new();
     for (name, text) in files {
         let mut kept = graph.remove(name).unwrap_or_default();

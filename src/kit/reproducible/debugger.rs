@@ -8,7 +8,7 @@ use crate::kit::presets::Preset;
 use crate::toolchain::Facts;
 use crate::toolchain::reproducible::{PathMaps, names};
 
-/// Source builds name the store's folders so, whatever the project's setting.
+/// Source builds name the store's folders in this way, whatever the project's setting.
 pub fn outputs(facts: &Facts, kit_folder: &Path) -> Vec<Output> {
     let is_wanted =
         facts.settings.is_reproducible() || facts.prefixes.iter().any(|prefix| prefix.from_source);

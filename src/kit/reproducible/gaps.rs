@@ -1,4 +1,4 @@
-//! What the setting cannot cover in one kit.
+//! Lists what the setting cannot cover in one kit.
 
 use std::path::Path;
 

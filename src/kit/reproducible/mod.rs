@@ -1,4 +1,4 @@
-//! What a kit with reproducible builds gives its user besides those builds.
+//! Provides what a kit with reproducible builds gives its user besides those builds.
 
 pub mod debugger;
 mod gaps;

@@ -1,4 +1,4 @@
-//! The changes that `git diff --binary` writes: a whole file or a delta, compressed with zlib and encoded in base 85.
+//! Applies what `git diff --binary` writes: a whole file or a delta, compressed with zlib and encoded in base 85.
 
 use std::io::Read;
 
@@ -13,7 +13,7 @@ const DIGITS: &[u8; 85] =
 const LARGEST_FILE: usize = 64 << 20;
 
 pub struct BinaryChange<'a> {
-    /// git's hashes of the file before and after. A missing file's is all zeros.
+    /// These are git's hashes of the file before and after. A missing file's is all zeros.
     old_id: &'a str,
     new_id: &'a str,
     is_delta: bool,

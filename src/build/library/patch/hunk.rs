@@ -1,4 +1,4 @@
-//! One `@@` section of a diff: reading it, and finding its place in a file.
+//! Reads one `@@` section of a diff, and finds its place in a file.
 
 use super::lines::Lines;
 use crate::error::{Error, Result};
@@ -6,18 +6,18 @@ use crate::error::{Error, Result};
 pub const START: &str = "@@ -";
 
 pub struct Hunk<'a> {
-    /// Where its header stands in the patch.
+    /// Its header stands on this line of the patch.
     line_in_patch: usize,
     old_start: usize,
     new_start: usize,
-    /// The lines that it expects and those that it leaves, each with its line end if it has one.
+    /// These are the lines that it expects and those that it leaves, each with its line end if it has one.
     old: Vec<&'a str>,
     new: Vec<&'a str>,
     has_context: bool,
     ends_with_context: bool,
 }
 
-/// A line of the file that is being patched.
+/// This is a line of the file that is being patched.
 struct FileLine<'a> {
     text: &'a [u8],
     /// An earlier hunk has written it, so no later one may match it.
@@ -51,7 +51,7 @@ impl<'a> Hunk<'a> {
                 Some((sign @ (" " | "-" | "+"), text)) => (sign, text),
                 _ => return Err(hunk.miscounted()),
             };
-            // `\ No newline at end of file`, in any language.
+            // This line says `\ No newline at end of file`, in any language.
             if lines.next_starts_with("\\ ") {
                 text = text.strip_suffix('\n').unwrap_or(text);
                 lines.skip();
@@ -75,12 +75,12 @@ impl<'a> Hunk<'a> {
         Ok(hunk)
     }
 
-    /// Whether it could make a file from nothing.
+    /// Tells whether it could make a file from nothing.
     pub fn only_adds(&self) -> bool {
         self.old.is_empty() && self.old_start == 0
     }
 
-    /// The index of the line at which `old` stands. Of several, the one nearest to the header's number wins.
+    /// Returns the index of the line at which `old` stands. Of several, the one nearest to the header's number wins.
     fn find(&self, old: &[impl AsRef<[u8]>], file: &[FileLine]) -> Option<usize> {
         let last = file.len().checked_sub(old.len())?;
         let (is_at_start, is_at_end) = (self.is_at_start(), self.is_at_end());
@@ -134,7 +134,7 @@ impl<'a> Hunk<'a> {
     }
 }
 
-/// The content of a file after these hunks.
+/// Returns the content of a file after these hunks.
 pub fn apply_all(hunks: &[Hunk], content: &[u8]) -> Result<Vec<u8>> {
     // The lock holds a patch with LF line ends, also one that is meant for a file with CRLF.
     let with_crlf =
@@ -170,7 +170,7 @@ pub fn apply_all(hunks: &[Hunk], content: &[u8]) -> Result<Vec<u8>> {
     Ok(file.iter().flat_map(|line| line.text).copied().collect())
 }
 
-/// The first line and the count of each side, from `@@ -1,3 +1,4 @@`.
+/// Reads the first line and the count of each side, from `@@ -1,3 +1,4 @@`.
 fn ranges(header: &str) -> Option<[(usize, usize); 2]> {
     let (ranges, _) = header.strip_prefix(START)?.split_once(" @@")?;
     let (old, new) = ranges.split_once(" +")?;
@@ -181,7 +181,7 @@ fn ranges(header: &str) -> Option<[(usize, usize); 2]> {
     Some([range(old)?, range(new)?])
 }
 
-/// Whether added or removed lines follow a hunk whose counts are used up. `git apply` would drop them without a word.
+/// Tells whether added or removed lines follow a hunk whose counts are used up. `git apply` would drop them without a word.
 fn has_stray_change(lines: &Lines) -> bool {
     let mut rest = lines.rest().iter();
     let next = rest.find(|line| !line.starts_with([' ', '\n']));

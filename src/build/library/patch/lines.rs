@@ -1,9 +1,9 @@
-//! A cursor over the lines of a patch.
+//! Provides a cursor over the lines of a patch.
 
 use crate::error::{Error, Result};
 
 pub struct Lines<'a> {
-    /// Each with its line end.
+    /// Each line keeps its line end.
     lines: Vec<&'a str>,
     taken: usize,
 }
@@ -16,12 +16,12 @@ impl<'a> Lines<'a> {
         }
     }
 
-    /// The lines that have not been taken yet.
+    /// Returns the lines that have not been taken yet.
     pub fn rest(&self) -> &[&'a str] {
         &self.lines[self.taken..]
     }
 
-    /// The number of the next line.
+    /// Returns the number of the next line.
     pub fn number(&self) -> usize {
         self.taken + 1
     }
@@ -57,7 +57,7 @@ impl<'a> Lines<'a> {
         Ok(self.take()?.trim_end_matches(['\r', '\n']))
     }
 
-    /// An error about the next line.
+    /// Makes an error about the next line.
     pub fn error(&self, what_it_does: &str) -> Error {
         Error::new(format!("line {} {what_it_does}", self.number()))
     }

@@ -41,13 +41,13 @@ fn apply_text(text: &str, sources: &Path) -> Result<()> {
 
 struct Patcher<'a> {
     tree: SourceTree<'a>,
-    /// The first folders of the patch's names that are prefixes, such as `a` and `b`.
+    /// These first folders of the patch's names are prefixes, such as `a` and `b`.
     prefixes: BTreeSet<&'a str>,
-    /// Whether a plain diff names a file of the sources without a prefix.
+    /// This is true if a plain diff names a file of the sources without a prefix.
     has_bare_names: bool,
     /// Files that a later diff renames. Their names may be taken before that, as when two files swap names.
     to_be_renamed: BTreeSet<&'a str>,
-    /// The last diff that has written each file.
+    /// This maps each file to the last diff that has written it.
     written_by: BTreeMap<RelPath, &'a FileDiff<'a>>,
 }
 
@@ -128,7 +128,7 @@ impl<'a> Patcher<'a> {
         Ok(())
     }
 
-    /// The file that the diff's hunks are applied to.
+    /// Returns the file that the diff's hunks are applied to.
     fn file_before(&self, diff: &FileDiff, path: &RelPath) -> Result<SourceFile> {
         let empty = SourceFile {
             content: Vec::new(),

@@ -1,32 +1,32 @@
-//! File names as diffs write them: with or without a prefix such as `a/`, in C's quotes, or before a date.
+//! Reads file names as diffs write them: with or without a prefix such as `a/`, in C's quotes, or before a date.
 
 use crate::error::{Error, Result};
 
-/// The name that a diff gives to the missing side of a new or deleted file.
+/// A diff gives this name to the missing side of a new or deleted file.
 pub const NO_FILE: &str = "/dev/null";
 
 pub enum Names {
-    /// From the `diff --git` line of one file. Only `git diff --no-prefix` writes the same name twice.
+    /// These come from the `diff --git` line of one file. Only `git diff --no-prefix` writes the same name twice.
     Git(NamePair),
-    /// From the `---` and `+++` lines of a plain diff.
+    /// These come from the `---` and `+++` lines of a plain diff.
     Plain(NamePair),
-    /// From the lines of a rename or a copy, which never have a prefix.
+    /// These come from the lines of a rename or a copy, which never have a prefix.
     Moved { from: String, to: String },
 }
 
-/// Two names that stand for one file. A new or deleted file has its one name twice.
+/// These two names stand for one file. A new or deleted file has its one name twice.
 pub struct NamePair {
     pub old: String,
     pub new: String,
 }
 
 impl NamePair {
-    /// The file's path, if the names have no prefix.
+    /// Returns the file's path, if the names have no prefix.
     pub fn whole(&self) -> &str {
         preferred(&self.old, &self.new)
     }
 
-    /// The file's path, if the names have a prefix.
+    /// Returns the file's path, if the names have a prefix.
     pub fn stripped(&self) -> Option<&str> {
         match (without_prefix(&self.old), without_prefix(&self.new)) {
             (Some(old), Some(new)) => Some(preferred(old, new)),
@@ -41,7 +41,7 @@ impl NamePair {
     }
 }
 
-/// The new name, unless that is the old one with an ending such as `.new`.
+/// Returns the new name, unless that is the old one with an ending such as `.new`.
 fn preferred<'a>(old: &'a str, new: &'a str) -> &'a str {
     if new.starts_with(old) { old } else { new }
 }
@@ -101,7 +101,7 @@ pub fn is_start_of_1970(date: &str) -> bool {
     seconds.trim_matches(['0', '.']).is_empty() && in_utc == Some(midnight)
 }
 
-/// The two names after `diff --git`, if they are those of one file. They may have spaces, and then no quotes.
+/// Returns the two names after `diff --git`, if they are those of one file. They may have spaces, and then no quotes.
 pub fn names_of_one_file(text: &str) -> Option<(String, String)> {
     if text.starts_with('"') {
         let (old, rest) = unquote(text).ok()?;

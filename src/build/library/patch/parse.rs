@@ -8,7 +8,7 @@ use super::source_tree::Mode;
 use crate::error::{Context, Error, Result};
 
 const GIT_START: &str = "diff --git ";
-/// How the lines after `diff --git` start.
+/// The lines after `diff --git` start with these words.
 const GIT_KEYS: [&str; 13] = [
     "--- ",
     "+++ ",
@@ -53,7 +53,7 @@ pub enum Body<'a> {
 }
 
 impl Body<'_> {
-    /// The content of a file after this change.
+    /// Returns the content of a file after this change.
     pub fn apply(&self, content: &[u8]) -> Result<Vec<u8>> {
         match self {
             Self::Hunks(hunks) => hunk::apply_all(hunks, content),
@@ -179,21 +179,21 @@ fn hunks<'a>(lines: &mut Lines<'a>) -> Result<Vec<Hunk<'a>>> {
     Ok(hunks)
 }
 
-/// The lines from `diff --git` to the first hunk.
+/// This holds the lines from `diff --git` to the first hunk.
 #[derive(Default)]
 struct GitHeader<'a> {
-    /// What follows `diff --git`.
+    /// This text follows `diff --git`.
     both_names: &'a str,
     operation: Operation,
-    /// From the lines of a rename or a copy. These never have a prefix.
+    /// The names `from` and `to` come from the lines of a rename or a copy. These never have a prefix.
     from: Option<String>,
     to: Option<String>,
-    /// From `---` and `+++`.
+    /// The names `old` and `new` come from `---` and `+++`.
     old: Option<String>,
     new: Option<String>,
     old_mode: Option<Mode>,
     new_mode: Option<Mode>,
-    /// `OLD..NEW`, from the `index` line.
+    /// This is `OLD..NEW`, from the `index` line.
     blob_ids: &'a str,
 }
 

@@ -1,4 +1,4 @@
-//! The sources as a patch sees them. Changes stay in memory until all of the patch has been found to fit.
+//! Holds the sources as a patch sees them. Changes stay in memory until all of the patch has been found to fit.
 
 use std::collections::BTreeMap;
 use std::io::{ErrorKind, Write};
@@ -13,7 +13,7 @@ use crate::model::RelPath;
 
 #[derive(Clone)]
 pub struct SourceFile {
-    /// For a link, its target.
+    /// For a link, this is its target.
     pub content: Vec<u8>,
     pub mode: Mode,
 }
@@ -52,7 +52,7 @@ impl FromStr for Mode {
 pub struct SourceTree<'a> {
     top: &'a Path,
     dir: Dir,
-    /// `None` for a file that has been removed.
+    /// A file that has been removed has `None`.
     changes: BTreeMap<RelPath, Option<SourceFile>>,
 }
 
@@ -65,7 +65,7 @@ impl<'a> SourceTree<'a> {
         })
     }
 
-    /// Whether there is a file or a link at this path now.
+    /// Tells whether there is a file or a link at this path now.
     pub fn has(&self, path: &str) -> bool {
         match self.changes.get(path) {
             Some(change) => change.is_some(),
@@ -83,7 +83,7 @@ impl<'a> SourceTree<'a> {
         self.dir.is_dir(path)
     }
 
-    /// The file with the changes so far.
+    /// Returns the file with the changes so far.
     pub fn current(&self, path: &RelPath) -> Result<Option<SourceFile>> {
         match self.changes.get(path) {
             Some(change) => Ok(change.clone()),
@@ -201,12 +201,12 @@ impl<'a> SourceTree<'a> {
         Ok(())
     }
 
-    /// The first of the path's folders that was a symbolic link before this patch.
+    /// Returns the first of the path's folders that was a symbolic link before this patch.
     fn original_link_above<'p>(&self, path: &'p str) -> Option<&'p str> {
         folders_above(path).find(|folder| self.was_link(folder))
     }
 
-    /// The same, with the changes so far.
+    /// Does the same, but with the changes so far.
     fn link_above<'p>(&self, path: &'p str) -> Option<&'p str> {
         folders_above(path).find(|&folder| match self.changes.get(folder) {
             Some(change) => change.as_ref().is_some_and(|file| file.mode.is_link()),

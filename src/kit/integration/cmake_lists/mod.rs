@@ -1,4 +1,4 @@
-//! What a folder's `CMakeLists.txt` asks for, as far as reading it tells.
+//! Finds out what a folder's `CMakeLists.txt` asks for, as far as reading it tells.
 
 mod reader;
 mod syntax;
@@ -34,15 +34,15 @@ const ALWAYS_THERE: [&str; 10] = [
 pub struct CmakeLists {
     has_file: bool,
     has_hip_language: bool,
-    /// What `find_package` is called for, spelt as kitpin's names are.
+    /// `find_package` is called for these names, spelt as kitpin's names are.
     finds: BTreeSet<Name>,
-    /// Those that it wants `EXACT`.
+    /// The project wants these versions `EXACT`.
     exact: BTreeMap<Name, VersionReq>,
     not_followed: Vec<String>,
 }
 
 impl CmakeLists {
-    /// With the subdirectories, files and modules that it has CMake read.
+    /// Reads the folder's project, with the subdirectories, files and modules that it has CMake read.
     pub fn of(folder: &Path) -> Self {
         if !folder.join(FILE).is_file() {
             return Self::default();
@@ -79,7 +79,7 @@ impl CmakeLists {
         self.finds.insert(name);
     }
 
-    /// The commands and files that may ask for more, each with its place and why it could not be followed.
+    /// Lists the commands and files that may ask for more, each with its place and why it could not be followed.
     pub fn not_followed(&self) -> &[String] {
         &self.not_followed
     }
@@ -92,12 +92,12 @@ impl CmakeLists {
         self.has_file
     }
 
-    /// Whether it looks for a package or component of this name.
+    /// Tells whether the project looks for a package or component of this name.
     pub fn finds(&self, name: &Name) -> bool {
         self.finds.contains(name)
     }
 
-    /// What it looks for that a kit has only if it is asked for.
+    /// Lists what the project looks for that a kit has only if it is asked for.
     pub fn optional_finds(&self) -> impl Iterator<Item = &Name> {
         let finds = self.finds.iter();
         finds.filter(|name| !ALWAYS_THERE.contains(&&***name))
@@ -110,7 +110,7 @@ impl CmakeLists {
         self.has_hip_language || self.finds.iter().any(is_rocms)
     }
 
-    /// Whether a new project should start with this package.
+    /// Tells whether a new project should start with this package.
     pub fn suggests(&self, name: &Name, host: Platform) -> bool {
         match Role::all().find(|role| role.usual_package() == name) {
             Some(Role::Hip) => self.wants_hip() || !self.has_file,

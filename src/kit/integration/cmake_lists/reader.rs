@@ -13,10 +13,10 @@ use crate::host::{files, slashed};
 use crate::secret::masked;
 
 pub const FILE: &str = "CMakeLists.txt";
-/// The modules that come with CMake, apart from those whose names start with `Find`.
+/// These modules come with CMake, as do many whose names start with `Find`.
 const CMAKE_MODULES: &str = include_str!("../../../../data/cmake-modules.txt");
 const MODULE_PATH: &str = "CMAKE_MODULE_PATH";
-/// The keywords of `project()` that are followed by a value, and not by languages.
+/// These keywords of `project()` are followed by a value, and not by languages.
 const PROJECT_KEYWORDS: [&str; 5] = [
     "VERSION",
     "COMPAT_VERSION",
@@ -26,15 +26,15 @@ const PROJECT_KEYWORDS: [&str; 5] = [
 ];
 const LARGEST_FILE: u64 = 8 << 20;
 const DEEPEST_NESTING: usize = 64;
-/// For all files together, with what their variables expand to.
+/// This limit is for all files together, with what their variables expand to.
 const MOST_BYTES: usize = 64 << 20;
 
 #[derive(Default)]
 pub struct Findings {
     pub languages: BTreeSet<String>,
-    /// The arguments of each `find_package`, of which there is at least one.
+    /// These are the arguments of each `find_package`, of which there is at least one.
     pub find_calls: BTreeSet<Vec<String>>,
-    /// What has not been read, each with its place and the reason.
+    /// This lists what has not been read, each with its place and the reason.
     pub not_followed: Vec<String>,
 }
 
@@ -64,22 +64,22 @@ struct Reader<'a> {
     variables: Variables,
     /// Each file is read once for each source folder that includes it.
     seen: BTreeSet<(PathBuf, PathBuf)>,
-    /// The places that are in `findings.not_followed`.
+    /// These places are in `findings.not_followed`.
     named: BTreeSet<String>,
     nesting: usize,
     bytes: usize,
 }
 
-/// Where a command stands.
+/// This says where a command stands.
 struct Position<'a> {
     file: &'a Path,
-    /// `CMAKE_CURRENT_SOURCE_DIR`, from which relative paths count, also in an included file.
+    /// This is `CMAKE_CURRENT_SOURCE_DIR`, from which relative paths count, also in an included file.
     source_folder: &'a Path,
-    /// Whether CMake may not get here at all.
+    /// This is true if CMake may not get here at all.
     is_conditional: bool,
 }
 
-/// What came of a command that names a file, package or language. Of its alternatives' outcomes, the greatest counts.
+/// This says what came of a command that names a file, package or language. The greatest of several outcomes counts.
 #[derive(Clone, Copy, Eq, Ord, PartialEq, PartialOrd)]
 enum Outcome {
     Missing,
@@ -150,7 +150,7 @@ impl Reader<'_> {
     }
 
     fn run_commands(&mut self, text: &str, start: &Position) {
-        // How many blocks are open, and at which of them an `if(FALSE)` has started.
+        // These say how many blocks are open, and at which of them an `if(FALSE)` has started.
         let (mut depth, mut disabled_at) = (0_usize, None);
         for command in Commands::new(text) {
             let command = match command {
@@ -275,7 +275,7 @@ impl Reader<'_> {
         Outcome::Followed
     }
 
-    /// The file of this module on `CMAKE_MODULE_PATH`.
+    /// Returns the file of this module on `CMAKE_MODULE_PATH`.
     fn module(&self, name: &str, at: &Position) -> Option<PathBuf> {
         let folders = self
             .variables

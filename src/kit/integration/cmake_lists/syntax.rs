@@ -1,7 +1,7 @@
-//! CMake's grammar, as `cmake-language(7)` gives it: a file is a list of commands, each with its arguments.
+//! Parses CMake's grammar, as `cmake-language(7)` gives it: a file is a list of commands, each with its arguments.
 
 pub struct Command {
-    /// In lower case, since CMake ignores the case.
+    /// The name is in lower case, since CMake ignores the case.
     pub name: String,
     pub arguments: Vec<Argument>,
     pub line: usize,
@@ -15,7 +15,7 @@ pub enum Argument {
     Bracket(String),
 }
 
-/// A place at which CMake would stop too.
+/// This is a place at which CMake would stop too.
 #[derive(Debug, PartialEq)]
 pub struct SyntaxError {
     pub line: usize,
@@ -111,7 +111,7 @@ impl<'a> Commands<'a> {
         }
     }
 
-    /// The text in `[[...]]`, `[=[...]=]` and so on, if one of those comes next.
+    /// Takes the text in `[[...]]`, `[=[...]=]` and so on, if one of those comes next.
     fn bracketed(&mut self) -> Result<Option<&'a str>, SyntaxError> {
         let Some(after) = self.rest.strip_prefix('[') else {
             return Ok(None);
@@ -181,7 +181,7 @@ fn is_in_name(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_'
 }
 
-/// The length of the string that `text` starts with, quotes included, unless it has a forbidden character.
+/// Returns the length of the string that `text` starts with, quotes included, unless it has a forbidden character.
 fn quoted_length(text: &str, forbidden: &[char]) -> Option<usize> {
     let mut characters = text.char_indices().skip(1);
     while let Some((index, c)) = characters.next() {

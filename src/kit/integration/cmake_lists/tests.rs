@@ -1,4 +1,4 @@
-//! Small projects, and what is read from them.
+//! Tests small projects, and what is read from them.
 
 use super::{CmakeLists, FILE};
 use crate::error::join;

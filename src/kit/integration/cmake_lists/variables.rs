@@ -1,4 +1,4 @@
-//! CMake's variables, as far as reading a project tells their values.
+//! Tracks CMake's variables, as far as reading a project tells their values.
 //!
 //! No condition is evaluated, so a variable holds every value that it may have.
 
@@ -17,7 +17,7 @@ pub fn is_known(value: &str) -> bool {
 }
 
 pub struct Variables {
-    /// One scope for each open directory. The first is the top one's, and also stands for the cache.
+    /// There is one scope for each open directory. The first is the top one's, and also stands for the cache.
     scopes: Vec<HashMap<String, Vec<String>>>,
 }
 
@@ -43,7 +43,7 @@ impl Variables {
         self.scopes.pop();
     }
 
-    /// The values that it may have. There are none if it has not been seen to be set.
+    /// Returns the values that a variable may have. There are none if it has not been seen to be set.
     pub fn get(&self, name: &str) -> &[String] {
         let found = self.scopes.iter().rev().find_map(|scope| scope.get(name));
         found.map_or(&[], Vec::as_slice)
@@ -53,7 +53,7 @@ impl Variables {
         self.replace(Scope::Current, name, vec![value.to_owned()]);
     }
 
-    /// For an assignment that may not take place: the old values stay possible.
+    /// Records an assignment that may not take place, so the old values stay possible.
     pub fn add_alternatives(&mut self, scope: Scope, name: &str, values: Vec<String>) {
         self.replace(scope, name, [self.get(name), &values].concat());
     }
@@ -76,7 +76,7 @@ impl Variables {
         }
     }
 
-    /// Each list of words that a command may receive for these arguments.
+    /// Returns each list of words that a command may receive for these arguments.
     pub fn expand(&self, arguments: &[Argument]) -> Vec<Vec<String>> {
         let (mut lists, mut bytes) = (vec![Vec::new()], 0);
         for argument in arguments {
@@ -128,7 +128,7 @@ impl Variables {
             };
             combine(values, endings, append_one, &UNKNOWN.into())
         };
-        // For each open reference: the text before it, and whether it reads the environment.
+        // Each open reference has the text before it, and whether it reads the environment.
         let (mut open, mut values) = (Vec::new(), vec![String::new()]);
         while let Some(first) = text.chars().next() {
             let start = ["${", "$CACHE{", "$ENV{"]
@@ -169,7 +169,7 @@ impl Variables {
     }
 }
 
-/// Each start with each ending.
+/// Joins each start with each ending.
 fn combine<T: Clone>(
     mut starts: Vec<T>,
     endings: &[T],

@@ -13,7 +13,7 @@ use std::process::{Command, Output};
 use super::apply_text;
 use crate::model::Patch;
 
-/// Each path's kind (`-`, `x`, or `l` for a link) and content.
+/// This gives each path's kind (`-`, `x`, or `l` for a link) and content.
 type Files = BTreeMap<String, (char, Vec<u8>)>;
 
 fn write(folder: &Path, files: &Files) {

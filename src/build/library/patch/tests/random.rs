@@ -1,4 +1,4 @@
-//! Random trees and changes, in the forms in which git and `diff` write them. `PATCH_CASES` sets their number.
+//! Tests random trees and changes, in the forms in which git and `diff` write them. `PATCH_CASES` sets their number.
 
 use std::path::Path;
 
@@ -19,7 +19,7 @@ const NAMES: [&str; 10] = [
     "run.sh",
 ];
 
-/// Few different lines, so that a hunk often fits in more than one place.
+/// There are few different lines, so that a hunk often fits in more than one place.
 fn random_line(random: &mut Rng, end: &str) -> Vec<u8> {
     let texts = [
         "a",
@@ -114,7 +114,7 @@ fn changed(old: &Files, random: &mut Rng) -> Files {
 
 #[test]
 fn random_patches_give_the_tree_that_git_gives_or_both_refuse() {
-    // Each way to make a patch, with the flags that `git apply` needs for it.
+    // This lists each way to make a patch, with the flags that `git apply` needs for it.
     let makers = [
         ("git diff --binary -M -C $OLD $NEW", ""),
         ("git diff --binary -U1 --no-renames $OLD $NEW", ""),
