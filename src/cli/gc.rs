@@ -39,7 +39,7 @@ pub fn run(session: &Session, args: &Args) -> Result<()> {
     // Installs are kept out only after the question, which may stay open for long.
     let asks = removes && !session.global.yes;
     let asked = Collection {
-        keeps_installs_out: removes && !asks,
+        blocks_installs: removes && !asks,
         gone: &args.forget,
         shown: None,
         paths_in: scan::paths_in,
@@ -58,7 +58,7 @@ pub fn run(session: &Session, args: &Args) -> Result<()> {
             prompt::confirm(&format!("Remove {}?", amount(&garbage)), "removing", true)?;
         }
         let agreed = Collection {
-            keeps_installs_out: true,
+            blocks_installs: true,
             shown: Some(&garbage),
             ..asked
         };

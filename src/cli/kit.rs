@@ -100,13 +100,13 @@ fn remove(session: &Session) -> Result<()> {
             .hint("`kitpin remove PKG` takes a package out of the default kit"));
     }
     // Its table may have been deleted by hand.
-    let has_remains = project.kit_folder(name).join("local.toml").exists()
+    let has_leftovers = project.kit_folder(name).join("local.toml").exists()
         || project
             .lock
             .as_ref()
             .is_some_and(|lock| lock.kits.contains_key(name));
     let kits = project.kit_requests();
-    if !project.has_named_kit(name) && !has_remains {
+    if !project.has_named_kit(name) && !has_leftovers {
         return Err(unknown_kit(name, kits.keys()));
     }
     presets::check_unused(&project.dir, name)?;

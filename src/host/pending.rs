@@ -103,7 +103,7 @@ impl Pending {
     }
 
     /// Returns what is at the destination now, ready to be put back, or `None` if nothing is there.
-    pub fn way_back(&self) -> Result<Option<Self>> {
+    pub fn backup(&self) -> Result<Option<Self>> {
         let path = &self.destination;
         if !path.is_file() {
             return Ok(None);

@@ -26,8 +26,8 @@ impl StaleFiles {
             outputs.retain(|output| output.path() != project.kit_folder(name));
         }
         let mut outputs = written::still_to_do(outputs, &folder)?;
-        if !project.landmark().exists() {
-            outputs.insert(0, Output::Write(project.landmark(), "*\n".into()));
+        if !project.gitignore_path().exists() {
+            outputs.insert(0, Output::Write(project.gitignore_path(), "*\n".into()));
         }
 
         // The presets follow the kit, but alone they are no reason to write to a project that may be read-only.

@@ -18,11 +18,11 @@ pub(super) fn reserving(
     kit: &Kit,
     install: impl FnOnce() -> Result<()>,
 ) -> Result<()> {
-    let (file, landmark, name) = (project.path(), project.landmark(), &kit.plan.kit);
+    let (file, gitignore, name) = (project.path(), project.gitignore_path(), &kit.plan.kit);
     let mut before = None;
     installer
         .store
-        .change_root(file, &landmark, &*installer.report, |kits| {
+        .change_root(file, &gitignore, &*installer.report, |kits| {
             before = kits.get(name).cloned();
             let (uses, new) = (kits.entry(name.clone()).or_default(), kit.uses());
             uses.prefixes.extend(new.prefixes);
@@ -32,7 +32,7 @@ pub(super) fn reserving(
         // The first failure is the one to report.
         let _ = installer
             .store
-            .change_root(file, &landmark, &*installer.report, |kits| {
+            .change_root(file, &gitignore, &*installer.report, |kits| {
                 kits.remove(name);
                 kits.extend(before.map(|uses| (name.clone(), uses)));
             });
@@ -57,7 +57,7 @@ pub fn record(
     let is_right = new == old
         && !installer
             .store
-            .lacks_anchor(project.path(), &project.landmark());
+            .lacks_anchor(project.path(), &project.gitignore_path());
     if is_right || !installer.store.is_writable() {
         return Ok(());
     }
@@ -90,7 +90,7 @@ fn rewrite_root(
     let _work = installer.store.begin_work(&*installer.report)?;
     installer.store.change_root(
         project.path(),
-        &project.landmark(),
+        &project.gitignore_path(),
         &*installer.report,
         |kits| {
             // Another kitpin may have added a kit since this one read the lock.

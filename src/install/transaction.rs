@@ -131,7 +131,7 @@ impl<'a> Transaction<'a> {
     /// Saves the lock alone.
     pub fn save_lock(&mut self) -> Result<()> {
         self.hash_first_downloads()?;
-        if self.changes(KitFiles::Leave)?.is_empty() && !self.project.has_remains() {
+        if self.changes(KitFiles::Leave)?.is_empty() && !self.project.has_pending_files() {
             return Ok(());
         }
         let _project_lock = lock_project(self.installer, &self.project)?;
@@ -166,7 +166,7 @@ impl<'a> Transaction<'a> {
         kit.take_proxy(&self.installer.store)?;
         let mut changes = self.changes(KitFiles::Write(&kit))?;
         let mut project_lock = None;
-        if !changes.is_empty() || self.project.has_remains() {
+        if !changes.is_empty() || self.project.has_pending_files() {
             if let Some(rocm) = kit.holder(Role::Hip) {
                 hip_targets::check(rocm, kit.plan.settings.gpus(), &*self.installer.report)?;
             }

@@ -18,7 +18,7 @@ use crate::toml_file::{TomlFile, fits_limit};
 
 impl Project {
     /// Returns the path of `.kitpin/.gitignore`, which is written once and never again.
-    pub fn landmark(&self) -> PathBuf {
+    pub fn gitignore_path(&self) -> PathBuf {
         self.kit_folder(&Name::known(DEFAULT_KIT))
             .join(".gitignore")
     }
@@ -86,12 +86,12 @@ impl Project {
             // The first failure is the one to report.
             let _ = files::remove(folder);
         }
-        outcome.map_err(|error| self.blame_disk(error, outputs))
+        outcome.map_err(|error| self.explain_disk_error(error, outputs))
     }
 
     fn write(&self, outputs: &[Output], flush: bool) -> Result<()> {
-        // This file stands where `has_remains` looks, for as long as any other may be left anywhere.
-        let sign = Pending::new(&self.dir.join(PENDING), b"")?;
+        // This file stands where `has_pending_files` looks, for as long as any other may be left anywhere.
+        let marker = Pending::new(&self.dir.join(PENDING), b"")?;
         let (mut new_files, mut links, mut removals) = (Vec::new(), Vec::new(), Vec::new());
         let mut new_folders = Vec::new();
         for output in outputs {
@@ -104,7 +104,7 @@ impl Project {
         }
         let mut old_files = Vec::new();
         for file in &new_files {
-            old_files.push((file.destination().to_owned(), file.way_back()?));
+            old_files.push((file.destination().to_owned(), file.backup()?));
         }
         let folders = old_files
             .iter()
@@ -150,13 +150,13 @@ impl Project {
             let _ = folder.swap();
         }
         drop(new_folders);
-        if self.remains().any(|path| path != sign.path()) {
-            sign.keep();
+        if self.pending_files().any(|path| path != marker.path()) {
+            marker.keep();
         }
         outcome
     }
 
-    fn blame_disk(&self, error: Error, outputs: &[Output]) -> Error {
+    fn explain_disk_error(&self, error: Error, outputs: &[Output]) -> Error {
         if error.kind() != Kind::DiskFull {
             return error;
         }
@@ -172,13 +172,13 @@ impl Project {
     }
 
     /// Tells whether a `save` was killed, or is under way.
-    pub fn has_remains(&self) -> bool {
+    pub fn has_pending_files(&self) -> bool {
         let paths = files::children(&self.dir).unwrap_or_default();
         paths.iter().any(|path| pending::is_pending(path))
     }
 
     /// Lists the files that a `save` has left. Those in the project's own folder come last.
-    fn remains(&self) -> impl Iterator<Item = PathBuf> {
+    fn pending_files(&self) -> impl Iterator<Item = PathBuf> {
         let own = walkdir::WalkDir::new(self.kit_folder(&Name::known(DEFAULT_KIT)));
         let own = own.into_iter().flatten().map(walkdir::DirEntry::into_path);
         let paths = own.chain(files::children(&self.dir).unwrap_or_default());
@@ -187,7 +187,7 @@ impl Project {
 
     /// Clears what a killed `save` left. The caller holds the project's lock.
     pub fn sweep(&self) -> Result<()> {
-        pending::clear_pending(self.remains())
+        pending::clear_pending(self.pending_files())
     }
 }
 

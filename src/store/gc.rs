@@ -21,7 +21,7 @@ use crate::report::{Report, check_interrupt};
 #[derive(Clone, Copy)]
 pub struct Collection<'a> {
     /// Without this, `gc` only looks, and writes nothing.
-    pub keeps_installs_out: bool,
+    pub blocks_installs: bool,
     /// The projects and installed files of these machines count as gone.
     pub gone: &'a [String],
     /// If the user has been shown a list, nothing beyond that list goes.
@@ -107,7 +107,7 @@ impl Store {
             return Ok(Garbage::default());
         }
         let lock = asked
-            .keeps_installs_out
+            .blocks_installs
             .then(|| self.exclude_work(report))
             .transpose()?;
         let unreadable = |error: Error| {

@@ -86,18 +86,19 @@ impl Store {
     }
 
     /// Tells whether the root was written before the project had its present `.kitpin/.gitignore`.
-    pub fn lacks_anchor(&self, project: &Path, landmark: &Path) -> bool {
+    pub fn lacks_anchor(&self, project: &Path, gitignore: &Path) -> bool {
         let path = self.root_file(project);
         let is_other =
-            inode(&anchor(&path)).is_some_and(|old| inode(landmark).is_some_and(|new| new != old));
+            inode(&anchor(&path)).is_some_and(|old| inode(gitignore).is_some_and(|new| new != old));
         is_other
-            || landmark.exists() && matches!(Root::read(&path), Ok(Some(root)) if !root.settled)
+            || gitignore.exists() && matches!(Root::read(&path), Ok(Some(root)) if !root.settled)
     }
 
     /// Another project may have stood at this path, and have moved on. Its root then stays, under another name.
-    fn set_aside_if_moved(&self, path: &Path, landmark: &Path) -> Result<()> {
+    fn set_aside_if_moved(&self, path: &Path, gitignore: &Path) -> Result<()> {
         let old = inode_and_links(&anchor(path));
-        let Some((old, _)) = old.filter(|(old, names)| *names > 1 && inode(landmark) != Some(*old))
+        let Some((old, _)) =
+            old.filter(|(old, names)| *names > 1 && inode(gitignore) != Some(*old))
         else {
             return Ok(());
         };
@@ -113,12 +114,12 @@ impl Store {
         files::rename(&anchor(path), &anchor(&aside))
     }
 
-    /// Changes what is on record, in one step with reading it. The caller holds `begin_work`. `landmark` is a file in
+    /// Changes what is on record, in one step with reading it. The caller holds `begin_work`. `gitignore` is a file in
     /// the project that is never rewritten.
     pub fn change_root(
         &self,
         project: &Path,
-        landmark: &Path,
+        gitignore: &Path,
         report: &dyn Report,
         change: impl FnOnce(&mut BTreeMap<Name, Uses>),
     ) -> Result<()> {
@@ -126,18 +127,18 @@ impl Store {
         let mut kits = self.recorded(project);
         change(&mut kits);
         let path = self.root_file(project);
-        self.set_aside_if_moved(&path, landmark)?;
+        self.set_aside_if_moved(&path, gitignore)?;
         files::remove(&anchor(&path))?;
         // Across file systems there is no anchor; a moved project is then known again from its next command.
-        if inode(landmark).is_some() {
-            let _ = std::fs::hard_link(landmark, anchor(&path));
+        if inode(gitignore).is_some() {
+            let _ = std::fs::hard_link(gitignore, anchor(&path));
         }
         let root = Root {
             schema: SCHEMA,
             machine: host::machine_name(),
             project: project.to_owned(),
             kits,
-            settled: landmark.exists(),
+            settled: gitignore.exists(),
         };
         root.write(self, &path)
     }
