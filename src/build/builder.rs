@@ -19,7 +19,7 @@ pub struct Built {
     /// These files name the store, and so must change if it moves.
     pub relocated: BTreeMap<RelPath, Relocation>,
     /// This is true if the build took something from this machine that its inputs do not name.
-    pub has_borrowed: bool,
+    pub depends_on_machine: bool,
 }
 
 pub fn build(site: &BuildSite, inputs: &BuildInputs) -> Result<Built> {
@@ -52,7 +52,7 @@ fn build_in(run: &mut Run) -> Result<Built> {
     }
     Ok(Built {
         relocated: findings.relocated,
-        has_borrowed: !run.borrowed.is_empty(),
+        depends_on_machine: !run.used_from_machine.is_empty(),
     })
 }
 

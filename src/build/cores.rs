@@ -24,7 +24,7 @@ struct State {
 }
 
 /// Cores for one run of Ninja. They go back on drop.
-pub struct Share<'a> {
+pub struct ReservedCores<'a> {
     cores: &'a Cores,
     count: usize,
 }
@@ -72,7 +72,7 @@ impl Cores {
     }
 
     /// Reserves a fair number of cores, or as many of them as are free. It waits for one core at least.
-    pub(super) fn take(&self) -> Share<'_> {
+    pub(super) fn reserve(&self) -> ReservedCores<'_> {
         let total = self.total();
         let waited = self
             .freed
@@ -80,11 +80,11 @@ impl Cores {
         let mut state = waited.unwrap_or_else(PoisonError::into_inner);
         let count = total.div_ceil(state.builds.max(1)).min(total - state.taken);
         state.taken += count;
-        Share { cores: self, count }
+        ReservedCores { cores: self, count }
     }
 }
 
-impl Share<'_> {
+impl ReservedCores<'_> {
     /// With the whole machine, Ninja chooses: it runs a few more jobs than there are cores.
     pub fn ninja_flag(&self) -> Option<String> {
         let is_everything = self.cores.limit.is_none() && self.count == self.cores.total();
@@ -92,7 +92,7 @@ impl Share<'_> {
     }
 }
 
-impl Drop for Share<'_> {
+impl Drop for ReservedCores<'_> {
     fn drop(&mut self) {
         locked(&self.cores.state).taken -= self.count;
         self.cores.freed.notify_all();

@@ -46,16 +46,16 @@ impl Log {
         let started = ProcessGroup::start(&mut command);
         // The command holds the pipe's writing ends, and the output ends only when those are closed.
         drop(command);
-        let family = started.map_err(|error| {
+        let group = started.map_err(|error| {
             Error::new(format!("cannot start `{}`", program.display()))
                 .cause(error)
                 .hint("run `kitpin doctor`")
         })?;
         let copied = self.copy(&lines, on_line, check_running);
         let status = if copied.is_ok() {
-            family.wait()?
+            group.wait()?
         } else {
-            family.end()?
+            group.end()?
         };
         copied?;
         check_interrupt()?;

@@ -14,7 +14,7 @@ mod paths;
 mod run;
 
 pub use builder::build;
-pub use cache::{Access, Cache, Taken, shared_key};
+pub use cache::{Access, Cache, CachedBuild, shared_key};
 pub use cores::Cores;
 pub use inputs::{BUILDER_VERSION, BuildInputs};
 pub use run::BuildSite;

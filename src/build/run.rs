@@ -45,7 +45,7 @@ pub struct Run<'a> {
     home: PathBuf,
     pub log: Log,
     /// The build has taken these libraries, headers and flags from this machine, outside the kit.
-    pub borrowed: BTreeSet<String>,
+    pub used_from_machine: BTreeSet<String>,
     /// The build has found these CMake packages in the prefixes of the catalog's packages.
     pub found_packages: BTreeSet<String>,
 }
@@ -66,7 +66,7 @@ impl<'a> Run<'a> {
             facts,
             home,
             log: Log::create(&site.log)?,
-            borrowed: BTreeSet::new(),
+            used_from_machine: BTreeSet::new(),
             found_packages: BTreeSet::new(),
         })
     }
@@ -132,7 +132,7 @@ impl<'a> Run<'a> {
         own.extend(self.inputs.seen().map(|prefix| prefix.path.as_path()));
         let windows = self.inputs.abi.windows.as_ref();
         if windows.is_none_or(|windows| windows.machine_sysroot.is_none()) {
-            self.borrowed
+            self.used_from_machine
                 .extend(cmake_cache::found_outside(&cache, &own));
         }
         Ok(())
@@ -145,7 +145,7 @@ impl<'a> Run<'a> {
         }
         for flag in ["-march=native", "-mcpu=native"] {
             if memmem::find(&rules, flag.as_bytes()).is_some() {
-                self.borrowed.insert(flag.into());
+                self.used_from_machine.insert(flag.into());
             }
         }
         let on_line = |line: &str| {
@@ -154,12 +154,12 @@ impl<'a> Run<'a> {
             }
         };
         let mut ninja = self.command(Role::Ninja, pass)?;
-        let share = self.site.cores.take();
+        let cores = self.site.cores.reserve();
         ninja
             .arg("-C")
             .arg(folder)
             .arg("install")
-            .args(share.ninja_flag());
+            .args(cores.ninja_flag());
         self.log
             .run(ninja, &on_line, &|| self.site.cores.check_running())
     }

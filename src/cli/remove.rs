@@ -33,9 +33,9 @@ pub fn run(session: &Session, args: Args) -> Result<()> {
         session.console.status(format_args!("  {line}"));
     }
     for name in &edit.remove {
-        if let Some(needer) = transaction.lock.dependents(&session.kit, name).first() {
+        if let Some(dependent) = transaction.lock.dependents(&session.kit, name).first() {
             session.console.note(&format!(
-                "`{name}` stays in the kit, because `{needer}` needs it"
+                "`{name}` stays in the kit, because `{dependent}` needs it"
             ));
         }
     }

@@ -1,7 +1,7 @@
 //! Decides which of a kit's source builds come from a build cache, and which go to one.
 
 use super::installer::Installer;
-use crate::build::{Access, BuildInputs, Cache, Taken, shared_key};
+use crate::build::{Access, BuildInputs, Cache, CachedBuild, shared_key};
 use crate::config::Location;
 use crate::error::{Context, Error, Result};
 use crate::fetch::Fetcher;
@@ -33,7 +33,7 @@ pub(super) fn take_from_cache(
     kit: &Kit,
     member: &Member,
     fetcher: &Fetcher,
-) -> Result<Option<Taken>> {
+) -> Result<Option<CachedBuild>> {
     let Some(cache) = &installer.build_cache else {
         return Ok(None);
     };

@@ -101,6 +101,6 @@ fn build_and_publish(installer: &Installer, kit: &Kit, job: BuildJob, cores: &Co
             record.relocated = built.relocated.get(path).copied().or(record.relocated);
         }
     }
-    let key = key_to_share(store, &inputs)?.filter(|_| !built.has_borrowed);
+    let key = key_to_share(store, &inputs)?.filter(|_| !built.depends_on_machine);
     store.publish(id, job.output.staging, entries, inputs.record(key))
 }

@@ -31,7 +31,7 @@ fn names_of(prefixes: Vec<String>) -> Vec<String> {
 }
 
 #[test]
-fn a_need_joins_the_kit_and_leaves_with_its_last_needer() {
+fn a_need_joins_the_kit_and_leaves_with_its_last_dependent() {
     let sandbox = with_chain();
     sandbox
         .ok("kitpin install top --yes")
@@ -190,7 +190,7 @@ fn a_conflict_names_both_sides_and_points_at_the_request() {
 }
 
 #[test]
-fn a_need_that_cannot_be_met_is_refused_with_its_needer() {
+fn a_need_that_cannot_be_met_is_refused_with_its_dependent() {
     let sandbox = with_chain();
     for (needs, words) in [
         ("bsae = \"1\"", "did you mean `base`?"),

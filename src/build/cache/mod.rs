@@ -24,8 +24,8 @@ pub struct Cache {
     is_down: AtomicBool,
 }
 
-/// This is a build from the cache, ready to be published.
-pub struct Taken {
+/// This build has been unpacked, and is ready to be published.
+pub struct CachedBuild {
     pub staging: Staging,
     pub entries: Vec<ReceiptEntry>,
     pub key: Digest,
@@ -52,7 +52,7 @@ impl Cache {
         id: &PrefixId,
         inputs: &BuildInputs,
         access: &Access,
-    ) -> Result<Option<Taken>> {
+    ) -> Result<Option<CachedBuild>> {
         let Access { store, report, .. } = access;
         let key = match shared_key(inputs) {
             Ok(key) => key,
@@ -93,7 +93,7 @@ impl Cache {
             );
             return warn(error, &words, *report).map(|()| None);
         }
-        Ok(Some(Taken {
+        Ok(Some(CachedBuild {
             staging,
             entries: index.entries,
             key,

@@ -79,7 +79,7 @@ impl Download {
     }
 
     /// Says what to write in `kitpin.toml` for the library that tried the download.
-    pub fn remedy(&self, needer: &Name) -> String {
+    pub fn remedy(&self, dependent: &Name) -> String {
         let address = Address::github(&self.address, self.tag.as_deref())
             .or_else(|_| self.address.parse().map(Address::Url))
             .ok();
@@ -95,7 +95,7 @@ impl Download {
             _ => "url = \"ADDRESS OF ITS ARCHIVE\"".into(),
         };
         format!(
-            "add `{name} = {{ {keys} }}` to `[packages]`, and `{name}` to the `needs` of `{needer}`"
+            "add `{name} = {{ {keys} }}` to `[packages]`, and `{name}` to the `needs` of `{dependent}`"
         )
     }
 }

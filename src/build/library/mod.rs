@@ -89,7 +89,7 @@ impl LibraryBuild<'_, '_> {
             .and_then(|()| self.run.all_steps(Pass::Release, &[provider]))
             .and_then(|()| self.check_installed());
         let downloads = downloads::in_trace(&trace)?;
-        outcome.map_err(|error| self.name_extras(self.blame(error, &downloads)))?;
+        outcome.map_err(|error| self.name_extras(self.explain_by_downloads(error, &downloads)))?;
         for download in &downloads {
             self.warn(&format!(
                 "was built without {}, since a source build downloads nothing; if it matters, {}",
@@ -97,8 +97,12 @@ impl LibraryBuild<'_, '_> {
                 download.remedy(&self.step.name)
             ));
         }
-        if !self.run.borrowed.is_empty() {
-            let taken = self.run.borrowed.iter().map(|what| format!("`{what}`"));
+        if !self.run.used_from_machine.is_empty() {
+            let taken = self
+                .run
+                .used_from_machine
+                .iter()
+                .map(|what| format!("`{what}`"));
             self.warn(&format!(
                 "took {} from this machine, so it may differ on another, and stays out of the build cache; list a \
                  library under its `needs`, or turn that off in `options`",
@@ -116,7 +120,7 @@ impl LibraryBuild<'_, '_> {
     }
 
     /// A download that did not happen explains whatever failed after it.
-    fn blame(&self, error: Error, downloads: &BTreeSet<Download>) -> Error {
+    fn explain_by_downloads(&self, error: Error, downloads: &BTreeSet<Download>) -> Error {
         if downloads.is_empty() || error.kind() != Kind::Failure {
             return error;
         }
