@@ -46,14 +46,14 @@ fn damage(bytes: &mut Vec<u8>, seeds: &[&[u8]], random: &mut fastrand::Rng) {
     ];
     let number = extremes[random.usize(..extremes.len())];
     let other = seeds[random.usize(..seeds.len())];
-    let piece = &other[random.usize(..other.len())..];
+    let part = &other[random.usize(..other.len())..];
     let new = match random.usize(..8) {
         0 => return bytes.truncate(start),
         1 => Vec::new(),
         2 => Vec::from_iter((start..end).map(|_| random.u8(..))),
         3 => number.to_le_bytes()[..end - start].to_vec(),
         4 => number.to_string().into_bytes(),
-        5 => piece[..random.usize(..=piece.len())].to_vec(),
+        5 => part[..random.usize(..=part.len())].to_vec(),
         6 => bytes[start..end].repeat(random.usize(..300)),
         _ => random
             .choice(Vec::from_iter(

@@ -205,23 +205,23 @@ fn in_words(evidence: Option<Evidence>) -> &'static str {
 }
 
 fn row(artifact: &Artifact) -> Vec<String> {
-    let mut marks = Vec::new();
+    let mut remarks = Vec::new();
     if artifact.stage != Stage::Prebuilt {
-        marks.push(artifact.stage.to_string());
+        remarks.push(artifact.stage.to_string());
     }
-    marks.extend(artifact.component.iter().map(ToString::to_string));
+    remarks.extend(artifact.component.iter().map(ToString::to_string));
     if let Some(evidence) = artifact
         .evidence
         .filter(|evidence| *evidence != Evidence::Built)
     {
-        marks.push(evidence.to_string());
+        remarks.push(evidence.to_string());
     }
     if let Some(source) = artifact.digest_from {
-        marks.push(format!("digest from {}", source.in_words()));
+        remarks.push(format!("digest from {}", source.in_words()));
     }
     vec![
         artifact.file_name(),
         artifact.size.map_or("?".into(), size),
-        join(marks),
+        join(remarks),
     ]
 }

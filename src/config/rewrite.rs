@@ -123,9 +123,9 @@ mod tests {
             r#"
             "https://" = "https://proxy.test/all"
             "HTTPS://Vendor.test" = "https://me:secret@proxy.test/vendor/?key=1"
-            "https://vendor.test/old/" = "http://shelf.test"
+            "https://vendor.test/old/" = "http://archive.test"
             "https://own.test/" = "https://own.test/?key=2"
-            "https://vendor.test/rocm-" = "https://shelf.test/r-"
+            "https://vendor.test/rocm-" = "https://archive.test/r-"
             "#,
         )
         .unwrap();
@@ -138,8 +138,8 @@ mod tests {
             ("https://proxy.test/all/b", "https://proxy.test/all/b"),
             ("https://own.test/b", "https://own.test/b?key=2"),
             ("http://a.test/b", "http://a.test/b"),
-            ("https://vendor.test/old/b", "http://shelf.test/b"),
-            ("https://vendor.test/rocm-1/b", "https://shelf.test/r-1/b"),
+            ("https://vendor.test/old/b", "http://archive.test/b"),
+            ("https://vendor.test/rocm-1/b", "https://archive.test/r-1/b"),
             (
                 "https://vendor.test/b?page=2",
                 "https://me:secret@proxy.test/vendor/b?page=2&key=1",

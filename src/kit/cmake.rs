@@ -237,7 +237,7 @@ pub enum PathUse {
 
 /// Refuses a folder whose path CMake cannot carry.
 pub fn check_path(path: &Path, what: &str, used: PathUse, remedy: &str) -> Result<()> {
-    match flaw_of(path, used) {
+    match why_unusable(path, used) {
         Some(flaw) => Err(Error::new(format!(
             "cannot use `{}` as {what}",
             slashed(path).escape_debug()
@@ -248,7 +248,7 @@ pub fn check_path(path: &Path, what: &str, used: PathUse, remedy: &str) -> Resul
     }
 }
 
-fn flaw_of(path: &Path, used: PathUse) -> Option<String> {
+fn why_unusable(path: &Path, used: PathUse) -> Option<String> {
     if path.to_str().is_none() {
         return Some("its path is not valid Unicode".into());
     }

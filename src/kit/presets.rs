@@ -55,8 +55,8 @@ impl Preset {
     fn spellings(kit: &Name, build_type: &'static str) -> [Self; 2] {
         let plain = Self::plain(kit).name;
         let own = plain.trim_start_matches("kitpin");
-        ['-', '.'].map(|mark| {
-            let end = format!("{own}{mark}{}", build_type.to_lowercase());
+        ['-', '.'].map(|separator| {
+            let end = format!("{own}{separator}{}", build_type.to_lowercase());
             Self::ending_in(&end, Some(build_type))
         })
     }
@@ -64,11 +64,11 @@ impl Preset {
     /// Returns the kit and the preset for which kitpin wrote this entry, going by its marker and its name. A copy that the
     /// user has renamed still has the marker.
     fn of_entry(entry: &Value) -> Option<(Name, Self)> {
-        let mark = &entry["vendor"]["kitpin"];
-        let kit: Name = mark["kit"].as_str()?.parse().ok()?;
+        let marker = &entry["vendor"]["kitpin"];
+        let kit: Name = marker["kit"].as_str()?.parse().ok()?;
         let preset = match BUILD_TYPES
             .into_iter()
-            .find(|known| mark["build-type"] == *known)
+            .find(|known| marker["build-type"] == *known)
         {
             Some(build_type) => Self::spellings(&kit, build_type)
                 .into_iter()

@@ -40,7 +40,7 @@ pub fn folders_ahead_of(facts: &Facts, other: &Prefix, folder: &str) -> Vec<Path
         return Vec::new();
     }
     let theirs = other.path.join(folder);
-    let has_namesake = |path: &PathBuf| match folder {
+    let is_also_in_other = |path: &PathBuf| match folder {
         // The linker takes a static or a shared library, whichever comes first.
         "lib" => {
             let name = PathBuf::from(name_of(path));
@@ -54,7 +54,7 @@ pub fn folders_ahead_of(facts: &Facts, other: &Prefix, folder: &str) -> Vec<Path
     let (libraries, _) = libraries_and_others(facts);
     let folders = libraries.iter().map(|library| library.path.join(folder));
     folders
-        .filter(|own| entries(own).iter().any(has_namesake))
+        .filter(|own| entries(own).iter().any(is_also_in_other))
         .collect()
 }
 

@@ -240,8 +240,8 @@ impl FromStr for GpuList {
 
     fn from_str(text: &str) -> Result<Self> {
         let mut targets = Vec::new();
-        for piece in text.split([',', ';']) {
-            let words: Vec<&str> = piece.split_whitespace().collect();
+        for part in text.split([',', ';']) {
+            let words: Vec<&str> = part.split_whitespace().collect();
             let mut rest = &words[..];
             while let Some(first) = rest.first() {
                 let longest = (2..=rest.len().min(7))

@@ -262,7 +262,7 @@ fn a_large_file_comes_in_ranges_over_several_connections() {
 }
 
 #[test]
-fn a_piece_that_drips_is_taken_over() {
+fn a_range_that_drips_is_taken_over() {
     let (sandbox, server, _) = serving(70 << 20, |request, bytes| Response {
         pace: Duration::from_millis(if request.number == 2 { 1000 } else { 0 }),
         ..Response::file(request, bytes)
@@ -272,7 +272,7 @@ fn a_piece_that_drips_is_taken_over() {
 }
 
 #[test]
-fn a_piece_of_an_older_copy_costs_one_more_download_in_one_piece() {
+fn a_range_of_an_older_copy_costs_one_more_download_of_the_whole_file() {
     let older = payload(2, 70 << 20);
     let (sandbox, server, _) = serving(70 << 20, move |request, bytes| {
         let is_stale = request

@@ -45,10 +45,10 @@ fn the_proxy_gets_its_own_credentials_and_stays_out_of_the_lock() {
 #[test]
 fn a_folder_can_take_an_addresss_place_offline() {
     let (sandbox, bytes) = without_mirror();
-    sandbox.write("../home/shelf/vendor/demo.tar", bytes);
+    sandbox.write("../home/archives/vendor/demo.tar", bytes);
     sandbox.write(
         "../home/config.toml",
-        "[rewrite]\n\"http://127.0.0.1:9\" = \"shelf\"\n",
+        "[rewrite]\n\"http://127.0.0.1:9\" = \"archives\"\n",
     );
     sandbox.ok("kitpin install demo --yes --offline");
     assert!(sandbox.prefix("demo").join("a").exists());
@@ -58,7 +58,10 @@ fn a_folder_can_take_an_addresss_place_offline() {
 fn a_rule_that_cannot_be_used_is_pointed_at_without_its_secret() {
     let (sandbox, _) = without_mirror();
     for (rule, words) in [
-        ("\"vendor.test/\" = \"shelf\"", "start it with `https://`"),
+        (
+            "\"vendor.test/\" = \"archives\"",
+            "start it with `https://`",
+        ),
         ("\"https://\" = \"me:hunter2@proxy.test\"", "no scheme"),
     ] {
         sandbox.write("../home/config.toml", format!("[rewrite]\n{rule}\n"));

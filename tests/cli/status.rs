@@ -3,9 +3,9 @@
 use crate::graph::with_chain;
 use crate::support::{Sandbox, snapshot};
 
-/// Something must be out of step, and the command that `status` names must mend it.
+/// Something must be out of step, and the command that `status` names must fix it.
 #[track_caller]
-fn mends(sandbox: &Sandbox, words: &str) {
+fn reports_and_fixes(sandbox: &Sandbox, words: &str) {
     let before = snapshot(&sandbox.root);
     sandbox.ok("kitpin status").says(words);
     let status = sandbox.fails("kitpin status --check --json").json();
@@ -56,10 +56,10 @@ fn it_shows_each_kit_with_its_settings_and_its_tree_of_needs() {
 }
 
 #[test]
-fn it_names_what_is_out_of_step_and_the_command_that_mends_it() {
+fn it_names_what_is_out_of_step_and_the_command_that_fixes_it() {
     let sandbox = with_chain();
     sandbox.write("kitpin.toml", "[packages]\nbase = '1'\n");
-    mends(&sandbox, "there is no `kitpin.lock` yet");
+    reports_and_fixes(&sandbox, "there is no `kitpin.lock` yet");
     for (change, words) in [
         ("sed -i s/1/2/ kitpin.toml", "~ base 1.0 -> 2.0"),
         ("rm -r \"$KITPIN_HOME\"", "it lacks base 2.0"),
@@ -86,7 +86,7 @@ fn it_names_what_is_out_of_step_and_the_command_that_mends_it() {
         ),
     ] {
         sandbox.ok(change);
-        mends(&sandbox, words);
+        reports_and_fixes(&sandbox, words);
     }
 }
 

@@ -9,7 +9,7 @@ use crate::support::archive::{self, Tar};
 use crate::support::server::{Response, Server};
 use crate::support::{Sandbox, noise, sha256, snapshot};
 
-/// The package `demo`, from a mirror that takes about `pace` for each of 64 pieces.
+/// The package `demo`, from a mirror that takes about `pace` for each of 64 chunks.
 fn slow_mirror(pace: Duration) -> (Sandbox, Server, usize) {
     let files = (0..64).fold(Tar::new(), |tar, index| {
         tar.file(&format!("lib/{}/{index}", index % 4), noise(index, 16_000))

@@ -281,9 +281,9 @@ fn serve(
         .stop_after
         .filter(|(after, _)| *after < response.body.len())
         .unwrap_or((response.body.len(), Duration::ZERO));
-    for piece in response.body[..length].chunks(16 << 10) {
-        stream.write_all(piece)?;
-        log.sent.fetch_add(piece.len(), Ordering::SeqCst);
+    for chunk in response.body[..length].chunks(16 << 10) {
+        stream.write_all(chunk)?;
+        log.sent.fetch_add(chunk.len(), Ordering::SeqCst);
         thread::sleep(response.pace);
     }
     stream.flush()?;

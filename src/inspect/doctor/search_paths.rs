@@ -21,7 +21,7 @@ pub enum Contents {
 
 /// This says whether a path is searched ahead of the kit's or behind them. The loader's paths come ahead, at run time.
 #[derive(Clone, Copy, Eq, PartialEq)]
-pub enum Rank {
+pub enum SearchOrder {
     Loader,
     Ahead,
     Behind,
@@ -31,14 +31,18 @@ pub struct SearchPath {
     pub variable: String,
     pub path: PathBuf,
     pub contents: Contents,
-    pub rank: Rank,
+    pub order: SearchOrder,
 }
 
-const LISTS: [(&[&str], Contents, Rank); 9] = [
-    (&["LD_LIBRARY_PATH"], Contents::Libraries, Rank::Loader),
-    (&["LD_PRELOAD"], Contents::ThisLibrary, Rank::Loader),
+const LISTS: [(&[&str], Contents, SearchOrder); 9] = [
+    (
+        &["LD_LIBRARY_PATH"],
+        Contents::Libraries,
+        SearchOrder::Loader,
+    ),
+    (&["LD_PRELOAD"], Contents::ThisLibrary, SearchOrder::Loader),
     // `CPATH` counts as `-I`, which beats every `-isystem`.
-    (&["CPATH"], Contents::Headers, Rank::Ahead),
+    (&["CPATH"], Contents::Headers, SearchOrder::Ahead),
     (
         &[
             "C_INCLUDE_PATH",
@@ -48,7 +52,7 @@ const LISTS: [(&[&str], Contents, Rank); 9] = [
             "CMAKE_INCLUDE_PATH",
         ],
         Contents::Headers,
-        Rank::Behind,
+        SearchOrder::Behind,
     ),
     (
         &[
@@ -60,15 +64,19 @@ const LISTS: [(&[&str], Contents, Rank); 9] = [
             "DEVICE_LIB_PATH",
         ],
         Contents::Libraries,
-        Rank::Behind,
+        SearchOrder::Behind,
     ),
-    (&["CMAKE_PROGRAM_PATH"], Contents::Programs, Rank::Behind),
+    (
+        &["CMAKE_PROGRAM_PATH"],
+        Contents::Programs,
+        SearchOrder::Behind,
+    ),
     // clang takes its linker and its offload bundler from here, before it looks beside itself.
-    (&["COMPILER_PATH"], Contents::Programs, Rank::Ahead),
+    (&["COMPILER_PATH"], Contents::Programs, SearchOrder::Ahead),
     (
         &["PKG_CONFIG_PATH", "PKG_CONFIG_LIBDIR"],
         Contents::Packages,
-        Rank::Behind,
+        SearchOrder::Behind,
     ),
     (
         &[
@@ -79,7 +87,7 @@ const LISTS: [(&[&str], Contents, Rank); 9] = [
             "HIP_ROCCLR_HOME",
         ],
         Contents::Prefix,
-        Rank::Behind,
+        SearchOrder::Behind,
     ),
 ];
 
@@ -99,7 +107,7 @@ const FLAG_VARIABLES: [&str; 12] = [
 ];
 
 /// These options take a folder, in the same word or the next. A longer name comes before one with which it starts.
-const OPTIONS: [(&[&str], Contents, Rank); 5] = [
+const OPTIONS: [(&[&str], Contents, SearchOrder); 5] = [
     (
         &[
             "-I",
@@ -114,9 +122,9 @@ const OPTIONS: [(&[&str], Contents, Rank); 5] = [
             "/external:I",
         ],
         Contents::Headers,
-        Rank::Ahead,
+        SearchOrder::Ahead,
     ),
-    (&["-idirafter"], Contents::Headers, Rank::Behind),
+    (&["-idirafter"], Contents::Headers, SearchOrder::Behind),
     (
         &[
             "/LIBPATH:",
@@ -133,27 +141,27 @@ const OPTIONS: [(&[&str], Contents, Rank); 5] = [
             "--hip-device-lib-path",
         ],
         Contents::Libraries,
-        Rank::Ahead,
+        SearchOrder::Ahead,
     ),
-    (&["-B"], Contents::Programs, Rank::Ahead),
+    (&["-B"], Contents::Programs, SearchOrder::Ahead),
     (
         &["--rocm-path", "--hip-path"],
         Contents::Prefix,
-        Rank::Ahead,
+        SearchOrder::Ahead,
     ),
 ];
 
 pub fn from_environment() -> Vec<SearchPath> {
     let mut entries = Vec::new();
-    for (variables, contents, rank) in LISTS {
+    for (variables, contents, order) in LISTS {
         for variable in variables {
-            entries.extend(listed_in(variable, contents, rank));
+            entries.extend(listed_in(variable, contents, order));
         }
     }
     for (variable, _) in std::env::vars_os() {
         let variable = variable.to_string_lossy();
         if foreign_install::is_package_variable(&variable) {
-            entries.extend(listed_in(&variable, Contents::Prefix, Rank::Behind));
+            entries.extend(listed_in(&variable, Contents::Prefix, SearchOrder::Behind));
         }
     }
     for variable in FLAG_VARIABLES {
@@ -163,7 +171,7 @@ pub fn from_environment() -> Vec<SearchPath> {
     entries
 }
 
-fn listed_in(variable: &str, contents: Contents, rank: Rank) -> Vec<SearchPath> {
+fn listed_in(variable: &str, contents: Contents, order: SearchOrder) -> Vec<SearchPath> {
     let separators: &[char] = match contents {
         Contents::ThisLibrary => &[':', ' '],
         _ if cfg!(windows) => &[';'],
@@ -175,7 +183,7 @@ fn listed_in(variable: &str, contents: Contents, rank: Rank) -> Vec<SearchPath> 
         variable: variable.to_owned(),
         path: path.into(),
         contents,
-        rank,
+        order,
     };
     value.split(separators).map(entry).collect()
 }
@@ -184,7 +192,7 @@ fn in_flags(variable: &str) -> Vec<SearchPath> {
     let mut entries = Vec::new();
     let mut flags = flags(&host::var(variable).unwrap_or_default()).into_iter();
     while let Some(flag) = flags.next() {
-        let Some((rest, contents, rank)) = as_option(&flag) else {
+        let Some((rest, contents, order)) = as_option(&flag) else {
             continue;
         };
         let path = match rest {
@@ -195,17 +203,17 @@ fn in_flags(variable: &str) -> Vec<SearchPath> {
             variable: variable.to_owned(),
             path: path.into(),
             contents,
-            rank,
+            order,
         });
     }
     entries
 }
 
 /// Returns what follows the option's name, and what the option does.
-fn as_option(flag: &str) -> Option<(&str, Contents, Rank)> {
-    for (names, contents, rank) in OPTIONS {
+fn as_option(flag: &str) -> Option<(&str, Contents, SearchOrder)> {
+    for (names, contents, order) in OPTIONS {
         if let Some(rest) = names.iter().find_map(|name| flag.strip_prefix(name)) {
-            return Some((rest, contents, rank));
+            return Some((rest, contents, order));
         }
     }
     None

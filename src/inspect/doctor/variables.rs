@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::checks::Checks;
-use super::search_paths::{self, Contents, Rank, SearchPath};
+use super::search_paths::{self, Contents, SearchOrder, SearchPath};
 use crate::host::{self, files};
 use crate::kit::Kit;
 use crate::kit::integration::foreign_install::{self, KnownPackage};
@@ -76,18 +76,18 @@ fn report(checks: &mut Checks, entry: &SearchPath, file: &Path) {
     let is_standard = ["usr/include", "usr/local/include"]
         .iter()
         .any(|folder| entry.path == host::system_path(folder));
-    match entry.rank {
-        Rank::Loader => checks.problem(
+    match entry.order {
+        SearchOrder::Loader => checks.problem(
             "variables",
             format!("{has}, whose `{name}` would load ahead of the kit's"),
             fix,
         ),
-        Rank::Ahead if !is_standard => checks.problem(
+        SearchOrder::Ahead if !is_standard => checks.problem(
             "variables",
             format!("{has}, whose `{name}` would be used ahead of the kit's"),
             fix,
         ),
-        Rank::Ahead | Rank::Behind => checks.note(
+        SearchOrder::Ahead | SearchOrder::Behind => checks.note(
             "variables",
             format!("{has}, with another `{name}`"),
             format!("the toolchain file puts the kit's first; for other builds, {fix}"),

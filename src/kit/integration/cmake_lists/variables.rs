@@ -213,13 +213,13 @@ fn unescape(escaped: char) -> String {
 /// Splits a value at its semicolons, and drops the empty items.
 pub fn list_items(value: &str) -> Vec<String> {
     let mut items = vec![String::new()];
-    for piece in value.split(';') {
+    for part in value.split(';') {
         match items.last_mut() {
             Some(last) if last.ends_with('\\') => {
                 last.pop();
-                *last += &format!(";{piece}");
+                *last += &format!(";{part}");
             }
-            _ => items.push(piece.to_owned()),
+            _ => items.push(part.to_owned()),
         }
     }
     items.retain(|item| !item.is_empty());
