@@ -174,13 +174,13 @@ impl TomlFile {
         let mut starts =
             std::iter::once(0).chain(self.text.match_indices('\n').map(|(at, _)| at + 1));
         if let Some(start) = starts.find(|start| self.text[*start..].starts_with("<<<<<<<")) {
-            let error = Error::new(format!("`{name}` holds merge-conflict marks"))
+            let error = Error::new(format!("`{name}` holds merge-conflict markers"))
                 .at(self.place(start..start + 7));
             return error.hint(match &*name {
                 "kitpin.lock" => {
                     "keep either side (`git checkout --theirs kitpin.lock`), then run `kitpin lock`"
                 }
-                _ => "finish the merge: keep one side and delete the marks",
+                _ => "finish the merge: keep one side and delete the markers",
             });
         }
         let span = error.span().unwrap_or(0..0);

@@ -138,6 +138,6 @@ fn what_cannot_be_read_names_its_cause() {
     );
     sandbox
         .refused("kitpin install --yes")
-        .says("merge-conflict marks")
+        .says("merge-conflict markers")
         .says("kitpin lock");
 }
