@@ -456,12 +456,5 @@ fn is_false(arguments: &[Argument]) -> bool {
 
 /// As in CMake, `..` drops the folder before it, even if that is a link or does not exist.
 fn resolve(folder: &Path, path: &str) -> PathBuf {
-    let mut resolved = PathBuf::new();
-    for part in folder.join(path).components() {
-        match part {
-            std::path::Component::ParentDir => _ = resolved.pop(),
-            part => resolved.push(part),
-        }
-    }
-    resolved
+    files::without_dots(&folder.join(path))
 }
