@@ -23,7 +23,7 @@ struct State {
     is_stopped: bool,
 }
 
-/// Cores for one run of Ninja. They go back on drop.
+/// These cores are reserved for one run of Ninja. They go back on drop.
 pub struct ReservedCores<'a> {
     cores: &'a Cores,
     count: usize,

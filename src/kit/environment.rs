@@ -16,10 +16,10 @@ use crate::toolchain::{Facts, Prefix, TOOLCHAIN_FILE, Toolchain};
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Environment {
     pub set: BTreeMap<String, String>,
-    /// Variables that this process has, and that would lead the kit's programs astray.
+    /// This process has these variables, which would lead the kit's programs astray.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub unset: Vec<&'static str>,
-    /// Folders that go first in a search path.
+    /// These folders go first in a search path.
     pub prepend: BTreeMap<&'static str, Vec<String>>,
 }
 
@@ -88,7 +88,7 @@ impl Environment {
             .collect()
     }
 
-    /// A search path as it is in this process, with the kit's folders moved to its front.
+    /// Returns a search path as it is in this process, with the kit's folders moved to its front.
     pub fn search_path(&self, name: &str) -> Result<OsString> {
         let own = self.folders(name);
         let mut present = std::env::var_os(name).filter(|value| !value.is_empty());

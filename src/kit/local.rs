@@ -37,7 +37,7 @@ pub struct Local {
     pub prefixes: BTreeMap<Name, PathBuf>,
 }
 
-/// Folders given on the command line.
+/// These folders were given on the command line.
 #[derive(Clone, Debug, Default)]
 pub struct Overrides {
     pub winsysroot: Option<PathBuf>,

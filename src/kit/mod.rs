@@ -206,7 +206,7 @@ impl Kit {
         conflicts::check(&self.plan, &self.members)
     }
 
-    /// `local.toml`, once this kit is written.
+    /// Returns what `local.toml` holds once this kit is written.
     pub fn local_file(&self, folder: &Path) -> Result<Output> {
         self.local_as_written().output(folder)
     }

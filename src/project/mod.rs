@@ -28,9 +28,9 @@ pub struct Project {
     /// This includes the edits so far.
     file: TomlFile,
     content: Content,
-    /// As it is on disk.
+    /// This is the text as it is on disk.
     saved_text: Option<String>,
-    /// As it is on disk.
+    /// This is the lock as it is on disk.
     pub lock: Option<Lock>,
 }
 
@@ -95,7 +95,7 @@ impl Project {
         Self::find(start)?.map_or_else(|| Self::new(start), Ok)
     }
 
-    /// The project as it is on disk now, without any edits.
+    /// Loads the project as it is on disk now, without any edits.
     pub fn reloaded(&self) -> Result<Self> {
         match Self::open(&self.dir)? {
             Some(now) => Ok(now),

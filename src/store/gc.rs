@@ -50,7 +50,7 @@ pub struct Item {
 #[derive(Debug, Serialize)]
 pub struct Kept {
     pub path: PathBuf,
-    /// Less those that an older prefix that stays has too.
+    /// This leaves out the bytes that an older prefix that stays has too.
     pub bytes: u64,
     pub projects: Vec<Holder>,
     /// `cmake --install` has installed these files, which need the prefix.

@@ -122,7 +122,7 @@ impl Cache {
         })
     }
 
-    /// Uploads the prefix at `path`, if the cache lacks it or has it damaged. True if it did.
+    /// Uploads the prefix at `path`, if the cache lacks it or has it damaged. The result tells whether it did.
     pub fn push(
         &self,
         id: &PrefixId,

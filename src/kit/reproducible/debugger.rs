@@ -1,4 +1,4 @@
-//! Files that lead gdb and lldb from the names in debug information back to the folders.
+//! Writes files that lead gdb and lldb from the names in debug information back to the folders.
 
 use std::path::Path;
 

@@ -6,7 +6,7 @@ use crate::host::slashed;
 use crate::model::{Os, Role, Rpath};
 use crate::toolchain::Facts;
 
-/// Sentences for the user, each with its way out. None without the setting.
+/// Returns a sentence for the user about each gap, with its remedy. There are none without the setting.
 pub fn gaps(facts: &Facts, project: &Path) -> Vec<String> {
     let mut gaps = Vec::new();
     if !facts.settings.is_reproducible() {

@@ -45,7 +45,7 @@ struct Patcher<'a> {
     prefixes: BTreeSet<&'a str>,
     /// This is true if a plain diff names a file of the sources without a prefix.
     has_bare_names: bool,
-    /// Files that a later diff renames. Their names may be taken before that, as when two files swap names.
+    /// A later diff renames these files. Their names may be taken before that, as when two files swap names.
     to_be_renamed: BTreeSet<&'a str>,
     /// This maps each file to the last diff that has written it.
     written_by: BTreeMap<RelPath, &'a FileDiff<'a>>,

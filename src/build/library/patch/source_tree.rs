@@ -91,7 +91,7 @@ impl<'a> SourceTree<'a> {
         }
     }
 
-    /// The file as it was before this patch.
+    /// Returns the file as it was before this patch.
     pub fn original(&self, path: &RelPath) -> Result<Option<SourceFile>> {
         if let Some(link) = self.original_link_above(path) {
             return Err(behind_link(path, link));

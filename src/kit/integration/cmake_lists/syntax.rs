@@ -7,7 +7,7 @@ pub struct Command {
     pub line: usize,
 }
 
-/// An argument as it is written, less its quotes or brackets. Escapes and variables are still in it.
+/// This is an argument as it is written, less its quotes or brackets. Escapes and variables are still in it.
 #[derive(Debug, PartialEq)]
 pub enum Argument {
     Unquoted(String),

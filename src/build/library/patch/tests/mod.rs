@@ -1,4 +1,4 @@
-//! Patches against real `git apply`, and the cases in which the two differ on purpose.
+//! Tests patches against real `git apply`, and the cases in which the two differ on purpose.
 
 #![cfg(unix)]
 
