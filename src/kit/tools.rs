@@ -11,10 +11,12 @@ use crate::error::Result;
 use crate::host::{files, slashed};
 use crate::model::{Digest, Role};
 use crate::toolchain::entry_points::{self, EntryPoint};
+use crate::toolchain::flags::HIP_HEADERS_FOLDER;
 use crate::toolchain::proxy::ENTRY_POINT_OPTION;
 use crate::toolchain::quote::single_quoted;
 use crate::toolchain::{self, Facts, Toolchain};
 
+const LIBSTDCXX_CONFIG: &str = include_str!("../../toolchains/libstdcxx-config.h");
 /// Projects take the folder above `hipcc`'s for ROCm's root, and look for these in it.
 const PARTS_OF_ROCM: [&str; 6] = [".info", "amdgcn", "include", "lib", "llvm", "share"];
 /// The entry points for the machine's compilers are links to a script of this name. ccache passes over a program whose
@@ -48,13 +50,14 @@ pub fn outputs(facts: &Facts, toolchain: &Toolchain, kit_folder: &Path) -> Resul
         links.extend(target.map(|target| Output::Link(folder.join(part), target)));
     }
 
+    let mut texts = vec![description.clone()];
+    if !toolchain.gpus.is_empty() && !toolchain.target.is_windows() {
+        let path = kit_folder.join(HIP_HEADERS_FOLDER).join("bits/c++config.h");
+        texts.push(Output::Write(path, LIBSTDCXX_CONFIG.into()));
+    }
+
     let mut wanted = programs.clone();
-    wanted.extend(
-        links
-            .iter()
-            .chain([&description])
-            .map(|own| own.path().to_owned()),
-    );
+    wanted.extend(links.iter().chain(&texts).map(|own| own.path().to_owned()));
     let mut outputs = leftovers(&folder, &wanted)?;
     if facts.host.is_windows() {
         // There `find_program` finds no script, so the entry points are copies of the proxy.
@@ -72,7 +75,7 @@ pub fn outputs(facts: &Facts, toolchain: &Toolchain, kit_folder: &Path) -> Resul
                 .map(|path| Output::Script(path, script.clone())),
         );
     }
-    outputs.push(description);
+    outputs.extend(texts);
     // A file system without links would lack them for ever, so alone they are no reason to write.
     if outputs.iter().any(Output::is_stale) {
         outputs.extend(links);

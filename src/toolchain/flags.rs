@@ -13,6 +13,8 @@ use crate::model::{Driver, Role, Rpath, Runtime, Target};
 pub const KIT_FOLDER: &str = "<the kit's folder>";
 /// This file in the kit's folder lets Microsoft's files be found in any letter case.
 pub const OVERLAY_FILE: &str = "_any-case.json";
+/// This folder in the kit's folder has the headers that HIP sources find ahead of libstdc++'s own.
+pub const HIP_HEADERS_FOLDER: &str = "_tools/hip-headers";
 /// clang does not warn about a flag between these two that a command has no use for.
 pub const START_OF_QUIET_FLAGS: &str = "--start-no-unused-arguments";
 pub const END_OF_QUIET_FLAGS: &str = "--end-no-unused-arguments";
@@ -33,7 +35,7 @@ pub struct Flags {
     pub packages: Vec<String>,
     /// Where ROCm is. Without these, clang would go by the environment.
     pub rocm: Vec<String>,
-    /// The macros of every HIP source.
+    /// What every HIP source gets.
     pub hip: Vec<String>,
     /// The project's `device-flags`.
     pub device: Vec<String>,
@@ -101,8 +103,8 @@ impl Flags {
         self.device = for_clang(driver, facts.settings.device_flags());
         self.hip.push("-D__HIP_PLATFORM_AMD__=1".into());
         if !facts.target().is_windows() {
-            // From GCC 15 on, libstdc++ has assertions in every unoptimised build, and a kernel cannot call them.
-            self.hip.push("-D_GLIBCXX_NO_ASSERTIONS".into());
+            let folder = format!("{KIT_FOLDER}/{HIP_HEADERS_FOLDER}");
+            self.hip.extend(["-isystem".into(), folder]);
         }
     }
 

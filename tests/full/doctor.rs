@@ -50,4 +50,10 @@ fn a_kernel_can_index_an_array_with_the_headers_of_gcc_15() {
             cached("gcc-15/bin/g++").display()
         ))
         .says("a HIP program for gfx90a compiles and links through the toolchain file");
+    sandbox.write("k.hip", "#include <array>\n__attribute__((device)) int at(std::array<int, 2> a, int i) { return a[i]; }\n");
+    sandbox.ok(&format!(
+        "gcc=$(dirname \"$({} -print-file-name=crtbegin.o)\") &&
+        for level in 0 2; do kitpin run -- hipcc -O$level --gcc-install-dir=\"$gcc\" -c k.hip || exit; done",
+        cached("gcc-15/bin/g++").display()
+    ));
 }

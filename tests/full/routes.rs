@@ -88,16 +88,9 @@ fn kit_in_jobs(log: &str) -> Seen {
                 | "-isystem"
                 | "-mlink-builtin-bitcode" => true,
                 "-internal-isystem" => value.contains("winsysroot") || value.contains("/prefixes/"),
-                "-D" => [
-                    "KIT",
-                    "__HIP_PLATFORM",
-                    "_GLIBCXX_NO",
-                    "_FORTIFY",
-                    "_MT",
-                    "_DLL",
-                ]
-                .iter()
-                .any(|start| value.starts_with(start)),
+                "-D" => ["KIT", "__HIP_PLATFORM", "_FORTIFY", "_MT", "_DLL"]
+                    .iter()
+                    .any(|start| value.starts_with(start)),
                 _ => false,
             };
             let starts = [
