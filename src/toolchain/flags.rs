@@ -15,9 +15,6 @@ pub const KIT_FOLDER: &str = "<the kit's folder>";
 pub const OVERLAY_FILE: &str = "_any-case.json";
 /// This folder in the kit's folder has the headers that HIP sources find ahead of libstdc++'s own.
 pub const HIP_HEADERS_FOLDER: &str = "_tools/hip-headers";
-/// clang does not warn about a flag between these two that a command has no use for.
-pub const START_OF_QUIET_FLAGS: &str = "--start-no-unused-arguments";
-pub const END_OF_QUIET_FLAGS: &str = "--end-no-unused-arguments";
 
 /// The kit's flags, as one driver style spells them.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
@@ -187,8 +184,8 @@ pub fn in_kit_folder(flags: &[String], kit_folder: &Path) -> Vec<String> {
 /// The flags, in a form about which clang does not warn if a command has no use for them.
 pub fn quiet(mut flags: Vec<String>) -> Vec<String> {
     if !flags.is_empty() {
-        flags.insert(0, START_OF_QUIET_FLAGS.into());
-        flags.push(END_OF_QUIET_FLAGS.into());
+        flags.insert(0, "--start-no-unused-arguments".into());
+        flags.push("--end-no-unused-arguments".into());
     }
     flags
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use super::flags::{END_OF_QUIET_FLAGS, START_OF_QUIET_FLAGS};
+use super::flags::quiet;
 use super::invocation::{Argument, Invocation, Meaning};
 use crate::host::process;
 
@@ -32,28 +32,42 @@ pub fn adapt(invocation: &mut Invocation, clang: &Path, has_device_code: bool) {
     invocation
         .arguments
         .retain(|argument| !starts_with_any(argument, &unknown));
-    for argument in &mut invocation.arguments {
-        if has_device_code && is_only_for_host(argument) {
-            // `-Xarch_host` takes one word, and by itself it gives a warning at every link.
-            let flag = argument.words.iter().map(AsRef::as_ref).collect();
-            argument.words = vec![START_OF_QUIET_FLAGS.into(), "-Xarch_host".into(), flag];
-            argument.words.push(END_OF_QUIET_FLAGS.into());
+    if has_device_code {
+        for argument in &mut invocation.arguments {
+            keep_from_device(argument);
         }
     }
 }
 
-fn is_only_for_host(argument: &Argument) -> bool {
+fn keep_from_device(argument: &mut Argument) {
+    // `-Xarch_host` takes one word, and by itself it gives a warning at every link.
+    let for_host = |flag: &str| quiet(vec!["-Xarch_host".into(), flag.into()]);
     let Meaning::Option { name, value } = &argument.meaning else {
-        return false;
+        return;
     };
-    let text = format!("{name}{}", value.as_deref().unwrap_or_default());
-    let sets = |macro_name: &&str| {
-        let definitions = text.strip_prefix("-Wp,").unwrap_or(&text).split(',');
-        let mut names =
-            definitions.filter_map(|own| own.strip_prefix("-D").or(own.strip_prefix("-U")));
-        names.any(|own| own.split('=').next() == Some(macro_name))
+    let flag = format!("{name}{}", value.as_deref().unwrap_or_default());
+    let words = match flag.strip_prefix("-Wp,") {
+        // The other macros of such a list must still reach device code.
+        Some(list) if list.split(',').any(sets_host_macro) => {
+            let (host, both): (Vec<_>, Vec<_>) =
+                list.split(',').partition(|own| sets_host_macro(own));
+            let mut words = for_host(&format!("-Wp,{}", host.join(",")));
+            words.extend((!both.is_empty()).then(|| format!("-Wp,{}", both.join(","))));
+            words
+        }
+        _ if sets_host_macro(&flag) || starts_with_any(argument, &ONLY_FOR_HOST) => for_host(&flag),
+        _ => return,
     };
-    starts_with_any(argument, &ONLY_FOR_HOST) || HOST_MACROS.iter().any(sets)
+    argument.words = words.into_iter().map(Into::into).collect();
+}
+
+fn sets_host_macro(flag: &str) -> bool {
+    let definition = flag.strip_prefix("-D").or(flag.strip_prefix("-U"));
+    definition.is_some_and(|text| {
+        HOST_MACROS
+            .iter()
+            .any(|name| text.split('=').next() == Some(name))
+    })
 }
 
 fn starts_with_any(argument: &Argument, starts: &[&str]) -> bool {

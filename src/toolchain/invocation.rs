@@ -119,7 +119,9 @@ impl Tool {
 impl Invocation {
     pub fn parse(tool: Tool, words: Vec<OsString>) -> Self {
         let opened = response_file::open_all(&words, tool.quoting(&words));
-        let arguments = parse_words(tool, opened.words);
+        let mut arguments = parse_words(tool, opened.words);
+        // hipcc puts options of its own among the inputs and after them.
+        arguments.retain(|own| tool != Tool::Hipcc || own.words != [END_OF_OPTIONS]);
         // hipcc does not look into response files, so it would miss the sources and GPU targets there.
         let can_stay = opened.count > 0 && opened.can_be_read_again && tool != Tool::Hipcc;
         Self {
@@ -221,11 +223,13 @@ impl Invocation {
             || !self.arguments.iter().any(is_stop) && self.arguments.iter().any(is_for_linker)
     }
 
-    /// Whether the command is not meant for clang's driver as it is, or builds for another system than this one.
+    /// Whether the command is not meant for clang's driver in this style, or builds for another system than this one.
     pub fn is_for_another_system(&self, system: &str) -> bool {
         let targets = [self.values("--target="), self.values("-target")].concat();
+        let is_other_style = |mode: &&str| (*mode == "cl") != (self.tool == Tool::ClangCl);
         targets.iter().any(|target| !target.contains(system))
-            || self.has_any_starting_with(&["-cc1", "--driver-mode=", "--no-default-config"])
+            || self.values("--driver-mode=").iter().any(is_other_style)
+            || self.has_any_starting_with(&["-cc1"])
     }
 }
 
@@ -287,7 +291,8 @@ fn parse_words(tool: Tool, words: Vec<OsString>) -> Vec<Argument> {
                 let is_in = |list: &str| list.split(' ').any(|known| known == name);
                 let is_passed_on =
                     name.len() > 2 && name.starts_with("-X") && !name.starts_with("-Xclang=");
-                if tool != Tool::LldLink && (is_in(with_value) || is_passed_on) {
+                let takes_value = tool != Tool::LldLink && (is_in(with_value) || is_passed_on);
+                if takes_value {
                     words.extend(rest.next());
                 }
                 let value = words.get(1).map(|word| {
@@ -295,6 +300,8 @@ fn parse_words(tool: Tool, words: Vec<OsString>) -> Vec<Argument> {
                     without_clang_prefix(&text).unwrap_or(&text).to_owned()
                 });
                 match name.as_str() {
+                    // A flag after it would be taken for its value, and the compiler would not report the mistake.
+                    _ if takes_value && value.is_none() => Meaning::EndOfOptions,
                     _ if is_in(stops) => Meaning::Stop(name),
                     "-Tc" | "-Tp" if is_cl_option => Meaning::Input(Language::Host),
                     _ => Meaning::Option { name, value },

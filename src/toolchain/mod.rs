@@ -23,7 +23,7 @@ use serde::{Deserialize, Serialize};
 
 use self::entry_points::EntryPoint;
 use self::flags::{Flags, in_kit_folder, quiet};
-use self::invocation::{Invocation, Language, Tool};
+use self::invocation::{Argument, Invocation, Language, Meaning, Tool};
 use self::reproducible::PathMaps;
 use crate::error::Result;
 use crate::host::msvc::Sysroot;
@@ -110,7 +110,9 @@ impl Toolchain {
         let (tool, links) = (invocation.tool, invocation.links());
         let flags = self.flags_in(invocation.driver());
         let mut trailing = Vec::new();
-        if (invocation.sources()).any(|(_, language)| language != Language::Assembly) {
+        // A file with an unknown ending may be a source too. Only the assembler has no use for headers.
+        let may_include = |own: &Argument| matches!(own.meaning, Meaning::Input(language) if language != Language::Assembly);
+        if invocation.arguments.iter().any(may_include) {
             let is_machines = tool == Tool::Gcc;
             trailing.extend_from_slice(if is_machines {
                 &flags.headers_for_machine
@@ -124,7 +126,7 @@ impl Toolchain {
         } else if links {
             trailing.extend_from_slice(&flags.libraries);
         }
-        if links && !invocation.has(&["-static", "-static-pie", "-r"]) {
+        if links && !invocation.has(&["-static", "--static", "-static-pie", "--static-pie", "-r"]) {
             trailing.extend_from_slice(&flags.rpaths);
         }
         if tool == Tool::Gcc {
@@ -141,7 +143,7 @@ impl Toolchain {
         if links {
             leading.extend_from_slice(&flags.link);
         }
-        if links && !invocation.has(&["-shared", "-r"]) {
+        if links && !invocation.has(&["-shared", "--shared", "-r"]) {
             leading.extend_from_slice(&flags.programs);
         }
         let has_hip = invocation.compiles_hip() || invocation.has(&["--hip-link"]);

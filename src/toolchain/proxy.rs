@@ -110,6 +110,9 @@ impl Proxy {
     }
 
     fn compile(&self, mut command: CompilerCommand) -> Result<i32> {
+        if command.invocation.tool == Tool::Hipcc {
+            command.variables.extend(self.rocm_variables());
+        }
         let invocation = &mut command.invocation;
         if invocation.is_for_another_system(&self.toolchain.target.os.to_string()) {
             return command.hand_over();
@@ -119,9 +122,6 @@ impl Proxy {
             .add_flags(invocation, &self.gpus(), &self.kit_folder);
         self.toolchain
             .adapt_hardening_flags(invocation, has_device_code);
-        if invocation.tool == Tool::Hipcc {
-            command.variables.extend(self.rocm_variables());
-        }
         self.finish(command, None, None)
     }
 

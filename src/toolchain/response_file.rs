@@ -22,6 +22,8 @@ pub struct Opened {
     pub count: usize,
     /// This is false if one of them was a pipe, which is empty now.
     pub can_be_read_again: bool,
+    /// In a response file, clang-cl's `/link` ends with its line. So these words wait for the end of the command.
+    for_linker: Vec<OsString>,
 }
 
 impl Quoting {
@@ -87,8 +89,13 @@ pub fn open_all(words: &[OsString], quoting: Quoting) -> Opened {
         words: Vec::new(),
         count: 0,
         can_be_read_again: true,
+        for_linker: Vec::new(),
     };
     opened.add(words, quoting, 0);
+    if !opened.for_linker.is_empty() && !opened.words.iter().any(is_link_option) {
+        opened.words.push("/link".into());
+    }
+    opened.words.append(&mut opened.for_linker);
     opened
 }
 
@@ -107,9 +114,21 @@ impl Opened {
             }
             self.count += 1;
             self.can_be_read_again &= path.is_file();
-            self.add(&quoting.split(&text), quoting, depth + 1);
+            for line in text.split(|byte| *byte == b'\n' && quoting == Quoting::Windows) {
+                let words = quoting.split(line);
+                let mut parts = words.splitn(2, |word| {
+                    quoting == Quoting::Windows && is_link_option(word)
+                });
+                self.add(parts.next().unwrap_or_default(), quoting, depth + 1);
+                self.for_linker
+                    .extend_from_slice(parts.next().unwrap_or_default());
+            }
         }
     }
+}
+
+fn is_link_option(word: &OsString) -> bool {
+    word == "/link" || word == "-link"
 }
 
 #[cfg(test)]

@@ -82,17 +82,17 @@ fn a_command_gets_the_lists_that_it_has_a_use_for() {
         (
             Clang,
             "-shared a.o",
-            "PLATFORM LINK ROCM -shared a.o LIBRARIES RPATHS",
+            "PLATFORM LINK ROCM -shared a.o HEADERS LIBRARIES RPATHS",
         ),
         (
             Clang,
             "-static -- -c",
-            "PLATFORM LINK PROGRAMS ROCM -static LIBRARIES -- -c",
+            "PLATFORM LINK PROGRAMS ROCM -static HEADERS LIBRARIES -- -c",
         ),
         (
             Clang,
             "a.o -Xlinker -E",
-            "PLATFORM LINK PROGRAMS ROCM a.o -Xlinker -E LIBRARIES RPATHS",
+            "PLATFORM LINK PROGRAMS ROCM a.o -Xlinker -E HEADERS LIBRARIES RPATHS",
         ),
         (Hipcc, "-c k.cpp", "PLATFORM HIP -c k.cpp HEADERS"),
         (Hipcc, "-c a.c", "PLATFORM -c a.c HEADERS"),
@@ -109,10 +109,18 @@ fn a_command_gets_the_lists_that_it_has_a_use_for() {
         (
             ClangCl,
             "m.obj /link /c",
-            "PLATFORM LINK PROGRAMS m.obj RPATHS /link /c LLD",
+            "PLATFORM LINK PROGRAMS m.obj HEADERS RPATHS /link /c LLD",
         ),
         (Gcc, "a.c", "a.c MACHINE LIBRARIES RPATHS"),
         (Gcc, "--version", "--version"),
+        (Gcc, "-E v.CPP", "-E v.CPP MACHINE"),
+        (
+            Gcc,
+            "--static-pie a.c",
+            "--static-pie a.c MACHINE LIBRARIES",
+        ),
+        (Gcc, "-c a.c -o", "-c a.c MACHINE -o"),
+        (Hipcc, "-c -- k.hip", "PLATFORM HIP -c k.hip HEADERS"),
     ] {
         let mut invocation = parse(tool, line);
         toolchain().add_flags(&mut invocation, "gfx90a", Path::new(""));
@@ -141,7 +149,7 @@ fn hardening_flags_reach_only_the_host_and_only_once() {
         (
             "-Wp,-DA,-D_GLIBCXX_ASSERTIONS",
             "=",
-            "-Xarch_host -Wp,-DA,-D_GLIBCXX_ASSERTIONS",
+            "-Xarch_host -Wp,-D_GLIBCXX_ASSERTIONS -Wp,-DA",
         ),
         ("-DNO_FORTIFY_SOURCE -o -fstack-x", "=", "="),
         ("-Xarch_host -fcf-protection", "=", "="),
@@ -180,4 +188,21 @@ fn a_response_file_is_opened_for_the_tool_only_if_it_has_to_be() {
         shown(&parse(Tool::Hipcc, &line)),
         "-DHELP=use -c to count k.hip -fcf-protection"
     );
+}
+
+#[test]
+fn only_another_target_or_driver_style_goes_to_clang_unchanged() {
+    for (line, is_other) in [
+        ("--target=wasm32", true),
+        ("-target x86_64-linux-gnu", false),
+        ("--driver-mode=cl", true),
+        ("--driver-mode=g++ --no-default-config", false),
+        ("-cc1as", true),
+    ] {
+        assert_eq!(
+            parse(Tool::Clang, line).is_for_another_system("linux"),
+            is_other,
+            "{line}"
+        );
+    }
 }

@@ -451,5 +451,8 @@ fn known_bad_pairs_are_refused_for_an_installed_rocm_too() {
 
     sandbox.write("../rocm/.info/version", "10.1.0");
     sandbox.ok(&format!("{install}@10.1 --driver gnu"));
-    assert!(has("VC_TOOLSET \"14.51.36231\"") && !has("CMAKE_MINIMUM \"4.3\""));
+    assert!(
+        has("MSVC_VERSION_FLAGS \"-fms-compatibility-version=19.51\"")
+            && !has("CMAKE_MINIMUM \"4.3\"")
+    );
 }

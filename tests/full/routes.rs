@@ -210,6 +210,7 @@ fn agrees_with_clang(
     );
     sandbox.write("outer", "@inner -Wall");
     sandbox.write("inner", "k.hip");
+    sandbox.write("linking", "/link /debug\r\nb.cpp");
     let mut random = fastrand::Rng::with_seed(25);
     let mut outcomes = BTreeMap::<_, usize>::new();
     for _ in 0..150 {
@@ -326,6 +327,7 @@ fn the_proxy_agrees_with_clang_cl_about_linking() {
         "-Xclang -w",
         "/link /c",
         "-- a.c",
+        "@linking",
         "@quoted",
     ];
     let real = format!(

@@ -159,7 +159,7 @@ fn run_through_links(links: &Links, mut command: CompilerCommand) -> Result<i32>
     let output = command.output(!prints_the_object)?;
     io::stdout().write_all(&links.lead_back(&output.stdout, str::to_owned))?;
     io::stderr().write_all(&links.lead_back(&output.stderr, str::to_owned))?;
-    if let Some(file) = dependency_file.filter(|file| file.is_file()) {
+    if let Some(file) = dependency_file.filter(|file| file.is_file() && !file.starts_with("/dev")) {
         let for_make = |path: &str| {
             path.replace('$', "$$")
                 .replace(' ', "\\ ")
