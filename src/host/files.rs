@@ -129,6 +129,19 @@ pub fn remove(path: &Path) -> Result<()> {
     Ok(())
 }
 
+/// Whether this user may make no file in the folder, or in the nearest one above it that exists.
+pub fn refuses_new_files(folder: &Path) -> bool {
+    let attempt = folder
+        .ancestors()
+        .find(|own| own.is_dir())
+        .map(tempfile::tempfile_in);
+    let refusals = [
+        io::ErrorKind::PermissionDenied,
+        io::ErrorKind::ReadOnlyFilesystem,
+    ];
+    matches!(attempt, Some(Err(error)) if refusals.contains(&error.kind()))
+}
+
 pub fn size_of(path: &Path) -> Option<u64> {
     Some(path.metadata().ok()?.len())
 }

@@ -30,7 +30,8 @@ impl Store {
         if Damage::of_proxy(&path).is_none() {
             return Ok(path);
         }
-        if !self.is_writable() {
+        // The store may also be another user's, or lie on a read-only disk.
+        if !self.is_writable() || files::refuses_new_files(&folder) {
             return Ok(host::own_path().to_owned());
         }
         let copy = || -> Result<()> {

@@ -1,6 +1,6 @@
 //! The compiler proxy in the store, and the entry points for the machine's own compilers.
 
-use crate::support::{KITPIN, Sandbox};
+use crate::support::{AS_A_USER, KITPIN, Sandbox};
 use crate::{KERNEL, hip_kit, real};
 
 /// A kit with a library, in a store of its own. Its `answer` returns 42.
@@ -161,4 +161,12 @@ fn a_response_file_may_be_a_pipe_or_too_long_for_a_command() {
     let words = String::from_iter((0..30_000).map(|number| format!("'-DA_{number}=1 + 1'\n")));
     sandbox.write("words", words + "-specs=/hardened -Werror -c last.c");
     sandbox.ok(".kitpin/_tools/bin/clang @words && test -s last.o");
+}
+
+#[test]
+fn with_a_store_that_cannot_be_written_the_running_kitpin_serves() {
+    let sandbox = with_library();
+    sandbox.ok("rm -r .kitpin \"$KITPIN_HOME\"/proxies/* && chmod a-w \"$KITPIN_HOME/proxies\"");
+    sandbox.ok(&format!("{AS_A_USER} kitpin install && {BUILD_AND_RUN}"));
+    assert!(sandbox.stored("proxies").is_empty());
 }
