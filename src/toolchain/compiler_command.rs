@@ -43,7 +43,14 @@ impl CompilerCommand {
             .map(|word| Tool::named(&word.to_string_lossy()));
         let (at, tool) = tools.enumerate().find_map(|(at, tool)| Some((at, tool?)))?;
         let mut command = Self::new(words[at].as_ref(), tool, words[at + 1..].to_vec());
-        command.launchers = words[..at].to_vec();
+        // The build system has written the command for a shell, which takes `NAME=value` at its start for a variable.
+        let assignments = words[..at]
+            .iter()
+            .map_while(|word| word.to_str()?.split_once('='));
+        for (name, value) in assignments.take_while(|(name, _)| !name.contains(['/', '\\'])) {
+            command.set(name, value);
+        }
+        command.launchers = words[command.variables.len()..at].to_vec();
         Some(command).filter(|command| !command.has_launcher("clang-scan-deps"))
     }
 
@@ -136,4 +143,5 @@ fn cannot_start(command: &Command, error: io::Error) -> Error {
         command.get_program().display()
     ))
     .cause(error)
+    .hint("check that it is installed; `kitpin install` repairs the kit's own programs")
 }

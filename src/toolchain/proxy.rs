@@ -139,13 +139,16 @@ impl Proxy {
                 print!("{}", self.adapted_flags(flags, kind == "device"));
                 Ok(0)
             }
-            // The last way is `[TARGET [EPOCH]] -- COMMAND...`.
+            // The last way is `[TARGET [EPOCH] | --try-compile] -- COMMAND...`.
             ref options => match CompilerCommand::after_launchers(&launched) {
                 Some(mut command) => {
                     let has_device_code = command.invocation.compiles_hip();
                     if has_device_code || self.toolchain.compiles_host_code {
                         self.toolchain
                             .adapt_hardening_flags(&mut command.invocation, has_device_code);
+                    }
+                    if options == &["--try-compile"] {
+                        return command.hand_over();
                     }
                     self.finish(command, options.first().copied(), options.get(1).copied())
                 }

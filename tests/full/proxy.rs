@@ -170,3 +170,26 @@ fn with_a_store_that_cannot_be_written_the_running_kitpin_serves() {
     sandbox.ok(&format!("{AS_A_USER} kitpin install && {BUILD_AND_RUN}"));
     assert!(sandbox.stored("proxies").is_empty());
 }
+
+#[test]
+fn cmakes_checks_and_a_projects_own_launchers_go_through_the_proxy() {
+    let sandbox = hip_kit("");
+    sandbox.write("first.sh", "export FIRST=yes\n");
+    sandbox.script(
+        "launcher",
+        "echo \"launched: $FIRST $SECOND\" && exec \"$@\"",
+    );
+    sandbox.write("k.hip", "int zero;\n");
+    sandbox.lists(
+        r#"project(p HIP)
+string(APPEND CMAKE_HIP_FLAGS " -nogpuinc -fcf-protection")
+include(CheckSourceCompiles)
+check_source_compiles(HIP "int main() {}" WORKS)
+set_property(GLOBAL PROPERTY RULE_LAUNCH_COMPILE ". ../first.sh && SECOND=too ../launcher")
+add_library(k OBJECT k.hip)"#,
+    );
+    sandbox
+        .build("")
+        .says("WORKS - Success")
+        .says("launched: yes too");
+}
