@@ -33,8 +33,7 @@ pub fn outputs(facts: &Facts, toolchain: &Toolchain, kit_folder: &Path) -> Resul
     let description = Output::Write(folder.join(toolchain::FILE), text);
 
     let (mut programs, mut links) = (BTreeSet::new(), Vec::new());
-    for (name, entry_point) in &toolchain.entry_points {
-        let path = entry_points::path(kit_folder, name);
+    for (path, entry_point) in toolchain.entry_points_in(kit_folder) {
         if *entry_point == EntryPoint::MachineCompiler {
             links.push(Output::Link(path, Path::new("..").join(HIDDEN_FROM_CCACHE)));
             programs.insert(folder.join(HIDDEN_FROM_CCACHE));

@@ -52,11 +52,11 @@ pub fn usual_compilers_folder(kit_folder: &Path) -> PathBuf {
     kit_folder.join(crate::host::process::USUAL_COMPILERS_FOLDER)
 }
 
-/// Where the entry point of this name is.
-pub fn path(kit_folder: &Path, name: &str) -> PathBuf {
+/// Where the entry point of this name is. A source build has all its compilers where CMake does not find them.
+pub(super) fn path(kit_folder: &Path, name: &str, is_source_build: bool) -> PathBuf {
     let folder = if name == LAUNCHER {
         kit_folder.join(FOLDER)
-    } else if USUAL_COMPILERS.iter().any(|(usual, _)| *usual == name) {
+    } else if is_source_build || USUAL_COMPILERS.iter().any(|(usual, _)| *usual == name) {
         usual_compilers_folder(kit_folder)
     } else {
         programs_folder(kit_folder)
@@ -81,6 +81,10 @@ pub(super) fn of(facts: &Facts) -> BTreeMap<String, EntryPoint> {
             found.push((name, Some(EntryPoint::MachineCompiler)));
         }
     }
+    let hipcc = rocm_program(facts, "hipcc").map(|path| EntryPoint::Compiler(Tool::Hipcc, path));
+    if is_source_build && !is_for_windows {
+        found.push(("hipcc", hipcc.clone()));
+    }
     // A source build gets no others, because it would write the path of its scratch folder into what it installs.
     if facts.holder(Role::Compiler).is_some() && !is_source_build {
         let cl_name = Role::WindowsCompiler.tool();
@@ -96,7 +100,6 @@ pub(super) fn of(facts: &Facts) -> BTreeMap<String, EntryPoint> {
         }
         if facts.holder(Role::Hip).is_some() {
             let program = |name| rocm_program(facts, name);
-            let hipcc = program("hipcc").map(|path| EntryPoint::Compiler(Tool::Hipcc, path));
             let gpu_list = |name| {
                 Some(EntryPoint::GpuList(
                     program(name).or(program("amdgpu-arch")),

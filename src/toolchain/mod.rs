@@ -45,6 +45,7 @@ pub struct Toolchain {
     clang: Option<PathBuf>,
     /// Whether that clang compiles C and C++ too, and not only HIP.
     compiles_host_code: bool,
+    is_source_build: bool,
     /// Microsoft's headers and libraries, for a Windows target.
     pub sysroot: Option<Sysroot>,
     /// The GPU targets. A kit without ROCm has none.
@@ -67,6 +68,7 @@ impl Toolchain {
             target: facts.target(),
             driver: facts.settings.driver_on(facts.host),
             clang: facts.tool(Role::Compiler.tool()),
+            is_source_build: facts.package.is_some(),
             compiles_host_code: facts.has_own_compiler(),
             gpus: gpus.filter(|_| facts.holder(Role::Hip).is_some()).collect(),
             gnu_flags: flags(Driver::Gnu),
@@ -95,7 +97,16 @@ impl Toolchain {
 
     /// Where the entry point of this name is, if the kit has it.
     pub fn entry_point(&self, kit_folder: &Path, name: &str) -> Option<PathBuf> {
-        (self.entry_points.contains_key(name)).then(|| entry_points::path(kit_folder, name))
+        (self.entry_points.contains_key(name))
+            .then(|| entry_points::path(kit_folder, name, self.is_source_build))
+    }
+
+    /// Each entry point with its path.
+    pub fn entry_points_in(&self, kit_folder: &Path) -> Vec<(PathBuf, &EntryPoint)> {
+        let path = |name: &str| entry_points::path(kit_folder, name, self.is_source_build);
+        let all = self.entry_points.iter();
+        all.map(|(name, entry_point)| (path(name), entry_point))
+            .collect()
     }
 
     fn flags_in(&self, driver: Driver) -> &Flags {

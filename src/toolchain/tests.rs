@@ -33,6 +33,7 @@ fn toolchain() -> Toolchain {
         driver: Driver::Gnu,
         clang: Some("/no/such/clang".into()),
         compiles_host_code: true,
+        is_source_build: false,
         sysroot: None,
         gpus: list("gfx90a"),
         gnu_flags: flags.clone(),

@@ -193,3 +193,47 @@ add_library(k OBJECT k.hip)"#,
         .says("WORKS - Success")
         .says("launched: yes too");
 }
+
+#[test]
+fn a_source_builds_commands_get_the_kit_from_cc_and_hipcc() {
+    let sandbox = hip_kit("");
+    sandbox.write(
+        "../commands/k.cpp",
+        "__attribute__((device)) int used = 1;\n",
+    );
+    sandbox.write("../commands/name.c", "__VERSION__\n");
+    sandbox.write(
+        "../commands/CMakeLists.txt",
+        r#"cmake_minimum_required(VERSION 3.25)
+project(commands NONE)
+add_custom_target(both ALL COMMAND hipcc -nogpuinc -fcf-protection -c ${CMAKE_SOURCE_DIR}/k.cpp
+  COMMAND cc -E -P ${CMAKE_SOURCE_DIR}/name.c -o compiler.h VERBATIM)
+install(FILES ${CMAKE_BINARY_DIR}/k.o DESTINATION lib)
+install(FILES ${CMAKE_BINARY_DIR}/compiler.h DESTINATION include)"#,
+    );
+    let digest = sandbox
+        .ok("tar -C .. -czf ../commands.tar.gz commands && sha256sum <../commands.tar.gz")
+        .stdout;
+    let line = format!(
+        "commands = {{ url = 'file://{}/commands.tar.gz', sha256 = '{}', device-code = true }}",
+        sandbox.root.display(),
+        &digest[..64]
+    );
+    sandbox.write(
+        "kitpin.toml",
+        sandbox
+            .read("kitpin.toml")
+            .replace("[packages]", &format!("[packages]\n{line}")),
+    );
+    sandbox.ok("kitpin install --yes");
+    let prefix = sandbox.prefix("commands");
+    assert!(
+        sandbox
+            .read(prefix.join("include/compiler.h"))
+            .contains("Clang 19")
+    );
+    assert_eq!(
+        sandbox.gpus_in(prefix.join("lib/k.o").to_str().unwrap()),
+        ["gfx90a"]
+    );
+}
