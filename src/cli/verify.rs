@@ -4,8 +4,10 @@ use super::{json, prompt};
 use crate::error::Result;
 use crate::inspect::verify::{Verdict, verify};
 use crate::install::repair;
+use crate::kit::{tools, written};
 use crate::report::count;
 use crate::store::Damage;
+use crate::toolchain::Toolchain;
 
 const MOST_LINES: usize = 50;
 
@@ -30,7 +32,14 @@ pub fn run(session: &Session, args: &Args) -> Result<bool> {
         }
     }
 
-    let proxy = kit.local.proxy.as_deref().and_then(Damage::of_proxy);
+    let folder = project.kit_folder(&session.kit);
+    let mut programs = kit
+        .local
+        .proxy
+        .clone()
+        .into_iter()
+        .chain(kit.program_that_cannot_start(&folder));
+    let proxy = programs.find_map(|path| Damage::of_proxy(&path));
     if let Some(damage) = proxy.as_ref().filter(|_| !session.global.json) {
         print(format_args!("the compiler proxy: {damage}\n"))?;
     }
@@ -50,7 +59,15 @@ pub fn run(session: &Session, args: &Args) -> Result<bool> {
         prompt::catch_interrupt();
         repair(&session.installer, &project, &kit, &damaged)?;
         if let Some(damage) = &proxy {
-            session.store().replace_proxy(damage.path.as_ref())?;
+            if kit.local.proxy.as_deref() == Some(damage.path.as_ref()) {
+                session.store().replace_proxy(damage.path.as_ref())?;
+            }
+            let facts = kit.facts();
+            let outputs = tools::outputs(&facts, &Toolchain::of(&facts)?, &folder)?;
+            project.save(
+                &written::still_to_do(outputs, &folder)?,
+                session.store().flush,
+            )?;
         }
         session.console.status(format_args!("Repaired {faulty}."));
     } else if !is_whole {

@@ -142,6 +142,13 @@ pub fn refuses_new_files(folder: &Path) -> bool {
     matches!(attempt, Some(Err(error)) if refusals.contains(&error.kind()))
 }
 
+/// Finds out whether a symbolic link can be made in the folder, by making one for a moment.
+pub fn can_link_in(folder: &Path) -> bool {
+    let make = |path: &Path| replace_link(path, folder).map_err(io::Error::other);
+    let trial = tempfile::Builder::new().make_in(folder, make);
+    trial.is_ok_and(|link| link.path().is_symlink())
+}
+
 pub fn size_of(path: &Path) -> Option<u64> {
     Some(path.metadata().ok()?.len())
 }

@@ -20,7 +20,7 @@ mod shadowing;
 mod shell;
 pub mod subshell;
 mod system_compiler;
-mod tools;
+pub mod tools;
 mod variables;
 mod vcpkg;
 pub mod written;
@@ -38,9 +38,11 @@ pub use shell::Shell;
 pub use system_compiler::SystemCompiler;
 
 use crate::error::{Error, Result};
+use crate::host::files;
 use crate::model::{Digest, Name, Role, Settings};
 use crate::plan::{Plan, is_projects_library};
-use crate::store::{Presence, Store, Uses, proxy_can_start};
+use crate::store::{Presence, Store, Uses};
+use crate::toolchain::entry_points::EntryPoint;
 use crate::toolchain::{Facts, Prefix, Toolchain};
 
 #[derive(Clone, Debug)]
@@ -184,7 +186,7 @@ impl Kit {
     /// Returns what the store must keep for this kit.
     pub fn uses(&self) -> Uses {
         let mut uses = Uses {
-            proxy: self.local.proxy.as_deref().map(crate::host::files::name_of),
+            proxy: self.local.proxy.as_deref().map(files::name_of),
             ..Uses::default()
         };
         for member in self.stored() {
@@ -236,6 +238,23 @@ impl Kit {
         }
     }
 
+    /// Finds the proxy or an entry point if it is missing, empty or has lost its run bit. A shell would run an empty one
+    /// without a word, and would pass over the others to the real compiler.
+    pub fn program_that_cannot_start(&self, folder: &Path) -> Option<PathBuf> {
+        let (proxy, toolchain) = (
+            self.local.proxy.clone()?,
+            Toolchain::of(&self.facts()).ok()?,
+        );
+        let mut entry_points = toolchain.entry_points_in(folder);
+        // These are links, which not every file system has.
+        entry_points
+            .retain(|(path, kind)| **kind != EntryPoint::MachineCompiler || path.is_symlink());
+        let mut programs =
+            std::iter::once(proxy).chain(entry_points.into_iter().map(|(path, _)| path));
+        programs
+            .find(|path| files::size_of(path).is_none_or(|size| size == 0) || !files::may_run(path))
+    }
+
     fn why_not_installed(&self, folder: &Path) -> Option<String> {
         if let Some(Member {
             recipe, presence, ..
@@ -259,20 +278,15 @@ impl Kit {
         if !folder.join(TOOLCHAIN_FILE).exists() {
             return Some("it has no toolchain file yet".into());
         }
-        if let Some(proxy) = self
-            .local
-            .proxy
-            .as_ref()
-            .filter(|path| !proxy_can_start(path))
-        {
-            return Some(format!(
-                "its compiler proxy, `{}`, is missing or damaged",
-                proxy.display()
-            ));
-        }
         let wanted = self.local_as_written();
         if self.local.settings != wanted.settings || self.local.prefixes != wanted.prefixes {
             return Some("its toolchain file is for other packages or settings".into());
+        }
+        if let Some(program) = self.program_that_cannot_start(folder) {
+            return Some(format!(
+                "`{}`, a part of its compiler proxy, is missing or damaged",
+                program.display()
+            ));
         }
         None
     }

@@ -75,8 +75,10 @@ pub fn outputs(facts: &Facts, toolchain: &Toolchain, kit_folder: &Path) -> Resul
         );
     }
     outputs.extend(texts);
-    // A file system without links would lack them for ever, so alone they are no reason to write.
-    if outputs.iter().any(Output::is_stale) {
+    // On a file system without links, they would be out of date for ever.
+    if outputs.iter().any(Output::is_stale)
+        || links.iter().any(Output::is_stale) && files::can_link_in(&folder)
+    {
         outputs.extend(links);
     }
     Ok(outputs)

@@ -23,7 +23,6 @@ pub use gc::{Collection, Garbage, Item, Kept};
 pub use inventory::{ArtifactFiles, Inventory, InventoryEntry};
 pub use lock::Lock;
 pub use ownership::{LOG_HEADING, index_mark};
-pub use proxy::proxy_can_start;
 pub use receipt::{BuildRecord, FileRecord, Header, Receipt, ReceiptEntry, Relocation, hash_file};
 pub use roots::Uses;
 use serde::{Deserialize, Serialize};

@@ -68,11 +68,13 @@ impl Store {
 }
 
 impl Damage {
-    /// What is wrong with a proxy, if anything is.
+    /// What is wrong with a proxy or an entry point, if anything is.
     pub fn of_proxy(path: &Path) -> Option<Self> {
         let problem = match files::size_of(path) {
             None => Problem::Missing,
-            Some(_) if is_named_as_proxy(path) && !has_its_hash_as_name(path) => Problem::Changed,
+            Some(size) if size == 0 || is_named_as_proxy(path) && !has_its_hash_as_name(path) => {
+                Problem::Changed
+            }
             Some(_) if !files::may_run(path) => Problem::Mode,
             Some(_) => return None,
         };
@@ -81,11 +83,6 @@ impl Damage {
             problem,
         })
     }
-}
-
-/// A quick check, which reads nothing of the file.
-pub fn proxy_can_start(path: &Path) -> bool {
-    files::size_of(path).is_some_and(|size| size > 0) && files::may_run(path)
 }
 
 pub(super) fn has_its_hash_as_name(path: &Path) -> bool {

@@ -237,3 +237,22 @@ install(FILES ${CMAKE_BINARY_DIR}/compiler.h DESTINATION include)"#,
         ["gfx90a"]
     );
 }
+
+#[test]
+fn a_damaged_entry_point_is_noticed_and_repaired() {
+    let sandbox = hip_kit("");
+    for damage in [
+        ": >.kitpin/_tools/kitpin-launch",
+        "chmod -x .kitpin/_tools/bin/clang++",
+    ] {
+        sandbox.ok(damage);
+        sandbox
+            .fails("kitpin run -- true")
+            .says("run `kitpin install`");
+        sandbox.fails("kitpin verify").says(".kitpin/_tools/");
+        sandbox.ok("kitpin verify --repair && kitpin status --check");
+    }
+    sandbox.ok("rm -r .kitpin/_tools/host .kitpin/_tools/include");
+    sandbox.fails("kitpin status --check");
+    sandbox.ok("kitpin install && test -x .kitpin/_tools/host/cc -a -d .kitpin/_tools/include");
+}
