@@ -11,10 +11,19 @@ use crate::error::{Error, Result};
 /// In a kit's folder, this one has the entry points called `cc`, `c++` and so on.
 pub const USUAL_COMPILERS_FOLDER: &str = "_tools/host";
 
+/// Those entry points are links to a script of this name. ccache passes over a program whose real name starts so, and
+/// thus goes on telling the machine's compilers apart.
+pub const USUAL_COMPILERS_SCRIPT: &str = "ccache-passes-this-over";
+
 /// Looks a program up on `PATH`, with `PATHEXT` on Windows. For a name such as `cc`, it finds the machine's own program.
 pub fn find(program: impl AsRef<OsStr>) -> Option<PathBuf> {
-    let here = std::env::current_dir().unwrap_or_default();
-    which::which_in(program, path_without_usual_compilers(), here).ok()
+    let is_entry_point = |path: &PathBuf| {
+        path.canonicalize()
+            .is_ok_and(|real| real.ends_with(USUAL_COMPILERS_SCRIPT))
+    };
+    which::which_all(program)
+        .ok()?
+        .find(|path| !is_entry_point(path))
 }
 
 /// Returns `PATH`, without the folder in which an active kit has its entry points for the machine's compilers.
@@ -23,19 +32,6 @@ pub fn path_without_usual_compilers() -> Option<OsString> {
     let folders =
         std::env::split_paths(&path).filter(|folder| !folder.ends_with(USUAL_COMPILERS_FOLDER));
     std::env::join_paths(folders).ok()
-}
-
-/// Has the system end the command when this process ends, whatever ends it. Only Linux can.
-pub fn end_with_this_process(command: &mut Command) {
-    #[cfg(target_os = "linux")]
-    {
-        use rustix::process::{Signal, set_parent_process_death_signal};
-        let ask = || Ok(set_parent_process_death_signal(Some(Signal::TERM))?);
-        // SAFETY: between `fork` and `exec`, the closure makes one system call and allocates nothing.
-        unsafe { std::os::unix::process::CommandExt::pre_exec(command, ask) };
-    }
-    #[cfg(not(target_os = "linux"))]
-    let _ = command;
 }
 
 /// Returns what any program needs to run on this system, with `home` as its home and its folder for temporary files.

@@ -1,7 +1,7 @@
 //! Runs a program so that it and all its children end when kitpin does, even by a signal that nothing can catch.
 
 use std::io;
-use std::process::{Child, Command, ExitStatus};
+use std::process::{Child, Command, ExitStatus, Output};
 use std::time::{Duration, Instant};
 
 pub struct ProcessGroup {
@@ -23,6 +23,13 @@ impl ProcessGroup {
         let status = self.leader.wait();
         self.release()?;
         status
+    }
+
+    /// Waits as `wait` does, and collects what the program writes to the streams that are pipes.
+    pub fn wait_with_output(self) -> io::Result<Output> {
+        let output = self.leader.wait_with_output();
+        self.watcher.map(|mut watcher| watcher.wait()).transpose()?;
+        output
     }
 
     /// The processes get SIGTERM first, so that Ninja can end its compilers, each of which has a group of its own.

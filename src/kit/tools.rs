@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use super::output::Output;
 use crate::error::Result;
+use crate::host::process::USUAL_COMPILERS_SCRIPT;
 use crate::host::{files, slashed};
 use crate::model::{Digest, Role};
 use crate::toolchain::entry_points::{self, EntryPoint};
@@ -19,9 +20,6 @@ use crate::toolchain::{self, Facts, Toolchain};
 const LIBSTDCXX_CONFIG: &str = include_str!("../../toolchains/libstdcxx-config.h");
 /// Projects take the folder above `hipcc`'s for ROCm's root, and look for these in it.
 const PARTS_OF_ROCM: [&str; 6] = [".info", "amdgcn", "include", "lib", "llvm", "share"];
-/// The entry points for the machine's compilers are links to a script of this name. ccache passes over a program whose
-/// real name starts so, and thus goes on telling the machine's compilers apart.
-const HIDDEN_FROM_CCACHE: &str = "ccache-passes-this-over";
 
 pub fn outputs(facts: &Facts, toolchain: &Toolchain, kit_folder: &Path) -> Result<Vec<Output>> {
     let folder = kit_folder.join(entry_points::FOLDER);
@@ -35,8 +33,11 @@ pub fn outputs(facts: &Facts, toolchain: &Toolchain, kit_folder: &Path) -> Resul
     let (mut programs, mut links) = (BTreeSet::new(), Vec::new());
     for (path, entry_point) in toolchain.entry_points_in(kit_folder) {
         if *entry_point == EntryPoint::MachineCompiler {
-            links.push(Output::Link(path, Path::new("..").join(HIDDEN_FROM_CCACHE)));
-            programs.insert(folder.join(HIDDEN_FROM_CCACHE));
+            links.push(Output::Link(
+                path,
+                Path::new("..").join(USUAL_COMPILERS_SCRIPT),
+            ));
+            programs.insert(folder.join(USUAL_COMPILERS_SCRIPT));
         } else {
             programs.insert(path);
         }

@@ -9,6 +9,7 @@ use tempfile::TempPath;
 
 use super::invocation::{Invocation, Tool};
 use crate::error::{Error, Result};
+use crate::host::process_group::ProcessGroup;
 use crate::host::{files, process};
 
 /// Longer arguments go into a response file. hipcc gives them to the system's shell, which has the tightest limit.
@@ -130,10 +131,8 @@ pub fn exit_code(output: &Output) -> Result<i32> {
 }
 
 fn wait_for(mut command: Command) -> Result<Output> {
-    process::end_with_this_process(&mut command);
-    let outcome = command
-        .spawn()
-        .and_then(std::process::Child::wait_with_output);
+    // A signal that ends the proxy thus ends the compiler and its own children too.
+    let outcome = ProcessGroup::start(&mut command).and_then(ProcessGroup::wait_with_output);
     outcome.map_err(|error| cannot_start(&command, error))
 }
 

@@ -32,10 +32,12 @@ use crate::model::{Driver, Platform, Role};
 pub const TOOLCHAIN_FILE: &str = "toolchain.cmake";
 /// The proxy reads the toolchain from this file among the entry points. The same kitpin has written it.
 pub const FILE: &str = "toolchain.json";
+const SCHEMA: u32 = 1;
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub struct Toolchain {
+    schema: u32,
     /// The copy of kitpin in the store that the entry points start.
     pub proxy: PathBuf,
     pub target: Platform,
@@ -64,6 +66,7 @@ impl Toolchain {
         let flags = |driver| Flags::of(facts, sysroot.as_ref(), driver);
         let gpus = facts.settings.gpus().iter().map(ToString::to_string);
         Ok(Self {
+            schema: SCHEMA,
             proxy: facts.proxy.clone(),
             target: facts.target(),
             driver: facts.settings.driver_on(facts.host),

@@ -7,6 +7,7 @@
 //! `kitpin --entry-point SCRIPT ARGUMENTS...`.
 
 use std::ffi::OsString;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::compiler_command::{self, CompilerCommand, Variable};
@@ -14,13 +15,15 @@ use super::entry_points::{self, EntryPoint};
 use super::invocation::{Invocation, Tool};
 use super::reproducible::{self, Build};
 use super::variables::{HIPCC_GPUS, MISLEADING_VARIABLES};
-use super::{FILE, TOOLCHAIN_FILE, Toolchain, quote};
+use super::{FILE, SCHEMA, TOOLCHAIN_FILE, Toolchain, quote};
 use crate::error::{Error, Result, join_with};
 use crate::host::{self, files, process};
+use crate::model::check_schema;
 
 pub const ENTRY_POINT_OPTION: &str = "--entry-point";
 /// The toolchain file sets this variable to the GPU targets of its build folder.
 const BUILD_GPUS: &str = "KITPIN_BUILD_GPUS";
+const MOST_LINKS: usize = 40;
 
 struct Proxy {
     toolchain: Toolchain,
@@ -42,10 +45,12 @@ pub fn run_if_entry_point() -> Option<Result<i32>> {
     let real_path = files::real_path(&called_as).ok()?;
     let is_tools =
         |folder: &&Path| files::name_of(folder).eq_ignore_ascii_case(entry_points::FOLDER);
-    let tools = real_path.ancestors().take(3).find(is_tools)?;
+    let Some(tools) = real_path.ancestors().take(3).find(is_tools) else {
+        let error = Error::new("an entry point works only in its kit's folder");
+        return cfg!(unix).then(|| Err(error.hint("make a symbolic link to it, and no copy")));
+    };
     let name = name_of(&called_as);
-    let outcome =
-        Proxy::open(called_as, tools).and_then(|proxy| proxy.run(&real_path, words.collect()));
+    let outcome = Proxy::open(called_as, tools).and_then(|proxy| proxy.run(words.collect()));
     Some(outcome.map_err(|error| {
         error
             .context(format!("cannot run the kit's `{name}`"))
@@ -60,8 +65,9 @@ fn name_of(program: &Path) -> String {
 
 impl Proxy {
     fn open(called_as: PathBuf, tools: &Path) -> Result<Self> {
-        let toolchain = serde_json::from_slice(&fs_err::read(tools.join(FILE))?)
+        let toolchain: Toolchain = serde_json::from_slice(&fs_err::read(tools.join(FILE))?)
             .map_err(|error| Error::new(format!("`{FILE}` is damaged")).cause(error))?;
+        check_schema(&tools.join(FILE), toolchain.schema.into(), SCHEMA)?;
         Ok(Self {
             toolchain,
             called_as,
@@ -69,11 +75,14 @@ impl Proxy {
         })
     }
 
-    fn run(&self, real_path: &Path, words: Vec<OsString>) -> Result<i32> {
+    fn run(&self, words: Vec<OsString>) -> Result<i32> {
         // A user's own link to an entry point may have any name.
-        let names = [name_of(real_path), name_of(&self.called_as)];
+        let follow = |link: &PathBuf| Some(link.with_file_name(link.read_link().ok()?));
+        let links = std::iter::successors(Some(self.called_as.clone()), follow).take(MOST_LINKS);
+        let names = Vec::from_iter(links.map(|link| name_of(&link)));
         let mut known = names
             .iter()
+            .rev()
             .filter_map(|name| self.toolchain.entry_points.get_key_value(name));
         let (name, entry_point) = known
             .next()
@@ -103,7 +112,7 @@ impl Proxy {
             EntryPoint::GpuList(Some(program)) if !is_in_cmake_build => self.start(program, words),
             EntryPoint::RocmProgram(program) => self.start(program, words),
             EntryPoint::GpuList(_) | EntryPoint::TargetList => {
-                println!("{}", self.gpus().replace(',', "\n"));
+                writeln!(std::io::stdout(), "{}", self.gpus().replace(',', "\n"))?;
                 Ok(0)
             }
         }
@@ -136,7 +145,11 @@ impl Proxy {
                 reproducible::take_store_out(prefix.as_ref(), copies.as_ref()).map(|()| 0)
             }
             ["--adapt-flags", kind, flags] => {
-                print!("{}", self.adapted_flags(flags, kind == "device"));
+                write!(
+                    std::io::stdout(),
+                    "{}",
+                    self.adapted_flags(flags, kind == "device")
+                )?;
                 Ok(0)
             }
             // The last way is `[TARGET [EPOCH] | --try-compile] -- COMMAND...`.

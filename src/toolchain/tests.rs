@@ -28,6 +28,7 @@ fn toolchain() -> Toolchain {
         ..Flags::default()
     };
     Toolchain {
+        schema: SCHEMA,
         proxy: PathBuf::new(),
         target: "linux-x86_64".parse().unwrap(),
         driver: Driver::Gnu,

@@ -39,6 +39,9 @@ fn what_the_machines_compilers_link_starts() {
         rustc.display()
     ));
 
+    // A link of the user's own may have another name, or stand first on `PATH`.
+    sandbox.ok("ln -s \"$PWD/.kitpin/_tools/host/cc\" ../bin/cc && ln -s cc ../bin/mine && timeout 20 mine main.c -lanswer && rm ../bin/cc");
+
     // ccache can stand ahead of the entry points or behind them, and must go on seeing the real compiler.
     sandbox.ok(
         "PATH=/usr/lib/ccache:$PATH timeout 20 kitpin run -- cc main.c -lanswer && env -i ./a.out",

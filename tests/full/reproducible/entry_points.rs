@@ -97,7 +97,7 @@ fn a_signal_to_a_compile_ends_the_compiler() {
     // The compiler waits for this header. Once it has ended, a write to the pipe fails.
     sandbox.write("build/waits.c", "#include \"pipe.h\"\n");
     sandbox.ok(&format!(
-        "{enter} && mkfifo pipe.h && {{ clang -c waits.c & }} && exec 3>pipe.h && kill $! && trap '' PIPE &&
+        "{enter} && mkfifo pipe.h && {{ clang -nogpuinc -x hip -c waits.c & }} && exec 3>pipe.h && kill $! && trap '' PIPE &&
         for try in $(seq 100); do echo >&3 || exit 0; sleep 0.1; done; exit 1"
     ));
 }
