@@ -36,8 +36,7 @@ impl Store {
         }
         let copy = || -> Result<()> {
             self.create()?;
-            // A file cannot be started while it is open for writing, so `among_others` will not do.
-            let pending = Pending::new(&path, &fs_err::read(own)?)?.runnable()?;
+            let pending = Pending::among_others(&path, &fs_err::read(own)?)?.runnable()?;
             if let Some((_, time)) = own_stamp {
                 fs_err::File::options()
                     .write(true)
