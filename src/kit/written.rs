@@ -55,6 +55,11 @@ pub fn check_kit_name(kit: &Name) -> Result<()> {
 /// Returns the outputs for a kit's folder that have something to do, without the removal of any file that kitpin has not
 /// written. The new list comes first, so that it has every file even after a kill.
 pub fn still_to_do(mut outputs: Vec<Output>, folder: &Path) -> Result<Vec<Output>> {
+    // A killed run may have written some files and no list, so the files that are current go on it too.
+    let kept = outputs
+        .iter()
+        .filter(|output| !matches!(output, Output::Remove(_)));
+    let mut wanted = Vec::from_iter(kept.flat_map(Output::paths));
     outputs.retain(Output::is_stale);
     if outputs.is_empty() {
         return Ok(outputs);
@@ -66,7 +71,6 @@ pub fn still_to_do(mut outputs: Vec<Output>, folder: &Path) -> Result<Vec<Output
             Output::Remove(path) => to_do.extend(written.removals(&path, folder)),
             // The folder takes the files of the one that it replaces along, and those of an earlier kitpin then go.
             Output::Folder(ref path, _) => {
-                let wanted = output.paths();
                 let others = files_at(path).filter(|file| !wanted.contains(file));
                 let removals =
                     Vec::from_iter(others.flat_map(|file| written.removals(&file, folder)));
@@ -87,9 +91,12 @@ pub fn still_to_do(mut outputs: Vec<Output>, folder: &Path) -> Result<Vec<Output
     {
         for path in &output.paths() {
             check_no_link_in_the_way(output, path, folder)?;
-            written.files.insert(slashed_in(folder, path));
         }
     }
+    wanted.push(folder.join(PROGRAM_NOTE));
+    written
+        .files
+        .extend(wanted.iter().map(|path| slashed_in(folder, path)));
     let text = serde_json::to_string_pretty(&written).map_err(std::io::Error::from)?;
     let list = Output::Write(folder.join(FILE), text + "\n");
     if list.is_stale() {
