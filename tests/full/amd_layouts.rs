@@ -50,12 +50,12 @@ pub fn with_stand_ins(
 
 /// `tree` gets the compiler under `lib/llvm`, with no configuration file to point it at the rest, and no scanner.
 /// As AMD's does, it adds ROCm's folder to every program's search path. The compact kit's scripts give way to AMD's own
-/// `hipcc` and `hipconfig`, as Debian has them, which call the compiler by its Debian name.
+/// `hipcc` and `hipconfig`, as Debian has them, which know the compiler by its Debian name and its whole version.
 fn amd_tree(sandbox: &Sandbox) {
     sandbox.ok(&format!(
         "cd .. && cp -a '{}' tree && cd tree && rm -r .kitpin-receipt llvm amdgcn bin/amdclang* bin/clang-scan-deps* && mkdir -p lib/llvm/lib && mv bin lib/llvm/ && mkdir bin &&
         (cd lib/llvm/bin && rm hip* amdgpu-arch rocm_agent_enumerator && ln -s clang-19 clang++-15 && ln -s clang-19 clang-15) &&
-        cp '{}'/hip* bin/ && mv lib/clang lib/amdgcn lib/llvm/lib/ && ln -s lib/llvm llvm && ln -s ../../gcc lib/llvm/lib/gcc &&
+        cp '{}'/hip* bin/ && ln -s 19 lib/clang/19.1.7 && mv lib/clang lib/amdgcn lib/llvm/lib/ && ln -s lib/llvm llvm && ln -s ../../gcc lib/llvm/lib/gcc &&
         (cd lib/llvm/lib && ln -s ../../*.so.* .) && sed -i -e '/-path=/d' -e '$a -frtlib-add-rpath' lib/llvm/bin/*.cfg",
         cached_rocm().display(),
         crate::cached("debian/usr/bin").display()
