@@ -5,10 +5,10 @@
 function(compile_only_lite)
   set_property(TARGET libprotobuf PROPERTY SOURCES $<TARGET_OBJECTS:libprotobuf-lite>)
   set_property(TARGET libprotobuf PROPERTY LINKER_LANGUAGE CXX)
-  # The standard library's headers take most of each file's time.
+  # These headers take most of each file's time.
   target_precompile_headers(libprotobuf-lite PRIVATE
-    <algorithm> <atomic> <functional> <iostream> <map> <memory> <mutex> <set> <sstream> <string>
-    <unordered_map> <unordered_set> <vector>)
+    <iostream> <mutex> <set> <sstream> <unordered_map> <unordered_set>
+    <google/protobuf/map.h> <google/protobuf/parse_context.h> <google/protobuf/repeated_field.h>)
 endfunction()
 
 cmake_language(DEFER CALL compile_only_lite)
