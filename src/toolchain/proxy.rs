@@ -160,7 +160,7 @@ impl Proxy {
                         self.toolchain
                             .adapt_hardening_flags(&mut command.invocation, has_device_code);
                     }
-                    if options == &["--try-compile"] {
+                    if options == ["--try-compile"] {
                         return command.hand_over();
                     }
                     self.finish(command, options.first().copied(), options.get(1).copied())
