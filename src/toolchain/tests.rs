@@ -10,6 +10,15 @@ fn parse(tool: Tool, line: &str) -> Invocation {
     Invocation::parse(tool, words.map(OsString::from).collect())
 }
 
+/// Splits each line of a table at its arrows.
+fn rows<const COLUMNS: usize>(table: &str) -> impl Iterator<Item = [&str; COLUMNS]> {
+    table.lines().map(|line| {
+        Vec::from_iter(line.trim().split(" => "))
+            .try_into()
+            .unwrap()
+    })
+}
+
 /// Each list of flags is one word that says which list it is.
 fn toolchain() -> Toolchain {
     let list = |name: &str| vec![name.to_owned()];
@@ -55,76 +64,32 @@ fn shown(invocation: &Invocation) -> String {
 
 #[test]
 fn a_command_gets_the_lists_that_it_has_a_use_for() {
-    use Tool::{Clang, ClangCl, Gcc, Hipcc};
-    for (tool, line, wanted) in [
-        (Clang, "-v", "PLATFORM ROCM -v"),
-        (Clang, "-c a.c", "PLATFORM ROCM -c a.c HEADERS"),
-        (Clang, "-c a.s", "PLATFORM ROCM -c a.s"),
-        (Clang, "a.h -o a.pch", "PLATFORM ROCM a.h -o a.pch HEADERS"),
-        (
-            Clang,
-            "-c k.hip",
-            "PLATFORM HIP ROCM DEVICE --offload-arch=gfx90a -c k.hip HEADERS",
-        ),
-        (
-            Clang,
-            "-c -xhip --offload-arch=gfx908 -",
-            "PLATFORM HIP ROCM DEVICE -c -xhip --offload-arch=gfx908 - HEADERS",
-        ),
-        (
-            Clang,
-            "-c -o k.hip a.c",
-            "PLATFORM ROCM -c -o k.hip a.c HEADERS",
-        ),
-        (
-            Clang,
-            "-L. -lmain",
-            "PLATFORM LINK PROGRAMS ROCM -L. -lmain LIBRARIES RPATHS",
-        ),
-        (
-            Clang,
-            "-shared a.o",
-            "PLATFORM LINK ROCM -shared a.o HEADERS LIBRARIES RPATHS",
-        ),
-        (
-            Clang,
-            "-static -- -c",
-            "PLATFORM LINK PROGRAMS ROCM -static HEADERS LIBRARIES -- -c",
-        ),
-        (
-            Clang,
-            "a.o -Xlinker -E",
-            "PLATFORM LINK PROGRAMS ROCM a.o -Xlinker -E HEADERS LIBRARIES RPATHS",
-        ),
-        (Hipcc, "-c k.cpp", "PLATFORM HIP -c k.cpp HEADERS"),
-        (Hipcc, "-c a.c", "PLATFORM -c a.c HEADERS"),
-        (
-            ClangCl,
-            "-MT m.c",
-            "PLATFORM LINK PROGRAMS -MT m.c HEADERS RPATHS /link LLD",
-        ),
-        (
-            ClangCl,
-            "/c /clang:-MT /clang:k.hip m.c",
-            "PLATFORM /c /clang:-MT /clang:k.hip m.c HEADERS",
-        ),
-        (
-            ClangCl,
-            "m.obj /link /c",
-            "PLATFORM LINK PROGRAMS m.obj HEADERS RPATHS /link /c LLD",
-        ),
-        (Gcc, "a.c", "a.c MACHINE LIBRARIES RPATHS"),
-        (Gcc, "--version", "--version"),
-        (Gcc, "-E v.CPP", "-E v.CPP MACHINE"),
-        (
-            Gcc,
-            "--static-pie a.c",
-            "--static-pie a.c MACHINE LIBRARIES",
-        ),
-        (Gcc, "-c a.c -o", "-c a.c MACHINE -o"),
-        (Hipcc, "-c -- k.hip", "PLATFORM HIP -c k.hip HEADERS"),
-    ] {
-        let mut invocation = parse(tool, line);
+    let table = "\
+        clang -v => PLATFORM ROCM -v
+        clang -c a.c => PLATFORM ROCM -c a.c HEADERS
+        clang -c a.s => PLATFORM ROCM -c a.s
+        clang a.h -o a.pch => PLATFORM ROCM a.h -o a.pch HEADERS
+        clang -c k.hip => PLATFORM HIP ROCM DEVICE --offload-arch=gfx90a -c k.hip HEADERS
+        clang -c -xhip --offload-arch=gfx908 - => PLATFORM HIP ROCM DEVICE -c -xhip --offload-arch=gfx908 - HEADERS
+        clang -c -o k.hip a.c => PLATFORM ROCM -c -o k.hip a.c HEADERS
+        clang -L. -lmain => PLATFORM LINK PROGRAMS ROCM -L. -lmain LIBRARIES RPATHS
+        clang -shared a.o => PLATFORM LINK ROCM -shared a.o HEADERS LIBRARIES RPATHS
+        clang -static -- -c => PLATFORM LINK PROGRAMS ROCM -static HEADERS LIBRARIES -- -c
+        clang a.o -Xlinker -E => PLATFORM LINK PROGRAMS ROCM a.o -Xlinker -E HEADERS LIBRARIES RPATHS
+        hipcc -c k.cpp => PLATFORM HIP -c k.cpp HEADERS
+        hipcc -c a.c => PLATFORM -c a.c HEADERS
+        clang-cl -MT m.c => PLATFORM LINK PROGRAMS -MT m.c HEADERS RPATHS /link LLD
+        clang-cl /c /clang:-MT /clang:k.hip m.c => PLATFORM /c /clang:-MT /clang:k.hip m.c HEADERS
+        clang-cl m.obj /link /c => PLATFORM LINK PROGRAMS m.obj HEADERS RPATHS /link /c LLD
+        cc a.c => a.c MACHINE LIBRARIES RPATHS
+        cc --version => --version
+        cc -E v.CPP => -E v.CPP MACHINE
+        cc --static-pie a.c => --static-pie a.c MACHINE LIBRARIES
+        cc -c a.c -o => -c a.c MACHINE -o
+        hipcc -c -- k.hip => PLATFORM HIP -c k.hip HEADERS";
+    for [line, wanted] in rows(table) {
+        let (program, line) = line.split_once(' ').unwrap();
+        let mut invocation = parse(Tool::named(program).unwrap(), line);
         toolchain().add_flags(&mut invocation, "gfx90a", Path::new(""));
         assert_eq!(shown(&invocation), wanted);
     }
@@ -132,35 +97,16 @@ fn a_command_gets_the_lists_that_it_has_a_use_for() {
 
 #[test]
 fn hardening_flags_reach_only_the_host_and_only_once() {
-    for (line, for_host_code, for_device_code) in [
-        (
-            "-fcf-protection=full",
-            "=",
-            "-Xarch_host -fcf-protection=full",
-        ),
-        (
-            "-fstack-protector-strong -flto",
-            "=",
-            "-Xarch_host -fstack-protector-strong -flto",
-        ),
-        (
-            "-D _FORTIFY_SOURCE=2",
-            "=",
-            "-Xarch_host -D_FORTIFY_SOURCE=2",
-        ),
-        (
-            "-Wp,-DA,-D_GLIBCXX_ASSERTIONS",
-            "=",
-            "-Xarch_host -Wp,-D_GLIBCXX_ASSERTIONS -Wp,-DA",
-        ),
-        ("-DNO_FORTIFY_SOURCE -o -fstack-x", "=", "="),
-        ("-Xarch_host -fcf-protection", "=", "="),
-        (
-            "-specs=/a -specs /b -ffat-lto-objects -parallel-jobs=4 -O2",
-            "-O2",
-            "-O2",
-        ),
-    ] {
+    // The results are for host code and for device code, and `=` means that the flags stay as they are.
+    let table = "\
+        -fcf-protection=full => = => -Xarch_host -fcf-protection=full
+        -fstack-protector-strong -flto => = => -Xarch_host -fstack-protector-strong -flto
+        -D _FORTIFY_SOURCE=2 => = => -Xarch_host -D_FORTIFY_SOURCE=2
+        -Wp,-DA,-D_GLIBCXX_ASSERTIONS => = => -Xarch_host -Wp,-D_GLIBCXX_ASSERTIONS -Wp,-DA
+        -DNO_FORTIFY_SOURCE -o -fstack-x => = => =
+        -Xarch_host -fcf-protection => = => =
+        -specs=/a -specs /b -ffat-lto-objects -parallel-jobs=4 -O2 => -O2 => -O2";
+    for [line, for_host_code, for_device_code] in rows(table) {
         for (has_device_code, wanted) in [(false, for_host_code), (true, for_device_code)] {
             let mut invocation = parse(Tool::Clang, line);
             toolchain().adapt_hardening_flags(&mut invocation, has_device_code);
