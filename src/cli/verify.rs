@@ -2,12 +2,9 @@ use super::output::{print, print_json};
 use super::session::Session;
 use super::{json, prompt};
 use crate::error::Result;
-use crate::inspect::verify::{Verdict, verify};
-use crate::install::repair;
-use crate::kit::{tools, written};
+use crate::inspect::verify::{Verdict, verify, verify_proxy};
+use crate::install::{Edit, Transaction, repair};
 use crate::report::count;
-use crate::store::Damage;
-use crate::toolchain::Toolchain;
 
 const MOST_LINES: usize = 50;
 
@@ -18,7 +15,7 @@ pub struct Args {
     repair: bool,
 }
 
-/// True if all is whole in the end.
+/// Returns true if all is whole in the end.
 pub fn run(session: &Session, args: &Args) -> Result<bool> {
     let project = session.project()?;
     let kit = session.installer.locked_kit(&project, &session.kit)?;
@@ -32,24 +29,20 @@ pub fn run(session: &Session, args: &Args) -> Result<bool> {
         }
     }
 
-    let folder = project.kit_folder(&session.kit);
-    let mut programs = kit
-        .local
-        .proxy
-        .clone()
-        .into_iter()
-        .chain(kit.program_that_cannot_start(&folder));
-    let proxy = programs.find_map(|path| Damage::of_proxy(&path));
+    let proxy = verify_proxy(&kit, &project.kit_folder(&session.kit));
     if let Some(damage) = proxy.as_ref().filter(|_| !session.global.json) {
         print(format_args!("the compiler proxy: {damage}\n"))?;
     }
 
-    let damaged_packages = verdicts.iter().filter(|verdict| !verdict.is_whole());
-    let mut faulty = Vec::from_iter(
-        Some(damaged_packages.count())
-            .filter(|own| *own > 0)
-            .map(|own| count(own, "package")),
-    );
+    let mut faulty = Vec::new();
+    match verdicts
+        .iter()
+        .filter(|verdict| !verdict.is_whole())
+        .count()
+    {
+        0 => {}
+        packages => faulty.push(count(packages, "package")),
+    }
     faulty.extend(proxy.as_ref().map(|_| "the compiler proxy".into()));
     let (is_whole, faulty) = (faulty.is_empty(), faulty.join(" and "));
     let repaired = args.repair && !is_whole;
@@ -59,15 +52,15 @@ pub fn run(session: &Session, args: &Args) -> Result<bool> {
         prompt::catch_interrupt();
         repair(&session.installer, &project, &kit, &damaged)?;
         if let Some(damage) = &proxy {
-            if kit.local.proxy.as_deref() == Some(damage.path.as_ref()) {
-                session.store().replace_proxy(damage.path.as_ref())?;
-            }
-            let facts = kit.facts();
-            let outputs = tools::outputs(&facts, &Toolchain::of(&facts)?, &folder)?;
-            project.save(
-                &written::still_to_do(outputs, &folder)?,
-                session.store().flush,
-            )?;
+            // An install makes the proxy and the entry points again, but it does not hash them to see the damage.
+            session.store().discard_proxy(damage.path.as_ref())?;
+            let edit = Edit {
+                locked: true,
+                ..Edit::default()
+            };
+            let mut transaction =
+                Transaction::begin(&session.installer, project, &session.kit, &edit)?;
+            transaction.install(&transaction.plan()?)?;
         }
         session.console.status(format_args!("Repaired {faulty}."));
     } else if !is_whole {

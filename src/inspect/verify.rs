@@ -1,5 +1,7 @@
 //! Compares a kit's prefixes with their receipts.
 
+use std::path::Path;
+
 use crate::error::Result;
 use crate::kit::{Kit, Member};
 use crate::store::{self, Damage, Presence};
@@ -21,6 +23,12 @@ pub fn verify(kit: &Kit) -> Result<Vec<Verdict<'_>>> {
         verdicts.push(Verdict { member, damage });
     }
     Ok(verdicts)
+}
+
+/// Returns the first damage to the kit's compiler proxy or to its entry points.
+pub fn verify_proxy(kit: &Kit, kit_folder: &Path) -> Option<Damage> {
+    let in_store = kit.local.proxy.as_deref().and_then(Damage::of_proxy);
+    in_store.or_else(|| Damage::of_proxy(&kit.program_that_cannot_start(kit_folder)?))
 }
 
 impl Verdict<'_> {

@@ -20,7 +20,7 @@ mod shadowing;
 mod shell;
 pub mod subshell;
 mod system_compiler;
-pub mod tools;
+mod tools;
 mod variables;
 mod vcpkg;
 pub mod written;

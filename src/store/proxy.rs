@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::verify::{Damage, Problem};
 use super::{Store, hash_file};
-use crate::error::{Context, Error, Result};
+use crate::error::{Context, Result};
 use crate::host::pending::Pending;
 use crate::host::{self, files};
 
@@ -52,15 +52,10 @@ impl Store {
         Ok(path)
     }
 
-    /// Makes a damaged proxy again. That takes the kitpin of which it was a copy.
-    pub fn replace_proxy(&self, damaged: &Path) -> Result<()> {
+    /// Deletes a damaged file if it is one of this store's proxies.
+    pub fn discard_proxy(&self, damaged: &Path) -> Result<()> {
         if damaged.parent() == Some(&self.root.join(FOLDER)) {
             files::remove(damaged)?;
-        }
-        if self.proxy()? != damaged {
-            return Err(Error::new("cannot repair the compiler proxy")
-                .cause("it was a copy of another kitpin than this one")
-                .hint("run `kitpin install`, which gives the project this one"));
         }
         Ok(())
     }

@@ -90,7 +90,7 @@ impl CompilerCommand {
 
     fn prepare(&self) -> Result<(Command, Option<TempPath>)> {
         let first = self.launchers.first().unwrap_or(&self.program);
-        let mut command = prepare(first, self.variables.iter().cloned());
+        let mut command = with_variables(first, &self.variables);
         command.args(self.launchers.iter().chain([&self.program]).skip(1));
         let words = self.invocation.words();
         let length: usize = words.iter().map(|word| word.len() + 1).sum();
@@ -105,10 +105,12 @@ impl CompilerCommand {
     }
 }
 
-pub fn prepare(
-    program: impl AsRef<OsStr>,
-    variables: impl IntoIterator<Item = Variable>,
-) -> Command {
+/// Becomes a program that is no compiler, so that its words need no parsing.
+pub fn start(program: &OsStr, words: &[OsString], variables: Vec<Variable>) -> Result<i32> {
+    hand_over(with_variables(program, &variables).args(words))
+}
+
+fn with_variables(program: &OsStr, variables: &[Variable]) -> Command {
     let mut command = Command::new(program);
     for (name, value) in variables {
         match value {
@@ -119,7 +121,7 @@ pub fn prepare(
     command
 }
 
-pub fn hand_over(command: &mut Command) -> Result<i32> {
+fn hand_over(command: &mut Command) -> Result<i32> {
     process::hand_over(command).map_err(|error| cannot_start(command, error))
 }
 

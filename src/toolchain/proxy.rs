@@ -10,7 +10,7 @@ use std::ffi::OsString;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use super::compiler_command::{self, CompilerCommand, Variable};
+use super::compiler_command::{CompilerCommand, Variable, start};
 use super::entry_points::{self, EntryPoint};
 use super::invocation::{Invocation, Tool};
 use super::reproducible::{self, Build};
@@ -58,6 +58,12 @@ pub fn run_if_entry_point() -> Option<Result<i32>> {
     }))
 }
 
+/// Gives an entry point's answer, and the exit code that goes with it.
+fn print(text: &str) -> Result<i32> {
+    std::io::stdout().write_all(text.as_bytes())?;
+    Ok(std::io::stdout().flush().map(|()| 0)?)
+}
+
 fn name_of(program: &Path) -> String {
     let name = files::name_of(program).to_lowercase();
     name.trim_end_matches(".exe").to_owned()
@@ -88,6 +94,8 @@ impl Proxy {
             .next()
             .ok_or_else(|| Error::new("the kit no longer has it"))?;
         let is_in_cmake_build = host::var(BUILD_GPUS).is_some();
+        let start_rocm_program =
+            |program: &PathBuf| start(program.as_ref(), &words, self.rocm_variables());
         match entry_point {
             EntryPoint::Compiler(tool, program) => {
                 self.compile(CompilerCommand::new(program, *tool, words))
@@ -109,11 +117,10 @@ impl Proxy {
                 "the kit's ROCm has no program that lists this machine's GPUs",
             )
             .hint("`kitpin doctor` lists them")),
-            EntryPoint::GpuList(Some(program)) if !is_in_cmake_build => self.start(program, words),
-            EntryPoint::RocmProgram(program) => self.start(program, words),
+            EntryPoint::GpuList(Some(program)) if !is_in_cmake_build => start_rocm_program(program),
+            EntryPoint::RocmProgram(program) => start_rocm_program(program),
             EntryPoint::GpuList(_) | EntryPoint::TargetList => {
-                writeln!(std::io::stdout(), "{}", self.gpus().replace(',', "\n"))?;
-                Ok(0)
+                print(&(self.gpus().replace(',', "\n") + "\n"))
             }
         }
     }
@@ -144,14 +151,7 @@ impl Proxy {
             ["--shipped", prefix, copies] => {
                 reproducible::take_store_out(prefix.as_ref(), copies.as_ref()).map(|()| 0)
             }
-            ["--adapt-flags", kind, flags] => {
-                write!(
-                    std::io::stdout(),
-                    "{}",
-                    self.adapted_flags(flags, kind == "device")
-                )?;
-                Ok(0)
-            }
+            ["--adapt-flags", kind, flags] => print(&self.adapted_flags(flags, kind == "device")),
             // The last way is `[TARGET [EPOCH] | --try-compile] -- COMMAND...`.
             ref options => match CompilerCommand::after_launchers(&launched) {
                 Some(mut command) => {
@@ -166,7 +166,7 @@ impl Proxy {
                     self.finish(command, options.first().copied(), options.get(1).copied())
                 }
                 None => match launched.split_first() {
-                    Some((program, words)) => self.start_with(program.as_ref(), words, []),
+                    Some((program, words)) => start(program, words, Vec::new()),
                     None => Err(Error::new("no command is given")
                         .hint("builds call this program by themselves")),
                 },
@@ -176,24 +176,17 @@ impl Proxy {
 
     /// The second stage alone, for a text of flags with which CMake tries the compiler without any launcher.
     fn adapted_flags(&self, flags: &str, has_device_code: bool) -> String {
-        let words = Vec::from_iter(
-            shlex::split(flags)
-                .into_iter()
-                .flatten()
-                .map(OsString::from),
-        );
+        let words = shlex::split(flags).unwrap_or_default();
+        let words = Vec::from_iter(words.into_iter().map(OsString::from));
         let mut invocation = Invocation::parse(Tool::Clang, words.clone());
         self.toolchain
             .adapt_hardening_flags(&mut invocation, has_device_code);
-        match invocation.words() {
-            adapted if adapted == words => flags.to_owned(),
-            adapted => join_with(
-                adapted
-                    .iter()
-                    .map(|word| quote::posix_word(&word.to_string_lossy())),
-                " ",
-            ),
+        let adapted = invocation.words();
+        if adapted == words {
+            return flags.to_owned();
         }
+        let quoted = |word: &OsString| quote::posix_word(&word.to_string_lossy());
+        join_with(adapted.iter().map(quoted), " ")
     }
 
     /// Runs the command, through the third stage if the kit has it. `target` is CMake's name for what is being built.
@@ -215,19 +208,6 @@ impl Proxy {
             is_for_windows: self.toolchain.target.is_windows(),
         };
         build.run(command)
-    }
-
-    fn start(&self, program: &Path, words: Vec<OsString>) -> Result<i32> {
-        self.start_with(program, &words, self.rocm_variables())
-    }
-
-    fn start_with(
-        &self,
-        program: &Path,
-        words: &[OsString],
-        variables: impl IntoIterator<Item = Variable>,
-    ) -> Result<i32> {
-        compiler_command::hand_over(compiler_command::prepare(program, variables).args(words))
     }
 
     /// The GPU targets to build for, with commas.
