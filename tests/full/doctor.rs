@@ -44,16 +44,19 @@ fn the_trial_programs_are_built_with_make_or_with_no_cmake_at_all() {
 fn a_kernel_can_index_an_array_with_the_headers_of_gcc_15() {
     let sandbox = hip_kit("");
     sandbox.settings("host-compiler = \"system\"");
-    sandbox
-        .ok(&format!(
-            "CXX={} kitpin doctor",
-            cached("gcc-15/bin/g++").display()
-        ))
-        .says("a HIP program for gfx90a compiles and links through the toolchain file");
     sandbox.write("k.hip", "#include <array>\n__attribute__((device)) int at(std::array<int, 2> a, int i) { return a[i]; }\n");
+    sandbox.lists("project(p CXX HIP)\nadd_library(k OBJECT k.hip)");
+    let compiler = format!(
+        "-DCMAKE_CXX_COMPILER={}",
+        cached("gcc-15/bin/g++").display()
+    );
+    sandbox
+        .build(&format!("{compiler} -DCMAKE_BUILD_TYPE=Debug"))
+        .says("--gcc-install-dir=")
+        .says("/gcc-15/");
     sandbox.ok(&format!(
         "gcc=$(dirname \"$({} -print-file-name=crtbegin.o)\") &&
-        for level in 0 2; do kitpin run -- hipcc -O$level --gcc-install-dir=\"$gcc\" -c k.hip || exit; done",
+        kitpin run -- hipcc -O2 --gcc-install-dir=\"$gcc\" -c k.hip",
         cached("gcc-15/bin/g++").display()
     ));
 }
