@@ -1,7 +1,7 @@
 # Sets up the kit's clang for C, C++ and HIP, all in one driver style.
 #
 # Reads: KITPIN_TOOL_CLANG, KITPIN_TOOL_CLANG_CXX, KITPIN_TOOL_CLANG_CL, KITPIN_DRIVER, KITPIN_HOST_COMPILER,
-#        KITPIN_CLANG_FLAGS
+#        KITPIN_CLANG_FLAGS, KITPIN_HEADER_FLAGS, KITPIN_ROCM_HEADER_FLAGS, KITPIN_MACHINE_HEADER_FLAGS
 # Sets:  CMAKE_<LANG>_COMPILER, CMAKE_CXX_SCAN_FOR_MODULES; _KITPIN_LANGUAGES, the languages that the kit's clang compiles
 
 # Under activation, `cc` and `c++` are entry points. CMake must find the machine's real compilers by those names.
@@ -161,3 +161,16 @@ if(CXX IN_LIST _KITPIN_LANGUAGES AND NOT DEFINED CMAKE_CXX_SCAN_FOR_MODULES AND 
 endif()
 
 _kitpin_compile_options("$<OR:$<COMPILE_LANG_AND_ID:C,Clang>,$<COMPILE_LANG_AND_ID:CXX,Clang>,$<COMPILE_LANGUAGE:HIP>>" ${KITPIN_CLANG_FLAGS})
+
+# CMake takes the header folders that it sees while it tries a compiler for that compiler's own. It would then leave them
+# out of every target's folders, where their place decides between two copies of a header.
+if(_KITPIN_IN_TRY_COMPILE)
+  _kitpin_compile_options("$<COMPILE_LANGUAGE:HIP>" ${KITPIN_ROCM_HEADER_FLAGS})
+elseif(KITPIN_HOST_COMPILER STREQUAL "kit")
+  _kitpin_compile_options("$<COMPILE_LANGUAGE:C,CXX,HIP>" ${KITPIN_HEADER_FLAGS})
+else()
+  _kitpin_compile_options("$<COMPILE_LANGUAGE:HIP>" ${KITPIN_HEADER_FLAGS})
+  if(NOT KITPIN_TARGET MATCHES "windows")
+    _kitpin_compile_options("$<COMPILE_LANGUAGE:C,CXX>" ${KITPIN_MACHINE_HEADER_FLAGS})
+  endif()
+endif()

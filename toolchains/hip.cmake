@@ -24,7 +24,7 @@ set(_KITPIN_HIP_FLAGS ${KITPIN_HIP_FLAGS} ${KITPIN_ROCM_FLAGS} ${KITPIN_DEVICE_F
 # CMake identifies the compiler without any target's options, and goes on with wrong rules if that fails. For Windows it
 # would also link, and without the target.
 block(PROPAGATE CMAKE_HIP_COMPILER_ID_TEST_FLAGS_FIRST)
-  set(flags -v ${KITPIN_ROCM_FLAGS} ${KITPIN_COMPILE_FLAGS})
+  set(flags -v ${KITPIN_ROCM_FLAGS} ${KITPIN_HEADER_FLAGS})
   if(KITPIN_TARGET MATCHES "windows")
     set(flags -c --target=${KITPIN_TARGET} ${KITPIN_COMPILE_FLAGS})
   endif()

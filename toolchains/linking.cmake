@@ -1,7 +1,6 @@
-# Lets programs use the kit's headers and libraries, and find those when they start, on Linux and macOS.
+# Lets programs link against the kit's libraries and find them when they start, on Linux and macOS.
 #
-# Reads: KITPIN_RPATH_DIRS, KITPIN_RPATH (store or none); KITPIN_COMPILE_FLAGS, KITPIN_MACHINE_COMPILE_FLAGS,
-#        KITPIN_LINK_FLAGS and KITPIN_CLANG_LINK_FLAGS
+# Reads: KITPIN_RPATH_DIRS, KITPIN_RPATH (store or none); KITPIN_LINK_FLAGS and KITPIN_CLANG_LINK_FLAGS
 # Sets:  CMAKE_BUILD_RPATH, and at the end of the configure each target's INSTALL_RPATH
 
 if(KITPIN_RPATH_DIRS MATCHES ",")
@@ -25,13 +24,9 @@ if(KITPIN_RPATH_DIRS AND KITPIN_RPATH STREQUAL "store"
   _kitpin_at_end(_kitpin_extend_install_rpath)
 endif()
 
-if(KITPIN_HOST_COMPILER STREQUAL "system")
-  _kitpin_compile_options("$<COMPILE_LANGUAGE:C,CXX>" ${KITPIN_MACHINE_COMPILE_FLAGS})
-endif()
 # These are options and not link_directories(), whose folders can end up in installed programs.
 _kitpin_link_options(1 ${KITPIN_LINK_FLAGS})
 if(_KITPIN_LANGUAGES)
   list(JOIN _KITPIN_LANGUAGES "," _kitpin_flags)
-  _kitpin_compile_options("$<COMPILE_LANGUAGE:${_kitpin_flags}>" ${KITPIN_COMPILE_FLAGS})
   _kitpin_link_options("$<LINK_LANGUAGE:${_kitpin_flags}>" ${KITPIN_CLANG_LINK_FLAGS})
 endif()

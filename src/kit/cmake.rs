@@ -132,7 +132,6 @@ fn describe_settings(facts: &Facts, variables: &mut Variables) {
 /// Gives the modules finished lists of flags, which they only attach.
 fn describe_flags(toolchain: &Toolchain, variables: &mut Variables) {
     let flags = toolchain.flags();
-    let compile = [flags.for_microsofts_headers(), flags.headers.clone()].concat();
     // In the `cl` style, CMake starts the linker itself.
     let (link, clang_link, hip_link) = match toolchain.driver {
         Driver::Cl => (flags.lld_link.clone(), Vec::new(), Vec::new()),
@@ -143,8 +142,10 @@ fn describe_flags(toolchain: &Toolchain, variables: &mut Variables) {
         ),
     };
     for (name, list) in [
-        ("COMPILE_FLAGS", &compile),
-        ("MACHINE_COMPILE_FLAGS", &flags.headers_for_machine),
+        ("COMPILE_FLAGS", &flags.for_microsofts_headers()),
+        ("HEADER_FLAGS", &flags.headers),
+        ("ROCM_HEADER_FLAGS", &flags.rocm_headers),
+        ("MACHINE_HEADER_FLAGS", &flags.headers_for_machine),
         ("CLANG_FLAGS", &flags.packages),
         ("ROCM_FLAGS", &flags.rocm),
         ("HIP_FLAGS", &flags.hip),

@@ -44,6 +44,8 @@ pub struct Flags {
     pub headers: Vec<String>,
     /// The same for the machine's compiler, which also understands the next two lists.
     pub headers_for_machine: Vec<String>,
+    /// The part of `headers` without which clang cannot compile even an empty HIP source.
+    pub rocm_headers: Vec<String>,
     /// The folders of the kit's libraries.
     pub libraries: Vec<String>,
     /// Where a program finds those libraries when it starts. CMake has properties for this.
@@ -60,7 +62,14 @@ impl Flags {
         };
         for folder in facts.header_folders() {
             let option = spelled(driver, "/imsvc", "-isystem");
-            flags.headers.extend([option, slashed(&folder)]);
+            let words = [option, slashed(&folder)];
+            if facts
+                .holder(Role::Hip)
+                .is_some_and(|rocm| folder.starts_with(&rocm.path))
+            {
+                flags.rocm_headers.extend_from_slice(&words);
+            }
+            flags.headers.extend(words);
             // LLVM's `omp.h` must not hide GCC's, because their locks differ in size.
             let option = if folder.join("omp.h").exists() {
                 "-idirafter"

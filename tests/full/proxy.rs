@@ -199,7 +199,8 @@ add_library(k OBJECT k.hip)"#,
 
 #[test]
 fn a_source_builds_commands_get_the_kit_from_cc_and_hipcc() {
-    let sandbox = hip_kit("");
+    let mut sandbox = hip_kit("");
+    sandbox.env.remove("KITPIN_MIRROR");
     sandbox.write(
         "../commands/k.cpp",
         "__attribute__((device)) int used = 1;\n",
