@@ -21,10 +21,11 @@ unset(ENV{HIPCXX})
 _kitpin_append(CMAKE_MODULE_PATH "${KITPIN_ROCM_PREFIX}/lib/cmake/hip")
 
 set(_KITPIN_HIP_FLAGS ${KITPIN_HIP_FLAGS} ${KITPIN_ROCM_FLAGS} ${KITPIN_DEVICE_FLAGS})
-# CMake identifies the compiler without any target's options, and goes on with wrong rules if that fails. For Windows it
-# would also link, and without the target.
+# CMake identifies the compiler without any target's options, and goes on with wrong rules if that fails. Its source
+# needs none of HIP's headers, and a first configure takes half the time without them. For Windows it would also link, and
+# without the target.
 block(PROPAGATE CMAKE_HIP_COMPILER_ID_TEST_FLAGS_FIRST)
-  set(flags -v ${KITPIN_ROCM_FLAGS} ${KITPIN_HEADER_FLAGS})
+  set(flags -v -nogpuinc ${KITPIN_ROCM_FLAGS})
   if(KITPIN_TARGET MATCHES "windows")
     set(flags -c --target=${KITPIN_TARGET} ${KITPIN_COMPILE_FLAGS})
   endif()
