@@ -245,9 +245,20 @@ fn a_moved_store_without_archives() {
     sweep(&sandbox, "install --yes");
 }
 
+#[test]
+fn the_copy_of_the_compiler_proxy() {
+    let sandbox = with_library();
+    sandbox.ok(
+        "kitpin install --yes && rm ../home/proxies && kitpin install && rm -r ../home/proxies",
+    );
+    sweep(&sandbox, "install --yes");
+}
+
 /// With a library of headers in `kitpin.toml`, which is built without CMake.
 fn with_library() -> Sandbox {
     let sandbox = installed();
+    // The proxy is large and has a sweep of its own. So the others find it made, outside the state that each case copies.
+    sandbox.ok("mkdir ../../proxies && ln -s \"$PWD/../../proxies\" ../home/proxies");
     let url = sandbox.library("part", &[("part.h", "")]);
     sandbox.ok(&format!(
         "kitpin install cmake ninja --yes && echo \"part = {{ url = '{url}' }}\" >>kitpin.toml"
@@ -257,7 +268,8 @@ fn with_library() -> Sandbox {
 
 #[test]
 fn a_first_download_and_its_build() {
-    sweep(&with_library(), "install --yes");
+    let sandbox = with_library();
+    sweep(&sandbox, "install --yes");
 }
 
 #[test]
