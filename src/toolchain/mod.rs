@@ -164,11 +164,16 @@ impl Toolchain {
         if has_hip {
             leading.extend_from_slice(&flags.hip);
         }
-        // hipcc takes ROCm's paths, the device flags and the GPU targets from variables. clang-cl would warn about the
-        // paths where it has no use for them.
-        if tool == Tool::Clang || tool == Tool::ClangCl && has_hip {
+        // clang-cl would warn about ROCm's paths where it has no use for them. On Windows, hipcc would split one at a
+        // space, so it goes by the variables there.
+        let takes_paths = match tool {
+            Tool::ClangCl => has_hip,
+            _ => tool != Tool::Hipcc || !self.target.is_windows(),
+        };
+        if takes_paths {
             leading.extend_from_slice(&flags.rocm);
         }
+        // hipcc takes the device flags and the GPU targets from variables.
         if has_hip && tool != Tool::Hipcc && !gpus.is_empty() {
             leading.extend_from_slice(&flags.device);
             if !invocation.has_any_starting_with(&["--offload-arch=", "--cuda-gpu-arch="]) {

@@ -76,8 +76,8 @@ fn a_command_gets_the_lists_that_it_has_a_use_for() {
         clang -shared a.o => PLATFORM LINK ROCM -shared a.o HEADERS LIBRARIES RPATHS
         clang -static -- -c => PLATFORM LINK PROGRAMS ROCM -static HEADERS LIBRARIES -- -c
         clang a.o -Xlinker -E => PLATFORM LINK PROGRAMS ROCM a.o -Xlinker -E HEADERS LIBRARIES RPATHS
-        hipcc -c k.cpp => PLATFORM HIP -c k.cpp HEADERS
-        hipcc -c a.c => PLATFORM -c a.c HEADERS
+        hipcc -c k.cpp => PLATFORM HIP ROCM -c k.cpp HEADERS
+        hipcc -c a.c => PLATFORM ROCM -c a.c HEADERS
         clang-cl -MT m.c => PLATFORM LINK PROGRAMS -MT m.c HEADERS RPATHS /link LLD
         clang-cl /c /clang:-MT /clang:k.hip m.c => PLATFORM /c /clang:-MT /clang:k.hip m.c HEADERS
         clang-cl m.obj /link /c => PLATFORM LINK PROGRAMS m.obj HEADERS RPATHS /link /c LLD
@@ -86,7 +86,7 @@ fn a_command_gets_the_lists_that_it_has_a_use_for() {
         cc -E v.CPP => -E v.CPP MACHINE
         cc --static-pie a.c => --static-pie a.c MACHINE LIBRARIES
         cc -c a.c -o => -c a.c MACHINE -o
-        hipcc -c -- k.hip => PLATFORM HIP -c k.hip HEADERS";
+        hipcc -c -- k.hip => PLATFORM HIP ROCM -c k.hip HEADERS";
     for [line, wanted] in rows(table) {
         let (program, line) = line.split_once(' ').unwrap();
         let mut invocation = parse(Tool::named(program).unwrap(), line);
