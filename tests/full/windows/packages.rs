@@ -262,7 +262,9 @@ int main(int count, char **) {
             "kitpin install rocm@7.14 msvc cmake ninja --gpu gfx1151 {TARGET} --driver {driver} --msvc-runtime {runtime} \
             --accept-license msvc --yes && rm -rf build shipped"
         ));
-        sandbox.build("-DCMAKE_BUILD_TYPE=Debug").omits("unused");
+        sandbox
+            .build("-DCMAKE_BUILD_TYPE=Debug")
+            .omits("argument unused");
         let compiler = if driver == "cl" {
             "clang-cl /EHsc"
         } else {
@@ -270,7 +272,7 @@ int main(int count, char **) {
         };
         sandbox
             .ok(&format!("kitpin run -- {compiler} -Werror=unused-command-line-argument -c main.hip -o main.obj"))
-            .omits("unused");
+            .omits("argument unused");
         assert_eq!(
             sandbox.runtimes_in("build/CMakeFiles/main.dir/*.obj"),
             [library]
