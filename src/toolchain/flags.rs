@@ -56,10 +56,10 @@ pub struct Flags {
 
 impl Flags {
     pub fn of(facts: &Facts, sysroot: Option<&Sysroot>, driver: Driver) -> Self {
-        let mut flags = Self {
-            packages: flags_of_packages(facts),
-            ..Self::default()
-        };
+        let mut flags = Self::default();
+        for prefix in &facts.prefixes {
+            flags.packages.extend_from_slice(&prefix.layout.clang_flags);
+        }
         for folder in facts.header_folders() {
             let option = spelled(driver, "/imsvc", "-isystem");
             let words = [option, slashed(&folder)];
@@ -212,21 +212,6 @@ pub(super) fn sysroot_flag(facts: &Facts) -> Option<String> {
 
 fn spelled(driver: Driver, cl: &str, gnu: &str) -> String {
     if driver == Driver::Cl { cl } else { gnu }.to_owned()
-}
-
-fn flags_of_packages(facts: &Facts) -> Vec<String> {
-    let mut flags = Vec::new();
-    for prefix in &facts.prefixes {
-        flags.extend(prefix.layout.clang_flags.iter().cloned());
-    }
-    // AMD's 6.3 has clang 18, and its headers have `x.template f()`, which clang 19 refuses.
-    if let Some(rocm) = facts.holder(Role::Hip)
-        && rocm.version.to_string().starts_with("6.3.")
-        && rocm.path.join("lib/clang/19").exists()
-    {
-        flags.push("-Wno-missing-template-arg-list-after-template-kw".into());
-    }
-    flags
 }
 
 /// For Windows, clang calls its own runtime for `__half` and `__int128`, and leaves it to the build to link that.
