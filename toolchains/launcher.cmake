@@ -1,7 +1,7 @@
 # Sends every compile, and for Windows every link, through the compiler proxy. It keeps hardening flags from device code
 # wherever the project has put them, and it makes a build reproducible.
 #
-# Reads: _KITPIN_LAUNCHER, KITPIN_USED_EPOCH
+# Reads: _KITPIN_LAUNCHER, KITPIN_REPRODUCIBLE, KITPIN_USED_EPOCH
 # Sets:  at the end of the configure, each target's RULE_LAUNCH_COMPILE and RULE_LAUNCH_LINK
 
 # The proxy goes ahead of the launcher that the target has, or takes from its directory or the project.
@@ -41,10 +41,13 @@ function(_kitpin_launch target property)
 endfunction()
 
 function(_kitpin_launch_targets)
-  get_property(is_too_old GLOBAL PROPERTY KITPIN_CANNOT_LAUNCH)
-  if(is_too_old)
-    return()
-  endif()
+  foreach(language IN ITEMS C CXX)
+    set(compiler "${CMAKE_${language}_COMPILER_ID} ${CMAKE_${language}_COMPILER_VERSION}")
+    if(KITPIN_REPRODUCIBLE AND compiler MATCHES "^(GNU [1-7]|Clang [1-9]|AppleClang ([1-9]|1[01]))[.]")
+      message(WARNING " kitpin: ${compiler} is too old to map paths, so this build is not reproducible.")
+      return()
+    endif()
+  endforeach()
   foreach(target IN LISTS _KITPIN_TARGETS)
     _kitpin_launch(${target} RULE_LAUNCH_COMPILE)
     if(KITPIN_TARGET MATCHES "windows")

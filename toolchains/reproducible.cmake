@@ -28,17 +28,5 @@ if(KITPIN_TARGET MATCHES "linux")
   endforeach()
 endif()
 
-function(_kitpin_check_path_maps)
-  foreach(language IN ITEMS C CXX)
-    set(compiler "${CMAKE_${language}_COMPILER_ID} ${CMAKE_${language}_COMPILER_VERSION}")
-    if(compiler MATCHES "^(GNU [1-7]|Clang [1-9]|AppleClang ([1-9]|1[01]))[.]")
-      message(WARNING " kitpin: ${compiler} is too old to map paths, so this build is not reproducible.")
-      set_property(GLOBAL PROPERTY KITPIN_CANNOT_LAUNCH ON)
-      return()
-    endif()
-  endforeach()
-endfunction()
-_kitpin_at_end(_kitpin_check_path_maps)
-
 # Make compiles again for a changed flag, but not for a changed launcher.
 _kitpin_compile_options("$<COMPILE_LANGUAGE:C,CXX,HIP>" -DKITPIN_REPRODUCIBLE=1)
