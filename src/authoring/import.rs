@@ -10,7 +10,7 @@ use crate::error::{Error, Result, join};
 use crate::host::files::has_extension;
 use crate::manifest::Catalog;
 use crate::model::{
-    Address, Definition, Library, Name, Origin, RelPath, Request, Role, VersionReq,
+    Address, Builder, Definition, Library, Name, Origin, RelPath, Request, Role, VersionReq,
 };
 use crate::project::{Change, Project};
 use crate::secret::masked;
@@ -91,7 +91,8 @@ pub fn import(
             }
             Some(_) => imported.present.push(name.clone()),
             None => {
-                if let Some(library) = request.library.as_mut().filter(|own| !own.header_only) {
+                if let Some(library) = request.library.as_mut().filter(|own| !own.is_header_only())
+                {
                     library.needs = earlier.iter().cloned().collect();
                 }
                 project.change(kit, Change::Package(name.clone(), request.clone()))?;
@@ -101,7 +102,7 @@ pub fn import(
         for reason in line.remarks.iter().cloned().chain(remarks) {
             imported.leave_out(&line, true, reason);
         }
-        if request.library.is_some_and(|own| !own.header_only) {
+        if request.library.is_some_and(|own| !own.is_header_only()) {
             earlier.clear();
         }
         if !has_role(&name) {
@@ -247,7 +248,7 @@ fn library(name: Name, address: Address, flags: &Flags) -> Result<Translation> {
             // The first one's content becomes `include`. The second goes into that as a folder, as in a library's top.
             let (content, _) = (folder("INCLUDE_DIR"), folder("HEADER_DIR"));
             library.dir = content.transpose()?.unwrap_or_default();
-            library.header_only = true;
+            library.builder = Some(Builder::Headers);
         }
         Some(other) => {
             return Err(

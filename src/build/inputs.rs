@@ -10,8 +10,8 @@ use crate::host::msvc::Sysroot;
 use crate::host::slashed;
 use crate::kit::{Kit, SystemCompiler};
 use crate::model::{
-    BuildStep, BuildType, Digest, Driver, GpuList, HostCompiler, List, Name, Patch, Platform,
-    Recipe, RelPath, Role, Rpath, Runtime, Settings, Target, Use, Version,
+    BuildStep, BuildType, Builder, Digest, Driver, GpuList, HostCompiler, List, Name, Patch,
+    Platform, Recipe, RelPath, Role, Rpath, Runtime, Settings, Target, Use, Version,
 };
 use crate::plan::DEFAULT_KIT;
 use crate::store::{self, BuildRecord};
@@ -138,7 +138,7 @@ impl BuildInputs {
                 has_device_code,
                 library: recipe.library.as_ref().map(|library| LibraryContent {
                     version: recipe.version.clone(),
-                    header_only: library.header_only,
+                    header_only: library.stated_builder() == Some(Builder::Headers),
                     patches: library.patch.clone(),
                 }),
             },

@@ -5,7 +5,7 @@ use super::session::Session;
 use crate::error::Result;
 use crate::install::Compare;
 
-/// Prints the kit's patches, one a line and relative to the project, so that the build can watch them too.
+/// Prints the patches and CMake files of the kit's libraries, one a line and relative to the project, so that the build can watch them too.
 pub fn run(session: &Session) -> Result<()> {
     let (installer, project) = (&session.installer, session.project()?);
     // The saved lock may be behind for other kits and hosts, which is no reason to stop this build.
@@ -13,8 +13,11 @@ pub fn run(session: &Session) -> Result<()> {
     let kit = installer.kit_in(&project, &lock, &session.kit)?;
     installer.check_current(&project, &lock, &kit, Compare::Record)?;
     let libraries = kit.plan.recipes.iter().flat_map(|recipe| &recipe.library);
-    for patch in libraries.flat_map(|library| &library.patch) {
-        print(format_args!("{}\n", patch.file.replace('\\', "/")))?;
+    for library in libraries {
+        let patches = library.patch.iter().map(|patch| &patch.file);
+        for file in patches.chain(library.cmakelists.iter().map(|lists| &lists.file)) {
+            print(format_args!("{}\n", file.replace('\\', "/")))?;
+        }
     }
     Ok(())
 }

@@ -6,18 +6,18 @@ use super::flags::parse;
 use crate::error::{Error, Result};
 use crate::host::{files, slashed};
 use crate::install::{Addition, Edit, LibraryEdit, LibraryKeys, Spec};
-use crate::model::{Definition, Digest, Name, RelPath};
+use crate::model::{Builder, Definition, Digest, Name, RelPath};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Options of a library")]
 pub struct LibraryFlags {
-    /// Set one of its CMake options
+    /// Set one of its build options
     #[arg(short = 'D', long, value_name = "NAME=VALUE", value_parser = parse::<Definition>)]
     option: Vec<Definition>,
     /// Let its build see these packages
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = parse::<Name>)]
     needs: Vec<Name>,
-    /// The folder of its `CMakeLists.txt`, in its sources
+    /// The folder of its build file, in its sources
     #[arg(long, value_name = "DIR", value_parser = parse::<RelPath>)]
     dir: Option<RelPath>,
     /// Apply this diff to its sources
@@ -26,8 +26,14 @@ pub struct LibraryFlags {
     /// The digest that its archive must have
     #[arg(long, value_name = "DIGEST", value_parser = parse::<Digest>)]
     sha256: Option<Digest>,
+    /// Build it with cmake, meson, autotools or make, where its sources do not tell
+    #[arg(long, value_name = "NAME", value_parser = parse::<Builder>)]
+    builder: Option<Builder>,
+    /// Build it with this file as its `CMakeLists.txt`
+    #[arg(long, value_name = "FILE")]
+    cmakelists: Option<PathBuf>,
     /// Install its headers, and build nothing
-    #[arg(long)]
+    #[arg(long, conflicts_with_all = ["builder", "cmakelists"])]
     header_only: bool,
     /// Let its build use this machine's headers, libraries and programs
     #[arg(long)]
@@ -74,24 +80,23 @@ impl LibraryFlags {
     }
 
     fn keys(&self, project: &Path) -> Result<LibraryKeys> {
-        let mut patches = Vec::new();
-        for patch in &self.patch {
-            let whole = files::real_path(patch)?;
-            let Ok(inside) = whole.strip_prefix(project) else {
-                return Err(
-                    Error::new(format!("`{}` lies outside the project", patch.display()))
-                        .hint("copy it into the project, so that everyone has it"),
-                );
-            };
-            patches.push(slashed(inside));
-        }
+        let in_project = |file: &PathBuf| match files::real_path(file)?.strip_prefix(project) {
+            Ok(inside) => Ok(slashed(inside)),
+            Err(_) => Err(
+                Error::new(format!("`{}` lies outside the project", file.display()))
+                    .hint("copy it into the project, so that everyone has it"),
+            ),
+        };
         Ok(LibraryKeys {
             options: self.option.clone(),
             needs: self.needs.clone(),
             dir: self.dir.clone(),
-            patches,
+            patches: self.patch.iter().map(in_project).collect::<Result<_>>()?,
             sha256: self.sha256,
-            header_only: self.header_only,
+            builder: self
+                .builder
+                .or(self.header_only.then_some(Builder::Headers)),
+            cmakelists: self.cmakelists.as_ref().map(in_project).transpose()?,
             system: self.system,
         })
     }

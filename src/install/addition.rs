@@ -3,7 +3,9 @@
 use std::str::FromStr;
 
 use crate::error::{Error, Result};
-use crate::model::{Address, Definition, Digest, Library, Name, Origin, RelPath, VersionReq};
+use crate::model::{
+    Address, Builder, Definition, Digest, Library, Name, Origin, RelPath, VersionReq,
+};
 
 /// The user writes this as `PKG[@VERSION]`.
 #[derive(Clone, Debug)]
@@ -36,7 +38,9 @@ pub struct LibraryKeys {
     /// These paths are relative to the project's folder.
     pub patches: Vec<String>,
     pub sha256: Option<Digest>,
-    pub header_only: bool,
+    pub builder: Option<Builder>,
+    /// This path is relative to the project's folder.
+    pub cmakelists: Option<String>,
     pub system: bool,
 }
 
@@ -73,9 +77,12 @@ impl LibraryEdit {
         }
         library.dir = keys.dir.unwrap_or(library.dir);
         library.origin.sha256 = keys.sha256.or(library.origin.sha256);
-        library.header_only |= keys.header_only;
+        // A new way of building takes the place of the old one.
+        if keys.builder.is_some() || keys.cmakelists.is_some() {
+            (library.builder, library.cmakelists) = (keys.builder, keys.cmakelists);
+        }
         library.system |= keys.system;
-        library.origin.artifact().validate()?;
+        library.check()?;
         Ok(library)
     }
 }

@@ -116,7 +116,7 @@ pub fn relock(
         this_host,
     };
     planner
-        .lock(&project.kit_requests_with_patches()?)
+        .lock(&project.kit_requests_with_files()?)
         .map_err(|error| project.locate(error))
 }
 

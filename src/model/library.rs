@@ -1,4 +1,4 @@
-//! Defines a CMake library that one line of `[packages]` describes, in place of a manifest.
+//! Defines a library that one line of `[packages]` describes, in place of a manifest.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -27,17 +27,28 @@ const OF_THE_KIT: [&str; 12] = [
     "GPU_TARGETS",
 ];
 
+word_enum!(Builder, "a builder" {
+    Cmake = "cmake",
+    Meson = "meson",
+    Autotools = "autotools",
+    Make = "make",
+    /// Only the library's headers are installed, whatever else it has.
+    Headers = "headers",
+});
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Library {
     pub origin: Origin,
-    /// This is the folder of the library's `CMakeLists.txt`, or of its headers.
+    /// This is the folder of the library's build file, or of its headers.
     pub dir: RelPath,
     pub options: Options,
     pub needs: Needs,
     /// These files are relative to the project's folder.
     pub patches: List<String>,
-    /// Only the library's headers are installed, whatever else it has.
-    pub header_only: bool,
+    /// Where this is `None`, the sources tell how they are built.
+    pub builder: Option<Builder>,
+    /// This file of the project becomes the library's `CMakeLists.txt`. It is relative to the project's folder.
+    pub cmakelists: Option<String>,
     pub device_code: Option<bool>,
     /// Its build may use the headers, libraries and programs of the machine.
     pub system: bool,
@@ -51,9 +62,27 @@ impl Library {
             options: Options::default(),
             needs: Needs::default(),
             patches: List::default(),
-            header_only: false,
+            builder: None,
+            cmakelists: None,
             device_code: None,
             system: false,
+        }
+    }
+
+    pub fn is_header_only(&self) -> bool {
+        self.builder == Some(Builder::Headers)
+    }
+
+    /// Refuses keys that contradict each other.
+    pub fn check(&self) -> Result<()> {
+        match self.builder {
+            Some(builder) if builder != Builder::Cmake && self.cmakelists.is_some() => {
+                Err(Error::new(format!(
+                    "a library has `cmakelists`, but its builder is `{builder}`"
+                ))
+                .hint("keep one of the two; `cmakelists` builds it with CMake"))
+            }
+            _ => self.origin.artifact().validate(),
         }
     }
 }
@@ -64,10 +93,33 @@ impl Library {
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct LockedLibrary {
     pub commit: Option<String>,
+    /// Locks store the builder `headers` in this way. [`LockedLibrary::stated_builder`] reads both fields.
     pub header_only: bool,
+    /// This is any other builder that the library's line names.
+    pub builder: Option<Builder>,
     /// This is what its sources were found to use. Until they have been read, it counts as using everything.
     pub uses: Option<Uses>,
     pub patch: Vec<Patch>,
+    pub cmakelists: Option<SuppliedLists>,
+}
+
+impl LockedLibrary {
+    /// Returns the builder that the library's line asks for. Without one, its sources tell.
+    pub fn stated_builder(&self) -> Option<Builder> {
+        let implied = self.cmakelists.as_ref().map(|_| Builder::Cmake);
+        let headers = self.header_only.then_some(Builder::Headers);
+        headers.or(self.builder).or(implied)
+    }
+}
+
+/// This is the `CMakeLists.txt` that the project supplies for a library.
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct SuppliedLists {
+    /// The file's name is kept for messages.
+    pub file: String,
+    /// Its lines end in LF, so that a checkout with CRLF has the same lock.
+    pub text: String,
 }
 
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]

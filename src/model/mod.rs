@@ -28,7 +28,7 @@ pub use component_parts::ComponentParts;
 pub use digest::{ArchiveDigest, Digest};
 pub use gpu::{GpuList, GpuTarget};
 pub use layout::{Edit, Layout};
-pub use library::{Definition, Library, LockedLibrary, Patch};
+pub use library::{Builder, Definition, Library, LockedLibrary, Patch, SuppliedLists};
 pub use list::{List, unique_map};
 pub use name::{Name, RelPath};
 pub use origin::{Address, Origin};

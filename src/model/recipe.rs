@@ -145,7 +145,7 @@ impl Recipe {
     /// Returns what its source build takes from the kit. A stated `device-code` outweighs what its sources look like.
     pub fn uses(&self) -> Uses {
         let mut uses = match &self.library {
-            Some(library) => library.uses.clone().unwrap_or(Use::ALL.into()),
+            Some(library) => library.uses.clone().unwrap_or(Use::ASSUMED.into()),
             None if !self.is_source_build() => return Uses::new(),
             None if self.claims(Role::Protoc) => [Use::Cmake, Use::Compiler].into(),
             None => [
@@ -204,7 +204,12 @@ impl Recipe {
             return digest;
         };
         let patches: Vec<&str> = library.patch.iter().map(|patch| &*patch.text).collect();
-        Digest::of(&(digest, library.header_only, patches))
+        digest = Digest::of(&(digest, library.header_only, patches));
+        let lists = library.cmakelists.as_ref().map(|lists| &lists.text);
+        if library.builder.is_some() || lists.is_some() {
+            digest = Digest::of(&(digest, library.builder, lists));
+        }
+        digest
     }
 
     pub fn validate(&self) -> Result<()> {

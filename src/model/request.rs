@@ -5,7 +5,7 @@ use std::fmt;
 use serde::de::{self, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::library::{Library, Needs, Options};
+use super::library::{Builder, Library, Needs, Options};
 use super::origin::{Address, DEFAULT_REV, Origin};
 use super::text::Text;
 use super::{Digest, Format, List, Name, RelPath, VersionReq, is_default};
@@ -42,7 +42,10 @@ struct RequestTable {
     rev: Option<String>,
     format: Option<Format>,
     dir: RelPath,
+    builder: Option<Builder>,
+    /// This is another way to write `builder = "headers"`.
     header_only: bool,
+    cmakelists: Option<String>,
     device_code: Option<bool>,
     system: bool,
     needs: Needs,
@@ -74,7 +77,9 @@ impl RequestTable {
         Self {
             format: library.origin.format,
             dir: library.dir,
-            header_only: library.header_only,
+            builder: library.builder.filter(|own| *own != Builder::Headers),
+            header_only: library.builder == Some(Builder::Headers),
+            cmakelists: library.cmakelists,
             device_code: library.device_code,
             system: library.system,
             needs: library.needs,
@@ -113,17 +118,28 @@ impl RequestTable {
             sha256: self.sha256,
             format: self.format,
         };
-        origin.artifact().validate()?;
-        request.library = Some(Library {
+        let builder = match self.builder {
+            Some(builder) if self.header_only && builder != Builder::Headers => {
+                return Err(Error::new(format!(
+                    "a library is `header-only`, but its builder is `{builder}`"
+                ))
+                .hint("keep one of the two"));
+            }
+            builder => builder.or(self.header_only.then_some(Builder::Headers)),
+        };
+        let library = Library {
             origin,
             dir: self.dir,
             options: self.options,
             needs: self.needs,
             patches: self.patches,
-            header_only: self.header_only,
+            builder,
+            cmakelists: self.cmakelists,
             device_code: self.device_code,
             system: self.system,
-        });
+        };
+        library.check()?;
+        request.library = Some(library);
         Ok(request)
     }
 
@@ -145,6 +161,8 @@ impl RequestTable {
         for (key, is_set) in [
             ("format", self.format.is_some()),
             ("dir", !self.dir.is_empty()),
+            ("builder", self.builder.is_some()),
+            ("cmakelists", self.cmakelists.is_some()),
             ("header-only", self.header_only),
             ("device-code", self.device_code.is_some()),
             ("system", self.system),

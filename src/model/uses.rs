@@ -3,8 +3,16 @@
 use std::collections::BTreeSet;
 
 word_enum!(Use, "a use of the kit" {
-    /// It is a CMake project. Without this, its headers are only copied.
+    /// It is a CMake project.
     Cmake = "cmake",
+    /// It is a Meson project.
+    Meson = "meson",
+    /// It runs Make, as its build system or from another one.
+    Make = "make",
+    /// Its `configure` script has yet to be made from `configure.ac`.
+    Autoreconf = "autoreconf",
+    /// It looks for packages with pkg-config.
+    PkgConfig = "pkg-config",
     /// It compiles something that it may install.
     Compiler = "compiler",
     /// It looks for HIP, and gets the kit's GPU targets.
@@ -20,7 +28,8 @@ word_enum!(Use, "a use of the kit" {
 pub type Uses = BTreeSet<Use>;
 
 impl Use {
-    pub const ALL: [Self; 6] = [
+    /// A library whose sources have not been read counts as a CMake project that uses all of the kit.
+    pub const ASSUMED: [Self; 6] = [
         Self::Cmake,
         Self::Compiler,
         Self::Hip,

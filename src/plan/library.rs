@@ -7,16 +7,16 @@ use super::lookup::Lookup;
 use crate::error::{Context, Error, Result};
 use crate::model::origin::{SOURCES, is_commit};
 use crate::model::{
-    Address, BuildStep, Layout, Library, List, LockedLibrary, Origin, Patch, Recipe, RelPath, Uses,
-    VersionReq,
+    Address, BuildStep, Layout, Library, List, LockedLibrary, Origin, Patch, Recipe, RelPath,
+    SuppliedLists, Uses, VersionReq,
 };
 use crate::upstream::Pin;
 
-/// `patches` has the text of each file that the library names.
+/// `files` has the text of each file of the project that the library names.
 pub fn candidate(
     lookup: &Lookup,
     library: &Library,
-    patches: &BTreeMap<String, String>,
+    files: &BTreeMap<String, String>,
     hashes_again: bool,
 ) -> Result<Candidate> {
     let name = lookup.name;
@@ -26,11 +26,12 @@ pub fn candidate(
         Some(VersionReq::Series(stated)) => stated.clone(),
         _ => library.origin.address.version(commit.as_deref())?,
     };
+    let text_of = |file: &String| files.get(file).cloned().unwrap_or_default();
     let mut patch = Vec::new();
     for file in library.patches.iter() {
         patch.push(Patch {
             file: file.clone(),
-            text: patches.get(file).cloned().unwrap_or_default(),
+            text: text_of(file),
         });
     }
     let layout = Layout {
@@ -43,9 +44,14 @@ pub fn candidate(
         system: library.system,
         library: Some(LockedLibrary {
             commit,
-            header_only: library.header_only,
+            header_only: library.is_header_only(),
+            builder: library.builder.filter(|_| !library.is_header_only()),
             uses: None,
             patch,
+            cmakelists: library.cmakelists.as_ref().map(|file| SuppliedLists {
+                file: file.clone(),
+                text: text_of(file),
+            }),
         }),
         build: vec![BuildStep {
             name: name.clone(),

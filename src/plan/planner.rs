@@ -207,7 +207,7 @@ impl KitPlanner<'_> {
         };
         let hashes_again =
             matches!(self.moving, Moving::Named(_)) && !self.planner.update.only_compares_versions;
-        library::candidate(lookup, library, &self.request.patches, hashes_again).map(Some)
+        library::candidate(lookup, library, &self.request.files, hashes_again).map(Some)
     }
 
     /// Lists the candidates of a requested package, and fails if it has none. Upstream is asked only if the catalog has

@@ -14,8 +14,8 @@ pub struct KitRequest {
     /// The settings are normalised, and include what the kit inherits.
     pub settings: Settings,
     pub packages: BTreeMap<Name, Request>,
-    /// This holds the text of each patch that its libraries name.
-    pub patches: BTreeMap<String, String>,
+    /// This holds the text of each file of the project that its libraries name, such as a patch.
+    pub files: BTreeMap<String, String>,
 }
 
 impl KitRequest {

@@ -173,7 +173,7 @@ impl Project {
         let request = |own: &Settings| KitRequest {
             packages: own.packages.as_ref().unwrap_or(&content.packages).clone(),
             settings: own.clone().inheriting(&base).normalised(),
-            patches: BTreeMap::new(),
+            files: BTreeMap::new(),
         };
         let mut requests = BTreeMap::new();
         if !content.packages.is_empty() || content.kits.is_empty() {
@@ -195,26 +195,30 @@ impl Project {
         self.lock.as_ref()?.plan(kit, host).ok()
     }
 
-    /// Returns every kit's request, with the text of their libraries' patches.
-    pub fn kit_requests_with_patches(&self) -> Result<BTreeMap<Name, KitRequest>> {
+    /// Returns every kit's request, with the text of the files that their libraries name.
+    pub fn kit_requests_with_files(&self) -> Result<BTreeMap<Name, KitRequest>> {
         let mut kits = self.kit_requests();
         for (name, kit) in &mut kits {
             let requests = kit.packages.values();
             for library in requests.filter_map(|request| request.library.as_ref()) {
                 for file in library.patches.iter() {
-                    kit.patches
-                        .insert(file.clone(), self.read_patch(file, name)?);
+                    let text = self.read_named_file(file, "patch", name)?;
+                    kit.files.insert(file.clone(), Patch::locked_text(&text));
+                }
+                if let Some(file) = &library.cmakelists {
+                    let text = self.read_named_file(file, "CMake file", name)?;
+                    kit.files.insert(file.clone(), text.replace("\r\n", "\n"));
                 }
             }
         }
         Ok(kits)
     }
 
-    fn read_patch(&self, file: &str, kit: &Name) -> Result<String> {
+    fn read_named_file(&self, file: &str, kind: &str, kit: &Name) -> Result<String> {
         match read_text(&self.dir.join(file.replace('\\', "/")))? {
-            Some(text) => Ok(Patch::locked_text(&text)),
+            Some(text) => Ok(text),
             None => Err(self.locate(
-                Error::new(format!("there is no patch `{file}`"))
+                Error::new(format!("there is no {kind} `{file}`"))
                     .about(file)
                     .in_kit(kit)
                     .hint(format!("its path counts from the folder of `{FILE}`")),
