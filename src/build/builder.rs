@@ -8,7 +8,7 @@ use super::pass::Pass;
 use super::paths::{Findings, Paths};
 use super::run::Run;
 use super::site::BuildSite;
-use super::{build_types, library};
+use super::{build_types, library, system};
 use crate::error::{Error, Result, join, join_with};
 use crate::host::{pending, slashed_in};
 use crate::kit::FOUND_PACKAGES_FILE;
@@ -75,12 +75,12 @@ fn run_passes(run: &mut Run, findings: &mut Findings) -> Result<Vec<Pass>> {
         } else {
             Pass::Tools
         };
-        run.all_steps(pass, &arguments)?;
+        system::run_pass(run, pass, &arguments)?;
         for tool in tools {
             collect(run, pass, tool, findings)?;
         }
     }
-    build_types::build_each(run, |run, pass| run.all_steps(pass, &arguments))
+    build_types::build_each(run, |run, pass| system::run_pass(run, pass, &arguments))
 }
 
 /// Takes what a pass has installed at `part` into the tree.

@@ -4,7 +4,6 @@ mod build_types;
 mod builder;
 mod cache;
 mod cmake_cache;
-mod configure;
 mod cores;
 mod environment;
 mod inputs;
@@ -16,6 +15,7 @@ mod paths;
 mod run;
 mod seal;
 mod site;
+mod system;
 mod workspace;
 
 pub use builder::build;

@@ -14,7 +14,8 @@ use self::downloads::Download;
 use self::sources::Sources;
 use super::inputs::LibraryContent;
 use super::pass::Pass;
-use super::run::{Run, installs_nothing};
+use super::run::Run;
+use super::system::{installs_nothing, run_pass};
 use super::{build_types, cmake_cache};
 use crate::error::{Error, Kind, Result, closest, join, join_with};
 use crate::host::{files, slashed};
@@ -89,7 +90,7 @@ impl LibraryBuild<'_, '_> {
                     &sources.cmake_file_names(),
                 ));
             }
-            run.all_steps(pass, &arguments)?;
+            run_pass(run, pass, &arguments)?;
             match files::walk(&pass.install_folder(scratch)).next() {
                 Some(_) => Ok(()),
                 None => Err(installs_nothing()),

@@ -1,15 +1,20 @@
-//! Works out what CMake is told when it configures one step.
+//! Builds a CMake project, with Ninja.
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::inputs::{BuildInputs, Compiler};
-use super::pass::Pass;
-use super::workspace::{KIT_FOLDER, Workspace};
-use crate::error::Result;
+use memchr::memmem;
+
+use super::job::Job;
+use crate::build::cmake_cache;
+use crate::build::inputs::{BuildInputs, Compiler};
+use crate::build::pass::Pass;
+use crate::build::workspace::{KIT_FOLDER, Workspace};
+use crate::error::{Error, Result};
 use crate::host::slashed;
 use crate::kit::{SystemCompiler, TOOLCHAIN_FILE};
 use crate::model::{BuildStep, BuildType, Os, Role};
+use crate::scan::CmakeCache;
 use crate::toolchain::flags::quiet;
 
 /// A change here, or in `cache_variables`, needs a new `BUILDER_VERSION`.
@@ -29,8 +34,51 @@ const FOR_EVERY_BUILD: [(&str, &str); 9] = [
     ("FETCHCONTENT_FULLY_DISCONNECTED", "ON"),
 ];
 
+/// `arguments` go to the configure.
+pub fn run(job: &mut Job, arguments: &[String]) -> Result<()> {
+    configure(job, arguments)?;
+    let rules = fs_err::read(job.build_folder.join("build.ninja"))?;
+    if memmem::find(&rules, b"\nbuild install:").is_none() {
+        return Err(installs_nothing());
+    }
+    job.run_ninja()?;
+    let mut cmake = job.command(Role::Cmake)?;
+    cmake.arg("--install").arg(&job.build_folder);
+    job.install(cmake)
+}
+
+pub fn installs_nothing() -> Error {
+    Error::new("it installs nothing")
+        .cause("its CMake files have no `install()`, or none with these options")
+        .hint("if it has an option to install, set that in `options`; for a library of headers alone, write `header-only = true`")
+}
+
+fn configure(job: &mut Job, arguments: &[String]) -> Result<()> {
+    let (inputs, scratch) = (job.run.inputs, job.run.site.scratch);
+    let mut cmake = job.command(Role::Cmake)?;
+    cmake.args(["-G", "Ninja"]).args(arguments);
+    cmake.arg("-S").arg(job.source_folder());
+    cmake.arg("-B").arg(&job.build_folder);
+    // An earlier pass in this folder may have cached them.
+    for name in job.step.tool_options.keys() {
+        cmake.arg(format!("-U{name}"));
+    }
+    for (name, value) in cache_variables(inputs, job.workspace, job.step, scratch)? {
+        cmake.arg(format!("-D{name}={value}"));
+    }
+    job.execute(cmake)?;
+
+    let cache = CmakeCache::read(&job.build_folder)?;
+    let catalog = inputs.seen().filter(|own| !own.is_projects_library);
+    let catalog = Vec::from_iter(catalog.map(|prefix| prefix.path.as_path()));
+    job.run
+        .found_packages
+        .extend(cmake_cache::packages_in(&cache, &catalog));
+    Ok(())
+}
+
 /// The step's own options have the last word.
-pub fn cache_variables(
+fn cache_variables(
     inputs: &BuildInputs,
     workspace: &Workspace,
     step: &BuildStep,
