@@ -78,7 +78,12 @@ pub fn secret_part(url: &Url) -> Option<SecretPart> {
         .split('/')
         .filter_map(|folder| Some(folder.split_once(';')?.1));
     let mut queries = url.query().into_iter().chain(url.fragment());
-    if !url.username().is_empty() || url.password().is_some() || has_split_login {
+    // ssh has no use for a token, so the name of its user is public.
+    let has_user = match url.scheme() {
+        "ssh" => starts_like_token(url.username()),
+        _ => !url.username().is_empty(),
+    };
+    if has_user || url.password().is_some() || has_split_login {
         Some(SecretPart::Login)
     } else if url.scheme() != "file"
         && (has_token_in_path(url) || !parameters.all(is_harmless_query))
@@ -115,8 +120,30 @@ fn has_token_in_path(url: &Url) -> bool {
             && (file.starts_with(three[1]) || parts.contains(&"pool"));
         TOKEN_FOLDERS.contains(&three[0]) && !is_filed_by_letter
     });
-    let starts_like_token = |part: &&str| TOKEN_STARTS.iter().any(|start| part.starts_with(start));
-    follows_mark && !is_github || parts.iter().any(starts_like_token)
+    follows_mark && !is_github || parts.into_iter().any(starts_like_token)
+}
+
+fn starts_like_token(text: &str) -> bool {
+    TOKEN_STARTS.iter().any(|start| text.starts_with(start))
+}
+
+/// Splits `[USER@]HOST:PATH`, which is how git and scp write an address for ssh. Returns `None` for any other text.
+pub fn ssh_host_and_path(text: &str) -> Option<(&str, &str)> {
+    let (server, path) = text.split_once(':')?;
+    let (user, host) = server.split_once('@').unwrap_or(("git", server));
+    let is_name = |name: &str| {
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
+        name.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_')
+            && name.chars().all(is_plain)
+    };
+    // `TOKEN@HOST:PORT/PATH` is a web address that has lost its scheme, and one letter is a drive.
+    let has_port = user != "git"
+        && path
+            .split_once('/')
+            .is_some_and(|(first, _)| first.parse::<u16>().is_ok());
+    let has_server = is_name(user) && !starts_like_token(user) && is_name(host) && server.len() > 1;
+    let has_path = !path.is_empty() && !path.starts_with(['-', ':']) && !path.starts_with("//");
+    (has_server && has_path && !has_port).then_some((host, path))
 }
 
 /// The text with `***` in place of all that follows the host of an address with a secret.
@@ -219,6 +246,9 @@ fn address_in(word: &str) -> Option<Found> {
     let start = match word.split_once("://") {
         Some((scheme, _)) if scheme.ends_with("file") => return None,
         Some((scheme, _)) => scheme.len() + "://".len(),
+        None if ssh_host_and_path(word).is_some_and(|(_, path)| !path.contains('@')) => {
+            return None;
+        }
         None if starts_like_a_server(word) => 0,
         None => return None,
     };
@@ -227,7 +257,12 @@ fn address_in(word: &str) -> Option<Found> {
     if rest.trim_matches('*').is_empty() {
         return None;
     }
-    let url = Url::parse(&format!("https://{rest}"));
+    let scheme = if word[..start].ends_with("ssh://") {
+        "ssh"
+    } else {
+        "https"
+    };
+    let url = Url::parse(&format!("{scheme}://{rest}"));
     let secret = url.as_ref().map_or(Some(SecretPart::Login), secret_part);
     // Without a scheme, only a secret tells an address from a file's path.
     if start == 0 && (secret.is_none() || url.is_err() && !rest.contains('@')) {
@@ -295,10 +330,12 @@ mod tests {
                 "'x=https://h.test/***' is odd",
             ),
             ("`me:abc@h.test/a/b` is odd", "`***` is odd"),
+            ("`abc@h.test:8080/a/b` is odd", "`***` is odd"),
+            ("`ssh://me:abc@h.test/a` is odd", "`ssh://***` is odd"),
         ] {
             assert_eq!(masked(text), shown);
         }
-        let plain = "`https://` fmtlib/fmt@10.1 /home/t/a/b C:/t/a/b conda:a/b/c.conda v1.2/é https://h.test/a?raw=1, é";
+        let plain = "git@h.test:a/b.git ssh://git@h.test:22/a/b `https://` fmtlib/fmt@10.1 /home/t/a/b C:/t/a/b conda:a/b/c.conda v1.2/é https://h.test/a?raw=1, é";
         assert_eq!(masked(plain), plain);
     }
 

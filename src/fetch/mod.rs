@@ -265,7 +265,7 @@ impl Context {
         let Some(url) = artifact.pending_address() else {
             return Ok(false);
         };
-        let record = self.store.first_download_record(url).metadata();
+        let record = self.store.first_download_record(&url).metadata();
         Ok(if_found(record.and_then(|found| found.modified()))? > Some(self.started))
     }
 
@@ -277,7 +277,7 @@ impl Context {
         let (digest, size) = spool.digest()?;
         spool.keep_as(&self.store.cached(&digest))?;
         self.store
-            .record_first_download(url, digest, size, spool.version())
+            .record_first_download(&url, digest, size, spool.version())
     }
 
     fn download(

@@ -68,6 +68,7 @@ pub fn upstream_address(config: &Config, artifact: &Artifact) -> Result<String> 
         Some(source @ Source::Debian(path)) => {
             (source, Location::published(debian::FALLBACK)?.join(path))
         }
+        Some(Source::Git(source)) => return Ok(source.repository.to_string()),
         other => {
             return Ok(other
                 .or(sources.first())
@@ -114,7 +115,7 @@ fn direct(config: &Config, source: &Source) -> Result<Vec<Location>> {
                 .iter()
                 .map(|archive| archive.join(path)),
         ),
-        Source::Nuget(_) => Vec::new(),
+        Source::Nuget(_) | Source::Git(_) => Vec::new(),
     })
 }
 

@@ -27,7 +27,7 @@ impl Identity {
                 Source::Nuget(package) => package
                     .split_once('/')
                     .map(|(id, version)| Self::new("nuget", id, version, &[])),
-                Source::Url(_) => None,
+                Source::Url(_) | Source::Git(_) => None,
             };
             if let Some(identity) = found {
                 return identity;
@@ -38,6 +38,11 @@ impl Identity {
         if let Some(url) = artifact.url.first() {
             qualifiers.push(("download_url", &**url));
         }
+        let commit = artifact
+            .git
+            .as_ref()
+            .map(|git| format!("git+{}@{}", git.repository, git.commit));
+        qualifiers.extend(commit.as_deref().map(|commit| ("vcs_url", commit)));
         Self::new(
             "generic",
             &recipe.name,

@@ -91,14 +91,14 @@ impl FromStr for Addition {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        if !text.contains('/') {
+        if !text.contains(['/', ':']) {
             return text.parse().map(Self::Package);
         }
         let (name, source) = match text.split_once('=') {
             Some((name, source)) if !name.contains('/') => (Some(name.parse()?), source),
             _ => (None, text),
         };
-        let address: Address = source.parse()?;
+        let address = Address::typed(source)?;
         match name.or(address.name()) {
             Some(name) => Ok(Self::Library(name, address)),
             None => Err(Error::new("this address does not tell the library's name")

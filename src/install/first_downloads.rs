@@ -19,16 +19,16 @@ pub(super) fn download_and_hash(
         .iter()
         .filter_map(|artifact| artifact.first_download())
     {
-        earlier.insert(url, installer.store.first_download(url)?);
+        earlier.insert(url.clone(), installer.store.first_download(&url)?);
     }
     installer
         .fetcher()?
         .download_all(artifacts, "first download", |_| Ok(()))?;
     for (url, earlier) in earlier {
-        let Some(record) = installer.store.first_download(url)? else {
+        let Some(record) = installer.store.first_download(&url)? else {
             continue;
         };
-        upstream.learn(url, &record);
+        upstream.learn(&url, &record);
         installer.report.note(&format!(
             "no record has a digest for {url}, so it is trusted on this first download, and every later install \
              is held to its SHA-256, {}",

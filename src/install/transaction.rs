@@ -289,7 +289,7 @@ impl<'a> Transaction<'a> {
     fn hash_first_downloads(&mut self) -> Result<Vec<String>> {
         let unhashed = self.lock.unhashed();
         let pending = unhashed.iter().filter_map(|own| own.pending_address());
-        let addresses = Vec::from_iter(pending.map(str::to_owned));
+        let addresses = Vec::from_iter(pending);
         if !addresses.is_empty() {
             download_and_hash(self.installer, &unhashed, &self.upstream)?;
             self.begin_again(self.project.reloaded()?)?;

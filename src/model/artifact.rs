@@ -6,7 +6,9 @@ use std::{fmt, str::FromStr};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{ArchiveDigest, Digest, List, Name, Platform, PublicUrl, RelPath, is_default};
+use super::{
+    ArchiveDigest, Digest, GitSource, List, Name, Platform, PublicUrl, RelPath, is_default,
+};
 use crate::error::{Error, Result, join};
 
 /// One archive, identified by its SHA-256.
@@ -33,6 +35,9 @@ pub struct Artifact {
     pub nuget: Option<RelPath>,
     /// One or more full addresses of the same bytes.
     pub url: List<PublicUrl>,
+    /// The commit from which kitpin makes the archive of a library. Only a lock has this.
+    #[schemars(skip)]
+    pub git: Option<GitSource>,
     /// The file's name, if the first source does not end in it. Mirrors are asked for this name.
     pub file: Option<String>,
     /// The format, if the file's name does not tell.
@@ -75,6 +80,7 @@ pub enum Source {
     Debian(RelPath),
     Nuget(RelPath),
     Url(PublicUrl),
+    Git(GitSource),
 }
 
 impl Artifact {
@@ -88,9 +94,11 @@ impl Artifact {
     }
 
     /// Returns the address, if the digest is to be that of the first download from it.
-    pub fn first_download(&self) -> Option<&str> {
+    pub fn first_download(&self) -> Option<String> {
         let is_first = self.digest_from == Some(DigestFrom::FirstDownload);
-        self.url.first().map(|url| &**url).filter(|_| is_first)
+        let url = self.url.first().map(PublicUrl::to_string);
+        let address = url.or_else(|| self.git.as_ref().map(GitSource::to_string));
+        address.filter(|_| is_first)
     }
 
     /// Returns `None` until the first download has given the digest.
@@ -102,7 +110,7 @@ impl Artifact {
     }
 
     /// Returns the address whose first download has yet to give the digest.
-    pub fn pending_address(&self) -> Option<&str> {
+    pub fn pending_address(&self) -> Option<String> {
         self.first_download()
             .filter(|_| self.sha256 == ArchiveDigest::Pending)
     }
@@ -111,7 +119,7 @@ impl Artifact {
     /// of its address, against which no bytes are ever checked.
     pub fn download_key(&self) -> Digest {
         self.known_digest()
-            .unwrap_or_else(|| Digest::of(&("not hashed yet", self.url.first())))
+            .unwrap_or_else(|| Digest::of(&("not hashed yet", self.first_download())))
     }
 
     /// Returns all that decides which files the artifact yields. Its form is part of stored keys.
@@ -146,6 +154,7 @@ impl Artifact {
             .into_iter()
             .flatten()
             .chain(self.url.iter().cloned().map(Source::Url))
+            .chain(self.git.clone().map(Source::Git))
             .collect()
     }
 
@@ -164,6 +173,10 @@ impl Artifact {
                     percent_encoding::percent_decode_str(&name)
                         .decode_utf8_lossy()
                         .into_owned()
+                }
+                Some(Source::Git(source)) => {
+                    let name = format!("{}-{}.tar", source.repository.name(), source.commit);
+                    name.replace('/', "-")
                 }
                 None => String::new(),
             })
@@ -342,6 +355,7 @@ impl fmt::Display for Source {
             Self::Debian(path) => write!(f, "debian:{path}"),
             Self::Nuget(package) => write!(f, "nuget:{package}"),
             Self::Url(url) => f.write_str(url),
+            Self::Git(source) => source.fmt(f),
         }
     }
 }

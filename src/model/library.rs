@@ -82,7 +82,7 @@ impl Library {
                 ))
                 .hint("keep one of the two; `cmakelists` builds it with CMake"))
             }
-            _ => self.origin.artifact().validate(),
+            _ => self.origin.check(),
         }
     }
 }

@@ -3,8 +3,12 @@
 use std::fmt;
 use std::str::FromStr;
 
+use super::git_address::split_rev;
 use super::public_url::{GITHUB, PublicUrl};
-use super::{Artifact, Digest, DigestFrom, Format, Name, RelPath, Stage, Strip, Version};
+use super::{
+    ArchiveDigest, Artifact, Digest, DigestFrom, Format, GitAddress, GitSource, List, Name,
+    RelPath, Stage, Strip, Version,
+};
 use crate::error::{Error, Result};
 
 /// This is the folder of a build's scratch space that gets the sources.
@@ -19,12 +23,15 @@ pub struct Origin {
     pub sha256: Option<Digest>,
     /// The format is stated only if the address does not tell it.
     pub format: Option<Format>,
+    /// These files, folders and submodules of a repository are left out.
+    pub exclude: List<RelPath>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Address {
     Url(PublicUrl),
     Github { repository: String, rev: String },
+    Git { repository: GitAddress, rev: String },
 }
 
 /// GitHub serves a repository's archive in two ways. Their wrapper folders differ, and so do their digests.
@@ -63,10 +70,57 @@ impl Address {
         })
     }
 
+    pub fn git(repository: &str, rev: Option<&str>) -> Result<Self> {
+        let repository = repository.parse()?;
+        let rev = rev.map_or(DEFAULT_REV, str::trim);
+        let is_special = |c: char| c.is_whitespace() || c.is_control() || "~^:?*[\\".contains(c);
+        if rev.is_empty() || rev.starts_with('-') || rev.contains(is_special) || rev.contains("..")
+        {
+            return Err(Error::new("`rev` is not a tag, branch or commit")
+                .hint("write one as git shows it, such as `v2.1`"));
+        }
+        Ok(Self::Git {
+            repository,
+            rev: rev.to_owned(),
+        })
+    }
+
+    /// Parses an address from the command line. There a web address that names no file is taken for a repository's, since
+    /// only a line of `kitpin.toml` could state the format of such an archive.
+    pub fn typed(text: &str) -> Result<Self> {
+        let address = text.parse()?;
+        let (repository, rev) = split_rev(text);
+        let last = repository.trim_end_matches('/').rsplit('/').next();
+        let names_no_file = last.is_some_and(|last| !last.contains('.'));
+        match address {
+            Self::Url(_) if names_no_file => Ok(Self::git(repository, rev).unwrap_or(address)),
+            _ => Ok(address),
+        }
+    }
+
+    /// Returns the address that git takes and the revision, if the sources are in a repository.
+    pub fn in_git(&self) -> Option<(GitAddress, &str)> {
+        match self {
+            Self::Github { repository, rev } => Some((GitAddress::on_github(repository), rev)),
+            Self::Git { repository, rev } => Some((repository.clone(), rev)),
+            _ => None,
+        }
+    }
+
+    /// Returns the same repository at another revision, or `None` if this is no repository.
+    pub fn at_rev(&self, rev: &str) -> Option<Result<Self>> {
+        match self {
+            Self::Github { repository, .. } => Some(Self::github(repository, Some(rev))),
+            Self::Git { repository, .. } => Some(Self::git(repository, Some(rev))),
+            _ => None,
+        }
+    }
+
     /// Returns the name by which people know the library, if the address has one.
     pub fn name(&self) -> Option<Name> {
         let name = match self {
             Self::Github { repository, .. } => repository.split_once('/')?.1.to_owned(),
+            Self::Git { repository, .. } => repository.name().to_owned(),
             Self::Url(url) => match url.strip_prefix(GITHUB) {
                 Some(path) => path.split('/').nth(1)?.to_owned(),
                 None => return name_in_file(&file_name(url)),
@@ -79,10 +133,12 @@ impl Address {
     pub fn version(&self, commit: Option<&str>) -> Result<Version> {
         let text = match self {
             Self::Url(url) => file_name(url),
-            Self::Github { rev, .. } if commit.is_some_and(|commit| spells(rev, commit)) => {
+            Self::Github { rev, .. } | Self::Git { rev, .. }
+                if commit.is_some_and(|commit| spells(rev, commit)) =>
+            {
                 String::new()
             }
-            Self::Github { rev, .. } => rev.clone(),
+            Self::Github { rev, .. } | Self::Git { rev, .. } => rev.clone(),
         };
         match (version_in(&text), commit) {
             (Some((_, version)), _) => Ok(version),
@@ -98,7 +154,25 @@ impl Origin {
             address,
             sha256: None,
             format: None,
+            exclude: List::default(),
         }
+    }
+
+    /// Refuses keys that do not fit the address.
+    pub fn check(&self) -> Result<()> {
+        if self.address.in_git().is_none() && !self.exclude.is_empty() {
+            return Err(Error::new("`exclude` belongs to `github` or `git`")
+                .hint("leave it out; one of the library's `patches` can delete files"));
+        }
+        if self.exclude.iter().any(|path| path.is_empty()) {
+            return Err(Error::new("`exclude` names the whole repository")
+                .hint("name files, folders or submodules, by their paths from its top"));
+        }
+        if matches!(self.address, Address::Git { .. }) && self.format.is_some() {
+            return Err(Error::new("a library from `git` has no `format`")
+                .hint("leave it out; kitpin makes the archive itself"));
+        }
+        self.artifact().validate()
     }
 
     /// Returns the archive as the project names it. Without `sha256`, its digest is pending.
@@ -110,6 +184,7 @@ impl Origin {
     pub fn artifact_from(&self, endpoint: Endpoint) -> Artifact {
         let (url, file) = match &self.address {
             Address::Url(url) => (url.clone(), None),
+            Address::Git { repository, rev } => return self.artifact_of_commit(repository, rev),
             Address::Github { repository, rev } => {
                 // A mirror goes by this name, and `v1.0.tar.gz` would fit any repository.
                 let file = format!("{repository}-{rev}.tar.gz").replace('/', "-");
@@ -124,22 +199,53 @@ impl Origin {
                 (url, Some(file))
             }
         };
+        Artifact {
+            url: List(vec![url]),
+            file,
+            format: self.format,
+            exclude: self
+                .exclude
+                .iter()
+                .map(|path| globset::escape(path))
+                .collect(),
+            ..self.artifact_without_source()
+        }
+    }
+
+    /// Returns the archive that kitpin makes of a commit. Its submodules are not known yet.
+    pub fn artifact_of_commit(&self, repository: &GitAddress, commit: &str) -> Artifact {
+        let source = GitSource {
+            repository: repository.clone(),
+            commit: commit.to_owned(),
+            exclude: self.exclude.clone(),
+            submodules: Default::default(),
+        };
+        Artifact {
+            git: Some(source),
+            strip: Strip::Count(1),
+            ..self.artifact_without_source()
+        }
+    }
+
+    fn artifact_without_source(&self) -> Artifact {
         let digest_from = self
             .sha256
             .map_or(DigestFrom::FirstDownload, |_| DigestFrom::Project);
         Artifact {
             stage: Stage::Source,
-            file,
-            format: self.format,
+            sha256: self
+                .sha256
+                .map_or(ArchiveDigest::Pending, ArchiveDigest::Known),
             digest_from: Some(digest_from),
             strip: Strip::Auto,
             into: RelPath::known(SOURCES),
-            ..Artifact::at(url, self.sha256)
+            ..Artifact::default()
         }
     }
 }
 
-/// Parses an archive's address, or `OWNER/REPOSITORY[@REV]`, which may have GitHub's address in front.
+/// Parses an archive's address, a git address with an optional `@REV`, or `OWNER/REPOSITORY[@REV]`, which may have
+/// GitHub's address in front.
 impl FromStr for Address {
     type Err = Error;
 
@@ -149,9 +255,10 @@ impl FromStr for Address {
             Some((repository, rev)) => (repository, Some(rev)),
             None => (path, None),
         };
-        match Self::github(repository, rev) {
-            Err(_) if text.contains("://") => text.parse().map(Self::Url),
-            outcome => outcome,
+        match (Self::github(repository, rev), GitAddress::split_typed(text)) {
+            (Err(_), Some((repository, rev))) => Self::git(repository, rev),
+            (Err(_), None) if text.contains("://") => text.parse().map(Self::Url),
+            (outcome, _) => outcome,
         }
     }
 }
@@ -161,12 +268,14 @@ impl fmt::Display for Address {
         match self {
             Self::Url(url) => f.write_str(url),
             Self::Github { repository, rev } => write!(f, "{repository}@{rev}"),
+            Self::Git { repository, rev } => write!(f, "{repository} at {rev}"),
         }
     }
 }
 
+/// Tells whether the text is a whole commit, of a repository that hashes with SHA-1 or with SHA-256.
 pub fn is_commit(text: &str) -> bool {
-    text.len() == 40 && text.chars().all(|c| c.is_ascii_hexdigit())
+    matches!(text.len(), 40 | 64) && text.chars().all(|c| c.is_ascii_hexdigit())
 }
 
 /// Tells whether `rev` is the commit, or its start as git shortens it.
@@ -242,5 +351,75 @@ mod tests {
             assert_eq!(address.version(Some(COMMIT)).unwrap().to_string(), version);
         }
         assert_eq!(file("v1.2.tar.gz").name(), None);
+    }
+
+    #[test]
+    fn a_git_address_is_understood_as_people_type_it() {
+        for (typed, repository, rev) in [
+            (
+                "git@h.test:team/codec.git",
+                "git@h.test:team/codec.git",
+                "HEAD",
+            ),
+            (
+                "git@h.test:codec@release/2",
+                "git@h.test:codec",
+                "release/2",
+            ),
+            ("work:team/codec", "work:team/codec", "HEAD"),
+            ("work:codec.git@v1", "work:codec.git", "v1"),
+            (
+                "ssh://git@h.test:22/codec@v1",
+                "ssh://git@h.test:22/codec",
+                "v1",
+            ),
+            (
+                "git+ssh://git@h.test/codec.git",
+                "ssh://git@h.test/codec.git",
+                "HEAD",
+            ),
+            ("git://h.test/codec@a@1", "git://h.test/codec", "a@1"),
+            (
+                "https://server/codec.git@v1",
+                "https://server/codec.git",
+                "v1",
+            ),
+            (
+                "https://h.test/team/codec/",
+                "https://h.test/team/codec/",
+                "HEAD",
+            ),
+            (
+                "https://h.test/a/_git/codec@v1.2",
+                "https://h.test/a/_git/codec",
+                "v1.2",
+            ),
+            (
+                "git+https://github.com/a/codec@v1",
+                "https://github.com/a/codec",
+                "v1",
+            ),
+            ("file:///srv/codec/.git", "file:///srv/codec/.git", "HEAD"),
+        ] {
+            let address = Address::typed(typed).unwrap();
+            assert_eq!(address, Address::git(repository, Some(rev)).unwrap());
+            assert_eq!(address.name().unwrap().to_string(), "codec");
+        }
+        for archive in [
+            "https://h.test/@a/b.tgz",
+            "https://h.test/get?id=1",
+            "file:///a.git/b.zip",
+        ] {
+            assert!(matches!(Address::typed(archive), Ok(Address::Url(_))));
+        }
+        let on_github = Address::typed("https://github.com/a/codec.git@v1");
+        assert!(matches!(on_github, Ok(Address::Github { .. })));
+        for login in [
+            "me:pw@h.test/a/b",
+            "https://me:12/pw@h.test/b.git",
+            "me@a.test:pw@h.test/b.git",
+        ] {
+            assert!(Address::typed(login).is_err(), "{login}");
+        }
     }
 }

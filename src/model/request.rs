@@ -39,7 +39,9 @@ struct RequestTable {
     external: bool,
     url: Option<String>,
     github: Option<String>,
+    git: Option<String>,
     rev: Option<String>,
+    exclude: List<RelPath>,
     format: Option<Format>,
     dir: RelPath,
     builder: Option<Builder>,
@@ -73,9 +75,14 @@ impl RequestTable {
                 table.github = Some(repository);
                 table.rev = Some(rev).filter(|rev| rev != DEFAULT_REV);
             }
+            Address::Git { repository, rev } => {
+                table.git = Some(repository.to_string());
+                table.rev = Some(rev).filter(|rev| rev != DEFAULT_REV);
+            }
         }
         Self {
             format: library.origin.format,
+            exclude: library.origin.exclude,
             dir: library.dir,
             builder: library.builder.filter(|own| *own != Builder::Headers),
             header_only: library.builder == Some(Builder::Headers),
@@ -117,6 +124,7 @@ impl RequestTable {
             address,
             sha256: self.sha256,
             format: self.format,
+            exclude: self.exclude.sorted(),
         };
         let builder = match self.builder {
             Some(builder) if self.header_only && builder != Builder::Headers => {
@@ -144,22 +152,38 @@ impl RequestTable {
     }
 
     fn address(&self) -> Result<Option<Address>> {
-        match (&self.url, &self.github, self.rev.as_deref()) {
-            (Some(_), Some(_), _) => {
-                Err(Error::new("a library has both `url` and `github`").hint("keep one of the two"))
-            }
-            (_, None, Some(_)) => Err(Error::new("`rev` belongs to `github`").hint(
-                "write `github = \"OWNER/REPOSITORY\"`, or the `url` of an archive without `rev`",
-            )),
-            (Some(url), None, None) => Ok(Some(Address::Url(url.trim().parse()?))),
-            (None, Some(repository), rev) => Address::github(repository, rev).map(Some),
-            (None, None, None) => Ok(None),
+        let keys = [
+            ("url", &self.url),
+            ("github", &self.github),
+            ("git", &self.git),
+        ];
+        let mut stated = keys.into_iter().filter(|(_, value)| value.is_some());
+        if let (Some((first, _)), Some((second, _))) = (stated.next(), stated.next()) {
+            return Err(
+                Error::new(format!("a library has both `{first}` and `{second}`"))
+                    .hint("keep one of the two"),
+            );
         }
+        let rev = self.rev.as_deref();
+        if let Some(repository) = &self.github {
+            return Address::github(repository, rev).map(Some);
+        }
+        if let Some(repository) = &self.git {
+            return Address::git(repository, rev).map(Some);
+        }
+        if rev.is_some() {
+            return Err(Error::new("`rev` belongs to `github` or `git`").hint(
+                "write `github = \"OWNER/REPOSITORY\"`, `git = \"ADDRESS\"`, or the `url` of an archive without `rev`",
+            ));
+        }
+        let url = self.url.as_ref().map(|url| url.trim().parse());
+        Ok(url.transpose()?.map(Address::Url))
     }
 
     fn refuse_keys_of_library(&self) -> Result<()> {
         for (key, is_set) in [
             ("format", self.format.is_some()),
+            ("exclude", !self.exclude.is_empty()),
             ("dir", !self.dir.is_empty()),
             ("builder", self.builder.is_some()),
             ("cmakelists", self.cmakelists.is_some()),
@@ -173,7 +197,7 @@ impl RequestTable {
         ] {
             if is_set {
                 return Err(Error::new(format!("only a library has `{key}`"))
-                    .hint("say where its sources are, with `url` or `github`"));
+                    .hint("say where its sources are, with `url`, `github` or `git`"));
             }
         }
         Ok(())
@@ -206,7 +230,9 @@ impl<'de> Deserialize<'de> for Request {
             type Value = Request;
 
             fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-                f.write_str("a version in quotes, or a table with `version`, `url` or `github`")
+                f.write_str(
+                    "a version in quotes, or a table with `version`, `url`, `github` or `git`",
+                )
             }
 
             fn visit_str<E: de::Error>(self, text: &str) -> Result<Request, E> {

@@ -64,7 +64,7 @@ impl Upstream {
                     size: artifact.size,
                     is_from_lock: true,
                 };
-                first_downloads.insert(url.to_owned(), hashed);
+                first_downloads.insert(url, hashed);
             }
         }
         Self {
@@ -187,7 +187,7 @@ impl Upstream {
     pub fn pin_again(&self, origin: &Origin) -> Result<Pin> {
         let pin = self.records.pin(origin)?;
         self.hashed.borrow_mut().retain(|url, hashed| {
-            pin.artifact.first_download() != Some(url) || !hashed.is_from_lock
+            pin.artifact.first_download().as_ref() != Some(url) || !hashed.is_from_lock
         });
         self.pin(origin)
     }
@@ -372,7 +372,7 @@ impl Upstream {
     fn give_digest(&self, artifact: &mut Artifact) -> bool {
         let hashed = artifact
             .first_download()
-            .and_then(|url| self.hashed.borrow().get(url).copied());
+            .and_then(|url| self.hashed.borrow().get(&url).copied());
         if let Some(hashed) = hashed {
             (artifact.sha256, artifact.size) = (ArchiveDigest::Known(hashed.sha256), hashed.size);
         }
