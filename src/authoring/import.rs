@@ -93,7 +93,7 @@ pub fn import(
             None => {
                 if let Some(library) = request.library.as_mut().filter(|own| !own.is_header_only())
                 {
-                    library.needs = earlier.iter().cloned().collect();
+                    library.after = earlier.iter().cloned().collect();
                 }
                 project.change(kit, Change::Package(name.clone(), request.clone()))?;
                 imported.added.push(name.clone());
@@ -127,6 +127,7 @@ impl Imported {
 fn without_needs(mut request: Request) -> Request {
     if let Some(library) = &mut request.library {
         library.needs.0.clear();
+        library.after.clear();
     }
     request
 }

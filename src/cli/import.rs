@@ -44,7 +44,7 @@ pub fn run(session: &Session, args: &Args) -> Result<()> {
     }
     if added.len() > 1 {
         lines.push(
-            "As in cget, each build sees those before it. With fewer `needs`, they run at once."
+            "As in cget, each build sees those before it. With fewer names under `after`, they run at once."
                 .into(),
         );
     }

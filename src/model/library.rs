@@ -43,6 +43,9 @@ pub struct Library {
     pub dir: RelPath,
     pub options: Options,
     pub needs: Needs,
+    /// Its build sees these packages as it sees its `needs`, but only because they came earlier in an imported list. So
+    /// they can be removed.
+    pub after: List<Name>,
     /// These files are relative to the project's folder.
     pub patches: List<String>,
     /// Where this is `None`, the sources tell how they are built.
@@ -61,6 +64,7 @@ impl Library {
             dir: RelPath::default(),
             options: Options::default(),
             needs: Needs::default(),
+            after: List::default(),
             patches: List::default(),
             builder: None,
             cmakelists: None,
@@ -71,6 +75,13 @@ impl Library {
 
     pub fn is_header_only(&self) -> bool {
         self.builder == Some(Builder::Headers)
+    }
+
+    /// Returns the packages that its build sees, with their versions.
+    pub fn sees(&self) -> BTreeMap<Name, VersionReq> {
+        let mut seen = Needs::from_iter(self.after.iter().cloned()).0;
+        seen.extend(self.needs.0.clone());
+        seen
     }
 
     /// Refuses keys that contradict each other.

@@ -39,7 +39,7 @@ pub fn candidate(
         ..Layout::default()
     };
     let mut recipe = Recipe {
-        needs: library.needs.0.clone(),
+        needs: library.sees(),
         device_code: library.device_code,
         system: library.system,
         library: Some(LockedLibrary {

@@ -36,7 +36,7 @@ codec = {{ github = "example/Codec", rev = "v2.1", options = {{ LIST = "a b;c", 
 protobuf = "3.19.4"
 half = {{ url = "https://example.org/half-1.12.zip", header-only = true }}
 small = {{ github = "example/small", dir = "src", header-only = true }}
-zip = {{ url = "https://example.org/v1.2.tar.gz", dir = "build/cmake", needs = ["codec", "half", "small"] }}
+zip = {{ url = "https://example.org/v1.2.tar.gz", dir = "build/cmake", after = ["codec", "half", "small"] }}
 "#
     );
     assert_eq!(sandbox.read("kitpin.toml"), expected);
@@ -174,7 +174,7 @@ fn an_rbuild_ini_gives_the_packages_that_rbuild_would_install() {
 
     [packages]
     first = { github = "example/first", rev = "v1", options = { PIC = "Off", PRICE = "$5" } }
-    linter-rules = { github = "example/linter-rules", rev = "v6", needs = ["first"], options = { LISTED = "1", PIC = "On" } }
+    linter-rules = { github = "example/linter-rules", rev = "v6", after = ["first"], options = { LISTED = "1", PIC = "On" } }
     "#);
 
     let develop =
@@ -234,4 +234,29 @@ fn a_line_that_is_left_out_for_its_secret_does_not_show_it_in_json() {
     let outcome = sandbox.ok("kitpin import list.txt --json");
     assert_eq!(outcome.json()["left-out"][1]["line"], 3);
     outcome.omits("hunter2");
+}
+
+#[test]
+fn removing_a_library_keeps_the_order_of_the_others() {
+    let sandbox = Sandbox::new();
+    let lines = ["one", "two", "three", "four"].map(|name| {
+        format!(
+            "{name},http://127.0.0.1:9/{name}-1.tar -H sha256:{}\n",
+            sha256(name)
+        )
+    });
+    sandbox.write("list.txt", lines.concat());
+    sandbox.ok("kitpin import list.txt --offline && kitpin remove three two --offline");
+    let project: toml::Table = sandbox.read("kitpin.toml").parse().unwrap();
+    assert_eq!(
+        project["packages"]["four"]["after"].to_string(),
+        r#"["one"]"#
+    );
+    assert!(sandbox.read("kitpin.lock").contains("needs]\none = "));
+
+    sandbox.ok("sed -i s/after/needs/ kitpin.toml");
+    sandbox
+        .refused("kitpin remove one --offline")
+        .says("`four` needs `one`")
+        .says("rename the key to `after`");
 }

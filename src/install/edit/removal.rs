@@ -1,9 +1,11 @@
 //! Takes packages and components out of a kit.
 
+use std::collections::BTreeMap;
+
 use super::editor::Editor;
 use crate::error::{Error, Result, join};
 use crate::install::addition::Spec;
-use crate::model::{Name, Recipe};
+use crate::model::{Library, Name, Recipe, Request};
 use crate::plan::{Lock, Update, unknown_kit};
 use crate::project::Change;
 
@@ -63,13 +65,40 @@ impl Editor<'_> {
                 && request.packages[name].library.is_some()
                 && !self.edit.remove.contains(other)
             {
-                return Err(Error::new(format!("`{other}` needs `{name}`")).hint(format!(
-                    "remove both, or take `{name}` out of the `needs` of `{other}` in `kitpin.toml`"
-                )));
+                return Err(Error::new(format!("`{other}` needs `{name}`"))
+                    .hint(format!(
+                        "remove both, or take `{name}` out of the `needs` of `{other}` in `kitpin.toml`"
+                    ))
+                    .hint("if those `needs` only record the order of an imported list, rename the key to `after`"));
             }
         }
+        self.close_gap_in_order(name, &request.packages)?;
         self.change(Change::RemovePackage(name.clone()))?;
         self.stop_building(name)
+    }
+
+    /// A library that came `after` the removed package now comes after all that it saw through that package.
+    fn close_gap_in_order(
+        &mut self,
+        removed: &Name,
+        packages: &BTreeMap<Name, Request>,
+    ) -> Result<()> {
+        let library = packages[removed].library.as_ref();
+        let mut seen_through = library.map(Library::sees).unwrap_or_default();
+        // A package that is in the kit only for the removed one leaves with it.
+        seen_through.retain(|name, _| packages.contains_key(name));
+        for (name, mut request) in packages.clone() {
+            if let Some(follower) = &mut request.library
+                && follower.after.contains(removed)
+            {
+                let mut after = follower.after.clone();
+                after.extend(seen_through.keys().cloned());
+                after.retain(|other| other != removed && !follower.needs.0.contains_key(other));
+                follower.after = after.sorted();
+                self.change(Change::Package(name, request))?;
+            }
+        }
+        Ok(())
     }
 
     /// A dependency that has left the kit with its last dependent leaves `from-source` too.
