@@ -45,14 +45,19 @@ impl LibraryFlags {
     pub fn add(&self, additions: &[Addition], project: &Path, edit: &mut Edit) -> Result<()> {
         let keys = self.keys(project)?;
         for addition in additions.iter().cloned() {
-            match addition {
-                Addition::Package(spec) => edit.add.push(spec),
-                Addition::Library(name, address) => edit.libraries.push(LibraryEdit {
-                    name,
-                    address: Some(address),
-                    keys: keys.clone(),
-                }),
-            }
+            let (name, address) = match addition {
+                Addition::Package(spec) => {
+                    edit.add.push(spec);
+                    continue;
+                }
+                Addition::Library(name, address) => (name, address),
+                Addition::Folder(typed) => typed.library_in(project)?,
+            };
+            edit.libraries.push(LibraryEdit {
+                name,
+                address: Some(address),
+                keys: keys.clone(),
+            });
         }
         if keys == LibraryKeys::default() || edit.libraries.len() == 1 {
             return Ok(());

@@ -1,11 +1,14 @@
 //! Parses what the command line says of a package to add: `PKG[@VERSION]`, or where a library's sources are.
 
+use std::path::Path;
 use std::str::FromStr;
 
 use crate::error::{Error, Result};
+use crate::host::{files, slashed, typed_path};
 use crate::model::{
-    Address, Builder, Definition, Digest, Library, Name, Origin, RelPath, VersionReq,
+    Address, Builder, Definition, Digest, FolderPath, Library, Name, Origin, RelPath, VersionReq,
 };
+use crate::project::check_library_folder;
 
 /// The user writes this as `PKG[@VERSION]`.
 #[derive(Clone, Debug)]
@@ -19,6 +22,15 @@ pub enum Addition {
     Package(Spec),
     /// The user writes this as `[NAME=]OWNER/REPOSITORY[@REV]` or `[NAME=]URL`.
     Library(Name, Address),
+    /// The user writes this as `[NAME=]FOLDER`.
+    Folder(TypedFolder),
+}
+
+/// Holds a text that names a folder if there is one. That can be told only when `-C` has had its effect.
+#[derive(Clone, Debug)]
+pub struct TypedFolder {
+    name: Option<Name>,
+    text: String,
 }
 
 /// Describes a new library, or a change to one that the project has.
@@ -91,19 +103,57 @@ impl FromStr for Addition {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        if !text.contains(['/', ':']) {
+        let has_name = text.split_once('=').is_some_and(|(name, folder)| {
+            name.parse::<Name>().is_ok() && folder.starts_with(char::is_alphabetic)
+        });
+        if !text.contains(['/', '\\', ':']) && !has_name && !FolderPath::is_spelt_as_one(text) {
             return text.parse().map(Self::Package);
         }
         let (name, source) = match text.split_once('=') {
-            Some((name, source)) if !name.contains('/') => (Some(name.parse()?), source),
+            Some((name, source)) if !name.contains(['/', '\\']) => (Some(name.parse()?), source),
             _ => (None, text),
         };
-        let address = Address::typed(source)?;
-        match name.or(address.name()) {
-            Some(name) => Ok(Self::Library(name, address)),
-            None => Err(Error::new("this address does not tell the library's name")
-                .hint("put one in front of it: `NAME=ADDRESS`")),
+        let may_be_folder = FolderPath::is_spelt_as_one(source) || !source.contains([':', '@']);
+        if may_be_folder && !source.trim_end_matches('/').ends_with(".git") {
+            let text = source.to_owned();
+            return Ok(Self::Folder(TypedFolder { name, text }));
         }
+        let (name, address) = named(name, Address::typed(source)?)?;
+        Ok(Self::Library(name, address))
+    }
+}
+
+fn named(name: Option<Name>, address: Address) -> Result<(Name, Address)> {
+    match name.or(address.name()) {
+        Some(name) => Ok((name, address)),
+        None => Err(Error::new("this address does not tell the library's name")
+            .hint("put one in front of it: `NAME=ADDRESS`")),
+    }
+}
+
+impl TypedFolder {
+    /// The text counts from the current folder, and the result from the project's. Without such a folder, `libs/part`
+    /// is a repository on GitHub.
+    pub fn library_in(&self, project: &Path) -> Result<(Name, Address)> {
+        let typed = typed_path(self.text.replace('\\', "/").as_ref())?;
+        let folder = files::without_dots(&files::real_path(".".as_ref())?.join(&typed));
+        let is_path = FolderPath::is_spelt_as_one(&self.text) && !self.text.contains('@')
+            || self.text.contains('\\');
+        if !is_path && !folder.is_dir() {
+            if !self.text.contains('/') {
+                return Err(Error::new(format!("there is no folder `{}`", self.text))
+                    .hint("name a library's folder or address behind `=`; a version follows `@`, as in `rocm@6.3`"));
+            }
+            let address = Address::typed(&self.text).map_err(|error| {
+                error.hint("a folder would do too, but there is none at that path")
+            })?;
+            return named(self.name.clone(), address);
+        }
+        check_library_folder(&folder, project)?;
+        let stays_absolute = typed.is_absolute() && !folder.starts_with(project);
+        let relative = pathdiff::diff_paths(&folder, project).filter(|_| !stays_absolute);
+        let path = slashed(relative.as_ref().unwrap_or(&folder)).parse()?;
+        named(self.name.clone(), Address::Folder(path))
     }
 }
 

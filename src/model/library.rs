@@ -7,8 +7,8 @@ use std::str::FromStr;
 use serde::de::{self, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::origin::Origin;
-use super::{List, Name, RelPath, Uses, VersionReq, is_default, unique_map};
+use super::origin::{Address, Origin};
+use super::{FolderPath, List, Name, RelPath, Uses, VersionReq, is_default, unique_map};
 use crate::error::{Error, Result};
 
 /// A library that set one of these would differ from the kit, or miss its prefix.
@@ -84,8 +84,21 @@ impl Library {
         seen
     }
 
+    /// Returns its `path`, if its sources are a folder.
+    pub fn folder(&self) -> Option<&FolderPath> {
+        match &self.origin.address {
+            Address::Folder(path) => Some(path),
+            _ => None,
+        }
+    }
+
     /// Refuses keys that contradict each other.
     pub fn check(&self) -> Result<()> {
+        if self.folder().is_some() && !self.patches.is_empty() {
+            return Err(Error::new("a library from `path` has no `patches`")
+                .cause("a folder is built as it stands")
+                .hint("apply them in the folder, with `git apply`, and take them out of the library's line"));
+        }
         match self.builder {
             Some(builder) if builder != Builder::Cmake && self.cmakelists.is_some() => {
                 Err(Error::new(format!(
@@ -104,6 +117,8 @@ impl Library {
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct LockedLibrary {
     pub commit: Option<String>,
+    /// The sources are in this folder, and the recipe then has no artifact.
+    pub path: Option<FolderPath>,
     /// Locks store the builder `headers` in this way. [`LockedLibrary::stated_builder`] reads both fields.
     pub header_only: bool,
     /// This is any other builder that the library's line names.

@@ -6,8 +6,8 @@ use std::str::FromStr;
 use super::git_address::split_rev;
 use super::public_url::{GITHUB, PublicUrl};
 use super::{
-    ArchiveDigest, Artifact, Digest, DigestFrom, Format, GitAddress, GitSource, List, Name,
-    RelPath, Stage, Strip, Version,
+    ArchiveDigest, Artifact, Digest, DigestFrom, FolderPath, Format, GitAddress, GitSource, List,
+    Name, RelPath, Stage, Strip, Version,
 };
 use crate::error::{Error, Result};
 
@@ -32,6 +32,7 @@ pub enum Address {
     Url(PublicUrl),
     Github { repository: String, rev: String },
     Git { repository: GitAddress, rev: String },
+    Folder(FolderPath),
 }
 
 /// GitHub serves a repository's archive in two ways. Their wrapper folders differ, and so do their digests.
@@ -121,6 +122,7 @@ impl Address {
         let name = match self {
             Self::Github { repository, .. } => repository.split_once('/')?.1.to_owned(),
             Self::Git { repository, .. } => repository.name().to_owned(),
+            Self::Folder(path) => return name_in_file(path.name()),
             Self::Url(url) => match url.strip_prefix(GITHUB) {
                 Some(path) => path.split('/').nth(1)?.to_owned(),
                 None => return name_in_file(&file_name(url)),
@@ -133,6 +135,7 @@ impl Address {
     pub fn version(&self, commit: Option<&str>) -> Result<Version> {
         let text = match self {
             Self::Url(url) => file_name(url),
+            Self::Folder(path) => path.name().to_owned(),
             Self::Github { rev, .. } | Self::Git { rev, .. }
                 if commit.is_some_and(|commit| spells(rev, commit)) =>
             {
@@ -172,7 +175,16 @@ impl Origin {
             return Err(Error::new("a library from `git` has no `format`")
                 .hint("leave it out; kitpin makes the archive itself"));
         }
-        self.artifact().validate()
+        if !matches!(self.address, Address::Folder(_)) {
+            return self.artifact().validate();
+        }
+        if self.sha256.is_some() || self.format.is_some() {
+            return Err(
+                Error::new("a library from `path` has no `sha256` or `format`")
+                    .hint("leave them out; a folder is locked by its place, and may change"),
+            );
+        }
+        Ok(())
     }
 
     /// Returns the archive as the project names it. Without `sha256`, its digest is pending.
@@ -180,10 +192,11 @@ impl Origin {
         self.artifact_from(Endpoint::Website)
     }
 
-    /// Does the same for either of GitHub's endpoints. A `url` has only one archive.
+    /// Does the same for either of GitHub's endpoints. A `url` has only one archive, and that of a folder has no source.
     pub fn artifact_from(&self, endpoint: Endpoint) -> Artifact {
         let (url, file) = match &self.address {
             Address::Url(url) => (url.clone(), None),
+            Address::Folder(_) => return self.artifact_without_source(),
             Address::Git { repository, rev } => return self.artifact_of_commit(repository, rev),
             Address::Github { repository, rev } => {
                 // A mirror goes by this name, and `v1.0.tar.gz` would fit any repository.
@@ -267,6 +280,7 @@ impl fmt::Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Url(url) => f.write_str(url),
+            Self::Folder(path) => f.write_str(path),
             Self::Github { repository, rev } => write!(f, "{repository}@{rev}"),
             Self::Git { repository, rev } => write!(f, "{repository} at {rev}"),
         }

@@ -168,10 +168,11 @@ impl Recipe {
         uses
     }
 
-    /// Tells whether this is a library whose sources have not been read for what they use.
+    /// Tells whether this is a library whose sources have not been read for what they use. Those in a folder never are,
+    /// since any edit could change the answer.
     pub fn has_unread_sources(&self) -> bool {
         let library = self.library.as_ref();
-        library.is_some_and(|library| library.uses.is_none())
+        library.is_some_and(|library| library.uses.is_none() && library.path.is_none())
     }
 
     /// Tells whether a source build has to make the package's programs, because no archive has them for this host.
@@ -208,6 +209,9 @@ impl Recipe {
         let lists = library.cmakelists.as_ref().map(|lists| &lists.text);
         if library.builder.is_some() || lists.is_some() {
             digest = Digest::of(&(digest, library.builder, lists));
+        }
+        if let Some(path) = &library.path {
+            digest = Digest::of(&(digest, path));
         }
         digest
     }

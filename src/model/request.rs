@@ -40,6 +40,7 @@ struct RequestTable {
     url: Option<String>,
     github: Option<String>,
     git: Option<String>,
+    path: Option<String>,
     rev: Option<String>,
     exclude: List<RelPath>,
     format: Option<Format>,
@@ -72,6 +73,7 @@ impl RequestTable {
         table.version.take_if(|version| is_default(version));
         match library.origin.address {
             Address::Url(url) => table.url = Some(url.to_string()),
+            Address::Folder(path) => table.path = Some(path.to_string()),
             Address::Github { repository, rev } => {
                 table.github = Some(repository);
                 table.rev = Some(rev).filter(|rev| rev != DEFAULT_REV);
@@ -159,6 +161,7 @@ impl RequestTable {
             ("url", &self.url),
             ("github", &self.github),
             ("git", &self.git),
+            ("path", &self.path),
         ];
         let mut stated = keys.into_iter().filter(|(_, value)| value.is_some());
         if let (Some((first, _)), Some((second, _))) = (stated.next(), stated.next()) {
@@ -178,6 +181,9 @@ impl RequestTable {
             return Err(Error::new("`rev` belongs to `github` or `git`").hint(
                 "write `github = \"OWNER/REPOSITORY\"`, `git = \"ADDRESS\"`, or the `url` of an archive without `rev`",
             ));
+        }
+        if let Some(path) = &self.path {
+            return path.parse().map(Address::Folder).map(Some);
         }
         let url = self.url.as_ref().map(|url| url.trim().parse());
         Ok(url.transpose()?.map(Address::Url))
@@ -201,7 +207,7 @@ impl RequestTable {
         ] {
             if is_set {
                 return Err(Error::new(format!("only a library has `{key}`"))
-                    .hint("say where its sources are, with `url`, `github` or `git`"));
+                    .hint("say where its sources are, with `url`, `github`, `git` or `path`"));
             }
         }
         Ok(())

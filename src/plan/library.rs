@@ -20,8 +20,13 @@ pub fn candidate(
     hashes_again: bool,
 ) -> Result<Candidate> {
     let name = lookup.name;
-    let Pin { artifact, commit } =
-        pin(lookup, &library.origin, hashes_again).context(|| format!("cannot lock `{name}`"))?;
+    let (mut artifacts, mut commit) = (Vec::new(), None);
+    if library.folder().is_none() {
+        let pin = pin(lookup, &library.origin, hashes_again)
+            .context(|| format!("cannot lock `{name}`"))?;
+        artifacts.push(pin.artifact);
+        commit = pin.commit;
+    }
     let version = match lookup.request.map(|request| &request.version) {
         Some(VersionReq::Series(stated)) => stated.clone(),
         _ => library.origin.address.version(commit.as_deref())?,
@@ -44,6 +49,7 @@ pub fn candidate(
         system: library.system,
         library: Some(LockedLibrary {
             commit,
+            path: library.folder().cloned(),
             header_only: library.is_header_only(),
             builder: library.builder.filter(|_| !library.is_header_only()),
             uses: None,
@@ -59,7 +65,7 @@ pub fn candidate(
             options: library.options.0.clone(),
             tool_options: BTreeMap::new(),
         }],
-        artifact: vec![artifact],
+        artifact: artifacts,
         ..Recipe::of_layout(name.clone(), version, layout)
     };
     let uses = known_uses(lookup, &recipe);

@@ -1,6 +1,7 @@
 //! Reads and writes `kitpin.toml`, `kitpin.lock` and `.kitpin/`.
 
 mod edit;
+mod folders;
 mod save;
 mod secret_addresses;
 
@@ -8,6 +9,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 pub use edit::Change;
+pub use folders::check_library_folder;
 use secret_addresses::without_secret_addresses;
 use serde::Deserialize;
 
