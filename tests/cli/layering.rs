@@ -103,8 +103,17 @@ fn only_the_integrations_spell_the_name_of_a_package_or_of_rocms_libraries() {
         .map(|entry| entry.unwrap().file_name().into_string().unwrap())
         .collect();
     assert!(packages.len() >= 7);
-    // These are also the names of roles and of `doctor`'s topics.
-    packages.retain(|name| name != "cmake" && name != "ninja");
+    // These are also the names of roles, of builders and of programs that a machine may have.
+    let tools = [
+        "autotools",
+        "ccache",
+        "cmake",
+        "make",
+        "meson",
+        "ninja",
+        "pkgconf",
+    ];
+    packages.retain(|name| !tools.contains(&name.as_str()));
     let table = fs::read_to_string(format!("{CHECKOUT}/data/foreign-install.toml")).unwrap();
     let table: toml::Table = table.parse().unwrap();
     let libraries = [&table["rocm"]["runtime"], &table["rocm-parts"]["libraries"]]

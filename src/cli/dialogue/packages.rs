@@ -6,8 +6,8 @@ use crate::cli::prompt;
 use crate::error::{Result, join};
 use crate::install::Spec;
 use crate::kit::integration::cmake_lists::CmakeLists;
-use crate::manifest::Conditions;
-use crate::model::{Name, Platform, Role};
+use crate::manifest::{Conditions, is_built_in};
+use crate::model::{Name, Platform, Recipe, Role};
 
 impl Dialogue<'_> {
     pub fn ask_packages(&mut self, target: Platform, lists: &CmakeLists) -> Result<()> {
@@ -73,15 +73,26 @@ impl Dialogue<'_> {
         let mut offered = Vec::new();
         for name in names {
             let releases = self.catalog.releases(&name)?;
-            // Without manifests it can still come from the lock.
-            if releases.is_empty()
-                || releases
-                    .iter()
-                    .any(|manifest| manifest.recipe(&conditions).is_ok())
-            {
+            let mut recipes = releases
+                .iter()
+                .filter_map(|own| own.recipe(&conditions).ok());
+            let is_offered = match recipes.next() {
+                Some(recipe) => !is_side_tool(&recipe) || self.before.packages.contains_key(&name),
+                // Without manifests it can still come from the lock.
+                None => releases.is_empty(),
+            };
+            if is_offered {
                 offered.push(name);
             }
         }
         Ok(offered)
     }
+}
+
+/// The dialogue sets up a CMake project, so it leaves out the catalog's tools that have no part in one, such as Meson.
+fn is_side_tool(recipe: &Recipe) -> bool {
+    let roles = [Role::Cmake, Role::Ninja, Role::WindowsCompiler];
+    is_built_in(&recipe.name)
+        && recipe.layout.tool_only
+        && !roles.into_iter().any(|role| recipe.claims(role))
 }
