@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::host::files::name_of;
 use crate::host::msvc::Sysroot;
 use crate::host::slashed;
-use crate::kit::{Kit, SystemCompiler};
+use crate::kit::{Kit, MachineTools, SystemCompiler};
 use crate::model::{
     BuildStep, BuildType, Builder, Digest, Driver, GpuList, HostCompiler, List, Name, Patch,
     Platform, Recipe, RelPath, Role, Rpath, Runtime, Settings, Target, Use, Version,
@@ -27,7 +27,7 @@ pub struct BuildInputs {
     builder: u32,
     pub(super) abi: Abi,
     /// This is false for a library whose headers are only copied.
-    pub(super) runs_cmake: bool,
+    pub(super) runs_build_system: bool,
     /// This is true if the package, or one that it needs, says `system = true`.
     pub(super) sees_machine: bool,
     /// This is `None` where both Debug and Release are built.
@@ -39,8 +39,10 @@ pub struct BuildInputs {
     pub(super) unused_gpus: Option<GpuCode>,
     /// These are its needs and the holders of the roles that it uses, in the order of searching.
     pub(super) needs: Vec<Prefix>,
-    /// These are CMake and Ninja.
+    /// These are the tools that it runs, such as CMake and Ninja.
     tools: Vec<Prefix>,
+    /// It runs these tools too, for which the kit has no package.
+    pub(super) machine_tools: MachineTools,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -107,26 +109,27 @@ impl BuildInputs {
             flags: plan.settings.device_flags.clone(),
         });
         let mut seen = plan.seen_by(&recipe.name);
-        let runs_cmake = plan.uses(&recipe.name, Use::Cmake);
+        let runs_build_system = plan.runs_build_system(&recipe.name);
         // Headers that are only copied are the same in every kit.
-        seen.retain(|_| runs_cmake);
-        let gpus = gpus.filter(|_| runs_cmake);
+        seen.retain(|_| runs_build_system);
+        let gpus = gpus.filter(|_| runs_build_system);
         let (mut needs, mut tools) = (Vec::new(), Vec::new());
         for member in kit.in_search_order(|name| seen.contains(name)) {
             let mut prefix = kit.prefix(kit.member_for_build(member, &recipe.name));
             if gpus.is_none() {
                 prefix.roles.remove(&Role::Hip);
             }
-            if prefix
-                .roles
-                .iter()
-                .any(|role| matches!(role, Role::Cmake | Role::Ninja))
-            {
+            let mut roles = prefix.roles.iter();
+            if roles.len() > 0 && roles.all(|role| Role::BUILD_TOOLS.contains(role)) {
                 tools.push(prefix);
             } else {
                 needs.push(prefix);
             }
         }
+        let mut machine_tools = kit.local.tools.clone();
+        machine_tools.retain(|role, _| {
+            plan.unpinned_tools().contains(role) && plan.runs_tool(&recipe.name, *role)
+        });
         Self {
             recipe: RecipeContent {
                 label: recipe.to_string(),
@@ -143,18 +146,22 @@ impl BuildInputs {
                 }),
             },
             builder: BUILDER_VERSION,
-            abi: if runs_cmake {
+            abi: if runs_build_system {
                 Abi::of(recipe, kit)
             } else {
                 Abi::unused(plan.host)
             },
-            runs_cmake,
+            runs_build_system,
             sees_machine: plan.sees_machine(&recipe.name),
-            only_build_type: plan.settings.only_build_type().filter(|_| runs_cmake),
+            only_build_type: plan
+                .settings
+                .only_build_type()
+                .filter(|_| runs_build_system),
             gpus: gpus.clone().filter(|_| has_device_code),
             unused_gpus: gpus.filter(|_| !has_device_code),
             needs,
             tools,
+            machine_tools,
         }
     }
 
@@ -216,6 +223,12 @@ impl BuildInputs {
             rpath: Some(Rpath::None),
             ..Settings::default()
         };
+        // Where the seal starts pkg-config through a script of its own, no search may lead to the program itself.
+        let is_wrapped = |prefix: &&Prefix| {
+            !abi.host.is_windows()
+                && prefix.layout.tool_only
+                && prefix.roles == [Role::PkgConfig].into()
+        };
         Facts {
             kit: Name::known(DEFAULT_KIT),
             id: self.key().short(10),
@@ -223,31 +236,38 @@ impl BuildInputs {
             proxy,
             host: abi.host,
             settings,
-            prefixes: self.seen().cloned().collect(),
+            prefixes: self
+                .seen()
+                .filter(|own| !is_wrapped(own))
+                .cloned()
+                .collect(),
             machine_sysroot: windows.and_then(|windows| windows.machine_sysroot.clone()),
             oldest_cmake: None,
             package: None,
         }
     }
 
-    /// Returns the program of CMake or Ninja.
+    /// Returns the program of one of its tools, which is the kit's or else the machine's.
     pub(super) fn program(&self, role: Role) -> Result<PathBuf> {
-        let name = role.tool();
-        let Some(prefix) = self
-            .tools
-            .iter()
-            .find(|prefix| prefix.roles.contains(&role))
-        else {
-            return Err(
-                Error::new(format!("the lock has no `{name}` for this source build"))
-                    .hint("run `kitpin lock`"),
-            );
+        self.find_program(role).ok_or_else(|| {
+            let name = role.tool();
+            Error::new(format!("the lock has no `{name}` for this source build"))
+                .hint("run `kitpin lock`")
+        })
+    }
+
+    /// Returns `None` if the build does not use the tool, or can do without one that this machine lacks.
+    pub(super) fn find_program(&self, role: Role) -> Option<PathBuf> {
+        let Some(prefix) = self.holder(role) else {
+            return Some(self.machine_tools.get(&role)?.path.clone());
         };
-        let usual = prefix
-            .path
-            .join("bin")
-            .join(format!("{name}{}", std::env::consts::EXE_SUFFIX));
-        Ok(prefix.tool(name).unwrap_or(usual))
+        let file = format!("{}{}", role.tool(), std::env::consts::EXE_SUFFIX);
+        let usual = prefix.path.join("bin").join(file);
+        Some(prefix.tool(role.tool()).unwrap_or(usual))
+    }
+
+    pub(super) fn holder(&self, role: Role) -> Option<&Prefix> {
+        self.seen().find(|prefix| prefix.roles.contains(&role))
     }
 }
 

@@ -70,6 +70,7 @@ impl Workspace {
         }
 
         let mut path = Vec::from_iter(seal::link_programs(
+            inputs,
             &facts,
             &toolchain,
             &machine,

@@ -63,6 +63,8 @@ pub fn install(
         "gpu-targets": plan.settings.gpus(),
         "toolchain": kit_folder.join(TOOLCHAIN_FILE).to_string_lossy(),
         "packages": Value::from_iter(kit.members.iter().map(package)),
+        // Source builds take these programs from the machine. Each has a `path` and a `version`.
+        "unpinned-tools": kit.local.tools,
         "artifacts": artifacts,
         // These are the preview's figures.
         "cost": {

@@ -32,7 +32,7 @@ pub fn run(session: &Session, args: &Args) -> Result<ExitCode> {
         check_build_folder(arguments)?;
     }
     // No variable names a machine file, as one names CMake's toolchain file. A cross kit needs `--cross-file` anyway.
-    if stem == "meson" && kit.plan.target() == kit.plan.host {
+    if stem == Role::Meson.tool() && kit.plan.target() == kit.plan.host {
         let mut variables = compilers::variables(&Toolchain::of(&kit.facts())?, &folder);
         variables.retain(|(name, _)| std::env::var_os(name).is_none());
         environment.set.extend(variables);
@@ -46,18 +46,15 @@ pub fn run(session: &Session, args: &Args) -> Result<ExitCode> {
     let mut command = Command::new(program);
     let failure = become_job(&kit, &environment, command.args(arguments))?;
     let name = program.to_string_lossy();
-    let is_build_tool = [Role::Cmake, Role::Ninja]
-        .iter()
-        .any(|role| *role.usual_package() == *name);
+    let build_tool = Role::BUILD_TOOLS
+        .into_iter()
+        .find(|role| role.tool() == name);
     let error = Error::new(format!("cannot run `{name}`"));
-    Err(match failure.kind() {
-        io::ErrorKind::NotFound if is_build_tool => error
+    Err(match (failure.kind(), build_tool) {
+        (io::ErrorKind::NotFound, Some(role)) => error
             .cause("it is neither in the kit nor on `PATH`")
-            .hint(format!(
-                "add it: `kitpin install{} {name}`",
-                kit.plan.kit_flag()
-            )),
-        io::ErrorKind::NotFound => error
+            .hint(format!("add it: {}", kit.plan.command_to_add(role))),
+        (io::ErrorKind::NotFound, None) => error
             .cause("it was not found in the kit or on `PATH`")
             .hint("check its name; `kitpin env` shows the kit's folders"),
         _ => error

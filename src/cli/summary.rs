@@ -64,6 +64,14 @@ pub fn show(
             member.path.display()
         ));
     }
+    for (role, tool) in &kit.local.tools {
+        lines.push(format!(
+            "  = {} {} in `{}` (this machine's, not pinned)",
+            role.tool(),
+            tool.version,
+            tool.path.display()
+        ));
+    }
     if let Some(sysroot) = &kit.local.sysroot {
         let origin = match &kit.local.winsysroot {
             Some(folder) => format!("`{}`", folder.display()),

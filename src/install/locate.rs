@@ -50,7 +50,7 @@ fn reduced_members(
         .filter(|own| !is_default(&own.component_parts))
     {
         for Recipe { name, .. } in builds {
-            let needs_no_tools = plan.uses(name, Use::Cmake) && !plan.uses(name, Use::RocmTools);
+            let needs_no_tools = plan.runs_build_system(name) && !plan.uses(name, Use::RocmTools);
             if needs_no_tools && plan.seen_by(name).contains(&whole.name) {
                 let group = (&whole.name, plan.uses(name, Use::RocmLibraries));
                 groups.entry(group).or_default().insert(name.clone());

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::integration::external_rocm::Rocm;
 use super::integration::msvc;
+use super::machine_tool::{self, MachineTools};
 use super::output::Output;
 use super::system_compiler::SystemCompiler;
 use crate::error::{Error, Result};
@@ -30,6 +31,9 @@ pub struct Local {
     pub rocm: Option<Rocm>,
     /// This is known only if a source build needs it.
     pub compiler: Option<SystemCompiler>,
+    /// Source builds use these, on a host for which the lock has no such packages.
+    #[serde(skip_serializing_if = "MachineTools::is_empty")]
+    pub tools: MachineTools,
     /// The kit's entry points, if it has any, start this copy of kitpin.
     pub proxy: Option<PathBuf>,
     /// The toolchain file beside this file was written for these settings.
@@ -81,6 +85,7 @@ impl Local {
         if plan.needs_system_compiler() {
             found.compiler = Some(SystemCompiler::find(plan.host)?);
         }
+        found.tools = machine_tool::find_all(plan)?;
         Ok(found)
     }
 

@@ -131,6 +131,10 @@ impl Recipe {
                 has_tool(Role::Compiler) && (has_tool(role) || self.gpu.is_some() || is_usual)
             }
             Role::WindowsCompiler => (has_tool(role) || is_usual) && !self.claims(Role::Hip),
+            // A library may have one of these names without being the tool, as `libpkgconf` has.
+            Role::Meson | Role::Make | Role::PkgConfig | Role::Autoreconf => {
+                has_tool(role) || is_usual && !self.is_source_build()
+            }
             _ => has_tool(role) || is_usual,
         }
     }

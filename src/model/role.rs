@@ -18,6 +18,11 @@ word_enum!(Role, "a role" {
     Protoc = "protoc",
     Cmake = "cmake",
     Ninja = "ninja",
+    Meson = "meson",
+    Make = "make",
+    PkgConfig = "pkg-config",
+    /// Autoconf, Automake and Libtool, which make a `configure` script.
+    Autoreconf = "autoreconf",
 });
 
 /// Holds one row of `data/roles.tsv`.
@@ -46,6 +51,16 @@ static ROWS: LazyLock<Vec<Row>> = LazyLock::new(|| {
 });
 
 impl Role {
+    /// A source build runs these tools, and each comes into a kit when a build uses it.
+    pub const BUILD_TOOLS: [Self; 6] = [
+        Self::Cmake,
+        Self::Ninja,
+        Self::Meson,
+        Self::Make,
+        Self::PkgConfig,
+        Self::Autoreconf,
+    ];
+
     pub fn all() -> impl Iterator<Item = Self> {
         ROWS.iter().map(|row| row.role)
     }

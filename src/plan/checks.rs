@@ -1,5 +1,6 @@
 //! Checks what a kit's settings and packages must agree on.
 
+use super::build_tools;
 use super::external;
 use super::kit_plan::{Plan, source_builds};
 use super::request::KitRequest;
@@ -171,8 +172,9 @@ impl Plan {
 
     fn check_build_tools(&self) -> Result<()> {
         for build in source_builds(&self.recipes) {
-            for role in [Role::Cmake, Role::Ninja] {
+            for role in Role::BUILD_TOOLS {
                 if let Some(holder) = self.roles.holder(role)
+                    && build_tools::is_required_by(role, build)
                     && !self.is_seen_by(role, &build.name)
                 {
                     return Err(Error::new(format!(

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::build_tools;
 use super::graph::Graph;
 use super::request::{self, KitRequest};
 use super::roles::{Reason, RoleCandidate, Roles};
@@ -22,8 +23,11 @@ pub struct Plan {
     /// This is the release of a HIP package from the machine, once that has been looked at.
     pub(super) external_release: Option<Version>,
     reasons: BTreeMap<Name, Reason>,
-    /// The edges are the needs, and lead from each source build to the holders of the roles that it uses.
+    /// The edges are the needs, and lead from each source build to the holders of the roles that it uses, apart from its
+    /// tools. A build sees all that lies below it here.
     graph: Graph,
+    /// These packages are each source build's tools. The builds that need it do not see them.
+    tools: BTreeMap<Name, BTreeSet<Name>>,
     /// This is what each source build takes from the kit, for itself or for one of its needs.
     uses: BTreeMap<Name, Uses>,
 }
@@ -63,50 +67,86 @@ impl Plan {
             external_release: None,
             reasons,
             graph,
+            tools: BTreeMap::new(),
         };
-        plan.show_roles_to_builds();
-        let order = plan.graph.in_order()?;
+        let with_tools = plan.show_roles_to_builds();
+        let order = with_tools.in_order()?;
         plan.recipes
             .sort_by_cached_key(|recipe| order.iter().position(|name| **name == recipe.name));
         Ok(plan)
     }
 
-    /// A source build uses the kit's roles without naming them, but not one whose holder is made from that build.
-    fn show_roles_to_builds(&mut self) {
-        use Role::{Cmake, Compiler, Hip, MsvcLibraries, Ninja, Protoc, Sysroot, WindowsCompiler};
-        for role in [
-            Cmake,
-            Ninja,
+    /// A source build uses the kit's roles without naming them, but not one whose holder is made from that build. The
+    /// graph that this returns has the edges to the tools too.
+    fn show_roles_to_builds(&mut self) -> Graph {
+        use Role::{Compiler, Hip, MsvcLibraries, Protoc, Sysroot, WindowsCompiler};
+        let mut with_tools = self.graph.clone();
+        let others = [
             Sysroot,
             MsvcLibraries,
             WindowsCompiler,
             Compiler,
             Hip,
             Protoc,
-        ] {
+        ];
+        for role in Role::BUILD_TOOLS.into_iter().chain(others) {
             let Some(holder) = self.roles.holder(role) else {
                 continue;
             };
+            let is_tool = Role::BUILD_TOOLS.contains(&role);
             for build in source_builds(&self.recipes) {
                 let is_used = match role {
                     Compiler => self.has_own_compiler(),
                     Hip => self.uses(&build.name, Use::Hip),
                     Protoc => self.uses(&build.name, Use::Protoc),
-                    _ => true,
+                    _ => !is_tool || build_tools::used_by(build).contains(&role),
                 };
-                if is_used
-                    && *holder != build.name
-                    && !self.graph.below(holder).contains(&build.name)
+                if !is_used
+                    || *holder == build.name
+                    || with_tools.below(holder).contains(&build.name)
                 {
+                    continue;
+                }
+                with_tools.add_edge(&build.name, holder);
+                if is_tool {
+                    let tools = self.tools.entry(build.name.clone()).or_default();
+                    tools.insert(holder.clone());
+                } else {
                     self.graph.add_edge(&build.name, holder);
                 }
             }
         }
+        with_tools
     }
 
     /// Returns the packages that a source build sees. All of them are installed before it.
     pub fn seen_by(&self, build: &Name) -> BTreeSet<&Name> {
-        self.graph.below(build)
+        let mut seen = self.graph.below(build);
+        for tool in self.tools.get(build).into_iter().flatten() {
+            seen.insert(tool);
+            seen.extend(self.graph.below(tool));
+        }
+        seen
+    }
+
+    /// Tells whether a source build runs the tool that has a role.
+    pub fn runs_tool(&self, build: &Name, role: Role) -> bool {
+        self.recipe(build)
+            .is_some_and(|recipe| build_tools::used_by(recipe).contains(&role))
+    }
+
+    /// Lists the roles of the tools that source builds take from the machine, because no package of the kit has them.
+    pub fn unpinned_tools(&self) -> BTreeSet<Role> {
+        let mut roles = BTreeSet::from_iter(self.recipes.iter().flat_map(build_tools::used_by));
+        roles.retain(|role| {
+            build_tools::may_come_from_machine(*role) && self.roles.holder(*role).is_none()
+        });
+        roles
+    }
+
+    /// Returns the first source build that cannot start without the tool that has a role.
+    pub fn build_that_requires(&self, role: Role) -> Option<&Recipe> {
+        source_builds(&self.recipes).find(|build| build_tools::is_required_by(role, build))
     }
 
     /// Tells whether a source build sees the holder of a role.
@@ -118,6 +158,12 @@ impl Plan {
 
     pub fn uses(&self, build: &Name, used: Use) -> bool {
         self.uses.get(build).is_some_and(|all| all.contains(&used))
+    }
+
+    /// This is false for a library whose headers are only copied.
+    pub fn runs_build_system(&self, build: &Name) -> bool {
+        let systems = [Use::Cmake, Use::Meson, Use::Make];
+        systems.into_iter().any(|system| self.uses(build, system))
     }
 
     /// Tells whether a source build may use what the machine has. One that needs such a package may too, since that
@@ -139,7 +185,7 @@ impl Plan {
 
     pub fn needs_system_compiler(&self) -> bool {
         source_builds(&self.recipes)
-            .filter(|build| self.uses(&build.name, Use::Cmake))
+            .filter(|build| self.runs_build_system(&build.name))
             .any(|build| !self.compiles(&build.name) || self.builds_tools_apart(build))
     }
 

@@ -1,6 +1,7 @@
 //! Turns the requests, the old lock and the catalog into a new lock, and that into one kit's plan. Every refusal that
 //! needs no download is here.
 
+mod build_tools;
 mod bundled;
 mod candidate;
 mod changes;

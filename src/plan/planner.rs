@@ -9,7 +9,7 @@ use super::lookup::{Lookup, Reach};
 use super::releases::Releases;
 use super::request::{DEFAULT_KIT, KitRequest, Moving, Update};
 use super::search::{Conflict, Row, Standing, Table, search};
-use super::{conflict, library, refusal, unpublished};
+use super::{build_tools, conflict, library, refusal, unpublished};
 use crate::error::{Error, Result};
 use crate::model::{Name, Platform, Recipe, Request, Role};
 
@@ -112,7 +112,11 @@ impl KitPlanner<'_> {
             let mut is_complete = true;
             for &host in hosts {
                 let mut tops: Vec<Name> = self.request.on(host).into_keys().collect();
-                for tool in build_tools(&with_needs(&tops, &chosen, host)) {
+                for role in missing_tools(&with_needs(&tops, &chosen, host)) {
+                    if self.takes_from_machine(role, host)? {
+                        continue;
+                    }
+                    let tool = role.usual_package();
                     is_complete &= !self.ask_for(tool.clone(), Request::default(), host);
                     tops.push(tool.clone());
                 }
@@ -128,6 +132,27 @@ impl KitPlanner<'_> {
                 return Ok(recipes);
             }
         }
+    }
+
+    /// Tells whether a host's source builds get the machine's program for a role, and no package. A lock that has settled
+    /// on that keeps to it until it is updated, even if the catalog has gained a package.
+    fn takes_from_machine(&self, role: Role, host: Platform) -> Result<bool> {
+        if !build_tools::may_come_from_machine(role) {
+            return Ok(false);
+        }
+        let name = role.usual_package();
+        let labels = self.old_kit.and_then(|old| old.hosts.get(&host));
+        let labels = labels.into_iter().flat_map(BTreeMap::values);
+        let locked = Vec::from_iter(labels.filter_map(|own| self.planner.old.recipes.get(own)));
+        if !self.moving.includes(name)
+            && locked.iter().all(|recipe| recipe.name != *name)
+            && missing_tools(&locked).contains(&role)
+        {
+            return Ok(true);
+        }
+        let (request, hosts) = (Request::default(), [host]);
+        let lookup = self.lookup(name, Some(&request), &hosts);
+        Ok(lookup.kept()?.is_none() && lookup.all()?.is_empty())
     }
 
     /// A package that the lock keeps moves to another version only if nothing fits otherwise.
@@ -294,12 +319,11 @@ impl KitPlanner<'_> {
     }
 }
 
-/// Lists the packages that source builds need as tools, where none of these recipes has that role.
-fn build_tools(recipes: &[&Recipe]) -> Vec<&'static Name> {
-    let has_builds = recipes.iter().any(|recipe| recipe.is_source_build());
-    let is_missing = |role: &Role| has_builds && !recipes.iter().any(|own| own.claims(*role));
-    let missing = [Role::Cmake, Role::Ninja].into_iter().filter(is_missing);
-    missing.map(|role| role.usual_package()).collect()
+/// Lists the roles of the tools that source builds use, where none of these recipes has that role.
+fn missing_tools(recipes: &[&Recipe]) -> BTreeSet<Role> {
+    let used = recipes.iter().flat_map(|own| build_tools::used_by(own));
+    used.filter(|role| !recipes.iter().any(|own| own.claims(*role)))
+        .collect()
 }
 
 /// Lists the recipes of `tops` on one host, and of all that those need.

@@ -73,9 +73,10 @@ impl Roles {
             Role::Sysroot,
             Role::MsvcLibraries,
             Role::Protoc,
-            Role::Cmake,
-            Role::Ninja,
-        ] {
+        ]
+        .into_iter()
+        .chain(Role::BUILD_TOOLS)
+        {
             roles.give(role, &candidates)?;
         }
         roles.share_out_tools(candidates);
@@ -141,13 +142,10 @@ impl Roles {
                 std::cmp::Reverse(candidate.reason),
             )
         });
-        for role in [
-            Role::Sysroot,
-            Role::MsvcLibraries,
-            Role::Protoc,
-            Role::Cmake,
-            Role::Ninja,
-        ] {
+        for role in [Role::Sysroot, Role::MsvcLibraries, Role::Protoc]
+            .into_iter()
+            .chain(Role::BUILD_TOOLS)
+        {
             if let Some(holder) = self.holders.get(&role) {
                 self.suppliers
                     .insert(Name::known(role.tool()), holder.clone());

@@ -11,11 +11,14 @@ pub fn shared_key(inputs: &BuildInputs) -> Result<Digest, String> {
     if inputs.sees_machine {
         return Err("it, or a need of it, has `system = true`".into());
     }
-    if !inputs.runs_cmake {
+    if !inputs.runs_build_system {
         return Ok(inputs.key());
     }
     if let Some(prefix) = inputs.seen().find(|prefix| !prefix.pinned) {
         return Err(format!("`{}` comes from this machine", prefix.name));
+    }
+    if let Some(role) = inputs.machine_tools.keys().next() {
+        return Err(format!("`{}` comes from this machine", role.tool()));
     }
     if abi
         .windows

@@ -37,15 +37,16 @@ impl<'a> Machine<'a> {
         let is_sealed = !inputs.sees_machine
             && abi.host.os != Os::Macos
             && inputs.seen().all(|prefix| prefix.path != Path::new("/usr"));
-        let holder = |role| inputs.seen().find(|prefix| prefix.roles.contains(&role));
         let is_for_linux = is_sealed && pass.target(abi).os == Os::Linux;
         let folders = compiler
             .filter(|_| is_for_linux)
             .map(CompilerFolders::of)
             .transpose()?;
         let has_own_cxx = compiler.is_none()
-            && holder(Role::Compiler).is_some_and(|own| !own.layout.link_dirs.is_empty());
-        let needs_links = is_for_linux && holder(Role::Sysroot).is_none();
+            && inputs
+                .holder(Role::Compiler)
+                .is_some_and(|own| !own.layout.link_dirs.is_empty());
+        let needs_links = is_for_linux && inputs.holder(Role::Sysroot).is_none();
         let links = needs_links.then(|| SysrootLinks::find(folders.as_ref(), !has_own_cxx));
         Ok(Self {
             is_sealed,

@@ -6,10 +6,12 @@ use std::path::{Path, PathBuf};
 
 use super::machine::Machine;
 use super::table::TABLE;
+use crate::build::inputs::BuildInputs;
 use crate::error::{Result, if_found, join_with};
 use crate::host::{files, process, slashed};
 use crate::kit::Output;
 use crate::model::Role;
+use crate::toolchain::entry_points::programs_folder;
 use crate::toolchain::quote::single_quoted;
 use crate::toolchain::{Facts, Toolchain};
 
@@ -17,6 +19,8 @@ use crate::toolchain::{Facts, Toolchain};
 pub const PROGRAMS_FOLDER: &str = ".bin";
 /// This file in a workspace has a line for each start of a program that the machine lacks.
 const LACKED_FILE: &str = ".lacked";
+/// Under this key of `tools`, the package that has Meson names the Python that runs it.
+const MESONS_PYTHON: &str = "meson-python";
 /// A compiler is also found under its name with one of these numbers, as in `gcc-12`.
 const COMPILER_VERSIONS: std::ops::RangeInclusive<u32> = 9..=23;
 /// GCC looks on `PATH` for the parts of itself that it does not find in its own folder.
@@ -25,6 +29,7 @@ const OTHER_GCC: &str = "echo 'error: the build has started a GCC of this machin
 
 /// Returns the folder, which lies beside the kit's. There is none on Windows, which has no links for an ordinary user.
 pub fn link_programs(
+    inputs: &BuildInputs,
     facts: &Facts,
     toolchain: &Toolchain,
     machine: &Machine,
@@ -34,10 +39,7 @@ pub fn link_programs(
         return Ok(None);
     }
     let folder = kit_folder.with_file_name(PROGRAMS_FOLDER);
-    let script = |name: &str, body: &str| {
-        files::remove(&folder.join(name))?;
-        Output::Script(folder.join(name), format!("#!/bin/sh\n{body}\n")).apply()
-    };
+    let script = |name: &str, body: &str| write_script(&folder.join(name), body);
     let link = |name: &str, target: Option<PathBuf>| match target {
         Some(target) => files::replace_link(&folder.join(name), &target),
         None if facts.seal().is_some() => {
@@ -54,14 +56,12 @@ pub fn link_programs(
     for name in &TABLE.programs {
         link(name, find(name, &system))?;
     }
-    link("gmake", Some("make".into()))?;
-    link("pkgconf", Some("pkg-config".into()))?;
-    if let Some((seal, program)) = facts.seal().zip(find("pkg-config", &system)) {
-        script(
-            "pkg-config",
-            &pkg_config_within(&seal.search_roots, &program),
-        )?;
+    link("gmake", Some(Role::Make.tool().into()))?;
+    for (name, program) in tool_programs(inputs) {
+        // A link would not do for a program that finds its files by the name under which it is started.
+        script(&name, &start(&program))?;
     }
+    write_pkg_config(inputs, facts, &folder, kit_folder)?;
     // AMD's build of this script looks for its interpreter on `PATH`. Debian's names it in full.
     let searches_path = |script: PathBuf| {
         files::read_start(&script, 32).is_ok_and(|start| start.starts_with(b"#!/usr/bin/env"))
@@ -117,6 +117,72 @@ pub fn link_programs(
     Ok(Some(folder))
 }
 
+/// Lists the programs of a build's tools that no prefix may have put on its `PATH`, by their names there.
+fn tool_programs(inputs: &BuildInputs) -> Vec<(String, PathBuf)> {
+    let mut programs = Vec::new();
+    for (role, tool) in &inputs.machine_tools {
+        programs.push((role.tool().to_owned(), tool.path.clone()));
+        for name in TABLE.with_machine_tools.get(role).into_iter().flatten() {
+            let beside = tool.path.with_file_name(name);
+            let in_system = process::system_folders()
+                .into_iter()
+                .map(|own| own.join(name));
+            let found = [beside]
+                .into_iter()
+                .chain(in_system)
+                .find(|own| own.is_file());
+            programs.extend(found.map(|path| (name.clone(), path)));
+        }
+    }
+    let make = inputs.find_program(Role::Make);
+    programs.extend(make.map(|path| (Role::Make.tool().to_owned(), path)));
+    let meson = inputs.holder(Role::Meson);
+    if let Some(python) = meson.and_then(|prefix| prefix.tool(MESONS_PYTHON)) {
+        programs.extend(["python", "python3"].map(|name| (name.to_owned(), python.clone())));
+    }
+    programs
+}
+
+/// Gives the build its pkg-config under both of the usual names. That of the machine serves a build that shows no sign of it.
+fn write_pkg_config(
+    inputs: &BuildInputs,
+    facts: &Facts,
+    folder: &Path,
+    kit_folder: &Path,
+) -> Result<()> {
+    let name = Role::PkgConfig.tool();
+    let mut in_system = process::system_folders()
+        .into_iter()
+        .map(|own| own.join(name));
+    let own = inputs.find_program(Role::PkgConfig);
+    if let Some(program) = own.or_else(|| in_system.find(|path| path.is_file())) {
+        let body = match facts.seal() {
+            Some(seal) => pkg_config_within(&seal.search_roots, &program),
+            None => start(&program),
+        };
+        write_script(&folder.join(name), &body)?;
+    }
+    let mut links = vec![folder.join("pkgconf")];
+    // A package with further jobs stays on `PATH`, so the script has to be in the one folder that comes ahead of it.
+    if facts.holder(Role::PkgConfig).is_some() {
+        links.extend([name, "pkgconf"].map(|name| programs_folder(kit_folder).join(name)));
+    }
+    for link in links {
+        files::replace_link(&link, &folder.join(name))?;
+    }
+    Ok(())
+}
+
+fn write_script(path: &Path, body: &str) -> Result<()> {
+    files::remove(path)?;
+    Output::Script(path.to_owned(), format!("#!/bin/sh\n{body}\n")).apply()
+}
+
+/// Returns the shell's command that hands all arguments on to a program.
+fn start(program: &Path) -> String {
+    format!("exec {} \"$@\"", single_quoted(&slashed(program)))
+}
+
 /// Lists the programs that a build has started and that this machine does not have.
 pub fn lacked_programs(workspace: &Path) -> Result<BTreeSet<String>> {
     let names = if_found(fs_err::read_to_string(workspace.join(LACKED_FILE)))?;
@@ -154,7 +220,7 @@ fn pkg_config_within(roots: &[PathBuf], program: &Path) -> String {
     format!(
         "set -f; IFS=:; kept=\n\
         for folder in $PKG_CONFIG_PATH $PKG_CONFIG_LIBDIR; do case $folder in {patterns} | [!/]*) kept=${{kept:+$kept:}}$folder ;; esac; done\n\
-        PKG_CONFIG_PATH=$kept PKG_CONFIG_LIBDIR=/dev/null exec {} \"$@\"",
-        single_quoted(&slashed(program))
+        PKG_CONFIG_PATH=$kept PKG_CONFIG_LIBDIR=/dev/null {}",
+        start(program)
     )
 }

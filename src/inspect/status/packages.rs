@@ -49,6 +49,20 @@ pub fn of(kit: &Kit) -> Result<Vec<PackageStatus>> {
             prefix: member.path.to_string_lossy().into_owned(),
         });
     }
+    for (role, tool) in &kit.local.tools {
+        packages.push(PackageStatus {
+            name: Name::known(role.tool()),
+            version: tool.version.clone(),
+            requested: false,
+            needs: Vec::new(),
+            components: List::default(),
+            from_source: false,
+            pinned: false,
+            installed: true,
+            bytes: None,
+            prefix: tool.path.to_string_lossy().into_owned(),
+        });
+    }
     packages.sort_by(|a, b| a.name.cmp(&b.name));
     Ok(packages)
 }
