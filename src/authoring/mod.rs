@@ -2,9 +2,6 @@
 
 pub mod check;
 pub mod import;
-mod ini;
 pub mod init;
 mod lint;
 pub mod pin;
-mod rbuild;
-mod requirements;

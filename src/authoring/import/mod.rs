@@ -1,11 +1,14 @@
 //! Turns cget's requirements, or those of an `rbuild.ini`, into lines of `[packages]`.
 
+mod ini;
+mod rbuild;
+mod requirements;
+
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::rbuild;
-use super::requirements::{self, Flags, Line};
+use self::requirements::{Flags, Line};
 use crate::error::{Error, Result, join};
 use crate::host::files::has_extension;
 use crate::manifest::Catalog;
