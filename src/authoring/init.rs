@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use super::import::versions_in_list;
 use crate::error::{Error, Result};
 use crate::host::{files, gpu};
 use crate::install::{Edit, Installer, Spec, save_alone};
@@ -59,7 +60,7 @@ pub fn init(
     let (catalog, lists) = (installer.catalog(Some(&project)), CmakeLists::of(folder));
 
     let mut edit = Edit {
-        add: packages(installer, &catalog, &lists, has_starter)?,
+        add: packages(installer, &project, &catalog, &lists, has_starter)?,
         gpus: gpus.to_vec(),
         ..Edit::default()
     };
@@ -140,6 +141,7 @@ pub fn init(
 /// As the guided installer would propose them. The first program is built with the kit's own CMake and Ninja.
 fn packages(
     installer: &Installer,
+    project: &Project,
     catalog: &Catalog,
     lists: &CmakeLists,
     has_starter: bool,
@@ -151,11 +153,18 @@ fn packages(
             lists.suggests(name, installer.host) && (lists.has_file() || has_starter);
         is_suggested || has_starter && build_tools.contains(&name)
     });
-    let mut specs = Vec::new();
+    let (mut specs, listed) = (
+        Vec::new(),
+        versions_in_list(project, catalog, installer.host),
+    );
     for name in names {
         let releases = catalog.releases(&name)?;
         let is_there = |version: &&VersionReq| releases.iter().any(|own| own.answers(version));
-        let version = lists.exact_version(&name).filter(is_there).cloned();
+        let version = lists
+            .exact_version(&name)
+            .or(listed.get(&name))
+            .filter(is_there)
+            .cloned();
         specs.push(Spec { name, version });
     }
     Ok(specs)

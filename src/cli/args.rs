@@ -61,7 +61,7 @@ pub enum Command {
         after_help = "Example:\n  kitpin kit add mi300 --gpu gfx942"
     )]
     Kit(kit::Command),
-    /// Add the libraries of a cget or rbuild list to `kitpin.toml`, fetching nothing
+    /// Add the libraries of a cget or rbuild list to `kitpin.toml`, with those that they require
     #[command(after_help = "Example:\n  kitpin import requirements.txt")]
     Import(import::Args),
     /// Write the lock for every host of the project, installing nothing

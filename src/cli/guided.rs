@@ -6,6 +6,7 @@ use super::dialogue;
 use super::install_steps::{self, Options};
 use super::output::say;
 use super::session::Session;
+use crate::authoring::import::list_in;
 use crate::error::{Result, join_with};
 use crate::install::{Edit, TargetChoice};
 use crate::kit::{Kit, Shell};
@@ -14,7 +15,7 @@ use crate::project::Project;
 pub fn run(session: &Session) -> Result<()> {
     let project = Project::find_or_new(&session.cwd)?;
     let edit = dialogue::ask_everything(session, &project)?;
-    let list = dialogue::requirements_in(&project.dir);
+    let list = list_in(&project.dir);
     say("");
     let kit = install_steps::install(session, project, &edit, &Options::default())?;
 

@@ -111,8 +111,7 @@ impl Args {
             edit = dialogue::ask_missing_gpus(session, &project, edit)?;
         }
         if let Some(file) = &self.requirements {
-            let imported = import::add_to(&mut edit, session, &project, file)?;
-            import::report(session, file, &imported)?;
+            import::add_to(&mut edit, session, &project, file)?;
         }
         Ok((project, edit))
     }

@@ -24,6 +24,7 @@ mod roots;
 mod schedule;
 mod sources;
 mod transaction;
+mod unpacked_library;
 
 pub use addition::{Addition, LibraryEdit, LibraryKeys, Spec};
 pub use build_cache::{Pushed, cache_to_fill, push_builds};
@@ -40,3 +41,4 @@ pub use plan::{Action, InstallPlan};
 pub use provenance::{Provenance, provenance};
 pub use roots::{record, record_or_warn};
 pub use transaction::{Installed, Transaction, save_alone};
+pub use unpacked_library::UnpackedLibrary;

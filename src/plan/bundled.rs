@@ -9,7 +9,7 @@ use super::kit_plan::Plan;
 use crate::error::{Error, Result};
 use crate::manifest::is_built_in;
 use crate::model::origin::{SOURCES, name_in_file};
-use crate::model::{Address, Artifact, Name, Recipe, RelPath, Role, Stage};
+use crate::model::{Address, Artifact, Library, Name, Recipe, RelPath, Role, Stage};
 
 /// Holds one entry of `data/bundled-libraries.toml`, which describes the fields.
 #[derive(Deserialize)]
@@ -40,6 +40,28 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
 pub fn is_projects_library(recipe: &Recipe) -> bool {
     let has_role = Role::all().any(|role| recipe.claims(role));
     recipe.library.is_some() || !(has_role || is_built_in(&recipe.name))
+}
+
+/// Says why a library is needless, if one of these packages of the catalog brings its own copy along. A plan would refuse
+/// the pair.
+pub fn bundled_copy(name: &Name, library: &Library, carriers: &[Recipe]) -> Option<Error> {
+    let is_copy = |bundled: &&BundledLibrary| {
+        let by_address = library
+            .origin
+            .address
+            .name()
+            .filter(|_| library.dir.is_empty());
+        bundled.names.contains(name) || by_address.is_some_and(|own| bundled.names.contains(&own))
+    };
+    let bundled = TABLE.library.iter().find(is_copy)?;
+    let brings_it = |recipe: &&Recipe| !is_projects_library(recipe) && bundled.is_part_of(recipe);
+    let (carrier, title) = (&carriers.iter().find(brings_it)?.name, &bundled.title);
+    Some(
+        Error::new(format!(
+            "`{carrier}` brings its own {title} along, and works only with that"
+        ))
+        .hint(format!("`{}` finds it", bundled.usage)),
+    )
 }
 
 impl Plan {

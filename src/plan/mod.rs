@@ -23,7 +23,7 @@ mod search;
 mod templates;
 mod unpublished;
 
-pub use bundled::is_projects_library;
+pub use bundled::{bundled_copy, is_projects_library};
 pub use kit_plan::Plan;
 pub use lock::{Lock, LockedKit, SCHEMA};
 pub use planner::Planner;

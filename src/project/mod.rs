@@ -34,6 +34,8 @@ pub struct Project {
     saved_text: Option<String>,
     /// This is the lock as it is on disk.
     pub lock: Option<Lock>,
+    /// These files are saved with `kitpin.toml`, whose libraries name them. Each has its text.
+    new_files: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, PartialEq)]
@@ -74,6 +76,7 @@ impl Project {
             saved_text: Some(file.text.clone()),
             file,
             lock: read_lock(dir)?,
+            new_files: BTreeMap::new(),
         }))
     }
 
@@ -89,6 +92,7 @@ impl Project {
             file,
             saved_text: None,
             lock: read_lock(dir)?,
+            new_files: BTreeMap::new(),
         })
     }
 
@@ -216,7 +220,15 @@ impl Project {
         Ok(kits)
     }
 
+    /// Adds a file that a library names, in memory. Its path counts from the project's folder.
+    pub fn add_file(&mut self, path: &str, text: &str) {
+        self.new_files.insert(path.to_owned(), text.to_owned());
+    }
+
     fn read_named_file(&self, file: &str, kind: &str, kit: &Name) -> Result<String> {
+        if let Some(text) = self.new_files.get(file) {
+            return Ok(text.clone());
+        }
         match read_text(&self.dir.join(file.replace('\\', "/")))? {
             Some(text) => Ok(text),
             None => Err(self.locate(

@@ -23,15 +23,24 @@ impl Project {
             .join(".gitignore")
     }
 
-    /// Returns `kitpin.toml`, if its meaning has changed.
-    pub fn requests_output(&self) -> Option<Output> {
-        let write = || Output::Write(self.path().to_owned(), self.file.saved_form());
-        self.is_edited().then(write)
+    /// Returns `kitpin.toml` if its meaning has changed, after the new files that it names.
+    pub fn requests_output(&self) -> Vec<Output> {
+        let mut outputs = Vec::new();
+        for (path, text) in &self.new_files {
+            outputs.push(Output::Write(self.dir.join(path), text.clone()));
+        }
+        if self.is_edited() {
+            outputs.push(Output::Write(
+                self.path().to_owned(),
+                self.file.saved_form(),
+            ));
+        }
+        outputs
     }
 
     /// Returns `kitpin.toml` and the lock, if their meaning has changed.
     pub fn outputs(&self, lock: &Lock) -> Result<Vec<Output>> {
-        let mut outputs = Vec::from_iter(self.requests_output());
+        let mut outputs = self.requests_output();
         if let Some(text) = self.changed_lock_text(lock)? {
             let path = self.dir.join(LOCK_FILE);
             parse_lock(&TomlFile::new(&path, &text))

@@ -1,10 +1,12 @@
 //! `kitpin import`, on lists as cget and rbuild take them.
 
+mod sources;
+
 use crate::support::vendor::Vendor;
 use crate::support::{Sandbox, sha256};
 
 #[test]
-fn a_list_becomes_lines_and_nothing_is_fetched() {
+fn a_list_becomes_lines_and_offline_nothing_is_fetched() {
     let mut sandbox = Sandbox::new();
     let vendor = Vendor::of(&mut sandbox);
     let digest = sha256("codec");
@@ -25,8 +27,9 @@ fn a_list_becomes_lines_and_nothing_is_fetched() {
         "--file=../requirements.txt\nhttps://example.org/half-1.12.zip -X header\nexample/small -Xheader -DINCLUDE_DIR=src\n",
     );
     sandbox
-        .ok("kitpin import requirements.txt")
+        .ok("kitpin import requirements.txt --offline")
         .says("Imported 5 packages")
+        .says("the sources of codec, half, small, zip are not at hand")
         .omits("warning");
     let expected = format!(
         r#"# Ours.
@@ -41,7 +44,7 @@ zip = {{ url = "https://example.org/v1.2.tar.gz", dir = "build/cmake", after = [
     );
     assert_eq!(sandbox.read("kitpin.toml"), expected);
     sandbox
-        .ok("kitpin import requirements.txt")
+        .ok("kitpin import requirements.txt --offline")
         .says("Imported 0 packages The project had codec,");
     assert_eq!(sandbox.read("kitpin.toml"), expected);
     assert!(vendor.asked().is_empty() && !sandbox.project.join("kitpin.lock").exists());
@@ -69,13 +72,13 @@ fn what_is_not_carried_over_is_listed_by_line() {
         ),
         ("boost@1.72 -DA=1", "a recipe of cget's"),
         ("ROCm/rocm-recipes", "holds recipes"),
-        ("google/protobuf@v2.6.1", "kitpin install protobuf@VERSION"),
-        ("a/third -X autotools", "`-X autotools` builds it in a way"),
+        ("Kitware/CMake@release", "in place of these sources"),
+        ("a/third -X scons", "`-X scons` names no file"),
         ("a/fourth --test", "only for tests"),
         ("a/fifth -H sha256:12", "is no SHA-256"),
         ("a/sixth --frobnicate", "unexpected argument '--frobnicate'"),
         ("a/seventh -D 'A=1", "ends inside quotes"),
-        ("../beside", "a path on this machine"),
+        ("../beside", "there is no file or folder"),
         (
             "ftp://example.org/old-1.tar.gz",
             "not an http, https or file address",
@@ -97,7 +100,7 @@ fn what_is_not_carried_over_is_listed_by_line() {
     }
     assert_eq!(
         json["added"],
-        serde_json::json!(["first", "second", "protobuf"])
+        serde_json::json!(["first", "second", "protobuf", "cmake"])
     );
     assert!(sandbox.read("kitpin.toml").contains("[kits.old]"));
 
@@ -259,4 +262,115 @@ fn removing_a_library_keeps_the_order_of_the_others() {
         .refused("kitpin remove one --offline")
         .says("`four` needs `one`")
         .says("rename the key to `after`");
+}
+
+#[test]
+fn the_catalog_gives_the_lists_version_or_says_which_it_takes() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "requirements.txt",
+        "abseil/abseil-cpp@20250512.0\ngoogle/protobuf@v30.0\nninja-build/ninja@v1.12.1\nexample/user@v1\n",
+    );
+    sandbox
+        .ok("kitpin import requirements.txt")
+        .says("kitpin takes `protobuf` 30.2 in place of 30.0")
+        .says("`protobuf` brings its own abseil along");
+    insta::assert_snapshot!(sandbox.read("kitpin.toml"), @r#"
+    schema = 1
+
+    [packages]
+    protobuf = "30.2"
+    ninja = "1.12.1"
+    user = { github = "example/user", rev = "v1" }
+    "#);
+
+    sandbox.write(
+        "requirements.txt",
+        "google/protobuf@v31.1\ngrpc/grpc@v1.74.1\n",
+    );
+    sandbox
+        .ok("kitpin import requirements.txt")
+        .says("the project has `protobuf` 30.2, and keeps it; `kitpin add protobuf@31.1` moves it");
+    assert!(sandbox.read("kitpin.toml").contains("grpc = \"1.74.1\""));
+
+    sandbox.write("CMakeLists.txt", "find_package(Protobuf)\n");
+    sandbox
+        .ok("rm kitpin.toml && kitpin init")
+        .says("protobuf@31.1");
+
+    for version in ["1.0", "2.0"] {
+        sandbox.tool("demo", version);
+    }
+    sandbox.write("requirements.txt", "demo@v1.0\n");
+    sandbox
+        .ok("rm kitpin.toml && kitpin add demo -r requirements.txt && kitpin run demo")
+        .says("demo 1.0")
+        .omits("2.0");
+}
+
+#[test]
+fn cgets_builders_get_the_definitions_that_cget_gives_them() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "list.txt",
+        "a/auto -X autotools '-DAUTOTOOLS_CONFIGURE_OPTIONS=--disable-tcl;--with-x=y;LIBS=-lm;--libdir=/x' -DBUILD_SHARED_LIBS=On\n\
+        a/mes -X meson -DMESON_WITH_DOCS=false -DCMAKE_CXX_FLAGS=-w -DCMAKE_POSITION_INDEPENDENT_CODE=On\n\
+        a/plain --cmake make.cmake -DCMAKE_C_FLAGS=-w -DTOOLS=Off\n\
+        a/heads -X header -DHEADER_DIR=src/heads\n\
+        a/boost -X boost -DBOOST_WITH_SYSTEM=1\n\
+        pybind/pybind11\n",
+    );
+    sandbox
+        .ok("kitpin import list.txt")
+        .says("`--libdir` is no feature, package or variable of `configure`")
+        .says("`-DTOOLS` is a CMake variable, and the library's builder is `make`")
+        .omits("`-DCMAKE_POSITION");
+    insta::assert_snapshot!(sandbox.read("kitpin.toml"), @r#"
+    schema = 1
+
+    [packages]
+    auto = { github = "a/auto", builder = "autotools", options = { LIBS = "-lm", disable-static = "ON", disable-tcl = "ON", enable-shared = "ON", with-x = "y" } }
+    mes = { github = "a/mes", builder = "meson", after = ["auto"], options = { cpp_args = "-w", with-docs = "false" } }
+    plain = { github = "a/plain", builder = "make", after = ["mes"], options = { CFLAGS = "-w" } }
+    heads = { github = "a/heads", dir = "src", header-only = true }
+    boost = { github = "a/boost", cmakelists = "cmake/kitpin/boost.cmake", after = ["heads", "plain"], options = { BOOST_WITH_SYSTEM = "1" } }
+    pybind11 = { github = "pybind/pybind11", after = ["boost"], options = { PYBIND11_NOPYTHON = "ON", PYBIND11_TEST = "OFF" } }
+    "#);
+}
+
+#[test]
+fn a_cmake_file_stays_in_place_unless_it_leans_on_cget_and_no_file_is_overwritten() {
+    let sandbox = Sandbox::new();
+    sandbox.write("old/plain.cmake", "cmake_minimum_required(VERSION 3.16)\n");
+    sandbox.write(
+        "old/wrap.cmake",
+        "include(${CGET_CMAKE_ORIGINAL_SOURCE_FILE})\n",
+    );
+    sandbox.write(
+        "old/auto.cmake",
+        "include(\"${CGET_CMAKE_DIR}/autotools.cmake\")\n",
+    );
+    sandbox.write(
+        "old/list.txt",
+        "a/plain -X plain.cmake\na/wrap -X wrap.cmake\na/auto -X auto.cmake\n",
+    );
+    sandbox.write("cmake/kitpin/wrap.cmake", "mine");
+    sandbox
+        .ok("kitpin import old/list.txt")
+        .says("Wrote cmake/kitpin/wrap.2.cmake")
+        .says("the rest of the file does not run");
+    let project = sandbox.read("kitpin.toml");
+    assert!(project.contains("\"old/plain.cmake\"") && project.contains("builder = \"autotools\""));
+    assert_eq!(sandbox.read("cmake/kitpin/wrap.cmake"), "mine");
+    let copy = sandbox.read("cmake/kitpin/wrap.2.cmake");
+    assert!(
+        copy.ends_with("(VERSION 3.5)\ninclude(${KITPIN_ORIGINAL_CMAKELISTS})\n"),
+        "{copy}"
+    );
+
+    sandbox.write("cmake/kitpin/wrap.2.cmake", "edited");
+    sandbox
+        .ok("kitpin import old/list.txt")
+        .says("Imported 0 packages");
+    assert_eq!(sandbox.read("cmake/kitpin/wrap.2.cmake"), "edited");
 }

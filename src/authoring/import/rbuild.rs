@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use clap::Parser;
 
 use super::ini::{DEFAULT_SECTION, Ini};
-use super::requirements::{self, Flags, Line};
+use super::place::Place;
+use super::requirements::{self, Flags, Line, List, name_in_cget};
 use crate::error::{Context, Error, Result};
 use crate::toml_file::read_text;
 
@@ -56,7 +57,7 @@ struct Install {
 }
 
 /// The session's packages in cget's order, and then a line with an error for each thing that is not carried over.
-pub fn read(file: &Path, session: Option<&str>) -> Result<Vec<Line>> {
+pub fn read(file: &Path, session: Option<&str>) -> Result<List> {
     let Some(text) = read_text(file)? else {
         return Err(requirements::no_such_file(file));
     };
@@ -64,7 +65,7 @@ pub fn read(file: &Path, session: Option<&str>) -> Result<Vec<Line>> {
         .context(|| format!("cannot read `{}` as rbuild would", file.display()))
 }
 
-fn read_session(file: &Path, text: &str, session: Option<&str>) -> Result<Vec<Line>> {
+fn read_session(file: &Path, text: &str, session: Option<&str>) -> Result<List> {
     let mut ini = Ini::parse(text)?;
     for key in LIST_KEYS {
         ini.set_default(key, "");
@@ -105,40 +106,32 @@ fn read_session(file: &Path, text: &str, session: Option<&str>) -> Result<Vec<Li
         }
         ignored.insert(name);
     }
-    let global_defines = Vec::from_iter(
-        ini.lines(session, "global_define")?
-            .into_iter()
-            .map(|(_, text)| text),
-    );
-    for line in &mut lines {
-        let Ok(flags) = &mut line.flags else { continue };
-        if flags
-            .source
-            .as_ref()
-            .is_some_and(|source| ignored.contains(&name_in_cget(source)))
-        {
-            line.flags = Err(Error::new(format!("`[{session}]` has it under `ignore`")));
-            continue;
-        }
-        // They go first, so that the line's own definitions win. Headers alone are not configured.
-        if !flags
-            .cmake
-            .as_ref()
-            .is_some_and(|builder| builder.starts_with("header"))
-        {
-            flags.define.splice(..0, global_defines.iter().cloned());
-        }
-        for definition in flags
-            .define
-            .extract_if(.., |definition| names_a_folder(definition))
-        {
-            line.remarks.push(format!(
-                "`-D{definition}` names a folder of rbuild's machine"
-            ));
+    let mut global_defines = Vec::new();
+    for (number, text) in ini.lines(session, "global_define")? {
+        if names_a_folder(&text) {
+            let reason = Error::new(names_folder_of_rbuild(&text));
+            lines.push(Line::new(file, number, &text, Err(reason)));
+        } else {
+            global_defines.push(text);
         }
     }
+    for line in &mut lines {
+        let Ok(flags) = &mut line.flags else { continue };
+        let unusable = flags.define.extract_if(.., |own| names_a_folder(own));
+        line.remarks
+            .extend(unusable.map(|own| names_folder_of_rbuild(&own)));
+    }
     lines.extend(unread_parts(file, text, &ini, session));
-    Ok(lines)
+    Ok(List {
+        lines,
+        rbuild_session: Some(session.to_owned()),
+        ignored,
+        global_defines,
+    })
+}
+
+fn names_folder_of_rbuild(definition: &str) -> String {
+    format!("`-D{definition}` names a folder of rbuild's machine")
 }
 
 /// What one line of `deps` installs: the lines of the list that it names, and then its own sources.
@@ -150,7 +143,9 @@ fn installs(text: &str, folder: &Path) -> Result<(Vec<Line>, Vec<Flags>)> {
         None if install.sources.is_empty() => Some(default_list(folder)),
         None => None,
     };
-    let mut listed = list.map_or(Ok(Vec::new()), |list| requirements::read(&list))?;
+    let mut listed = list.map_or(Ok(Vec::new()), |list| {
+        requirements::read(&list, &Place::Machine)
+    })?;
     for flags in listed
         .iter_mut()
         .filter_map(|line| line.flags.as_mut().ok())
@@ -159,14 +154,19 @@ fn installs(text: &str, folder: &Path) -> Result<(Vec<Line>, Vec<Flags>)> {
     }
     let mut named = Vec::new();
     for source in install.sources {
+        let source = source.replace("${source_dir}", ".");
         if names_a_folder(&source) {
-            return Err(requirements::local_path());
+            return Err(Error::new("it names a folder of rbuild's machine")
+                .hint("add that library with `kitpin add FOLDER`"));
         }
         named.push(Flags {
             source: Some(source),
             define: install.define.clone(),
             hash: install.hash.clone(),
-            cmake: install.cmake.clone(),
+            cmake: install
+                .cmake
+                .as_ref()
+                .map(|file| file.replace("${source_dir}", ".")),
             ..Flags::default()
         });
     }
@@ -182,25 +182,6 @@ fn default_list(folder: &Path) -> PathBuf {
     ];
     let found = names.into_iter().find(|name| folder.join(name).exists());
     folder.join(found.unwrap_or("requirements.txt"))
-}
-
-/// cget ignores a package by the name under which it would install it: its alias, or else its address without the
-/// scheme, or its repository without the revision.
-fn name_in_cget(source: &str) -> String {
-    let name = match requirements::split_alias(source) {
-        (Some(alias), _) => alias,
-        (None, address) => match address.split_once("://") {
-            Some((_, rest)) => rest,
-            None => {
-                let repository = address.split('@').next().unwrap_or(address);
-                let twice = repository
-                    .split_once('/')
-                    .filter(|(owner, name)| owner == name);
-                twice.map_or(repository, |(owner, _)| owner)
-            }
-        },
-    };
-    name.to_owned()
 }
 
 fn names_a_folder(text: &str) -> bool {
@@ -273,7 +254,7 @@ mod tests {
         ];
         let folder = tempfile::tempdir().unwrap();
         crate::mutate::texts(&seeds, |text| {
-            let lines =
+            let List { lines, .. } =
                 read_session(&folder.path().join("rbuild.ini"), text, None).unwrap_or_default();
             assert!(lines.iter().all(|line| line.number > 0));
         });

@@ -5,12 +5,24 @@ use std::path::{Path, PathBuf};
 
 use clap::Parser;
 
+use super::place::Place;
 use crate::error::{Error, Result};
 use crate::host::files;
 use crate::toml_file::read_text;
 
+/// Holds the lines that the user's file installs, and what an `rbuild.ini` says about all packages.
+#[derive(Default)]
+pub struct List {
+    pub lines: Vec<Line>,
+    pub rbuild_session: Option<String>,
+    /// These are names as [`name_in_cget`] gives them.
+    pub ignored: BTreeSet<String>,
+    pub global_defines: Vec<String>,
+}
+
 /// One line that is more than a comment.
 pub struct Line {
+    pub place: Place,
     pub file: PathBuf,
     pub number: usize,
     pub text: String,
@@ -22,6 +34,7 @@ pub struct Line {
 impl Line {
     pub fn new(file: &Path, number: usize, text: &str, flags: Result<Flags>) -> Self {
         Self {
+            place: Place::Machine,
             file: file.to_owned(),
             number,
             text: text.trim().to_owned(),
@@ -29,10 +42,34 @@ impl Line {
             remarks: Vec::new(),
         }
     }
+
+    /// Tells whether the line has a range of versions, a marker or an option that only Python's `pip` reads.
+    pub fn is_in_pips_syntax(&self) -> bool {
+        let code = self.text.split('#').next().unwrap_or_default();
+        let name =
+            code.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || "-_.".contains(c));
+        let starts = [
+            "-r ",
+            "-e ",
+            "-c ",
+            "-i ",
+            "--index-url",
+            "--extra-index-url",
+            "--find-links",
+        ];
+        if code.starts_with('-') {
+            return starts.iter().any(|start| code.starts_with(start));
+        }
+        code.starts_with("git+")
+            || name.starts_with(" @ ")
+            || name
+                .trim_start()
+                .starts_with(['=', '<', '>', '~', '!', '[', ';'])
+    }
 }
 
 /// As cget 0.2 takes them.
-#[derive(Default, Parser)]
+#[derive(Clone, Default, Parser)]
 #[command(
     no_binary_name = true,
     infer_long_args = true,
@@ -58,19 +95,30 @@ pub struct Flags {
     /// Only for the build. In a kit, every package is.
     #[arg(short, long)]
     pub build: bool,
-    /// kitpin never reads a library's own list.
+    /// The list in the package's sources is not read. A recipe's list still is.
     #[arg(long)]
     pub ignore_requirements: bool,
 }
 
 /// In cget's order, with the lines of each `-f` in its place.
-pub fn read(file: &Path) -> Result<Vec<Line>> {
+pub fn read(file: &Path, place: &Place) -> Result<Vec<Line>> {
     let mut lines = Vec::new();
-    read_into(file, &mut BTreeSet::new(), &mut lines)?;
+    read_into(file, place, &mut BTreeSet::new(), &mut lines)?;
     Ok(lines)
 }
 
-fn read_into(file: &Path, seen: &mut BTreeSet<PathBuf>, lines: &mut Vec<Line>) -> Result<()> {
+/// Returns the list of a library or a recipe. Releases of cget after 0.2 prefer the first of its two names.
+pub fn file_in(folder: &Path) -> Option<PathBuf> {
+    let paths = ["requirements.cget", "requirements.txt"].map(|name| folder.join(name));
+    paths.into_iter().find(|path| path.is_file())
+}
+
+fn read_into(
+    file: &Path,
+    place: &Place,
+    seen: &mut BTreeSet<PathBuf>,
+    lines: &mut Vec<Line>,
+) -> Result<()> {
     let Some(content) = read_text(file)? else {
         return Err(no_such_file(file));
     };
@@ -92,14 +140,22 @@ fn read_into(file: &Path, seen: &mut BTreeSet<PathBuf>, lines: &mut Vec<Line>) -
             ..
         }) = &flags
         {
-            let outcome = read_into(&file.with_file_name("").join(nested), seen, lines);
+            let folder = file.with_file_name("");
+            let outcome = match place.find(&folder, &nested.to_string_lossy()) {
+                Ok(Some(found)) => read_into(&found, place, seen, lines),
+                Ok(None) => Err(no_such_file(&folder.join(nested))),
+                Err(error) => Err(error),
+            };
             flags = match outcome {
                 Ok(()) if source.is_none() => continue,
                 Ok(()) => Err(Error::new("cget ignores a source beside `-f`")),
                 Err(error) => Err(error),
             };
         }
-        lines.push(Line::new(file, index + 1, text, flags));
+        lines.push(Line {
+            place: place.clone(),
+            ..Line::new(file, index + 1, text, flags)
+        });
     }
     Ok(())
 }
@@ -156,9 +212,23 @@ pub fn no_such_file(file: &Path) -> Error {
         .hint("name a `requirements.txt` of cget, or an `rbuild.ini`")
 }
 
-pub fn local_path() -> Error {
-    Error::new("it is a path on this machine")
-        .hint("use `add_subdirectory`, or give the `url` of its archive")
+/// cget knows a package by the name under which it would install it: its alias, or else its address without the
+/// scheme, or its repository without the revision.
+pub fn name_in_cget(source: &str) -> String {
+    let name = match split_alias(source) {
+        (Some(alias), _) => alias,
+        (None, address) => match address.split_once("://") {
+            Some((_, rest)) => rest,
+            None => {
+                let repository = address.split('@').next().unwrap_or(address);
+                let twice = repository
+                    .split_once('/')
+                    .filter(|(owner, name)| owner == name);
+                twice.map_or(repository, |(owner, _)| owner)
+            }
+        },
+    };
+    name.to_owned()
 }
 
 pub fn parse_words<P: Parser>(words: Vec<String>) -> Result<P> {

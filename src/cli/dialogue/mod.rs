@@ -9,7 +9,6 @@ mod state;
 mod versions;
 mod windows;
 
-pub use self::requirements::list_in as requirements_in;
 use self::state::Dialogue;
 pub use self::state::not_followed_in_words;
 use super::session::Session;

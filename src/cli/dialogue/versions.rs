@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use super::gpus::processor;
 use super::state::Dialogue;
+use crate::authoring::import::versions_in_list;
 use crate::cli::prompt;
 use crate::cli::session::Session;
 use crate::error::{Result, join};
@@ -53,9 +54,26 @@ impl Dialogue<'_> {
         Ok(())
     }
 
-    /// Proposes the newest release. Where ROCm must come whole, it proposes what a request without a version takes, since
-    /// that may have a smaller archive.
+    /// Proposes the release that the project's cget list asks for, or else the newest. Where ROCm must come whole, it
+    /// proposes what a request without a version takes, since that may have a smaller archive.
     fn proposed_offer(&self, name: &Name, offers: &[Offer]) -> Result<usize> {
+        if let Some(listed) =
+            versions_in_list(self.project, &self.catalog, self.session.host).get(name)
+        {
+            for release in self
+                .catalog
+                .releases(name)?
+                .iter()
+                .filter(|own| own.answers(listed))
+            {
+                if let Some(position) = offers
+                    .iter()
+                    .position(|offer| release.answers(&offer.request))
+                {
+                    return Ok(position);
+                }
+            }
+        }
         let Some((plan, whole)) = self.hip_recipe().filter(|(_, own)| own.name == *name) else {
             return Ok(0);
         };

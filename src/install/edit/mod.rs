@@ -4,7 +4,7 @@ mod components;
 mod editor;
 mod removal;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::str::FromStr;
 
 use self::editor::Editor;
@@ -31,6 +31,8 @@ pub struct Edit {
     pub libraries: Vec<LibraryEdit>,
     /// These are whole lines for `[packages]`, as an import gives them.
     pub requests: Vec<(Name, Request)>,
+    /// These are the new files that those lines name, with their text.
+    pub files: BTreeMap<String, String>,
     pub add_components: Vec<Name>,
     pub profile: Option<Profile>,
     /// These lists are as they were typed, perhaps with `auto`.
@@ -107,6 +109,9 @@ impl Edit {
         }
         for (name, request) in &self.requests {
             editor.change(Change::Package(name.clone(), request.clone()))?;
+        }
+        for (path, text) in &self.files {
+            editor.project.add_file(path, text);
         }
         editor.change_settings()?;
         if let Some(profile) = self.profile {

@@ -1,0 +1,17 @@
+# Installs only headers: those in INCLUDE_DIR, or else the folder HEADER_DIR, or else those at the top of the sources.
+cmake_minimum_required(VERSION 3.16)
+project(headers NONE)
+
+if(NOT DEFINED INCLUDE_DIR)
+  set(INCLUDE_DIR include)
+endif()
+set(header_name "\\.(h|hh|hpp|hxx|ipp|tcc)$")
+if(IS_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}/${INCLUDE_DIR}")
+  install(DIRECTORY "${INCLUDE_DIR}/" TYPE INCLUDE FILES_MATCHING REGEX "${header_name}")
+elseif(DEFINED HEADER_DIR)
+  install(DIRECTORY "${HEADER_DIR}" TYPE INCLUDE FILES_MATCHING REGEX "${header_name}")
+else()
+  file(GLOB headers LIST_DIRECTORIES false "${CMAKE_CURRENT_SOURCE_DIR}/*")
+  list(FILTER headers INCLUDE REGEX "${header_name}")
+  install(FILES ${headers} TYPE INCLUDE)
+endif()
