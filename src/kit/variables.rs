@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use crate::error::{Error, Result};
 use crate::host::slashed;
+use crate::toolchain::quote::cmake_word;
 
 /// This holds lists, by their names after `KITPIN_`.
 #[derive(Default)]
@@ -51,22 +52,8 @@ impl Variables {
                 .about(value)
                 .hint("write the value without it"));
             }
-            text += &format!("set(KITPIN_{name} {})\n", quote(&values.join(";")));
+            text += &format!("set(KITPIN_{name} {})\n", cmake_word(&values.join(";")));
         }
         Ok(text)
     }
-}
-
-/// Makes a quoted argument that stays text.
-fn quote(value: &str) -> String {
-    let mut quoted = String::from('"');
-    for c in value.chars() {
-        match c {
-            '"' | '\\' | '$' | '@' => quoted.extend(['\\', c]),
-            '\n' => quoted += r"\n",
-            '\r' => quoted += r"\r",
-            _ => quoted.push(c),
-        }
-    }
-    quoted + "\""
 }

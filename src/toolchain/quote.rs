@@ -1,4 +1,4 @@
-//! Quotes text as one word of a shell.
+//! Quotes text as one word of a shell or of CMake.
 
 use crate::error::{Error, Result};
 
@@ -45,4 +45,18 @@ pub fn powershell_word(text: &str) -> String {
         _ => format!("$([char]{unit:#x})"),
     };
     format!("\"{}\"", text.encode_utf16().map(unit).collect::<String>())
+}
+
+/// Makes a quoted argument of CMake that stays text.
+pub fn cmake_word(value: &str) -> String {
+    let mut quoted = String::from('"');
+    for c in value.chars() {
+        match c {
+            '"' | '\\' | '$' | '@' => quoted.extend(['\\', c]),
+            '\n' => quoted += r"\n",
+            '\r' => quoted += r"\r",
+            _ => quoted.push(c),
+        }
+    }
+    quoted + "\""
 }
