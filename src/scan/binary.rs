@@ -1,5 +1,6 @@
 //! ELF, COFF and PE files and archives of them. Only headers and a few small sections are read.
 
+use std::collections::BTreeSet;
 use std::error::Error;
 use std::fs::File;
 use std::io;
@@ -173,6 +174,7 @@ fn read_object<'a, R: ReadRef<'a>>(
         match *section {
             ".drectve" => runtime::read_directives(&content.head(16 << 20), unit),
             ".dynstr" => unit.is_python_extension = has_python_entry(name, *content),
+            ".comment" => unit.compilers = compilers_in(&content.head(4 << 10)),
             ".note" => note = Some(*content),
             _ => {}
         }
@@ -195,6 +197,17 @@ fn read_object<'a, R: ReadRef<'a>>(
         _ => Ok(()),
     }
     .map_err(|error| error.to_string())
+}
+
+/// The section has one text for each tool. lld signs it too.
+fn compilers_in(comment: &[u8]) -> BTreeSet<String> {
+    let texts = comment
+        .split(|byte| *byte == 0)
+        .map(String::from_utf8_lossy);
+    let compilers = texts.filter(|text| !text.is_empty() && !text.starts_with("Linker:"));
+    compilers
+        .map(|text| text.replace(char::is_control, " "))
+        .collect()
 }
 
 /// Python starts `core.abi3.so` by calling `PyInit_core`.

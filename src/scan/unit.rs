@@ -28,6 +28,8 @@ pub struct Unit {
     pub unreadable_gpu_code: Option<String>,
     #[serde(skip)]
     pub kpack: Option<Kpack>,
+    /// These compilers have signed an ELF file's `.comment` section. A program also has that of the C library's start-up code.
+    pub compilers: BTreeSet<String>,
     pub runtimes: BTreeSet<Crt>,
     pub iterator_debug_level: Option<u8>,
     /// These are the keys and values of its `/FAILIFMISMATCH` directives. All objects of one link must agree on each key.
