@@ -128,6 +128,11 @@ impl Log {
         // Ninja lets its other jobs finish after one has failed, and their warnings would push the failure out of sight.
         let (words, excerpt) = match output.find("\nFAILED: ") {
             Some(start) => ("the log shows", failed_job(&output[start + 1..])),
+            // Make does the same.
+            None if output.contains(": *** ") => (
+                "the log shows",
+                from_first_error(&Vec::from_iter(output.lines().skip(1))),
+            ),
             None => (
                 "the log ends with",
                 process::last_lines(&output, LINES_SHOWN),
@@ -150,16 +155,22 @@ fn failed_job(output: &str) -> String {
             .skip(1)
             .take_while(|line| ninja_progress(line).is_none()),
     );
-    let first_error = printed.iter().position(|line| line.contains("error"));
-    let start = first_error
-        .unwrap_or(printed.len())
-        .min(printed.len().saturating_sub(LINES_SHOWN));
-    join_with(
-        heading
-            .iter()
-            .chain(printed[start..].iter().take(LINES_SHOWN)),
-        "\n",
+    format!(
+        "{}\n{}",
+        heading.unwrap_or_default(),
+        from_first_error(&printed)
     )
+}
+
+/// Returns as many lines as are shown. They start at the first error, or are the last ones.
+fn from_first_error(lines: &[&str]) -> String {
+    let first_error = lines
+        .iter()
+        .position(|line| line.contains("error:") || line.contains("error "));
+    let start = first_error
+        .unwrap_or(lines.len())
+        .min(lines.len().saturating_sub(LINES_SHOWN));
+    join_with(lines[start..].iter().take(LINES_SHOWN), "\n")
 }
 
 /// Reads the progress from a line that starts with `[done/total]`.

@@ -13,6 +13,10 @@ const ADD_A_LINE: &str = "a source build finds another package only if it lists 
 const TAKE_THE_MACHINES: &str = "or write `system = true` in the line or manifest of this one, which lets it use what the \
     machine has, and keeps it out of the build cache";
 
+const NO_DOWNLOAD_FOR_MESON: &str = "subproject downloading is disabled";
+/// Ninja, CMake, Meson and `configure` start the report of a failure with these words.
+const FAILURE_STARTS: [&str; 4] = ["FAILED: ", "CMake Error", "ERROR: ", "configure: error: "];
+
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 enum Thing {
     Header,
@@ -24,7 +28,7 @@ enum Thing {
 }
 
 /// Each tool reports a missing thing with its name between these two texts. An empty text is the end of the line.
-const REPORTS: [(&str, &str, Thing); 18] = [
+const REPORTS: [(&str, &str, Thing); 23] = [
     ("fatal error: '", "' file not found", Thing::Header),
     (
         "fatal error: ",
@@ -40,6 +44,11 @@ const REPORTS: [(&str, &str, Thing); 18] = [
     ("Package '", "', required by", Thing::Package),
     ("Package '", "' not found", Thing::Package),
     ("No package '", "' found", Thing::Package),
+    ("Dependency \"", "\" not found", Thing::Package),
+    ("ERROR: Program '", "' not found", Thing::Program),
+    (" library '", "' not found", Thing::Library),
+    (" header '", "' not ", Thing::Header),
+    ("]: ", ": No such file", Thing::Program),
     ("using the following names: ", "", Thing::File),
     ("using the following files: ", "", Thing::Header),
     ("env: '", "': No such file", Thing::Program),
@@ -58,7 +67,14 @@ pub fn explain_failure(error: Error, output: &str, is_sealed: bool) -> Error {
         if output.contains("Permission denied") {
             return error.hint("a source build can write only in its own folder; change that with its `options` or `patches`");
         }
-        return if is_sealed && output.contains("NOTFOUND") {
+        if output.contains(NO_DOWNLOAD_FOR_MESON) {
+            return error
+                .context("it downloads a subproject, and a source build has no network")
+                .hint(ADD_A_LINE);
+        }
+        return if is_sealed
+            && (output.contains("NOTFOUND") || output.contains("configure: error: "))
+        {
             error.hint(ADD_A_LINE).hint(TAKE_THE_MACHINES)
         } else {
             error
@@ -99,7 +115,9 @@ pub fn foreign_files(paths: &BTreeSet<PathBuf>) -> Error {
 
 /// Optional things are reported too, before the failure, so the search starts at the error.
 fn last_missing(output: &str) -> Option<(Thing, String)> {
-    let start = output.find("FAILED: ").or(output.find("CMake Error"))?;
+    let start = FAILURE_STARTS.iter().find_map(|words| output.find(words));
+    // Make reports a failed job after all that the job has printed.
+    let start = start.or(output.contains(": *** ").then_some(0))?;
     // CMake wraps its messages, and pkg-config's own words come just before CMake's.
     let before = output[..start]
         .lines()
@@ -199,6 +217,18 @@ mod tests {
             (
                 "CMake Error at a:3:\n  Could not find a package configuration file provided by\n  \"fmt\" with",
                 Some((Thing::Package, "fmt")),
+            ),
+            (
+                "meson.build:2:0: ERROR: Dependency \"zlib\" not found, tried pkgconfig",
+                Some((Thing::Package, "zlib")),
+            ),
+            (
+                "meson.build:2:0: ERROR: C shared or static library 'z' not found",
+                Some((Thing::Library, "z")),
+            ),
+            (
+                "configure: error: Package requirements (ogg) were not met:\n\nPackage 'ogg' not found",
+                Some((Thing::Package, "ogg")),
             ),
             ("CMake Error at a:3 (message):\n  It broke.", None),
         ] {
