@@ -8,7 +8,7 @@ use serde::de::{self, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::origin::{Address, Origin};
-use super::{FolderPath, List, Name, RelPath, Uses, VersionReq, is_default, unique_map};
+use super::{Builder, FolderPath, List, Name, RelPath, Uses, VersionReq, is_default, unique_map};
 use crate::error::{Error, Result};
 
 /// A library that set one of these would differ from the kit, or miss its prefix.
@@ -27,14 +27,16 @@ const OF_THE_KIT: [&str; 12] = [
     "GPU_TARGETS",
 ];
 
-word_enum!(Builder, "a builder" {
-    Cmake = "cmake",
-    Meson = "meson",
-    Autotools = "autotools",
-    Make = "make",
-    /// Only the library's headers are installed, whatever else it has.
-    Headers = "headers",
-});
+const CMAKE_TYPES: [&str; 8] = [
+    "",
+    "BOOL",
+    "FILEPATH",
+    "INTERNAL",
+    "PATH",
+    "STATIC",
+    "STRING",
+    "UNINITIALIZED",
+];
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Library {
@@ -188,7 +190,7 @@ fn line_ends_follow_from_file(hunk: &str) -> bool {
     !has_crlf || expects_crlf && !has_lf
 }
 
-/// Holds CMake cache variables.
+/// Holds what the build system is told, such as CMake cache variables. `true` and `false` are `ON` and `OFF` here.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[serde(transparent)]
 pub struct Options(pub BTreeMap<String, String>);
@@ -202,11 +204,19 @@ pub struct Definition {
 
 impl Definition {
     fn new(typed: &str, value: String) -> Result<Self> {
-        let name = typed.split(':').next().unwrap_or_default().trim();
-        let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-.+/".contains(c);
-        if name.is_empty() || name.starts_with('-') || !name.chars().all(is_plain) {
+        // In Meson, a colon follows the name of a subproject.
+        let name = match typed.split_once(':') {
+            Some((name, kind)) if CMAKE_TYPES.contains(&&*kind.trim().to_uppercase()) => {
+                name.trim()
+            }
+            _ => typed.trim(),
+        };
+        // A flag of `configure` may keep its two dashes.
+        let bare = name.strip_prefix("--").unwrap_or(name);
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-.+/:".contains(c);
+        if bare.is_empty() || bare.starts_with(['-', ':']) || !bare.chars().all(is_plain) {
             return Err(Error::new(format!(
-                "`{}` is not the name of a CMake option",
+                "`{}` is not the name of an option",
                 typed.escape_debug()
             ))
             .hint("write the name alone, without `-D`"));

@@ -4,6 +4,7 @@
 mod text;
 
 mod artifact;
+mod builder;
 mod component_parts;
 mod digest;
 mod folder_path;
@@ -26,13 +27,14 @@ mod version;
 use std::path::Path;
 
 pub use artifact::{Artifact, DigestFrom, Evidence, Format, Source, Stage, Strip};
+pub use builder::Builder;
 pub use component_parts::ComponentParts;
 pub use digest::{ArchiveDigest, Digest};
 pub use folder_path::FolderPath;
 pub use git_address::{GitAddress, GitSource};
 pub use gpu::{GpuList, GpuTarget};
 pub use layout::{Edit, Layout};
-pub use library::{Builder, Definition, Library, LockedLibrary, Patch, SuppliedLists};
+pub use library::{Definition, Library, LockedLibrary, Patch, SuppliedLists};
 pub use list::{List, unique_map};
 pub use name::{Name, RelPath};
 pub use origin::{Address, Origin};

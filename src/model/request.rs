@@ -5,10 +5,10 @@ use std::fmt;
 use serde::de::{self, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::library::{Builder, Library, Needs, Options};
+use super::library::{Library, Needs, Options};
 use super::origin::{Address, DEFAULT_REV, Origin};
 use super::text::Text;
-use super::{Digest, Format, List, Name, RelPath, VersionReq, is_default};
+use super::{Builder, Digest, Format, List, Name, RelPath, VersionReq, is_default};
 use crate::error::{Error, Result};
 
 word_enum!(#[derive(Default)] Profile, "a profile" {
