@@ -27,6 +27,11 @@ const COMPILER_VERSIONS: std::ops::RangeInclusive<u32> = 9..=23;
 const OTHER_GCC: &str = "echo 'error: the build has started a GCC of this machine by its path; let it call `cc` and `c++`, \
     or write `system = true` for it' >&2\nexit 1";
 
+/// pkgconf puts a backslash ahead of each byte of a letter beyond ASCII. That is no longer UTF-8, and Meson stops at it.
+const PRINT_AS_UTF8: &str = r#"status=$?
+[ -z "$answer" ] || printf '%s\n' "$answer" | LC_ALL=C sed 's/\\\([^[:print:][:cntrl:]]\)/\1/g'
+exit $status"#;
+
 /// Returns the folder, which lies beside the kit's. There is none on Windows, which has no links for an ordinary user.
 pub fn link_programs(
     inputs: &BuildInputs,
@@ -156,10 +161,15 @@ fn write_pkg_config(
         .map(|own| own.join(name));
     let own = inputs.find_program(Role::PkgConfig);
     if let Some(program) = own.or_else(|| in_system.find(|path| path.is_file())) {
-        let body = match facts.seal() {
-            Some(seal) => pkg_config_within(&seal.search_roots, &program),
-            None => start(&program),
-        };
+        let mut body = facts
+            .seal()
+            .map(|seal| search_only_within(&seal.search_roots))
+            .unwrap_or_default();
+        if slashed(folder).is_ascii() {
+            body += &start(&program);
+        } else {
+            body += &format!("answer=$({})\n{PRINT_AS_UTF8}", start(&program));
+        }
         write_script(&folder.join(name), &body)?;
     }
     let mut links = vec![folder.join("pkgconf")];
@@ -209,8 +219,8 @@ fn stand_in(name: &str, record: &Path) -> String {
     format!("{answers}\necho {name} >>{record}\necho sh: {name}: not found >&2\nexit 127")
 }
 
-/// A build may add the machine's folders to pkg-config's search path, so a script takes them out again.
-fn pkg_config_within(roots: &[PathBuf], program: &Path) -> String {
+/// A build may add the machine's folders to pkg-config's search path, so these lines of a script take them out again.
+fn search_only_within(roots: &[PathBuf]) -> String {
     let patterns = join_with(
         roots
             .iter()
@@ -220,7 +230,6 @@ fn pkg_config_within(roots: &[PathBuf], program: &Path) -> String {
     format!(
         "set -f; IFS=:; kept=\n\
         for folder in $PKG_CONFIG_PATH $PKG_CONFIG_LIBDIR; do case $folder in {patterns} | [!/]*) kept=${{kept:+$kept:}}$folder ;; esac; done\n\
-        PKG_CONFIG_PATH=$kept PKG_CONFIG_LIBDIR=/dev/null {}",
-        start(program)
+        export PKG_CONFIG_PATH=\"$kept\" PKG_CONFIG_LIBDIR=/dev/null\n"
     )
 }
