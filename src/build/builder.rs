@@ -12,7 +12,7 @@ use super::{build_types, library, system};
 use crate::error::{Error, Result, join, join_with};
 use crate::host::{pending, slashed_in};
 use crate::kit::FOUND_PACKAGES_FILE;
-use crate::model::{Layout, RelPath};
+use crate::model::{Builder, Layout, RelPath};
 use crate::scan;
 use crate::store::Relocation;
 
@@ -75,12 +75,14 @@ fn run_passes(run: &mut Run, findings: &mut Findings) -> Result<Vec<Pass>> {
         } else {
             Pass::Tools
         };
-        system::run_pass(run, pass, &arguments)?;
+        system::run_pass(run, Builder::Cmake, pass, &arguments)?;
         for tool in tools {
             collect(run, pass, tool, findings)?;
         }
     }
-    build_types::build_each(run, |run, pass| system::run_pass(run, pass, &arguments))
+    build_types::build_each(run, |run, pass| {
+        system::run_pass(run, Builder::Cmake, pass, &arguments)
+    })
 }
 
 /// Takes what a pass has installed at `part` into the tree.

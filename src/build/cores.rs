@@ -23,7 +23,7 @@ struct State {
     is_stopped: bool,
 }
 
-/// These cores are reserved for one run of Ninja. They go back on drop.
+/// These cores are reserved for one run of Ninja or Make. They go back on drop.
 pub struct ReservedCores<'a> {
     cores: &'a Cores,
     count: usize,
@@ -88,11 +88,13 @@ impl ReservedCores<'_> {
     /// With the whole machine, Ninja chooses: it runs a few more jobs than there are cores. A share of the machine gets one
     /// more job too, which uses the core of another build that is configuring or has ended. A user's limit holds exactly.
     pub fn ninja_flag(&self) -> Option<String> {
-        match self.cores.limit {
-            Some(_) => Some(format!("-j{}", self.count)),
-            None if self.count == self.cores.total() => None,
-            None => Some(format!("-j{}", self.count + 1)),
-        }
+        let has_machine = self.cores.limit.is_none() && self.count == self.cores.total();
+        (!has_machine).then(|| self.make_flag())
+    }
+
+    /// Make runs one job unless it is told a number.
+    pub fn make_flag(&self) -> String {
+        format!("-j{}", self.count + usize::from(self.cores.limit.is_none()))
     }
 }
 

@@ -10,7 +10,7 @@ use crate::host::msvc::Sysroot;
 use crate::host::slashed;
 use crate::kit::{Kit, MachineTools, SystemCompiler};
 use crate::model::{
-    BuildStep, BuildType, Builder, Digest, Driver, GpuList, HostCompiler, List, Name, Patch,
+    BuildStep, BuildType, Digest, Driver, GpuList, HostCompiler, List, LockedLibrary, Name,
     Platform, Recipe, RelPath, Role, Rpath, Runtime, Settings, Target, Use, Version,
 };
 use crate::plan::DEFAULT_KIT;
@@ -63,8 +63,9 @@ pub(super) struct RecipeContent {
 #[derive(Clone, Debug)]
 pub(super) struct LibraryContent {
     pub version: Version,
-    pub header_only: bool,
-    pub patches: Vec<Patch>,
+    pub locked: LockedLibrary,
+    /// These are the packages that it names under `needs`, and theirs. Each comes ahead of those that it needs itself.
+    pub linked_needs: Vec<Name>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -141,8 +142,8 @@ impl BuildInputs {
                 has_device_code,
                 library: recipe.library.as_ref().map(|library| LibraryContent {
                     version: recipe.version.clone(),
-                    header_only: library.stated_builder() == Some(Builder::Headers),
-                    patches: library.patch.clone(),
+                    locked: library.clone(),
+                    linked_needs: plan.named_needs(&recipe.name).cloned().collect(),
                 }),
             },
             builder: BUILDER_VERSION,

@@ -9,6 +9,7 @@ use super::pass::Pass;
 use super::site::BuildSite;
 use crate::error::Result;
 use crate::host::files;
+use crate::model::Name;
 
 /// A run is a build that is under way.
 pub struct Run<'a> {
@@ -39,5 +40,13 @@ impl<'a> Run<'a> {
             lacked_programs: BTreeSet::new(),
             found_packages: BTreeSet::new(),
         })
+    }
+
+    /// `words` go on from the library's name.
+    pub fn warn(&self, library: &Name, words: &str) {
+        let log = self.log.path().display();
+        self.site
+            .report
+            .warn(&format!("`{library}` {words} (log: `{log}`)"));
     }
 }

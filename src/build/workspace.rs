@@ -4,15 +4,17 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use super::direct_calls;
 use super::environment::{self, Variables};
 use super::inputs::{BuildInputs, Compiler};
 use super::pass::Pass;
 use super::seal::{self, Machine};
 use super::site::BuildSite;
+use super::store_link::StoreLink;
 use crate::error::{Error, Result};
-use crate::host::{files, slashed_in};
+use crate::host::{files, slashed, slashed_in};
 use crate::kit::{self, Environment};
-use crate::model::{GpuList, HostCompiler, Layout, Role, Target};
+use crate::model::{Builder, GpuList, HostCompiler, Layout, Target};
 use crate::toolchain::seal::Watch;
 use crate::toolchain::{Facts, Package, Toolchain};
 
@@ -27,6 +29,8 @@ pub struct Workspace {
     pub folder: PathBuf,
     pub toolchain: Toolchain,
     pub watch: Watch,
+    /// Autotools and Make know the store by this link, if its own path would break them.
+    pub store_link: Option<StoreLink>,
     variables: Variables,
     /// The variables name this folder, which goes when it is dropped.
     _temporary: Option<tempfile::TempDir>,
@@ -38,6 +42,7 @@ impl Workspace {
         site: &BuildSite,
         inputs: &BuildInputs,
         pass: Pass,
+        builder: Builder,
         sources: &[PathBuf],
     ) -> Result<Self> {
         let folder = pass.workspace(site.scratch);
@@ -50,7 +55,18 @@ impl Workspace {
         }
         let mut facts = facts_for(inputs, pass, &home, &site.proxy)?;
         let machine = Machine::for_pass(inputs, pass)?;
+        let store_link = match (builder, site.prefix.parent()) {
+            (Builder::Autotools | Builder::Make, Some(prefixes)) => StoreLink::make(prefixes)?,
+            _ => None,
+        };
         let watch = Watch {
+            direct_calls: direct_calls::of(
+                builder,
+                inputs,
+                pass,
+                site.scratch,
+                store_link.as_ref(),
+            ),
             record: folder.join(".record"),
             seal: machine.seal(&facts, site.scratch, &folder)?,
         };
@@ -61,6 +77,7 @@ impl Workspace {
                 if pass.makes_tools() { Pass::Main } else { pass },
                 site.scratch,
             ),
+            build_type: pass.build_type(inputs),
             watch: watch.clone(),
             machine_compilers: machine.compilers(&watch),
         });
@@ -80,7 +97,14 @@ impl Workspace {
         let activation = Environment::of(&facts, &toolchain, &kit_folder);
         let mut variables = environment::of(&activation, inputs, pass, &home, path)?;
         let temporary = seal::add_variables(&facts, &folder, &mut variables)?;
+        if watch.direct_calls.is_some() {
+            direct_calls::add_variables(inputs, pass, &mut variables);
+        }
+        if let Some(link) = &store_link {
+            link.respell_variables(&mut variables, &folder.join(".pkgconfig"))?;
+        }
         Ok(Self {
+            store_link,
             pass,
             folder,
             toolchain,
@@ -90,14 +114,25 @@ impl Workspace {
         })
     }
 
-    /// Makes the command that starts CMake or Ninja here.
-    pub fn command(&self, inputs: &BuildInputs, role: Role) -> Result<Command> {
-        let mut command = Command::new(inputs.program(role)?);
+    /// Makes a command that runs in `folder` with the build's environment.
+    pub fn command(&self, program: &Path, folder: &Path) -> Command {
+        let mut command = Command::new(self.spelled(program));
         command
-            .current_dir(&self.folder)
+            .current_dir(folder)
             .env_clear()
             .envs(&self.variables);
-        Ok(command)
+        if self.store_link.is_some() {
+            command.env("PWD", self.spelled(folder));
+        }
+        command
+    }
+
+    /// Returns a path as the build is to be told it.
+    pub fn spelled(&self, path: &Path) -> String {
+        match &self.store_link {
+            Some(link) => link.respell(&slashed(path)),
+            None => slashed(path),
+        }
     }
 }
 

@@ -2,8 +2,9 @@
 
 use super::installer::Installer;
 use super::schedule::{ArchiveSet, unpack_all};
-use crate::build::read_uses;
+use crate::build::{prepare, read_uses};
 use crate::error::Result;
+use crate::model::origin::SOURCES;
 use crate::model::{Layout, Recipe};
 use crate::upstream::Upstream;
 
@@ -19,6 +20,14 @@ pub(super) fn read_sources(
     let _lock = store.lock_prefix(&set.id, &**report)?;
     for unpacked in unpack_all(installer, &installer.fetcher()?, &[set])? {
         unpacked.tree.finish(&Layout::default())?;
+        if let (Some(library), [step]) = (&recipe.library, &recipe.build[..]) {
+            // A patch that does not apply stops the build, whose error says more and names a log.
+            let _ = prepare(
+                library,
+                &unpacked.staging.path().join(SOURCES),
+                &step.dir_in_sources(),
+            );
+        }
         upstream.learn_uses(
             recipe.content(),
             read_uses(recipe, unpacked.staging.path())?,

@@ -48,6 +48,8 @@ pub fn outputs_for_source_build(
     folder: &Path,
 ) -> Result<Vec<Output>> {
     let mut outputs = pkg_config::outputs(facts, folder)?;
+    let machine_file = meson::render(facts, toolchain, folder);
+    outputs.push(Output::Write(folder.join(meson::FILE), machine_file));
     outputs.extend(outputs_for_building(facts, toolchain, folder)?);
     Ok(outputs)
 }

@@ -7,8 +7,8 @@ use super::{compilers, pkg_config};
 use crate::error::join;
 use crate::host::slashed;
 use crate::model::{Driver, Role, Runtime, Target};
-use crate::toolchain::Facts;
 use crate::toolchain::flags::in_kit_folder;
+use crate::toolchain::{Facts, Prefix};
 use crate::toolchain::{Toolchain, entry_points};
 
 pub const FILE: &str = "meson.ini";
@@ -34,7 +34,8 @@ pub fn render(facts: &Facts, toolchain: &Toolchain, kit_folder: &Path) -> String
         };
     }
 
-    let prefixes = Vec::from_iter(facts.linked_prefixes().map(|own| own.path.clone()));
+    let searched = |own: &Prefix| facts.debug_folder_in_use(own).unwrap_or(own.path.clone());
+    let prefixes = Vec::from_iter(facts.linked_prefixes().map(searched));
     text += "\n[built-in options]\n";
     for (name, folders) in [
         (
@@ -58,11 +59,31 @@ pub fn render(facts: &Facts, toolchain: &Toolchain, kit_folder: &Path) -> String
         // This folder takes the place of pkg-config's own, whose libraries are for this machine.
         let folder = quoted(&slashed(&kit_folder.join(pkg_config::FOLDER)));
         text += &format!("\n[properties]\npkg_config_libdir = [{folder}]\n");
+        // Otherwise a source build's checks would differ on a machine that starts Windows programs through wine.
+        if facts.package.is_some() {
+            text += "needs_exe_wrapper = true\n";
+        }
         let triple = Target(facts.target()).to_string();
         let processor = triple.split('-').next().unwrap_or_default();
         text += &format!(
             "\n[host_machine]\nsystem = 'windows'\ncpu_family = '{processor}'\ncpu = '{processor}'\nendian = 'little'\n"
         );
+    }
+    text + &sealed_cmake_searches(facts)
+}
+
+/// Meson looks for a dependency with CMake too, which in a sealed source build must find nothing of the machine.
+fn sealed_cmake_searches(facts: &Facts) -> String {
+    let Some(seal) = facts.seal().filter(|seal| !seal.search_roots.is_empty()) else {
+        return String::new();
+    };
+    let roots = seal.search_roots.iter().cloned().chain(facts.sysroot());
+    let roots = join(roots.map(|root| quoted(&slashed(&root))));
+    let mut text = format!("\n[cmake]\nCMAKE_FIND_ROOT_PATH = [{roots}]\n");
+    // Below a root, the prefix `/` is a store's whole folder of packages.
+    text += &format!("CMAKE_SYSTEM_IGNORE_PREFIX_PATH = [{roots}]\n");
+    for kind in ["PROGRAM", "LIBRARY", "INCLUDE", "PACKAGE"] {
+        text += &format!("CMAKE_FIND_ROOT_PATH_MODE_{kind} = 'ONLY'\n");
     }
     text
 }

@@ -6,6 +6,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::origin::SOURCES;
 use super::{
     Artifact, ComponentParts, Digest, Driver, Layout, List, LockedLibrary, Name, Platform, RelPath,
     Role, Stage, Use, Uses, Version, VersionReq, is_default,
@@ -149,7 +150,10 @@ impl Recipe {
     /// Returns what its source build takes from the kit. A stated `device-code` outweighs what its sources look like.
     pub fn uses(&self) -> Uses {
         let mut uses = match &self.library {
-            Some(library) => library.uses.clone().unwrap_or(Use::ASSUMED.into()),
+            Some(library) => library
+                .uses
+                .clone()
+                .unwrap_or_else(|| Use::assumed(library.builder)),
             None if !self.is_source_build() => return Uses::new(),
             None if self.claims(Role::Protoc) => [Use::Cmake, Use::Compiler].into(),
             None => [
@@ -320,4 +324,11 @@ pub struct BuildStep {
     /// Further variables that make it build the package's `tools`, where no `tool` artifact serves the host.
     #[serde(default, skip_serializing_if = "is_default")]
     pub tool_options: BTreeMap<String, String>,
+}
+
+impl BuildStep {
+    /// Returns the folder of a library's build file, counted from the top of its sources.
+    pub fn dir_in_sources(&self) -> RelPath {
+        self.dir.below(&RelPath::known(SOURCES)).unwrap_or_default()
+    }
 }

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use super::Builder;
+
 word_enum!(Use, "a use of the kit" {
     /// It is a CMake project.
     Cmake = "cmake",
@@ -28,15 +30,29 @@ word_enum!(Use, "a use of the kit" {
 pub type Uses = BTreeSet<Use>;
 
 impl Use {
-    /// A library whose sources have not been read counts as a CMake project that uses all of the kit.
-    pub const ASSUMED: [Self; 6] = [
-        Self::Cmake,
-        Self::Compiler,
-        Self::Hip,
-        Self::RocmLibraries,
-        Self::RocmTools,
-        Self::Protoc,
-    ];
+    /// A library whose sources have not been read counts as using all of the kit, and as a CMake project unless its line
+    /// names another builder.
+    pub fn assumed(stated: Option<Builder>) -> Uses {
+        let of_kit = [
+            Self::Compiler,
+            Self::Hip,
+            Self::RocmLibraries,
+            Self::RocmTools,
+            Self::Protoc,
+        ];
+        let tools = Self::tools_of(stated.unwrap_or(Builder::Cmake));
+        tools.iter().copied().chain(of_kit).collect()
+    }
+
+    /// Lists what every build with this builder uses.
+    pub fn tools_of(builder: Builder) -> &'static [Self] {
+        match builder {
+            Builder::Cmake => &[Self::Cmake],
+            Builder::Meson => &[Self::Meson, Self::PkgConfig, Self::Compiler],
+            Builder::Autotools | Builder::Make => &[Self::Make, Self::PkgConfig, Self::Compiler],
+            Builder::Headers => &[],
+        }
+    }
 
     /// A package's headers and CMake files lead the builds that need it to what it uses itself.
     pub fn is_inherited(self) -> bool {

@@ -6,7 +6,7 @@ use super::kit_plan::{Plan, source_builds};
 use super::request::KitRequest;
 use crate::error::{Error, Result, join};
 use crate::model::gpu::{Chip, unknown_target};
-use crate::model::{HostCompiler, Name, Os, Platform, Recipe, Role, Rule, Target, Version};
+use crate::model::{HostCompiler, Name, Os, Platform, Recipe, Role, Rule, Target, Use, Version};
 
 impl KitRequest {
     /// Refuses what no choice of versions could fix.
@@ -61,6 +61,7 @@ impl Plan {
         self.check_sysroot()?;
         self.check_gpus()?;
         self.check_build_tools()?;
+        self.check_builders()?;
         self.check_bundled_names()?;
         self.check_rules()
     }
@@ -188,6 +189,21 @@ impl Plan {
                         "give `{holder}` prebuilt artifacts, and no need that is built from source"
                     )));
                 }
+            }
+        }
+        Ok(())
+    }
+
+    /// Makefiles and `configure` scripts are written for a POSIX shell and for compilers that work as GCC does.
+    fn check_builders(&self) -> Result<()> {
+        for build in source_builds(&self.recipes).filter(|_| self.target().is_windows()) {
+            let uses = |used| self.uses(&build.name, used);
+            if uses(Use::Make) && !uses(Use::Cmake) && !uses(Use::Meson) {
+                return Err(Error::new(format!("`{}` cannot be built for Windows", build.name))
+                    .cause("it is built by autotools or Make, which do not know Microsoft's runtime and libraries")
+                    .about(&build.name)
+                    .hint("if its sources also have CMake or Meson files, name those with `dir` or `builder`")
+                    .hint("otherwise write a CMake file for it, and name that under `cmakelists`"));
             }
         }
         Ok(())

@@ -149,6 +149,19 @@ impl Plan {
         source_builds(&self.recipes).find(|build| build_tools::is_required_by(role, build))
     }
 
+    /// Lists the packages that one names under `needs`, and theirs, in the order in which a linker wants their libraries.
+    pub fn named_needs(&self, package: &Name) -> impl Iterator<Item = &Name> {
+        let mut wanted = BTreeSet::from([package]);
+        let mut needs = Vec::new();
+        for recipe in self.recipes.iter().rev() {
+            if wanted.contains(&recipe.name) {
+                wanted.extend(recipe.needs.keys());
+                needs.push(&recipe.name);
+            }
+        }
+        needs.into_iter().skip(1)
+    }
+
     /// Tells whether a source build sees the holder of a role.
     pub fn is_seen_by(&self, role: Role, build: &Name) -> bool {
         self.roles

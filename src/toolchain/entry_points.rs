@@ -95,12 +95,17 @@ pub(super) fn of(facts: &Facts) -> BTreeMap<String, EntryPoint> {
             found.push((name, Some(EntryPoint::MachineCompiler)));
         }
     }
-    if is_source_build && !is_for_windows {
+    let has_named_compilers = is_source_build && !is_for_windows || facts.direct_calls().is_some();
+    if has_named_compilers {
         found.push(("clang", compiler(Tool::Clang, "clang")));
         found.push(("clang++", compiler(Tool::Clang, "clang-cxx")));
     }
+    if has_named_compilers && is_for_windows {
+        let name = Role::WindowsCompiler.tool();
+        found.push((name, compiler(Tool::ClangCl, name)));
+    }
     let hipcc = rocm_program(facts, "hipcc").map(|path| EntryPoint::Compiler(Tool::Hipcc, path));
-    if is_source_build && !is_for_windows {
+    if has_named_compilers {
         found.push(("hipcc", hipcc.clone()));
     }
     // A source build gets no others, because it would write the path of its scratch folder into what it installs.

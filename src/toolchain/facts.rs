@@ -5,12 +5,14 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use super::direct_calls::DirectCalls;
 use super::seal::{MachineCompiler, Seal, Watch};
 use crate::error::Result;
 use crate::host::msvc::Sysroot;
 use crate::host::slashed;
 use crate::model::{
-    Digest, HostCompiler, Layout, List, Name, Platform, RelPath, Role, Rpath, Settings, Version,
+    BuildType, Digest, HostCompiler, Layout, List, Name, Platform, RelPath, Role, Rpath, Settings,
+    Version,
 };
 use crate::plan::DEFAULT_KIT;
 
@@ -48,6 +50,7 @@ pub struct Package {
     pub part: RelPath,
     /// They are here until then.
     pub installed: PathBuf,
+    pub build_type: BuildType,
     pub watch: Watch,
     /// These compile C and C++, where the kit does not.
     pub machine_compilers: Option<[MachineCompiler; 2]>,
@@ -116,6 +119,17 @@ impl Facts {
     /// This is `None` in a project's own kit, and in a source build that may see the machine.
     pub fn seal(&self) -> Option<&Seal> {
         self.package.as_ref()?.watch.seal.as_ref()
+    }
+
+    /// This is set in a source build whose build system calls the compilers by their names.
+    pub fn direct_calls(&self) -> Option<&DirectCalls> {
+        self.package.as_ref()?.watch.direct_calls.as_ref()
+    }
+
+    /// Returns the prefix's folder for Debug, if it has one and this is a source build of that type.
+    pub fn debug_folder_in_use(&self, prefix: &Prefix) -> Option<PathBuf> {
+        let is_debug = self.package.as_ref()?.build_type == BuildType::Debug;
+        prefix.debug_folder().filter(|_| is_debug)
     }
 
     /// Returns the folder that has the C library for Linux, unless the compiler is to search the machine.

@@ -119,8 +119,15 @@ impl Flags {
         for folder in facts.library_folders() {
             self.libraries.push(format!("-L{}", slashed(&folder)));
         }
-        for folder in facts.rpath_folders() {
-            let words = ["-Xlinker", "-rpath", "-Xlinker", &slashed(&folder)];
+        let mut rpaths = Vec::from_iter(facts.rpath_folders().iter().map(|own| slashed(own)));
+        rpaths.extend(
+            facts
+                .direct_calls()
+                .into_iter()
+                .flat_map(|calls| calls.rpaths.clone()),
+        );
+        for folder in rpaths {
+            let words = ["-Xlinker", "-rpath", "-Xlinker", &folder];
             self.rpaths.extend(words.map(String::from));
         }
         // Otherwise AMD's clang and hipcc add ROCm's folder to every program's search path.

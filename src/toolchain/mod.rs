@@ -2,6 +2,7 @@
 //! `doctor`, source builds and the compiler proxy all read that one value, and work out no flag of their own.
 
 mod compiler_command;
+mod direct_calls;
 pub mod entry_points;
 mod facts;
 pub mod flags;
@@ -19,6 +20,7 @@ pub mod variables;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+pub use direct_calls::DirectCalls;
 pub use facts::{DEBUG_FOLDER, DEBUG_TARGETS_FILE, Facts, Package, Prefix};
 use serde::{Deserialize, Serialize};
 
@@ -123,6 +125,10 @@ impl Toolchain {
             .collect()
     }
 
+    fn direct_calls(&self) -> Option<&DirectCalls> {
+        self.watch.as_ref()?.direct_calls.as_ref()
+    }
+
     fn flags_in(&self, driver: Driver) -> &Flags {
         match &self.cl_flags {
             Some(flags) if driver == Driver::Cl => flags,
@@ -132,6 +138,9 @@ impl Toolchain {
 
     /// Gives a command the flags that it has a use for. `gpus` are the targets to build for, with commas.
     fn add_flags(&self, invocation: &mut Invocation, gpus: &str, kit_folder: &Path) {
+        if let Some(calls) = self.direct_calls() {
+            calls.add_compile_flags(invocation);
+        }
         let (tool, links) = (invocation.tool, invocation.links());
         let flags = self.flags_in(invocation.driver());
         let mut trailing = Vec::new();

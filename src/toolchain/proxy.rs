@@ -82,7 +82,10 @@ impl Proxy {
         })
     }
 
-    fn run(&self, words: Vec<OsString>) -> Result<i32> {
+    fn run(&self, mut words: Vec<OsString>) -> Result<i32> {
+        if let Some(calls) = self.toolchain.direct_calls() {
+            words = calls.with_real_paths(words);
+        }
         // A user's own link to an entry point may have any name.
         let follow = |link: &PathBuf| Some(link.with_file_name(link.read_link().ok()?));
         let links = std::iter::successors(Some(self.called_as.clone()), follow).take(MOST_LINKS);

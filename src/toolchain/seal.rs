@@ -8,6 +8,7 @@ use std::path::{Component, Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::compiler_command::CompilerCommand;
+use super::direct_calls::DirectCalls;
 use super::invocation::{Argument, Invocation, Meaning, Tool};
 use crate::error::{Error, Result, if_found};
 use crate::host::{files, slashed};
@@ -41,6 +42,8 @@ pub struct Watch {
     pub record: PathBuf,
     /// This is `None` for a build that may see the machine.
     pub seal: Option<Seal>,
+    /// This is `None` for CMake, which takes all from the toolchain file.
+    pub direct_calls: Option<DirectCalls>,
 }
 
 /// What a sealed build may read.
@@ -106,7 +109,8 @@ impl Watch {
             seal.redirect_folder(argument, &here);
         }
         seal.redirect_variables(&mut command, &here);
-        self.check(seal, named_files(&command.invocation), &here)?;
+        let is_check = is_configure_check(&command.invocation, &here);
+        self.check(seal, named_files(&command.invocation), &here, is_check)?;
         if command.invocation.sources().next().is_none() {
             return run(command);
         }
@@ -126,7 +130,7 @@ impl Watch {
         for rule in own_rule.into_iter().chain([by_gcc]).filter(|_| is_gcc) {
             read.extend(files_in_rule(&read_if_file(&rule)?));
         }
-        self.check(seal, read, &here).map(|()| code)
+        self.check(seal, read, &here, is_check).map(|()| code)
     }
 
     /// Returns what the proxy has recorded so far.
@@ -136,13 +140,13 @@ impl Watch {
         Ok(events.map_while(Result::ok).collect())
     }
 
-    fn check(&self, seal: &Seal, paths: Vec<PathBuf>, here: &Path) -> Result<()> {
+    fn check(&self, seal: &Seal, paths: Vec<PathBuf>, here: &Path, is_check: bool) -> Result<()> {
         let Some(foreign) = paths.iter().find_map(|path| seal.foreign(&here.join(path))) else {
             return Ok(());
         };
         let error = Error::new(format!("`{}` is a file of this machine", foreign.display()));
-        // A check of CMake's fails just as it would on a machine without the file.
-        if !is_cmakes_check(here) {
+        // A check fails just as it would on a machine without the file.
+        if !is_check {
             self.note(&Event::ForeignFile(foreign))?;
         }
         Err(error.hint("a source build may read only its own files and those of its needs"))
@@ -152,7 +156,7 @@ impl Watch {
         let mut sources = invocation
             .sources()
             .map(|(index, _)| invocation.arguments[index].path());
-        let is_check = is_cmakes_check(here);
+        let is_check = is_configure_check(invocation, here);
         let mut native_flags = invocation.options().filter(|name| is_native_flag(name));
         // CMake's check that the compiler knows a flag has an empty program, and learns nothing about the processor.
         let is_empty =
@@ -281,9 +285,19 @@ impl Seal {
     }
 }
 
-fn is_cmakes_check(working_folder: &Path) -> bool {
-    let mut folders = working_folder.ancestors();
-    folders.any(|folder| folder.ends_with("CMakeScratch") || folder.ends_with("CMakeTmp"))
+/// Tells whether a build system only tries the compiler. CMake and Meson do so in folders of their own, and Autoconf with
+/// one name of a file.
+fn is_configure_check(invocation: &Invocation, working_folder: &Path) -> bool {
+    let is_for_checks = |folder: &Path| {
+        ["CMakeScratch", "CMakeTmp", "meson-private"]
+            .iter()
+            .any(|name| folder.ends_with(name))
+    };
+    let mut sources = invocation
+        .sources()
+        .map(|(index, _)| invocation.arguments[index].path());
+    working_folder.ancestors().any(is_for_checks)
+        || sources.any(|source| source.file_stem().is_some_and(|stem| stem == "conftest"))
 }
 
 /// Tells whether a flag asks for code for the processor of this machine.

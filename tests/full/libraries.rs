@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod build_types;
+mod builders;
 mod github;
 mod keys;
 mod patches;

@@ -1,6 +1,7 @@
 # The package that kitpin writes for a library that installs none.
 #
-# Reads: _kitpin_library, its name
+# Reads: _kitpin_library, its name; NAME-usage.cmake, with the lists `includes`, `options` and `links` of the whole library,
+#        and the same with `_of_FILE` for each library that has a pkg-config file of its own
 # Makes: NAME::NAME, with the headers and every library, also as find_package spelt the name; and NAME::FILE for each
 #        library of another name
 
@@ -36,14 +37,24 @@ function(_kitpin_import_library name prefix)
     add_library(${name}::${stem} UNKNOWN IMPORTED)
     set_property(TARGET ${name}::${stem} PROPERTY IMPORTED_LOCATION "${file_${stem}}")
   endforeach()
-  foreach(stem IN LISTS stems name)
-    if(IS_DIRECTORY "${prefix}/include")
-      set_property(TARGET ${name}::${stem} PROPERTY INTERFACE_INCLUDE_DIRECTORIES "${prefix}/include")
+  include("${CMAKE_CURRENT_LIST_DIR}/${name}-usage.cmake")
+  if(IS_DIRECTORY "${prefix}/include" AND NOT "${prefix}/include" IN_LIST includes)
+    list(APPEND includes "${prefix}/include")
+  endif()
+  set(others ${stems})
+  list(REMOVE_ITEM others ${name})
+  foreach(stem IN LISTS others)
+    set(suffix "")
+    if(DEFINED links_of_${stem})
+      set(suffix "_of_${stem}")
     endif()
-    if(NOT stem STREQUAL name)
-      set_property(TARGET ${name}::${name} APPEND PROPERTY INTERFACE_LINK_LIBRARIES ${name}::${stem})
-    endif()
+    set_target_properties(${name}::${stem} PROPERTIES INTERFACE_INCLUDE_DIRECTORIES "${includes}"
+      INTERFACE_COMPILE_OPTIONS "${options${suffix}}" INTERFACE_LINK_LIBRARIES "${links${suffix}}")
   endforeach()
+  list(TRANSFORM others PREPEND ${name}::)
+  list(PREPEND links ${others})
+  set_target_properties(${name}::${name} PROPERTIES INTERFACE_INCLUDE_DIRECTORIES "${includes}"
+    INTERFACE_COMPILE_OPTIONS "${options}" INTERFACE_LINK_LIBRARIES "${links}")
 endfunction()
 
 get_filename_component(_kitpin_prefix "${CMAKE_CURRENT_LIST_DIR}/../../.." ABSOLUTE)

@@ -1,9 +1,9 @@
-//! Finds out what an unpacked library holds: a CMake project, or headers alone.
+//! Finds out what an unpacked library holds, and installs its headers and licences.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use crate::error::{Error, Result, join_first};
+use crate::error::{Error, Result};
 use crate::host::{pending, slashed_in};
 use crate::model::RelPath;
 
@@ -14,7 +14,6 @@ const HEADERS: [&str; 11] = [
 const COMPILED: [&str; 7] = ["c", "cc", "cpp", "cxx", "c++", "cu", "hip"];
 /// Folders with these names, also in the plural, hold no part of the library itself.
 const EXTRAS: &str = "bench benches benchmark demo doc documentation example fuzz fuzzer fuzzing sample test testing unittest";
-const MOST_NAMED: usize = 8;
 /// Links to folders may lead to this many entries beyond those that the archive has.
 const MOST_LINKED_ENTRIES: usize = 50_000;
 
@@ -57,8 +56,25 @@ impl<'a> Sources<'a> {
         Ok(Self { top, dir, files })
     }
 
-    pub fn is_cmake_project(&self) -> bool {
-        self.dir.under(self.top).join(LISTS).is_file()
+    /// Returns the library's own folder.
+    fn folder(&self) -> PathBuf {
+        self.dir.under(self.top)
+    }
+
+    /// Tells whether the library's own folder has a file of exactly this name.
+    pub fn has(&self, name: &str) -> bool {
+        self.files
+            .iter()
+            .any(|file| name_of(file) == name && file.parent() == self.dir)
+    }
+
+    /// Lists the folder of each file that has one of these names.
+    pub fn folders_with(&self, names: &[&str]) -> impl Iterator<Item = RelPath> {
+        let files = self
+            .files
+            .iter()
+            .filter(|file| names.contains(&name_of(file)));
+        files.map(RelPath::parent)
     }
 
     /// Lists the names of its CMake files, without their folders.
@@ -70,35 +86,24 @@ impl<'a> Sources<'a> {
     }
 
     /// Installing headers alone is right only if the library has nothing to compile.
-    pub fn check_only_headers(&self) -> Result<()> {
-        let own = self.own_files();
-        let compiled = own.iter().find(|file| is_compiled(file));
-        let has_project = own.iter().any(|file| name_of(file) == LISTS);
-        let has_headers = !self.headers().is_empty();
-        if has_headers && compiled.is_none() && !has_project {
-            return Ok(());
-        }
-        let mut error = Error::new(format!("there is no `{LISTS}` {}", self.place()));
-        let mut folders = Vec::new();
-        for file in self.files.iter().filter(|file| name_of(file) == LISTS) {
-            folders.push(format!("`{}`", file.parent()));
-        }
-        if folders.is_empty() {
-            error = error.cause("no other folder has one").hint(
-                "kitpin builds only with CMake; one of the library's `patches` can add that file",
-            );
-        } else {
-            error = error
-                .cause(format!(
-                    "these folders have one: {}",
-                    join_first(&folders, MOST_NAMED)
-                ))
-                .hint("name the library's own under `dir`");
-        }
-        if has_headers {
-            error = error.hint("if its headers are all that it takes, write `header-only = true`");
-        }
-        Err(error)
+    pub fn are_only_headers(&self) -> bool {
+        let is_built = |file: &RelPath| is_compiled(file) || name_of(file) == LISTS;
+        self.have_headers() && !self.own_files().iter().any(is_built)
+    }
+
+    pub fn have_headers(&self) -> bool {
+        !self.headers().is_empty()
+    }
+
+    /// Tells whether a build system has a header to fill in, which a copy would leave out.
+    pub fn generate_headers(&self) -> bool {
+        let meson = fs_err::read(self.folder().join("meson.build")).unwrap_or_default();
+        let is_template = |file: &RelPath| {
+            file.strip_suffix(".in")
+                .is_some_and(|made| has_ending(made, &HEADERS))
+        };
+        self.own_files().iter().any(is_template)
+            || String::from_utf8_lossy(&meson).contains("configure_file(")
     }
 
     pub fn install_headers(&self, prefix: &Path) -> Result<()> {
@@ -166,7 +171,8 @@ impl<'a> Sources<'a> {
         own
     }
 
-    fn place(&self) -> String {
+    /// Says in words where the library's own folder is.
+    pub fn place(&self) -> String {
         if self.dir.is_empty() {
             "at the top of the sources".into()
         } else {

@@ -7,16 +7,20 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use super::sources::{LISTS, has_ending, is_compiled, is_extra};
+use super::detect;
+use super::sources::{LISTS, Sources, has_ending, is_compiled, is_extra};
+use crate::build::system::needs_autoreconf;
 use crate::error::Result;
 use crate::host::{files, slashed_in};
 use crate::kit::integration::foreign_install;
 use crate::model::origin::SOURCES;
-use crate::model::{Recipe, RelPath, Use, Uses};
+use crate::model::{Builder, Recipe, RelPath, Use, Uses};
 
 /// Only this many bytes at the start of a file are read.
 const MOST_BYTES: u64 = 4 << 20;
-const SCRIPT_ENDINGS: [&str; 9] = ["ac", "am", "bat", "cmake", "make", "mk", "py", "sh", "ps1"];
+const SCRIPT_ENDINGS: [&str; 11] = [
+    "ac", "am", "bat", "build", "mak", "cmake", "make", "mk", "py", "sh", "ps1",
+];
 /// A library of headers alone depends on the GPU targets if it writes one of these variables into a file.
 const GPU_LISTS: [&str; 2] = ["gpu_targets", "hip_architectures"];
 
@@ -38,21 +42,32 @@ struct Signs {
     endings: Vec<String>,
 }
 
-/// `folder` holds the unpacked artifact of the library's recipe.
+/// `folder` holds the artifact of the library's recipe, unpacked and prepared.
 pub fn read_uses(recipe: &Recipe, folder: &Path) -> Result<Uses> {
+    let (Some(library), [step]) = (&recipe.library, &recipe.build[..]) else {
+        return Ok(recipe.uses());
+    };
+    let (top, dir) = (folder.join(SOURCES), step.dir_in_sources());
     let mut found = Found::default();
-    for step in &recipe.build {
-        if step.dir.under(folder).join(LISTS).is_file() {
-            found.0.insert(Use::Cmake);
-        }
-        let dir = step.dir.below(&RelPath::known(SOURCES));
-        found.read_folder(&folder.join(SOURCES), &dir.unwrap_or_default())?;
-        for (name, value) in &step.options {
-            found.read_option(name, value);
-        }
+    found.read_folder(&top, &dir)?;
+    for (name, value) in &step.options {
+        found.read_option(name, value);
     }
-    for patch in recipe.library.iter().flat_map(|library| &library.patch) {
-        found.read_patch(&patch.text);
+    // Sources without one clear builder need no tool, since their build stops with the reason.
+    let sources = Sources::read(&top, dir);
+    let detected = || detect::builder(sources.as_ref().ok()?, None).ok();
+    let builder = library
+        .stated_builder()
+        .or_else(detected)
+        .unwrap_or(Builder::Headers);
+    if builder == Builder::Headers {
+        found
+            .0
+            .retain(|used| !matches!(used, Use::Make | Use::PkgConfig));
+    }
+    found.0.extend(Use::tools_of(builder));
+    if builder == Builder::Autotools && needs_autoreconf(&step.dir.under(folder), &library.patch) {
+        found.0.insert(Use::Autoreconf);
     }
     Ok(found.0)
 }
@@ -114,20 +129,6 @@ impl Found {
             self.0.insert(Use::Compiler);
         }
         self.read_includes(&text);
-    }
-
-    /// A patch may add any kind of file, so its lines are read in every way.
-    fn read_patch(&mut self, patch: &str) {
-        let added = patch.lines().filter_map(|line| line.strip_prefix('+'));
-        let added = Vec::from_iter(added).join("\n");
-        if patch.contains(LISTS) {
-            self.0.insert(Use::Cmake);
-        }
-        if makes_compiled_target(&added) {
-            self.0.insert(Use::Compiler);
-        }
-        self.read_script(&added);
-        self.read_includes(&added);
     }
 
     fn read_option(&mut self, name: &str, value: &str) {
@@ -299,6 +300,18 @@ mod tests {
                 "a.cpp",
                 "#  include <rocprim/rocprim.hpp>",
                 "compiler rocm-libraries",
+            ),
+            ("meson.build", "hipcc = find_program('hipcc')", "hip"),
+            ("FindA.cmake", "find_package(PkgConfig QUIET)", "pkg-config"),
+            (
+                "CMakeLists.txt",
+                "install(FILES a.pc DESTINATION lib/pkgconfig)",
+                "",
+            ),
+            (
+                "deps.cmake",
+                "ExternalProject_Add(a BUILD_COMMAND make all)",
+                "make",
             ),
             ("k.hip", "", "compiler hip"),
             ("README.md", "It works with ROCm and protobuf.", ""),

@@ -18,7 +18,7 @@ use std::path::Path;
 pub use self::machine::{Machine, sysroot_in};
 pub use self::missing::explain_failure;
 pub use self::programs::{PROGRAMS_FOLDER, lacked_programs, link_programs};
-pub use self::staging::{home_in, prepare_staging, staging_in, take_staged};
+pub use self::staging::{home_in, move_into, prepare_staging, staging_in, take_staged};
 use super::environment::Variables;
 use crate::error::Result;
 use crate::host::{files, slashed};

@@ -67,12 +67,12 @@ pub fn take_staged(workspace: &Path, installed: &Path, build_folder: &Path) -> R
         return files::remove(&staging);
     }
     Err(Error::new(format!("it installs {} outside its prefix", join_first(&strays, MOST_NAMED)))
-        .cause("its CMake files name an absolute destination, or set `CMAKE_INSTALL_PREFIX` themselves; nothing was written there")
-        .hint("if one of its `options` names that folder, give it a relative one; otherwise change the line with one of its `patches`"))
+        .cause("its build files name an absolute destination, or set the prefix themselves; nothing was written there")
+        .hint("if one of its `options` names that folder, give it a relative one for CMake, or one below `{prefix}` for other builders; otherwise change the line with one of its `patches`"))
 }
 
 /// An earlier step, or the build itself, may have put files there already.
-fn move_into(from: &Path, to: &Path) -> Result<()> {
+pub fn move_into(from: &Path, to: &Path) -> Result<()> {
     let is_folder = |path: &Path| path.symlink_metadata().is_ok_and(|found| found.is_dir());
     if !is_folder(from) || !is_folder(to) {
         files::remove(to)?;

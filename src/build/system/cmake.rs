@@ -5,15 +5,14 @@ use std::path::Path;
 
 use memchr::memmem;
 
-use super::job::Job;
-use crate::build::cmake_cache;
+use super::job::{Job, installs_nothing};
 use crate::build::inputs::{BuildInputs, Compiler};
-use crate::build::pass::Pass;
 use crate::build::workspace::{KIT_FOLDER, Workspace};
-use crate::error::{Error, Result};
+use crate::build::{cmake_cache, rpath};
+use crate::error::Result;
 use crate::host::slashed;
 use crate::kit::{SystemCompiler, TOOLCHAIN_FILE};
-use crate::model::{BuildStep, BuildType, Os, Role};
+use crate::model::{BuildStep, Builder, Role};
 use crate::scan::CmakeCache;
 use crate::toolchain::flags::quiet;
 
@@ -39,18 +38,12 @@ pub fn run(job: &mut Job, arguments: &[String]) -> Result<()> {
     configure(job, arguments)?;
     let rules = fs_err::read(job.build_folder.join("build.ninja"))?;
     if memmem::find(&rules, b"\nbuild install:").is_none() {
-        return Err(installs_nothing());
+        return Err(installs_nothing(Builder::Cmake));
     }
     job.run_ninja()?;
     let mut cmake = job.command(Role::Cmake)?;
     cmake.arg("--install").arg(&job.build_folder);
     job.install(cmake)
-}
-
-pub fn installs_nothing() -> Error {
-    Error::new("it installs nothing")
-        .cause("its CMake files have no `install()`, or none with these options")
-        .hint("if it has an option to install, set that in `options`; for a library of headers alone, write `header-only = true`")
 }
 
 fn configure(job: &mut Job, arguments: &[String]) -> Result<()> {
@@ -105,7 +98,10 @@ fn cache_variables(
         variables.push(("CMAKE_DEBUG_POSTFIX", "d".into()));
     }
     if !pass.target(&inputs.abi).is_windows() {
-        variables.push(("CMAKE_INSTALL_RPATH", install_rpath(inputs, pass, scratch)));
+        variables.push((
+            "CMAKE_INSTALL_RPATH",
+            rpath::for_installed_files(inputs, pass, scratch).join(";"),
+        ));
     }
     match pass.compiler(&inputs.abi) {
         Compiler::System(system) if system.is_visual_studio() => {
@@ -146,39 +142,4 @@ fn cache_variables(
         variables.extend(step.tool_options.clone());
     }
     Ok(variables)
-}
-
-/// Lets what lands in `bin` and `lib` load its needs' libraries, also after the store has moved.
-fn install_rpath(inputs: &BuildInputs, pass: Pass, scratch: &Path) -> String {
-    let origin = if inputs.abi.host.os == Os::Macos {
-        "@loader_path"
-    } else {
-        "$ORIGIN"
-    };
-    let mut folders = vec![format!("{origin}/../lib")];
-    let to_store = if pass == Pass::Debug {
-        "../../.."
-    } else {
-        "../.."
-    };
-    for need in &inputs.needs {
-        let for_debug = need
-            .debug_folder()
-            .filter(|_| pass.build_type(inputs) == BuildType::Debug);
-        let libraries = for_debug.unwrap_or(need.path.clone()).join("lib");
-        if pass == Pass::BuildMachineTools || need.layout.tool_only || !libraries.is_dir() {
-            continue;
-        }
-        // The scratch folder lies among the store's prefixes.
-        folders.push(
-            match scratch
-                .parent()
-                .map(|prefixes| libraries.strip_prefix(prefixes))
-            {
-                Some(Ok(beside)) => format!("{origin}/{to_store}/{}", slashed(beside)),
-                _ => slashed(&libraries),
-            },
-        );
-    }
-    folders.join(";")
 }

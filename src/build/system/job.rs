@@ -1,14 +1,18 @@
 //! What every build system needs in order to run one step of one pass.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::build::log::ninja_progress;
 use crate::build::run::Run;
 use crate::build::seal;
 use crate::build::workspace::Workspace;
-use crate::error::Result;
-use crate::model::{BuildStep, Role};
+use crate::error::{Error, Result};
+use crate::host::{files, pending};
+use crate::model::{BuildStep, Builder, Role};
+
+/// This file in a build folder holds the arguments with which it was configured.
+const CONFIGURED_WITH: &str = "kitpin-arguments.txt";
 
 pub struct Job<'a, 'r> {
     pub run: &'a mut Run<'r>,
@@ -31,7 +35,38 @@ impl Job<'_, '_> {
 
     /// Makes the command that starts the program of this role in the build's environment.
     pub fn command(&self, role: Role) -> Result<Command> {
-        self.workspace.command(self.run.inputs, role)
+        let program = self.run.inputs.program(role)?;
+        Ok(self.workspace.command(&program, &self.workspace.folder))
+    }
+
+    /// Does the same for a program that works in the folder of the sources.
+    pub fn command_in_sources(&self, program: &Path) -> Command {
+        self.workspace.command(program, &self.source_folder())
+    }
+
+    /// Runs `configure`, unless an earlier build in this folder has done so with the same arguments.
+    pub fn configure_once(
+        &mut self,
+        arguments: &[String],
+        configure: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        let (stamp, text) = (
+            self.build_folder.join(CONFIGURED_WITH),
+            format!("{arguments:?}"),
+        );
+        if fs_err::read_to_string(&stamp).is_ok_and(|earlier| earlier == text) {
+            return Ok(());
+        }
+        files::remove(&self.build_folder)?;
+        configure(self)?;
+        pending::replace(&stamp, text.as_bytes())
+    }
+
+    /// Warns of something that the build's log shows, once for all passes.
+    pub fn warn(&self, words: &str) {
+        if self.run.passes.len() == 1 {
+            self.run.warn(&self.step.name, words);
+        }
     }
 
     /// Runs a command. If it fails for want of something, the error names that thing.
@@ -64,10 +99,31 @@ impl Job<'_, '_> {
 
     /// Only this command gets `DESTDIR`, since a build may install a project of its own into its build folder and use it there.
     pub fn install(&mut self, mut command: Command) -> Result<()> {
-        let (workspace, installed) = (&self.workspace.folder, self.install_folder());
-        command.env("DESTDIR", seal::staging_in(workspace));
-        seal::prepare_staging(workspace, &installed)?;
+        let workspace = self.workspace;
+        let installed = PathBuf::from(workspace.spelled(&self.install_folder()));
+        command.env("DESTDIR", self.staging_folder());
+        seal::prepare_staging(&workspace.folder, &installed)?;
         self.execute(command)?;
-        seal::take_staged(workspace, &installed, &self.build_folder)
+        seal::take_staged(&workspace.folder, &installed, &self.build_folder)?;
+        match &workspace.store_link {
+            Some(link) => link.restore_in(&self.install_folder()),
+            None => Ok(()),
+        }
     }
+
+    /// Returns the value of `DESTDIR`.
+    pub fn staging_folder(&self) -> String {
+        self.workspace
+            .spelled(&seal::staging_in(&self.workspace.folder))
+    }
+}
+
+pub fn installs_nothing(builder: Builder) -> Error {
+    Error::new("it installs nothing")
+        .cause(match builder {
+            Builder::Cmake => "its CMake files have no `install()`, or none with these options",
+            Builder::Meson => "none of its targets says `install: true`, or none with these options",
+            _ => "`make install` has put no file into the prefix",
+        })
+        .hint("if it has an option to install, set that in `options`; for a library of headers alone, write `header-only = true`")
 }

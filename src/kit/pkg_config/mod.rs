@@ -12,7 +12,7 @@ use super::shadowing;
 use crate::error::Result;
 use crate::host::{files, slashed};
 use crate::model::Digest;
-use crate::toolchain::{Facts, Prefix};
+use crate::toolchain::{DEBUG_FOLDER, Facts, Prefix};
 
 /// This folder lies beside the toolchain file. No kit can have this name.
 pub(super) const FOLDER: &str = "_pkgconfig";
@@ -21,11 +21,16 @@ const DEBUG_COPIES: &str = "_pkgconfig-debug";
 /// Says what the copies were made for, so that an install need not read hundreds of files.
 const STAMP: &str = "made-for.txt";
 
-/// Lists the folder of the copies, and then those of the originals.
+/// Lists the folder of the copies, and then those of the originals. In a source build for Debug, that type's come first.
 pub fn search_path(facts: &Facts, kit_folder: &Path) -> Vec<PathBuf> {
     let mut folders: Vec<PathBuf> = with_files(facts).flat_map(originals).collect();
     if !folders.is_empty() {
         folders.insert(0, kit_folder.join(FOLDER));
+    }
+    let for_debug = with_files(facts).filter_map(|prefix| facts.debug_folder_in_use(prefix));
+    let for_debug = Vec::from_iter(for_debug.flat_map(|folder| folders_in(&folder)));
+    if !for_debug.is_empty() {
+        folders = [vec![kit_folder.join(DEBUG_COPIES)], for_debug, folders].concat();
     }
     folders
 }
@@ -121,9 +126,13 @@ fn with_files(facts: &Facts) -> impl Iterator<Item = &Prefix> {
     facts.linked_prefixes().filter(has_files)
 }
 
-/// Lists the folders of a prefix that hold pkg-config files.
 fn originals(prefix: &Prefix) -> Vec<PathBuf> {
-    let folders = ["lib", "share"].map(|above| prefix.path.join(above).join("pkgconfig"));
+    folders_in(&prefix.path)
+}
+
+/// Lists the folders of a prefix that hold pkg-config files.
+pub fn folders_in(prefix: &Path) -> Vec<PathBuf> {
+    let folders = ["lib", "share"].map(|above| prefix.join(above).join("pkgconfig"));
     folders.into_iter().filter(|own| own.is_dir()).collect()
 }
 
@@ -148,7 +157,18 @@ fn flags_ahead_of(
 }
 
 fn with_paths_for_the_kit(text: &str, original: &Original, rpaths: &[PathBuf]) -> String {
-    let root = slashed(&original.prefix.path);
+    // A source build's file may name the prefixes of its needs too, which lie beside its own.
+    let own = original.prefix.path.as_path();
+    let own = if own.ends_with(DEBUG_FOLDER) {
+        own.parent().unwrap_or(own)
+    } else {
+        own
+    };
+    let root = slashed(
+        own.parent()
+            .filter(|_| original.prefix.from_source)
+            .unwrap_or(own),
+    );
     let mut copy = text.replace(&root, &escaped(&root));
     let libraries = original.prefix.path.join("lib");
     // Every other file of the prefix leads to one that requires none of them, and so gets the flag too.
@@ -168,7 +188,8 @@ fn requires_a_neighbour(text: &str, folder: &Path) -> bool {
         .any(|name| !name.is_empty() && folder.join(format!("{name}.pc")).exists())
 }
 
-fn escaped(path: &str) -> String {
+/// Spells a path as one word of a pkg-config file.
+pub fn escaped(path: &str) -> String {
     let mut text = String::new();
     for letter in path.chars() {
         if letter.is_whitespace() || "\\\"'#".contains(letter) {

@@ -5,7 +5,7 @@ use crate::sealed_builds::workshop;
 use crate::support::server::{Response, Server};
 use crate::support::{Outcome, Sandbox};
 
-fn refusal(sandbox: &Sandbox, name: &str, files: &[(&str, &str)]) -> Outcome {
+pub fn refusal(sandbox: &Sandbox, name: &str, files: &[(&str, &str)]) -> Outcome {
     let url = sandbox.library(name, files);
     let outcome = sandbox.refused(&format!("kitpin install '{url}' --yes"));
     let log = outcome.stderr.split("the whole log is `").nth(1).unwrap();
@@ -18,7 +18,7 @@ fn refusal(sandbox: &Sandbox, name: &str, files: &[(&str, &str)]) -> Outcome {
 }
 
 #[test]
-fn sources_that_are_no_cmake_project_or_install_nothing_are_refused() {
+fn sources_that_have_no_build_system_or_install_nothing_are_refused() {
     let sandbox = workshop();
     sandbox.packages("");
     let elsewhere = [
@@ -27,15 +27,16 @@ fn sources_that_are_no_cmake_project_or_install_nothing_are_refused() {
         ("a.h", ""),
     ];
     refusal(&sandbox, "elsewhere", &elsewhere)
-        .says("there is no `CMakeLists.txt` at the top of the sources")
+        .says("there is no `CMakeLists.txt`, `meson.build`, `configure` or `Makefile` at the top of the sources")
         .says("these folders have one: `tests`, `build/cmake`")
         .says("under `dir`");
     refusal(
         &sandbox,
         "made",
-        &[("Makefile", ""), ("a.c", ""), ("a.h", "")],
+        &[("build.sh", ""), ("a.c", ""), ("a.h", "")],
     )
     .says("no other folder has one")
+    .says("under `cmakelists`")
     .says("header-only = true");
     for (name, lines) in [
         ("silent", ""),
