@@ -40,6 +40,8 @@ pub enum Kind {
     NewerFormat,
     /// An address was refused because it may hold a secret.
     HoldsSecret,
+    /// An argument is wrong, which could be told only once the project had been read.
+    WrongUsage,
 }
 
 /// This marks a range in a file that the user wrote.

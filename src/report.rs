@@ -14,6 +14,8 @@ pub trait Report: Send + Sync {
     fn detail(&self, message: &str);
     /// Starts or moves the progress display named `label`.
     fn progress(&self, label: &str, progress: Progress);
+    /// Draws no progress while `work` runs a program that may ask something on the terminal. `work` must not report.
+    fn without_progress(&self, work: &mut dyn FnMut());
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -10,12 +10,13 @@ use crate::host::typed_path;
 use crate::install::{Addition, Edit, KitEdit, TargetChoice, cache_to_fill, push_builds};
 use crate::kit::Overrides;
 use crate::model::{Driver, Name, Profile, Runtime};
+use crate::plan::DEFAULT_KIT;
 use crate::project::Project;
 
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Args {
-    /// Packages to add, or components such as `hipblas`. Without a version, the newest that fits; `@latest` moves one that is there already. A CMake library is `[NAME=]OWNER/REPOSITORY[@REV]` or `[NAME=]URL`
+    /// Packages to add, or components such as `hipblas`. Without a version, the newest that fits; `@latest` moves one that is there already. A library is `OWNER/REPOSITORY[@REV]` on GitHub, `GIT-ADDRESS[@REV]`, an archive's address or a folder, with `NAME=` in front if need be; `NAME@TAG` moves one
     #[arg(value_name = "PKG[@VERSION]", value_parser = parse::<Addition>)]
     packages: Vec<Addition>,
     /// Also add the libraries of this cget or rbuild list, as `kitpin import` does
@@ -106,7 +107,13 @@ impl Args {
         } else {
             Project::find_or_new(&session.cwd)?
         };
-        self.library.add(&self.packages, &project.dir, &mut edit)?;
+        // A new kit starts with the project's packages.
+        let start = match kit {
+            KitEdit::Make => project.kit_request(&Name::known(DEFAULT_KIT)),
+            _ => project.kit_request(&session.kit),
+        };
+        self.library
+            .add(&self.packages, &project.dir, &start, &mut edit)?;
         if prompt::has_terminal() && !session.global.yes && !self.locked {
             edit = dialogue::ask_missing_gpus(session, &project, edit)?;
         }

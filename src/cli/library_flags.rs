@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use super::flags::parse;
-use crate::error::{Error, Result};
+use crate::error::{Error, Kind, Result};
 use crate::host::{files, slashed};
-use crate::install::{Addition, Edit, LibraryEdit, LibraryKeys, Spec};
-use crate::model::{Builder, Definition, Digest, Name, RelPath};
+use crate::install::{Addition, Edit, LibraryEdit, LibraryKeys, Spec, counted_from};
+use crate::model::{Address, Builder, Definition, Digest, Name, RelPath};
+use crate::plan::KitRequest;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Options of a library")]
@@ -23,6 +24,9 @@ pub struct LibraryFlags {
     /// Apply this diff to its sources
     #[arg(long, value_name = "FILE")]
     patch: Vec<PathBuf>,
+    /// Leave these files, folders or submodules of its repository out
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = parse::<RelPath>)]
+    exclude: Vec<RelPath>,
     /// The digest that its archive must have
     #[arg(long, value_name = "DIGEST", value_parser = parse::<Digest>)]
     sha256: Option<Digest>,
@@ -42,16 +46,36 @@ pub struct LibraryFlags {
 
 impl LibraryFlags {
     /// They are about the one library that has an address here, or else about the one package that is named.
-    pub fn add(&self, additions: &[Addition], project: &Path, edit: &mut Edit) -> Result<()> {
+    pub fn add(
+        &self,
+        additions: &[Addition],
+        project: &Path,
+        kit: &KitRequest,
+        edit: &mut Edit,
+    ) -> Result<()> {
         let keys = self.keys(project)?;
         for addition in additions.iter().cloned() {
+            let typed = |(name, address)| counted_from(project, address).map(|own| (name, own));
             let (name, address) = match addition {
                 Addition::Package(spec) => {
                     edit.add.push(spec);
                     continue;
                 }
-                Addition::Library(name, address) => (name, address),
-                Addition::Folder(typed) => typed.library_in(project)?,
+                Addition::Release(name, text) => match library_at(kit, &name, &text)? {
+                    Some(address) => (name, address),
+                    None => {
+                        let version = text
+                            .parse()
+                            .map_err(|error: Error| error.with_kind(Kind::WrongUsage))?;
+                        edit.add.push(Spec {
+                            name,
+                            version: Some(version),
+                        });
+                        continue;
+                    }
+                },
+                Addition::Library(name, address) => typed((name, address))?,
+                Addition::Folder(folder) => typed(folder.library_in(project)?)?,
             };
             edit.libraries.push(LibraryEdit {
                 name,
@@ -97,6 +121,7 @@ impl LibraryFlags {
             needs: self.needs.clone(),
             dir: self.dir.clone(),
             patches: self.patch.iter().map(in_project).collect::<Result<_>>()?,
+            exclude: self.exclude.clone(),
             sha256: self.sha256,
             builder: self
                 .builder
@@ -105,4 +130,20 @@ impl LibraryFlags {
             system: self.system,
         })
     }
+}
+
+/// Returns the address of the kit's library at another revision, or `None` if the kit has no library of that name.
+fn library_at(kit: &KitRequest, name: &Name, rev: &str) -> Result<Option<Address>> {
+    let request = kit.packages.get(name);
+    let Some(library) = request.and_then(|request| request.library.as_ref()) else {
+        return Ok(None);
+    };
+    let moved = library.origin.address.at_rev(rev).ok_or_else(|| {
+        Error::new(format!(
+            "`{name}` is a library, whose address chooses its release"
+        ))
+        .cause("only a library from `github` or `git` has tags")
+        .hint(format!("give the new address: `{name}=ADDRESS`"))
+    })?;
+    moved.map(Some)
 }

@@ -70,6 +70,7 @@ pub fn main() -> ExitCode {
         output::show_error(&error);
         ExitCode::from(match error.kind() {
             Kind::Interrupted => 130,
+            Kind::WrongUsage => WRONG_USAGE,
             _ => 1,
         })
     })

@@ -208,6 +208,10 @@ impl Report for Console {
         }
     }
 
+    fn without_progress(&self, work: &mut dyn FnMut()) {
+        self.bars.get_or_init(MultiProgress::new).suspend(work);
+    }
+
     fn progress(&self, label: &str, progress: Progress) {
         if self.quiet {
             return;

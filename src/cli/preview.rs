@@ -29,7 +29,7 @@ pub fn disclose(session: &Session, kit: &Kit) -> Result<()> {
                 let addresses = recipe
                     .artifact
                     .iter()
-                    .flat_map(|artifact| artifact.url.iter());
+                    .flat_map(|artifact| artifact.sources());
                 &format!("is built from {}", join(addresses))
             }
             Provenance::Recorded => "is pinned from public records, and has not yet been run",

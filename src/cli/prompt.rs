@@ -1,6 +1,6 @@
 //! Questions, as menus where the terminal can draw them and as numbered lists where it cannot. Also Ctrl-C.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 use std::sync::Once;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -10,12 +10,9 @@ use dialoguer::{Confirm, FuzzySelect, Input, MultiSelect, Select};
 
 use super::output::{is_smart, say};
 use crate::error::{Error, Result};
+pub use crate::host::process::has_terminal;
 
 static ASKING: AtomicBool = AtomicBool::new(false);
-
-pub fn has_terminal() -> bool {
-    io::stdin().is_terminal() && io::stderr().is_terminal()
-}
 
 /// From here on, Ctrl-C lets the work tidy up before kitpin exits with 130.
 pub fn catch_interrupt() {

@@ -43,6 +43,7 @@ impl Session {
             })?;
         }
         let cwd = current_folder()?;
+        config.project_folder = Project::folder_around(&cwd).to_owned();
         if let Some(text) = &global.mirror {
             config.mirror = Some(location(text, &cwd, "mirror")?);
         } else if let Some(text) = host::var("KITPIN_MIRROR") {

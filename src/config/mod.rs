@@ -30,6 +30,9 @@ pub struct Config {
     pub rewrite: Rewrites,
     /// Bearer tokens, by `host` or `host:port`.
     pub tokens: BTreeMap<String, Secret>,
+    /// The relative path of a git repository counts from this folder. The command sets it, and no file can.
+    #[serde(skip)]
+    pub project_folder: PathBuf,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -73,6 +76,7 @@ impl Config {
                 .chain(user.tokens)
                 .map(|(host, token)| (host.to_lowercase(), token))
                 .collect(),
+            project_folder: PathBuf::new(),
         })
     }
 

@@ -166,7 +166,7 @@ impl Context {
     }
 
     /// A mirror holds archives by their digests, so it cannot vouch for a digest.
-    fn check_may_ask(&self) -> Result<(), Failure> {
+    pub(super) fn check_may_ask(&self) -> Result<(), Failure> {
         if self.offline {
             Err(Failure::Offline)
         } else if self.config.mirror.is_some() {

@@ -109,6 +109,13 @@ impl Http {
         Ok(request.is_ok_and(|request| request.headers().contains_key(header::AUTHORIZATION)))
     }
 
+    /// Returns the token that `[tokens]` has for this very server.
+    pub fn token_for(&self, url: &Url) -> Option<&Secret> {
+        let host = url.host_str()?;
+        let with_port = format!("{host}:{}", url.port_or_known_default()?);
+        self.tokens.get(&with_port).or(self.tokens.get(host))
+    }
+
     pub fn get(&self, address: &Address, range: Option<&str>) -> Result<Response, Failure> {
         self.ask(&Method::GET, address, &|request| {
             Ok(match range {

@@ -4,6 +4,7 @@ mod blob_store;
 mod debian;
 mod document;
 mod failure;
+pub mod git;
 mod http;
 mod nuget;
 mod paced;
@@ -31,6 +32,7 @@ use self::http::Http;
 use self::transfer::Chunking;
 use crate::config::{Config, Location};
 use crate::error::{Error, Kind, Result, if_found};
+use crate::host::files::SharedFile;
 use crate::model::{Artifact, Digest, DigestFrom, Source};
 use crate::parallel;
 use crate::report::{Progress, Reporter, check_interrupt, locked, size};
@@ -133,6 +135,13 @@ impl Fetcher {
         Ok(())
     }
 
+    /// Opens the archive in the cache, into which it is downloaded first if need be. Its digest is known.
+    pub fn cached(&self, artifact: &Artifact) -> Result<SharedFile> {
+        let _work = self.context.store.begin_work(&*self.context.report)?;
+        self.download_all(&[artifact], "sources", |_| Ok(()))?;
+        self.start(&[artifact])[0].wait()
+    }
+
     /// Ends all downloads, and wakes all who wait for them.
     pub fn stop(&self) {
         self.context.stopped.store(true, Ordering::Relaxed);
@@ -175,7 +184,9 @@ impl Fetcher {
             }
             Some(failures.join("; "))
         };
-        artifact.sources().iter().filter_map(verdict).collect()
+        let mut sources = artifact.sources();
+        sources.retain(|source| !matches!(source, Source::Git(_)));
+        sources.iter().filter_map(verdict).collect()
     }
 }
 
@@ -225,6 +236,17 @@ impl Context {
             return Ok(());
         }
         spool.open_partial()?;
+        let is_in_mirror = self.config.mirror.is_some() && artifact.known_digest().is_some();
+        if let Some(source) = artifact.git.as_ref().filter(|_| !is_in_mirror) {
+            spool.restart()?;
+            if let Err(error) = git::make_archive(self, artifact, source, spool) {
+                // A part of this archive is not worth keeping, since it cannot be resumed.
+                let _ = spool.restart();
+                spool.abandon();
+                return Err(error);
+            }
+            return self.keep(artifact, spool);
+        }
         let patience = match self.config.mirror {
             Some(_) => retry::PATIENCE,
             None => retry::PATIENCE / sources::count(artifact),

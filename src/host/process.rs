@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
-use std::io;
+use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -157,6 +157,33 @@ pub fn prefer_dlls_in(folder: &Path) -> Result<()> {
 pub fn prefer_dlls_in(_folder: &Path) -> Result<()> {
     Ok(())
 }
+
+/// Tells whether there is a person who can see a question and answer it.
+pub fn has_terminal() -> bool {
+    io::stdin().is_terminal() && io::stderr().is_terminal()
+}
+
+/// Keeps a program from opening the terminal itself, as ssh does to ask for a password even if its input is a file.
+#[cfg(unix)]
+pub fn keep_from_terminal(command: &mut Command) {
+    let leave = || {
+        // SAFETY: these three calls may be made between `fork` and `exec`, and get only a constant and their own file.
+        unsafe {
+            let terminal = libc::open(c"/dev/tty".as_ptr(), libc::O_RDONLY | libc::O_NONBLOCK);
+            if terminal >= 0 {
+                libc::ioctl(terminal, libc::TIOCNOTTY as _);
+                libc::close(terminal);
+            }
+        }
+        Ok(())
+    };
+    // SAFETY: `leave` allocates nothing and takes no lock.
+    unsafe { std::os::unix::process::CommandExt::pre_exec(command, leave) };
+}
+
+/// On Windows a program that loses the console opens one of its own, so it keeps kitpin's.
+#[cfg(windows)]
+pub fn keep_from_terminal(_: &mut Command) {}
 
 /// Notes the terminal's modes, and returns what puts them back.
 #[cfg(unix)]

@@ -19,6 +19,18 @@ impl ProcessGroup {
         })
     }
 
+    /// Leaves the program in kitpin's own group, since only that one may read the terminal. Ctrl-C reaches it there.
+    pub fn start_on_terminal(command: &mut Command) -> io::Result<Self> {
+        Ok(Self {
+            leader: command.spawn()?,
+            watcher: None,
+        })
+    }
+
+    pub fn has_ended(&mut self) -> io::Result<bool> {
+        Ok(self.leader.try_wait()?.is_some())
+    }
+
     pub fn wait(mut self) -> io::Result<ExitStatus> {
         let status = self.leader.wait();
         self.release()?;

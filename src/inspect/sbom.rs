@@ -98,7 +98,7 @@ fn archive_component(recipe: &Recipe, artifact: &Artifact) -> Value {
         Some(text) if spdx::Expression::parse(text).is_ok() => json!({ "expression": text }),
         name => json!({ "license": { "name": name.unwrap_or("NOASSERTION") } }),
     };
-    json!({
+    let mut component = json!({
         "type": "library",
         "bom-ref": reference(artifact),
         "name": identity.name,
@@ -107,5 +107,14 @@ fn archive_component(recipe: &Recipe, artifact: &Artifact) -> Value {
         "hashes": [{ "alg": "SHA-256", "content": artifact.sha256 }],
         "licenses": [licence],
         "purl": identity.purl,
-    })
+    });
+    if let Some(git) = artifact
+        .git
+        .as_ref()
+        .filter(|git| !git.submodules.is_empty())
+    {
+        let part = |(path, commit)| json!({ "type": "library", "name": path, "version": commit });
+        component["components"] = git.submodules.iter().map(part).collect();
+    }
+    component
 }

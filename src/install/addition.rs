@@ -20,7 +20,9 @@ pub struct Spec {
 #[derive(Clone, Debug)]
 pub enum Addition {
     Package(Spec),
-    /// The user writes this as `[NAME=]OWNER/REPOSITORY[@REV]` or `[NAME=]URL`.
+    /// The user writes this as `NAME@TEXT`. The text is a revision if the kit has such a library, and else a version.
+    Release(Name, String),
+    /// The user writes this as `[NAME=]OWNER/REPOSITORY[@REV]`, `[NAME=]GIT-ADDRESS[@REV]` or `[NAME=]URL`.
     Library(Name, Address),
     /// The user writes this as `[NAME=]FOLDER`.
     Folder(TypedFolder),
@@ -49,6 +51,7 @@ pub struct LibraryKeys {
     pub dir: Option<RelPath>,
     /// These paths are relative to the project's folder.
     pub patches: Vec<String>,
+    pub exclude: Vec<RelPath>,
     pub sha256: Option<Digest>,
     pub builder: Option<Builder>,
     /// This path is relative to the project's folder.
@@ -73,9 +76,14 @@ impl LibraryEdit {
         if let Some(address) = &self.address
             && *address != library.origin.address
         {
-            library.origin = Origin::at(address.clone());
+            let old = std::mem::replace(&mut library.origin, Origin::at(address.clone()));
+            if address.in_git().is_some() {
+                library.origin.exclude = old.exclude;
+            }
         }
         let keys = self.keys.clone();
+        library.origin.exclude.extend(keys.exclude);
+        library.origin.exclude = library.origin.exclude.sorted();
         for Definition { name, value } in keys.options {
             library.options.0.insert(name, value);
         }
@@ -103,6 +111,12 @@ impl FromStr for Addition {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
+        if let Some((name, release)) = text.split_once('@')
+            && let Ok(name) = name.parse()
+            && !release.contains(':')
+        {
+            return Ok(Self::Release(name, release.to_owned()));
+        }
         let has_name = text.split_once('=').is_some_and(|(name, folder)| {
             name.parse::<Name>().is_ok() && folder.starts_with(char::is_alphabetic)
         });
@@ -129,6 +143,20 @@ fn named(name: Option<Name>, address: Address) -> Result<(Name, Address)> {
         None => Err(Error::new("this address does not tell the library's name")
             .hint("put one in front of it: `NAME=ADDRESS`")),
     }
+}
+
+/// A repository's relative path is typed from the current folder, and saved as it counts from the project's.
+pub fn counted_from(project: &Path, address: Address) -> Result<Address> {
+    let Some((repository, rev)) = address.in_git().filter(|(own, _)| own.starts_with('.')) else {
+        return Ok(address);
+    };
+    let folder = files::without_dots(&files::real_path(".".as_ref())?.join(&*repository));
+    let path = match pathdiff::diff_paths(&folder, project) {
+        Some(path) if path.starts_with("..") || path.is_absolute() => path,
+        Some(inside) => Path::new(".").join(inside),
+        None => folder,
+    };
+    Address::git(&slashed(&path), Some(rev))
 }
 
 impl TypedFolder {

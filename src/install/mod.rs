@@ -26,7 +26,7 @@ mod sources;
 mod transaction;
 mod unpacked_library;
 
-pub use addition::{Addition, LibraryEdit, LibraryKeys, Spec};
+pub use addition::{Addition, LibraryEdit, LibraryKeys, Spec, counted_from};
 pub use build_cache::{Pushed, cache_to_fill, push_builds};
 pub use builds::has_only_older_builds;
 pub use bundle::{Bundled, Hosts, bundle, bundle_builds};

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::current::out_of_step;
 use super::edit::Edit;
 use super::execute::{BuildOutcomes, execute};
-use super::first_downloads::download_and_hash;
+use super::first_downloads::{download_and_hash, name_trusted};
 use super::installer::Installer;
 use super::kit_files::StaleFiles;
 use super::library_uses::read_sources;
@@ -285,16 +285,22 @@ impl<'a> Transaction<'a> {
         unread.filter(is_due).cloned().collect()
     }
 
-    /// Gives the lock the digests that only a download can, and returns those addresses.
+    /// Gives the lock the digests that only a download can, and returns those addresses. It takes a second round if an
+    /// archive from GitHub turns out to lack submodules.
     fn hash_first_downloads(&mut self) -> Result<Vec<String>> {
-        let unhashed = self.lock.unhashed();
-        let pending = unhashed.iter().filter_map(|own| own.pending_address());
-        let addresses = Vec::from_iter(pending);
-        if !addresses.is_empty() {
-            download_and_hash(self.installer, &unhashed, &self.upstream)?;
-            self.begin_again(self.project.reloaded()?)?;
+        let (mut hashed, mut changed) = (Vec::new(), Vec::new());
+        while let unhashed @ [_, ..] = &self.lock.unhashed()[..] {
+            let pending = Vec::from_iter(unhashed.iter().filter_map(|own| own.pending_address()));
+            if pending.iter().all(|address| hashed.contains(address)) {
+                return Err(Project::changed_meanwhile());
+            }
+            hashed.extend(pending);
+            changed.extend(download_and_hash(self.installer, unhashed, &self.upstream)?);
+            let (project, upstream) = (self.project.reloaded()?, self.upstream.clone());
+            *self = Self::begin_with(self.installer, project, self.kit, self.edit, upstream)?;
         }
-        Ok(addresses)
+        name_trusted(self.installer, &self.lock, &hashed, &changed);
+        Ok(hashed)
     }
 
     /// Bytes that could not be installed may have come damaged, so the next try downloads them again.

@@ -53,6 +53,7 @@ impl GitAddress {
         let is_git = match address.split_once("://") {
             Some((scheme, _)) => bare.is_some() || ends_in_git || matches!(scheme, "ssh" | "git"),
             // In `NAME:PASSWORD@HOST/PATH` the start looks like `HOST:PATH`, and the rest like a revision.
+            None if is_path(address) => ends_in_git || rev.is_some(),
             None => {
                 let has_user = address.contains('@');
                 ssh_host_and_path(address).is_some() && (ends_in_git || has_user || rev.is_none())
@@ -68,6 +69,10 @@ impl GitAddress {
     /// Tells whether the repository is a folder of this machine.
     pub fn is_local(&self) -> bool {
         is_path(self) || self.starts_with("file://")
+    }
+
+    pub fn is_on_github(&self) -> bool {
+        self.starts_with(GITHUB)
     }
 
     /// Returns the repository's own name, as `git clone` would call its folder.
@@ -91,7 +96,10 @@ impl GitAddress {
                 let _ = (web.set_username(""), web.set_password(None));
                 web.as_str().parse()?
             }
-            _ => url.parse()?,
+            _ => url.parse().map_err(|_| {
+                Error::new("its address cannot be used")
+                    .hint("in the library's `.gitmodules`, give it an ssh, https or git address, or a relative one")
+            })?,
         };
         if address.is_local() {
             return Err(Error::new(format!(

@@ -117,6 +117,11 @@ impl Address {
         }
     }
 
+    /// Tells whether the revision is this commit, or its start, so that it cannot move.
+    pub fn spells_commit(&self, commit: &str) -> bool {
+        self.in_git().is_some_and(|(_, rev)| spells(rev, commit))
+    }
+
     /// Returns the name by which people know the library, if the address has one.
     pub fn name(&self) -> Option<Name> {
         let name = match self {

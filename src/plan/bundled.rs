@@ -137,7 +137,16 @@ impl BundledLibrary {
     }
 
     fn is_archive(&self, artifact: &Artifact) -> bool {
-        let addresses = artifact.url.iter().cloned().map(Address::Url);
+        let repository = artifact
+            .git
+            .as_ref()
+            .and_then(|git| Address::git(&git.repository, None).ok());
+        let addresses = artifact
+            .url
+            .iter()
+            .cloned()
+            .map(Address::Url)
+            .chain(repository);
         let by_address = addresses.filter_map(|address| address.name());
         let mut names = by_address.chain(name_in_file(&artifact.file_name()));
         names.any(|name| self.names.contains(&name))

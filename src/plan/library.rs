@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::candidate::Candidate;
 use super::lookup::Lookup;
 use crate::error::{Context, Error, Result};
-use crate::model::origin::{SOURCES, is_commit};
+use crate::model::origin::SOURCES;
 use crate::model::{
     Address, BuildStep, Layout, Library, List, LockedLibrary, Origin, Patch, Recipe, RelPath,
     SuppliedLists, Uses, VersionReq,
@@ -91,27 +91,35 @@ fn known_uses(lookup: &Lookup, recipe: &Recipe) -> Option<Uses> {
 /// hashed again only if `hashes_again`, since other bytes at the same address need the user's word.
 fn pin(lookup: &Lookup, origin: &Origin, hashes_again: bool) -> Result<Pin> {
     let upstream = || lookup.releases.upstream();
-    let Some(locked) = locked_pin(lookup, origin) else {
-        return upstream()?.pin(origin);
+    let Some(locked) = locked_pin(lookup, |old| old == origin) else {
+        return upstream()?.pin(&at_locked_commit(lookup, origin)?);
     };
     if !lookup.is_updated || origin.sha256.is_some() {
         return Ok(locked);
     }
-    if let Address::Github { repository, rev } = &origin.address
-        && !is_commit(rev)
+    let address = &origin.address;
+    if let Some((repository, rev)) = address.in_git()
+        && !locked
+            .commit
+            .as_ref()
+            .is_some_and(|commit| address.spells_commit(commit))
     {
-        let fresh = upstream()?.pin(origin)?;
-        if fresh.commit != locked.commit {
-            if let (Some(old), Some(new)) = (&locked.commit, &fresh.commit)
-                && upstream()?.is_tag(repository, rev)?
+        let fresh = upstream()?.commit_of(origin)?;
+        if fresh != locked.commit {
+            if let (Some(old), Some(new)) = (&locked.commit, &fresh)
+                && upstream()?.is_tag(address)?
             {
+                let repository: &str = match address {
+                    Address::Github { repository, .. } => repository,
+                    _ => &repository,
+                };
                 return Err(Error::new(format!(
                     "the tag `{rev}` of `{repository}` has moved since it was locked"
                 ))
                 .cause(format!("it was {old}, and is now {new}"))
                 .hint("an install goes on taking the locked commit; write the one that you trust as `rev`"));
             }
-            return Ok(fresh);
+            return upstream()?.pin(origin);
         }
     }
     if hashes_again {
@@ -121,8 +129,21 @@ fn pin(lookup: &Lookup, origin: &Origin, hashes_again: bool) -> Result<Pin> {
     }
 }
 
+/// A change of `exclude` alone takes another archive, but must not follow a branch or a tag that has moved.
+fn at_locked_commit(lookup: &Lookup, origin: &Origin) -> Result<Origin> {
+    let has_only_other_paths = |old: &Origin| {
+        old.address == origin.address && origin.sha256.is_none() && old.exclude != origin.exclude
+    };
+    let locked = locked_pin(lookup, has_only_other_paths).filter(|_| !lookup.is_updated);
+    let address = locked.and_then(|pin| origin.address.at_rev(&pin.commit?));
+    Ok(Origin {
+        address: address.transpose()?.unwrap_or(origin.address.clone()),
+        ..origin.clone()
+    })
+}
+
 /// Takes the pin from this kit, or else from any other that has the library.
-fn locked_pin(lookup: &Lookup, origin: &Origin) -> Option<Pin> {
+fn locked_pin(lookup: &Lookup, is_meant: impl Fn(&Origin) -> bool) -> Option<Pin> {
     let mut kits = lookup
         .old_kit
         .into_iter()
@@ -130,7 +151,7 @@ fn locked_pin(lookup: &Lookup, origin: &Origin) -> Option<Pin> {
     let kit = kits.find(|kit| {
         let request = kit.packages.get(lookup.name);
         let library = request.and_then(|request| request.library.as_ref());
-        library.is_some_and(|library| library.origin == *origin)
+        library.is_some_and(|library| is_meant(&library.origin))
     })?;
     let label = kit.hosts.values().next()?.get(lookup.name)?;
     let recipe = lookup.old_lock.recipes.get(label)?;

@@ -9,6 +9,10 @@ use crate::model::{Name, Request};
 use crate::plan::DEFAULT_KIT;
 use crate::toml_file::TomlFile;
 
+#[expect(
+    clippy::large_enum_variant,
+    reason = "a change is made at once, and never stored"
+)]
 pub enum Change {
     Package(Name, Request),
     RemovePackage(Name),

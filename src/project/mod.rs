@@ -63,6 +63,12 @@ impl Project {
         Ok(None)
     }
 
+    /// Returns the folder of the project that `find_or_new` would give, without reading its files.
+    pub fn folder_around(start: &Path) -> &Path {
+        let mut folders = start.ancestors();
+        folders.find(|dir| dir.join(FILE).exists()).unwrap_or(start)
+    }
+
     fn open(dir: &Path) -> Result<Option<Self>> {
         for name in [FILE, LOCK_FILE, presets::FILE] {
             mounted::restore(&dir.join(name))?;

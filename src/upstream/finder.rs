@@ -7,12 +7,14 @@ use super::apt::{Selection, releases_in};
 use super::github::PAGE;
 use super::library::Pin;
 use super::records::{IF_REFUSED, Memory, Records};
+use super::revision::TAGS;
+use super::tags::ReleaseTag;
 use crate::error::{Error, Kind, Result, join};
 use crate::fetch::{Answer, Fetcher, FileInfo};
 use crate::manifest::{AptRepository, Conditions, Manifest, Template};
 use crate::model::{
-    ArchiveDigest, Artifact, Digest, DigestFrom, Name, Origin, Recipe, Stage, Uses, Version,
-    VersionReq,
+    Address, ArchiveDigest, Artifact, Digest, DigestFrom, Name, Origin, Recipe, Stage, Uses,
+    Version, VersionReq,
 };
 use crate::report::Reporter;
 use crate::store::{FirstDownload, Store};
@@ -173,14 +175,50 @@ impl Upstream {
     }
 
     /// Returns a library's archive. It has a digest only if the lock or this command has one for its address.
+    ///
+    /// Only an archive with a digest is looked into. So one from GitHub gives way to one with submodules after its first
+    /// download, and the commits of submodules are known after theirs.
     pub fn pin(&self, origin: &Origin) -> Result<Pin> {
         let mut pin = self.records.pin(origin)?;
-        self.give_digest(&mut pin.artifact);
+        if self.give_digest(&mut pin.artifact)
+            && pin.artifact.git.is_none()
+            && let Some((repository, rev)) = origin.address.in_git()
+            && self
+                .records
+                .lacks_submodules(&pin.artifact, &origin.exclude)?
+        {
+            let rev = pin.commit.as_deref().unwrap_or(rev);
+            pin = self.records.pin_in_git(origin, &repository, rev)?;
+            self.give_digest(&mut pin.artifact);
+        }
+        if pin.artifact.git.is_some() && pin.artifact.known_digest().is_some() {
+            let commits = self.records.commits_in(&pin.artifact)?;
+            pin.take_submodules(commits)?;
+        }
         Ok(pin)
     }
 
-    pub fn is_tag(&self, repository: &str, rev: &str) -> Result<bool> {
-        self.records.is_tag(repository, rev)
+    /// Returns the commit that the origin's revision is at now, and downloads no archive.
+    pub fn commit_of(&self, origin: &Origin) -> Result<Option<String>> {
+        Ok(self.records.pin(origin)?.commit)
+    }
+
+    pub fn is_tag(&self, address: &Address) -> Result<bool> {
+        self.records.is_tag(address)
+    }
+
+    /// Returns the newest release in the series of the address's tag, or `None` if it is not at the tag of a release.
+    pub fn newest_tag(&self, address: &Address) -> Result<Option<ReleaseTag>> {
+        let Some((repository, rev)) = address.in_git() else {
+            return Ok(None);
+        };
+        let Some(own) = ReleaseTag::parse(rev.trim_start_matches(TAGS)) else {
+            return Ok(None);
+        };
+        let tags = self.records.tags(&repository, address)?;
+        Ok(tags
+            .contains(&own.name)
+            .then(|| own.newest_among(tags.iter().map(String::as_str))))
     }
 
     /// Does the same as `pin`, but forgets the digest that the lock has for the archive's address.

@@ -1,17 +1,14 @@
-//! Pins a library's sources: one archive, and for GitHub its commit.
+//! Pins a library's sources: one archive, and for a repository its commit.
 
+use std::collections::BTreeMap;
 use std::io::Read;
 
-use flate2::read::MultiGzDecoder;
-
+use super::github_archive::commit_in;
 use crate::config::Location;
 use crate::error::{Error, Result};
 use crate::fetch::{Fetcher, IF_PRIVATE_ON_GITHUB};
 use crate::model::origin::{Endpoint, is_commit};
-use crate::model::{Address, Artifact, Origin};
-
-/// At most this much of an archive is read. Only its first entry is needed, and that takes two blocks.
-const MOST_BYTES: u64 = 64 << 10;
+use crate::model::{Address, Artifact, Origin, RelPath};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pin {
@@ -58,6 +55,24 @@ impl Pin {
             commit,
         })
     }
+
+    /// `commits` are those in the archive, by their folders. An archive that was found by a stated digest may be of
+    /// another commit than the revision is at now.
+    pub(super) fn take_submodules(&mut self, mut commits: BTreeMap<RelPath, String>) -> Result<()> {
+        let own = commits.remove("").unwrap_or_default();
+        let Some(source) = &mut self.artifact.git else {
+            return Ok(());
+        };
+        if own != source.commit {
+            return Err(Error::new(format!(
+                "its archive is of the commit {own}, and its `rev` is {}",
+                source.commit
+            ))
+            .hint("write the commit that you trust as `rev`, and check any `sha256`"));
+        }
+        source.submodules = commits;
+        Ok(())
+    }
 }
 
 pub fn is_tag(repository: &str, rev: &str, fetcher: &Fetcher) -> Result<bool> {
@@ -103,14 +118,4 @@ fn open(
     Err(error
         .hint("check the repository, and that `rev` is one of its tags, branches or commits")
         .hint(IF_PRIVATE_ON_GITHUB))
-}
-
-/// `git archive` states it as the comment of a global header, ahead of all files. So the archive is all that is asked for.
-fn commit_in(archive: impl Read) -> Option<String> {
-    let mut archive = tar::Archive::new(MultiGzDecoder::new(archive).take(MOST_BYTES));
-    let mut first = archive.entries().ok()?.next()?.ok()?;
-    let mut fields = first.pax_extensions().ok()??.flatten();
-    let comment = fields.find(|field| field.key() == Ok("comment"))?;
-    let commit = comment.value().ok().filter(|text| is_commit(text))?;
-    Some(commit.to_owned())
 }

@@ -3,8 +3,11 @@
 pub mod apt;
 mod finder;
 mod github;
+mod github_archive;
 mod library;
 mod records;
+mod revision;
+mod tags;
 
 pub use finder::{Found, Upstream};
 pub use library::Pin;

@@ -7,12 +7,15 @@ use std::rc::Rc;
 
 use super::apt::{Index, Unlisted, read_index};
 use super::github;
+use super::github_archive::lacks_submodules;
 use super::library::{self, Pin};
+use super::revision::{Revision, TAGS};
 use crate::config::Location;
-use crate::error::{Error, Result};
+use crate::error::{Error, Kind, Result};
+use crate::fetch::git::{Listing, References, commits_in};
 use crate::fetch::{Absence, Answer, Expected, Fetcher, FileInfo};
 use crate::manifest::AptRepository;
-use crate::model::{Digest, Origin};
+use crate::model::{Address, Artifact, Digest, GitAddress, Origin, RelPath};
 use crate::report::Reporter;
 
 const LARGEST_CHECKSUM_FILE: u64 = 1 << 20;
@@ -26,6 +29,9 @@ pub struct Records {
     checksums: Memory<Rc<BTreeMap<String, Digest>>>,
     probes: Memory<Answer<FileInfo>>,
     pins: Memory<Pin>,
+    references: Memory<Rc<References>>,
+    gaps: Memory<bool>,
+    commits: Memory<BTreeMap<RelPath, String>>,
     /// These are the repositories and archives that were not there, in the order of asking.
     pub absences: RefCell<Vec<Absence>>,
 }
@@ -44,6 +50,9 @@ impl Records {
             checksums: Memory::default(),
             probes: Memory::default(),
             pins: Memory::default(),
+            references: Memory::default(),
+            gaps: Memory::default(),
+            commits: Memory::default(),
         }
     }
 
@@ -118,11 +127,73 @@ impl Records {
 
     pub fn pin(&self, origin: &Origin) -> Result<Pin> {
         self.pins
-            .recall(format!("{origin:?}"), || Pin::of(origin, &self.fetcher))
+            .recall(format!("{origin:?}"), || match &origin.address {
+                Address::Git { repository, rev } => self.pin_in_git(origin, repository, rev),
+                _ => Pin::of(origin, &self.fetcher),
+            })
     }
 
-    pub fn is_tag(&self, repository: &str, rev: &str) -> Result<bool> {
-        library::is_tag(repository, rev, &self.fetcher)
+    /// Pins the archive that kitpin makes of a commit.
+    pub fn pin_in_git(&self, origin: &Origin, repository: &GitAddress, rev: &str) -> Result<Pin> {
+        let commit = self.revision(repository, rev)?.commit;
+        Ok(Pin {
+            artifact: origin.artifact_of_commit(repository, &commit),
+            commit: Some(commit),
+        })
+    }
+
+    pub fn is_tag(&self, address: &Address) -> Result<bool> {
+        match address {
+            Address::Github { repository, rev } => library::is_tag(repository, rev, &self.fetcher),
+            Address::Git { repository, rev } => Ok(self.revision(repository, rev)?.is_tag),
+            _ => Ok(false),
+        }
+    }
+
+    /// GitHub's API allows only a few requests without a token, so it is asked only where git cannot answer.
+    pub fn tags(&self, repository: &GitAddress, address: &Address) -> Result<Vec<String>> {
+        match (
+            self.references(repository, Listing::BranchesAndTags),
+            address,
+        ) {
+            (Err(of_git), Address::Github { repository, .. }) if of_git.kind() == Kind::Failure => {
+                github::read_tags(repository, &self.fetcher)
+                    .map_err(|error| error.cause(of_git.on_one_line()))
+            }
+            (references, _) => {
+                let references = references?;
+                let tags = references.keys().filter_map(|name| name.strip_prefix(TAGS));
+                Ok(tags.map(str::to_owned).collect())
+            }
+        }
+    }
+
+    /// Tells whether this archive from GitHub, whose digest is known, lacks submodules that are not `excluded`.
+    pub fn lacks_submodules(&self, archive: &Artifact, excluded: &[RelPath]) -> Result<bool> {
+        self.gaps
+            .recall(format!("{} {excluded:?}", archive.sha256), || {
+                lacks_submodules(self.fetcher.cached(archive)?, excluded)
+            })
+    }
+
+    /// Returns the commits in an archive that kitpin has made, by their folders.
+    pub fn commits_in(&self, archive: &Artifact) -> Result<BTreeMap<RelPath, String>> {
+        self.commits.recall(archive.sha256.to_string(), || {
+            commits_in(self.fetcher.cached(archive)?)
+        })
+    }
+
+    fn revision(&self, repository: &GitAddress, rev: &str) -> Result<Revision> {
+        Revision::find(repository, rev, &self.fetcher, |listing| {
+            self.references(repository, listing)
+        })
+    }
+
+    fn references(&self, repository: &GitAddress, listing: Listing) -> Result<Rc<References>> {
+        self.references
+            .recall(format!("{repository} {listing:?}"), || {
+                self.fetcher.references(repository, listing).map(Rc::new)
+            })
     }
 
     pub fn probe(&self, address: &str) -> Result<Answer<FileInfo>> {

@@ -41,6 +41,15 @@ fn a_wrong_line_is_refused_at_its_place() {
             "version = '1', dir = 'c'".into(),
             "only a library has `dir`",
         ),
+        (format!("{url}, git = 'h:a'"), "both `url` and `git`"),
+        (format!("{url}, exclude = 'a'"), "`exclude` belongs to"),
+        (
+            "git = 'host:a', exclude = '.'".into(),
+            "the whole repository",
+        ),
+        ("git = 'host:a', format = 'zip'".into(), "has no `format`"),
+        ("git = 'ext::true'".into(), "not the address of a git"),
+        ("git = 'host:a', rev = '--all'".into(), "not a tag, branch"),
         ("github = 'a/b@v1/c'".into(), "not a repository on GitHub"),
         (
             "github = 'a/b', rev = '../../c'".into(),

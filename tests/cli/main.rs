@@ -19,6 +19,7 @@ mod everyday;
 mod first_downloads;
 mod formats;
 mod gc;
+mod git;
 mod graph;
 mod import;
 mod init;

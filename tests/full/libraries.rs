@@ -3,6 +3,7 @@
 mod bad_input;
 mod build_types;
 mod builders;
+mod git;
 mod github;
 mod keys;
 mod patches;

@@ -3,6 +3,7 @@
 #![allow(dead_code, reason = "each suite uses a part of this")]
 
 pub mod archive;
+pub mod git;
 pub mod server;
 pub mod vendor;
 

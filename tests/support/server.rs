@@ -13,6 +13,8 @@ pub struct Request {
     pub method: String,
     pub path: String,
     headers: BTreeMap<String, String>,
+    /// This is kept only for POST.
+    pub body: Vec<u8>,
     /// How many came before it.
     pub number: usize,
 }
@@ -240,10 +242,11 @@ fn serve(
         .map(|(name, value)| (name.to_lowercase(), value.to_owned()))
         .collect();
     let mut requests = log.requests.lock().unwrap();
-    let request = Request {
+    let mut request = Request {
         method: method.into(),
         path: path.into(),
         headers,
+        body: Vec::new(),
         number: requests.len(),
     };
     requests.push(request.clone());
@@ -252,7 +255,11 @@ fn serve(
     let length = request
         .header("content-length")
         .map_or(0, |length| length.parse().unwrap());
-    io::copy(&mut reader.take(length), &mut io::sink())?;
+    if method == "POST" {
+        reader.take(length).read_to_end(&mut request.body)?;
+    } else {
+        io::copy(&mut reader.take(length), &mut io::sink())?;
+    }
 
     let response = handler(&request);
     if let Some(port) = response.tunnel {

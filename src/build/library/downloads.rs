@@ -110,6 +110,13 @@ impl Download {
                 format!("github = \"{repository}\", rev = \"{rev}\"")
             }
             Some(Address::Url(url)) if self.tag.is_none() => format!("url = \"{url}\""),
+            _ if let Some(Ok(Address::Git { repository, rev })) = self
+                .tag
+                .as_deref()
+                .map(|tag| Address::git(&self.address, Some(tag))) =>
+            {
+                format!("git = \"{repository}\", rev = \"{rev}\"")
+            }
             _ => "url = \"ADDRESS OF ITS ARCHIVE\"".into(),
         };
         format!(

@@ -14,7 +14,7 @@ use crate::host::gpu;
 use crate::kit::Overrides;
 use crate::kit::integration::external_rocm;
 use crate::model::{
-    Driver, GpuList, Name, Platform, Profile, Request, Role, Runtime, Target, VersionReq,
+    Address, Driver, GpuList, Name, Platform, Profile, Request, Role, Runtime, Target, VersionReq,
 };
 use crate::plan::{KitRequest, Lock, Moving, Releases, Update};
 use crate::project::{Change, Project};
@@ -191,6 +191,10 @@ impl Editor<'_> {
             .packages
             .remove(&edit.name)
             .unwrap_or_default();
+        let mut edit = edit.clone();
+        if let (Some(old), Some(address)) = (&old.library, &mut edit.address) {
+            self.settle_latest(&old.origin.address, address)?;
+        }
         let library = edit.applied_to(old.library.as_ref())?;
         let has_moved = old
             .library
@@ -205,6 +209,18 @@ impl Editor<'_> {
             ..Request::default()
         };
         self.change(Change::Package(edit.name.clone(), request))
+    }
+
+    /// `NAME@latest` means the newest tag in the series of the one that the library is at. For a library at any other
+    /// revision, it is the name of a tag or branch.
+    fn settle_latest(&self, old: &Address, new: &mut Address) -> Result<()> {
+        if old.at_rev("latest").transpose()?.as_ref() == Some(new)
+            && let Some(tag) = self.releases.upstream()?.newest_tag(old)?
+            && let Some(newest) = old.at_rev(&tag.name)
+        {
+            *new = newest?;
+        }
+        Ok(())
     }
 
     /// Lists the packages that were named, and the one that `--rocm-path` and `--pinned-rocm` are about.

@@ -1,0 +1,35 @@
+//! Recognises the small files that Git LFS keeps in a repository in place of large ones.
+
+use crate::error::{Error, Result, join_first};
+
+/// This collects the paths of the pointers among a library's files.
+#[derive(Default)]
+pub struct LfsPointers(Vec<String>);
+
+impl LfsPointers {
+    /// No larger file is a pointer.
+    pub const LARGEST: u64 = 1024;
+
+    pub fn look_at(&mut self, path: &[u8], content: &[u8]) {
+        if content.starts_with(b"version https://git-lfs.github.com/spec/v1")
+            && memchr::memmem::find(content, b"\noid sha256:").is_some()
+        {
+            let path = String::from_utf8_lossy(path);
+            self.0.push(format!("`{}`", path.escape_debug()));
+        }
+    }
+
+    /// A build would take a pointer for the file itself, so any that was found is an error.
+    pub fn refuse(self) -> Result<()> {
+        if self.0.is_empty() {
+            return Ok(());
+        }
+        Err(Error::new("the repository keeps files in Git LFS, which kitpin does not fetch")
+            .cause(format!("it has only pointers for {}", join_first(&self.0, 5)))
+            .hint(
+                "if the build can do without them, pass `--exclude PATH` for them or their folders, or list those \
+                 under `exclude` in the library's line",
+            )
+            .hint("otherwise give the library the `url` of an archive that has the real files"))
+    }
+}
