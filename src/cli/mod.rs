@@ -107,7 +107,7 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
         Some(Command::Import(args)) => import::run(&session()?, &args)?,
         Some(Command::Lock(args)) => lock::run(&session()?, args)?,
         Some(Command::Status(args)) => return status::run(&session()?, &args).map(verdict),
-        Some(Command::Outdated(args)) => outdated::run(&session()?, &args)?,
+        Some(Command::Outdated(args)) => return outdated::run(&session()?, &args).map(verdict),
         Some(Command::List(args)) => list::run(&session()?, &args)?,
         Some(Command::Info(args)) => info::run(&session()?, &args)?,
         Some(Command::Path(args)) => path::run(&session()?, &args)?,

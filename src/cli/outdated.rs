@@ -1,31 +1,63 @@
 use super::json;
-use super::output::{print, print_json, table, wrap};
+use super::output::{print, print_json, show_error, table, wrap};
 use super::session::Session;
-use crate::error::Result;
+use crate::error::{Result, join};
 use crate::inspect::outdated::{PackageVersions, outdated};
 use crate::model::Version;
 use crate::plan::DEFAULT_KIT;
+use crate::report::Report;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Also ask the vendors for releases that this kitpin's catalog lacks, and follow libraries' branches
+    /// Also ask the vendors for releases that this kitpin's catalog lacks, and libraries' repositories for newer tags and commits
     #[arg(long)]
     upstream: bool,
 }
 
-pub fn run(session: &Session, args: &Args) -> Result<()> {
+/// Returns false if a package could not be looked up.
+pub fn run(session: &Session, args: &Args) -> Result<bool> {
     let (project, kit) = (session.project()?, session.global.kit.as_ref());
     let packages = outdated(&session.installer, &project, kit, args.upstream)?;
     if session.global.json {
-        return print_json(&json::outdated(&packages));
+        print_json(&json::outdated(&packages))?;
+    } else {
+        show(session, args, &packages)?;
     }
+    let unchecked = packages
+        .iter()
+        .filter(|own| !own.checked && own.error.is_none());
+    match join(unchecked.map(title)) {
+        names if names.is_empty() => {}
+        names if args.upstream => session.console.note(&format!(
+            "these libraries are not at a tag or branch, so there is nothing to compare them with: {names}"
+        )),
+        names => session.console.note(&format!(
+            "libraries were not looked at ({names}); `--upstream` asks their repositories for newer tags and commits"
+        )),
+    }
+    for package in &packages {
+        if let Some(error) = package.error.clone() {
+            show_error(
+                &error.context(format!("cannot tell what is newer than {}", title(package))),
+            );
+        }
+    }
+    Ok(packages.iter().all(|package| package.error.is_none()))
+}
+
+fn show(session: &Session, args: &Args, packages: &[PackageVersions]) -> Result<()> {
     let is_behind = |package: &&PackageVersions| package.moves || package.held_back_by.is_some();
     let behind = Vec::from_iter(packages.iter().filter(is_behind));
     if behind.is_empty() {
-        session.console.status(if args.upstream {
-            "Every package is at its newest release."
+        let which = if packages.iter().all(|package| package.checked) {
+            "Every package"
         } else {
-            "Every package is at its newest release in the catalog; `--upstream` also asks the vendors."
+            "Every package that was looked at"
+        };
+        session.console.status(if args.upstream {
+            format!("{which} is at its newest release.")
+        } else {
+            format!("{which} is at its newest release in the catalog; `--upstream` also asks the vendors.")
         });
         return Ok(());
     }
@@ -36,7 +68,7 @@ pub fn run(session: &Session, args: &Args) -> Result<()> {
     rows.extend(behind.iter().map(|package| row(package)));
     let mut text = table(&rows, "");
     for package in &behind {
-        if let (Some(why), Some(newest)) = (&package.held_back_by, &package.newest) {
+        if let (Some(why), Some(newest)) = (&package.held_back_by, newest(package)) {
             text += &format!("\n{} is held back from {newest}:\n", title(package));
             text += &format!("{}\n", wrap("  ", why));
         }
@@ -46,6 +78,7 @@ pub fn run(session: &Session, args: &Args) -> Result<()> {
     }
     print(text)?;
     if behind.iter().any(|package| package.moves) {
+        let kit = session.global.kit.as_ref();
         let kit = kit.map(|kit| format!(" --kit {kit}")).unwrap_or_default();
         let upstream = if args.upstream { " --upstream" } else { "" };
         session
@@ -67,16 +100,22 @@ fn row(package: &PackageVersions) -> Vec<String> {
     let shown = |version: &Option<Version>| version.as_ref().map_or("-".into(), Version::to_string);
     let mut allowed = shown(&package.allowed);
     if package.moves && package.allowed.as_ref() == Some(&package.locked) {
-        // Only a library has no newest release.
-        allowed += package
-            .newest
-            .as_ref()
-            .map_or(" (new commit)", |_| " (updated manifest)");
+        allowed += if package.is_library {
+            " (new commit)"
+        } else {
+            " (updated manifest)"
+        };
     }
     vec![
         title(package),
         package.locked.to_string(),
         allowed,
-        shown(&package.newest),
+        newest(package).unwrap_or("-".into()),
     ]
+}
+
+/// A library's newest release is shown by its tag.
+fn newest(package: &PackageVersions) -> Option<String> {
+    let version = package.newest.as_ref().map(Version::to_string);
+    package.newest_tag.clone().or(version)
 }

@@ -1,11 +1,13 @@
 //! Finds the packages that have newer releases, and what holds each back. It asks the planner, as `update` would.
 
-use serde::Serialize;
+use std::collections::BTreeMap;
 
-use crate::error::{Error, Result};
+use serde::{Serialize, Serializer};
+
+use crate::error::{Error, Kind, Result};
 use crate::install::{Edit, Installer, Spec};
 use crate::manifest::{Catalog, Conditions};
-use crate::model::{Name, Recipe, Version, VersionReq};
+use crate::model::{Address, Name, Recipe, Version, VersionReq};
 use crate::plan::{Moving, Plan, Releases, Templates, Update, WithUpstream, kit_flag};
 use crate::project::Project;
 use crate::upstream::Upstream;
@@ -19,14 +21,35 @@ pub struct PackageVersions {
     pub locked: Version,
     /// `kitpin update` would lock this version. It is null if the package would leave the kit.
     pub allowed: Option<Version>,
-    /// This is null for a library, whose releases nobody lists.
+    /// A library has this only if it is at the tag of a release, and its repository has been asked.
     pub newest: Option<Version>,
+    /// This is the tag of a library's newest release.
+    pub newest_tag: Option<String>,
     /// This is true if `kitpin update` would change it, even if only to a corrected recipe or a branch's new commit.
     pub moves: bool,
     /// This says why the newest version is not allowed.
     pub held_back_by: Option<String>,
     /// This command takes the newest version, if only `kitpin.toml` is in the way.
     pub command: Option<String>,
+    /// This is false for a library whose repository has not been asked, or that is not at a tag or branch.
+    pub checked: bool,
+    /// This says why the package's vendor or repository could not be asked.
+    #[serde(serialize_with = "on_one_line")]
+    pub error: Option<Error>,
+    #[serde(skip)]
+    pub is_library: bool,
+}
+
+fn on_one_line<S: Serializer>(error: &Option<Error>, serializer: S) -> Result<S::Ok, S::Error> {
+    error.as_ref().map(Error::on_one_line).serialize(serializer)
+}
+
+/// This says what `update` would do with a kit.
+struct Updated {
+    /// These packages could be looked at.
+    moving: Vec<Name>,
+    plan: Plan,
+    failures: BTreeMap<Name, Error>,
 }
 
 /// Covers one kit, or all. A vendor is asked about what is locked from it, and with `looks_upstream` about everything.
@@ -76,51 +99,115 @@ struct KitCheck<'a> {
 
 impl KitCheck<'_> {
     fn packages(&self) -> Result<Vec<PackageVersions>> {
-        let (moving, updated) = self.update()?;
+        let Updated {
+            moving,
+            plan,
+            mut failures,
+        } = self.update()?;
         let mut packages = Vec::new();
         for recipe in &self.plan.recipes {
-            let allowed = updated.recipe(&recipe.name);
+            let allowed = plan.recipe(&recipe.name);
             let mut package = PackageVersions {
                 kit: self.plan.kit.clone(),
                 name: recipe.name.clone(),
                 locked: recipe.version.clone(),
                 allowed: allowed.map(|recipe| recipe.version.clone()),
                 newest: None,
+                newest_tag: None,
                 moves: allowed != Some(recipe),
                 held_back_by: None,
                 command: None,
+                checked: true,
+                error: failures.remove(&recipe.name),
+                is_library: recipe.library.is_some(),
             };
-            if recipe.library.is_none() {
+            let outcome = if package.is_library {
+                self.look_at_tags(&mut package, recipe)
+            } else {
                 let is_asked = moving.contains(&recipe.name);
-                let newest = self.newest(allowed.unwrap_or(recipe), is_asked)?;
-                if allowed.is_some_and(|allowed| allowed.version < newest) {
-                    self.explain(&mut package, &newest, &moving);
-                }
-                package.newest = Some(newest);
+                self.newest(allowed.unwrap_or(recipe), is_asked)
+                    .map(|newest| {
+                        if allowed.is_some_and(|allowed| allowed.version < newest) {
+                            self.explain(&mut package, &newest, &moving);
+                        }
+                        package.newest = Some(newest);
+                    })
+            };
+            if let Err(error) = outcome {
+                package.error.get_or_insert(unless_interrupted(error)?);
             }
+            package.checked &= package.error.is_none();
             packages.push(package);
         }
         packages.sort_by(|a, b| a.name.cmp(&b.name));
         Ok(packages)
     }
 
-    /// Returns the packages that could be looked at, and the kit's plan with all of them updated.
-    fn update(&self) -> Result<(Vec<Name>, Plan)> {
+    fn update(&self) -> Result<Updated> {
         let names = |wanted: &dyn Fn(&Recipe) -> bool| {
             let recipes = self.plan.recipes.iter().filter(|recipe| wanted(recipe));
             Vec::from_iter(recipes.map(|recipe| recipe.name.clone()))
         };
-        let all = names(&|recipe| recipe.library.is_none() || self.looks_upstream);
+        let mut moving = names(&|recipe| recipe.library.is_none() || self.looks_upstream);
         let from_catalog = names(&|recipe| recipe.library.is_none() && !recipe.is_from_upstream());
-        match self.plan_with(&all, None) {
-            Err(error) if !self.looks_upstream && from_catalog != all => {
+        let mut failures = BTreeMap::new();
+        let plan = match self.plan_with(&moving, None) {
+            Err(error) if self.looks_upstream => {
+                unless_interrupted(error)?;
+                // Upstream remembers its answers, so trying each package alone asks no server again.
+                for name in &moving {
+                    if let Err(error) = self.plan_with(std::slice::from_ref(name), None) {
+                        failures.insert(name.clone(), unless_interrupted(error)?);
+                    }
+                }
+                moving.retain(|name| !failures.contains_key(name));
+                self.plan_with(&moving, None)?
+            }
+            Err(error) if from_catalog != moving => {
                 let why = error.on_one_line();
                 let warning = format!("what is locked from upstream has not been looked at: {why}");
                 self.installer.report.warn(&warning);
-                Ok((from_catalog.clone(), self.plan_with(&from_catalog, None)?))
+                moving = from_catalog;
+                self.plan_with(&moving, None)?
             }
-            outcome => Ok((all, outcome?)),
+            outcome => outcome?,
+        };
+        Ok(Updated {
+            moving,
+            plan,
+            failures,
+        })
+    }
+
+    /// Finds the newest tag of a library. A branch's new commit has already shown in the update.
+    fn look_at_tags(&self, package: &mut PackageVersions, recipe: &Recipe) -> Result<()> {
+        let address = self.movable_address(recipe).filter(|_| self.looks_upstream);
+        package.checked = address.is_some();
+        let Some(address) = address else {
+            return Ok(());
+        };
+        let (Some((_, rev)), Some(newest)) = (address.in_git(), self.upstream.newest_tag(address)?)
+        else {
+            return Ok(());
+        };
+        if rev.trim_start_matches("refs/tags/") != newest.name {
+            let (name, flag) = (&recipe.name, kit_flag(&self.plan.kit));
+            package.held_back_by = Some(format!("`kitpin.toml` asks for {rev}"));
+            package.command = Some(format!("kitpin add{flag} {name}@{}", newest.name));
         }
+        (package.newest, package.newest_tag) = (Some(newest.version), Some(newest.name));
+        Ok(())
+    }
+
+    /// Returns the address of a library that is at a tag or branch.
+    fn movable_address(&self, recipe: &Recipe) -> Option<&Address> {
+        let library = self.plan.packages.get(&recipe.name)?.library.as_ref()?;
+        let (address, commit) = (
+            &library.origin.address,
+            recipe.library.as_ref()?.commit.as_ref(),
+        );
+        let is_fixed = commit.is_some_and(|commit| address.spells_commit(commit));
+        Some(address).filter(|address| address.in_git().is_some() && !is_fixed)
     }
 
     fn plan_with(&self, moving: &[Name], asked: Option<Spec>) -> Result<Plan> {
@@ -195,6 +282,14 @@ impl KitCheck<'_> {
             }
         }
         package.held_back_by = Some(reasons.join("; and "));
+    }
+}
+
+/// Hands back an error that concerns one package, so that the others can still be looked at.
+fn unless_interrupted(error: Error) -> Result<Error> {
+    match error.kind() {
+        Kind::Interrupted => Err(error),
+        _ => Ok(error),
     }
 }
 

@@ -1,6 +1,7 @@
 //! Libraries from git are locked and bundled, with real git on both ends. `tests/full/libraries` installs them.
 
 mod access;
+mod releases;
 mod submodules;
 
 use crate::support::Sandbox;
