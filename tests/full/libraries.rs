@@ -11,6 +11,7 @@ mod real;
 mod relocation;
 mod seal;
 mod sources;
+mod tools;
 
 use crate::sealed_builds::{export, workshop};
 use crate::support::Sandbox;

@@ -290,13 +290,13 @@ fn a_build_that_goes_on_without_an_ordinary_program_stays_out_of_the_cache() {
     let sandbox = workshop();
     let url = sandbox.c_library(
         "modest",
-        "execute_process(COMMAND make --version)",
+        "execute_process(COMMAND fold --version)",
         &[],
         "int modest;",
     );
     sandbox.packages(&format!("modest = {{ url = '{url}' }}"));
     sandbox
-        .ok("unshare -rm sh -c 'mount --bind /dev/null /usr/bin/make && kitpin install --yes --push --build-cache ../cache'")
-        .says("modest 1 was built without `make`")
+        .ok("unshare -rm sh -c 'mount --bind /dev/null /usr/bin/fold && kitpin install --yes --push --build-cache ../cache'")
+        .says("modest 1 was built without `fold`")
         .says("Pushed 0 builds");
 }
