@@ -103,6 +103,7 @@ fn bootstrap_installs_first_chains_another_toolchain_and_ccache_works() {
     sandbox
         .fails("kitpin bootstrap && cmake -B build")
         .says("no lock");
+    sandbox.give_machine("ccache");
     let launchers = "-DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DCMAKE_HIP_COMPILER_LAUNCHER=ccache";
     sandbox
         .ok(&format!(

@@ -7,6 +7,7 @@ mod amd_layouts;
 mod audit;
 mod audit_headers;
 mod build_cache;
+mod catalog_tools;
 mod compact_rocm;
 mod components;
 mod conventions;

@@ -150,10 +150,7 @@ class Part(ConanFile):
 fn conans_recipes_without_cmake_get_flags_in_clang_cls_style() {
     let mut sandbox = windows_kit("");
     sandbox.set("CONAN_HOME", sandbox.root.join("conan"));
-    sandbox.script(
-        "../bin/meson",
-        &format!("exec {} \"$@\"", cached("tools/bin/meson").display()),
-    );
+    sandbox.give_machine("meson@1.9");
     sandbox.write("conanfile.py", RECIPE_WITHOUT_CMAKE);
     sandbox.write("part.cpp", "static_assert(__cplusplus == 201703);\n");
     sandbox.write("main.c", "int main(void) { return 0; }\n");

@@ -43,9 +43,12 @@ fn what_the_machines_compilers_link_starts() {
     sandbox.ok("ln -s \"$PWD/.kitpin/_tools/host/cc\" ../bin/cc && ln -s cc ../bin/mine && timeout 20 mine main.c -lanswer && rm ../bin/cc");
 
     // ccache can stand ahead of the entry points or behind them, and must go on seeing the real compiler.
-    sandbox.ok(
-        "PATH=/usr/lib/ccache:$PATH timeout 20 kitpin run -- cc main.c -lanswer && env -i ./a.out",
-    );
+    sandbox.give_machine("ccache");
+    let ccache = crate::kit("ccache").prefix("ccache").join("bin/ccache");
+    sandbox.ok(&format!(
+        "mkdir ../ccache && ln -s '{}' ../ccache/cc && PATH=$PWD/../ccache:$PATH timeout 20 kitpin run -- cc main.c -lanswer && env -i ./a.out",
+        ccache.display()
+    ));
     sandbox
         .ok("echo >empty.c && CCACHE_LOGFILE=log kitpin run -- ccache gcc -c empty.c && grep Executing log")
         .says("Executing /usr/bin/gcc");
@@ -143,7 +146,7 @@ fn ccache_never_gives_one_kit_the_objects_of_another() {
     let mut sandbox = real();
     sandbox.enter("plain");
     sandbox.write("k.hip", "__attribute__((device)) int used = 1;\n");
-    sandbox.ok("kitpin install rocm@6.3 --gpu gfx90a --yes");
+    sandbox.ok("kitpin install rocm@6.3 ccache --gpu gfx90a --yes");
     sandbox.settings("[kits.other]\ngpu-targets = [\"gfx908\"]");
     sandbox.ok("kitpin install --kit other");
     for (kit, gpu) in [("default", "gfx90a"), ("other", "gfx908")] {

@@ -266,6 +266,8 @@ fn ccache_hits_from_another_store_and_folder() {
     let cache = twins.first.root.join("ccache");
     twins.first.set("CCACHE_DIR", &cache);
     twins.second.set("CCACHE_DIR", &cache);
+    twins.first.give_machine("ccache");
+    twins.second.give_machine("ccache");
     twins.ok(&format!("cp '{CHECKOUT}'/examples/hip-protobuf/* ."));
     twins.install("--gpu gfx90a");
     let launchers = "-DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DCMAKE_HIP_COMPILER_LAUNCHER=ccache";

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::hip_kit;
 use crate::support::Sandbox;
 use crate::windows::windows_kit;
-use crate::{cached, hip_kit};
 
 /// What clang's jobs have of the kit, by the file name of the source, or under `link`.
 type Seen = BTreeMap<String, BTreeSet<String>>;
@@ -42,7 +42,7 @@ fn by_every_route(
     sandbox.lists(&cmake);
     sandbox.write("by-hand", by_hand);
     sandbox.write("meson.build", meson);
-    let meson = cached("tools/bin/meson").display().to_string();
+    sandbox.give_machine("meson@1.9");
     let routes = [
         (
             "cmake -B cmake -G Ninja -DCMAKE_BUILD_TYPE=Release".to_owned(),
@@ -50,7 +50,7 @@ fn by_every_route(
         ),
         ("true".to_owned(), "sh by-hand"),
         (
-            format!("{meson} setup meson --buildtype release {meson_file} .kitpin/meson.ini"),
+            format!("meson setup meson --buildtype release {meson_file} .kitpin/meson.ini"),
             "ninja -C meson",
         ),
     ];

@@ -394,6 +394,22 @@ fn kitpin_exe_installs_windows_tools_and_runs_them() {
         .ok(&format!("{kitpin} run -- cmake -B build -G Ninja"))
         .says("kit x86_64-pc-windows-msvc dynamic")
         .says("Build files have been written");
+    sandbox.write(
+        "meson.build",
+        "project('p')\nrun_target('greet', command: [find_program('greet.py'), 'a&b'])\n",
+    );
+    sandbox.write(
+        "greet.py",
+        "#!/usr/bin/env python3\nimport lzma, sys, words\nprint(words.HELLO, sys.argv[1])\n",
+    );
+    sandbox.write("words.py", "HELLO = 'hello'\n");
+    sandbox
+        .ok(&format!(
+            "{kitpin} install meson@1.9 --yes && export PYTHONHOME=nowhere && {kitpin} run -- meson setup by-meson </dev/null &&
+            {kitpin} run -- ninja -C by-meson greet </dev/null && find ../home -name '*.pyc'"
+        ))
+        .says("hello a&b")
+        .omits(".pyc");
     sandbox
         .ok(&format!(
             "{kitpin} run -- alias --version && ls ../home/prefixes/ninja*/also/alias.exe"

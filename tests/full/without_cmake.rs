@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::support::{CHECKOUT, Sandbox};
 use crate::windows::windows_kit;
-use crate::{cached, hip_kit, real};
+use crate::{hip_kit, real};
 
 const ROUND_TRIP: &str = "protobuf round trip: a = 2, 3 values";
 
@@ -102,13 +102,13 @@ fn meson_builds_with_the_machine_file_and_under_kitpin_run() {
     sandbox.enter("it's mine");
     sandbox.ok("kitpin install rocm@6.3 protobuf@31.1 ninja --gpu gfx90a --yes");
     let sandbox = with_example(sandbox);
-    let meson = cached("tools/bin/meson").display().to_string();
+    sandbox.give_machine("meson@1.9");
     let ninja = sandbox.prefix("ninja").join("bin").display().to_string();
     for command in [
         format!(
-            "PATH='{ninja}':$PATH && {meson} setup build --native-file .kitpin/meson.ini && ninja -C build"
+            "PATH='{ninja}':$PATH && meson setup build --native-file .kitpin/meson.ini && ninja -C build"
         ),
-        format!("kitpin run -- {meson} setup build && kitpin run -- ninja -C build"),
+        "kitpin run -- meson setup build && kitpin run -- ninja -C build".to_owned(),
     ] {
         sandbox
             .ok(&format!("rm -rf build && {command} && env -i build/saxpy"))
@@ -141,11 +141,11 @@ assert(not dependency('zlib', method: 'pkg-config', required: false).found())
 one = static_library('one', 'one.c', dependencies: dependency('one'))
 executable('main', 'main.c', import('windows').compile_resources('main.rc'), link_with: one)\n",
     );
+    sandbox.give_machine("meson@1.9");
     // A user's own linker flags take nothing away from the kit's.
     sandbox.ok(&format!(
-        "kitpin run -- {} setup build --cross-file .kitpin/meson.ini -Dc_link_args=/opt:ref \"-Dpkg_config_path=$PWD/own\" &&
+        "kitpin run -- meson setup build --cross-file .kitpin/meson.ini -Dc_link_args=/opt:ref \"-Dpkg_config_path=$PWD/own\" &&
         '{}/bin/ninja' -C build && wine build/main.exe",
-        cached("tools/bin/meson").display(),
         sandbox.prefix("ninja").display()
     ));
     assert_eq!(sandbox.runtimes_in("build/main.exe.p/*.obj"), ["libcmtd"]);

@@ -1,8 +1,8 @@
 //! The same bytes without CMake.
 
 use super::{HIP, STAMPED, Twins};
+use crate::hip_kit;
 use crate::support::Sandbox;
-use crate::{cached, hip_kit};
 
 const KERNEL: &str = "#include <hip/hip_runtime.h>\nstatic __device__ int count;\nstatic __global__ void k() { count++; }\n";
 
@@ -47,10 +47,9 @@ fn meson_gives_the_same_bytes() {
         "project('p', 'c')\nboth_libraries('stamp', 'stamp.c')\n",
     );
     twins.install(HIP);
-    twins.ok(&format!(
-        "kitpin run -- {} setup \"$BUILD\" --native-file .kitpin/meson.ini && kitpin run -- ninja -C \"$BUILD\"",
-        cached("tools/bin/meson").display()
-    ));
+    twins.first.give_machine("meson@1.9");
+    twins.second.give_machine("meson@1.9");
+    twins.ok("kitpin run -- meson setup \"$BUILD\" --native-file .kitpin/meson.ini && kitpin run -- ninja -C \"$BUILD\"");
     twins.assert_same("\"$BUILD\"");
 }
 
