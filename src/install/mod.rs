@@ -25,6 +25,7 @@ mod schedule;
 mod sources;
 mod transaction;
 mod unpacked_library;
+mod usable_paths;
 
 pub use addition::{Addition, LibraryEdit, LibraryKeys, Spec, counted_from};
 pub use build_cache::{Pushed, cache_to_fill, push_builds};

@@ -12,10 +12,11 @@ use super::library_uses::read_sources;
 use super::locate::locate;
 use super::plan::InstallPlan;
 use super::roots::{is_recorded, record_or_warn};
+use super::usable_paths::{check_paths, check_store_for};
 use crate::error::{Error, Kind, Result};
-use crate::host::files::{self, real_path};
+use crate::host::files;
 use crate::kit::integration::{hip_targets, msvc};
-use crate::kit::{Kit, Local, Output, PathUse, TOOLCHAIN_FILE, check_path, presets, written};
+use crate::kit::{Kit, Local, Output, TOOLCHAIN_FILE, presets, written};
 use crate::model::{Name, Recipe, Role};
 use crate::plan::{Lock, Plan, WithUpstream};
 use crate::project::Project;
@@ -113,9 +114,10 @@ impl<'a> Transaction<'a> {
 
     /// Returns the kit of the new lock, with a fresh look at the machine. What CMake could not carry is refused here.
     pub fn kit(&self) -> Result<Kit> {
-        self.check_paths()?;
+        let store = self.installer.store.root();
+        check_paths(store, &self.project.dir, &self.edit.folders)?;
         let plan = self.lock.plan(self.kit, self.installer.host)?;
-        self.check_store_for(&plan)?;
+        check_store_for(store, &plan)?;
         let local = Local::read(&self.project.kit_folder(self.kit))?;
         let local = local
             .probe(&plan, &self.edit.folders)
@@ -324,41 +326,6 @@ impl<'a> Transaction<'a> {
 
     fn locate(&self, plan: Plan, local: Local) -> Result<Kit> {
         locate(plan, local, &self.installer.store)
-    }
-
-    fn check_paths(&self) -> Result<()> {
-        let store = self.installer.store.root();
-        let hint = "set `KITPIN_HOME` to another folder";
-        check_path(store, "the store", PathUse::InSearchPaths, hint)?;
-        let project = &self.project.dir;
-        check_path(project, "a project", PathUse::InCmake, "rename the folder")?;
-        let folders = &self.edit.folders;
-        for (flag, folder, used) in [
-            ("`--winsysroot`", &folders.winsysroot, PathUse::InCmake),
-            ("`--rocm-path`", &folders.rocm_path, PathUse::InSearchPaths),
-        ] {
-            if let Some(folder) = folder {
-                check_path(&real_path(folder)?, flag, used, "move that folder")?;
-            }
-        }
-        Ok(())
-    }
-
-    /// Refuses a store whose path breaks one of this plan's packages, although other packages would work in it.
-    fn check_store_for(&self, plan: &Plan) -> Result<()> {
-        let path = self.installer.store.root().display().to_string();
-        let has = |role| plan.roles.holder(role).is_some();
-        let has_libraries = has(Role::Hip) || has(Role::Protoc);
-        let flaw = if path.contains('[') && has(Role::Cmake) {
-            "its path has a bracket (`[`), with which the kit's CMake cannot identify a compiler"
-        } else if path.contains(',') && has_libraries && !plan.target().is_windows() {
-            "its path has a comma, at which CMake lets the linker split a search path"
-        } else {
-            return Ok(());
-        };
-        Err(Error::new(format!("cannot use `{path}` as the store"))
-            .cause(flaw)
-            .hint("set `KITPIN_HOME` to another folder"))
     }
 
     /// Takes the lock that keeps `gc` away, unless everything is installed and on record, or the store is read-only.
