@@ -1,7 +1,7 @@
 # A search path for the build folder that names no folder of this machine. An install overwrites that path in place, so
 # its length would stay in the file, and its text in the build ID.
 #
-# Reads: KITPIN_PREFIXES, KITPIN_RPATH_DIRS
+# Reads: KITPIN_PREFIXES, KITPIN_LIVE_PREFIXES, KITPIN_RPATH_DIRS
 # Sets:  CMAKE_BUILD_RPATH_USE_ORIGIN, CMAKE_PLATFORM_IMPLICIT_LINK_DIRECTORIES, and at the end each target's BUILD_RPATH
 
 block(PROPAGATE _KITPIN_LINKED_FOLDERS CMAKE_BUILD_RPATH CMAKE_PLATFORM_IMPLICIT_LINK_DIRECTORIES)
@@ -11,6 +11,9 @@ block(PROPAGATE _KITPIN_LINKED_FOLDERS CMAKE_BUILD_RPATH CMAKE_PLATFORM_IMPLICIT
   set(_KITPIN_LINKED_FOLDERS "")
   foreach(prefix IN LISTS KITPIN_PREFIXES)
     cmake_path(GET prefix FILENAME name)
+    if(prefix IN_LIST KITPIN_LIVE_PREFIXES)
+      string(REGEX REPLACE "[0-9a-f]+$" live name "${name}")
+    endif()
     file(CREATE_LINK "${prefix}" "${links}/${name}" SYMBOLIC RESULT failure)
     foreach(folder IN LISTS KITPIN_RPATH_DIRS)
       cmake_path(IS_PREFIX prefix "${folder}" is_inside)

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::inputs::BuildInputs;
+use super::live::{BuiltFrom, name_real_headers};
 use super::pass::Pass;
 use super::paths::{Findings, Paths};
 use super::run::Run;
@@ -12,9 +13,12 @@ use super::{build_types, library, system};
 use crate::error::{Error, Result, join, join_with};
 use crate::host::{pending, slashed_in};
 use crate::kit::FOUND_PACKAGES_FILE;
+use crate::model::origin::SOURCES;
 use crate::model::{Builder, Layout, RelPath};
 use crate::scan;
 use crate::store::Relocation;
+
+const MOST_WARNINGS: usize = 20;
 
 pub struct Built {
     /// These are the file operations that finish the prefix.
@@ -23,6 +27,8 @@ pub struct Built {
     pub relocated: BTreeMap<RelPath, Relocation>,
     /// This is true if the result holds something of this machine that its inputs do not name.
     pub depends_on_machine: bool,
+    /// This is empty unless the build is live.
+    pub built_from: BuiltFrom,
 }
 
 /// `layout` is the recipe's.
@@ -48,6 +54,21 @@ fn build_in(run: &mut Run, layout: &Layout) -> Result<Built> {
         let lines = join_with(&run.found_packages, "\n") + "\n";
         pending::replace(&main.join(FOUND_PACKAGES_FILE), lines.as_bytes())?;
     }
+    let snapshot = run.site.live.and_then(|live| live.snapshot.as_ref());
+    if let Some((snapshot, folder)) = snapshot.zip(inputs.named_folder()) {
+        // Headers that are only copied have had no pass, and the files of a pass that has not run are done already.
+        for pass in passes
+            .iter()
+            .filter(|pass| run.passes.is_empty() || run.passes.contains(pass))
+        {
+            name_real_headers(
+                &pass.install_folder(scratch),
+                snapshot,
+                folder,
+                &scratch.join(SOURCES),
+            )?;
+        }
+    }
     collect(run, Pass::Main, &RelPath::default(), &mut findings)?;
     let mut layout = layout.clone();
     if passes.contains(&Pass::Debug) {
@@ -55,8 +76,10 @@ fn build_in(run: &mut Run, layout: &Layout) -> Result<Built> {
         collect(run, Pass::Debug, &RelPath::default(), &mut findings)?;
         layout = build_types::layout_with_debug(&layout, &main, &debug)?;
     }
-    warn(run, &findings);
+    warn(run, &findings)?;
+    let built_from = run.site.live.map(|live| live.finish(&passes, &run.passes));
     Ok(Built {
+        built_from: built_from.transpose()?.unwrap_or_default(),
         layout,
         relocated: findings.relocated,
         depends_on_machine: !run.native_flags.is_empty()
@@ -94,7 +117,7 @@ fn collect(run: &Run, pass: Pass, part: &RelPath, findings: &mut Findings) -> Re
         .add_built(&part.under(&installed), &pass.part().join(part))
 }
 
-fn warn(run: &Run, findings: &Findings) {
+fn warn(run: &Run, findings: &Findings) -> Result<()> {
     let (label, report) = (&run.inputs.recipe.label, run.site.report);
     let quoted = |text: &str| format!("`{text}`");
     if !findings.named_scratch.is_empty() {
@@ -116,6 +139,12 @@ fn warn(run: &Run, findings: &Findings) {
             join(run.native_flags.iter().map(|flag| quoted(flag)))
         ));
     }
+    if run.site.live.is_some() {
+        for warning in run.log.warnings_in_folder()?.iter().take(MOST_WARNINGS) {
+            report.note(warning);
+        }
+    }
+    Ok(())
 }
 
 /// The kit's GPU targets are no part of such a build's key, so any device code in it may be for the wrong ones.

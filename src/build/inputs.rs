@@ -43,6 +43,20 @@ pub struct BuildInputs {
     tools: Vec<Prefix>,
     /// It runs these tools too, for which the kit has no package.
     pub(super) machine_tools: MachineTools,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) live: Option<LivePlaces>,
+}
+
+/// A live build counts by these places, so that its prefix keeps its path. What the folders hold is a key of its own.
+#[derive(Clone, Debug, Serialize)]
+pub(super) struct LivePlaces {
+    store: String,
+    /// An edit in one of these folders changes it.
+    folders: Vec<String>,
+    /// Its own sources are in this one.
+    #[serde(skip)]
+    pub folder: Option<PathBuf>,
+    is_reproducible: bool,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -104,7 +118,10 @@ impl BuildInputs {
     pub fn of(recipe: &Recipe, kit: &Kit) -> Self {
         let plan = &kit.plan;
         let uses_hip = plan.uses(&recipe.name, Use::Hip);
-        let has_device_code = uses_hip && plan.uses(&recipe.name, Use::Compiler);
+        let live = LivePlaces::of(recipe, kit);
+        // A live build does not check that its headers are the same for another GPU.
+        let has_device_code =
+            uses_hip && (plan.uses(&recipe.name, Use::Compiler) || live.is_some());
         let gpus = (uses_hip && plan.is_seen_by(Role::Hip, &recipe.name)).then(|| GpuCode {
             targets: plan.settings.gpu_targets.clone(),
             flags: plan.settings.device_flags.clone(),
@@ -163,7 +180,14 @@ impl BuildInputs {
             needs,
             tools,
             machine_tools,
+            live,
         }
+    }
+
+    /// Returns the folder of its sources, if its files are to name that.
+    pub(super) fn named_folder(&self) -> Option<&PathBuf> {
+        let live = self.live.as_ref().filter(|live| !live.is_reproducible);
+        live?.folder.as_ref()
     }
 
     pub fn key(&self) -> Digest {
@@ -195,6 +219,7 @@ impl BuildInputs {
             builder: BUILDER_VERSION,
             needs: needs.map(|need| name_of(&need.path)).collect(),
             shared_key,
+            ..BuildRecord::default()
         }
     }
 
@@ -252,8 +277,12 @@ impl BuildInputs {
     pub(super) fn program(&self, role: Role) -> Result<PathBuf> {
         self.find_program(role).ok_or_else(|| {
             let name = role.tool();
-            Error::new(format!("the lock has no `{name}` for this source build"))
-                .hint("run `kitpin lock`")
+            let error = Error::new(format!("the lock has no `{name}` for this source build"));
+            let package = role.usual_package();
+            error.hint(match self.live {
+                Some(_) => format!("run `kitpin lock` and `kitpin install`; a working copy may need `kitpin add {package}`"),
+                None => "run `kitpin lock`".into(),
+            })
         })
     }
 
@@ -269,6 +298,26 @@ impl BuildInputs {
 
     pub(super) fn holder(&self, role: Role) -> Option<&Prefix> {
         self.seen().find(|prefix| prefix.roles.contains(&role))
+    }
+}
+
+impl LivePlaces {
+    fn of(recipe: &Recipe, kit: &Kit) -> Option<Self> {
+        let folders = kit.plan.folders_of(&recipe.name);
+        (!folders.is_empty()).then(|| Self {
+            store: slashed(&kit.store),
+            folders: Vec::from_iter(
+                folders
+                    .iter()
+                    .map(|(name, own)| format!("{name}={}", slashed(&own.path))),
+            ),
+            folder: kit
+                .plan
+                .folders
+                .get(&recipe.name)
+                .map(|own| own.path.clone()),
+            is_reproducible: kit.plan.settings.is_reproducible(),
+        })
     }
 }
 

@@ -1,11 +1,13 @@
 //! Runs a build's commands, with all that they print going to its log.
 
+use std::collections::BTreeSet;
 use std::io::{self, BufRead, BufReader, PipeReader, Write};
 use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 
+use super::live::RealNames;
 use crate::error::{Error, Kind, Result, join_with};
 use crate::host::confine::confined;
 use crate::host::pending::Pending;
@@ -18,12 +20,16 @@ use crate::store::LOG_HEADING;
 const BETWEEN_CHECKS: Duration = Duration::from_millis(100);
 const LINES_SHOWN: usize = 25;
 
-pub struct Log(fs_err::File);
+pub struct Log {
+    file: fs_err::File,
+    real_names: Option<RealNames>,
+}
 
 impl Log {
-    pub fn create(path: &Path) -> Result<Self> {
+    pub fn create(path: &Path, real_names: Option<RealNames>) -> Result<Self> {
         Pending::among_others(path, format!("{LOG_HEADING}\n").as_bytes())?.commit()?;
-        Ok(Self(fs_err::OpenOptions::new().append(true).open(path)?))
+        let file = fs_err::OpenOptions::new().append(true).open(path)?;
+        Ok(Self { file, real_names })
     }
 
     /// The command can write only in `writable`. `on_line` sees each line too. An error of `check_running` ends the command, even one that prints nothing.
@@ -36,7 +42,7 @@ impl Log {
     ) -> Result<()> {
         let program = Path::new(command.get_program()).to_owned();
         writeln!(
-            self.0,
+            self.file,
             "$ {program:?} {:?}",
             command.get_args().collect::<Vec<_>>()
         )?;
@@ -54,7 +60,7 @@ impl Log {
                 .cause(error)
                 .hint("run `kitpin doctor`")
         })?;
-        let copied = self.copy(&lines, on_line, check_running);
+        let copied = self.copy(&lines, writable, on_line, check_running);
         let status = if copied.is_ok() {
             group.wait()?
         } else {
@@ -72,6 +78,7 @@ impl Log {
     fn copy(
         &mut self,
         lines: &Receiver<io::Result<Vec<u8>>>,
+        workspace: &Path,
         on_line: &dyn Fn(&str),
         check_running: &dyn Fn() -> Result<()>,
     ) -> Result<()> {
@@ -79,8 +86,11 @@ impl Log {
             match lines.recv_timeout(BETWEEN_CHECKS) {
                 Ok(line) => {
                     let line = line?;
-                    let line = String::from_utf8_lossy(&line);
-                    writeln!(self.0, "{line}")?;
+                    let mut line = String::from_utf8_lossy(&line);
+                    if let Some(names) = &self.real_names {
+                        line = names.in_line(&line, workspace).into();
+                    }
+                    writeln!(self.file, "{line}")?;
                     on_line(&line);
                 }
                 Err(RecvTimeoutError::Timeout) => {}
@@ -92,15 +102,26 @@ impl Log {
     }
 
     pub fn path(&self) -> &Path {
-        self.0.path()
+        self.file.path()
     }
 
     pub fn write(&mut self, line: &str) -> Result<()> {
-        Ok(writeln!(self.0, "{line}")?)
+        Ok(writeln!(self.file, "{line}")?)
     }
 
     pub fn text(&self) -> Result<String> {
         Ok(String::from_utf8_lossy(&fs_err::read(self.path())?).into_owned())
+    }
+
+    /// Lists the compilers' warnings about the files in the user's folder, each once.
+    pub fn warnings_in_folder(&self) -> Result<BTreeSet<String>> {
+        let text = self.text()?;
+        let is_warning = |line: &&str| {
+            self.real_names
+                .as_ref()
+                .is_some_and(|names| names.is_warning(line))
+        };
+        Ok(text.lines().filter(is_warning).map(str::to_owned).collect())
     }
 
     /// Ends the log with the error, and the error with the log's path.

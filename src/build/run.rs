@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use super::inputs::BuildInputs;
+use super::live::RealNames;
 use super::log::Log;
 use super::pass::Pass;
 use super::site::BuildSite;
@@ -34,7 +35,7 @@ impl<'a> Run<'a> {
             site,
             inputs,
             sources: files::children(site.scratch)?,
-            log: Log::create(&site.log)?,
+            log: Log::create(&site.log, RealNames::of(inputs))?,
             passes: Vec::new(),
             native_flags: BTreeSet::new(),
             lacked_programs: BTreeSet::new(),

@@ -27,11 +27,15 @@ pub struct StoreLink {
 }
 
 impl StoreLink {
-    /// `prefixes` is the store's folder that holds the build and its needs. One with a plain path gets no link.
-    pub fn make(prefixes: &Path) -> Result<Option<Self>> {
+    /// `prefixes` is the store's folder that holds the build and its needs. One with a plain path gets no link. A workspace
+    /// that is kept names the `earlier` path in its Makefiles, so the link gets that path again if it is free.
+    pub fn make(prefixes: &Path, earlier: Option<PathBuf>) -> Result<Option<Self>> {
         let real = slashed(prefixes);
         if is_plain(&real) {
             return Ok(None);
+        }
+        if let Some(Ok(link)) = earlier.map(|path| link_at(&path, prefixes)) {
+            return Ok(Some(Self { link, real }));
         }
         let mut why = "no folder for temporary files has a shorter path than the store".to_owned();
         for folder in [std::env::temp_dir(), "/tmp".into()] {
@@ -111,17 +115,27 @@ fn is_plain(path: &str) -> bool {
         .all(|c| c.is_ascii_alphanumeric() || "/-_.+".contains(c))
 }
 
-#[cfg(unix)]
 fn link_in(folder: &Path, padding: usize, target: &Path) -> io::Result<TempPath> {
     let link = tempfile::Builder::new()
         .prefix(NAME_START)
         .rand_bytes(RANDOM_BYTES)
         .suffix(&"_".repeat(padding))
-        .make_in(folder, |path| std::os::unix::fs::symlink(target, path))?;
+        .make_in(folder, |path| make_link(path, target))?;
     Ok(link.into_temp_path())
 }
 
+/// Anything at that path is left alone, even a link that is right already, since its maker may take it away.
+fn link_at(path: &Path, target: &Path) -> io::Result<TempPath> {
+    make_link(path, target)?;
+    TempPath::try_from_path(path)
+}
+
+#[cfg(unix)]
+fn make_link(path: &Path, target: &Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(target, path)
+}
+
 #[cfg(not(unix))]
-fn link_in(_: &Path, _: usize, _: &Path) -> io::Result<TempPath> {
+fn make_link(_: &Path, _: &Path) -> io::Result<()> {
     Err(io::ErrorKind::Unsupported.into())
 }

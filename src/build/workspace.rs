@@ -7,6 +7,7 @@ use std::process::Command;
 use super::direct_calls;
 use super::environment::{self, Variables};
 use super::inputs::{BuildInputs, Compiler};
+use super::live::KeptPass;
 use super::pass::Pass;
 use super::seal::{self, Machine};
 use super::site::BuildSite;
@@ -16,7 +17,7 @@ use crate::host::{files, slashed, slashed_in};
 use crate::kit::{self, Environment};
 use crate::model::{Builder, GpuList, HostCompiler, Layout, Target};
 use crate::toolchain::seal::Watch;
-use crate::toolchain::{Facts, Package, Toolchain};
+use crate::toolchain::{Facts, Package, Toolchain, neutral_name};
 
 /// This folder in a workspace has the toolchain file.
 pub const KIT_FOLDER: &str = ".kit";
@@ -31,6 +32,8 @@ pub struct Workspace {
     pub watch: Watch,
     /// Autotools and Make know the store by this link, if its own path would break them.
     pub store_link: Option<StoreLink>,
+    /// This is set in a live build, whose next edit is built here too.
+    pub kept: Option<KeptPass>,
     variables: Variables,
     /// The variables name this folder, which goes when it is dropped.
     _temporary: Option<tempfile::TempDir>,
@@ -47,6 +50,17 @@ impl Workspace {
     ) -> Result<Self> {
         let folder = pass.workspace(site.scratch);
         let (home, kit_folder) = (seal::home_in(&folder), folder.join(KIT_FOLDER));
+        let store_link = match (builder, site.prefix.parent()) {
+            (Builder::Autotools | Builder::Make, Some(prefixes)) => {
+                StoreLink::make(prefixes, KeptPass::earlier_store_link(&folder)?)?
+            }
+            _ => None,
+        };
+        let link_path = store_link.as_ref().map(|link| link.paths().0.into());
+        let kept = site
+            .live
+            .map(|live| KeptPass::begin(live, inputs, pass, builder, link_path));
+        let kept = kept.transpose()?;
         if !folder.exists() {
             fs_err::create_dir_all(&home)?;
             for source in sources {
@@ -55,10 +69,6 @@ impl Workspace {
         }
         let mut facts = facts_for(inputs, pass, &home, &site.proxy)?;
         let machine = Machine::for_pass(inputs, pass)?;
-        let store_link = match (builder, site.prefix.parent()) {
-            (Builder::Autotools | Builder::Make, Some(prefixes)) => StoreLink::make(prefixes)?,
-            _ => None,
-        };
         let watch = Watch {
             direct_calls: direct_calls::of(
                 builder,
@@ -67,11 +77,12 @@ impl Workspace {
                 site.scratch,
                 store_link.as_ref(),
             ),
-            record: folder.join(".record"),
+            record: folder.join(seal::RECORD_FILE),
             seal: machine.seal(&facts, site.scratch, &folder)?,
         };
         facts.package = Some(Package {
-            name: files::name_of(site.prefix),
+            name: neutral_name(site.prefix, site.live.is_some()),
+            real_sources: inputs.named_folder().cloned(),
             part: pass.part(),
             installed: Pass::install_folder(
                 if pass.makes_tools() { Pass::Main } else { pass },
@@ -83,7 +94,7 @@ impl Workspace {
         });
         let toolchain = Toolchain::of(&facts)?;
         for output in kit::folder::outputs_for_source_build(&facts, &toolchain, &kit_folder)? {
-            output.apply()?;
+            output.apply_if_stale()?;
         }
 
         let mut path = Vec::from_iter(seal::link_programs(
@@ -104,6 +115,7 @@ impl Workspace {
             link.respell_variables(&mut variables, &folder.join(".pkgconfig"))?;
         }
         Ok(Self {
+            kept,
             store_link,
             pass,
             folder,

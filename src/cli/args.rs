@@ -4,8 +4,8 @@ use clap::{Parser, Subcommand};
 
 use super::flags::Global;
 use super::{
-    add, audit, bundle, candidates, env, gc, import, info, init, install, kit, list, lock,
-    manifest, outdated, path, remove, run, shell, status, update, verify,
+    add, audit, bundle, candidates, develop, env, gc, import, info, init, install, kit, list, lock,
+    manifest, outdated, path, refresh, remove, run, shell, status, update, verify,
 };
 
 /// Pinned ROCm, protobuf and clang-cl toolchains, and one CMake toolchain file in which they agree.
@@ -55,6 +55,11 @@ pub enum Command {
     /// Take packages or components out of the project
     #[command(after_help = "Example:\n  kitpin remove protobuf")]
     Remove(remove::Args),
+    /// Build a library from a working copy, on this machine only
+    #[command(after_help = "Examples:
+  kitpin develop fmt ../fmt
+  kitpin develop --end fmt")]
+    Develop(develop::Args),
     /// Make, remove and list named kits
     #[command(
         subcommand,
@@ -121,6 +126,9 @@ pub enum Command {
     /// For the toolchain file: fail if the kit is not installed as the project's files now ask
     #[command(hide = true)]
     CheckCurrent,
+    /// For the toolchain file: build the edits in the libraries' folders
+    #[command(hide = true)]
+    Refresh(refresh::Args),
     /// Write a `bootstrap.cmake` with which a plain `cmake -B build` installs the kit first
     #[command(after_help = "Example:\n  kitpin bootstrap")]
     Bootstrap,

@@ -156,6 +156,14 @@ impl Values {
             (Some("profile"), _) => texts(Profile::WORDS),
             (Some("msvc-runtime"), _) => texts(Runtime::WORDS),
             (Some("driver"), _) => texts(Driver::WORDS),
+            (None, ["develop"]) => {
+                let libraries = self
+                    .request
+                    .packages
+                    .iter()
+                    .filter(|(_, own)| own.library.is_some());
+                texts(libraries.map(|(name, _)| name))
+            }
             (None, ["remove", ..]) => texts(self.request.packages.keys()),
             (None, ["install" | "add" | "info", ..] | ["kit", "add", _, ..]) => {
                 self.releases(typed)?

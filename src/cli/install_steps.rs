@@ -17,7 +17,7 @@ use crate::install::{
 use crate::kit::integration::msvc;
 use crate::kit::{Kit, reproducible};
 use crate::model::{Licence, Name, Os, Role};
-use crate::plan::DEFAULT_KIT;
+use crate::plan::{DEFAULT_KIT, kit_flag};
 use crate::project::Project;
 use crate::report::Report;
 
@@ -35,6 +35,8 @@ pub enum Manner {
     Install,
     /// The command itself asks for a change. It says what moves in the lock, and asks only on a terminal.
     Change,
+    /// The command asks for another working copy, which leaves the lock alone. It never asks.
+    Develop,
 }
 
 /// Returns the installed kit, or in a dry run the planned one.
@@ -45,10 +47,14 @@ pub fn install(session: &Session, project: Project, edit: &Edit, options: &Optio
     let plan = transaction.plan()?;
     let kit = &plan.kit;
     let is_change = options.manner == Manner::Change;
-    let agrees = session.global.yes || is_change && !prompt::has_terminal();
+    let agrees = session.global.yes
+        || is_change && !prompt::has_terminal()
+        || options.manner == Manner::Develop
+        || plan.only_follows_edits();
     if is_change && !options.dry_run {
         summary::lock_changes(session, &transaction.lock_changes());
     }
+    preview::name_working_copies(session, kit, edit.locked && edit.develop.is_none());
     for warning in kit.plan.warnings() {
         session.console.warn(&warning);
     }
@@ -125,11 +131,18 @@ pub fn install(session: &Session, project: Project, edit: &Edit, options: &Optio
 }
 
 fn carry_out(session: &Session, transaction: &mut Transaction, plan: &InstallPlan) -> Result<Kit> {
-    if !plan.kit.is_ready() {
+    if !plan.kit.is_ready() || plan.has_additions() {
         prompt::catch_interrupt();
     }
     let started = Instant::now();
+    let other_kits = Vec::from_iter(transaction.other_kits_to_develop().into_iter().cloned());
     let installed = transaction.install(plan)?;
+    for name in other_kits {
+        let flag = kit_flag(&name);
+        session.console.warn(&format!(
+            "the kit `{name}` has that library too; run `kitpin install{flag}` before you build with it"
+        ));
+    }
     let (kit, was_written) = (&installed.kit, installed.was_written);
     if !plan.has_additions() && was_written {
         preview::disclose(session, kit)?;

@@ -53,7 +53,7 @@ pub fn install(
             }));
         }
     }
-    let package = |member| install_package(member, install_plan.is_ready(member));
+    let package = |member| install_package(kit, member, install_plan.is_ready(member));
     let kit_folder = transaction.project.kit_folder(&plan.kit);
     Ok(json!({
         "kit": plan.kit,
@@ -78,8 +78,9 @@ pub fn install(
     }))
 }
 
-fn install_package(member: &Member, was_installed: bool) -> Value {
+fn install_package(kit: &Kit, member: &Member, was_installed: bool) -> Value {
     let recipe = &member.recipe;
+    let folder = kit.plan.folders.get(&recipe.name);
     json!({
         "name": recipe.name,
         "version": recipe.version,
@@ -88,6 +89,9 @@ fn install_package(member: &Member, was_installed: bool) -> Value {
         "pinned": member.pinned,
         "was-installed": was_installed,
         "from-source": recipe.is_source_build(),
+        // This is null unless it is built from a `path` or a working copy.
+        "folder": folder.map(|own| own.path.to_string_lossy()),
+        "developed": folder.is_some_and(|own| own.is_developed),
         "family": recipe.family,
         "components": recipe.components,
         "needs": recipe.needs,

@@ -8,6 +8,7 @@ mod bundle;
 mod candidates;
 mod check_current;
 mod completions;
+mod develop;
 mod dialogue;
 mod doctor;
 mod env;
@@ -31,6 +32,7 @@ mod path;
 mod preview;
 mod profiles;
 mod prompt;
+mod refresh;
 mod remove;
 mod run;
 mod sbom;
@@ -103,6 +105,7 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
         Some(Command::Add(args)) => add::run(&session()?, *args)?,
         Some(Command::Update(args)) => update::run(&session()?, args)?,
         Some(Command::Remove(args)) => remove::run(&session()?, args)?,
+        Some(Command::Develop(args)) => develop::run(&session()?, &args)?,
         Some(Command::Kit(command)) => kit::run(session()?, command)?,
         Some(Command::Import(args)) => import::run(&session()?, &args)?,
         Some(Command::Lock(args)) => lock::run(&session()?, args)?,
@@ -123,6 +126,7 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
             return manifest::run(&session()?, &command).map(verdict);
         }
         Some(Command::CheckCurrent) => check_current::run(&session()?)?,
+        Some(Command::Refresh(args)) => refresh::run(&session()?, &args)?,
         Some(Command::Sbom) => sbom::run(&session()?)?,
         Some(Command::Bootstrap) => bootstrap::run(&session()?)?,
         Some(Command::Completions { shell }) => completions::run(shell, Cli::command())?,

@@ -25,6 +25,8 @@ pub fn disclose(session: &Session, kit: &Kit) -> Result<()> {
     for recipe in &kit.plan.recipes {
         let remark = match provenance(recipe, &kit.plan)? {
             Provenance::BuiltIn => continue,
+            // The summary names the folder.
+            Provenance::Library if kit.plan.folders.contains_key(&recipe.name) => continue,
             Provenance::Library => {
                 let addresses = recipe
                     .artifact
@@ -43,6 +45,21 @@ pub fn disclose(session: &Session, kit: &Kit) -> Result<()> {
         session.console.note(&format!("{recipe} {remark}"));
     }
     Ok(())
+}
+
+/// Says which libraries are not built from the locked sources. With `--locked`, the user may not expect any.
+pub fn name_working_copies(session: &Session, kit: &Kit, is_locked: bool) {
+    for (name, folder) in kit.plan.folders.iter().filter(|(_, own)| own.is_developed) {
+        let (path, way_out) = (folder.shown(), folder.way_out(name, &kit.plan.kit));
+        let words = format!(
+            "`{name}` is being developed: it is built from the working copy `{path}`; {way_out}"
+        );
+        if is_locked {
+            session.console.warn(&words);
+        } else {
+            session.console.note(&words);
+        }
+    }
 }
 
 /// Says why source builds run again although their recipes in the project's lock have not changed.

@@ -3,12 +3,13 @@ use std::io;
 use std::path::Path;
 use std::process::{Command, ExitCode};
 
+use super::refresh::build_edits;
 use super::session::Session;
 use crate::error::{Context, Error, Result};
 use crate::host::process;
 use crate::kit::integration::opt_rocm::show_as_opt_rocm;
 use crate::kit::{Environment, Kit, compilers};
-use crate::model::Role;
+use crate::model::{BuildType, Role};
 use crate::scan::CmakeCache;
 use crate::store::jobs;
 use crate::toolchain::Toolchain;
@@ -30,6 +31,9 @@ pub fn run(session: &Session, args: &Args) -> Result<ExitCode> {
     let stem = Path::new(program).file_stem().unwrap_or_default();
     if stem == Role::Cmake.tool() {
         check_build_folder(arguments)?;
+    } else if stem != "ctest" {
+        // CMake does this itself, for its own build type. Every other build gets Release.
+        build_edits(session, &kit, &[BuildType::Release])?;
     }
     // No variable names a machine file, as one names CMake's toolchain file. A cross kit needs `--cross-file` anyway.
     if stem == Role::Meson.tool() && kit.plan.target() == kit.plan.host {

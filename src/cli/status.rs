@@ -145,8 +145,11 @@ fn remarks(package: &PackageStatus) -> String {
     if !package.components.is_empty() {
         remarks.push(format!("with {}", join(package.components.iter())));
     }
-    if package.from_source {
-        remarks.push("from source".into());
+    match &package.folder {
+        Some(folder) if package.developed => remarks.push(format!("being developed in {folder}")),
+        Some(folder) => remarks.push(format!("from the folder {folder}")),
+        None if package.from_source => remarks.push("from source".into()),
+        None => {}
     }
     if !package.pinned {
         remarks.push(format!("in {}", package.prefix));

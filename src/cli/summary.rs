@@ -72,6 +72,14 @@ pub fn show(
             tool.path.display()
         ));
     }
+    for (name, folder) in &kit.plan.folders {
+        let kind = if folder.is_developed {
+            "working copy"
+        } else {
+            "folder"
+        };
+        lines.push(format!("  = {name} from the {kind} `{}`", folder.shown()));
+    }
     if let Some(sysroot) = &kit.local.sysroot {
         let origin = match &kit.local.winsysroot {
             Some(folder) => format!("`{}`", folder.display()),

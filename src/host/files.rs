@@ -202,6 +202,9 @@ pub fn may_run(path: &Path) -> bool {
 
 /// Makes a symbolic link that can be done without, as it must be on Windows and on some file systems.
 pub fn replace_link(path: &Path, target: &Path) -> Result<()> {
+    if path.read_link().is_ok_and(|old| old.as_os_str() == target) {
+        return Ok(());
+    }
     remove(path)?;
     #[cfg(unix)]
     let _ = std::fs::create_dir_all(path.parent().unwrap_or(path))

@@ -1,5 +1,6 @@
 //! Holds all that differs by operating system.
 
+mod change_stamp;
 pub mod confine;
 pub mod files;
 pub mod gpu;
@@ -16,6 +17,7 @@ mod typed_path;
 use std::env;
 use std::path::{Path, PathBuf};
 
+pub use change_stamp::{ChangeStamp, change_stamp};
 pub use typed_path::typed_path;
 
 use crate::error::{Context, Error, Result};

@@ -8,13 +8,16 @@ use super::purl::Identity;
 use crate::model::{Artifact, Name, Recipe, Request};
 use crate::plan::{Lock, LockedKit};
 
-/// Each artifact is one component, and so is each package that comes from the machine.
+/// Each artifact is one component, and so is each package that comes from a folder or from the machine.
 pub fn cyclonedx(lock: &Lock, kits: &[&LockedKit]) -> Value {
     let mut components = BTreeMap::new();
     let mut owners: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
     for kit in kits {
         let labels = kit.hosts.values().flat_map(BTreeMap::values);
         for recipe in labels.filter_map(|label| lock.recipes.get(label)) {
+            if let Some(path) = recipe.folder() {
+                components.insert(folder_reference(recipe), folder_component(recipe, path));
+            }
             for artifact in &recipe.artifact {
                 let component = components.entry(reference(artifact));
                 component.or_insert_with(|| archive_component(recipe, artifact));
@@ -62,6 +65,7 @@ fn dependencies(lock: &Lock, kits: &[&LockedKit]) -> Vec<Value> {
         for labels in kit.hosts.values() {
             let recipe_of = |name: &Name| lock.recipes.get(labels.get(name)?);
             let references_of = |name: &Name| match (recipe_of(name), kit.packages.get(name)) {
+                (Some(recipe), _) if recipe.folder().is_some() => [folder_reference(recipe)].into(),
                 (Some(recipe), _) => recipe.artifact.iter().map(reference).collect(),
                 (None, Some(request)) => BTreeSet::from([external_reference(name, request)]),
                 (None, None) => BTreeSet::new(),
@@ -90,6 +94,20 @@ fn reference(artifact: &Artifact) -> String {
 
 fn external_reference(name: &Name, request: &Request) -> String {
     format!("external:{name}@{}", request.version)
+}
+
+fn folder_reference(recipe: &Recipe) -> String {
+    format!("folder:{}@{}", recipe.name, recipe.version)
+}
+
+fn folder_component(recipe: &Recipe, path: &str) -> Value {
+    json!({
+        "type": "library",
+        "bom-ref": folder_reference(recipe),
+        "name": recipe.name,
+        "version": recipe.version,
+        "description": format!("Built from the folder {path}, whose content is not pinned"),
+    })
 }
 
 fn archive_component(recipe: &Recipe, artifact: &Artifact) -> Value {

@@ -118,7 +118,8 @@ impl FromStr for Addition {
             return Ok(Self::Release(name, release.to_owned()));
         }
         let has_name = text.split_once('=').is_some_and(|(name, folder)| {
-            name.parse::<Name>().is_ok() && folder.starts_with(char::is_alphabetic)
+            name.parse::<Name>().is_ok()
+                && !folder.starts_with(|c: char| c.is_numeric() || c == '=')
         });
         if !text.contains(['/', '\\', ':']) && !has_name && !FolderPath::is_spelt_as_one(text) {
             return text.parse().map(Self::Package);

@@ -25,6 +25,7 @@ pub(super) fn may_take_from_cache(installer: &Installer, kit: &Kit, member: &Mem
     let has_shared_key = || BuildInputs::of(&member.recipe, kit).key() == member.id.key;
     let cache = installer.build_cache.as_ref();
     cache.is_some_and(|cache| !is_out_of_reach(installer, cache) && has_shared_key())
+        && !kit.plan.is_live(&member.recipe.name)
 }
 
 /// Returns those of the builds that the cache has. The others have to be made here.

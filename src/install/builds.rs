@@ -2,19 +2,22 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
+use std::path::Path;
 use std::sync::mpsc;
 use std::thread;
 
 use super::build_cache::key_to_share;
+use super::edits::{live_needs, prefixes_of};
 use super::finish::{cannot_install, finish_tree, warn_of_omitted_links};
 use super::installer::Installer;
+use super::plan::InstallPlan;
 use super::schedule::UnpackedFolder;
-use crate::build::{self, BUILDER_VERSION, BuildInputs, BuildSite, Cores};
+use crate::build::{self, BUILDER_VERSION, BuildInputs, BuildSite, Cores, Live, replaced_files};
 use crate::error::{Context, Result};
-use crate::kit::{Kit, Member};
+use crate::kit::Member;
 use crate::model::{Name, Recipe};
 use crate::parallel;
-use crate::store::{ReceiptEntry, Store};
+use crate::store::{BuildRecord, ReceiptEntry, Store};
 
 /// A source build whose archives are unpacked.
 pub struct BuildJob<'a> {
@@ -35,10 +38,11 @@ pub fn has_only_older_builds(store: &Store, recipe: &Recipe) -> bool {
 /// The first failure stops the other builds. Those that are finished stay installed.
 pub(super) fn build_all(
     installer: &Installer,
-    kit: &Kit,
+    plan: &InstallPlan,
     mut waiting: Vec<BuildJob>,
     cores: &Cores,
 ) -> Result<()> {
+    let kit = &plan.kit;
     // The builds for which most others wait go first, so that the last one does not run alone for long.
     let seen = Vec::from_iter(
         waiting
@@ -67,7 +71,7 @@ pub(super) fn build_all(
                 let sender = sender.clone();
                 let has_started = parallel::start_in(scope, move || {
                     let name = &job.member.recipe.name;
-                    let outcome = parallel::caught(|| build(installer, kit, job, cores));
+                    let outcome = parallel::caught(|| build(installer, plan, job, cores));
                     // Nobody listens after another build's failure.
                     let _ = sender.send((name, outcome));
                 });
@@ -86,19 +90,32 @@ pub(super) fn build_all(
     })
 }
 
-fn build(installer: &Installer, kit: &Kit, job: BuildJob, cores: &Cores) -> Result<()> {
+fn build(installer: &Installer, plan: &InstallPlan, job: BuildJob, cores: &Cores) -> Result<()> {
     let recipe = &job.member.recipe;
-    kit.check_libraries()?;
-    build_and_publish(installer, kit, job, cores).context(|| cannot_install(recipe))
+    plan.kit.check_libraries()?;
+    build_and_publish(installer, plan, job, cores).context(|| cannot_install(recipe))
 }
 
-fn build_and_publish(installer: &Installer, kit: &Kit, job: BuildJob, cores: &Cores) -> Result<()> {
+fn build_and_publish(
+    installer: &Installer,
+    plan: &InstallPlan,
+    job: BuildJob,
+    cores: &Cores,
+) -> Result<()> {
     let (Member { recipe, id, .. }, store) = (job.member, &installer.store);
-    let prefix = store.prefix(id);
+    let (kit, prefix) = (&plan.kit, store.prefix(id));
     let sources = job.sources.tree.finish(&recipe.layout.for_sources())?;
     warn_of_omitted_links(recipe, &sources, &*installer.report);
+    let (unpacked, is_damaged) = (job.sources.staging.path(), plan.damaged.contains(id));
+    let is_live = kit.plan.is_live(&recipe.name);
+    let live = is_live.then(|| {
+        let scratch = store.open_workspace(id, is_damaged)?;
+        prepare_live(plan, recipe, &scratch, unpacked)
+    });
+    let live = live.transpose()?;
     let site = BuildSite {
-        scratch: job.sources.staging.path(),
+        scratch: live.as_ref().map_or(unpacked, |live| &live.scratch),
+        live: live.as_ref(),
         prefix: &prefix,
         tree: &job.output.tree,
         log: store.log(id),
@@ -125,5 +142,32 @@ fn build_and_publish(installer: &Installer, kit: &Kit, job: BuildJob, cores: &Co
         }
     }
     let key = key_to_share(store, &inputs)?.filter(|_| !built.depends_on_machine);
-    store.publish(id, job.output.staging, entries, inputs.record(key))
+    let record = BuildRecord {
+        built_from: built.built_from,
+        ..inputs.record(key)
+    };
+    if is_live && !is_damaged {
+        store.update(id, job.output.staging, entries, record)
+    } else {
+        store.publish(id, job.output.staging, entries, record)
+    }
+}
+
+/// Brings the sources in a live build's scratch folder up to date, from its folder or from its unpacked archives.
+fn prepare_live(
+    plan: &InstallPlan,
+    recipe: &Recipe,
+    scratch: &Path,
+    unpacked: &Path,
+) -> Result<Live> {
+    let needs = prefixes_of(live_needs(&plan.kit, &recipe.name));
+    let mut live = Live::new(scratch, needs, &plan.types);
+    let folder = plan.kit.plan.folders.get(&recipe.name);
+    match folder.zip(plan.edits.snapshots.get(&recipe.name)) {
+        Some((folder, snapshot)) => {
+            live.take_folder(&folder.path, snapshot.clone(), &replaced_files(recipe))?
+        }
+        None => live.take_unpacked(unpacked)?,
+    }
+    Ok(live)
 }

@@ -82,7 +82,7 @@ impl Installer {
 
     /// Returns a kit of this lock, with what it took from this machine when its folder was last written.
     pub fn kit_in(&self, project: &Project, lock: &Lock, kit: &Name) -> Result<Kit> {
-        let plan = lock.plan(kit, self.host)?;
+        let plan = project.plan(lock, kit, self.host)?;
         locate(plan, Local::read(&project.kit_folder(kit))?, &self.store)
     }
 

@@ -109,7 +109,7 @@ fn execute_batch(
         // Another kitpin may have installed the prefix while this one waited for its lock.
         let is_done = !plan.damaged.contains(&member.id)
             && match store.locate(&member.id)?.1 {
-                Presence::Ready => true,
+                Presence::Ready => plan.edits.behind(member, &plan.types)?.is_empty(),
                 Presence::Moved(_) => relocate(installer, member)?,
                 Presence::Absent => false,
             };
@@ -127,7 +127,7 @@ fn execute_batch(
     let cost = Workload::new(installer, project, pairs, None).cost_to_start()?;
     cost.check_space(store)?;
     let free = store.free_space().map(size);
-    match add_prefixes(installer, &plan.kit, additions) {
+    match add_prefixes(installer, plan, additions) {
         Err(error) if error.kind() == Kind::DiskFull => {
             let more = cost.disk_is_lower_bound().then_some("more than ");
             let (more, needed) = (more.unwrap_or_default(), cost.total());
@@ -144,9 +144,10 @@ fn execute_batch(
 
 fn add_prefixes(
     installer: &Installer,
-    kit: &Kit,
+    plan: &InstallPlan,
     additions: Vec<(&Member, Action)>,
 ) -> Result<BuildOutcomes> {
+    let kit = &plan.kit;
     let (store, fetcher) = (&installer.store, installer.fetcher()?);
     let asked = additions
         .iter()
@@ -214,7 +215,7 @@ fn add_prefixes(
         outcomes.insert(job.member.recipe.name.clone(), BuildOutcome::Built);
     }
     if !jobs.is_empty() {
-        build_all(installer, kit, jobs, &Cores::of_this_machine()?)?;
+        build_all(installer, plan, jobs, &Cores::of_this_machine()?)?;
     }
     Ok(outcomes)
 }

@@ -2,11 +2,12 @@
 //! read this one value.
 
 use super::build_cache::may_take_from_cache;
+use super::edits::{BOTH_TYPES, Edits};
 use super::installer::Installer;
 use super::reuse::ReusePlan;
 use crate::error::Result;
 use crate::kit::{Kit, Member};
-use crate::model::{Artifact, Digest};
+use crate::model::{Artifact, BuildType, Digest};
 use crate::store::{PrefixId, Presence, Store};
 
 pub struct InstallPlan {
@@ -15,6 +16,9 @@ pub struct InstallPlan {
     actions: Vec<Action>,
     /// These prefixes are installed again although they are present.
     pub(super) damaged: Vec<PrefixId>,
+    /// The live builds are brought up to date with these edits, for these build types.
+    pub(super) edits: Edits,
+    pub(super) types: Vec<BuildType>,
 }
 
 #[derive(Clone)]
@@ -47,8 +51,19 @@ pub struct Download {
 impl InstallPlan {
     /// Plans to install what the kit lacks, and to install its `damaged` members again. This only reads the store.
     pub fn new(installer: &Installer, kit: Kit, damaged: Vec<PrefixId>) -> Result<Self> {
+        Self::for_types(installer, kit, damaged, &BOTH_TYPES)
+    }
+
+    /// Does the same, but lets the live builds stay behind their folders for the other build type.
+    pub(super) fn for_types(
+        installer: &Installer,
+        kit: Kit,
+        damaged: Vec<PrefixId>,
+        types: &[BuildType],
+    ) -> Result<Self> {
+        let edits = Edits::of(&installer.store, &kit)?;
         let action_for = |member: &Member| {
-            if damaged.contains(&member.id) {
+            if damaged.contains(&member.id) || !edits.behind(member, types)?.is_empty() {
                 Action::install(installer, &kit, member)
             } else {
                 Action::for_presence(installer, &kit, member)
@@ -59,12 +74,17 @@ impl InstallPlan {
             kit,
             actions,
             damaged,
+            edits,
+            types: types.to_vec(),
         })
     }
 
     /// Carries the plan over to a later view of its kit. Only a member whose key or presence has changed is planned
     /// again, as happens when a pending digest has become known.
     pub(super) fn updated(&self, installer: &Installer, kit: Kit) -> Result<Self> {
+        if kit.live().next().is_some() {
+            return Self::for_types(installer, kit, self.damaged.clone(), &self.types);
+        }
         let action_for = |member: &Member| {
             let mut packages = self.packages();
             match packages.find(|(old, _)| old.id == member.id && old.presence == member.presence) {
@@ -77,6 +97,8 @@ impl InstallPlan {
             kit,
             actions,
             damaged: self.damaged.clone(),
+            edits: Edits::default(),
+            types: self.types.clone(),
         })
     }
 
@@ -93,6 +115,13 @@ impl InstallPlan {
 
     pub fn has_additions(&self) -> bool {
         self.additions().next().is_some()
+    }
+
+    /// Tells whether all that there is to do is to build installed packages again for an edit, with nothing to download.
+    pub fn only_follows_edits(&self) -> bool {
+        self.additions().all(|(member, action)| {
+            member.presence == Presence::Ready && action.downloads().is_empty()
+        })
     }
 
     pub fn is_ready(&self, member: &Member) -> bool {

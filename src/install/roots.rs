@@ -18,6 +18,9 @@ pub(super) fn reserving(
     kit: &Kit,
     install: impl FnOnce() -> Result<()>,
 ) -> Result<()> {
+    if is_recorded(installer, project, kit) {
+        return install();
+    }
     let (file, gitignore, name) = (project.path(), project.gitignore_path(), &kit.plan.kit);
     let mut before = None;
     installer

@@ -8,7 +8,7 @@ use super::execute::{BuildOutcomes, execute};
 use super::first_downloads::{download_and_hash, name_trusted};
 use super::installer::Installer;
 use super::kit_files::StaleFiles;
-use super::library_uses::read_sources;
+use super::library_uses::{read_sources, read_working_copies};
 use super::locate::locate;
 use super::plan::InstallPlan;
 use super::roots::{is_recorded, record_or_warn};
@@ -116,7 +116,9 @@ impl<'a> Transaction<'a> {
     pub fn kit(&self) -> Result<Kit> {
         let store = self.installer.store.root();
         check_paths(store, &self.project.dir, &self.edit.folders)?;
-        let plan = self.lock.plan(self.kit, self.installer.host)?;
+        let plan = self
+            .project
+            .plan(&self.lock, self.kit, self.installer.host)?;
         check_store_for(store, &plan)?;
         let local = Local::read(&self.project.kit_folder(self.kit))?;
         let local = local
@@ -152,22 +154,30 @@ impl<'a> Transaction<'a> {
         } else {
             self.kit()?
         };
-        let unread = self.unread_libraries(Vec::from_iter(kit.unready().map(|own| &own.recipe)));
+        let mut unread =
+            self.unread_libraries(Vec::from_iter(kit.unready().map(|own| &own.recipe)));
+        // An edit may have given a library in a folder another build system.
+        let edited = plan.additions().map(|(member, _)| &member.recipe.name);
+        unread.extend(self.folders_to_read_again(&Vec::from_iter(edited)));
         for library in &unread {
-            read_sources(self.installer, library, &self.upstream)
+            read_sources(self.installer, &self.project, library, &self.upstream)
                 .inspect_err(|error| self.forget_first_downloads(&hashed, error))?;
         }
         if !unread.is_empty() {
             self.begin_again(self.project.reloaded()?)?;
             kit = self.kit()?;
         }
-        let work = self.keep_gc_out(&kit)?;
+        if read_working_copies(self.installer, &mut self.project, plan, self.edit)? {
+            kit = self.kit()?;
+        }
+        let is_edited = plan.has_additions() && kit.live().next().is_some();
+        let work = self.keep_gc_out(&kit, is_edited)?;
         if work.is_some() {
             // Until now, `gc` was free to take a prefix that no project had on record.
             kit = self.locate(kit.plan, kit.local)?;
         }
         let mut builds = BuildOutcomes::new();
-        if !kit.is_ready() {
+        if !kit.is_ready() || is_edited {
             let plan = plan.updated(self.installer, kit)?;
             builds = execute(self.installer, &self.project, &plan)
                 .inspect_err(|error| self.forget_first_downloads(&hashed, error))?;
@@ -214,6 +224,7 @@ impl<'a> Transaction<'a> {
         if let Ok(kit) = self.kit()
             && !kit.is_ready()
             && has_sysroot(&kit)
+            && kit.plan.folders.values().all(|folder| folder.path.is_dir())
         {
             let plan = InstallPlan::new(self.installer, kit, Vec::new())?;
             if plan.needs_only_installed_files() {
@@ -251,10 +262,12 @@ impl<'a> Transaction<'a> {
     /// locked without its archive, and then counts as using everything.
     fn complete_lock(&mut self) -> Result<()> {
         self.hash_first_downloads()?;
-        let unread = self.unread_libraries(Vec::new());
+        let mut unread = self.unread_libraries(Vec::new());
+        let names = self.lock.recipes.values().map(|recipe| &recipe.name);
+        unread.extend(self.folders_to_read_again(&Vec::from_iter(names)));
         for library in &unread {
-            match read_sources(self.installer, library, &self.upstream) {
-                Err(error) if error.kind() == Kind::Failure => self.installer.report.note(&format!(
+            match read_sources(self.installer, &self.project, library, &self.upstream) {
+                Err(error) if error.kind() == Kind::Failure && library.folder().is_none() => self.installer.report.note(&format!(
                     "the sources of {library} could not be read, so it counts as using all of the kit until \
                      `kitpin update {}` reads them: {}",
                     library.name,
@@ -285,6 +298,20 @@ impl<'a> Transaction<'a> {
         let recipes = self.lock.recipes.values();
         let unread = recipes.filter(|recipe| recipe.has_unread_sources() && !self.edit.locked);
         unread.filter(is_due).cloned().collect()
+    }
+
+    /// Lists those of these libraries that have a `path` at which there is a folder.
+    fn folders_to_read_again(&self, names: &[&Name]) -> Vec<Recipe> {
+        let is_due = |recipe: &&Recipe| {
+            let folder = recipe
+                .folder()
+                .map(|path| path.in_project(&self.project.dir));
+            folder.is_some_and(|folder| folder.is_dir())
+                && names.contains(&&recipe.name)
+                && !recipe.has_unread_sources()
+                && !self.edit.locked
+        };
+        self.lock.recipes.values().filter(is_due).cloned().collect()
     }
 
     /// Gives the lock the digests that only a download can, and returns those addresses. It takes a second round if an
@@ -329,9 +356,9 @@ impl<'a> Transaction<'a> {
     }
 
     /// Takes the lock that keeps `gc` away, unless everything is installed and on record, or the store is read-only.
-    fn keep_gc_out(&self, kit: &Kit) -> Result<Option<store::Lock>> {
+    fn keep_gc_out(&self, kit: &Kit, is_edited: bool) -> Result<Option<store::Lock>> {
         let Installer { store, report, .. } = self.installer;
-        if !kit.is_ready() {
+        if !kit.is_ready() || is_edited {
             return store.begin_work(&**report).map(Some);
         }
         if is_recorded(self.installer, &self.project, kit) || !store.is_writable() {
@@ -351,7 +378,13 @@ impl<'a> Transaction<'a> {
 
     fn changes(&self, kit_files: KitFiles) -> Result<Changes> {
         let (project, lock) = (&self.project, &self.lock);
-        let of_project = project.outputs(lock)?;
+        let mut of_project = project.outputs(lock)?;
+        // The build folders of other kits watch no file that `develop` changes, and would go on with the old sources.
+        for name in self.other_kits_to_develop() {
+            of_project.push(Output::Remove(
+                project.kit_folder(name).join(TOOLCHAIN_FILE),
+            ));
+        }
         let of_kit = match kit_files {
             KitFiles::Leave => StaleFiles::default(),
             KitFiles::Write(kit) => StaleFiles::of(project, lock, kit)?,
@@ -397,6 +430,22 @@ impl<'a> Transaction<'a> {
         if self.project.lock.as_ref() != Some(&self.lock) {
             self.name_stale_kits();
         }
+    }
+
+    /// Lists the other installed kits in which the edit gives a library other sources.
+    pub fn other_kits_to_develop(&self) -> Vec<&Name> {
+        let Some((library, _)) = &self.edit.develop else {
+            return Vec::new();
+        };
+        let is_behind = |name: &&Name| {
+            let folder = self.project.kit_folder(name);
+            *name != self.kit
+                && self.lock.has(name, library)
+                && folder.join(TOOLCHAIN_FILE).exists()
+                && (self.installer.kit_in(&self.project, &self.lock, name))
+                    .is_ok_and(|kit| kit.check_installed(&folder).is_err())
+        };
+        self.lock.kits.keys().filter(is_behind).collect()
     }
 
     /// Warns of the other installed kits that a change to shared packages or settings has left behind.

@@ -149,6 +149,8 @@ fn describe_source_builds(facts: &Facts, variables: &mut Variables) {
     );
     variables.add("ONE_TYPE", only_type);
 
+    let live = facts.prefixes.iter().filter(|own| own.is_live);
+    variables.add_paths("LIVE_PREFIXES", live.map(|own| own.path.clone()));
     variables.set_switch("IS_SOURCE_BUILD", facts.package.is_some());
     let seal = facts.seal();
     variables.add_paths(

@@ -127,6 +127,12 @@ impl Kit {
         self.with_reduced().filter(|member| member.pinned)
     }
 
+    /// Lists the members that are built again when a folder is edited, each after those that it sees.
+    pub fn live(&self) -> impl Iterator<Item = &Member> {
+        let members = self.members.iter();
+        members.filter(|member| self.plan.is_live(&member.recipe.name))
+    }
+
     pub fn unready(&self) -> impl Iterator<Item = &Member> {
         self.with_reduced()
             .filter(|member| member.presence != Presence::Ready)
@@ -174,6 +180,12 @@ impl Kit {
             from_source: recipe.is_source_build(),
             is_projects_library: is_projects_library(recipe),
             path: member.path.clone(),
+            is_live: self.plan.is_live(&recipe.name),
+            folder: self
+                .plan
+                .folders
+                .get(&recipe.name)
+                .map(|own| own.path.clone()),
             offers: recipe.offers.clone(),
             known_gpus: recipe.gpu.clone().unwrap_or_default().targets,
         }

@@ -90,6 +90,15 @@ impl Output {
         })
     }
 
+    /// Leaves files that are right already alone, so that they keep their times.
+    pub fn apply_if_stale(&self) -> Result<()> {
+        if self.is_stale() {
+            self.apply()
+        } else {
+            Ok(())
+        }
+    }
+
     pub fn apply(&self) -> Result<()> {
         match self {
             Self::Folder(path, texts) => PendingFolder::new(path, texts)?.swap(),

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::origin::SOURCES;
 use super::{
-    Artifact, ComponentParts, Digest, Driver, Layout, List, LockedLibrary, Name, Platform, RelPath,
-    Role, Stage, Use, Uses, Version, VersionReq, is_default,
+    Artifact, ComponentParts, Digest, Driver, FolderPath, Layout, List, LockedLibrary, Name,
+    Platform, RelPath, Role, Stage, Use, Uses, Version, VersionReq, is_default,
 };
 use crate::error::Result;
 
@@ -118,6 +118,11 @@ impl Recipe {
         Some(reduced).filter(|reduced| reduced.content() != self.content())
     }
 
+    /// Returns the `path` of a library whose sources are a folder.
+    pub fn folder(&self) -> Option<&FolderPath> {
+        self.library.as_ref()?.path.as_ref()
+    }
+
     pub fn is_source_build(&self) -> bool {
         !self.build.is_empty()
     }
@@ -176,11 +181,10 @@ impl Recipe {
         uses
     }
 
-    /// Tells whether this is a library whose sources have not been read for what they use. Those in a folder never are,
-    /// since any edit could change the answer.
+    /// Tells whether this is a library whose sources have not been read for what they use.
     pub fn has_unread_sources(&self) -> bool {
         let library = self.library.as_ref();
-        library.is_some_and(|library| library.uses.is_none() && library.path.is_none())
+        library.is_some_and(|library| library.uses.is_none())
     }
 
     /// Tells whether a source build has to make the package's programs, because no archive has them for this host.

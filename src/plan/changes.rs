@@ -126,6 +126,7 @@ fn difference(old: &Recipe, new: &Recipe, has_other_request: bool) -> String {
         Some(commit) if has_other_request => format!("it moves to the commit {commit:.7}"),
         Some(commit) => format!("the branch has a new commit ({commit:.7})"),
         None if !components.is_empty() => components.join(", and "),
+        None if old.folder() != new.folder() => "its sources are in another place".into(),
         None if old.artifact != new.artifact => "its archives have changed".into(),
         None if old.needs != new.needs => "its dependencies have changed".into(),
         None if old.has_unread_sources()
@@ -133,6 +134,9 @@ fn difference(old: &Recipe, new: &Recipe, has_other_request: bool) -> String {
             && !has_other_request =>
         {
             "the lock now says what its sources use".into()
+        }
+        None if new.folder().is_some() && old.content() == new.content() && !has_other_request => {
+            "its folder needs other build tools".into()
         }
         None if old.library != new.library || old.build != new.build => {
             "its patches or build options have changed".into()

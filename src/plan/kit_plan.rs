@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::build_tools;
 use super::graph::Graph;
+use super::library_folder::LibraryFolder;
 use super::request::{self, KitRequest};
 use super::roles::{Reason, RoleCandidate, Roles};
 use crate::error::Result;
@@ -20,6 +21,8 @@ pub struct Plan {
     /// Each recipe comes after all that it needs. The tools that a source build takes are among them.
     pub recipes: Vec<Recipe>,
     pub roles: Roles,
+    /// These libraries are built from folders. It is empty in a plan that comes straight from the lock.
+    pub folders: BTreeMap<Name, LibraryFolder>,
     /// This is the release of a HIP package from the machine, once that has been looked at.
     pub(super) external_release: Option<Version>,
     reasons: BTreeMap<Name, Reason>,
@@ -64,6 +67,7 @@ impl Plan {
             settings: request.settings,
             packages: request.packages,
             recipes,
+            folders: BTreeMap::new(),
             external_release: None,
             reasons,
             graph,

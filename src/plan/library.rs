@@ -84,7 +84,15 @@ fn known_uses(lookup: &Lookup, recipe: &Recipe) -> Option<Uses> {
     let mut locked = lookup.old_lock.recipes.values();
     let same = locked.find(|old| old.name == recipe.name && old.content() == content);
     let in_lock = same.and_then(|old| old.library.as_ref()?.uses.clone());
-    in_lock.or_else(|| lookup.releases.upstream().ok()?.uses_of(content))
+    let read_now = || lookup.releases.upstream().ok()?.uses_of(content);
+    if recipe.folder().is_none() {
+        return in_lock.or_else(read_now);
+    }
+    // The lock says only which tools a folder needs, and keeps one until an update, so that hardly any edit changes it.
+    match (in_lock, read_now()) {
+        (Some(old), Some(new)) if !lookup.is_updated => Some(&old | &new),
+        (old, new) => new.or(old),
+    }
 }
 
 /// The lock's pin stands until the origin changes. An update follows a branch. An archive that the lock has already is

@@ -9,6 +9,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 pub use edit::Change;
+use folders::WorkingCopies;
 pub use folders::check_library_folder;
 use secret_addresses::without_secret_addresses;
 use serde::Deserialize;
@@ -22,6 +23,7 @@ use crate::toml_file::{TomlFile, read_text};
 
 pub const FILE: &str = "kitpin.toml";
 pub const LOCK_FILE: &str = "kitpin.lock";
+const OWN_FOLDER: &str = ".kitpin";
 const SCHEMA: u32 = 1;
 
 #[derive(Clone, Debug)]
@@ -36,6 +38,9 @@ pub struct Project {
     pub lock: Option<Lock>,
     /// These files are saved with `kitpin.toml`, whose libraries name them. Each has its text.
     new_files: BTreeMap<String, String>,
+    /// These include the edits so far.
+    working_copies: WorkingCopies,
+    saved_working_copies: WorkingCopies,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, PartialEq)]
@@ -76,7 +81,10 @@ impl Project {
         let Some(file) = TomlFile::read(&dir.join(FILE))? else {
             return Ok(None);
         };
+        let working_copies = WorkingCopies::read(dir)?;
         Ok(Some(Self {
+            saved_working_copies: working_copies.clone(),
+            working_copies,
             dir: dir.to_owned(),
             content: parse(&file)?,
             saved_text: Some(file.text.clone()),
@@ -97,6 +105,8 @@ impl Project {
             content: parse(&file)?,
             file,
             saved_text: None,
+            working_copies: WorkingCopies::read(dir)?,
+            saved_working_copies: WorkingCopies::read(dir)?,
             lock: read_lock(dir)?,
             new_files: BTreeMap::new(),
         })
@@ -119,7 +129,10 @@ impl Project {
     /// Loads the project again, but returns `None` if the file is still what this one started from.
     pub fn reloaded_if_changed(&self) -> Result<Option<Self>> {
         let now = self.reloaded()?;
-        Ok((now.saved_text != self.saved_text || now.lock != self.lock).then_some(now))
+        let has_changed = now.saved_text != self.saved_text
+            || now.lock != self.lock
+            || now.saved_working_copies != self.saved_working_copies;
+        Ok(has_changed.then_some(now))
     }
 
     pub fn changed_meanwhile() -> Error {
@@ -167,7 +180,7 @@ impl Project {
     }
 
     pub fn kit_folder(&self, kit: &Name) -> PathBuf {
-        let top = self.dir.join(".kitpin");
+        let top = self.dir.join(OWN_FOLDER);
         if *kit == *DEFAULT_KIT {
             top
         } else {

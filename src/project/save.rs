@@ -38,9 +38,10 @@ impl Project {
         outputs
     }
 
-    /// Returns `kitpin.toml` and the lock, if their meaning has changed.
+    /// Returns `kitpin.toml`, the lock and the list of working copies, if their meaning has changed.
     pub fn outputs(&self, lock: &Lock) -> Result<Vec<Output>> {
         let mut outputs = self.requests_output();
+        outputs.extend(self.working_copies_output()?);
         if let Some(text) = self.changed_lock_text(lock)? {
             let path = self.dir.join(LOCK_FILE);
             parse_lock(&TomlFile::new(&path, &text))

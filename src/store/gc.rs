@@ -11,7 +11,7 @@ use super::lock::project_lock_name;
 use super::ownership::{self, index_mark};
 use super::roots::{Root, anchor, inode_and_links};
 use super::usage::{Freed, shared_bytes};
-use super::{Header, Lock, Receipt, Store, inventory, jobs, proxy, staging};
+use super::{Header, Lock, Receipt, Store, inventory, jobs, live, proxy, staging};
 use crate::error::{Error, Kind, Result};
 use crate::host::pending;
 use crate::host::{self, files};
@@ -69,6 +69,7 @@ pub struct Holder {
 #[serde(rename_all = "lowercase")]
 pub enum ItemKind {
     Prefix,
+    Workspace,
     Archive,
     Log,
     Index,
@@ -82,6 +83,7 @@ impl ItemKind {
         let endings: &[&str] = match self {
             Self::Archive => &[".part", ".ranges"],
             Self::Log => &[".log"],
+            Self::Workspace => return live::workspace_owner(path).unwrap_or_default(),
             Self::Prefix | Self::Index | Self::Proxy => &[],
         };
         let stem = endings.iter().find_map(|ending| name.strip_suffix(ending));
@@ -93,6 +95,7 @@ impl fmt::Display for ItemKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
             Self::Prefix => "prefix",
+            Self::Workspace => "workspace",
             Self::Archive => "archive",
             Self::Log => "log",
             Self::Index => "index",
@@ -136,6 +139,7 @@ impl Store {
         let (mut items, mut freed) = (Vec::new(), Freed::default());
         for (kind, folder, kept) in [
             (ItemKind::Prefix, "prefixes", &prefixes),
+            (ItemKind::Workspace, "prefixes", &prefixes),
             (ItemKind::Archive, "cache", &archives),
             (ItemKind::Log, "logs", &prefixes),
             (ItemKind::Index, "indexes", &BTreeSet::new()),
@@ -143,6 +147,10 @@ impl Store {
         ] {
             for path in files::children(&self.root.join(folder))? {
                 check_interrupt()?;
+                // Workspaces lie among the prefixes.
+                if (kind == ItemKind::Workspace) != live::is_workspace(&path) {
+                    continue;
+                }
                 let owner = kind.owner_of(&path);
                 let may_go = || match &shown {
                     Some(shown) => shown.contains(&path),
@@ -178,6 +186,7 @@ impl Store {
         pending::is_pending(path)
             || match kind {
                 ItemKind::Prefix => staging::is_leftover(path) || ownership::is_prefix(path),
+                ItemKind::Workspace => live::is_workspace(path),
                 ItemKind::Archive => ownership::is_download(path),
                 // A log of kitpin 0.1 has no heading, and is known by its prefix.
                 ItemKind::Log => {
@@ -309,6 +318,7 @@ impl Item {
         let path = &self.path;
         match self.kind {
             ItemKind::Prefix if !staging::is_leftover(path) => remove_prefix(path),
+            ItemKind::Workspace => live::remove_workspace(path),
             ItemKind::Archive
                 if path
                     .extension()

@@ -6,6 +6,7 @@ mod installed_files;
 mod inventory;
 pub mod jobs;
 mod licences;
+mod live;
 mod lock;
 mod ownership;
 mod proxy;

@@ -1,5 +1,6 @@
 //! A receipt says what a prefix held when it was published: a line of JSON about the whole, then one for each file.
 
+use std::collections::BTreeMap;
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 use std::path::Path;
 
@@ -9,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::{PrefixId, SCHEMA};
 use crate::error::{Error, Result, if_found};
 use crate::host::pending;
-use crate::model::{Digest, Name, RelPath, Version, check_schema, is_default};
+use crate::model::{BuildType, Digest, Name, RelPath, Version, check_schema, is_default};
 
 #[derive(Clone, Debug)]
 pub struct Receipt {
@@ -45,6 +46,8 @@ pub struct BuildRecord {
     pub needs: Vec<String>,
     /// This is the build's key in a build cache, if other machines may use it.
     pub shared_key: Option<Digest>,
+    /// For a live build, this is the key of the sources from which the files of each build type were made.
+    pub built_from: BTreeMap<BuildType, Digest>,
 }
 
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]

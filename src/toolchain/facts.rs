@@ -9,7 +9,7 @@ use super::direct_calls::DirectCalls;
 use super::seal::{MachineCompiler, Seal, Watch};
 use crate::error::Result;
 use crate::host::msvc::Sysroot;
-use crate::host::slashed;
+use crate::host::{files, slashed};
 use crate::model::{
     BuildType, Digest, HostCompiler, Layout, List, Name, Platform, RelPath, Role, Rpath, Settings,
     Version,
@@ -44,8 +44,10 @@ pub const DEBUG_TARGETS_FILE: &str = "kitpin-targets.cmake";
 /// This is what a source build is making, and how it is confined.
 #[derive(Clone, Debug)]
 pub struct Package {
-    /// This is the name of its prefix's folder.
+    /// Built files know its prefix by this name.
     pub name: String,
+    /// Built files name this folder of the user's in place of the copy of it that is compiled.
+    pub real_sources: Option<PathBuf>,
     /// The files that are being built will end up in this folder of the prefix.
     pub part: RelPath,
     /// They are here until then.
@@ -74,6 +76,12 @@ pub struct Prefix {
     /// The key stands for it, so that every store gives the same keys.
     #[serde(skip)]
     pub path: PathBuf,
+    /// Its files change when a folder is edited, and its key holds the paths of this machine.
+    #[serde(skip)]
+    pub is_live: bool,
+    /// It is built from this folder of the user's.
+    #[serde(skip)]
+    pub folder: Option<PathBuf>,
     /// Messages name these components, which it could have.
     #[serde(skip)]
     pub offers: List<Name>,
@@ -209,6 +217,11 @@ impl Prefix {
         self.layout.tool(name, &self.path)
     }
 
+    /// Returns the name by which built files know it, which is the same in every store.
+    pub fn neutral_name(&self) -> String {
+        neutral_name(&self.path, self.is_live)
+    }
+
     /// Returns `None` if the files at the top serve Debug too.
     pub fn debug_folder(&self) -> Option<PathBuf> {
         let folder = self.from_source.then(|| self.path.join(DEBUG_FOLDER))?;
@@ -222,5 +235,14 @@ impl Prefix {
     /// Replaces `{prefix}` in a manifest's value.
     pub fn expand(&self, value: &str) -> String {
         value.replace("{prefix}", &slashed(&self.path))
+    }
+}
+
+/// The key of a live build differs from one checkout to the next, so it is left out of its prefix's name.
+pub fn neutral_name(prefix: &Path, is_live: bool) -> String {
+    let name = files::name_of(prefix);
+    match name.rsplit_once('-') {
+        Some((package, _)) if is_live => format!("{package}-live"),
+        _ => name,
     }
 }

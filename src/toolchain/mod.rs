@@ -21,7 +21,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 pub use direct_calls::DirectCalls;
-pub use facts::{DEBUG_FOLDER, DEBUG_TARGETS_FILE, Facts, Package, Prefix};
+pub use facts::{DEBUG_FOLDER, DEBUG_TARGETS_FILE, Facts, Package, Prefix, neutral_name};
 use serde::{Deserialize, Serialize};
 
 use self::entry_points::EntryPoint;
@@ -32,7 +32,7 @@ use self::seal::Watch;
 use crate::error::Result;
 use crate::host::msvc::Sysroot;
 use crate::host::{self, slashed};
-use crate::model::{Driver, Platform, Role};
+use crate::model::{Driver, Name, Platform, Role};
 
 pub const TOOLCHAIN_FILE: &str = "toolchain.cmake";
 /// The proxy reads the toolchain from this file among the entry points. The same kitpin has written it.
@@ -60,6 +60,9 @@ pub struct Toolchain {
     watch: Option<Watch>,
     /// These prefixes have other files for Debug.
     debug_prefixes: Vec<PathBuf>,
+    /// A project's kit with libraries in folders has its name and store here, so that a link can ask for edits.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    live_kit: Option<(Name, PathBuf)>,
     /// Microsoft's headers and libraries, for a Windows target.
     pub sysroot: Option<Sysroot>,
     /// The GPU targets. A kit without ROCm has none.
@@ -85,6 +88,8 @@ impl Toolchain {
             clang: facts.tool(Role::Compiler.tool()),
             watch: facts.package.as_ref().map(|package| package.watch.clone()),
             debug_prefixes: facts.debug_prefixes(),
+            live_kit: (facts.package.is_none() && facts.prefixes.iter().any(|own| own.is_live))
+                .then(|| (facts.kit.clone(), facts.store.clone())),
             compiles_host_code: facts.has_own_compiler(),
             gpus: gpus.filter(|_| facts.holder(Role::Hip).is_some()).collect(),
             gnu_flags: flags(Driver::Gnu),

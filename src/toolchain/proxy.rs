@@ -16,10 +16,10 @@ use super::invocation::{Invocation, Tool};
 use super::reproducible::{self, Build};
 use super::seal::MachineCompiler;
 use super::variables::{HIPCC_GPUS, MISLEADING_VARIABLES};
-use super::{FILE, SCHEMA, TOOLCHAIN_FILE, Toolchain, USUAL_PLACE, quote};
+use super::{FILE, SCHEMA, TOOLCHAIN_FILE, Toolchain, USES_DEBUG_FILES, USUAL_PLACE, quote};
 use crate::error::{Error, Result, join_with};
 use crate::host::{self, files, process};
-use crate::model::check_schema;
+use crate::model::{BuildType, check_schema};
 
 pub const ENTRY_POINT_OPTION: &str = "--entry-point";
 /// The toolchain file sets this variable to the GPU targets of its build folder.
@@ -138,12 +138,38 @@ impl Proxy {
         if invocation.is_for_another_system(&self.toolchain.target.os.to_string()) {
             return self.watched(command, |command| command.hand_over());
         }
+        if invocation.links() && !self.has_no_edits()? {
+            return Ok(1);
+        }
         let has_device_code = invocation.compiles_hip();
         self.toolchain
             .add_flags(invocation, &self.gpus(), &self.kit_folder);
         self.toolchain
             .adapt_hardening_flags(invocation, has_device_code);
         self.finish(command, None, None)
+    }
+
+    /// Has kitpin say so if a library is behind its folder. It is too late to build that now, since the objects have its old
+    /// headers. A CMake build has seen to this itself.
+    fn has_no_edits(&self) -> Result<bool> {
+        let Some((kit, store)) = &self.toolchain.live_kit else {
+            return Ok(true);
+        };
+        let is_cmakes = |folder: &Path| folder.join("CMakeFiles").is_dir();
+        if std::env::current_dir()?.ancestors().any(is_cmakes) {
+            return Ok(true);
+        }
+        let kind = if host::switch(USES_DEBUG_FILES) {
+            BuildType::Debug
+        } else {
+            BuildType::Release
+        };
+        let status = std::process::Command::new(&self.toolchain.proxy)
+            .args(["--kit", kit, "refresh", "--check", &kind.to_string()])
+            .current_dir(&self.kit_folder)
+            .env("KITPIN_HOME", store)
+            .status()?;
+        Ok(status.success())
     }
 
     fn compile_for_build(&self, compiler: &MachineCompiler, words: Vec<OsString>) -> Result<i32> {

@@ -44,6 +44,7 @@ fn toolchain() -> Toolchain {
         clang: Some("/no/such/clang".into()),
         compiles_host_code: true,
         watch: None,
+        live_kit: None,
         debug_prefixes: Vec::new(),
         sysroot: None,
         gpus: list("gfx90a"),

@@ -18,6 +18,7 @@ mod dialogue;
 mod edits;
 mod everyday;
 mod first_downloads;
+mod folders;
 mod formats;
 mod gc;
 mod git;

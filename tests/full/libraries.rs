@@ -3,6 +3,7 @@
 mod bad_input;
 mod build_types;
 mod builders;
+mod folders;
 mod git;
 mod github;
 mod keys;

@@ -23,6 +23,16 @@ pub fn build_each(
     mut build: impl FnMut(&mut Run, Pass) -> Result<()>,
 ) -> Result<Vec<Pass>> {
     let (scratch, has_both) = (run.site.scratch, run.inputs.only_build_type.is_none());
+    // A live build may make one type alone, so it cannot compare the two.
+    if let Some(live) = run.site.live {
+        let passes = &[Pass::Main, Pass::Debug][..1 + usize::from(has_both)];
+        for &pass in passes.iter().rev() {
+            if live.is_due(run.inputs, pass)? {
+                build(run, pass)?;
+            }
+        }
+        return Ok(passes.to_vec());
+    }
     let last = if has_both { Pass::Debug } else { Pass::Main };
     let mut has_other_gpu = false;
     if run.inputs.unused_gpus.is_some() {

@@ -8,6 +8,9 @@ use crate::model::Digest;
 /// Returns the key, or else the input that no key could tell from another machine's.
 pub fn shared_key(inputs: &BuildInputs) -> Result<Digest, String> {
     let abi = &inputs.abi;
+    if inputs.live.is_some() {
+        return Err("it, or a need of it, is built from a folder of this machine".into());
+    }
     if inputs.sees_machine {
         return Err("it, or a need of it, has `system = true`".into());
     }

@@ -10,7 +10,8 @@ use crate::build::run::Run;
 use crate::build::system::run_pass;
 use crate::build::{build_types, cmake_cache};
 use crate::error::{Error, Kind, Result, closest, join, join_with};
-use crate::host::slashed;
+use crate::host::{files, slashed};
+use crate::kit::Output;
 use crate::model::{BuildStep, Builder};
 use crate::scan::CmakeCache;
 
@@ -32,7 +33,8 @@ impl CmakeProject<'_, '_> {
     fn all(&mut self, sources: &Sources) -> Result<Vec<Pass>> {
         let (scratch, step) = (self.run.site.scratch, self.step);
         let provider = scratch.join(".provider.cmake");
-        fs_err::write(&provider, PROVIDER)?;
+        // In a workspace that is kept, a new time would make CMake configure again.
+        Output::Write(provider.clone(), PROVIDER.into()).apply_if_stale()?;
         let trace_of = |pass: Pass| pass.workspace(scratch).join(".trace.json");
         let outcome = build_types::build_each(self.run, |run, pass| {
             let mut arguments = vec![format!(
@@ -40,6 +42,7 @@ impl CmakeProject<'_, '_> {
                 slashed(&provider)
             )];
             if run.passes.is_empty() {
+                files::remove(&trace_of(pass))?;
                 arguments.extend(downloads::trace_options(
                     &trace_of(pass),
                     &sources.cmake_file_names(),
@@ -119,7 +122,7 @@ impl CmakeProject<'_, '_> {
                     .take_while(|line| !line.starts_with(['-', '$']));
                 lines.any(|line| line.trim() == name)
             };
-            if lists.iter().filter(has_it).count() >= self.run.passes.len() {
+            if lists.iter().filter(has_it).count() >= self.run.passes.len().max(1) {
                 let meant = closest(
                     name,
                     cmake_cache::options(&cache).filter(|other| other != name),

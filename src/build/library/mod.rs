@@ -9,7 +9,7 @@ mod prepare;
 mod sources;
 mod uses;
 
-pub use self::prepare::prepare;
+pub use self::prepare::{prepare, replaced_files};
 pub use self::uses::read_uses;
 
 use self::sources::Sources;
@@ -26,7 +26,9 @@ use crate::model::{BuildStep, Builder};
 pub fn build(run: &mut Run, library: &LibraryContent, step: &BuildStep) -> Result<Vec<Pass>> {
     let scratch = run.site.scratch;
     let (top, dir) = (scratch.join(SOURCES), step.dir_in_sources());
-    prepare::give_one_time(&top)?;
+    if run.site.live.is_none() {
+        prepare::give_one_time(&top)?;
+    }
     prepare(&library.locked, &top, &dir)?;
     let sources = Sources::read(&top, dir)?;
     let builder = detect::builder(&sources, library.locked.stated_builder())?;
@@ -42,6 +44,9 @@ pub fn build(run: &mut Run, library: &LibraryContent, step: &BuildStep) -> Resul
             })?
         }
         Builder::Headers => {
+            if let Some(live) = run.site.live {
+                live.begin(Pass::Main)?;
+            }
             sources.install_headers(&installed)?;
             for name in step.options.keys() {
                 run.warn(

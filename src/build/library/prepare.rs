@@ -7,7 +7,7 @@ use super::patch;
 use super::sources::LISTS;
 use crate::error::Result;
 use crate::host::{files, pending};
-use crate::model::{LockedLibrary, RelPath};
+use crate::model::{BuildStep, LockedLibrary, Recipe, RelPath};
 
 /// A `CMakeLists.txt` of the sources gets this name, where the project supplies another.
 pub const ORIGINAL_LISTS: &str = "original-CMakeLists.cmake";
@@ -25,6 +25,19 @@ pub fn prepare(library: &LockedLibrary, top: &Path, dir: &RelPath) -> Result<()>
         pending::replace(&folder.join(LISTS), lists.text.as_bytes())?;
     }
     Ok(())
+}
+
+/// Lists the files that `prepare` may write in the sources of a library without patches.
+pub fn replaced_files(recipe: &Recipe) -> Vec<RelPath> {
+    let has_lists = recipe
+        .library
+        .as_ref()
+        .is_some_and(|own| own.cmakelists.is_some());
+    let steps = recipe.build.iter().filter(|_| has_lists);
+    let files = |step: &BuildStep| {
+        [LISTS, ORIGINAL_LISTS].map(|name| step.dir_in_sources().join(&RelPath::known(name)))
+    };
+    steps.flat_map(files).collect()
 }
 
 /// Gives all files one time, a little while ago. Unpacking leaves them in the archive's order, by which Make would find

@@ -97,7 +97,9 @@ impl<'a> Machine<'a> {
             return Ok(None);
         }
         let sysroot = sysroot_in(scratch);
-        if let Some(links) = self.links.as_ref().filter(|_| !sysroot.exists()) {
+        // This file comes last, so a sysroot that a kill has left half made lacks it.
+        let is_made = sysroot.join(GCC_SPECS.0).exists();
+        if let Some(links) = self.links.as_ref().filter(|_| !is_made) {
             links.make(&sysroot)?;
             pending::replace(&sysroot.join(GCC_SPECS.0), GCC_SPECS.1.as_bytes())?;
         }

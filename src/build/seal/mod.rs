@@ -30,6 +30,8 @@ use crate::toolchain::seal::{
     headers_from_clang,
 };
 
+/// The proxy writes its events into this file of the workspace.
+pub const RECORD_FILE: &str = ".record";
 /// A clang that was started by its own path lists its headers in this file of the workspace.
 const HEADERS_FILE: &str = ".headers";
 
@@ -87,6 +89,16 @@ pub struct Record {
     pub native_flags: BTreeSet<String>,
     /// This tells whether most sources were compiled with `NDEBUG`, if any was compiled at all.
     pub has_ndebug: Option<bool>,
+    /// This many sources were compiled.
+    pub compiles: usize,
+}
+
+/// Makes a workspace that is kept forget what its last build has read and started.
+pub fn clear_record(workspace: &Path) -> Result<()> {
+    for name in [RECORD_FILE, HEADERS_FILE, programs::LACKED_FILE] {
+        files::remove(&workspace.join(name))?;
+    }
+    Ok(())
 }
 
 /// Fails if a compiler has read a file of the machine.
@@ -100,6 +112,7 @@ pub fn read_record(watch: &Watch) -> Result<Record> {
         }
     }
     compiles.sort_unstable();
+    record.compiles = compiles.len();
     record.has_ndebug = compiles.get(compiles.len() / 2).copied();
     if let Some(seal) = &watch.seal {
         let headers = headers_from_clang(&seal.workspace.join(HEADERS_FILE))?;

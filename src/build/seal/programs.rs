@@ -18,7 +18,7 @@ use crate::toolchain::{Facts, Toolchain};
 /// This folder lies in a workspace.
 pub const PROGRAMS_FOLDER: &str = ".bin";
 /// This file in a workspace has a line for each start of a program that the machine lacks.
-const LACKED_FILE: &str = ".lacked";
+pub(super) const LACKED_FILE: &str = ".lacked";
 /// Under this key of `tools`, the package that has Meson names the Python that runs it.
 const MESONS_PYTHON: &str = "meson-python";
 /// A compiler is also found under its name with one of these numbers, as in `gcc-12`.

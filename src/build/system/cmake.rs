@@ -7,6 +7,7 @@ use memchr::memmem;
 
 use super::job::{Job, installs_nothing};
 use crate::build::inputs::{BuildInputs, Compiler};
+use crate::build::live::KeptPass;
 use crate::build::workspace::{KIT_FOLDER, Workspace};
 use crate::build::{cmake_cache, rpath};
 use crate::error::Result;
@@ -59,7 +60,14 @@ fn configure(job: &mut Job, arguments: &[String]) -> Result<()> {
     for (name, value) in cache_variables(inputs, job.workspace, job.step, scratch)? {
         cmake.arg(format!("-D{name}={value}"));
     }
-    job.execute(cmake)?;
+    if !job
+        .workspace
+        .kept
+        .as_ref()
+        .is_some_and(KeptPass::is_configured)
+    {
+        job.execute(cmake)?;
+    }
 
     let cache = CmakeCache::read(&job.build_folder)?;
     let catalog = inputs.seen().filter(|own| !own.is_projects_library);

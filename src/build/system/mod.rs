@@ -51,7 +51,11 @@ pub fn run_pass(run: &mut Run, builder: Builder, pass: Pass, arguments: &[String
             .err()
             .is_none_or(|error| error.kind() == Kind::Failure)
         {
-            let record = seal::read_record(&workspace.watch)?;
+            let record = seal::read_record(&workspace.watch);
+            let record = match &workspace.kept {
+                Some(kept) => kept.finish(record, outcome.is_ok())?,
+                None => record?,
+            };
             run.native_flags.extend(record.native_flags);
             has_ndebug = record.has_ndebug;
         }

@@ -2,6 +2,7 @@
 
 mod build_folders;
 mod corrections;
+mod folders;
 mod packages;
 
 use std::path::PathBuf;
@@ -44,9 +45,9 @@ pub struct KitStatus {
 
 #[derive(Serialize)]
 pub struct Check {
-    /// This is `lock`, `store`, `files` or `build`.
+    /// This is `lock`, `store`, `folder`, `files` or `build`.
     pub topic: &'static str,
-    /// For a build folder, this is its path relative to the project.
+    /// For a build folder or a library's folder, this is its path, which counts from the project if it lies there.
     pub path: Option<String>,
     pub ok: bool,
     pub detail: String,
@@ -131,6 +132,7 @@ impl ProjectState<'_> {
             packages = packages::of(&kit)?;
             corrections = self::corrections(self.installer, self.project, &kit.plan);
             checks.push(store(&kit, &install));
+            checks.extend(folders::checks(&self.installer.store, &kit, &install)?);
             checks.push(self.files(lock, &kit, &install));
             if checks.iter().all(|check| check.ok) {
                 let kits = Vec::from_iter(lock.kits.keys());

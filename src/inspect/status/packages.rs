@@ -18,6 +18,10 @@ pub struct PackageStatus {
     pub needs: Vec<Name>,
     pub components: List<Name>,
     pub from_source: bool,
+    /// This is null unless it is built from a `path` or a working copy.
+    pub folder: Option<String>,
+    /// `kitpin develop` has put that folder in the place of the locked sources.
+    pub developed: bool,
     /// This is false for a package from this machine.
     pub pinned: bool,
     pub installed: bool,
@@ -36,6 +40,7 @@ pub fn of(kit: &Kit) -> Result<Vec<PackageStatus>> {
         } else {
             None
         };
+        let folder = kit.plan.folders.get(&recipe.name);
         packages.push(PackageStatus {
             name: recipe.name.clone(),
             version: recipe.version.clone(),
@@ -43,6 +48,8 @@ pub fn of(kit: &Kit) -> Result<Vec<PackageStatus>> {
             needs: recipe.needs.keys().cloned().collect(),
             components: recipe.components.clone(),
             from_source: recipe.is_source_build(),
+            folder: folder.map(|own| own.path.to_string_lossy().into_owned()),
+            developed: folder.is_some_and(|own| own.is_developed),
             pinned: member.pinned,
             installed,
             bytes: header.map(|header| header.bytes),
@@ -57,6 +64,8 @@ pub fn of(kit: &Kit) -> Result<Vec<PackageStatus>> {
             needs: Vec::new(),
             components: List::default(),
             from_source: false,
+            folder: None,
+            developed: false,
             pinned: false,
             installed: true,
             bytes: None,

@@ -5,6 +5,7 @@ mod editor;
 mod removal;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 use std::str::FromStr;
 
 use self::editor::Editor;
@@ -47,6 +48,8 @@ pub struct Edit {
     /// The kit returns from an installed ROCm to kitpin's own.
     pub pinned_rocm: bool,
     pub update: Update,
+    /// The library gets this working copy, or loses the one that it has.
+    pub develop: Option<(Name, Option<PathBuf>)>,
     /// The edit fails if the lock would change.
     pub locked: bool,
 }
@@ -77,6 +80,9 @@ impl Edit {
         releases: &dyn Releases,
         host: Platform,
     ) -> Result<Lock> {
+        if let Some((name, folder)) = &self.develop {
+            project.develop(name, folder.as_ref());
+        }
         let mut editor = Editor {
             edit: self,
             project,

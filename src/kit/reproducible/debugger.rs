@@ -5,6 +5,7 @@ use std::path::Path;
 use crate::host::slashed;
 use crate::kit::output::Output;
 use crate::kit::presets::Preset;
+use crate::model::origin::SOURCES;
 use crate::toolchain::Facts;
 use crate::toolchain::reproducible::{PathMaps, names};
 
@@ -19,6 +20,19 @@ pub fn outputs(facts: &Facts, kit_folder: &Path) -> Vec<Output> {
         folders.insert(names::BUILD.into(), build);
     }
 
+    // Without that setting, a library from a folder names its real sources.
+    for prefix in facts
+        .prefixes
+        .iter()
+        .filter(|_| facts.settings.is_reproducible())
+    {
+        let name = format!(
+            "packages/{}/{}/{SOURCES}",
+            prefix.neutral_name(),
+            names::SOURCE
+        );
+        folders.extend(prefix.folder.clone().map(|folder| (name, folder)));
+    }
     if facts.prefixes.iter().any(|prefix| prefix.from_source) && !facts.host.is_windows() {
         folders.insert(format!("{}/usr", names::SYSROOT), "/usr".into());
     }

@@ -95,7 +95,8 @@ impl Build<'_> {
         let links_for_windows = self.is_for_windows && invocation.links();
         let is_cached = !self.is_for_windows && command.has_launcher("ccache");
         let links_the_kit = is_cached || links_for_windows && !self.target.is_empty();
-        let links = (invocation.makes_objects() || links_the_kit)
+        let real_source_flags = self.maps.real_source_flags(&self.project);
+        let links = ((invocation.makes_objects() || links_the_kit) && real_source_flags.is_empty())
             .then(|| Links::make(folders, links_the_kit))
             .flatten();
         let compiler = folders.neutral(&command.program.to_string_lossy());
@@ -105,6 +106,7 @@ impl Build<'_> {
         if compiles {
             flags = folders.map_flags();
             flags.extend(links.iter().flat_map(Links::map_flags));
+            flags.extend(real_source_flags);
         }
         if compiles && self.has_hip {
             flags.extend(quiet(Vec::from_iter(cuid::flag(

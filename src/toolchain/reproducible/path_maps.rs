@@ -6,6 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::host::{self, files};
+use crate::model::origin::SOURCES;
 use crate::toolchain::facts::Facts;
 
 /// In built files, a folder goes by one of these names below `ROOT`.
@@ -29,13 +30,17 @@ pub struct PathMaps {
     pub scope: String,
     /// The folders of the kit's packages, by their names.
     pub packages: BTreeMap<String, PathBuf>,
+    /// In the build of a library from a folder, the sources go by their real paths in that folder.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub real_sources: Option<PathBuf>,
 }
 
 impl PathMaps {
     pub fn of(facts: &Facts) -> Self {
         let mut packages = BTreeMap::new();
         for prefix in facts.prefixes.iter().filter(|prefix| prefix.pinned) {
-            packages.insert(name_of_prefix(&prefix.path), prefix.path.clone());
+            let name = format!("{}/{}", names::STORE, prefix.neutral_name());
+            packages.insert(name, prefix.path.clone());
         }
         if let Some(sysroot) = &facts.machine_sysroot {
             packages.insert("vctools".into(), sysroot.vc_tools.clone());
@@ -54,7 +59,28 @@ impl PathMaps {
             project_up: facts.project_up(),
             scope,
             packages,
+            real_sources: facts
+                .package
+                .as_ref()
+                .and_then(|own| own.real_sources.clone()),
         }
+    }
+
+    /// Returns the flags that give the sources in a build's workspace their real paths. Meson names them from its build folder.
+    pub fn real_source_flags(&self, workspace: &Path) -> Vec<String> {
+        let copies = [
+            host::slashed(&workspace.join(SOURCES)),
+            format!("../{SOURCES}"),
+        ];
+        let real = self.real_sources.iter().map(|real| host::slashed(real));
+        // Compilers do not agree on which `=` parts the two paths.
+        real.filter(|real| !real.contains('=') && !copies[0].contains('='))
+            .flat_map(|real| {
+                copies
+                    .clone()
+                    .map(|copy| format!("-ffile-prefix-map={copy}={real}"))
+            })
+            .collect()
     }
 
     /// The project's folder as the entry point's path or the shell spells it, which may be through a link.
