@@ -1,6 +1,7 @@
 //! The rows of the table.
 
 use crate::builds::{build_cache, overhead, reproducible};
+use crate::develop::develop;
 use crate::libraries::libraries;
 use crate::rig::{Figure, ROCM, Rig, row};
 
@@ -11,7 +12,7 @@ pub fn run(wanted: &[String]) {
     let rig = Rig::new();
     let archives = describe_rocm(&rig);
     println!("| work | kitpin | beside | ratio | goal |\n|---|---|---|---|---|");
-    let groups: [(&str, &dyn Fn()); 16] = [
+    let groups: [(&str, &dyn Fn()); 17] = [
         ("rocm", &|| cold_rocm(&rig, &archives)),
         ("change", &|| change(&rig)),
         ("debs", &|| debs(&rig)),
@@ -29,6 +30,7 @@ pub fn run(wanted: &[String]) {
         ("overhead", &|| overhead(&rig)),
         ("cache", &|| build_cache(&rig)),
         ("reproducible", &|| reproducible(&rig)),
+        ("develop", &|| develop(&rig)),
         ("libraries", &|| libraries(&rig)),
     ];
     for (name, group) in groups {
