@@ -12,7 +12,8 @@ use crate::error::{Error, Result, join};
 use crate::host;
 use crate::inspect::status::{corrections, stale_build_folders};
 use crate::install::{
-    Edit, InstallPlan, Transaction, Workload, accept_licences, not_accepted, open_licences,
+    Edit, InstallPlan, Installed, Transaction, Workload, accept_licences, not_accepted,
+    open_licences,
 };
 use crate::kit::integration::msvc;
 use crate::kit::{Kit, reproducible};
@@ -44,7 +45,7 @@ pub fn install(session: &Session, project: Project, edit: &Edit, options: &Optio
     let is_new_kit = session.kit != *DEFAULT_KIT && !project.has_named_kit(&session.kit);
     let mut transaction = session.begin(project, edit)?;
     transaction.lock.check_names(&edit.update)?;
-    let plan = transaction.plan()?;
+    let mut plan = transaction.plan()?;
     let kit = &plan.kit;
     let is_change = options.manner == Manner::Change;
     let agrees = session.global.yes
@@ -116,7 +117,9 @@ pub fn install(session: &Session, project: Project, edit: &Edit, options: &Optio
                 "the kit `{name}` is new; `kitpin kit remove {name}` takes it out again"
             ));
         }
-        carry_out(session, &mut transaction, &plan)?
+        let installed = carry_out(session, &mut transaction, &plan)?;
+        plan = installed.revised_plan.unwrap_or(plan);
+        installed.kit
     };
     if session.global.json {
         print_json(&json::install(
@@ -130,7 +133,11 @@ pub fn install(session: &Session, project: Project, edit: &Edit, options: &Optio
     Ok(kit)
 }
 
-fn carry_out(session: &Session, transaction: &mut Transaction, plan: &InstallPlan) -> Result<Kit> {
+fn carry_out(
+    session: &Session,
+    transaction: &mut Transaction,
+    plan: &InstallPlan,
+) -> Result<Installed> {
     if !plan.kit.is_ready() || plan.has_additions() {
         prompt::catch_interrupt();
     }
@@ -177,10 +184,10 @@ fn carry_out(session: &Session, transaction: &mut Transaction, plan: &InstallPla
         session,
         &transaction.project,
         &installed,
-        plan,
+        installed.revised_plan.as_ref().unwrap_or(plan),
         started.elapsed(),
     );
-    Ok(installed.kit)
+    Ok(installed)
 }
 
 /// Checks that every name after `--accept-license` belongs to a real licence.

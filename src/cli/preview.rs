@@ -194,7 +194,13 @@ fn remarks(recipe: &Recipe, action: &Action, plan: &Plan) -> Vec<String> {
         Action::Ready | Action::Relocate | Action::Unpack { .. } => None,
     });
     if !plan.is_active(&recipe.name) {
-        remarks.push("for the source build".into());
+        let is_guess = plan.recipes.iter().any(Recipe::has_unread_sources);
+        let condition = if is_guess {
+            ", unless its sources ask for other tools"
+        } else {
+            ""
+        };
+        remarks.push(format!("for the source build{condition}"));
     }
     let dependents = plan.dependents(&recipe.name);
     if !dependents.is_empty() && !plan.packages.contains_key(&recipe.name) {

@@ -7,7 +7,7 @@ use super::installer::Installer;
 use super::plan::InstallPlan;
 use super::schedule::{ArchiveSet, unpack_all};
 use crate::build::{copy_folder, prepare, read_uses, snapshot_of};
-use crate::error::{Context, Result};
+use crate::error::{Context, Result, join};
 use crate::host::files::real_path;
 use crate::model::origin::SOURCES;
 use crate::model::{Builder, Layout, Recipe, Use, Uses};
@@ -95,4 +95,19 @@ fn uses_in(recipe: &Recipe, folder: &Path) -> Result<Uses> {
         let _ = prepare(library, &folder.join(SOURCES), &step.dir_in_sources());
     }
     read_uses(recipe, folder)
+}
+
+/// Names the packages that the preview could not, because only the libraries' sources have asked for them.
+pub(super) fn name_further_tools(
+    installer: &Installer,
+    previewed: &InstallPlan,
+    revised: &InstallPlan,
+) {
+    let added = revised.additions().map(|(member, _)| &member.recipe);
+    let further = join(added.filter(|recipe| previewed.kit.plan.recipe(&recipe.name).is_none()));
+    if !further.is_empty() {
+        installer.report.note(&format!(
+            "the sources show that their builds need {further} too"
+        ));
+    }
 }

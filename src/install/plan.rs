@@ -102,6 +102,22 @@ impl InstallPlan {
         })
     }
 
+    /// Returns the plan as it stands once the sources of new libraries have told which tools they need. Each package that it
+    /// had keeps its action, so that what was downloaded meanwhile still counts as a download.
+    pub(super) fn with_tools_of(&self, installer: &Installer, kit: Kit) -> Result<Self> {
+        let mut revised = Self::for_types(installer, kit, self.damaged.clone(), &self.types)?;
+        for (member, action) in revised.kit.with_reduced().zip(&mut revised.actions) {
+            let is_same = |(old, _): &(&Member, &Action)| {
+                old.recipe.name == member.recipe.name
+                    && self.kit.is_reduced(old) == revised.kit.is_reduced(member)
+            };
+            if let Some((_, old)) = self.packages().find(is_same) {
+                action.clone_from(old);
+            }
+        }
+        Ok(revised)
+    }
+
     pub fn packages(&self) -> impl Iterator<Item = (&Member, &Action)> {
         self.kit.with_reduced().zip(&self.actions)
     }

@@ -8,7 +8,7 @@ use super::execute::{BuildOutcomes, execute};
 use super::first_downloads::{download_and_hash, name_trusted};
 use super::installer::Installer;
 use super::kit_files::StaleFiles;
-use super::library_uses::{read_sources, read_working_copies};
+use super::library_uses::{name_further_tools, read_sources, read_working_copies};
 use super::locate::locate;
 use super::plan::InstallPlan;
 use super::roots::{is_recorded, record_or_warn};
@@ -41,6 +41,8 @@ pub struct Installed {
     /// This is false if the kit's folder and the presets were right already.
     pub was_written: bool,
     pub builds: BuildOutcomes,
+    /// This is what was done in place of the plan, if new libraries were read and may have asked for other tools.
+    pub revised_plan: Option<InstallPlan>,
 }
 
 /// Says what becomes of the kit's folder.
@@ -165,10 +167,15 @@ impl<'a> Transaction<'a> {
         }
         if !unread.is_empty() {
             self.begin_again(self.project.reloaded()?)?;
-            kit = self.kit()?;
         }
-        if read_working_copies(self.installer, &mut self.project, plan, self.edit)? {
+        let has_read_copies =
+            read_working_copies(self.installer, &mut self.project, plan, self.edit)?;
+        let mut revised_plan = None;
+        if !unread.is_empty() || has_read_copies {
             kit = self.kit()?;
+            let revised = plan.with_tools_of(self.installer, kit.clone())?;
+            name_further_tools(self.installer, plan, &revised);
+            revised_plan = Some(revised);
         }
         let is_edited = plan.has_additions() && kit.live().next().is_some();
         let work = self.keep_gc_out(&kit, is_edited)?;
@@ -212,6 +219,7 @@ impl<'a> Transaction<'a> {
             kit,
             was_written,
             builds,
+            revised_plan,
         })
     }
 

@@ -19,7 +19,7 @@ pub(super) fn used_by(build: &Recipe) -> BTreeSet<Role> {
         });
     }
     // Locks that do not say what a library uses have these two even for a library of headers.
-    if build.has_unread_sources() {
+    if build.has_unread_sources() && build.library.iter().all(|own| own.builder.is_none()) {
         roles.extend([Role::Cmake, Role::Ninja]);
     }
     roles

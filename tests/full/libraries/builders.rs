@@ -324,3 +324,27 @@ fn meson_builds_for_windows_with_the_kits_runtime_and_make_is_refused() {
         .says("`base` cannot be built for Windows")
         .says("autotools or Make");
 }
+
+#[test]
+fn the_summary_names_the_tools_that_the_sources_asked_for() {
+    let mut sandbox = workshop();
+    sandbox.home = sandbox.root.join("empty store");
+    let url = sandbox.library(
+        "base",
+        &[
+            ("Makefile", BASE_MAKEFILE),
+            ("base.c", BASE_C),
+            ("base.h", BASE_H),
+        ],
+    );
+    sandbox
+        .ok(&format!("kitpin install --dry-run '{url}' --builder make"))
+        .says("make 4.")
+        .omits("cmake 4.");
+    sandbox
+        .ok(&format!("kitpin install --yes '{url}'"))
+        .says("their builds need make 4.")
+        .says("Installed 3 packages")
+        .says("+ pkgconf")
+        .omits("+ cmake");
+}
