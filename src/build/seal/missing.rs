@@ -65,7 +65,8 @@ pub fn explain_failure(error: Error, output: &str, is_sealed: bool) -> Error {
     }
     let Some((thing, name)) = last_missing(output) else {
         if output.contains("Permission denied") {
-            return error.hint("a source build can write only in its own folder; change that with its `options` or `patches`");
+            return error.hint("a source build can write only in its own folder; change that with its `options` or `patches`")
+                .hint("if a Makefile has a variable of its own for where it installs, set that to `{prefix}` in `options`");
         }
         if output.contains(NO_DOWNLOAD_FOR_MESON) {
             return error

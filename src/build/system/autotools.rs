@@ -58,14 +58,16 @@ pub fn run(job: &mut Job) -> Result<()> {
     make::build_and_install(job, &["MAKEINFO=true".into()])
 }
 
-/// Tells whether the sources lack `configure`, or a patch changes what it and the Makefiles are made from but not themselves.
+/// Tells whether the sources lack `configure` or what comes with it, or a patch changes what it and the Makefiles are made from but not themselves.
 pub fn needs_autoreconf(sources: &Path, patches: &[Patch]) -> bool {
     let changes = |names: &[&str]| {
         let lines = patches.iter().flat_map(|patch| patch.text.lines());
         let mut paths = lines.filter_map(|line| line.strip_prefix("+++ ")?.split('\t').next());
         paths.any(|path| names.iter().any(|name| path.trim_end().ends_with(name)))
     };
-    !sources.join(SCRIPT).is_file()
+    let has = |name: &str| sources.join(name).is_file();
+    !has(SCRIPT)
+        || has("Makefile.am") && !has("Makefile.in")
         || changes(&["configure.ac", "configure.in", ".m4"]) && !changes(&[SCRIPT])
         || changes(&["Makefile.am"]) && !changes(&["Makefile.in"])
 }
@@ -164,5 +166,7 @@ mod tests {
             };
             assert_eq!(needs_autoreconf(sources.path(), &[patch]), wanted, "{text}");
         }
+        fs_err::write(sources.path().join("Makefile.am"), "").unwrap();
+        assert!(needs_autoreconf(sources.path(), &[]));
     }
 }
