@@ -50,6 +50,59 @@ fn the_example_links_four_and_a_second_store_takes_them_from_the_cache() {
     build_and_run(&sandbox);
 }
 
+const WITH_EACH_BUILDER: &str = r#"#include <bzlib.h>
+#include <cjson/cJSON.h>
+#include <hip/hip_runtime.h>
+#include <INIReader.h>
+#include <cxxopts.hpp>
+#include <numa.h>
+__global__ void kernel(float *out) { out[threadIdx.x] = 1; }
+int main() {
+  INIReader settings("[a]\nb = 7", 9);
+  printf("%.5s %s %ld %u %d", BZ2_bzlibVersion(), cJSON_Version(), settings.GetInteger("a", "b", 0),
+         numa_bitmask_weight(numa_bitmask_setbit(numa_bitmask_alloc(8), 3)), cxxopts::version.major);
+}
+"#;
+
+#[test]
+fn a_real_library_of_each_builder_links_into_one_program_with_a_kernel() {
+    let sandbox = workshop();
+    sandbox.serve_from("https://example.org/", "mirror");
+    sandbox.packages(
+        "rocm = '6.3'
+        bzip2.url = 'https://example.org/bzip2_1.0.8.orig.tar.gz'
+        cjson = { url = 'https://example.org/cjson_1.7.18.orig.tar.gz', options.ENABLE_CJSON_TEST = false }
+        cxxopts = { url = 'https://example.org/cxxopts_3.2.1.orig.tar.gz', builder = 'headers' }
+        inih = { url = 'https://example.org/libinih_59.orig.tar.gz', options.with_INIReader = true }
+        numa.url = 'https://example.org/numactl_2.0.19.orig.tar.gz'
+        [settings]\ngpu-targets = 'gfx90a'\nbuild-types = ['Release']",
+    );
+    sandbox.ok("kitpin install --yes").omits("warning");
+    sandbox.write("all.hip", WITH_EACH_BUILDER);
+    sandbox.lists(
+        "project(p CXX HIP)\nforeach(name BZip2 cJSON cxxopts inih numa)\nfind_package(${name} REQUIRED)\nendforeach()
+        add_executable(app all.hip)\ntarget_link_libraries(app BZip2::BZip2 cjson cxxopts::cxxopts inih::inih numa::numa)",
+    );
+    sandbox.build("");
+    assert_eq!(sandbox.ok("env -i build/app").stdout, "1.0.8 1.7.18 7 1 3");
+    assert_eq!(sandbox.gpus_in("build/app"), ["gfx90a"]);
+
+    let version = sandbox.ok(".kitpin/_tools/bin/clang --version").stdout;
+    for name in ["bzip2", "cjson", "inih", "numa"] {
+        let audit = format!("kitpin audit --json \"$(kitpin path {name})\"/lib/*.a");
+        let audit = sandbox.ok(&audit).json();
+        let objects = audit["files"].as_array().unwrap();
+        assert!(!objects.is_empty(), "{name}");
+        for object in objects {
+            assert_eq!(
+                object["compilers"],
+                serde_json::json!([version.lines().next()]),
+                "{name}"
+            );
+        }
+    }
+}
+
 /// Only `scripts/test --all` runs this module, because spdlog takes minutes to compile.
 mod only_with_all {
     use super::{build_and_run, example, through_the_cache};
