@@ -6,6 +6,7 @@ mod builders;
 mod folders;
 mod git;
 mod github;
+mod import;
 mod keys;
 mod patches;
 mod real;
