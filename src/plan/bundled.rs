@@ -125,8 +125,12 @@ impl BundledLibrary {
             || is_whole && recipe.artifact.iter().any(|own| self.is_archive(own))
     }
 
-    /// A `tool` artifact serves only the package's programs, so no project links what it holds.
+    /// A `tool` artifact serves only the package's programs, so no project links what it holds. Nor does one link
+    /// anything of a package that is only run, such as the OpenSSL of CMake.
     fn is_part_of(&self, recipe: &Recipe) -> bool {
+        if recipe.layout.tool_only {
+            return false;
+        }
         let mut linked = recipe
             .artifact
             .iter()

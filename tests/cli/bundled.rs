@@ -63,6 +63,7 @@ fn pairs_that_can_be_mixed_are_locked() {
         ("abseil", "protobuf = '21.12'"),
         ("re2", "protobuf = '31.1'"),
         ("protobuf-c", "protobuf = '31.1'"),
+        ("openssl", "cmake = '4.4'"),
         ("zlib", "grpc = '1.74'"),
         ("c-ares", "grpc = '1.74'"),
     ] {
