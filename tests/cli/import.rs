@@ -269,7 +269,7 @@ fn the_catalog_gives_the_lists_version_or_says_which_it_takes() {
     let sandbox = Sandbox::new();
     sandbox.write(
         "requirements.txt",
-        "abseil/abseil-cpp@20250512.0\ngoogle/protobuf@v30.0\nninja-build/ninja@v1.12.1\nexample/user@v1\n",
+        "abseil/abseil-cpp@20250512.0\ngoogle/protobuf@v30.0\nninja-build/ninja@v1.12.1\nccache@v4.1\nexample/user@v1\n",
     );
     sandbox
         .ok("kitpin import requirements.txt")
@@ -281,6 +281,7 @@ fn the_catalog_gives_the_lists_version_or_says_which_it_takes() {
     [packages]
     protobuf = "30.2"
     ninja = "1.12.1"
+    ccache = "4.14"
     user = { github = "example/user", rev = "v1" }
     "#);
 

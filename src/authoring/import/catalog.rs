@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::source::{Package, Source};
 use crate::error::Result;
 use crate::manifest::{Catalog, Conditions};
-use crate::model::{Address, Name, Platform, Recipe, Role, Version, VersionReq};
+use crate::model::{Address, Name, Platform, Recipe, Request, Role, Version, VersionReq};
 use crate::plan::KitRequest;
 
 pub struct Choice {
@@ -18,8 +18,13 @@ pub fn has_role(name: &Name) -> bool {
     Role::all().any(|role| role.usual_package() == name)
 }
 
+/// Tells whether a package is no library, so that it has no place in the order of the builds.
+pub fn is_part_of_toolchain(name: &Name, request: &Request, catalog: &Catalog) -> Result<bool> {
+    Ok(has_role(name) || request.library.is_none() && is_only_a_program(name, catalog)?)
+}
+
 /// Returns `None` for a package that is to become a library. One with a role never can, so it gets the nearest release if
-/// the catalog lacks its own.
+/// the catalog lacks its own. So does a program such as ccache, whose version is no part of what is built.
 pub fn choose(package: &Package, catalog: &Catalog) -> Result<Option<Choice>> {
     let name = &package.name;
     let wanted = match &package.source {
@@ -34,7 +39,8 @@ pub fn choose(package: &Package, catalog: &Catalog) -> Result<Option<Choice>> {
     let mut remarks = Vec::new();
     let version = match wanted {
         Some(version) if has_release(name, &version, catalog)? => version,
-        _ if !has_role(name) => return Ok(None),
+        None if !has_role(name) => return Ok(None),
+        Some(_) if !has_role(name) && !is_only_a_program(name, catalog)? => return Ok(None),
         wanted => {
             let Some(taken) = nearest_release(name, wanted.as_ref(), catalog)? else {
                 return Ok(None);
@@ -57,6 +63,12 @@ pub fn choose(package: &Package, catalog: &Catalog) -> Result<Option<Choice>> {
 /// `grpc/grpc` is the catalog's `grpc`, but somebody's fork of it is not.
 fn is_its_own_repository(name: &Name, address: &Address) -> bool {
     matches!(address, Address::Github { repository, .. } if repository.to_lowercase() == format!("{name}/{name}"))
+}
+
+fn is_only_a_program(name: &Name, catalog: &Catalog) -> Result<bool> {
+    let releases = catalog.releases(name)?;
+    let mut layouts = releases.iter().flat_map(|release| &release.layout);
+    Ok(layouts.any(|layout| layout.tool_only))
 }
 
 fn has_release(name: &Name, version: &VersionReq, catalog: &Catalog) -> Result<bool> {

@@ -122,7 +122,7 @@ impl Merge<'_> {
                 self.imported.files.insert(path, text);
             }
         }
-        if !catalog::has_role(name) {
+        if !catalog::is_part_of_toolchain(name, &entry.request, self.catalog)? {
             let packages = self.project.kit_request(self.kit).packages;
             self.earlier.retain(|other| !sees(&packages, name, other));
             self.earlier.push(name.clone());
