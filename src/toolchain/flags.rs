@@ -137,6 +137,10 @@ impl Flags {
         // The programs of a source build must start without the compiler's own C++ library beside them.
         if facts.package.is_some() && facts.has_own_compiler() {
             self.programs = vec!["-static-libstdc++".into(), "-static-libgcc".into()];
+            // Libraries such as zlib 1.3 were written for GNU ld, which lets a version script name a missing symbol.
+            if links_with_lld(facts) {
+                self.link.push("-Wl,--undefined-version".into());
+            }
         }
     }
 
@@ -188,6 +192,12 @@ impl Flags {
                 .extend(for_clang(driver, &["-Xlinker".into(), flag.clone()]));
         }
     }
+}
+
+fn links_with_lld(facts: &Facts) -> bool {
+    let compiler = facts.holder(Role::Compiler);
+    let linker = compiler.and_then(|package| package.tool("linker"));
+    linker.is_some_and(|linker| files::name_of(&linker).contains("lld"))
 }
 
 /// The flags, with `KIT_FOLDER` replaced.

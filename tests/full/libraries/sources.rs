@@ -37,3 +37,17 @@ fn links_to_folders_that_fan_out_are_refused() {
         .refused(&format!("timeout 100 kitpin install '{url}' --yes"))
         .says("its links to folders lead to too many files");
 }
+
+#[test]
+fn a_version_script_may_name_a_missing_symbol_as_with_gnu_ld() {
+    let sandbox = workshop();
+    sandbox.packages("[settings]\nbuild-types = ['Release']");
+    let lists = "set(BUILD_SHARED_LIBS ON)
+        file(WRITE ${CMAKE_BINARY_DIR}/symbols.map \"V1 { global: old; local: gone; };\")
+        add_link_options(-Wl,--version-script,symbols.map)";
+    let url = sandbox.c_library("old", lists, &[], "int old(void) { return 1; }\n");
+    sandbox.ok(&format!(
+        "kitpin install rocm@6.3 --gpu gfx90a '{url}' --yes"
+    ));
+    assert!(sandbox.prefix("old").join("lib/libold.so").exists());
+}
