@@ -323,7 +323,7 @@ fn cgets_builders_get_the_definitions_that_cget_gives_them() {
     );
     sandbox
         .ok("kitpin import list.txt")
-        .says("`--libdir` is no feature, package or variable of `configure`")
+        .says("kitpin sets `--libdir` itself")
         .says("`-DTOOLS` is a CMake variable, and the library's builder is `make`")
         .omits("`-DCMAKE_POSITION");
     insta::assert_snapshot!(sandbox.read("kitpin.toml"), @r#"

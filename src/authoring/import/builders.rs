@@ -37,6 +37,17 @@ const NEEDLESS_WITHOUT_CMAKE: [&str; 3] = [
     "CMAKE_POSITION_INDEPENDENT_CODE",
 ];
 
+/// A library that gave one of these to `configure` would be refused when it is built.
+const FLAGS_OF_THE_KIT: [&str; 7] = [
+    "--build",
+    "--exec-prefix",
+    "--host",
+    "--libdir",
+    "--prefix",
+    "CC",
+    "CXX",
+];
+
 type Variables = BTreeMap<String, String>;
 
 static OPTIONS_FOR_THE_SEAL: LazyLock<BTreeMap<String, Variables>> = LazyLock::new(|| {
@@ -238,12 +249,16 @@ impl Setup<'_> {
                 }
             };
             for (name, value) in options {
+                if FLAGS_OF_THE_KIT.contains(&&*name) {
+                    self.remarks.push(format!("kitpin sets `{name}` itself"));
+                    continue;
+                }
                 let text = format!("{name}={}", value.trim());
                 match text.parse::<Definition>() {
-                    Ok(Definition { name, value }) => _ = self.library.options.0.insert(name, value),
-                    Err(_) => self.remarks.push(format!(
-                        "`{name}` is no feature, package or variable of `configure`; kitpin chooses the folders and the target itself"
-                    )),
+                    Ok(Definition { name, value }) => {
+                        _ = self.library.options.0.insert(name, value)
+                    }
+                    Err(error) => self.remarks.push(unusable(&text, &error)),
                 }
             }
         }
@@ -266,7 +281,7 @@ pub fn unusable(definition: &str, error: &Error) -> String {
     format!("`-D{definition}`: {}", error.details().message)
 }
 
-/// Reads a CMake list of `configure`'s arguments. A flag that `options` cannot hold keeps its dashes.
+/// Reads a CMake list of `configure`'s arguments. A flag keeps its dashes only where `options` needs them.
 fn configure_options(list: &str) -> Vec<(String, String)> {
     let mut options = Vec::new();
     for argument in list.split(';').map(str::trim).filter(|own| !own.is_empty()) {
