@@ -146,6 +146,7 @@ impl Merge<'_> {
                 }
                 let mut listed = listed.clone();
                 listed.origin.sha256 = listed.origin.sha256.or(library.origin.sha256);
+                listed.origin.exclude.clone_from(&library.origin.exclude);
                 (listed.needs, listed.after) = (library.needs.clone(), library.after.clone());
                 Ok((*library == listed).then_some(merged))
             }

@@ -7,11 +7,13 @@ use std::rc::{Rc, Weak};
 use std::time::{Duration, Instant};
 
 use crate::error::{Error, Kind, Result};
-use crate::host::files::{real_path, without_dots};
+use crate::fetch::git::submodules_in;
+use crate::host::files::{children, real_path, without_dots};
 use crate::host::typed_path;
 use crate::install::{Installer, UnpackedLibrary};
-use crate::model::{Address, Origin};
+use crate::model::{Address, List, Origin, RelPath};
 use crate::project::Project;
+use crate::toml_file::read_text;
 use crate::upstream::Upstream;
 
 /// A download that fails after this long has most likely waited for a server that does not answer.
@@ -26,6 +28,21 @@ pub enum Place {
 pub struct Download {
     pub origin: Origin,
     pub sources: UnpackedLibrary,
+}
+
+impl Download {
+    /// Lists the submodules that an archive from GitHub lacks. cget builds the library without them.
+    pub fn missing_submodules(&self) -> List<RelPath> {
+        let top = &self.sources.top;
+        let is_on_github = matches!(self.origin.address, Address::Github { .. });
+        let text = read_text(&top.join(".gitmodules")).ok().flatten();
+        let listed = submodules_in(&text.filter(|_| is_on_github).unwrap_or_default());
+        let is_empty = |path: &RelPath| {
+            let folder = path.under(top);
+            !folder.is_file() && children(&folder).is_ok_and(|all| all.is_empty())
+        };
+        listed.into_keys().filter(is_empty).collect()
+    }
 }
 
 impl Place {

@@ -347,7 +347,10 @@ impl<'a> Walk<'a> {
                     }
                     Place::Download(download) => Library {
                         dir: RelPath::posix(&slashed_in(&download.sources.top, folder))?,
-                        ..Library::new(download.origin.clone())
+                        ..Library::new(Origin {
+                            exclude: download.missing_submodules(),
+                            ..download.origin.clone()
+                        })
                     },
                 };
                 Ok(Located {
@@ -416,6 +419,7 @@ impl<'a> Walk<'a> {
                         other.check(&download.sources.archive)?;
                         origin.sha256 = Some(download.sources.sha256);
                     }
+                    origin.exclude = download.missing_submodules();
                     sources = Some((download.sources.top.clone(), Place::Download(download)));
                 }
                 Err(error) if stops_everything(&error) => return Err(error),

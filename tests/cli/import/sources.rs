@@ -228,3 +228,20 @@ fn a_downloaded_list_cannot_name_a_file_of_the_machine() {
     );
     outcome.omits("private/words");
 }
+
+#[test]
+fn a_library_is_built_without_its_submodules_as_in_cget() {
+    let mut sandbox = Sandbox::new();
+    let vendor = Vendor::of(&mut sandbox);
+    let modules = ["outer", "copied"]
+        .map(|name| format!("[submodule \"{name}\"]\npath = third/{name}\nurl = ../{name}.git\n"));
+    let files = [
+        (".gitmodules", &*modules.concat()),
+        ("third/copied/a.h", ""),
+    ];
+    publish(&vendor, "codec", &files);
+    sandbox.write("list.txt", "example/codec@v1\n");
+    sandbox.ok("kitpin import list.txt");
+    let project = packages(&sandbox);
+    assert!(project.contains("exclude = [\"third/outer\"]"), "{project}");
+}
