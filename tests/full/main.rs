@@ -36,6 +36,8 @@ mod protobuf_routes;
 mod proxy;
 mod reproducible;
 mod routes;
+#[allow(dead_code)]
+mod s3_server;
 mod sealed_builds;
 mod setups;
 mod shells;
