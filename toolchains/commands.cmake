@@ -57,9 +57,9 @@ block(PROPAGATE _KITPIN_COMMAND_SCRIPT)
 endblock()
 
 # A shell reads the script ahead of each command. Unlike a program that starts the command, that suits the shell's own
-# words too. The script's name changes with the GPU targets and device flags, so that Ninja runs the commands again.
+# words too. The script's name changes with the GPU targets and the kit's flags, so that Ninja runs the commands again.
 function(_kitpin_launch_custom_commands)
-  string(MD5 stamp "$ENV{KITPIN_BUILD_GPUS} ${KITPIN_DEVICE_FLAGS}")
+  string(MD5 stamp "$ENV{KITPIN_BUILD_GPUS} ${KITPIN_DEVICE_FLAGS}${KITPIN_SANITIZER_FLAGS}${KITPIN_HOST_FLAGS}${KITPIN_HOST_LINK_FLAGS}")
   string(SUBSTRING "${stamp}" 0 8 stamp)
   set(script "${CMAKE_BINARY_DIR}/CMakeFiles/kitpin-${stamp}")
   if(NOT KITPIN_HOST MATCHES "windows")

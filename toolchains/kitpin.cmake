@@ -116,10 +116,15 @@ endif()
 if(KITPIN_REPRODUCIBLE)
   include("${_KITPIN_MODULES}/reproducible.cmake")
 endif()
-# A check of CMake's needs the launcher only for the seal of a source build, and for the hardening flags, which Windows
-# does not have.
-if(EXISTS "${_KITPIN_LAUNCHER}"
-    AND (NOT _KITPIN_IN_TRY_COMPILE OR KITPIN_IS_SOURCE_BUILD OR (KITPIN_ROCM_PREFIX AND KITPIN_TARGET MATCHES "linux")))
+set(_KITPIN_HAS_HOST_FLAGS OFF)
+if(KITPIN_HAS_SANITIZERS OR KITPIN_HOST_FLAGS OR KITPIN_HOST_LINK_FLAGS)
+  set(_KITPIN_HAS_HOST_FLAGS ON)
+  include("${_KITPIN_MODULES}/sanitizers-and-flags.cmake")
+endif()
+# A check of CMake's needs the launcher only for the seal of a source build, for `sanitizers` and `flags`, and for the
+# hardening flags, which Windows does not have.
+if(EXISTS "${_KITPIN_LAUNCHER}" AND (NOT _KITPIN_IN_TRY_COMPILE OR KITPIN_IS_SOURCE_BUILD OR _KITPIN_HAS_HOST_FLAGS
+    OR (KITPIN_ROCM_PREFIX AND KITPIN_TARGET MATCHES "linux")))
   include("${_KITPIN_MODULES}/launcher.cmake")
 endif()
 if(DEFINED KITPIN_ROCM_EXTERNAL OR KITPIN_TOOL_PROTOC OR KITPIN_REPRODUCIBLE OR KITPIN_DEBUG_PREFIXES)

@@ -1,5 +1,5 @@
-# Sends every compile, and for Windows or a source build every link, through the compiler proxy. It keeps hardening flags from device code
-# wherever the project has put them, and it makes a build reproducible.
+# Sends every compile through the compiler proxy, and every link too for Windows, in a source build, and with `sanitizers` or
+# `flags`. The proxy keeps those and hardening flags from device code, and it makes a build reproducible.
 #
 # Reads: _KITPIN_LAUNCHER, KITPIN_REPRODUCIBLE, KITPIN_USED_EPOCH
 # Sets:  at the end of the configure, each target's RULE_LAUNCH_COMPILE and RULE_LAUNCH_LINK
@@ -50,7 +50,7 @@ function(_kitpin_launch_targets)
   endforeach()
   foreach(target IN LISTS _KITPIN_TARGETS)
     _kitpin_launch(${target} RULE_LAUNCH_COMPILE)
-    if(KITPIN_TARGET MATCHES "windows" OR KITPIN_IS_SOURCE_BUILD)
+    if(KITPIN_TARGET MATCHES "windows" OR KITPIN_IS_SOURCE_BUILD OR _KITPIN_HAS_HOST_FLAGS)
       _kitpin_launch(${target} RULE_LAUNCH_LINK)
     endif()
   endforeach()

@@ -2,10 +2,19 @@
 # `get_cmake_vars`, and takes the compilers and flags from its variables. The kit's flags are options of targets, which it
 # would miss. So the kit's triplet has this file read after that project's project() call.
 #
-# Reads: KITPIN_HOST_COMPILER, KITPIN_DRIVER, KITPIN_MSVC_RUNTIME
-# Sets:  CMAKE_<LANG>_COMPILER, to the entry points; for Windows, the flag of Debug's runtime
+# Reads: KITPIN_HOST_COMPILER, KITPIN_DRIVER, KITPIN_MSVC_RUNTIME; KITPIN_SANITIZER_FLAGS, KITPIN_HOST_FLAGS, KITPIN_HOST_LINK_FLAGS
+# Sets:  CMAKE_<LANG>_COMPILER, to the entry points; for Windows, the flag of Debug's runtime; for the machine's compiler, the flags
 
 if(NOT KITPIN_HOST_COMPILER STREQUAL "kit")
+  list(JOIN KITPIN_SANITIZER_FLAGS " " _kitpin_sanitizers)
+  list(JOIN KITPIN_HOST_FLAGS " " _kitpin_flags)
+  list(JOIN KITPIN_HOST_LINK_FLAGS " " _kitpin_link_flags)
+  foreach(_kitpin_name IN ITEMS C CXX EXE_LINKER SHARED_LINKER)
+    string(APPEND CMAKE_${_kitpin_name}_FLAGS " ${_kitpin_sanitizers} ${_kitpin_flags}")
+    if(_kitpin_name MATCHES "LINKER")
+      string(APPEND CMAKE_${_kitpin_name}_FLAGS " ${_kitpin_link_flags}")
+    endif()
+  endforeach()
   return()
 endif()
 

@@ -95,6 +95,8 @@ fn run_passes(run: &mut Run, findings: &mut Findings) -> Result<Vec<Pass>> {
         let is_cross = inputs.abi.target != inputs.abi.host;
         let pass = if is_cross {
             Pass::BuildMachineTools
+        } else if inputs.abi.sanitizers.is_some() || inputs.abi.flags.is_some() {
+            Pass::PlainTools
         } else {
             Pass::Tools
         };

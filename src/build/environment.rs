@@ -11,7 +11,7 @@ use crate::host::msvc::Sysroot;
 use crate::host::process;
 use crate::kit::Environment;
 use crate::model::BuildType;
-use crate::toolchain::USES_DEBUG_FILES;
+use crate::toolchain::{QUIET_SANITIZERS, USES_DEBUG_FILES};
 
 pub type Variables = BTreeMap<String, OsString>;
 
@@ -65,5 +65,8 @@ pub fn of(
     );
     // OpenMP's runtime would warn that it cannot write to `/dev/shm`, and a check may read its program's output.
     variables.insert("KMP_WARNINGS".into(), "off".into());
+    if abi.sanitizers.is_some() {
+        variables.extend(QUIET_SANITIZERS.map(|(name, value)| (name.into(), value.into())));
+    }
     Ok(variables)
 }

@@ -11,7 +11,7 @@ use crate::host::slashed;
 use crate::kit::{Kit, MachineTools, SystemCompiler};
 use crate::model::{
     BuildStep, BuildType, Digest, Driver, GpuList, HostCompiler, List, LockedLibrary, Name,
-    Platform, Recipe, RelPath, Role, Rpath, Runtime, Settings, Target, Use, Version,
+    Platform, Recipe, RelPath, Role, Rpath, Runtime, Sanitizer, Settings, Target, Use, Version,
 };
 use crate::plan::DEFAULT_KIT;
 use crate::store::{self, BuildRecord};
@@ -90,6 +90,11 @@ pub(super) struct Abi {
     /// In a cross build, this compiles the package's own programs.
     pub build_machine_compiler: Option<Compiler>,
     pub windows: Option<WindowsAbi>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sanitizers: Option<List<Sanitizer>>,
+    /// These are for all of its host code.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub flags: Option<List<String>>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -245,6 +250,8 @@ impl BuildInputs {
             msvc_runtime: windows.map(|windows| windows.runtime),
             gpu_targets: gpus.and_then(|gpus| gpus.targets.clone()),
             device_flags: gpus.and_then(|gpus| gpus.flags.clone()),
+            sanitizers: abi.sanitizers.clone(),
+            flags: abi.flags.clone(),
             reproducible: Some(true),
             rpath: Some(Rpath::None),
             ..Settings::default()
@@ -329,6 +336,8 @@ impl Abi {
             compiler: Compiler::Pinned,
             build_machine_compiler: None,
             windows: None,
+            sanitizers: None,
+            flags: None,
         }
     }
 
@@ -341,6 +350,8 @@ impl Abi {
             target: plan.target(),
             compiler: for_libraries.unwrap_or(Compiler::Pinned),
             build_machine_compiler: system.filter(|_| plan.builds_tools_apart(recipe)),
+            sanitizers: plan.settings.sanitizers.clone(),
+            flags: plan.settings.flags.clone(),
             windows: plan.target().is_windows().then(|| WindowsAbi {
                 driver: plan.driver(),
                 runtime: plan.settings.msvc_runtime.unwrap_or_default(),

@@ -13,6 +13,8 @@ const ROOM_FOR_A_PREFIX: usize = 200;
 pub enum Pass {
     /// This pass builds the package's programs, where the target is the host.
     Tools,
+    /// This pass does the same in a kit with `sanitizers` or `flags`, which those programs do not get.
+    PlainTools,
     /// This pass does the same in a cross build, with the machine's compiler.
     BuildMachineTools,
     /// This pass makes the top of the prefix, which is Release unless only Debug is built.
@@ -25,12 +27,15 @@ pub enum Pass {
 
 impl Pass {
     pub fn makes_tools(self) -> bool {
-        matches!(self, Self::Tools | Self::BuildMachineTools)
+        matches!(
+            self,
+            Self::Tools | Self::PlainTools | Self::BuildMachineTools
+        )
     }
 
     pub fn build_type(self, inputs: &BuildInputs) -> BuildType {
         match self {
-            Self::Tools | Self::BuildMachineTools => BuildType::Release,
+            Self::Tools | Self::PlainTools | Self::BuildMachineTools => BuildType::Release,
             Self::Main => inputs.only_build_type.unwrap_or(BuildType::Release),
             Self::Debug | Self::OtherGpu => inputs.only_build_type.unwrap_or(BuildType::Debug),
         }
@@ -73,7 +78,7 @@ impl Pass {
     /// Windows. Native tools share the main folder, so that nothing is compiled twice.
     pub fn workspace(self, scratch: &Path) -> PathBuf {
         scratch.join(match self {
-            Self::BuildMachineTools => ".H",
+            Self::PlainTools | Self::BuildMachineTools => ".H",
             Self::Debug => ".D",
             Self::OtherGpu => ".G",
             Self::Tools | Self::Main => ".R",

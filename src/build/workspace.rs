@@ -89,6 +89,7 @@ impl Workspace {
                 site.scratch,
             ),
             build_type: pass.build_type(inputs),
+            makes_tools: pass.makes_tools(),
             watch: watch.clone(),
             machine_compilers: machine.compilers(&watch),
         });
@@ -171,7 +172,7 @@ fn facts_for(inputs: &BuildInputs, pass: Pass, home: &Path, proxy: &Path) -> Res
             let other = SPARE_GPUS.into_iter().find(is_new).unwrap_or(SPARE_GPUS[0]);
             settings.gpu_targets = Some(other.parse::<GpuList>()?);
         }
-        Pass::Tools | Pass::Main | Pass::Debug => {}
+        Pass::Tools | Pass::PlainTools | Pass::Main | Pass::Debug => {}
     }
     if matches!(pass.compiler(&inputs.abi), Compiler::System(_)) {
         settings.host_compiler = Some(HostCompiler::System);

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use super::flags::parse;
+use super::flags::{BadValue, parse};
 use super::install_steps::{self, Manner, Options};
 use super::library_flags::LibraryFlags;
 use super::session::Session;
@@ -9,7 +9,7 @@ use crate::error::{Context, Result};
 use crate::host::typed_path;
 use crate::install::{Addition, Edit, KitEdit, TargetChoice, cache_to_fill, push_builds};
 use crate::kit::Overrides;
-use crate::model::{Driver, Name, Profile, Runtime};
+use crate::model::{Driver, List, Name, Profile, Runtime, Sanitizer};
 use crate::plan::DEFAULT_KIT;
 use crate::project::Project;
 
@@ -46,6 +46,12 @@ pub struct Args {
     /// Build the same bytes in every folder and store, on every day
     #[arg(long, value_name = "true|false", num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true)]
     reproducible: Option<bool>,
+    /// Build the project and its libraries with these sanitizers: `address`, `leak`, `thread` or `undefined`; `none` undoes it
+    #[arg(long, visible_alias = "sanitizer", value_name = "LIST", value_parser = sanitizer_list)]
+    sanitizers: Vec<List<Sanitizer>>,
+    /// Compile and link their host code with these flags, such as `-march=x86-64-v3`; an empty text undoes it
+    #[arg(long, value_name = "FLAGS", allow_hyphen_values = true)]
+    flags: Vec<String>,
     /// Build this package from source
     #[arg(long, value_name = "PKG", value_delimiter = ',', value_parser = parse::<Name>)]
     from_source: Vec<Name>,
@@ -79,6 +85,13 @@ pub fn run(session: &Session, args: &Args) -> Result<()> {
     args.carry_out(session, project, &edit, Manner::Install)
 }
 
+fn sanitizer_list(text: &str) -> Result<List<Sanitizer>, BadValue> {
+    match text {
+        "" | "none" => Ok(List::default()),
+        _ => text.split(',').map(parse).collect(),
+    }
+}
+
 impl Args {
     /// The project, and what these arguments ask of it. On a terminal, missing GPU targets are asked for.
     pub fn edit(&self, session: &Session, kit: KitEdit) -> Result<(Project, Edit)> {
@@ -92,6 +105,13 @@ impl Args {
             msvc_runtime: self.msvc_runtime,
             driver: self.driver,
             reproducible: self.reproducible,
+            sanitizers: (!self.sanitizers.is_empty()).then(|| {
+                self.sanitizers
+                    .iter()
+                    .flat_map(|list| list.to_vec())
+                    .collect()
+            }),
+            flags: (!self.flags.is_empty()).then(|| self.flags.join(" ")),
             from_source: self.from_source.clone(),
             folders: Overrides {
                 winsysroot: self.winsysroot.as_deref().map(typed_path).transpose()?,

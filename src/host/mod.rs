@@ -66,6 +66,15 @@ pub fn switch(name: &str) -> bool {
         .is_some_and(|value| !matches!(value.to_lowercase().as_str(), "0" | "false" | "no" | "off"))
 }
 
+/// Describes this machine's processor, as far as `-march=native` goes by it. Outside Linux, the text may be empty.
+pub fn processor() -> String {
+    let text = fs_err::read_to_string("/proc/cpuinfo").unwrap_or_default();
+    let starts = ["CPU part", "Features", "flags", "model"];
+    let first = text.lines().take_while(|line| !line.is_empty());
+    let lines = first.filter(|line| starts.iter().any(|start| line.starts_with(start)));
+    String::from_iter(lines) + &var("PROCESSOR_IDENTIFIER").unwrap_or_default()
+}
+
 /// Returns the folder that holds everything kitpin keeps.
 pub fn home() -> Result<PathBuf> {
     match env::var_os("KITPIN_HOME").filter(|home| !home.is_empty()) {

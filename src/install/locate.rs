@@ -6,7 +6,7 @@ use crate::build::BuildInputs;
 use crate::error::Result;
 use crate::kit::integration::foreign_install::{is_library_component, is_tool_component};
 use crate::kit::{Kit, Local, Member};
-use crate::model::{Digest, Name, Platform, Recipe, Use, is_default};
+use crate::model::{Digest, Name, Platform, Recipe, Sanitizer, Use, is_default};
 use crate::plan::Plan;
 use crate::store::{self, Presence, Store};
 
@@ -60,7 +60,9 @@ fn reduced_members(
     let mut members: Vec<(Member, BTreeSet<Name>)> = Vec::new();
     for ((package, has_libraries), names) in groups {
         let is_kept = |component: &Name| {
-            !is_tool_component(component) && (has_libraries || !is_library_component(component))
+            plan.settings.needs_runtimes() && *component == *Sanitizer::COMPONENT
+                || !is_tool_component(component)
+                    && (has_libraries || !is_library_component(component))
         };
         let Some(recipe) = plan
             .recipe(package)

@@ -11,7 +11,7 @@ use crate::error::{Error, Result, join_with};
 use crate::host::{files, slashed};
 use crate::model::{Driver, Name, RelPath, Role, Target, gpu};
 use crate::plan::kit_flag;
-use crate::toolchain::flags::{KIT_FOLDER, quiet};
+use crate::toolchain::flags::{KIT_FOLDER, for_clang, quiet};
 use crate::toolchain::variables::{GPU_VARIABLES, MISLEADING_VARIABLES};
 use crate::toolchain::{Facts, Prefix};
 use crate::toolchain::{Toolchain, reproducible};
@@ -62,6 +62,9 @@ fn compiler_id_in(variables: &Variables) -> String {
         "VC_TOOLS_DIR",
         "WINSDK_VERSION",
         "TOOL_SYSROOT",
+        "SANITIZER_FLAGS",
+        "HOST_FLAGS",
+        "HOST_LINK_FLAGS",
     ];
     let values = names.iter().flat_map(|name| variables.get(name));
     join_with(values.filter(|value| !value.is_empty()), " ")
@@ -190,6 +193,19 @@ fn describe_flags(toolchain: &Toolchain, variables: &mut Variables) {
         ("ANY_CASE_FLAGS", &flags.any_case),
     ] {
         variables.add(name, list);
+    }
+    let host = &toolchain.host_flags;
+    variables.set_switch("HAS_SANITIZERS", !host.runtime.is_empty());
+    for (name, list) in [
+        ("SANITIZER_FLAGS", &host.sanitizers),
+        ("HOST_FLAGS", &host.compile),
+        ("HOST_LINK_FLAGS", &host.link),
+    ] {
+        variables.add(name, list);
+        variables.add(
+            &format!("CLANG_{name}"),
+            quiet(for_clang(toolchain.driver, list)),
+        );
     }
 }
 

@@ -6,7 +6,7 @@ use super::compilers;
 use crate::host::{files, slashed};
 use crate::model::{Arch, Os, Role};
 use crate::toolchain::Facts;
-use crate::toolchain::{TOOLCHAIN_FILE, Toolchain, entry_points};
+use crate::toolchain::{QUIET_SANITIZERS, TOOLCHAIN_FILE, Toolchain, entry_points};
 
 pub const FILE: &str = "conan-profile";
 
@@ -124,6 +124,21 @@ fn configuration(facts: &Facts, toolchain: &Toolchain) -> String {
         // Otherwise Conan looks for Visual Studio, to run its developer prompt.
         text += "tools.microsoft.msbuild:installation_path=\n";
     }
+    // The kit's own compiler has these in its entry points.
+    if !facts.has_own_compiler() {
+        let host = &toolchain.host_flags;
+        for (name, flags) in [
+            ("cflags", host.for_compiles()),
+            ("cxxflags", host.for_compiles()),
+            ("exelinkflags", host.for_links()),
+            ("sharedlinkflags", host.for_links()),
+        ] {
+            if !flags.is_empty() {
+                let list = serde_json::Value::from(flags).to_string();
+                text += &format!("tools.build:{name}+={}\n", literal(&list));
+            }
+        }
+    }
     if compilers::uses_cl_style(facts, toolchain) {
         // Only this name makes Conan spell its flags for clang-cl. Conan then hands it to CMake too, which would find the
         // entry point by it, so the second line puts the kit's real compiler back.
@@ -147,6 +162,12 @@ fn environment(facts: &Facts, toolchain: &Toolchain, kit_folder: &Path) -> Strin
     }
     if let Some(flags) = compilers::linker_variable(facts, toolchain, kit_folder) {
         text += &format!("_LINK_={}\n", literal(&flags));
+    }
+    if !facts.settings.sanitizers().is_empty() {
+        // This pattern means every package but the project's own.
+        for (name, value) in QUIET_SANITIZERS {
+            text += &format!("!&:{name}={value}\n");
+        }
     }
     for prefix in facts
         .prefixes

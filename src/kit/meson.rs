@@ -106,6 +106,15 @@ fn programs(facts: &Facts, toolchain: &Toolchain, kit_folder: &Path) -> Vec<Comm
     let mut programs = Vec::new();
     if let Some([c, cxx]) = toolchain.host_compilers(kit_folder) {
         programs.extend([("c", c), ("cpp", cxx)]);
+    } else if facts.settings.has_host_flags() && facts.package.is_none() {
+        // In `c_args`, a user's own flags would replace the kit's.
+        for (language, name) in [("c", "cc"), ("cpp", "c++")] {
+            programs.extend(
+                toolchain
+                    .entry_point(kit_folder, name)
+                    .map(|path| (language, path)),
+            );
+        }
     }
     let hipcc = toolchain.entry_point(kit_folder, entry_points::HIP_COMPILER);
     programs.extend(hipcc.map(|path| ("hipcc", path)));

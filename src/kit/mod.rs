@@ -207,7 +207,11 @@ impl Kit {
         });
         let compiler = self.compiler().map(|member| member.id.key);
         let abi = (compiler, plan.target(), windows, key_of(Role::Sysroot));
-        Digest::of(&(abi, key_of(Role::Hip))).short(10)
+        let id = Digest::of(&(abi, key_of(Role::Hip)));
+        match plan.settings.sanitizers() {
+            [] => id.short(10),
+            sanitizers => Digest::of(&(id, sanitizers)).short(10),
+        }
     }
 
     /// Gives the kit the running kitpin as its compiler proxy, if it has entry points. All its prefixes must be there.

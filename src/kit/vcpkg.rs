@@ -6,7 +6,7 @@ use super::compilers;
 use super::output::MODULES_FOLDER;
 use crate::model::{Arch, Os, Platform, Runtime};
 use crate::toolchain::flags::KIT_FOLDER;
-use crate::toolchain::{Facts, TOOLCHAIN_FILE, Toolchain};
+use crate::toolchain::{Facts, QUIET_SANITIZERS, TOOLCHAIN_FILE, Toolchain};
 
 pub const FILE: &str = "triplets/kitpin.cmake";
 
@@ -24,6 +24,11 @@ pub fn render(facts: &Facts, toolchain: &Toolchain) -> String {
             "string(REPLACE \"{KIT_FOLDER}\" \"${{_kitpin_kit}}\" _kitpin_flags [=[{flags}]=])\n\
             set(ENV{{_LINK_}} \"${{_kitpin_flags}}\")\n"
         );
+    }
+    if !facts.settings.sanitizers().is_empty() {
+        for (name, value) in QUIET_SANITIZERS {
+            text += &format!("set(ENV{{{name}}} {value})\n");
+        }
     }
     text
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::schema::Manifest;
 use crate::model::{
     Artifact, ComponentParts, GpuSupport, GpuTarget, Layout, List, Name, Platform, Recipe, Role,
-    Stage,
+    Sanitizer, Stage,
 };
 
 /// What picks a recipe out of a manifest.
@@ -17,6 +17,8 @@ pub struct Conditions<'a> {
     pub gpus: &'a [GpuTarget],
     pub family: Option<&'a str>,
     pub from_source: bool,
+    /// The component with the sanitizers' runtimes is wanted too, if there is one.
+    pub with_runtimes: bool,
 }
 
 impl Conditions<'_> {
@@ -28,6 +30,7 @@ impl Conditions<'_> {
             gpus: &[],
             family: None,
             from_source: false,
+            with_runtimes: false,
         }
     }
 }
@@ -89,9 +92,14 @@ impl Manifest {
                 return Err(Misfit::ComponentHost(name.clone()));
             }
         }
+        let mut components = conditions.components.to_vec();
+        let runtimes = self.components.get_key_value(Sanitizer::COMPONENT);
+        if let Some((name, _)) = runtimes.filter(|_| conditions.with_runtimes) {
+            components.push(name.clone());
+        }
         let selection = Selection {
             from_source,
-            components: self.components_with_needs(conditions.components)?,
+            components: self.components_with_needs(&components)?,
             family: self.family(conditions)?,
         };
         for name in &selection.components {

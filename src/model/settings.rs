@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::host_flags::{self, Sanitizer};
 use super::{GpuList, GpuTarget, List, Name, Platform, Request, Target, VersionReq, is_default};
 
 word_enum!(#[derive(Default)] Runtime, "an MSVC runtime" {
@@ -64,6 +65,7 @@ settings! {
     device_flags: List<String>,
     driver: Driver,
     export_compilers: bool,
+    flags: List<String>,
     from_source: List<Name>,
     glibc: VersionReq,
     gpu_family: String,
@@ -73,6 +75,7 @@ settings! {
     msvc_runtime: Runtime,
     reproducible: bool,
     rpath: Rpath,
+    sanitizers: List<Sanitizer>,
     target: Target,
 }
 
@@ -97,6 +100,7 @@ impl Settings {
             device_flags: unless_default(self.device_flags.map(words)),
             driver: unless_default(self.driver),
             export_compilers: None,
+            flags: unless_default(self.flags.map(words)),
             from_source: unless_default(self.from_source.map(List::sorted)),
             gpu_family: unless_default(self.gpu_family.map(|family| family.to_lowercase())),
             gpu_targets: unless_default(self.gpu_targets),
@@ -105,6 +109,7 @@ impl Settings {
             msvc_runtime: unless_default(self.msvc_runtime),
             reproducible: unless_default(self.reproducible),
             rpath: unless_default(self.rpath),
+            sanitizers: unless_default(self.sanitizers.map(List::sorted)),
             packages: None,
             ..self
         }
@@ -134,6 +139,38 @@ impl Settings {
 
     pub fn device_flags(&self) -> &[String] {
         self.device_flags.as_deref().map_or(&[], Vec::as_slice)
+    }
+
+    /// Returns the flags for all host code.
+    pub fn flags(&self) -> &[String] {
+        self.flags.as_deref().map_or(&[], Vec::as_slice)
+    }
+
+    pub fn sanitizers(&self) -> &[Sanitizer] {
+        self.sanitizers.as_deref().map_or(&[], Vec::as_slice)
+    }
+
+    /// Tells whether `sanitizers` or `flags` is set.
+    pub fn has_host_flags(&self) -> bool {
+        !self.sanitizers().is_empty() || !self.flags().is_empty()
+    }
+
+    /// Returns the one of `flags` that asks for code for the processor of this machine.
+    pub fn native_flag(&self) -> Option<&String> {
+        let mut flags = self.flags().iter();
+        flags.find(|flag| host_flags::is_native_flag(flag))
+    }
+
+    /// Tells whether the compiler must have its runtimes for the sanitizers and for coverage.
+    pub fn needs_runtimes(&self) -> bool {
+        let mut flags = self.flags().iter();
+        !self.sanitizers().is_empty() || flags.any(|flag| host_flags::needs_runtime(flag))
+    }
+
+    /// Returns the sanitizer that a prebuilt library would get in the way of.
+    pub fn sanitizer_for_libraries(&self) -> Option<Sanitizer> {
+        let mut sanitizers = self.sanitizers().iter().copied();
+        sanitizers.find(|own| own.needs_instrumented_libraries())
     }
 
     pub fn is_reproducible(&self) -> bool {

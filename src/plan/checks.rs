@@ -2,6 +2,7 @@
 
 use super::build_tools;
 use super::external;
+use super::host_flags;
 use super::kit_plan::{Plan, source_builds};
 use super::request::KitRequest;
 use crate::error::{Error, Result, join};
@@ -27,6 +28,7 @@ impl KitRequest {
                 .about("build-types")
                 .hint("name `Debug` or `Release`, or leave it out to build both"));
         }
+        host_flags::check_request(&self.settings, target)?;
         let hip = Role::Hip.usual_package();
         for (name, request) in self.packages.iter().filter(|(_, request)| request.external) {
             if name != hip {
@@ -58,6 +60,7 @@ impl KitRequest {
 impl Plan {
     pub(super) fn check(&self) -> Result<()> {
         self.check_compiler()?;
+        host_flags::check_plan(self)?;
         self.check_sysroot()?;
         self.check_gpus()?;
         self.check_build_tools()?;
@@ -323,6 +326,7 @@ impl Plan {
                 ));
             }
         }
+        warnings.extend(host_flags::warning(self));
         for overlap in &self.roles.overlaps {
             warnings.push(format!(
                 "`{0}` and `{1}` both offer `{2}`; the kit uses the one of `{0}`",

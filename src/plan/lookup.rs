@@ -9,7 +9,9 @@ use super::releases::Releases;
 use super::templates::Templates;
 use crate::error::Result;
 use crate::manifest::{Conditions, Manifest, Misfit, refused_target};
-use crate::model::{Name, Platform, Profile, Recipe, Request, Settings, Version, VersionReq};
+use crate::model::{
+    Name, Platform, Profile, Recipe, Request, Role, Sanitizer, Settings, Version, VersionReq,
+};
 
 #[derive(Clone, Copy)]
 pub struct Lookup<'a> {
@@ -23,6 +25,8 @@ pub struct Lookup<'a> {
     pub hosts: &'a [Platform],
     pub is_updated: bool,
     pub reach: Reach,
+    /// A sanitizer has the package built from source, though `from-source` may not name it.
+    pub is_instrumented: bool,
 }
 
 /// Says which releases upstream is asked about, where the catalog has no recipe.
@@ -230,7 +234,8 @@ impl<'a> Lookup<'a> {
             components: self.request.map_or(&[], |request| &request.components),
             gpus: self.settings.gpus(),
             family: self.settings.gpu_family.as_deref(),
-            from_source: self.settings.wants_source(self.name),
+            from_source: self.settings.wants_source(self.name) || self.is_instrumented,
+            with_runtimes: self.settings.needs_runtimes(),
         }
     }
 
@@ -390,10 +395,17 @@ impl<'a> Lookup<'a> {
             .gpu
             .as_ref()
             .and_then(|support| refused_target(support, conditions.gpus));
+        let was_instrumented = old.settings.sanitizer_for_libraries().is_some()
+            && self.name == Role::Protoc.usual_package()
+            && recipe.is_source_build();
+        let mut all_components = recipe.components.iter().chain(recipe.offers.iter());
+        let has_same_runtimes = old.settings.needs_runtimes() == conditions.with_runtimes
+            || all_components.all(|name| *name != *Sanitizer::COMPONENT);
         old_components == conditions.components
+            && has_same_runtimes
             && !self.has_new_profile()
             && old.settings.target_on(conditions.host) == conditions.target
-            && old.settings.wants_source(self.name) == conditions.from_source
+            && (old.settings.wants_source(self.name) || was_instrumented) == conditions.from_source
             && refused.is_none()
     }
 }

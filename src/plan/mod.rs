@@ -11,6 +11,7 @@ mod external;
 mod families;
 mod folders;
 mod graph;
+mod host_flags;
 mod kit_plan;
 mod library;
 mod library_folder;

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use super::candidate::{Candidate, Limit, Terms};
+use super::host_flags::holds_protoc_prebuilt;
 use super::kit_plan::Plan;
 use super::lock::{Lock, LockedKit};
 use super::lookup::{Lookup, Reach};
@@ -48,6 +49,10 @@ impl Planner<'_> {
                 .chain((old_kit.is_none() || !self.update.keeps_hosts).then_some(self.this_host))
                 .collect(),
         };
+        let labels = old_kit.into_iter().flat_map(|old| old.hosts.values());
+        let mut locked = labels
+            .flat_map(BTreeMap::values)
+            .filter_map(|label| self.old.recipes.get(label));
         let mut kit_planner = KitPlanner {
             planner: self,
             request,
@@ -55,6 +60,7 @@ impl Planner<'_> {
             moving: self.update.in_kit(kit),
             requests: BTreeMap::new(),
             hosts: BTreeMap::new(),
+            is_protoc_prebuilt: locked.any(holds_protoc_prebuilt),
         };
         for &host in &hosts {
             request.check(host)?;
@@ -82,6 +88,8 @@ struct KitPlanner<'a> {
     requests: BTreeMap<Name, Request>,
     /// These hosts want each of the requested packages.
     hosts: BTreeMap<Name, BTreeSet<Platform>>,
+    /// Another package keeps the libraries of `protoc` prebuilt, whatever the sanitizers are. The old lock gives the first guess.
+    is_protoc_prebuilt: bool,
 }
 
 /// Says which candidates a search considers for a package that the lock keeps.
@@ -107,7 +115,7 @@ impl KitPlanner<'_> {
     /// made again.
     fn recipes(&mut self, hosts: &BTreeSet<Platform>) -> Result<BTreeMap<Platform, Vec<Recipe>>> {
         loop {
-            let chosen = self.choose()?;
+            let chosen = self.choose_for_sanitizers()?;
             let mut recipes = BTreeMap::new();
             let mut is_complete = true;
             for &host in hosts {
@@ -153,6 +161,18 @@ impl KitPlanner<'_> {
         let (request, hosts) = (Request::default(), [host]);
         let lookup = self.lookup(name, Some(&request), &hosts);
         Ok(lookup.kept()?.is_none() && lookup.all()?.is_empty())
+    }
+
+    /// Only a choice shows whether a package stands in the way of the source build that a sanitizer asks for.
+    fn choose_for_sanitizers(&mut self) -> Result<Chosen> {
+        let chosen = self.choose()?;
+        let mut recipes = chosen.values().flat_map(|own| own.recipes.values());
+        let is_prebuilt = recipes.any(holds_protoc_prebuilt);
+        let guess = std::mem::replace(&mut self.is_protoc_prebuilt, is_prebuilt);
+        if guess == is_prebuilt || self.request.settings.sanitizer_for_libraries().is_none() {
+            return Ok(chosen);
+        }
+        self.choose()
     }
 
     /// A package that the lock keeps moves to another version only if nothing fits otherwise.
@@ -283,6 +303,9 @@ impl KitPlanner<'_> {
             hosts,
             is_updated: self.moving.includes(name),
             reach: Reach::Locked,
+            is_instrumented: self.request.settings.sanitizer_for_libraries().is_some()
+                && name == Role::Protoc.usual_package()
+                && !self.is_protoc_prebuilt,
         }
     }
 

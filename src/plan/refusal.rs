@@ -79,6 +79,10 @@ impl<'a> Refusal<'a> {
         let error = match &self.misfit {
             Misfit::Host => self.host(),
             Misfit::Target => self.target(),
+            Misfit::NoSource if self.lookup.is_instrumented => self
+                .error("cannot be built from source, as the kit's sanitizer needs it")
+                .about("sanitizers")
+                .hint("give its manifest sources and build steps, or take the sanitizer out"),
             Misfit::NoSource => self
                 .error("cannot be built from source")
                 .about("from-source")

@@ -31,7 +31,7 @@ const USUAL_COMPILERS: [(&str, &str); 4] = [
 pub enum EntryPoint {
     /// Starts one of the kit's compilers, with all of the kit's flags.
     Compiler(Tool, PathBuf),
-    /// Starts the machine's compiler of the same name, with only the kit's search paths.
+    /// Starts the machine's compiler of the same name, with only the kit's search paths, `sanitizers` and `flags`.
     MachineCompiler,
     /// Starts the machine's compiler for a source build, whose kit has none for C and C++.
     BuildCompiler(MachineCompiler),
@@ -74,7 +74,11 @@ pub(super) fn of(facts: &Facts) -> BTreeMap<String, EntryPoint> {
     let mut found = Vec::new();
 
     // For Windows there are no hardening flags for the launcher to keep from device code.
-    if facts.settings.is_reproducible() || facts.holder(Role::Hip).is_some() && !is_for_windows {
+    let has_host_flags = facts.settings.has_host_flags();
+    if facts.settings.is_reproducible()
+        || has_host_flags
+        || facts.holder(Role::Hip).is_some() && !is_for_windows
+    {
         found.push((LAUNCHER, Some(EntryPoint::Launcher)));
     }
     let machines = facts
@@ -91,7 +95,7 @@ pub(super) fn of(facts: &Facts) -> BTreeMap<String, EntryPoint> {
             found.push((name, Some(EntryPoint::BuildCompiler(own.clone()))));
         } else if is_source_build && facts.has_own_compiler() {
             found.push((name, compiler(Tool::Clang, tool)));
-        } else if has_folders && !is_for_windows {
+        } else if (has_folders || has_host_flags) && !is_for_windows {
             found.push((name, Some(EntryPoint::MachineCompiler)));
         }
     }

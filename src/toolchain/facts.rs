@@ -9,7 +9,7 @@ use super::direct_calls::DirectCalls;
 use super::seal::{MachineCompiler, Seal, Watch};
 use crate::error::Result;
 use crate::host::msvc::Sysroot;
-use crate::host::{files, slashed};
+use crate::host::{self, files, slashed};
 use crate::model::{
     BuildType, Digest, HostCompiler, Layout, List, Name, Platform, RelPath, Role, Rpath, Settings,
     Version,
@@ -53,6 +53,8 @@ pub struct Package {
     /// They are here until then.
     pub installed: PathBuf,
     pub build_type: BuildType,
+    /// What is being built are programs that only serve builds.
+    pub makes_tools: bool,
     pub watch: Watch,
     /// These compile C and C++, where the kit does not.
     pub machine_compilers: Option<[MachineCompiler; 2]>,
@@ -117,7 +119,15 @@ impl Facts {
         let holders =
             [Role::Hip, Role::Protoc].map(|role| self.holder(role).map(|prefix| prefix.key));
         let gpus = (self.settings.gpus(), self.settings.device_flags());
-        Digest::of(&(&self.id, holders, gpus, self.settings.is_reproducible())).short(16)
+        let key = Digest::of(&(&self.id, holders, gpus, self.settings.is_reproducible()));
+        // The sanitizers are in the kit's id.
+        match self.settings.flags() {
+            [] => key.short(16),
+            flags => {
+                let processor = self.settings.native_flag().map(|_| host::processor());
+                Digest::of(&(key, flags, processor)).short(16)
+            }
+        }
     }
 
     pub fn tool(&self, name: &str) -> Option<PathBuf> {

@@ -5,8 +5,10 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::facts::Facts;
+use crate::error::join_with;
 use crate::host::msvc::Sysroot;
 use crate::host::{files, slashed};
+use crate::model::host_flags::is_linker_flag;
 use crate::model::{Driver, Role, Rpath, Runtime, Target};
 
 /// In a flag, this stands for the folder of the toolchain file, so that a project can be moved.
@@ -52,6 +54,55 @@ pub struct Flags {
     pub rpaths: Vec<String>,
     /// The same as `libraries`, for a build system that starts `lld-link` itself.
     pub lld_link: Vec<String>,
+}
+
+/// What the settings `sanitizers` and `flags` come to, as GCC and clang's usual driver spell it.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct HostFlags {
+    /// For every compile and link, apart from a build system's checks.
+    pub sanitizers: Vec<String>,
+    /// For every compile and link.
+    pub compile: Vec<String>,
+    /// For every link.
+    pub link: Vec<String>,
+    /// For a link without `sanitizers`, if one of its libraries has been built with them.
+    pub runtime: Vec<String>,
+    pub finds_leaks: bool,
+}
+
+impl HostFlags {
+    pub fn of(facts: &Facts) -> Self {
+        let sanitizers = facts.settings.sanitizers();
+        let mut flags = Self {
+            finds_leaks: sanitizers.iter().any(|own| own.finds_leaks()),
+            ..Self::default()
+        };
+        if !sanitizers.is_empty() {
+            flags.runtime = vec![format!("-fsanitize={}", join_with(sanitizers, ","))];
+        }
+        // Programs that only serve builds, such as `protoc`, get none of the rest.
+        if facts.package.as_ref().is_some_and(|own| own.makes_tools) {
+            return flags;
+        }
+        if !sanitizers.is_empty() {
+            // Without frame pointers, a report cannot say where memory was allocated and freed.
+            flags.sanitizers = [&flags.runtime[..], &["-fno-omit-frame-pointer".into()]].concat();
+        }
+        let own = facts.settings.flags().iter().cloned();
+        (flags.link, flags.compile) = own.partition(|flag| is_linker_flag(flag));
+        flags
+    }
+
+    /// Lists what a compile gets from a build system that neither the toolchain file nor an entry point reaches.
+    pub fn for_compiles(&self) -> Vec<String> {
+        [&self.sanitizers[..], &self.compile].concat()
+    }
+
+    /// Does the same for a link.
+    pub fn for_links(&self) -> Vec<String> {
+        [&self.for_compiles()[..], &self.link].concat()
+    }
 }
 
 impl Flags {

@@ -241,6 +241,21 @@ impl Invocation {
             || !self.arguments.iter().any(is_stop) && self.arguments.iter().any(is_for_linker)
     }
 
+    /// Whether a build system only tries the compiler. CMake and Meson do so in folders of their own, and Autoconf with
+    /// one name of a file.
+    pub fn is_configure_check(&self, working_folder: &Path) -> bool {
+        let is_for_checks = |folder: &Path| {
+            ["CMakeScratch", "CMakeTmp", "meson-private"]
+                .iter()
+                .any(|name| folder.ends_with(name))
+        };
+        let mut sources = self
+            .sources()
+            .map(|(index, _)| self.arguments[index].path());
+        working_folder.ancestors().any(is_for_checks)
+            || sources.any(|source| source.file_stem().is_some_and(|stem| stem == "conftest"))
+    }
+
     /// Whether the command is not meant for clang's driver in this style, or builds for another system than this one.
     pub fn is_for_another_system(&self, system: &str) -> bool {
         let targets = [self.values("--target="), self.values("-target")].concat();

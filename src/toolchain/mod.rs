@@ -7,6 +7,7 @@ pub mod entry_points;
 mod facts;
 pub mod flags;
 mod hardening;
+mod host_code;
 mod invocation;
 pub mod proxy;
 pub mod quote;
@@ -22,10 +23,11 @@ use std::path::{Path, PathBuf};
 
 pub use direct_calls::DirectCalls;
 pub use facts::{DEBUG_FOLDER, DEBUG_TARGETS_FILE, Facts, Package, Prefix, neutral_name};
+pub use host_code::QUIET_SANITIZERS;
 use serde::{Deserialize, Serialize};
 
 use self::entry_points::EntryPoint;
-use self::flags::{Flags, in_kit_folder, quiet};
+use self::flags::{Flags, HostFlags, in_kit_folder, quiet};
 use self::invocation::{Argument, Invocation, Language, Meaning, Tool};
 use self::reproducible::PathMaps;
 use self::seal::Watch;
@@ -69,6 +71,7 @@ pub struct Toolchain {
     pub gpus: Vec<String>,
     gnu_flags: Flags,
     cl_flags: Option<Flags>,
+    pub host_flags: HostFlags,
     pub variables: BTreeMap<String, String>,
     pub entry_points: BTreeMap<String, EntryPoint>,
     /// Only a kit whose builds are reproducible has these.
@@ -94,6 +97,7 @@ impl Toolchain {
             gpus: gpus.filter(|_| facts.holder(Role::Hip).is_some()).collect(),
             gnu_flags: flags(Driver::Gnu),
             cl_flags: facts.target().is_windows().then(|| flags(Driver::Cl)),
+            host_flags: HostFlags::of(facts),
             sysroot,
             variables: variables::of(facts),
             entry_points: entry_points::of(facts),
@@ -143,6 +147,9 @@ impl Toolchain {
 
     /// Gives a command the flags that it has a use for. `gpus` are the targets to build for, with commas.
     fn add_flags(&self, invocation: &mut Invocation, gpus: &str, kit_folder: &Path) {
+        let here = std::env::current_dir().unwrap_or_default();
+        let is_check = invocation.is_configure_check(&here);
+        self.host_flags.add_to(invocation, is_check);
         if let Some(calls) = self.direct_calls() {
             calls.add_compile_flags(invocation);
         }

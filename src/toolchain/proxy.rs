@@ -144,6 +144,7 @@ impl Proxy {
         let has_device_code = invocation.compiles_hip();
         self.toolchain
             .add_flags(invocation, &self.gpus(), &self.kit_folder);
+        self.toolchain.host_flags.keep_from_device(invocation);
         self.toolchain
             .adapt_hardening_flags(invocation, has_device_code);
         self.finish(command, None, None)
@@ -210,12 +211,17 @@ impl Proxy {
             ref options => match CompilerCommand::after_launchers(&launched) {
                 Some(mut command) => {
                     let has_device_code = command.invocation.compiles_hip();
+                    let host_flags = &self.toolchain.host_flags;
+                    host_flags.keep_from_device(&mut command.invocation);
                     if has_device_code || self.toolchain.compiles_host_code {
                         self.toolchain
                             .adapt_hardening_flags(&mut command.invocation, has_device_code);
                     }
                     if options == ["--try-compile"] {
-                        return self.watched(command, |command| command.hand_over());
+                        return self.watched(command, |mut command| {
+                            host_flags.complete_link(&mut command, None)?;
+                            command.hand_over()
+                        });
                     }
                     self.finish(command, options.first().copied(), options.get(1).copied())
                 }
@@ -250,18 +256,25 @@ impl Proxy {
         target: Option<&str>,
         epoch: Option<&str>,
     ) -> Result<i32> {
-        let Some(maps) = &self.toolchain.path_maps else {
-            return command.hand_over();
-        };
-        let build = Build {
+        let toolchain = &self.toolchain;
+        let build = toolchain.path_maps.as_ref().map(|maps| Build {
             maps,
             project: maps.project(&self.called_as, &self.kit_folder),
             target: target.unwrap_or_default(),
             epoch,
-            has_hip: !self.toolchain.gpus.is_empty(),
-            is_for_windows: self.toolchain.target.is_windows(),
-        };
-        self.watched(command, |command| build.run(command))
+            has_hip: !toolchain.gpus.is_empty(),
+            is_for_windows: toolchain.target.is_windows(),
+        });
+        self.watched(command, |mut command| {
+            let source_build = toolchain.watch.as_ref().map(|_| &*self.kit_folder);
+            toolchain
+                .host_flags
+                .complete_link(&mut command, source_build)?;
+            match build {
+                Some(build) => build.run(command),
+                None => command.hand_over(),
+            }
+        })
     }
 
     /// Has `run` start the command, under the watch of a source build if this is one.

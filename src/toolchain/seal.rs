@@ -12,6 +12,7 @@ use super::direct_calls::DirectCalls;
 use super::invocation::{Argument, Invocation, Meaning, Tool};
 use crate::error::{Error, Result, if_found};
 use crate::host::{files, slashed};
+use crate::model::host_flags::is_native_flag;
 
 /// With these two variables set, clang appends the path of each header that it reads to a file.
 pub const CLANG_PRINTS_HEADERS: &str = "CC_PRINT_HEADERS";
@@ -109,7 +110,7 @@ impl Watch {
             seal.redirect_folder(argument, &here);
         }
         seal.redirect_variables(&mut command, &here);
-        let is_check = is_configure_check(&command.invocation, &here);
+        let is_check = command.invocation.is_configure_check(&here);
         self.check(seal, named_files(&command.invocation), &here, is_check)?;
         if command.invocation.sources().next().is_none() {
             return run(command);
@@ -156,7 +157,7 @@ impl Watch {
         let mut sources = invocation
             .sources()
             .map(|(index, _)| invocation.arguments[index].path());
-        let is_check = is_configure_check(invocation, here);
+        let is_check = invocation.is_configure_check(here);
         let mut native_flags = invocation.options().filter(|name| is_native_flag(name));
         // CMake's check that the compiler knows a flag has an empty program, and learns nothing about the processor.
         let is_empty =
@@ -283,26 +284,6 @@ impl Seal {
             }
         }
     }
-}
-
-/// Tells whether a build system only tries the compiler. CMake and Meson do so in folders of their own, and Autoconf with
-/// one name of a file.
-fn is_configure_check(invocation: &Invocation, working_folder: &Path) -> bool {
-    let is_for_checks = |folder: &Path| {
-        ["CMakeScratch", "CMakeTmp", "meson-private"]
-            .iter()
-            .any(|name| folder.ends_with(name))
-    };
-    let mut sources = invocation
-        .sources()
-        .map(|(index, _)| invocation.arguments[index].path());
-    working_folder.ancestors().any(is_for_checks)
-        || sources.any(|source| source.file_stem().is_some_and(|stem| stem == "conftest"))
-}
-
-/// Tells whether a flag asks for code for the processor of this machine.
-pub fn is_native_flag(flag: &str) -> bool {
-    matches!(flag, "-march=native" | "-mcpu=native" | "-mtune=native")
 }
 
 /// Reads the file that clang has written for `CLANG_HEADERS_FILE`, in which quotes and backslashes are escaped.

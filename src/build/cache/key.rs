@@ -4,6 +4,7 @@ use crate::build::inputs::BuildInputs;
 use crate::build::pass::Pass;
 use crate::build::seal::Machine;
 use crate::model::Digest;
+use crate::model::host_flags::is_native_flag;
 
 /// Returns the key, or else the input that no key could tell from another machine's.
 pub fn shared_key(inputs: &BuildInputs) -> Result<Digest, String> {
@@ -16,6 +17,10 @@ pub fn shared_key(inputs: &BuildInputs) -> Result<Digest, String> {
     }
     if !inputs.runs_build_system {
         return Ok(inputs.key());
+    }
+    let mut flags = abi.flags.iter().flat_map(|flags| flags.iter());
+    if let Some(flag) = flags.find(|flag| is_native_flag(flag)) {
+        return Err(format!("the kit's `flags` have `{flag}`"));
     }
     if let Some(prefix) = inputs.seen().find(|prefix| !prefix.pinned) {
         return Err(format!("`{}` comes from this machine", prefix.name));

@@ -6,7 +6,7 @@ use std::process::Command;
 use crate::error::Result;
 use crate::host::{files, process};
 use crate::kit::SystemCompiler;
-use crate::toolchain::seal::is_native_flag;
+use crate::model::host_flags::is_native_flag;
 
 /// A folder of headers with one of these names in its path belongs to a compiler or its C++ library.
 const OWN_NAMES: [&str; 3] = ["c++", "clang", "gcc"];

@@ -113,7 +113,7 @@ impl BuildFolder {
         }
         let compiler = self.value("KITPIN_USED_COMPILER");
         let is_other = !compiler.is_empty() && compiler != compiler_id(&facts)?;
-        Ok(is_other.then(|| "it was configured for another compiler, target or sysroot".into()))
+        Ok(is_other.then(|| "it was configured for another compiler, target or sysroot, or with other `sanitizers` or `flags`".into()))
     }
 
     /// The command repeats the generator and the build type, because `--fresh` forgets those too.

@@ -15,7 +15,8 @@ use crate::host::gpu;
 use crate::kit::Overrides;
 use crate::kit::integration::external_rocm;
 use crate::model::{
-    Address, Driver, GpuList, Name, Platform, Profile, Request, Role, Runtime, Target, VersionReq,
+    Address, Driver, GpuList, List, Name, Platform, Profile, Request, Role, Runtime, Sanitizer,
+    Settings, Target, VersionReq,
 };
 use crate::plan::{KitRequest, Lock, Moving, Releases, Update};
 use crate::project::{Change, Project};
@@ -43,6 +44,9 @@ pub struct Edit {
     pub msvc_runtime: Option<Runtime>,
     pub driver: Option<Driver>,
     pub reproducible: Option<bool>,
+    /// An empty list takes the setting away, as it does for `flags`.
+    pub sanitizers: Option<Vec<Sanitizer>>,
+    pub flags: Option<String>,
     pub from_source: Vec<Name>,
     pub folders: Overrides,
     /// The kit returns from an installed ROCm to kitpin's own.
@@ -301,6 +305,27 @@ impl Editor<'_> {
         }
         if let Some(driver) = &edit.driver {
             self.change(Change::setting("driver", driver)?)?;
+        }
+        match edit.sanitizers.clone().map(List) {
+            Some(list) if list.is_empty() => {
+                self.clear_list("sanitizers", |own| own.sanitizers.is_some())?
+            }
+            Some(list) => self.change(Change::setting("sanitizers", &list.sorted())?)?,
+            None => {}
+        }
+        match edit.flags.as_deref().map(str::trim) {
+            Some("") => self.clear_list("flags", |own| own.flags.is_some())?,
+            Some(flags) => self.change(Change::setting("flags", &flags)?)?,
+            None => {}
+        }
+        Ok(())
+    }
+
+    /// A named kit that would inherit the setting gets an empty list.
+    fn clear_list(&mut self, key: &'static str, is_set: fn(&Settings) -> bool) -> Result<()> {
+        self.change(Change::RemoveSetting(key))?;
+        if is_set(&self.request().settings) {
+            self.change(Change::setting(key, &List::<String>::default())?)?;
         }
         Ok(())
     }
