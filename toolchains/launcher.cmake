@@ -1,5 +1,5 @@
 # Sends every compile through the compiler proxy, and every link too for Windows, in a source build, and with `sanitizers` or
-# `flags`. The proxy keeps those and hardening flags from device code, and it makes a build reproducible.
+# `flags`. The proxy keeps those and hardening flags from device code, starts the kit's ccache, and makes a build reproducible.
 #
 # Reads: _KITPIN_LAUNCHER, KITPIN_REPRODUCIBLE, KITPIN_USED_EPOCH
 # Sets:  at the end of the configure, each target's RULE_LAUNCH_COMPILE and RULE_LAUNCH_LINK

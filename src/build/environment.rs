@@ -11,7 +11,7 @@ use crate::host::msvc::Sysroot;
 use crate::host::process;
 use crate::kit::Environment;
 use crate::model::BuildType;
-use crate::toolchain::{QUIET_SANITIZERS, USES_DEBUG_FILES};
+use crate::toolchain::{NO_CCACHE, QUIET_SANITIZERS, USES_DEBUG_FILES};
 
 pub type Variables = BTreeMap<String, OsString>;
 
@@ -65,6 +65,8 @@ pub fn of(
     );
     // OpenMP's runtime would warn that it cannot write to `/dev/shm`, and a check may read its program's output.
     variables.insert("KMP_WARNINGS".into(), "off".into());
+    // The machine's compiler may be a link to ccache, whose settings and objects are no input of the build.
+    variables.insert(NO_CCACHE.into(), "1".into());
     if abi.sanitizers.is_some() {
         variables.extend(QUIET_SANITIZERS.map(|(name, value)| (name.into(), value.into())));
     }

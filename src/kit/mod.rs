@@ -45,7 +45,6 @@ use crate::host::files;
 use crate::model::{Digest, Name, Role, Settings};
 use crate::plan::{Plan, is_projects_library};
 use crate::store::{Presence, Store, Uses};
-use crate::toolchain::entry_points::EntryPoint;
 use crate::toolchain::{Facts, Prefix, Toolchain};
 
 #[derive(Clone, Debug)]
@@ -285,8 +284,7 @@ impl Kit {
         );
         let mut entry_points = toolchain.entry_points_in(folder);
         // These are links, which not every file system has.
-        entry_points
-            .retain(|(path, kind)| **kind != EntryPoint::MachineCompiler || path.is_symlink());
+        entry_points.retain(|(path, kind)| !kind.hides_a_program() || path.is_symlink());
         let mut programs =
             std::iter::once(proxy).chain(entry_points.into_iter().map(|(path, _)| path));
         programs

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::error::{Error, Result};
 use crate::host::{self, msvc, process};
 use crate::model::{Platform, Role, is_default};
+use crate::toolchain::CCACHE;
 
 /// It is not pinned, so it counts by path and version.
 #[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
@@ -60,6 +61,10 @@ fn find_command(variable: &str, usual: &str, host: Platform) -> Result<(PathBuf,
     let words =
         shlex::split(&text).filter(|words| words.len() > 1 && process::find(&text).is_none());
     let mut words = words.unwrap_or(vec![text]);
+    // A source build uses no compiler cache.
+    if words.len() > 1 && host::files::name_of(words[0].as_ref()).contains(CCACHE) {
+        words.remove(0);
+    }
     let program = find_program(&words.remove(0), host)?;
     if program.to_str().is_none() {
         return Err(

@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::host::process::USUAL_COMPILERS_SCRIPT;
 use crate::host::{files, slashed};
 use crate::model::{Digest, Role};
-use crate::toolchain::entry_points::{self, EntryPoint};
+use crate::toolchain::entry_points;
 use crate::toolchain::flags::HIP_HEADERS_FOLDER;
 use crate::toolchain::proxy::ENTRY_POINT_OPTION;
 use crate::toolchain::quote::single_quoted;
@@ -33,7 +33,7 @@ pub fn outputs(facts: &Facts, toolchain: &Toolchain, kit_folder: &Path) -> Resul
 
     let (mut programs, mut links) = (BTreeSet::new(), Vec::new());
     for (path, entry_point) in toolchain.entry_points_in(kit_folder) {
-        if *entry_point == EntryPoint::MachineCompiler {
+        if entry_point.hides_a_program() {
             links.push(Output::Link(
                 path,
                 Path::new("..").join(USUAL_COMPILERS_SCRIPT),
@@ -55,6 +55,10 @@ pub fn outputs(facts: &Facts, toolchain: &Toolchain, kit_folder: &Path) -> Resul
     links.extend(resource_compiler.map(|(link, target)| Output::Link(link, target)));
 
     let mut texts = vec![description.clone()];
+    if facts.package.is_none() {
+        let path = folder.join(toolchain::CODE_ID_FILE);
+        texts.push(Output::Write(path, facts.code_key() + "\n"));
+    }
     if !toolchain.gpus.is_empty() && !toolchain.target.is_windows() {
         let path = kit_folder.join(HIP_HEADERS_FOLDER).join("bits/c++config.h");
         texts.push(Output::Write(path, LIBSTDCXX_CONFIG.into()));

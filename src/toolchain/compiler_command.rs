@@ -2,7 +2,7 @@
 
 use std::ffi::{OsStr, OsString};
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
 use tempfile::TempPath;
@@ -27,6 +27,8 @@ pub struct CompilerCommand {
     pub variables: Vec<Variable>,
     /// The proxy has work to do after the command, so it must not become the compiler.
     pub must_return: bool,
+    /// The headers that clang lists for `-H` go into this file. They stay among its messages only if the caller has asked for them.
+    pub header_list: Option<PathBuf>,
 }
 
 impl CompilerCommand {
@@ -37,6 +39,7 @@ impl CompilerCommand {
             invocation: Invocation::parse(tool, words),
             variables: Vec::new(),
             must_return: false,
+            header_list: None,
         }
     }
 
@@ -55,12 +58,20 @@ impl CompilerCommand {
             command.set(name, value);
         }
         command.launchers = words[command.variables.len()..at].to_vec();
-        Some(command).filter(|command| !command.has_launcher("clang-scan-deps"))
+        Some(command).filter(|command| command.launcher("clang-scan-deps").is_none())
     }
 
-    pub fn has_launcher(&self, name: &str) -> bool {
-        let mut names = self.launchers.iter().map(Path::new).map(files::name_of);
-        names.any(|found| found.starts_with(name))
+    /// Returns the word ahead of the program whose file's name starts so.
+    pub fn launcher(&self, name: &str) -> Option<&OsStr> {
+        let mut words = self.launchers.iter().map(OsString::as_os_str);
+        words.find(|word| files::name_of(Path::new(word)).starts_with(name))
+    }
+
+    /// Has `launcher` start the program, unless the command has a launcher of its own.
+    pub fn launch_unless_launched(&mut self, launcher: &Path) {
+        if self.launchers.is_empty() {
+            self.launchers.push(launcher.into());
+        }
     }
 
     pub fn set(&mut self, name: &str, value: impl Into<OsString>) {
@@ -71,7 +82,7 @@ impl CompilerCommand {
     pub fn hand_over(&self) -> Result<i32> {
         match self.prepare()? {
             (mut command, None) if !self.must_return => hand_over(&mut command),
-            (command, _file) => exit_code(&wait_for(command)?),
+            (command, _file) => self.exit_code_of(command),
         }
     }
 
@@ -81,14 +92,42 @@ impl CompilerCommand {
         if collects_standard_output {
             command.stdout(Stdio::piped());
         }
-        command.stderr(Stdio::piped());
-        wait_for(command)
+        self.collect_messages(command)
     }
 
     /// Runs the command to its end, and gives its exit code.
     pub fn wait(&self) -> Result<i32> {
         let (command, _file) = self.prepare()?;
-        exit_code(&wait_for(command)?)
+        self.exit_code_of(command)
+    }
+
+    fn exit_code_of(&self, command: Command) -> Result<i32> {
+        if self.header_list.is_none() {
+            return exit_code(&wait_for(command)?);
+        }
+        let output = self.collect_messages(command)?;
+        io::stderr().write_all(&output.stderr)?;
+        exit_code(&output)
+    }
+
+    fn collect_messages(&self, mut command: Command) -> Result<Output> {
+        command.stderr(Stdio::piped());
+        let mut output = wait_for(command)?;
+        let Some(list) = &self.header_list else {
+            return Ok(output);
+        };
+        let is_asked_for = self.invocation.has(&["-H", "--trace-includes"]);
+        let (mut headers, mut messages) = (String::new(), Vec::new());
+        for line in output.stderr.split_inclusive(|byte| *byte == b'\n') {
+            let header = listed_header(&String::from_utf8_lossy(line));
+            if header.is_none() || is_asked_for {
+                messages.extend_from_slice(line);
+            }
+            headers.extend(header.map(|path| path + "\n"));
+        }
+        fs_err::write(list, headers)?;
+        output.stderr = messages;
+        Ok(output)
     }
 
     fn prepare(&self) -> Result<(Command, Option<TempPath>)> {
@@ -106,6 +145,13 @@ impl CompilerCommand {
         command.arg(OsString::from_iter(["@".as_ref(), file.path().as_os_str()]));
         Ok((command, Some(file.into_temp_path())))
     }
+}
+
+/// clang lists a header after one dot for each level of inclusion, with quotes and backslashes escaped.
+fn listed_header(line: &str) -> Option<String> {
+    let path = line.strip_prefix('.')?.trim_start_matches('.');
+    let path = path.strip_prefix(' ')?.trim_end_matches(['\r', '\n']);
+    Some(path.replace("\\\"", "\"").replace("\\\\", "\\"))
 }
 
 /// Becomes a program that is no compiler, so that its words need no parsing.

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::compiler_cache::{self, CCACHE};
 use super::facts::Facts;
 use super::invocation::Tool;
 use super::seal::MachineCompiler;
@@ -43,6 +44,15 @@ pub enum EntryPoint {
     GpuList(Option<PathBuf>),
     /// Starts the command that follows `--`, which has the kit's flags already.
     Launcher,
+    /// Starts ccache. If that is to start an entry point, the entry point comes first, so that ccache sees the real command.
+    CompilerCache,
+}
+
+impl EntryPoint {
+    /// Tells whether it hides another program of the same name on `PATH`, which ccache and kitpin must still find.
+    pub fn hides_a_program(&self) -> bool {
+        matches!(self, Self::MachineCompiler | Self::CompilerCache)
+    }
 }
 
 /// The folder of the entry points that CMake may find.
@@ -59,7 +69,10 @@ pub fn usual_compilers_folder(kit_folder: &Path) -> PathBuf {
 pub(super) fn path(kit_folder: &Path, name: &str, is_source_build: bool) -> PathBuf {
     let folder = if name == LAUNCHER {
         kit_folder.join(FOLDER)
-    } else if is_source_build || USUAL_COMPILERS.iter().any(|(usual, _)| *usual == name) {
+    } else if is_source_build
+        || name == CCACHE
+        || USUAL_COMPILERS.iter().any(|(usual, _)| *usual == name)
+    {
         usual_compilers_folder(kit_folder)
     } else {
         programs_folder(kit_folder)
@@ -74,12 +87,15 @@ pub(super) fn of(facts: &Facts) -> BTreeMap<String, EntryPoint> {
     let mut found = Vec::new();
 
     // For Windows there are no hardening flags for the launcher to keep from device code.
-    let has_host_flags = facts.settings.has_host_flags();
-    if facts.settings.is_reproducible()
-        || has_host_flags
-        || facts.holder(Role::Hip).is_some() && !is_for_windows
-    {
+    let has_hardening = facts.holder(Role::Hip).is_some() && !is_for_windows;
+    let changes_every_compile =
+        facts.settings.has_host_flags() || compiler_cache::program_of(facts).is_some();
+    if facts.settings.is_reproducible() || has_hardening || changes_every_compile {
         found.push((LAUNCHER, Some(EntryPoint::Launcher)));
+    }
+    // The machine's ccache would pass over `cc`, and with it the kit's flags.
+    if changes_every_compile && !is_source_build && !is_for_windows {
+        found.push((CCACHE, Some(EntryPoint::CompilerCache)));
     }
     let machines = facts
         .package
@@ -95,7 +111,7 @@ pub(super) fn of(facts: &Facts) -> BTreeMap<String, EntryPoint> {
             found.push((name, Some(EntryPoint::BuildCompiler(own.clone()))));
         } else if is_source_build && facts.has_own_compiler() {
             found.push((name, compiler(Tool::Clang, tool)));
-        } else if (has_folders || has_host_flags) && !is_for_windows {
+        } else if (has_folders || changes_every_compile) && !is_for_windows {
             found.push((name, Some(EntryPoint::MachineCompiler)));
         }
     }

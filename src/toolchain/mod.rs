@@ -1,7 +1,9 @@
 //! How a kit compiles and links. A `Toolchain` is worked out once from the kit's facts. The toolchain file, Meson, Conan,
 //! `doctor`, source builds and the compiler proxy all read that one value, and work out no flag of their own.
 
+mod compiler_cache;
 mod compiler_command;
+mod dependency_file;
 mod direct_calls;
 pub mod entry_points;
 mod facts;
@@ -21,11 +23,13 @@ pub mod variables;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+pub use compiler_cache::{CCACHE, NO_CCACHE};
 pub use direct_calls::DirectCalls;
 pub use facts::{DEBUG_FOLDER, DEBUG_TARGETS_FILE, Facts, Package, Prefix, neutral_name};
 pub use host_code::QUIET_SANITIZERS;
 use serde::{Deserialize, Serialize};
 
+use self::compiler_cache::CompilerCache;
 use self::entry_points::EntryPoint;
 use self::flags::{Flags, HostFlags, in_kit_folder, quiet};
 use self::invocation::{Argument, Invocation, Language, Meaning, Tool};
@@ -39,6 +43,8 @@ use crate::model::{Driver, Name, Platform, Role};
 pub const TOOLCHAIN_FILE: &str = "toolchain.cmake";
 /// The proxy reads the toolchain from this file among the entry points. The same kitpin has written it.
 pub const FILE: &str = "toolchain.json";
+/// This file beside it changes with all of the kit that decides what a source compiles to. Meson's objects depend on it.
+pub const CODE_ID_FILE: &str = "code-id";
 /// Where this variable is 1, the entry points and CMake take the files for Debug from the kit's source builds.
 pub const USES_DEBUG_FILES: &str = "KITPIN_DEBUG_FILES";
 /// `kitpin run --opt-rocm` sets this variable to the folder at which only its command sees the kit's ROCm.
@@ -72,6 +78,8 @@ pub struct Toolchain {
     gnu_flags: Flags,
     cl_flags: Option<Flags>,
     pub host_flags: HostFlags,
+    /// A source build has none, since it never uses ccache.
+    cache: Option<CompilerCache>,
     pub variables: BTreeMap<String, String>,
     pub entry_points: BTreeMap<String, EntryPoint>,
     /// Only a kit whose builds are reproducible has these.
@@ -98,6 +106,7 @@ impl Toolchain {
             gnu_flags: flags(Driver::Gnu),
             cl_flags: facts.target().is_windows().then(|| flags(Driver::Cl)),
             host_flags: HostFlags::of(facts),
+            cache: facts.package.is_none().then(|| CompilerCache::of(facts)),
             sysroot,
             variables: variables::of(facts),
             entry_points: entry_points::of(facts),

@@ -1,7 +1,7 @@
 //! The compiler proxy, which is kitpin itself, acting by the name of the entry point through which it was started.
 //!
-//! It parses a compiler's command once and applies three stages: the kit's flags, hardening flags for host code only,
-//! and reproducibility. Where it has nothing to do afterwards, it becomes the compiler.
+//! It parses a compiler's command once and applies three stages: the kit's flags, keeping host flags from device code,
+//! and reproducibility. It starts the kit's ccache, and completes dependency files. Where it has nothing to do afterwards, it becomes the compiler.
 //!
 //! On Windows an entry point is a copy of the proxy. Elsewhere it is a script that starts the proxy in the store as
 //! `kitpin --entry-point SCRIPT ARGUMENTS...`.
@@ -16,7 +16,10 @@ use super::invocation::{Invocation, Tool};
 use super::reproducible::{self, Build};
 use super::seal::MachineCompiler;
 use super::variables::{HIPCC_GPUS, MISLEADING_VARIABLES};
-use super::{FILE, SCHEMA, TOOLCHAIN_FILE, Toolchain, USES_DEBUG_FILES, USUAL_PLACE, quote};
+use super::{
+    CODE_ID_FILE, FILE, SCHEMA, TOOLCHAIN_FILE, Toolchain, USES_DEBUG_FILES, USUAL_PLACE,
+    dependency_file, quote,
+};
 use crate::error::{Error, Result, join_with};
 use crate::host::{self, files, process};
 use crate::model::{BuildType, check_schema};
@@ -32,6 +35,8 @@ struct Proxy {
     called_as: PathBuf,
     /// The real path of the folder that holds the toolchain file.
     kit_folder: PathBuf,
+    /// Compiles go through this ccache, which is the kit's or the one that the caller has asked for.
+    ccache: Option<PathBuf>,
 }
 
 /// Does the proxy's work if kitpin was started through an entry point, and gives the exit code.
@@ -76,6 +81,7 @@ impl Proxy {
             .map_err(|error| Error::new(format!("`{FILE}` is damaged")).cause(error))?;
         check_schema(&tools.join(FILE), toolchain.schema.into(), SCHEMA)?;
         Ok(Self {
+            ccache: toolchain.cache.as_ref().and_then(|own| own.program.clone()),
             toolchain,
             called_as,
             kit_folder: tools.parent().unwrap_or(tools).to_owned(),
@@ -118,6 +124,7 @@ impl Proxy {
             }
             EntryPoint::BuildCompiler(compiler) => self.compile_for_build(compiler, words),
             EntryPoint::Launcher => self.launch(words),
+            EntryPoint::CompilerCache => self.start_ccache(name, &words),
             EntryPoint::GpuList(None) if !is_in_cmake_build => Err(Error::new(
                 "the kit's ROCm has no program that lists this machine's GPUs",
             )
@@ -183,6 +190,28 @@ impl Proxy {
                 .extend_from_slice(&compiler.link_arguments);
         }
         self.finish(command, None, None)
+    }
+
+    fn start_ccache(&self, name: &str, words: &[OsString]) -> Result<i32> {
+        let ccache = self.ccache.clone().or_else(|| process::find(name));
+        let tools = self.kit_folder.join(entry_points::FOLDER);
+        let program = words.first().and_then(|word| which::which(word).ok());
+        let is_entry_point =
+            |path: &PathBuf| files::real_path(path).is_ok_and(|real| real.starts_with(&tools));
+        match (program, ccache) {
+            (Some(program), ccache) if is_entry_point(&program) => {
+                let entry_point = Self::open(program, &tools)?;
+                Self {
+                    ccache,
+                    ..entry_point
+                }
+                .run(words[1..].to_vec())
+            }
+            (_, Some(ccache)) => start(ccache.as_ref(), words, Vec::new()),
+            (Some(program), None) => start(program.as_ref(), &words[1..], Vec::new()),
+            (None, None) => Err(Error::new(format!("this machine has no `{name}`"))
+                .hint(format!("`kitpin install {name}` adds it to the kit"))),
+        }
     }
 
     /// Serves CMake, which calls `kitpin-launch` in one of three ways.
@@ -270,11 +299,23 @@ impl Proxy {
             toolchain
                 .host_flags
                 .complete_link(&mut command, source_build)?;
-            match build {
+            if let Some(cache) = &toolchain.cache {
+                cache.prepare(&mut command, self.ccache.as_deref());
+            }
+            dependency_file::run(command, self.file_for_meson(), |command| match build {
                 Some(build) => build.run(command),
                 None => command.hand_over(),
-            }
+            })
         })
+    }
+
+    /// Meson's commands stay the same when the kit changes, so its objects depend on a file that does not.
+    fn file_for_meson(&self) -> Option<PathBuf> {
+        let file = self
+            .kit_folder
+            .join(entry_points::FOLDER)
+            .join(CODE_ID_FILE);
+        (Path::new("meson-private").is_dir() && file.is_file()).then_some(file)
     }
 
     /// Has `run` start the command, under the watch of a source build if this is one.

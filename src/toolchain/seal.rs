@@ -8,6 +8,7 @@ use std::path::{Component, Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::compiler_command::CompilerCommand;
+use super::dependency_file::files_in_rule;
 use super::direct_calls::DirectCalls;
 use super::invocation::{Argument, Invocation, Meaning, Tool};
 use crate::error::{Error, Result, if_found};
@@ -299,17 +300,6 @@ pub fn headers_from_clang(file: &Path) -> Result<Vec<PathBuf>> {
 fn read_if_file(path: &Path) -> Result<String> {
     let bytes = path.is_file().then(|| fs_err::read(path)).transpose()?;
     Ok(String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned())
-}
-
-/// Lists the words of a rule for Make. Its target comes out with a colon, and so names no file.
-fn files_in_rule(rule: &str) -> Vec<PathBuf> {
-    let text = rule
-        .replace("\\\n", " ")
-        .replace("\\ ", "\0")
-        .replace("\\#", "#")
-        .replace("$$", "$");
-    let words = text.split_whitespace();
-    words.map(|word| word.replace('\0', " ").into()).collect()
 }
 
 /// Lists the inputs, and the words for the linker, any of which may be a file.

@@ -14,7 +14,9 @@ pub use shipped::take_store_out;
 
 use self::folders::Folders;
 use self::links::Links;
+use super::compiler_cache::CCACHE;
 use super::compiler_command::{CompilerCommand, exit_code};
+use super::dependency_file::escaped;
 use super::flags::{for_clang, quiet};
 use super::invocation::Tool;
 use crate::error::Result;
@@ -93,7 +95,7 @@ impl Build<'_> {
         let compiles = invocation.tool != Tool::LldLink
             && (!invocation.links() || invocation.sources().next().is_some());
         let links_for_windows = self.is_for_windows && invocation.links();
-        let is_cached = !self.is_for_windows && command.has_launcher("ccache");
+        let is_cached = !self.is_for_windows && command.launcher(CCACHE).is_some();
         let links_the_kit = is_cached || links_for_windows && !self.target.is_empty();
         let real_source_flags = self.maps.real_source_flags(&self.project);
         let links = ((invocation.makes_objects() || links_the_kit) && real_source_flags.is_empty())
@@ -137,8 +139,7 @@ impl Build<'_> {
             command.set("_LINK_", format!("{} {users}", LINKER_FLAGS.join(" ")));
         }
         if is_cached && is_pinned {
-            // ccache would hash the time of the compiler's install, and a locale that clang does not read.
-            command.set("CCACHE_COMPILERCHECK", format!("string:{compiler}"));
+            // ccache would hash a locale that clang does not read.
             let locale = ["LANG", "LC_ALL", "LC_CTYPE", "LC_MESSAGES"];
             command
                 .variables
@@ -162,12 +163,7 @@ fn run_through_links(links: &Links, mut command: CompilerCommand) -> Result<i32>
     io::stdout().write_all(&links.lead_back(&output.stdout, str::to_owned))?;
     io::stderr().write_all(&links.lead_back(&output.stderr, str::to_owned))?;
     if let Some(file) = dependency_file.filter(|file| file.is_file() && !file.starts_with("/dev")) {
-        let for_make = |path: &str| {
-            path.replace('$', "$$")
-                .replace(' ', "\\ ")
-                .replace('#', "\\#")
-        };
-        pending::replace(&file, &links.lead_back(&fs_err::read(&file)?, for_make))?;
+        pending::replace(&file, &links.lead_back(&fs_err::read(&file)?, escaped))?;
     }
     exit_code(&output)
 }
