@@ -421,7 +421,7 @@ fn kitpin_exe_installs_windows_tools_and_runs_them() {
         .says("$env:PATH = (@(\"Z:");
     sandbox
         .ok(&format!(
-            "{kitpin} remove ninja && {kitpin} gc --yes && ls ../home/prefixes"
+            "{kitpin} remove meson ninja && {kitpin} gc --yes && ls ../home/prefixes"
         ))
         .says("cmake-4.1.2");
     assert_eq!(
