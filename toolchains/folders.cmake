@@ -1,6 +1,6 @@
 # Builds the libraries whose folders have been edited, ahead of each configure and each build.
 #
-# Reads: _KITPIN_SEARCHED_FOLDER
+# Reads: _KITPIN_SEARCHED_FOLDER, KITPIN_DEBUG_PREFIXES
 # Makes: the target kitpin-folders
 #
 # Only the build type that this folder uses is built. kitpin changes a stamp if the libraries' packages have changed too.
@@ -52,4 +52,10 @@ endfunction()
 
 set(_KITPIN_FOLDERS_STAMP "${CMAKE_BINARY_DIR}/CMakeFiles/kitpin-folders.stamp")
 _kitpin_build_folders_now()
+# A library of headers gets a folder for Debug with its first source, and what was found beside that is then for Release.
+if(KITPIN_DEBUG_PREFIXES AND DEFINED CACHE{KITPIN_USED_DEBUG_PREFIXES}
+    AND NOT "$CACHE{KITPIN_USED_DEBUG_PREFIXES}" STREQUAL KITPIN_DEBUG_PREFIXES)
+  _kitpin_forget_other_build_type()
+endif()
+set(KITPIN_USED_DEBUG_PREFIXES "${KITPIN_DEBUG_PREFIXES}" CACHE INTERNAL "")
 _kitpin_at_end(_kitpin_add_folders_target)

@@ -15,6 +15,7 @@ use super::pass::Pass;
 use super::run::Run;
 use crate::error::{Error, Kind, Result};
 use crate::host::{files, slashed, slashed_in};
+use crate::toolchain::DEBUG_FOLDER;
 use crate::unpack::relocate::replace;
 
 /// Has `build` make each type, and returns the passes whose files go into the prefix. The main one comes first.
@@ -26,8 +27,10 @@ pub fn build_each(
     // A live build may make one type alone, so it cannot compare the two.
     if let Some(live) = run.site.live {
         let passes = &[Pass::Main, Pass::Debug][..1 + usize::from(has_both)];
+        // Until now the top of such a prefix has served Debug too, so a project may still be reading it.
+        let takes_all = !has_both || !run.site.prefix.join(DEBUG_FOLDER).exists();
         for &pass in passes.iter().rev() {
-            if live.is_due(run.inputs, pass)? {
+            if live.is_due(pass, takes_all)? {
                 build(run, pass)?;
             }
         }

@@ -114,7 +114,11 @@ impl CmakeProject<'_, '_> {
     fn name_unread_options(&self) -> Result<()> {
         let log = self.run.log.text()?;
         let lists: Vec<&str> = log.split(UNUSED).skip(1).collect();
-        let cache = CmakeCache::read(&Pass::Main.build_folder(self.run.site.scratch, 0))?;
+        // A live build may have had nothing to do, or only Debug.
+        let Some(pass) = self.run.passes.last() else {
+            return Ok(());
+        };
+        let cache = CmakeCache::read(&pass.build_folder(self.run.site.scratch, 0))?;
         for name in self.step.options.keys() {
             let has_it = |list: &&&str| {
                 let mut lines = list
@@ -122,7 +126,7 @@ impl CmakeProject<'_, '_> {
                     .take_while(|line| !line.starts_with(['-', '$']));
                 lines.any(|line| line.trim() == name)
             };
-            if lists.iter().filter(has_it).count() >= self.run.passes.len().max(1) {
+            if lists.iter().filter(has_it).count() >= self.run.passes.len() {
                 let meant = closest(
                     name,
                     cmake_cache::options(&cache).filter(|other| other != name),

@@ -16,7 +16,6 @@ use std::time::SystemTime;
 pub use self::kept_pass::KeptPass;
 pub use self::real_names::{RealNames, name_real_headers};
 pub use self::snapshot::Snapshot;
-use super::inputs::BuildInputs;
 use super::pass::Pass;
 use crate::error::Result;
 use crate::host::files;
@@ -127,9 +126,9 @@ impl Live {
     }
 
     /// A pass runs if it has no files yet, or if its build type is wanted and its files are behind.
-    pub(super) fn is_due(&self, inputs: &BuildInputs, pass: Pass) -> Result<bool> {
+    pub(super) fn is_due(&self, pass: Pass, is_wanted_anyway: bool) -> Result<bool> {
         let kind = type_served_by(pass);
-        let is_wanted = self.wanted.contains(&kind) || inputs.only_build_type.is_some();
+        let is_wanted = is_wanted_anyway || self.wanted.contains(&kind);
         Ok(match self.built()?.get(&kind) {
             Some(built) => is_wanted && *built != self.key(kind)?,
             None => true,

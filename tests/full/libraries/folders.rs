@@ -233,3 +233,31 @@ fn a_folder_may_start_to_use_hip_and_is_reproducible_in_another_checkout() {
     assert_eq!(sandbox.gpus_in(library.to_str().unwrap()), ["gfx90a"]);
     assert_eq!(sandbox.read("kitpin.lock"), lock);
 }
+
+#[test]
+fn headers_may_gain_a_source_between_two_builds() {
+    let sandbox = workshop();
+    sandbox.packages("base = { path = '../base' }");
+    let inline = HEADER.replace("int base(void);", "static int base(void) { return 1; }");
+    sandbox.write("../base/base.h", inline);
+    write_program(
+        &sandbox,
+        "base",
+        "find_package(base REQUIRED)\ntarget_link_libraries(app base::base)",
+    );
+    sandbox.ok("kitpin install --yes");
+    sandbox.build("-DCMAKE_BUILD_TYPE=Debug");
+    let lock = sandbox.read("kitpin.lock");
+
+    let lists = format!(
+        "{MINIMUM}\nproject(base C)\nadd_library(base base.c)\ninstall(TARGETS base)\ninstall(FILES base.h TYPE INCLUDE)"
+    );
+    sandbox.write("../base/CMakeLists.txt", lists);
+    sandbox.write("../base/base.h", HEADER);
+    for value in ["2", "3"] {
+        base_returns(&sandbox, value);
+        rebuild(&sandbox, "build", value);
+    }
+    sandbox.ok("kitpin status --check");
+    assert_eq!(sandbox.read("kitpin.lock"), lock);
+}
