@@ -196,16 +196,14 @@ fn describe_flags(toolchain: &Toolchain, variables: &mut Variables) {
     }
     let host = &toolchain.host_flags;
     variables.set_switch("HAS_SANITIZERS", !host.runtime.is_empty());
-    for (name, list) in [
-        ("SANITIZER_FLAGS", &host.sanitizers),
-        ("HOST_FLAGS", &host.compile),
-        ("HOST_LINK_FLAGS", &host.link),
+    for (name, list, clangs) in [
+        ("SANITIZER_FLAGS", &host.sanitizers, &host.clangs_sanitizers),
+        ("HOST_FLAGS", &host.compile, &host.compile),
+        ("HOST_LINK_FLAGS", &host.link, &host.link),
     ] {
         variables.add(name, list);
-        variables.add(
-            &format!("CLANG_{name}"),
-            quiet(for_clang(toolchain.driver, list)),
-        );
+        let clangs = quiet(for_clang(toolchain.driver, clangs));
+        variables.add(&format!("CLANG_{name}"), clangs);
     }
 }
 

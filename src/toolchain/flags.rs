@@ -9,7 +9,7 @@ use crate::error::join_with;
 use crate::host::msvc::Sysroot;
 use crate::host::{files, slashed};
 use crate::model::host_flags::is_linker_flag;
-use crate::model::{Driver, Role, Rpath, Runtime, Target};
+use crate::model::{Driver, Role, Rpath, Runtime, Sanitizer, Target};
 
 /// In a flag, this stands for the folder of the toolchain file, so that a project can be moved.
 pub const KIT_FOLDER: &str = "<the kit's folder>";
@@ -62,6 +62,8 @@ pub struct Flags {
 pub struct HostFlags {
     /// For every compile and link, apart from a build system's checks.
     pub sanitizers: Vec<String>,
+    /// The same for the kit's clang.
+    pub clangs_sanitizers: Vec<String>,
     /// For every compile and link.
     pub compile: Vec<String>,
     /// For every link.
@@ -88,6 +90,12 @@ impl HostFlags {
         if !sanitizers.is_empty() {
             // Without frame pointers, a report cannot say where memory was allocated and freed.
             flags.sanitizers = [&flags.runtime[..], &["-fno-omit-frame-pointer".into()]].concat();
+        }
+        flags.clangs_sanitizers.clone_from(&flags.sanitizers);
+        // GCC's runtime lacks the first check, and a link of C the second, so neither could use a library that has them.
+        if sanitizers.contains(&Sanitizer::Undefined) {
+            let flag = "-fno-sanitize=function,vptr".into();
+            flags.clangs_sanitizers.push(flag);
         }
         let own = facts.settings.flags().iter().cloned();
         (flags.link, flags.compile) = own.partition(|flag| is_linker_flag(flag));

@@ -36,10 +36,14 @@ impl HostFlags {
         let compiles = invocation
             .sources()
             .any(|(_, language)| language != Language::Assembly);
+        let sanitizers = match invocation.tool {
+            Tool::Gcc => &self.sanitizers,
+            _ => &self.clangs_sanitizers,
+        };
         for (list, is_wanted) in [
             (&self.link, links),
             (&self.compile, compiles || links),
-            (&self.sanitizers, (compiles || links) && !is_check),
+            (sanitizers, (compiles || links) && !is_check),
         ] {
             let words = spelled(list, invocation);
             if is_wanted && position_of(&words, invocation).is_none() {
@@ -57,7 +61,7 @@ impl HostFlags {
             return;
         }
         let driver = invocation.driver();
-        for list in [&self.sanitizers, &self.compile] {
+        for list in [&self.clangs_sanitizers, &self.compile] {
             let Some(start) = position_of(&spelled(list, invocation), invocation) else {
                 continue;
             };
@@ -92,6 +96,10 @@ impl HostFlags {
             // clang leaves its runtime to the program, while Meson and many projects forbid undefined symbols in a library.
             if invocation.tool != Tool::Gcc && cfg!(target_os = "linux") {
                 invocation.trailing.push("-Wl,-z,undefs".into());
+                // The small part that it does link would need functions that GCC's runtime lacks.
+                if !invocation.has(&["-shared-libasan", "-shared-libsan"]) {
+                    invocation.leading.push("-fno-sanitize-link-runtime".into());
+                }
             }
         } else if let Some(folder) = kit_folder.filter(|_| self.finds_leaks)
             && !invocation.has(&["-r"])
