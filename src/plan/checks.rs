@@ -60,7 +60,7 @@ impl KitRequest {
 impl Plan {
     pub(super) fn check(&self) -> Result<()> {
         self.check_compiler()?;
-        host_flags::check_plan(self)?;
+        host_flags::check_plan(self, &self.command_to_add(Role::WindowsCompiler))?;
         self.check_sysroot()?;
         self.check_gpus()?;
         self.check_build_tools()?;

@@ -36,11 +36,11 @@ pub(super) fn check_request(settings: &Settings, target: Platform) -> Result<()>
     }
 }
 
-pub(super) fn check_plan(plan: &Plan) -> Result<()> {
+/// `command` adds a compiler for Windows to the kit.
+pub(super) fn check_plan(plan: &Plan, command: &str) -> Result<()> {
     if plan.settings.flags().is_empty() || !plan.target().is_windows() || plan.has_own_compiler() {
         return Ok(());
     }
-    let command = plan.command_to_add(Role::WindowsCompiler);
     Err(Error::new(format!(
         "`flags` for `{}` needs the kit's own compiler",
         Target(plan.target())
