@@ -23,6 +23,7 @@ mod formats;
 mod gc;
 mod git;
 mod graph;
+mod host_flags;
 mod import;
 mod init;
 mod layering;

@@ -1,5 +1,6 @@
 //! Real Conan and real vcpkg, each building a library with the kit.
 
+use crate::host_flags::{HAS_FLAGS, SETTINGS};
 use crate::sealed_builds::export;
 use crate::support::Sandbox;
 use crate::support::archive::Tar;
@@ -340,4 +341,30 @@ fn a_port_for_windows_gets_its_flags_and_the_kit_without_cmake_too() {
             [runtime]
         );
     }
+}
+
+/// The kit's own compiler has the flags in its entry points, which other tests prove.
+#[test]
+fn recipes_and_ports_get_the_kits_sanitizers_and_flags_with_the_machines_compiler() {
+    let sandbox = kit("cmake@4.4 ninja");
+    sandbox.settings(&format!("[settings]\n{SETTINGS}"));
+    let sandbox = install_port_with_flags(sandbox, "-DOF_THE_PORT=1", "", HAS_FLAGS);
+    let sandbox = with_conan(sandbox, "part.c");
+    sandbox.write("../part/part.c", HAS_FLAGS);
+    let by_hand = "$CFLAGS -c ../part.c && echo $ASAN_OPTIONS";
+    let recipe =
+        RECIPE_WITHOUT_CMAKE.replace("$CXX $CXXFLAGS -c ../part.cpp", &format!("cc {by_hand}"));
+    let recipe = recipe.split("        meson = ").next().unwrap();
+    sandbox.write(
+        "../part/conanfile.py",
+        recipe.replace(
+            "    settings",
+            "    exports_sources = \"part.c\"\n    settings",
+        ),
+    );
+    sandbox
+        .ok(&format!("conan export ../part --name part --version 1.0 && {CONAN_INSTALL} --build missing 2>&1 | grep -v '^!&'"))
+        .says("detect_leaks=0")
+        .says("Install finished successfully")
+        .omits("a flag is missing");
 }
