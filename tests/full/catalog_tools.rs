@@ -27,7 +27,12 @@ impl Sandbox {
 
 /// Writes the manifest of a package that has a header and a `.pc` file.
 fn write_answer(sandbox: &Sandbox) {
-    let tar = Tar::new().file("include/answer.h", "#define ANSWER 42\n").file(
+    let short =
+        |rest| format!("Name: short\nDescription: a name of one letter\nVersion: 1\n{rest}\n");
+    let tar = Tar::new()
+        .file("lib/pkgconfig/a.pc", short("Libs: -la\nRequires: b"))
+        .file("lib/pkgconfig/b.pc", short("Libs: -lb"));
+    let tar = tar.file("include/answer.h", "#define ANSWER 42\n").file(
         "lib/pkgconfig/answer.pc",
         "Name: answer\nDescription: a number\nVersion: 1\nCflags: -I${pcfiledir}/../../include\n",
     );
@@ -88,6 +93,8 @@ fn pkgconf_finds_the_kits_files_and_all_that_the_machines_pkg_config_did() {
     assert_eq!(answer("pkgconf --version"), "2.5.1\n");
     assert!(answer("pkg-config --cflags answer").contains("/the\\ störe/prefixes/answer-1-"));
     assert_eq!(answer("pkg-config --cflags --libs zlib").trim(), "-lz");
+    let flags = answer("pkg-config --libs-only-l a");
+    assert_eq!(flags.trim(), "-la -lb");
 
     sandbox.write(
         "../elsewhere/rare.pc",

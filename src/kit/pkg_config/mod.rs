@@ -109,7 +109,11 @@ fn copies(facts: &Facts, rpaths: &[PathBuf]) -> Result<BTreeMap<String, String>>
     let mut copies = BTreeMap::new();
     for (name, shortened) in requires::without_implied(&texts.collect()) {
         let original = &found[name];
-        let mut text = with_paths_for_the_kit(&shortened, original, rpaths);
+        let mut text = with_paths_for_the_kit(
+            &requires::with_last_names_closed(&shortened),
+            original,
+            rpaths,
+        );
         for (key, flags) in &first_flags[&original.prefix.name] {
             text = text.replacen(key, &format!("{key}{flags}"), 1);
         }

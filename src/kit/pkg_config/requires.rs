@@ -45,6 +45,24 @@ pub fn without_implied<'a>(files: &BTreeMap<&'a str, &'a str>) -> BTreeMap<&'a s
     shortened
 }
 
+/// pkgconf 2.5 overlooks a name of one letter at the end of a list, unless a comma follows it.
+pub fn with_last_names_closed(text: &str) -> String {
+    let closed = |line: &str| {
+        let last = line
+            .trim_end()
+            .rsplit([' ', ',', ':'])
+            .next()
+            .unwrap_or_default();
+        let is_letter = last.len() == 1 && last.starts_with(char::is_alphabetic);
+        if line.starts_with("Requires") && is_letter {
+            format!("{},\n", line.trim_end())
+        } else {
+            line.to_owned()
+        }
+    };
+    text.split_inclusive('\n').map(closed).collect()
+}
+
 /// A line with a variable, a comment or a continuation is left to pkg-config.
 fn line_of(text: &str) -> Option<&str> {
     let line = text.lines().find(|line| line.starts_with(KEY))?;
