@@ -7,6 +7,7 @@ mod artifact;
 mod builder;
 mod component_parts;
 mod digest;
+mod extras;
 mod folder_path;
 mod git_address;
 pub mod gpu;
@@ -31,6 +32,7 @@ pub use artifact::{Artifact, DigestFrom, Evidence, Format, Source, Stage, Strip}
 pub use builder::Builder;
 pub use component_parts::ComponentParts;
 pub use digest::{ArchiveDigest, Digest};
+pub use extras::is_extra;
 pub use folder_path::FolderPath;
 pub use git_address::{GitAddress, GitSource};
 pub use gpu::{GpuList, GpuTarget};

@@ -5,15 +5,13 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
 use crate::host::{pending, slashed_in};
-use crate::model::RelPath;
+use crate::model::{RelPath, is_extra};
 
 pub const LISTS: &str = "CMakeLists.txt";
 const HEADERS: [&str; 11] = [
     "h", "hh", "hpp", "hxx", "h++", "cuh", "inc", "inl", "ipp", "tcc", "tpp",
 ];
 const COMPILED: [&str; 7] = ["c", "cc", "cpp", "cxx", "c++", "cu", "hip"];
-/// Folders with these names, also in the plural, hold no part of the library itself.
-const EXTRAS: &str = "bench benches benchmark demo doc documentation example fuzz fuzzer fuzzing sample test testing unittest";
 /// Links to folders may lead to this many entries beyond those that the archive has.
 const MOST_LINKED_ENTRIES: usize = 50_000;
 
@@ -179,13 +177,6 @@ impl<'a> Sources<'a> {
             format!("in `{}`", self.dir)
         }
     }
-}
-
-/// Tells whether a folder of this name is hidden, or holds tests, examples or the like.
-pub fn is_extra(name: &str) -> bool {
-    let name = name.to_lowercase();
-    let is_known = |word: &str| name == word || name.strip_suffix('s') == Some(word);
-    name.starts_with('.') || EXTRAS.split(' ').any(is_known)
 }
 
 fn name_of(file: &RelPath) -> &str {

@@ -8,13 +8,13 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 
 use super::detect;
-use super::sources::{LISTS, Sources, has_ending, is_compiled, is_extra};
+use super::sources::{LISTS, Sources, has_ending, is_compiled};
 use crate::build::system::needs_autoreconf;
 use crate::error::Result;
 use crate::host::{files, slashed_in};
 use crate::kit::integration::foreign_install;
 use crate::model::origin::SOURCES;
-use crate::model::{Builder, Recipe, RelPath, Use, Uses};
+use crate::model::{Builder, Recipe, RelPath, Use, Uses, is_extra};
 
 /// Only this many bytes at the start of a file are read.
 const MOST_BYTES: u64 = 4 << 20;
