@@ -1,6 +1,7 @@
 //! Recognises the small files that Git LFS keeps in a repository in place of large ones.
 
 use crate::error::{Error, Result, join_first};
+use crate::model::is_extra;
 
 /// This collects the paths of the pointers among a library's files.
 #[derive(Default)]
@@ -10,11 +11,13 @@ impl LfsPointers {
     /// No larger file is a pointer.
     pub const LARGEST: u64 = 1024;
 
+    /// The data of tests and the pictures of a manual are no part of the library, so their pointers do no harm.
     pub fn look_at(&mut self, path: &[u8], content: &[u8]) {
-        if content.starts_with(b"version https://git-lfs.github.com/spec/v1")
+        let path = String::from_utf8_lossy(path);
+        if !path.split_once('/').is_some_and(|(top, _)| is_extra(top))
+            && content.starts_with(b"version https://git-lfs.github.com/spec/v1")
             && memchr::memmem::find(content, b"\noid sha256:").is_some()
         {
-            let path = String::from_utf8_lossy(path);
             self.0.push(format!("`{}`", path.escape_debug()));
         }
     }

@@ -108,7 +108,7 @@ fn pointers_of_git_lfs_are_refused_until_they_are_left_out() {
     sandbox.commit(
         "codec",
         &format!(
-            "mkdir data; {POINTER} >data/table.bin; touch database.h; link part ../part.git {part}"
+            "mkdir data tests; {POINTER} | tee tests/case.bin >data/table.bin; touch database.h; link part ../part.git {part}"
         ),
     );
     let add = "kitpin add --no-install ../repos/codec.git";
@@ -121,7 +121,7 @@ fn pointers_of_git_lfs_are_refused_until_they_are_left_out() {
     sandbox.ok(&format!("{add} --exclude data,part/logo.png"));
     assert_eq!(
         listing(&sandbox.unpacked_codec()),
-        [".gitmodules", "database.h", "part/part.h"]
+        [".gitmodules", "database.h", "part/part.h", "tests/case.bin"]
     );
 }
 
