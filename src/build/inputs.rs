@@ -228,6 +228,11 @@ impl BuildInputs {
         }
     }
 
+    /// Tells whether the sources are a folder of the user's.
+    pub(super) fn is_from_folder(&self) -> bool {
+        self.live.as_ref().is_some_and(|live| live.folder.is_some())
+    }
+
     pub fn needs(&self) -> &[Prefix] {
         &self.needs
     }

@@ -4,6 +4,7 @@ mod bad_input;
 mod build_types;
 mod builders;
 mod folders;
+mod folders_with_make;
 mod git;
 mod github;
 mod import;

@@ -26,7 +26,7 @@ use crate::model::{BuildStep, Builder};
 pub fn build(run: &mut Run, library: &LibraryContent, step: &BuildStep) -> Result<Vec<Pass>> {
     let scratch = run.site.scratch;
     let (top, dir) = (scratch.join(SOURCES), step.dir_in_sources());
-    if run.site.live.is_none() {
+    if !run.inputs.is_from_folder() {
         prepare::give_one_time(&top)?;
     }
     prepare(&library.locked, &top, &dir)?;

@@ -12,9 +12,12 @@ use crate::host::{self, files, slashed};
 use crate::report::check_interrupt;
 use crate::scan;
 
-/// Version control, editors and earlier builds leave these behind. Make would take an old object for one of its own.
+/// Version control, editors and earlier builds leave these behind.
 const LEFTOVERS: &str = ".git .hg .jj .svn .kitpin .cache .idea .vs .vscode .DS_Store *~ .*.sw? .#* #*# __pycache__ \
-    CMakeCache.txt CMakeFiles config.log config.status autom4te.cache .deps .libs *.lo *.o";
+    CMakeCache.txt CMakeFiles config.log config.status autom4te.cache .deps .libs";
+/// Below a Makefile these count only if git tracks them. Make would take what the user has built for its own work.
+const PRODUCTS: &str = "*.a *.dylib *.la *.lo *.o *.so *.so.[0-9]*";
+const MAKEFILES: [&str; 3] = ["Makefile", "GNUmakefile", "makefile"];
 /// A folder with one of these has sources, even if something was built in it.
 const BUILD_FILES: [&str; 3] = ["CMakeLists.txt", "meson.build", "configure"];
 /// Git sets these for its hooks, where they would lead to the project's repository.
@@ -25,10 +28,12 @@ const GIT_VARIABLES: [&str; 4] = [
     "GIT_WORK_TREE",
 ];
 
-static IS_LEFTOVER: LazyLock<GlobSet> = LazyLock::new(|| {
-    let globs = LEFTOVERS.split(' ').filter_map(|text| Glob::new(text).ok());
-    GlobSet::new(globs).unwrap_or_default()
-});
+static IS_LEFTOVER: LazyLock<GlobSet> = LazyLock::new(|| glob_set(LEFTOVERS));
+static IS_PRODUCT: LazyLock<GlobSet> = LazyLock::new(|| glob_set(PRODUCTS));
+
+fn glob_set(globs: &str) -> GlobSet {
+    GlobSet::new(globs.split(' ').filter_map(|text| Glob::new(text).ok())).unwrap_or_default()
+}
 
 /// This is a file by its path from the top of the sources, with its target if it is to stay a link.
 pub type Listed = (String, Option<String>);
@@ -80,12 +85,22 @@ impl Walk {
             self.ignored.extend(ignored_by_git(folder));
         }
         self.entered.push(folder.to_owned());
+        let mut tracked = None;
         for entry in entries {
             let (path, kind) = (entry.path(), entry.file_type()?);
             let Ok(own_name) = entry.file_name().into_string() else {
                 continue;
             };
             if IS_LEFTOVER.is_match(&own_name) || self.ignored.contains(&path) {
+                continue;
+            }
+            if IS_PRODUCT.is_match(&own_name)
+                && !kind.is_dir()
+                && self.is_below_makefile()
+                && !tracked
+                    .get_or_insert_with(|| listed_by_git(folder, &["--cached"]))
+                    .contains(&own_name)
+            {
                 continue;
             }
             let name = format!("{start}{own_name}");
@@ -99,6 +114,11 @@ impl Walk {
         }
         self.entered.pop();
         Ok(())
+    }
+
+    fn is_below_makefile(&self) -> bool {
+        let has_one = |folder: &PathBuf| MAKEFILES.iter().any(|name| folder.join(name).is_file());
+        self.entered.iter().any(has_one)
     }
 
     /// A link that leaves the sources would lead nowhere from a copy of them, so what it leads to takes its place.
@@ -137,13 +157,26 @@ fn is_build_folder(folder: &Path) -> bool {
 
 /// Only git knows which of the files that its rules match are tracked all the same. Without an answer, nothing is ignored.
 fn ignored_by_git(folder: &Path) -> Vec<PathBuf> {
+    let names = listed_by_git(
+        folder,
+        &["--others", "--ignored", "--exclude-standard", "--directory"],
+    );
+    // A repository that ignores the whole folder has no say in what lies inside it.
+    if names.iter().any(|name| name == "./") {
+        return Vec::new();
+    }
+    names.iter().map(|name| folder.join(name)).collect()
+}
+
+/// Returns what `git ls-files` lists with these options, which is nothing outside a repository.
+fn listed_by_git(folder: &Path, options: &[&str]) -> Vec<String> {
     if !folder.ancestors().any(|own| own.join(".git").exists()) {
         return Vec::new();
     }
     let mut git = Command::new("git");
     git.args(["-c", "core.fsmonitor=false", "--no-optional-locks"])
-        .args(["ls-files", "-z", "--others", "--ignored"])
-        .args(["--exclude-standard", "--directory"])
+        .args(["ls-files", "-z"])
+        .args(options)
         .current_dir(folder)
         .stdin(Stdio::null());
     for name in GIT_VARIABLES {
@@ -152,10 +185,5 @@ fn ignored_by_git(folder: &Path) -> Vec<PathBuf> {
     let output = git.output().ok().filter(|output| output.status.success());
     let listed = output.map(|output| output.stdout).unwrap_or_default();
     let listed = String::from_utf8_lossy(&listed);
-    let names = Vec::from_iter(listed.split_terminator('\0'));
-    // A repository that ignores the whole folder has no say in what lies inside it.
-    if names.contains(&"./") {
-        return Vec::new();
-    }
-    names.iter().map(|name| folder.join(name)).collect()
+    listed.split_terminator('\0').map(str::to_owned).collect()
 }

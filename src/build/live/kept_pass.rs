@@ -5,11 +5,10 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
-use super::snapshot::Snapshot;
+use super::snapshot::{Snapshot, Times};
 use super::{Live, content, package_digest, record, type_served_by};
 use crate::build::inputs::BuildInputs;
 use crate::build::pass::Pass;
@@ -93,7 +92,7 @@ impl KeptPass {
 
         // Without its record, a workspace that a kill has left half done is made anew.
         files::remove(&folder.join(FILE))?;
-        let mut time = SystemTime::now();
+        let mut times = Times::Now;
         match redo {
             Redo::Changes | Redo::Configure => {}
             Redo::AllSources => {
@@ -108,12 +107,11 @@ impl KeptPass {
             Redo::Everything => {
                 files::remove(&folder)?;
                 changed = state.sources.differences(&none);
-                // With one time for all, Make finds that no generated file among them has to be made again.
-                time -= Duration::from_secs(2);
+                times = Times::OfSources;
             }
         }
         fs_err::create_dir_all(seal::home_in(&folder))?;
-        state.sources.copy(&changed, [scratch, &folder], time)?;
+        state.sources.copy(&changed, [scratch, &folder], times)?;
         if let Some(old) = old.filter(|_| redo != Redo::Everything) {
             state.ndebug = old.ndebug;
             if !old.is_running {

@@ -11,11 +11,11 @@ mod snapshot;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 pub use self::kept_pass::KeptPass;
 pub use self::real_names::{RealNames, name_real_headers};
 pub use self::snapshot::Snapshot;
+use self::snapshot::Times;
 use super::pass::Pass;
 use crate::error::Result;
 use crate::host::files;
@@ -52,7 +52,7 @@ pub fn snapshot_of(folder: &Path, scratch: &Path, store: &Path) -> Result<Snapsh
 /// Copies all that the snapshot has of `folder` to `to`.
 pub fn copy_folder(mut snapshot: Snapshot, folder: &Path, to: &Path) -> Result<()> {
     let names = snapshot.differences(&Snapshot::default());
-    snapshot.copy(&names, [folder, to], SystemTime::now())
+    snapshot.copy(&names, [folder, to], Times::OfSources)
 }
 
 /// Returns the part of a live build's key that edits change: the content of its folder, and the same key of each live need.
@@ -119,7 +119,7 @@ impl Live {
         }
         fs_err::create_dir_all(&top)?;
         let changed = snapshot.differences(&copied);
-        snapshot.copy(&changed, [folder, &top], SystemTime::now())?;
+        snapshot.copy(&changed, [folder, &top], Times::OfSources)?;
         record::write(&record, &snapshot)?;
         (self.sources, self.snapshot) = (vec![top], Some(snapshot));
         Ok(())

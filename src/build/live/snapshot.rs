@@ -31,6 +31,15 @@ enum Content {
     Link(String),
 }
 
+/// Says which times the copies of files get.
+#[derive(Clone, Copy)]
+pub(super) enum Times {
+    /// Make then finds the same generated files out of date as it would in the user's folder.
+    OfSources,
+    /// The copies are then newer than all that was built from the ones that they replace.
+    Now,
+}
+
 impl Snapshot {
     /// Reads those of the listed files in `top` that may have changed since `earlier`.
     pub(super) fn take(top: &Path, listed: Vec<Listed>, earlier: &Self) -> Result<Self> {
@@ -77,18 +86,20 @@ impl Snapshot {
         names.filter(differs).cloned().collect()
     }
 
-    /// Makes the named files in `to` what they are in `from`, and gives them this time. If one has changed again since the
+    /// Makes the named files in `to` what they are in `from`, with the times that `times` says. If one has changed again since the
     /// snapshot was taken, the snapshot then describes the copy.
     pub(super) fn copy(
         &mut self,
         names: &BTreeSet<String>,
         [from, to]: [&Path; 2],
-        time: SystemTime,
+        times: Times,
     ) -> Result<()> {
+        let mut replaced = BTreeMap::new();
         // A new file may take the place of a folder, or the other way round, so all removals come first.
         for name in names {
             let copy = to.join(name);
-            if copy.symlink_metadata().is_ok() {
+            if let Ok(old) = copy.symlink_metadata() {
+                replaced.insert(name, old.modified()?);
                 files::remove(&copy)?;
             }
             for folder in copy.ancestors().skip(1).take_while(|own| *own != to) {
@@ -101,6 +112,18 @@ impl Snapshot {
             check_interrupt()?;
             let Some(state) = self.0.get_mut(name) else {
                 continue;
+            };
+            let now = SystemTime::now();
+            let own = from
+                .join(name)
+                .metadata()
+                .and_then(|found| found.modified());
+            let time = match (times, own) {
+                // An edit that has put an older time back is an edit all the same.
+                (Times::OfSources, Ok(own)) if replaced.get(name).is_none_or(|old| own > *old) => {
+                    own.min(now)
+                }
+                _ => now,
             };
             let copied = state.copy(&from.join(name), &to.join(name), time);
             copied.context(|| format!("cannot copy `{name}` for a build"))?;

@@ -14,6 +14,14 @@ pub const COMPILERS: [(&str, &str); 2] = [("CC", "cc"), ("CXX", "c++")];
 /// Makefiles know the prefix by one of these names.
 const PREFIX_VARIABLES: [&str; 2] = ["PREFIX", "prefix"];
 const OF_THE_KIT: [&str; 4] = ["CC", "CXX", "PREFIX", "prefix"];
+const USUAL_FOLDERS: [&str; 6] = [
+    "bin",
+    "include",
+    "lib",
+    "lib/pkgconfig",
+    "share",
+    "share/man",
+];
 /// Make's built-in rules read these variables, so a Makefile need not name them.
 const BUILT_IN_VARIABLES: [&str; 9] = [
     "AR",
@@ -52,7 +60,17 @@ pub fn run(job: &mut Job) -> Result<()> {
         }
         variables.push(format!("{name}={value}"));
     }
-    build_and_install(job, &variables)
+    // Many Makefiles count on these folders, which `/usr/local` has.
+    let usual_folders = USUAL_FOLDERS.map(|name| job.install_folder().join(name));
+    for folder in &usual_folders {
+        fs_err::create_dir_all(folder)?;
+    }
+    build_and_install(job, &variables)?;
+    for folder in usual_folders.iter().rev() {
+        // Only an empty one goes.
+        let _ = std::fs::remove_dir(folder);
+    }
+    Ok(())
 }
 
 /// `variables` go on Make's command line, where they outweigh the Makefile's own.

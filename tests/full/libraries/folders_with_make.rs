@@ -1,0 +1,50 @@
+//! Folders that Make or autotools build, in which the user has built too.
+
+use crate::sealed_builds::workshop;
+use crate::support::Sandbox;
+
+const INSTALL: &str = "install:\n\tcp libbase.a $(PREFIX)/lib\n";
+
+/// Installs the kit, and returns what the library's function gives.
+#[track_caller]
+fn value(sandbox: &Sandbox) -> String {
+    sandbox.write(
+        "main.c",
+        "#include <stdio.h>\nint base(void);\nint main(void) { printf(\"%d\", base()); }\n",
+    );
+    sandbox
+        .ok("kitpin install --yes && kitpin run -- cc main.c -lbase && ./a.out")
+        .stdout
+}
+
+fn project(makefile: &str) -> Sandbox {
+    let sandbox = workshop();
+    sandbox.write(
+        "kitpin.toml",
+        "[packages]\nbase.path = 'base'\n[settings]\nbuild-types = ['Release']\n",
+    );
+    sandbox.write("base/Makefile", format!("{makefile}\n{INSTALL}"));
+    sandbox
+}
+
+#[test]
+fn what_the_users_own_make_has_left_does_not_stand_for_the_sources() {
+    let rules =
+        "libbase.a: old.o blob.o\n\tar r $@ $^\nold.o: value.h\nvalue.h: value.in\n\tcp $< $@";
+    let sandbox = project(rules);
+    let code = |more| {
+        format!(
+            "#include \"value.h\"\nextern int blob;\nint base(void) {{ return VALUE + blob + {more}; }}"
+        )
+    };
+    sandbox.write("base/old.c", code(10));
+    sandbox.write("base/value.in", "#define VALUE 1\n");
+    sandbox.ok("cd base && echo 'int blob = 100;' | cc -c -xc - -o blob.o && git init -q && git add blob.o && make");
+
+    sandbox.ok("cd base && rm old.c && sed -i s/old/new/g Makefile && touch -d yesterday value.h");
+    sandbox.write("base/new.c", code(20));
+    sandbox.write("base/value.in", "#define VALUE 2\n");
+    assert_eq!(value(&sandbox), "122");
+    sandbox.ok("echo '#define VALUE 3' >base/value.in && touch -d 2001-01-01 base/value.in");
+    assert_eq!(value(&sandbox), "123");
+}
