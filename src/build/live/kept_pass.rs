@@ -171,7 +171,7 @@ impl State {
             !uses_make || paths.any(|item| item.file_name() == ".deps")
         };
         let mut redo = Redo::Changes;
-        let mut has_edited_header = false;
+        let (mut has_edited_header, mut edited_sources) = (false, Vec::new());
         for name in changed.iter().filter(|name| !has_ending(name, DOCUMENTS)) {
             let is_edited = self.sources.has(name) && old.sources.has(name);
             if is_edited && has_ending(name, HEADERS) {
@@ -180,9 +180,12 @@ impl State {
                 redo = redo.max(afresh);
             } else if !is_edited || !has_ending(name, COMPILED) {
                 redo = redo.max(if uses_make { afresh } else { Redo::Configure });
+            } else {
+                edited_sources.push(files::name_of(name.as_ref()));
             }
         }
-        if has_edited_header && !knows_headers() || uses_make && self.needs != old.needs {
+        let is_included = || has_edited_header || self.includes_any(&edited_sources, workspace);
+        if !knows_headers() && is_included() || uses_make && self.needs != old.needs {
             redo = redo.max(Redo::AllSources);
         }
         // Make takes an object that a kill has cut short for a whole one.
@@ -195,6 +198,21 @@ impl State {
             redo = redo.max(afresh);
         }
         redo
+    }
+
+    /// Tells whether a source or header includes a file of one of these names, as in a unity build.
+    fn includes_any(&self, names: &[String], workspace: &Path) -> bool {
+        let names_one =
+            |line: &str| line.contains("include") && names.iter().any(|name| line.contains(name));
+        let includes = |file: &String| {
+            let bytes = fs_err::read(workspace.join(file)).unwrap_or_default();
+            String::from_utf8_lossy(&bytes).lines().any(names_one)
+        };
+        let mut code = self
+            .sources
+            .names()
+            .filter(|name| has_ending(name, COMPILED) || has_ending(name, HEADERS));
+        !names.is_empty() && code.any(includes)
     }
 }
 

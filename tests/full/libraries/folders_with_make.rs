@@ -48,3 +48,16 @@ fn what_the_users_own_make_has_left_does_not_stand_for_the_sources() {
     sandbox.ok("echo '#define VALUE 3' >base/value.in && touch -d 2001-01-01 base/value.in");
     assert_eq!(value(&sandbox), "123");
 }
+
+#[test]
+fn an_edit_of_a_source_that_another_includes_is_built() {
+    let sandbox = project("libbase.a: all.o\n\tar r $@ $^");
+    sandbox.write("base/all.c", "#include \"part.c\"\n");
+    for number in ["1", "2"] {
+        sandbox.write(
+            "base/part.c",
+            format!("int base(void) {{ return {number}; }}\n"),
+        );
+        assert_eq!(value(&sandbox), number);
+    }
+}
