@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use super::detect;
 use super::sources::{LISTS, Sources, has_ending, is_compiled};
-use crate::build::system::needs_autoreconf;
+use crate::build::system::{has_outdated_files, needs_autoreconf};
 use crate::error::Result;
 use crate::host::{files, slashed_in};
 use crate::kit::integration::foreign_install;
@@ -66,7 +66,13 @@ pub fn read_uses(recipe: &Recipe, folder: &Path) -> Result<Uses> {
             .retain(|used| !matches!(used, Use::Make | Use::PkgConfig));
     }
     found.0.extend(Use::tools_of(builder));
-    if builder == Builder::Autotools && needs_autoreconf(&step.dir.under(folder), &library.patch) {
+    let own = step.dir.under(folder);
+    // The lock must not depend on the times that the files of a `path` have in one checkout.
+    let is_edited = || match &library.path {
+        Some(_) => own.join("configure.ac").is_file(),
+        None => recipe.artifact.is_empty() && has_outdated_files(&own),
+    };
+    if builder == Builder::Autotools && (needs_autoreconf(&own, &library.patch) || is_edited()) {
         found.0.insert(Use::Autoreconf);
     }
     Ok(found.0)

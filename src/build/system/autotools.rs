@@ -47,7 +47,9 @@ pub fn run(job: &mut Job) -> Result<()> {
     arguments.extend(options.iter().map(|(name, value)| argument(name, value)));
     job.configure_once(&arguments, |job| {
         let library = job.run.inputs.recipe.library.as_ref();
-        if needs_autoreconf(&sources, library.map_or(&[], |own| &own.locked.patch)) {
+        if needs_autoreconf(&sources, library.map_or(&[], |own| &own.locked.patch))
+            || job.run.inputs.is_from_folder() && has_outdated_files(&sources)
+        {
             let mut autoreconf = job.command_in_sources(&job.run.inputs.program(Role::Autoreconf)?);
             autoreconf.args(["--force", "--install"]);
             job.execute(autoreconf)?;
@@ -70,6 +72,19 @@ pub fn needs_autoreconf(sources: &Path, patches: &[Patch]) -> bool {
         || has("Makefile.am") && !has("Makefile.in")
         || changes(&["configure.ac", "configure.in", ".m4"]) && !changes(&[SCRIPT])
         || changes(&["Makefile.am"]) && !changes(&["Makefile.in"])
+}
+
+/// Tells whether `configure.ac` or a `Makefile.am` in a user's folder has been edited after what is made from it.
+pub fn has_outdated_files(sources: &Path) -> bool {
+    let time = |path: &Path| path.metadata().and_then(|found| found.modified()).ok();
+    files::walk(sources).any(|item| {
+        let made = match &*files::name_of(item.path()) {
+            "configure.ac" | "configure.in" => item.path().with_file_name(SCRIPT),
+            "Makefile.am" => item.path().with_extension("in"),
+            _ => return false,
+        };
+        time(&made).is_some_and(|made| time(item.path()) > Some(made))
+    })
 }
 
 fn configure(job: &mut Job, arguments: &[String]) -> Result<()> {

@@ -7,7 +7,7 @@ mod make;
 mod meson;
 mod options;
 
-pub use self::autotools::needs_autoreconf;
+pub use self::autotools::{has_outdated_files, needs_autoreconf};
 use self::job::Job;
 use super::ndebug::pin_ndebug;
 use super::pass::Pass;

@@ -61,3 +61,28 @@ fn an_edit_of_a_source_that_another_includes_is_built() {
         assert_eq!(value(&sandbox), number);
     }
 }
+
+#[test]
+fn an_edit_of_what_configure_is_made_from_is_built() {
+    let sandbox = project("");
+    let made = format!(
+        "#!/bin/sh\nprintf 'PREFIX=%s\\nlibbase.a: a.o\\n\\tar r $@ $^\\n{INSTALL}' \"${{1#*=}}\" >Makefile\nmkdir -p \"${{1#*=}}/lib\"\n"
+    );
+    sandbox.write("base/configure.ac", "");
+    sandbox.write("base/configure", made);
+    sandbox.write(
+        "base/a.c",
+        "#ifndef VALUE\n#define VALUE 1\n#endif\nint base(void) { return VALUE; }\n",
+    );
+    sandbox.ok("touch -d yesterday base/configure.ac && touch -d '1 hour ago' base/configure");
+    assert_eq!(value(&sandbox), "1");
+
+    sandbox.write(
+        "base/Makefile.in",
+        format!(
+            "PREFIX = @prefix@\nCPPFLAGS = -DVALUE=@VALUE@\nlibbase.a: a.o\n\tar r $@ $^\n{INSTALL}"
+        ),
+    );
+    sandbox.write("base/configure.ac", "AC_INIT(base, 1)\nAC_SUBST(VALUE, 2)\nmkdir -p $prefix/lib\nAC_CONFIG_FILES(Makefile)\nAC_OUTPUT\n");
+    assert_eq!(value(&sandbox), "2");
+}
