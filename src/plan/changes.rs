@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::lock::{Lock, LockedKit};
 use super::request::DEFAULT_KIT;
 use crate::error::join;
-use crate::model::{Name, Platform, Recipe, Settings};
+use crate::model::{Name, Platform, Recipe, Role, Settings};
 
 /// A side is one kit of the old or the new lock.
 #[derive(Clone, Copy)]
@@ -77,6 +77,14 @@ impl<'a> Side<'a> {
         recipes
     }
 
+    /// Tells whether the package is a build tool, and a library has yet to be read for the tools that it needs.
+    fn may_ask_for(self, package: &Name) -> bool {
+        Role::BUILD_TOOLS
+            .iter()
+            .any(|role| role.usual_package() == package)
+            && self.lock.recipes.values().any(Recipe::has_unread_sources)
+    }
+
     fn hosts_beyond(self, other: Self) -> impl Iterator<Item = &'a Platform> {
         self.kit
             .hosts
@@ -93,6 +101,7 @@ fn of_package(package: &Name, was: Side, is: Side) -> Option<String> {
     let has_other_request = was.kit.packages.get(package) != is.kit.packages.get(package);
     match (before.values().next(), after.values().next()) {
         (None, Some(added)) => Some(format!("+ {added}")),
+        (Some(_), None) if is.may_ask_for(package) && !has_other_request => None,
         (Some(dropped), None) => Some(format!("- {dropped}")),
         (Some(old), Some(new)) if old.version != new.version => {
             Some(format!("~ {old} -> {}", new.version))

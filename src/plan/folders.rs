@@ -23,11 +23,13 @@ impl Plan {
                 recipe.artifact.clear();
                 library.patch.clear();
                 library.commit = None;
+                // Until the locked sources have been read, the kit lacks the tools that they will bring.
+                let tools = library.uses.is_some().then_some(&folder.tools);
                 let uses = library
                     .uses
                     .get_or_insert_with(|| Use::assumed(library.builder));
                 uses.extend(Use::assumed(Some(Builder::Headers)));
-                uses.extend(&folder.tools);
+                uses.extend(tools.into_iter().flatten());
             }
         }
         let request = KitRequest {

@@ -86,3 +86,25 @@ fn an_edit_of_what_configure_is_made_from_is_built() {
     sandbox.write("base/configure.ac", "AC_INIT(base, 1)\nAC_SUBST(VALUE, 2)\nmkdir -p $prefix/lib\nAC_CONFIG_FILES(Makefile)\nAC_OUTPUT\n");
     assert_eq!(value(&sandbox), "2");
 }
+
+#[test]
+fn the_line_of_a_library_that_is_being_developed_can_change() {
+    let sandbox = workshop();
+    let files = [
+        ("meson.build", "project('base')\ninstall_data('a.c')"),
+        ("a.c", ""),
+    ];
+    let url = sandbox.library("base", &files);
+    for (name, text) in files {
+        sandbox.write(format!("../copy/{name}"), text);
+    }
+    sandbox.write(
+        "kitpin.toml",
+        format!("[packages]\nbase.url = '{url}'\n[settings]\nbuild-types = ['Release']\n"),
+    );
+    sandbox.ok("kitpin lock && kitpin develop base ../copy");
+    sandbox
+        .ok("kitpin add base -D datadir=data")
+        .omits("- meson");
+    assert!(sandbox.prefix("base").join("data/base/a.c").exists());
+}
