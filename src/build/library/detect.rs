@@ -32,9 +32,7 @@ pub fn builder(sources: &Sources, stated: Option<Builder>) -> Result<Builder> {
         // CMake gives the best package, and knows every target of a kit.
         None if has(Builder::Cmake) => return Ok(Builder::Cmake),
         // Beside headers alone, a build system serves only their tests.
-        None if sources.are_only_headers()
-            && (present.is_empty() || !sources.generate_headers()) =>
-        {
+        None if sources.are_only_headers() && (present.is_empty() || !sources.need_building()) => {
             return Ok(Builder::Headers);
         }
         // The Makefile beside a `configure` script is that script's own.

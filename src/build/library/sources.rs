@@ -12,6 +12,7 @@ const HEADERS: [&str; 11] = [
     "h", "hh", "hpp", "hxx", "h++", "cuh", "inc", "inl", "ipp", "tcc", "tpp",
 ];
 const COMPILED: [&str; 7] = ["c", "cc", "cpp", "cxx", "c++", "cu", "hip"];
+const OTHER_LANGUAGES: [&str; 8] = ["asm", "f", "f90", "l", "m", "mm", "s", "y"];
 /// Links to folders may lead to this many entries beyond those that the archive has.
 const MOST_LINKED_ENTRIES: usize = 50_000;
 
@@ -93,14 +94,16 @@ impl<'a> Sources<'a> {
         !self.headers().is_empty()
     }
 
-    /// Tells whether a build system has a header to fill in, which a copy would leave out.
-    pub fn generate_headers(&self) -> bool {
+    /// Tells whether a build system has a header to fill in, or a source in another language, which a copy would leave out.
+    pub fn need_building(&self) -> bool {
         let meson = fs_err::read(self.folder().join("meson.build")).unwrap_or_default();
         let is_template = |file: &RelPath| {
             file.strip_suffix(".in")
                 .is_some_and(|made| has_ending(made, &HEADERS))
         };
-        self.own_files().iter().any(is_template)
+        self.own_files()
+            .iter()
+            .any(|file| is_template(file) || has_ending(file, &OTHER_LANGUAGES))
             || String::from_utf8_lossy(&meson).contains("configure_file(")
     }
 

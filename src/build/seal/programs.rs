@@ -114,6 +114,8 @@ pub fn link_programs(
         ("cpp", "[ $# -gt 0 ] || set -- -\nexec cc -E -x c \"$@\""),
         ("c89", "exec cc -std=c89 \"$@\""),
         ("c99", "exec cc -std=c99 \"$@\""),
+        // An install may end by telling the machine's loader of the library, which a prefix has no need of.
+        ("ldconfig", "exit 0"),
         ("cc1", OTHER_GCC),
         ("cc1plus", OTHER_GCC),
     ] {

@@ -11,6 +11,7 @@ use super::options::{self, as_switch};
 use crate::build::direct_calls::flags_of;
 use crate::error::Result;
 use crate::host::files;
+use crate::host::pending::Pending;
 use crate::model::{Patch, Role};
 
 const SCRIPT: &str = "configure";
@@ -57,7 +58,7 @@ pub fn run(job: &mut Job) -> Result<()> {
         configure(job, &arguments)
     })?;
     // Manuals in Info format would take a program that no build has.
-    make::build_and_install(job, &["MAKEINFO=true".into()])
+    make::build_and_install(job, &[], &["MAKEINFO=true".into()])
 }
 
 /// Tells whether the sources lack `configure` or what comes with it, or a patch changes what it and the Makefiles are made from but not themselves.
@@ -89,15 +90,14 @@ pub fn has_outdated_files(sources: &Path) -> bool {
 
 fn configure(job: &mut Job, arguments: &[String]) -> Result<()> {
     let script = job.source_folder().join(SCRIPT);
-    let relative = Path::new(".").join(SCRIPT);
-    // A zip file may have lost the script's run bit.
-    let mut command = if files::may_run(&script) {
-        job.command_in_sources(&relative)
-    } else {
-        let mut shell = job.command_in_sources("/bin/sh".as_ref());
-        shell.arg(relative);
-        shell
-    };
+    // A zip file may have lost the script's run bit, and only a shell starts a script that lacks a `#!` line.
+    if !files::may_run(&script) {
+        Pending::new(&script, &fs_err::read(&script)?)?
+            .runnable()?
+            .commit()?;
+    }
+    let mut command = job.command_in_sources("/bin/sh".as_ref());
+    command.args(["-c", "exec ./configure \"$@\"", SCRIPT]);
     if memmem::find(&files::read_start(&script, 4096)?, BY_AUTOCONF).is_some() {
         // Without these variables, the script would choose `-g -O2` for both build types.
         let flags = flags_of(job.workspace.pass.build_type(job.run.inputs))[0];

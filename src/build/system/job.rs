@@ -119,11 +119,13 @@ impl Job<'_, '_> {
 }
 
 pub fn installs_nothing(builder: Builder) -> Error {
-    Error::new("it installs nothing")
-        .cause(match builder {
-            Builder::Cmake => "its CMake files have no `install()`, or none with these options",
-            Builder::Meson => "none of its targets says `install: true`, or none with these options",
-            _ => "`make install` has put no file into the prefix",
-        })
-        .hint("if it has an option to install, set that in `options`; for a library of headers alone, write `header-only = true`")
+    let error = Error::new("it installs nothing");
+    let error = match builder {
+        Builder::Cmake => error.cause("its CMake files have no `install()`, or none with these options"),
+        Builder::Meson => error.cause("none of its targets says `install: true`, or none with these options"),
+        _ => error
+            .cause("its Makefile has no `install` target, or one that puts no file into the prefix")
+            .hint("add that target with one of its `patches`, or write a short CMake file for it and name that under `cmakelists`"),
+    };
+    error.hint("if it has an option to install, set that in `options`; for a library of headers alone, write `header-only = true`")
 }

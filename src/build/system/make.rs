@@ -14,6 +14,8 @@ pub const COMPILERS: [(&str, &str); 2] = [("CC", "cc"), ("CXX", "c++")];
 /// Makefiles know the prefix by one of these names.
 const PREFIX_VARIABLES: [&str; 2] = ["PREFIX", "prefix"];
 const OF_THE_KIT: [&str; 4] = ["CC", "CXX", "PREFIX", "prefix"];
+/// This option names the targets to build in place of the first one. Make's variable for that has the same name.
+const DEFAULT_GOAL: &str = ".DEFAULT_GOAL";
 const USUAL_FOLDERS: [&str; 6] = [
     "bin",
     "include",
@@ -44,7 +46,13 @@ pub fn run(job: &mut Job) -> Result<()> {
     let prefix = job.workspace.spelled(&job.install_folder());
     let mut variables = Vec::from(PREFIX_VARIABLES.map(|name| format!("{name}={prefix}")));
     let words = words_in_makefiles(job)?;
+    let mut goals = Vec::new();
     for (name, value) in options::of(job, &OF_THE_KIT)? {
+        // As a variable, it would reach the Makefiles of subfolders too.
+        if name == DEFAULT_GOAL {
+            goals.extend(value.split_whitespace().map(str::to_owned));
+            continue;
+        }
         // To `ifdef`, `OFF` would mean on, and to a test for `1` or `yes`, `ON` would mean off.
         if as_switch(&value).is_some() && !words.contains("ON") && !words.contains("OFF") {
             return Err(Error::new(format!("its option `{name}` is true or false, which Make does not have"))
@@ -65,7 +73,12 @@ pub fn run(job: &mut Job) -> Result<()> {
     for folder in &usual_folders {
         fs_err::create_dir_all(folder)?;
     }
-    build_and_install(job, &variables)?;
+    build_and_install(job, &goals, &variables).map_err(|error| {
+        if error.kind() != Kind::Failure || !job.run.log.last_output().is_ok_and(|output| output.contains("cannot stat")) {
+            return error;
+        }
+        error.hint(format!("if a plain `make` does not build the library, name the target that does, as with `-D {DEFAULT_GOAL}=all`"))
+    })?;
     for folder in usual_folders.iter().rev() {
         // Only an empty one goes.
         let _ = std::fs::remove_dir(folder);
@@ -74,10 +87,10 @@ pub fn run(job: &mut Job) -> Result<()> {
 }
 
 /// `variables` go on Make's command line, where they outweigh the Makefile's own.
-pub fn build_and_install(job: &mut Job, variables: &[String]) -> Result<()> {
+pub fn build_and_install(job: &mut Job, goals: &[String], variables: &[String]) -> Result<()> {
     let mut make = command(job)?;
     let cores = job.run.site.cores.reserve();
-    make.arg(cores.make_flag()).args(variables);
+    make.arg(cores.make_flag()).args(goals).args(variables);
     job.execute(make)?;
     drop(cores);
 

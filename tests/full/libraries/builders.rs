@@ -348,3 +348,39 @@ fn the_summary_names_the_tools_that_the_sources_asked_for() {
         .says("+ pkgconf")
         .omits("+ cmake");
 }
+
+#[test]
+fn makefiles_and_scripts_work_as_people_write_them() {
+    let sandbox = workshop();
+    let makefile = "help:\nall: a.o b.o\n\tar r liblow.a $^\ninstall:\n\tcp liblow.a $(PREFIX)/lib && ldconfig\n";
+    let text = "#include <string>\nextern \"C\" int length(const char *text) { return std::string(text).size(); }";
+    let low = sandbox.library(
+        "low",
+        &[("Makefile", makefile), ("a.S", ""), ("b.cpp", text)],
+    );
+    let assembly = "all: a.o\n\tar r libonly.a $^\ninstall:\n\tcp libonly.a $(PREFIX)/lib\n";
+    let only = sandbox.library("only", &[("Makefile", assembly), ("a.S", ""), ("a.h", "")]);
+    let configure = "#!/bin/bash\nwords=(\"$@\")\nto=${words[0]#*=}\nmkdir -p $to/lib/pkgconfig
+        for name in A B; do echo \"#define $name 10\" >$to/$name.h; done
+        printf 'Name: n\\nDescription: d\\nVersion: 1\\nCflags: %s\\n' \"-include $to/A.h -include $to/B.h\" >$to/lib/pkgconfig/forced.pc
+        echo install: >Makefile";
+    let forced = sandbox.library("forced", &[("configure", configure), ("a.c", "")]);
+    sandbox.packages(&format!(
+        "low.url = '{low}'\nonly.url = '{only}'\nforced.url = '{forced}'\n[settings]\nbuild-types = ['Release']"
+    ));
+    sandbox
+        .refused("kitpin install --yes")
+        .says("`-D .DEFAULT_GOAL=all`");
+    sandbox.ok("kitpin install --yes low -D .DEFAULT_GOAL=all");
+    assert!(sandbox.prefix("only").join("lib/libonly.a").exists());
+    let uses = "find_package(low REQUIRED)\nfind_package(forced REQUIRED)\ntarget_link_libraries(app low::low forced::forced)";
+    assert_eq!(
+        sandbox.value_of(
+            "length(\"abc\") + A + B",
+            "int length(const char *);",
+            uses,
+            ""
+        ),
+        "23"
+    );
+}

@@ -10,7 +10,7 @@ use crate::build::rpath::folder_for_pass;
 use crate::error::Result;
 use crate::host::{files, pending, slashed};
 use crate::model::Name;
-use crate::toolchain::quote::cmake_word;
+use crate::toolchain::quote::{cmake_word, posix_word};
 
 const CONFIG: &str = include_str!("../../../../toolchains/library/config.cmake");
 const CONFIG_VERSION: &str = include_str!("../../../../toolchains/library/config-version.cmake");
@@ -21,6 +21,23 @@ const LIBRARY_FILES: [(&str, &str); 5] = [
     ("lib", ".a"),
     ("lib", ".dylib"),
     ("lib", ".so"),
+];
+
+/// The value of each of these flags is the next word.
+const WITH_VALUE: [&str; 13] = [
+    "-D",
+    "-U",
+    "-Xclang",
+    "-Xlinker",
+    "-Xpreprocessor",
+    "-framework",
+    "-idirafter",
+    "-imacros",
+    "-include",
+    "-iquote",
+    "-mllvm",
+    "-u",
+    "-z",
 ];
 
 /// This is what a program needs in order to use one or more modules.
@@ -95,6 +112,11 @@ impl Usage {
                     usage.includes.push(slashed(&folder))
                 }
                 Some(_) => {}
+                // CMake would drop the second of two such flags, and keep its value.
+                None if WITH_VALUE.contains(&&**flag) => {
+                    let value = posix_word(cflags.next().map_or("", String::as_str));
+                    usage.options.push(format!("SHELL:{flag} {value}"));
+                }
                 None => usage.options.push(flag.clone()),
             }
         }
@@ -115,7 +137,7 @@ impl Usage {
                 .and_then(|name| find_library(name, &folders));
             usage.links.push(match file {
                 Some(file) => slashed(&files::without_dots(&file)),
-                None if flag == "-framework" => {
+                None if WITH_VALUE.contains(&&**flag) => {
                     format!("{flag} {}", flags.next().map_or("", String::as_str))
                 }
                 None => flag.clone(),

@@ -1,7 +1,7 @@
 //! Writes a pkg-config file for a library that installs no description of itself.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::pc_file;
 use crate::build::inputs::{BuildInputs, LibraryContent};
@@ -15,6 +15,10 @@ use crate::model::{Name, Os, Role};
 const PARTS_OF_THE_C_LIBRARY: [&str; 3] = ["-lm", "-ldl", "-lpthread"];
 /// Every object with HIP kernels calls this function of the runtime.
 const REGISTERS_KERNELS: &[u8] = b"__hipRegisterFatBinary";
+
+/// The names in the C++ library start in these ways. A program in C does not link that by itself.
+const OF_THE_CXX_LIBRARY: [&[u8]; 5] =
+    [b"_ZSt", b"_ZNSt", b"_Znwm", b"__cxa_", b"__gxx_personality"];
 
 pub fn write(
     inputs: &BuildInputs,
@@ -52,16 +56,16 @@ pub fn write(
         .needs()
         .iter()
         .find(|need| need.roles.contains(&Role::Hip));
-    for archive in &archives {
-        if let Some(rocm) = hip
-            && !files::find_all(fs_err::File::open(archive)?.file(), REGISTERS_KERNELS)?.is_empty()
-        {
-            libs.extend([
-                format!("-L{}/lib", slashed(&rocm.path)),
-                "-lamdhip64".into(),
-            ]);
-            break;
-        }
+    if let Some(rocm) = hip
+        && any_holds(&archives, &[REGISTERS_KERNELS])?
+    {
+        libs.extend([
+            format!("-L{}/lib", slashed(&rocm.path)),
+            "-lamdhip64".into(),
+        ]);
+    }
+    if inputs.abi.target.os == Os::Linux && any_holds(&archives, &OF_THE_CXX_LIBRARY)? {
+        libs.push("-lstdc++".into());
     }
     if !archives.is_empty() && inputs.abi.target.os == Os::Linux {
         libs.extend(PARTS_OF_THE_C_LIBRARY.map(String::from));
@@ -80,6 +84,18 @@ pub fn write(
         &installed.join(format!("lib/pkgconfig/{name}.pc")),
         text.as_bytes(),
     )
+}
+
+fn any_holds(archives: &[PathBuf], names: &[&[u8]]) -> Result<bool> {
+    for archive in archives {
+        let file = fs_err::File::open(archive)?.into_file();
+        for name in names {
+            if !files::find_all(&file, name)?.is_empty() {
+                return Ok(true);
+            }
+        }
+    }
+    Ok(false)
 }
 
 /// Returns the flags that compile with all headers of a prefix, and those that link all its libraries.
