@@ -10,8 +10,9 @@ use super::paths::{Findings, Paths};
 use super::run::Run;
 use super::site::BuildSite;
 use super::{build_types, library, system};
-use crate::error::{Error, Result, join, join_with};
-use crate::host::{pending, slashed_in};
+use crate::error::{Error, Kind, Result, join, join_with};
+use crate::fetch::git::submodules_in;
+use crate::host::{files, pending, slashed_in};
 use crate::kit::FOUND_PACKAGES_FILE;
 use crate::model::origin::SOURCES;
 use crate::model::{Builder, Layout, RelPath};
@@ -34,7 +35,38 @@ pub struct Built {
 /// `layout` is the recipe's.
 pub fn build(site: &BuildSite, inputs: &BuildInputs, layout: &Layout) -> Result<Built> {
     let mut run = Run::new(site, inputs)?;
-    build_in(&mut run, layout).map_err(|error| run.log.failed(error))
+    build_in(&mut run, layout).map_err(|error| run.log.failed(with_hints_for_folder(error, inputs)))
+}
+
+/// A folder has no patches, and a clone may lack its submodules.
+fn with_hints_for_folder(mut error: Error, inputs: &BuildInputs) -> Error {
+    let folder = inputs.live.as_ref().and_then(|live| live.folder.as_ref());
+    let Some(folder) = folder.filter(|_| error.kind() == Kind::Failure) else {
+        return error;
+    };
+    let listed = fs_err::read_to_string(folder.join(".gitmodules")).unwrap_or_default();
+    let mut empty = Vec::from_iter(submodules_in(&listed).into_keys());
+    empty.retain(|path| files::children(&path.under(folder)).is_ok_and(|all| all.is_empty()));
+    let shown = folder.display();
+    if !empty.is_empty() {
+        let names = join(empty.iter().map(|path| format!("`{path}`")));
+        error = error
+            .cause(format!("these submodules are empty: {names}"))
+            .hint(format!(
+                "run `git submodule update --init --recursive` in `{shown}`"
+            ));
+    }
+    if error
+        .details()
+        .hints
+        .iter()
+        .any(|hint| hint.contains("`patches`"))
+    {
+        error = error.hint(format!(
+            "in place of a patch, edit the sources in `{shown}`"
+        ));
+    }
+    error
 }
 
 fn build_in(run: &mut Run, layout: &Layout) -> Result<Built> {

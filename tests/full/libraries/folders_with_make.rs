@@ -108,3 +108,18 @@ fn the_line_of_a_library_that_is_being_developed_can_change() {
         .omits("- meson");
     assert!(sandbox.prefix("base").join("data/base/a.c").exists());
 }
+
+#[test]
+fn a_failure_names_the_submodules_that_a_clone_lacks() {
+    let sandbox = project("libbase.a: a.o");
+    sandbox.write("base/a.c", "#include \"part/part.h\"\n");
+    sandbox.write(
+        "base/.gitmodules",
+        "[submodule \"part\"]\npath = part\nurl = ../part.git\n",
+    );
+    sandbox.ok("mkdir base/part");
+    sandbox
+        .refused("kitpin install --yes")
+        .says("these submodules are empty: `part`")
+        .says("git submodule update --init");
+}
