@@ -268,6 +268,8 @@ impl FromStr for Address {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
+        // npm's users put a `#` ahead of the revision.
+        let text = &text.replacen(".git#", ".git@", 1);
         let path = text.strip_prefix(GITHUB).unwrap_or(text);
         let (repository, rev) = match path.split_once('@') {
             Some((repository, rev)) => (repository, Some(rev)),
@@ -387,6 +389,7 @@ mod tests {
             ),
             ("work:team/codec", "work:team/codec", "HEAD"),
             ("work:codec.git@v1", "work:codec.git", "v1"),
+            ("work:codec.git#v1", "work:codec.git", "v1"),
             (
                 "ssh://git@h.test:22/codec@v1",
                 "ssh://git@h.test:22/codec",
