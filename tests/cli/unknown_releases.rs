@@ -195,7 +195,9 @@ fn update_and_list_look_upstream_only_when_asked_to() {
         publish_list(&vendor, repository, &[]);
     }
     let listed = sandbox.ok("kitpin list --upstream --json").json();
-    assert_eq!(listed["packages"][1]["upstream"], json!(["4.9.1"]));
+    let mut packages = listed["packages"].as_array().unwrap().iter();
+    let cmake = packages.find(|package| package["name"] == "cmake").unwrap();
+    assert_eq!(cmake["upstream"], json!(["4.9.1"]));
     sandbox
         .ok("kitpin lock --update --upstream")
         .says("cmake 4.4.2 -> 4.9.1");
