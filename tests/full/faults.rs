@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use crate::matrix;
 use crate::support::archive::{self, Tar};
 use crate::support::{CHECKOUT, Sandbox, snapshot};
 
@@ -65,9 +66,11 @@ fn sweep(sandbox: &Sandbox, arguments: &str) {
         sandbox.ok("kitpin verify");
     }
 
+    // Every call gets one of the faults, which take turns. With `--all` it gets each of them.
+    let step = FAULTS.len() / matrix([0], [1, 2]).len();
     let mut cases = 0;
-    for fault in FAULTS {
-        for number in 1.. {
+    for (index, fault) in FAULTS.into_iter().enumerate() {
+        for number in (1 + index % step..).step_by(step) {
             sandbox.ok(reset);
             let outcome = sandbox.sh(&format!("faults {number} {fault} kitpin {arguments}"));
             if outcome.code == NOT_REACHED {
@@ -104,7 +107,7 @@ fn sweep(sandbox: &Sandbox, arguments: &str) {
             assert!(wrong.is_empty(), "{wrong:?} after {case}");
         }
     }
-    assert!(cases >= 9, "`{arguments}` wrote next to nothing");
+    assert!(cases * step >= 9, "`{arguments}` wrote next to nothing");
     println!("`{arguments}`: {cases} cases");
 }
 
