@@ -162,6 +162,7 @@ impl Args {
         install_steps::install(session, project, edit, &options)?;
         if let Some(cache) = cache {
             let (kit, _) = session.installed_kit()?;
+            prompt::catch_interrupt();
             let pushed = push_builds(&session.installer, &kit, cache);
             summary::pushed(
                 session,

@@ -143,7 +143,7 @@ fn current_folder() -> Result<PathBuf> {
 }
 
 fn location(text: &str, base: &Path, what: &str) -> Result<Location> {
-    match text.parse().context(|| format!("cannot use the {what}"))? {
+    match Location::of_storage(text).context(|| format!("cannot use the {what}"))? {
         Location::Path(folder) => Ok(Location::Path(base.join(folder))),
         web => Ok(web),
     }

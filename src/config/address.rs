@@ -57,6 +57,19 @@ impl Address {
         &self.url
     }
 
+    /// Tells whether this is an `s3://` address, which only a mirror or a build cache can have.
+    pub fn is_in_bucket(&self) -> bool {
+        self.url.scheme() == "s3"
+    }
+
+    /// Returns the bucket's name and the object's key, of an `s3://` address.
+    pub fn bucket_and_key(&self) -> (String, String) {
+        let path = self.url.path();
+        let key = percent_encoding::percent_decode_str(path.strip_prefix('/').unwrap_or(path));
+        let bucket = self.url.host_str().unwrap_or_default();
+        (bucket.to_owned(), key.decode_utf8_lossy().into_owned())
+    }
+
     /// The address that a `[rewrite]` rule has made of this one, by putting the last `kept` bytes of this one behind its own.
     pub(super) fn rewritten_to(&self, url: Url, kept: usize) -> Self {
         let public = self
@@ -154,6 +167,25 @@ impl Location {
         Ok(location)
     }
 
+    /// For a mirror or a build cache, which may be a bucket too. No other address can, so that no project's file can make
+    /// kitpin sign a request with the user's keys.
+    pub fn of_storage(text: &str) -> Result<Self> {
+        match text.trim().trim_matches(['"', '\'']).split_once(':') {
+            Some((scheme, rest)) if scheme.eq_ignore_ascii_case("s3") => {
+                bucket_address(rest).map(Self::Web)
+            }
+            _ => text.parse(),
+        }
+    }
+
+    /// Returns the address, if this place is in a bucket.
+    pub fn in_bucket(&self) -> Option<&Address> {
+        match self {
+            Self::Web(address) if address.is_in_bucket() => Some(address),
+            _ => None,
+        }
+    }
+
     /// A place below this one. A query, such as a bucket's signature, stays on.
     pub fn join(&self, path: &str) -> Self {
         match self {
@@ -215,9 +247,48 @@ impl FromStr for Location {
                 .to_file_path()
                 .map(Self::Path)
                 .map_err(|()| unusable("it names no path on this machine".into())),
+            "s3" => Err(unusable(
+                "only the mirror and the build cache can be an `s3://` bucket".into(),
+            )),
             other => Err(unusable(format!("kitpin does not speak `{other}`"))),
         }
     }
+}
+
+/// Parses what follows `s3:`. As with AWS's tools, the prefix is taken letter by letter. The keys are elsewhere, so the
+/// whole address is public.
+fn bucket_address(text: &str) -> Result<Address> {
+    let unusable = |why: &str| {
+        Error::new("an `s3://` address cannot be used").cause(why).hint(
+            "write `s3://BUCKET/PREFIX`; the server goes into `AWS_ENDPOINT_URL`, the region into `AWS_REGION`, and \
+             the keys into `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`",
+        )
+    };
+    let text = text
+        .strip_prefix("//")
+        .unwrap_or_default()
+        .trim_end_matches('/');
+    let (bucket, prefix) = text.split_once('/').unwrap_or((text, ""));
+    if bucket.contains([':', '@']) || text.contains('?') {
+        return Err(unusable("it has a login, a port or a query"));
+    }
+    let is_name = bucket.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && bucket
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "-._".contains(c));
+    let url = Url::parse(&format!("s3://{bucket}"))
+        .ok()
+        .filter(|_| is_name);
+    let mut url = url.ok_or_else(|| unusable("it does not start with the name of a bucket"))?;
+    if prefix.split('/').any(|folder| matches!(folder, "." | "..")) || prefix.starts_with('/') {
+        return Err(unusable(
+            "its prefix starts with `/`, or has `.` or `..` as a folder",
+        ));
+    }
+    if let Ok(mut folders) = url.path_segments_mut() {
+        folders.extend(prefix.split_terminator('/'));
+    }
+    Ok(Address { url, hidden: None })
 }
 
 fn looks_like_a_server(text: &str) -> bool {

@@ -22,7 +22,9 @@ const SCHEMA: u32 = 1;
 pub struct Config {
     #[serde(rename = "schema")]
     _schema: u32,
+    #[serde(deserialize_with = "storage")]
     pub mirror: Option<Location>,
+    #[serde(deserialize_with = "storage")]
     pub build_cache: Option<Location>,
     pub shared_stores: List<PathBuf>,
     pub ca_files: List<PathBuf>,
@@ -112,6 +114,11 @@ impl Config {
         }
         Ok(config)
     }
+}
+
+fn storage<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Option<Location>, D::Error> {
+    let place = Location::of_storage(&String::deserialize(from)?);
+    place.map(Some).map_err(serde::de::Error::custom)
 }
 
 /// The file holds secrets, so its errors give line and column but quote no value.

@@ -38,6 +38,15 @@ pub struct Absence {
     pub may_be_refusal: bool,
 }
 
+impl Absence {
+    pub(super) fn of(place: &Location, failure: &Failure) -> Self {
+        Self {
+            words: format!("{place}: {failure}"),
+            may_be_refusal: failure.may_be_refusal(),
+        }
+    }
+}
+
 impl Fetcher {
     /// The store keeps a copy, for when the server cannot be asked.
     pub fn document(&self, place: &Location, expected: Expected) -> Result<Answer<File>> {
@@ -103,6 +112,9 @@ impl Fetcher {
         places.flatten().find_map(|place| match &place {
             Location::Path(path) => FileInfo::of_file(path).size,
             Location::Web(_) if context.offline => None,
+            Location::Web(address) if address.is_in_bucket() => {
+                context.s3.head_object(address).ok()?.size
+            }
             Location::Web(address) => context.http.describe(address).ok()?.size,
         })
     }
@@ -112,10 +124,7 @@ impl Context {
     fn answer<T>(&self, place: &Location, outcome: Result<T, Failure>) -> Result<Answer<T>> {
         match outcome {
             Ok(value) => Ok(Ok(value)),
-            Err(failure) if failure.means_absent() => Ok(Err(Absence {
-                words: format!("{place}: {failure}"),
-                may_be_refusal: matches!(failure, Failure::Status(StatusCode::FORBIDDEN, _)),
-            })),
+            Err(failure) if failure.means_absent() => Ok(Err(Absence::of(place, &failure))),
             Err(failure) => Err(self.cannot_ask(place, failure)),
         }
     }

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use reqwest::StatusCode;
 
+use super::s3::Refusal;
 use super::{Context, debian};
 use crate::config::{Address, Config};
 use crate::error::{Error, Result};
@@ -12,6 +13,9 @@ use crate::report::size;
 
 pub const IF_PRIVATE_ON_GITHUB: &str = "a private repository needs a token that may read its contents: put it under \
     `[tokens]` in `config.toml` as \"github.com\" = \"TOKEN\", or into netrc";
+
+const REFRESH_MIRROR: &str =
+    "check the mirror's address, or refresh it with `kitpin bundle DIR` on a connected machine";
 
 #[derive(Debug, thiserror::Error)]
 pub enum Failure {
@@ -26,6 +30,8 @@ pub enum Failure {
     NoNugetFeed,
     #[error("HTTP {}{}", .0, .1.map_or(String::new(), |wait| format!("; the server asks to wait {} s", wait.as_secs())))]
     Status(StatusCode, Option<Duration>),
+    #[error("{0}")]
+    Bucket(Box<Refusal>),
     #[error("cannot connect: {0}")]
     Unreachable(String),
     #[error("the TLS certificate is not trusted: {0}")]
@@ -61,6 +67,9 @@ pub enum Failure {
 impl Failure {
     /// A bucket answers 403 for a file that it lacks.
     pub fn means_absent(&self) -> bool {
+        if let Self::Bucket(refusal) = self {
+            return refusal.means_absent();
+        }
         matches!(
             self,
             Self::NoFile
@@ -69,6 +78,14 @@ impl Failure {
                     _
                 )
         )
+    }
+
+    /// Tells whether a file that counts as absent may be there, and forbidden.
+    pub fn may_be_refusal(&self) -> bool {
+        match self {
+            Self::Bucket(refusal) => refusal.may_be_forbidden(),
+            _ => matches!(self, Self::Status(StatusCode::FORBIDDEN, _)),
+        }
     }
 
     /// Repository managers answer 400, 401 or 405 for a path that is not of their layout.
@@ -83,6 +100,7 @@ impl Failure {
             Self::Status(status, _) => {
                 status.is_server_error() || matches!(status.as_u16(), 408 | 429)
             }
+            Self::Bucket(refusal) => refusal.is_transient(),
             _ => matches!(self, Self::Cut(_) | Self::Stalled(_) | Self::Unreachable(_)),
         }
     }
@@ -92,6 +110,7 @@ impl Failure {
         let config = Config::path(context.store.root()).display().to_string();
         Some(match self {
             Self::Offline => "drop `--offline`, or name a folder that has the file with `--mirror`".into(),
+            Self::Bucket(refusal) => return refusal.hint.clone(),
             Self::NoNugetFeed => format!("add your NuGet feed to `{config}`:\n  [registries]\n  nuget = \"https://FEED/v3/index.json\""),
             Self::CaAsServerCertificate(_) => {
                 "the server's certificate is self-signed and marked as a CA, as from a plain `openssl req -x509`; make \
@@ -146,11 +165,14 @@ impl FailedAttempts {
                 None if artifact.digest_from.is_some() && matches!(failure, Failure::WrongDigest { .. }) => {
                     changed_upstream(artifact)
                 }
-                None if mirror => "check the mirror's address, or refresh it with `kitpin bundle DIR` on a connected machine".into(),
+                None if mirror => REFRESH_MIRROR.into(),
                 None if artifact.digest_from.is_some() => changed_upstream(artifact),
                 None => "check the manifest's source and digest, or name a mirror that has the file with `--mirror`".into(),
             };
             error = error.hint(hint);
+        }
+        if all_absent && mirror {
+            error = error.hint(REFRESH_MIRROR);
         }
         if all_absent
             && !mirror

@@ -146,6 +146,17 @@ impl Http {
         Ok(FileInfo::in_response(&response))
     }
 
+    /// Starts a request that has no credentials yet.
+    pub fn plain_request(&self, method: &Method, url: &Url) -> Result<RequestBuilder> {
+        let request = self.client(url)?.request(method.clone(), url.clone());
+        Ok(request.header(header::ACCEPT_ENCODING, "identity"))
+    }
+
+    /// Returns the response whatever its status, and follows no redirect.
+    pub fn send_once(&self, request: RequestBuilder) -> Result<Response, Failure> {
+        request.send().map_err(|error| self.classify(error))
+    }
+
     /// Follows redirects itself, so that each hop gets only its own credentials.
     fn ask(
         &self,
@@ -158,14 +169,8 @@ impl Http {
         for hop in 0..=MOST_REDIRECTS {
             let mut bare = url.clone();
             let _ = (bare.set_username(""), bare.set_password(None));
-            let request = self
-                .client(&url)?
-                .request(method.clone(), bare)
-                .header(header::ACCEPT_ENCODING, "identity");
-            let response = self
-                .authorise(complete(request)?, address.reveal(), &url)?
-                .send()
-                .map_err(|error| self.classify(error))?;
+            let request = complete(self.plain_request(method, &bare)?)?;
+            let response = self.send_once(self.authorise(request, address.reveal(), &url)?)?;
             let status = response.status();
             // Any other redirect of an upload leads to a page, such as a login, and not to its new place.
             let is_followed = *method != Method::PUT || matches!(status.as_u16(), 307 | 308);
@@ -403,7 +408,7 @@ pub fn header_text(response: &Response, name: header::HeaderName) -> Option<&str
 }
 
 /// `Retry-After` holds seconds or a date.
-fn retry_after(response: &Response) -> Option<Duration> {
+pub fn retry_after(response: &Response) -> Option<Duration> {
     let text = header_text(response, header::RETRY_AFTER)?.trim();
     let until_date = || {
         httpdate::parse_http_date(text)

@@ -10,6 +10,7 @@ mod nuget;
 mod paced;
 mod ranges;
 mod retry;
+mod s3;
 mod sources;
 mod spool;
 mod transfer;
@@ -20,17 +21,21 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
+use reqwest::blocking::Response;
+
 pub use blob_store::copy_atomically;
 pub use document::{Absence, Answer, Expected};
 pub use failure::IF_PRIVATE_ON_GITHUB;
 pub use http::FileInfo;
+pub use s3::describe_bucket;
 pub use sources::upstream_address;
 pub use spool::Spool;
 
 use self::failure::{FailedAttempts, Failure};
 use self::http::Http;
+use self::s3::S3;
 use self::transfer::Chunking;
-use crate::config::{Config, Location};
+use crate::config::{Address, Config, Location};
 use crate::error::{Error, Kind, Result, if_found};
 use crate::host::files::SharedFile;
 use crate::model::{Artifact, Digest, DigestFrom, Source};
@@ -51,6 +56,7 @@ struct Context {
     config: Config,
     offline: bool,
     http: Http,
+    s3: S3,
     report: Reporter,
     stopped: AtomicBool,
     started: SystemTime,
@@ -58,11 +64,13 @@ struct Context {
 
 impl Fetcher {
     pub fn new(store: &Store, config: &Config, offline: bool, report: &Reporter) -> Result<Self> {
+        let http = Http::new(config)?;
         let context = Context {
             store: store.clone(),
             config: config.clone(),
             offline,
-            http: Http::new(config)?,
+            s3: S3::new(&http),
+            http,
             report: report.clone(),
             stopped: AtomicBool::new(false),
             started: SystemTime::now(),
@@ -205,6 +213,15 @@ impl Context {
         }
     }
 
+    /// Asks a web server or a bucket for a file, or for a range of it.
+    fn request_file(&self, address: &Address, range: Option<&str>) -> Result<Response, Failure> {
+        if address.is_in_bucket() {
+            self.s3.get_object(address, range)
+        } else {
+            self.http.get(address, range)
+        }
+    }
+
     fn open(&self, place: &Location) -> Result<Box<dyn Read>, Failure> {
         match place {
             Location::Path(path) => match if_found(std::fs::File::open(path)) {
@@ -213,7 +230,7 @@ impl Context {
                 Err(error) => Err(Failure::Other(error.to_string())),
             },
             Location::Web(_) if self.offline => Err(Failure::Offline),
-            Location::Web(address) => Ok(Box::new(self.http.get(address, None)?)),
+            Location::Web(address) => Ok(Box::new(self.request_file(address, None)?)),
         }
     }
 

@@ -181,7 +181,7 @@ impl Transfer {
             start if to_the_end => Some(format!("bytes={start}-")),
             start => Some(format!("bytes={start}-{}", claim.range.end - 1)),
         };
-        self.context.http.get(&self.address, range.as_deref())
+        self.context.request_file(&self.address, range.as_deref())
     }
 
     fn receive_chunk(

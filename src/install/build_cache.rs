@@ -67,7 +67,7 @@ pub(super) fn key_to_share(store: &Store, inputs: &BuildInputs) -> Result<Option
 pub fn cache_to_fill(installer: &Installer) -> Result<&Cache> {
     let Some(cache) = &installer.build_cache else {
         return Err(Error::new("`--push` needs a build cache, and none is set")
-            .hint("name a folder or a server in `KITPIN_BUILD_CACHE`, or as `build-cache` in `config.toml`"));
+            .hint("name a folder, a server or an `s3://` bucket in `KITPIN_BUILD_CACHE`, or as `build-cache` in `config.toml`"));
     };
     if is_out_of_reach(installer, cache) {
         return Err(

@@ -1,4 +1,4 @@
-//! Implements a team's build cache: source builds by key, in a folder or on a server with GET and PUT.
+//! Implements a team's build cache: source builds by key, in a folder, in a bucket, or on a server with GET and PUT.
 
 mod entry;
 mod key;
@@ -12,7 +12,7 @@ pub use key::shared_key;
 use super::inputs::BuildInputs;
 use crate::config::Location;
 use crate::error::{Context, Error, Kind, Result};
-use crate::fetch::Fetcher;
+use crate::fetch::{Absence, Fetcher};
 use crate::model::{Digest, Name};
 use crate::report::Report;
 use crate::store::{self, PrefixId, Receipt, ReceiptEntry, Staging, Store};
@@ -22,6 +22,8 @@ pub struct Cache {
     pub place: Location,
     /// It is then not asked again.
     is_down: AtomicBool,
+    /// The user has been told that the bucket may be refusing what seems to be missing.
+    has_noted_refusal: AtomicBool,
 }
 
 /// This build has been unpacked, and is ready to be published.
@@ -42,6 +44,7 @@ impl Cache {
         Self {
             place,
             is_down: AtomicBool::new(false),
+            has_noted_refusal: AtomicBool::new(false),
         }
     }
 
@@ -110,10 +113,10 @@ impl Cache {
                 "there is no folder `{}`",
                 folder.display()
             ))),
-            _ => access
-                .fetcher
-                .take(place, file)
-                .map(|source| source.is_some()),
+            _ => access.fetcher.take(place, file).map(|answer| {
+                let noted = answer.inspect_err(|absence| self.note_refusal(absence, access.report));
+                noted.is_ok()
+            }),
         };
         outcome.or_else(|error| {
             if self.is_down.swap(true, Ordering::Relaxed) && error.kind() == Kind::Failure {
@@ -122,6 +125,20 @@ impl Cache {
             let words = "the build cache cannot be read, so kitpin builds without it";
             warn(error, words, access.report).map(|()| false)
         })
+    }
+
+    /// Without this note, someone who lacks keys for the bucket would build everything and never learn why.
+    fn note_refusal(&self, absence: &Absence, report: &dyn Report) {
+        if absence.may_be_refusal
+            && self.place.in_bucket().is_some()
+            && !self.has_noted_refusal.swap(true, Ordering::Relaxed)
+        {
+            report.note(&format!(
+                "{}; if the build cache should have it, check `AWS_ACCESS_KEY_ID` or `AWS_PROFILE`, and the rights \
+                 `s3:GetObject` and `s3:ListBucket`",
+                absence.words
+            ));
+        }
     }
 
     /// Uploads the prefix at `path`, if the cache lacks it or has it damaged. The result tells whether it did.
@@ -173,9 +190,8 @@ impl Cache {
 fn check_entry(place: &Location, id: &PrefixId, key: Digest, access: &Access) -> Result<()> {
     let scratch = access.store.stage(id)?;
     let file = scratch.path().join(file_name(&id.name, key));
-    let Some(source) = access.fetcher.take(place, &file)? else {
-        return Err(Error::new(format!("there is no {place}")));
-    };
+    let answer = access.fetcher.take(place, &file)?;
+    let source = answer.map_err(|absence| Error::new(absence.words))?;
     let tree = Tree::new(&scratch.path().join("files"), "", false)?;
     entry::unpack(&file, key, tree)
         .context(|| format!("what {source} serves is not this build"))?;
