@@ -108,7 +108,7 @@ pub enum Command {
     /// Check this machine and the kit, and say how to fix what is wrong
     #[command(after_help = "Example:\n  kitpin doctor")]
     Doctor,
-    /// Write the project's archives as a mirror folder
+    /// Write the project's archives as a mirror, into a folder or a bucket
     #[command(after_help = "Example:\n  kitpin bundle ../mirror --all-hosts")]
     Bundle(bundle::Args),
     /// Remove the prefixes and archives that no project or installed program uses

@@ -1,10 +1,11 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::flags::parse;
 use super::output::print_json;
 use super::session::Session;
 use super::{json, prompt};
-use crate::error::{Result, join};
+use crate::config::Location;
+use crate::error::{Error, Result, join};
 use crate::install::{Hosts, bundle, bundle_builds};
 use crate::kit::Shell;
 use crate::model::{Name, Platform};
@@ -12,6 +13,7 @@ use crate::report::{count, size};
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// A folder, or `s3://BUCKET/PREFIX`
     #[arg(value_name = "DIR")]
     folder: PathBuf,
     /// Bundle for these hosts. The default is this one
@@ -39,6 +41,7 @@ pub fn run(session: &Session, args: Args) -> Result<()> {
     };
     let (installer, project) = (&session.installer, session.project()?);
     let lock = installer.current_lock(&project)?;
+    let mirror = destination(&args.folder)?;
     prompt::catch_interrupt();
     let bundled = bundle(
         installer,
@@ -46,24 +49,22 @@ pub fn run(session: &Session, args: Args) -> Result<()> {
         session.global.kit.as_ref(),
         hosts,
         &args.accept_license,
-        &args.folder,
+        &mirror,
     )?;
 
     let folder = Shell::word(&args.folder.to_string_lossy());
     let (mut also, mut flags) = (String::new(), format!("--mirror {folder}"));
+    if mirror.in_bucket().is_none() {
+        flags.insert_str(0, "--offline ");
+    }
     if args.built {
-        let builds = bundle_builds(
-            installer,
-            &project,
-            session.global.kit.as_ref(),
-            &args.folder,
-        )?;
+        let builds = bundle_builds(installer, &project, session.global.kit.as_ref(), &mirror)?;
         also = format!(", and {}", count(builds.len(), "build"));
         flags += &format!(" --build-cache {folder}");
     }
 
     session.console.status(format_args!(
-        "Bundled {} ({}) for {}{also}\nNext, on the other machine: kitpin install --locked --offline {flags}",
+        "Bundled {} ({}) for {}{also}\nNext, on the other machine: kitpin install --locked {flags}",
         count(bundled.artifacts.len(), "archive"),
         size(bundled.artifacts.iter().map(|(_, bytes)| bytes).sum()),
         join(&bundled.hosts),
@@ -72,4 +73,17 @@ pub fn run(session: &Session, args: Args) -> Result<()> {
         print_json(&json::bundle(&bundled))?;
     }
     Ok(())
+}
+
+fn destination(typed: &Path) -> Result<Location> {
+    let Some(address) = typed.to_str().filter(|text| text.contains("://")) else {
+        return Ok(Location::Path(typed.to_owned()));
+    };
+    match Location::of_storage(address)? {
+        Location::Web(server) if !server.is_in_bucket() => {
+            Err(Error::new("`bundle` cannot write to a web server")
+                .hint("name an `s3://` bucket, or a folder that you then copy to the server"))
+        }
+        place => Ok(place),
+    }
 }

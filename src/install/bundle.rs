@@ -1,7 +1,6 @@
-//! Writes a mirror folder.
+//! Fills a mirror, which is a folder or a bucket.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 
 use super::build_cache::push_builds;
 use super::installer::Installer;
@@ -9,9 +8,9 @@ use super::licences::{accept_licences, not_accepted, open_licences};
 use super::sources::with_catalog_sources;
 use crate::build::Cache;
 use crate::config::Location;
-use crate::error::{Context, Error, Result, if_found, join};
+use crate::error::{Context, Error, Result, join};
 use crate::fetch::copy_atomically;
-use crate::model::{Artifact, Digest, Name, Platform, Recipe};
+use crate::model::{Artifact, Name, Platform, Recipe};
 use crate::plan::{Lock, LockedKit, Plan};
 use crate::project::Project;
 
@@ -27,14 +26,14 @@ pub struct Bundled {
     pub artifacts: Vec<(Artifact, u64)>,
 }
 
-/// Puts each artifact into `folder` under its digest: upstream names repeat across versions.
+/// Puts each artifact into `mirror` under its digest: upstream names repeat across versions.
 pub fn bundle(
     installer: &Installer,
     lock: &Lock,
     kit: Option<&Name>,
     hosts: Hosts,
     accepted: &[Name],
-    folder: &Path,
+    mirror: &Location,
 ) -> Result<Bundled> {
     let kits = lock.selected_kits(kit)?;
     let hosts = hosts.among(&kits)?;
@@ -56,37 +55,37 @@ pub fn bundle(
         }
     }
     let _work = installer.store.begin_work(&*installer.report)?;
-    let file_of = |artifact: &Artifact| folder.join(artifact.sha256.to_string());
-    let mut missing = Vec::new();
+    let fetcher = installer.fetcher()?;
+    let place_of = |artifact: &Artifact| mirror.join(&artifact.sha256.to_string());
+    let (mut sizes, mut missing) = (BTreeMap::new(), Vec::new());
     for (digest, artifact) in &by_digest {
-        let found = if_found(fs_err::File::open(file_of(artifact)).and_then(Digest::of_stream))?;
-        if found.is_none_or(|(found, _)| found != *digest) {
-            missing.push(artifact);
+        match fetcher.digest_at(&place_of(artifact))? {
+            Some((found, size)) if found == *digest => _ = sizes.insert(found, size),
+            _ => missing.push(artifact),
         }
     }
-    installer
-        .fetcher()?
-        .download_all(&missing, "archives", |artifact| {
-            let cached = installer.store.cached(&artifact.download_key());
-            let copied = copy_atomically(&cached, &file_of(artifact), installer.store.flush);
-            copied.context(|| format!("cannot write to `{}`", folder.display()))
-        })?;
-    let mut artifacts = Vec::new();
-    for artifact in by_digest.into_values() {
-        let size = fs_err::metadata(file_of(&artifact))?.len();
-        artifacts.push((artifact, size));
-    }
+    fetcher.download_all(&missing, "archives", |artifact| {
+        let cached = installer.store.cached(&artifact.download_key());
+        sizes.insert(artifact.download_key(), fs_err::metadata(&cached)?.len());
+        let copied = match place_of(artifact) {
+            Location::Path(file) => copy_atomically(&cached, &file, installer.store.flush),
+            object => fetcher.put(&object, &cached),
+        };
+        copied.context(|| format!("cannot write to `{mirror}`"))
+    })?;
+    // Both maps have the same digests as their keys.
+    let artifacts = by_digest.into_values().zip(sizes.into_values()).collect();
     Ok(Bundled { hosts, artifacts })
 }
 
-/// Makes `folder` a build cache too, with the source builds that these kits have installed on this host.
+/// Makes `mirror` a build cache too, with the source builds that these kits have installed on this host.
 pub fn bundle_builds(
     installer: &Installer,
     project: &Project,
     kit: Option<&Name>,
-    folder: &Path,
+    mirror: &Location,
 ) -> Result<BTreeSet<Name>> {
-    let cache = Cache::at(Location::Path(folder.to_owned()));
+    let cache = Cache::at(mirror.clone());
     let mut bundled = BTreeSet::new();
     for (name, locked) in &installer.current_lock(project)?.kits {
         let has_builds = |plan: Plan| plan.recipes.iter().any(Recipe::is_source_build);
