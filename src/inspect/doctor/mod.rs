@@ -18,6 +18,7 @@ use std::path::Path;
 pub use checks::{Check, Checks};
 
 use crate::error::{Result, join};
+use crate::fetch::describe_bucket;
 use crate::install::{Compare, Installer};
 use crate::kit::Kit;
 use crate::model::Name;
@@ -32,8 +33,20 @@ pub fn examine(installer: &Installer, start: &Path, kit: &Name) -> Checks {
         "kitpin",
         format!("{version} on {}, store `{store}`", installer.host),
     );
-    if let Some(mirror) = &installer.config.mirror {
-        checks.ok("kitpin", format!("mirror `{mirror}`"));
+    let config = &installer.config;
+    for (what, place) in [
+        ("mirror", &config.mirror),
+        ("build cache", &config.build_cache),
+    ] {
+        let Some(place) = place else { continue };
+        match describe_bucket(place) {
+            Ok(None) => checks.ok("kitpin", format!("{what} `{place}`")),
+            Ok(Some(bucket)) => checks.ok("kitpin", format!("{what} `{place}`, {bucket}")),
+            Err(error) => checks.failed(
+                "kitpin",
+                &error.context(format!("cannot use the {what} `{place}`")),
+            ),
+        }
     }
     let kit = examine_project(&mut checks, installer, start, kit).unwrap_or_else(|error| {
         checks.failed("project", &error);
