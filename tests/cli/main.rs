@@ -7,6 +7,7 @@ mod support;
 
 mod archives;
 mod authoring;
+mod bucket;
 mod build_tools;
 mod builder_version;
 mod bundled;

@@ -6,6 +6,7 @@ mod support;
 mod amd_layouts;
 mod audit;
 mod audit_headers;
+mod bucket;
 mod build_cache;
 mod catalog_tools;
 mod ccache;
@@ -36,9 +37,9 @@ mod prebuilt_headers;
 mod protobuf;
 mod protobuf_routes;
 mod proxy;
+mod relay;
 mod reproducible;
 mod routes;
-#[allow(dead_code)]
 mod s3_server;
 mod sealed_builds;
 mod setups;
