@@ -53,6 +53,8 @@ fn toolchain() -> Toolchain {
         variables: BTreeMap::new(),
         entry_points: BTreeMap::new(),
         path_maps: None,
+        host_flags: HostFlags::default(),
+        cache: None,
     }
 }
 
