@@ -2,7 +2,8 @@
 #
 # Commit this file beside kitpin.toml, and include() it before project(). `kitpin bootstrap` writes it.
 #
-# Reads: KITPIN_KIT (a named kit), KITPIN_EXECUTABLE, CMAKE_TOOLCHAIN_FILE (another file, which is then chained)
+# Reads: KITPIN_KIT (a named kit; also from the environment), KITPIN_EXECUTABLE, CMAKE_TOOLCHAIN_FILE (a kit's file
+#        chooses that kit, and any other is chained)
 
 # As a subproject, it follows the outer project's toolchain.
 if(NOT CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
@@ -13,9 +14,26 @@ find_program(KITPIN_EXECUTABLE kitpin HINTS "$ENV{HOME}/.local/bin" "$ENV{LOCALA
 if(NOT KITPIN_EXECUTABLE)
   message(FATAL_ERROR " This project gets its toolchain from kitpin. Install kitpin, or name it with -DKITPIN_EXECUTABLE=.")
 endif()
+
+# A preset names its kit's toolchain file, and so does a build folder that has been configured. Both go before the
+# environment, which may be another one by the time that a build configures the folder again.
+set(_kitpin_kit "${KITPIN_KIT}")
+string(STRIP "$ENV{KITPIN_KIT}" _kitpin_variable)
+string(TOLOWER "${_kitpin_variable}" _kitpin_variable)
+file(TO_CMAKE_PATH "${CMAKE_TOOLCHAIN_FILE}" _kitpin_toolchain)
+if(_kitpin_kit STREQUAL "" AND _kitpin_toolchain MATCHES "[.]kitpin/(([^/]+)/)?toolchain[.]cmake$")
+  set(_kitpin_kit "${CMAKE_MATCH_2}")
+  if(_kitpin_kit STREQUAL "")
+    set(_kitpin_kit default)
+  endif()
+  if(NOT _kitpin_variable STREQUAL "" AND NOT _kitpin_variable STREQUAL _kitpin_kit)
+    message(WARNING " kitpin: this build folder or its preset has the kit `${_kitpin_kit}`, so KITPIN_KIT="
+      "${_kitpin_variable} does not count. Use another folder or preset for that kit.")
+  endif()
+endif()
 set(_kitpin "${KITPIN_EXECUTABLE}" -C "${CMAKE_CURRENT_LIST_DIR}")
-if(KITPIN_KIT)
-  list(APPEND _kitpin --kit "${KITPIN_KIT}")
+if(NOT _kitpin_kit STREQUAL "")
+  list(APPEND _kitpin --kit "${_kitpin_kit}")
 endif()
 
 execute_process(COMMAND ${_kitpin} install --locked --yes RESULT_VARIABLE _kitpin_result)

@@ -4,8 +4,9 @@ use super::output::print_json;
 use super::session::Session;
 use super::{json, summary};
 use crate::error::Result;
-use crate::install::KitEdit;
+use crate::install::{Edit, KitEdit};
 use crate::plan::kit_flag;
+use crate::project::Project;
 
 #[derive(clap::Args)]
 #[command(mut_arg("packages", |arg| arg.required_unless_present_any(["component", "gpu", "requirements"])))]
@@ -19,12 +20,16 @@ pub struct Args {
 
 pub fn run(session: &Session, args: Args) -> Result<()> {
     let (project, edit) = args.install.edit(session, KitEdit::Keep)?;
-    if !args.no_install {
-        return args
-            .install
-            .carry_out(session, project, &edit, Manner::Change);
+    if args.no_install {
+        return only_lock(session, project, &edit);
     }
-    let mut transaction = session.begin(project, &edit)?;
+    args.install
+        .carry_out(session, project, &edit, Manner::Change)
+}
+
+/// Saves the edit and the lock, for `--no-install`.
+pub fn only_lock(session: &Session, project: Project, edit: &Edit) -> Result<()> {
+    let mut transaction = session.begin(project, edit)?;
     transaction.save_lock()?;
     let changes = transaction.lock_changes();
     summary::lock_changes(session, &changes);

@@ -39,9 +39,10 @@ pub enum Command {
   kitpin install rocm@10.2 --profile minimal --component hipblas --gpu gfx1100
   kitpin install fmtlib/fmt@11.1.4 -D FMT_TEST=OFF
   kitpin install --locked --yes
+  kitpin install --all-kits --locked --yes
   kitpin install clang-cl@21 msvc --target x86_64-pc-windows-msvc \\
       --msvc-runtime static --accept-license msvc")]
-    Install(Box<install::Args>),
+    Install(Box<install::Command>),
     /// Add packages, components or libraries to the project, and install them
     #[command(after_help = "Examples:
   kitpin add protobuf@31.1

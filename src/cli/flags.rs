@@ -18,7 +18,7 @@ pub struct Global {
     /// Work as if started in DIR
     #[arg(short = 'C', value_name = "DIR", global = true)]
     pub directory: Option<PathBuf>,
-    /// Use this named kit of the project
+    /// Use this named kit of the project [env: KITPIN_KIT]
     #[arg(long, value_name = "NAME", global = true, value_parser = parse::<Name>)]
     pub kit: Option<Name>,
     /// Use only the cache and folders

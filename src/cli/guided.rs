@@ -10,11 +10,13 @@ use crate::authoring::import::list_in;
 use crate::error::{Result, join_with};
 use crate::install::{Edit, TargetChoice};
 use crate::kit::{Kit, Shell};
-use crate::project::Project;
 
 pub fn run(session: &Session) -> Result<()> {
-    let project = Project::find_or_new(&session.cwd)?;
-    let edit = dialogue::ask_everything(session, &project)?;
+    let project = session.project_or_new()?;
+    let edit = Edit {
+        has_proposed_versions: true,
+        ..dialogue::ask_everything(session, &project)?
+    };
     let list = list_in(&project.dir);
     say("");
     let kit = install_steps::install(session, project, &edit, &Options::default())?;

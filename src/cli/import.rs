@@ -25,7 +25,7 @@ pub struct Args {
 }
 
 pub fn run(session: &Session, args: &Args) -> Result<()> {
-    let mut project = Project::find_or_new(&session.cwd)?;
+    let mut project = session.project_or_new()?;
     let catalog = session.installer.catalog(Some(&project));
     let import = Import {
         rbuild_session: args.rbuild_session.as_deref(),

@@ -4,15 +4,25 @@ use super::flags::{BadValue, parse};
 use super::install_steps::{self, Manner, Options};
 use super::library_flags::LibraryFlags;
 use super::session::Session;
-use super::{dialogue, import, prompt, summary};
-use crate::error::{Context, Result};
+use super::{all_kits, dialogue, import, prompt, summary};
+use crate::error::{Context, Error, Kind, Result};
 use crate::host::typed_path;
 use crate::install::{Addition, Edit, KitEdit, TargetChoice, cache_to_fill, push_builds};
-use crate::kit::Overrides;
+use crate::kit::{Kit, Overrides};
 use crate::model::{Driver, List, Name, Profile, Runtime, Sanitizer};
 use crate::plan::DEFAULT_KIT;
 use crate::project::Project;
 
+#[derive(clap::Args)]
+pub struct Command {
+    #[command(flatten)]
+    args: Args,
+    /// Install every kit that the project has for this host
+    #[arg(long, conflicts_with_all = arguments_that_edit())]
+    all_kits: bool,
+}
+
+/// These are the arguments that `install` shares with `add` and `kit add`.
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Args {
@@ -80,9 +90,33 @@ pub struct Args {
     library: LibraryFlags,
 }
 
-pub fn run(session: &Session, args: &Args) -> Result<()> {
-    let (project, edit) = args.edit(session, KitEdit::Keep)?;
-    args.carry_out(session, project, &edit, Manner::Install)
+/// Lists the arguments that change a kit, and so are about a single one.
+fn arguments_that_edit() -> Vec<clap::Id> {
+    let command = <Args as clap::Args>::augment_args(clap::Command::default());
+    let others = ["accept_license", "dry_run", "locked", "push"];
+    let ids = command.get_arguments().map(clap::Arg::get_id);
+    ids.filter(|id| !others.contains(&id.as_str()))
+        .cloned()
+        .collect()
+}
+
+pub fn run(mut session: Session, Command { args, all_kits }: &Command) -> Result<()> {
+    if !all_kits {
+        let (project, edit) = args.edit(&session, KitEdit::Keep)?;
+        return args.carry_out(&session, project, &edit, Manner::Install);
+    }
+    if session.global.kit.is_some() && !session.kit_is_from_variable {
+        return Err(Error::new("`--all-kits` cannot be used with `--kit`")
+            .hint("keep one of the two")
+            .with_kind(Kind::WrongUsage));
+    }
+    session.choose_kit(Name::known(DEFAULT_KIT));
+    let edit = Edit {
+        locked: args.locked,
+        installs_all_kits: true,
+        ..Edit::default()
+    };
+    args.carry_out(&session, session.project()?, &edit, Manner::Install)
 }
 
 fn sanitizer_list(text: &str) -> Result<List<Sanitizer>, BadValue> {
@@ -125,7 +159,7 @@ impl Args {
         let project = if !adds && edit.folders.rocm_path.is_none() {
             session.project()?
         } else {
-            Project::find_or_new(&session.cwd)?
+            session.project_or_new()?
         };
         // A new kit starts with the project's packages.
         let start = match kit {
@@ -159,15 +193,22 @@ impl Args {
             .push
             .then(|| cache_to_fill(&session.installer))
             .transpose()?;
-        install_steps::install(session, project, edit, &options)?;
-        if let Some(cache) = cache {
-            let (kit, _) = session.installed_kit()?;
-            prompt::catch_interrupt();
-            let pushed = push_builds(&session.installer, &kit, cache);
-            summary::pushed(
-                session,
-                &pushed.context(|| "the kit is installed, but not all is in the build cache")?,
-            );
+        let push = |kit: &Kit| {
+            if let Some(cache) = cache {
+                prompt::catch_interrupt();
+                let pushed = push_builds(&session.installer, kit, cache);
+                summary::pushed(
+                    session,
+                    &pushed
+                        .context(|| "the kit is installed, but not all is in the build cache")?,
+                );
+            }
+            Ok(())
+        };
+        if edit.installs_all_kits {
+            all_kits::install(session, project, edit, &options, &push)?;
+        } else {
+            push(&install_steps::install(session, project, edit, &options)?)?;
         }
         Ok(())
     }

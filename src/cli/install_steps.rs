@@ -12,7 +12,7 @@ use crate::error::{Error, Result, join};
 use crate::host;
 use crate::inspect::status::{corrections, stale_build_folders};
 use crate::install::{
-    Edit, InstallPlan, Installed, Transaction, Workload, accept_licences, not_accepted,
+    Cost, Edit, InstallPlan, Installed, Transaction, Workload, accept_licences, not_accepted,
     open_licences,
 };
 use crate::kit::integration::msvc;
@@ -42,95 +42,160 @@ pub enum Manner {
 
 /// Returns the installed kit, or in a dry run the planned one.
 pub fn install(session: &Session, project: Project, edit: &Edit, options: &Options) -> Result<Kit> {
-    let is_new_kit = session.kit != *DEFAULT_KIT && !project.has_named_kit(&session.kit);
-    let mut transaction = session.begin(project, edit)?;
-    transaction.lock.check_names(&edit.update)?;
-    let mut plan = transaction.plan()?;
-    let kit = &plan.kit;
-    let is_change = options.manner == Manner::Change;
-    let agrees = session.global.yes
-        || is_change && !prompt::has_terminal()
-        || options.manner == Manner::Develop
-        || plan.only_follows_edits();
-    if is_change && !options.dry_run {
-        summary::lock_changes(session, &transaction.lock_changes());
+    let name = &session.kit;
+    let is_new_kit = *name != *DEFAULT_KIT && !project.has_named_kit(name);
+    let mut planned = Planned::new(session, name, project, edit)?;
+    if options.manner == Manner::Change && !options.dry_run {
+        summary::lock_changes(session, &planned.transaction.lock_changes());
     }
-    preview::name_working_copies(session, kit, edit.locked && edit.develop.is_none());
-    for warning in kit.plan.warnings() {
-        session.console.warn(&warning);
+    planned.warn(session, edit, options)?;
+    let cost = preview_and_ask(session, std::slice::from_ref(&planned), edit, options)?;
+    let kit = if options.dry_run {
+        let changes = planned.transaction.lock_changes();
+        summary::dry_run(session, planned.plan.has_additions(), &changes);
+        planned.plan.kit.clone()
+    } else {
+        if is_new_kit {
+            let request = planned.transaction.project.kit_request(name);
+            let packages = if request.inherits_packages {
+                ""
+            } else {
+                ", and inherits none of the project's packages"
+            };
+            session.console.note(&format!(
+                "the kit `{name}` is new{packages}; `kitpin kit remove {name}` takes it out again"
+            ));
+        }
+        planned.carry_out(session)?
+    };
+    if session.global.json {
+        print_json(&planned.json(session, &kit, &cost)?)?;
     }
-    for correction in corrections(&session.installer, &transaction.project, &kit.plan) {
-        let program = program_for(session, &transaction.project);
-        session
-            .console
-            .warn(&correction_in_words(&correction, &program));
-    }
-    match msvc::check_present(&kit.plan, kit.local.sysroot.as_ref()) {
-        Err(error) if options.dry_run => session.console.warn(&error.on_one_line()),
-        outcome => outcome?,
+    Ok(kit)
+}
+
+/// The install of one kit, worked out but not begun.
+pub struct Planned<'a> {
+    pub transaction: Transaction<'a>,
+    pub plan: InstallPlan,
+}
+
+impl<'a> Planned<'a> {
+    pub fn new(
+        session: &'a Session,
+        kit: &'a Name,
+        project: Project,
+        edit: &'a Edit,
+    ) -> Result<Self> {
+        let transaction = Transaction::begin(&session.installer, project, kit, edit)?;
+        transaction.lock.check_names(&edit.update)?;
+        let plan = transaction.plan()?;
+        Ok(Self { transaction, plan })
     }
 
-    let recipes = plan.additions().map(|(member, _)| &member.recipe);
+    /// Says what is amiss with the kit, and fails if it cannot be installed on this machine.
+    pub fn warn(&self, session: &Session, edit: &Edit, options: &Options) -> Result<()> {
+        let (kit, project) = (&self.plan.kit, &self.transaction.project);
+        preview::name_working_copies(session, kit, edit.locked && edit.develop.is_none());
+        for warning in kit.plan.warnings() {
+            session.console.warn(&warning);
+        }
+        for correction in corrections(&session.installer, project, &kit.plan) {
+            let program = program_for(session, project);
+            session
+                .console
+                .warn(&correction_in_words(&correction, &program));
+        }
+        match msvc::check_present(&kit.plan, kit.local.sysroot.as_ref()) {
+            Err(error) if options.dry_run => session.console.warn(&error.on_one_line()),
+            outcome => outcome?,
+        }
+        Ok(())
+    }
+
+    pub fn cost(&self, session: &Session) -> Cost {
+        let Transaction { project, lock, .. } = &self.transaction;
+        Workload::new(
+            &session.installer,
+            project,
+            self.plan.additions(),
+            Some(lock),
+        )
+        .cost()
+    }
+
+    /// Installs the kit and prints the summary. The plan then says what was done.
+    pub fn carry_out(&mut self, session: &Session) -> Result<Kit> {
+        let installed = carry_out(session, &mut self.transaction, &self.plan)?;
+        if let Some(revised) = installed.revised_plan {
+            self.plan = revised;
+        }
+        Ok(installed.kit)
+    }
+
+    pub fn json(&self, session: &Session, kit: &Kit, cost: &Cost) -> Result<serde_json::Value> {
+        json::install(&session.installer, &self.transaction, &self.plan, kit, cost)
+    }
+}
+
+/// Shows one preview for these kits of a project, in which a package that they share counts once. Unless this is a dry
+/// run, it then gets the user's consent.
+pub fn preview_and_ask(
+    session: &Session,
+    all: &[Planned],
+    edit: &Edit,
+    options: &Options,
+) -> Result<Cost> {
+    let Some(Transaction { project, lock, .. }) = all.first().map(|own| &own.transaction) else {
+        return Ok(Cost::default());
+    };
+    let plans = Vec::from_iter(all.iter().map(|own| &own.plan));
+    let kits = Vec::from_iter(plans.iter().map(|plan| &plan.kit));
+    let additions = InstallPlan::joint_additions(&plans);
+    let agrees = session.global.yes
+        || options.manner == Manner::Change && !prompt::has_terminal()
+        || options.manner == Manner::Develop
+        || plans.iter().all(|plan| plan.only_follows_edits());
+
+    let recipes = additions.iter().map(|(_, member, _)| &member.recipe);
     let licences = open_licences(&session.installer.store, recipes)?;
-    check_licence_names(kit, &licences, &options.accept_license)?;
-    let lock = Some(&transaction.lock);
-    let workload = Workload::new(
-        &session.installer,
-        &transaction.project,
-        plan.additions(),
-        lock,
-    );
+    check_licence_names(&kits, &licences, &options.accept_license)?;
+    let work = additions
+        .iter()
+        .map(|&(_, member, action)| (member, action));
+    let workload = Workload::new(&session.installer, project, work, Some(lock));
     let cost = if options.dry_run {
         workload.cost()
     } else {
         workload.cost_to_start()?
     };
-    if plan.has_additions() {
+    if !additions.is_empty() {
         let tense = match (options.dry_run, agrees) {
             (true, _) => Tense::Would,
             (false, true) => Tense::Doing,
             (false, false) => Tense::Asking,
         };
-        preview::disclose(session, kit)?;
-        preview::name_outdated_builds(session, transaction.project.lock.as_ref(), &plan);
-        if edit.profile.is_none() {
-            let catalog = session.installer.catalog(Some(&transaction.project));
-            preview::name_savings(session, &catalog, &plan)?;
+        preview::disclose(session, &kits)?;
+        for plan in &plans {
+            preview::name_outdated_builds(session, project.lock.as_ref(), plan);
+            if edit.profile.is_none() {
+                let catalog = session.installer.catalog(Some(project));
+                preview::name_savings(session, &catalog, plan)?;
+            }
         }
-        preview::show(session, &plan, &cost, &licences, tense);
+        preview::show(session, &plans, &cost, &licences, tense);
     }
     match cost.check_space(session.store()) {
         Err(error) if options.dry_run => session.console.warn(&error.on_one_line()),
         outcome => outcome?,
     }
-    let kit = if options.dry_run {
-        summary::dry_run(session, &plan, &transaction.lock_changes());
-        kit.clone()
-    } else {
-        if plan.has_additions() {
+    if !options.dry_run {
+        if !additions.is_empty() {
             consent(agrees, &licences, &options.accept_license)?;
         }
         accept_licences(&session.installer.store, &licences, &options.accept_license)?;
-        if is_new_kit {
-            let name = &session.kit;
-            session.console.note(&format!(
-                "the kit `{name}` is new; `kitpin kit remove {name}` takes it out again"
-            ));
-        }
-        let installed = carry_out(session, &mut transaction, &plan)?;
-        plan = installed.revised_plan.unwrap_or(plan);
-        installed.kit
-    };
-    if session.global.json {
-        print_json(&json::install(
-            &session.installer,
-            &transaction,
-            &plan,
-            &kit,
-            &cost,
-        )?)?;
     }
-    Ok(kit)
+    Ok(cost)
 }
 
 fn carry_out(
@@ -152,7 +217,7 @@ fn carry_out(
     }
     let (kit, was_written) = (&installed.kit, installed.was_written);
     if !plan.has_additions() && was_written {
-        preview::disclose(session, kit)?;
+        preview::disclose(session, &[kit])?;
     }
     if was_written {
         for gap in reproducible::gaps(&kit.facts(), &transaction.project.dir) {
@@ -191,11 +256,10 @@ fn carry_out(
 }
 
 /// Checks that every name after `--accept-license` belongs to a real licence.
-fn check_licence_names(kit: &Kit, open: &[Licence], accepted: &[Name]) -> Result<()> {
-    let licences = kit
-        .plan
-        .recipes
+fn check_licence_names(kits: &[&Kit], open: &[Licence], accepted: &[Name]) -> Result<()> {
+    let licences = kits
         .iter()
+        .flat_map(|kit| &kit.plan.recipes)
         .flat_map(|recipe| &recipe.accept)
         .chain(open);
     let known: BTreeSet<&Name> = licences.map(|licence| &licence.name).collect();

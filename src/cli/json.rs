@@ -78,6 +78,11 @@ pub fn install(
     }))
 }
 
+/// This is the output of `install --all-kits`. Each kit is shown as `install` shows it.
+pub fn all_kits(kits: Vec<Value>) -> Value {
+    json!({ "kits": kits })
+}
+
 fn install_package(kit: &Kit, member: &Member, was_installed: bool) -> Value {
     let recipe = &member.recipe;
     let folder = kit.plan.folders.get(&recipe.name);

@@ -4,7 +4,7 @@ use super::flags::parse;
 use super::install_steps::Manner;
 use super::output::{print, print_json, table};
 use super::session::Session;
-use super::{install, json};
+use super::{add, install, json};
 use crate::error::{Error, Result, join};
 use crate::install::{Edit, KitEdit};
 use crate::kit::presets::{self, Preset};
@@ -23,9 +23,15 @@ pub enum Command {
     Add {
         #[arg(value_name = "NAME", value_parser = parse::<Name>)]
         name: Name,
-        /// Start without the project's packages
+        /// Give the kit a list of its own, which inherits none of the project's packages
         #[arg(long, requires = "packages")]
         empty: bool,
+        /// Start without these of the project's packages
+        #[arg(long, value_name = "LIST", value_delimiter = ',', conflicts_with = "empty", value_parser = parse::<Name>)]
+        without: Vec<Name>,
+        /// Only write `kitpin.toml` and the lock
+        #[arg(long, visible_alias = "no-sync", conflicts_with_all = ["dry_run", "push"])]
+        no_install: bool,
         #[command(flatten)]
         install: Box<install::Args>,
     },
@@ -45,20 +51,34 @@ pub fn run(mut session: Session, command: Command) -> Result<()> {
         Command::Add {
             name,
             empty,
+            without,
+            no_install,
             install,
         } => {
-            session.kit = name;
-            add(&session, &install, empty)
+            session.choose_kit(name);
+            check_new_name(&session)?;
+            // A kit that is given packages first has a list of its own, and inherits none.
+            let kit = if empty { KitEdit::Keep } else { KitEdit::Make };
+            let (project, mut edit) = install.edit(&session, kit)?;
+            edit.remove = without;
+            if no_install {
+                add::only_lock(&session, project, &edit)
+            } else {
+                install.carry_out(&session, project, &edit, Manner::Change)
+            }
         }
         Command::Remove { name } => {
-            session.kit = name;
+            session.choose_kit(name);
             remove(&session)
         }
-        Command::List => list(&session),
+        Command::List => {
+            session.choose_kit(Name::known(DEFAULT_KIT));
+            list(&session)
+        }
     }
 }
 
-fn add(session: &Session, install: &install::Args, empty: bool) -> Result<()> {
+fn check_new_name(session: &Session) -> Result<()> {
     let name = &session.kit;
     if *name == *DEFAULT_KIT {
         return Err(
@@ -87,10 +107,7 @@ fn add(session: &Session, install: &install::Args, empty: bool) -> Result<()> {
             );
         }
     }
-    // A kit that is given packages first has a list of its own, and inherits none.
-    let kit = if empty { KitEdit::Keep } else { KitEdit::Make };
-    let (project, edit) = install.edit(session, kit)?;
-    install.carry_out(session, project, &edit, Manner::Change)
+    Ok(())
 }
 
 fn remove(session: &Session) -> Result<()> {
@@ -145,7 +162,11 @@ fn list(session: &Session) -> Result<()> {
     }
     let mut rows = Vec::new();
     for (name, request) in &kits {
-        rows.push(vec![name.to_string(), join(request.packages.keys())]);
+        let mut row = vec![name.to_string(), join(request.packages.keys())];
+        if !request.is_for(session.host) {
+            row.push("(not for this host)".into());
+        }
+        rows.push(row);
     }
     print(table(&rows, ""))
 }

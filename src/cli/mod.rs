@@ -1,6 +1,7 @@
 //! Arguments, commands, prompts, progress and error display. Nothing else prints or asks.
 
 mod add;
+mod all_kits;
 mod args;
 mod audit;
 mod bootstrap;
@@ -101,7 +102,7 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
         None if prompt::has_terminal() && !cli.global.yes => guided::run(&session()?)?,
         None => output::print(Cli::command().render_help())?,
         Some(Command::Init(args)) => init::run(&session()?, &args)?,
-        Some(Command::Install(args)) => install::run(&session()?, &args)?,
+        Some(Command::Install(args)) => install::run(session()?, &args)?,
         Some(Command::Add(args)) => add::run(&session()?, *args)?,
         Some(Command::Update(args)) => update::run(&session()?, args)?,
         Some(Command::Remove(args)) => remove::run(&session()?, args)?,

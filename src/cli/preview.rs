@@ -1,5 +1,7 @@
 //! Shows what an install is about to do.
 
+use std::collections::BTreeSet;
+
 use super::output::{say, wrap};
 use super::profiles::{self, Sizes};
 use super::prompt;
@@ -21,8 +23,12 @@ pub enum Tense {
 }
 
 /// Names each recipe that is not the built-in catalog's, or that has never been run.
-pub fn disclose(session: &Session, kit: &Kit) -> Result<()> {
-    for recipe in &kit.plan.recipes {
+pub fn disclose(session: &Session, kits: &[&Kit]) -> Result<()> {
+    let mut said = BTreeSet::new();
+    let recipes = kits
+        .iter()
+        .flat_map(|kit| kit.plan.recipes.iter().map(move |recipe| (kit, recipe)));
+    for (kit, recipe) in recipes {
         let remark = match provenance(recipe, &kit.plan)? {
             Provenance::BuiltIn => continue,
             // The summary names the folder.
@@ -42,7 +48,10 @@ pub fn disclose(session: &Session, kit: &Kit) -> Result<()> {
                 "is not from the built-in catalog as this kitpin has it; this project's lock or manifests decide what it holds"
             }
         };
-        session.console.note(&format!("{recipe} {remark}"));
+        let note = format!("{recipe} {remark}");
+        if said.insert(note.clone()) {
+            session.console.note(&note);
+        }
     }
     Ok(())
 }
@@ -93,7 +102,7 @@ pub fn name_savings(session: &Session, catalog: &Catalog, plan: &InstallPlan) ->
 
 pub fn show(
     session: &Session,
-    plan: &InstallPlan,
+    plans: &[&InstallPlan],
     cost: &Cost,
     licences: &[Licence],
     tense: Tense,
@@ -103,17 +112,26 @@ pub fn show(
         Tense::Asking => "To install ",
         Tense::Doing => "Installing ",
     };
-    let packages = count(plan.additions().count(), "package");
+    let additions = InstallPlan::joint_additions(plans);
+    let mut packages = count(additions.len(), "package");
+    if plans.len() > 1 {
+        packages += &format!(" for {}", count(plans.len(), "kit"));
+    }
     let cost = in_words(cost);
     let mut lines = vec![wrap(verb, &format!("{packages}: {cost}"))];
-    for (member, action) in plan.additions() {
-        note_if_gone(session, &plan.kit, member);
+    for (kit, member, action) in additions {
+        note_if_gone(session, kit, member);
         let recipe = &member.recipe;
-        let mut remarks = remarks(recipe, action, &plan.kit.plan);
+        let mut remarks = remarks(recipe, action, &kit.plan);
         if tense != Tense::Doing {
             remarks.extend(recipe.license.clone());
         }
         if tense != Tense::Doing || !remarks.is_empty() {
+            if plans.len() > 1 {
+                let has_it = |kit: &&Kit| kit.members.iter().any(|own| own.id == member.id);
+                let kits = plans.iter().map(|plan| &plan.kit).filter(has_it);
+                remarks.push(format!("in {}", join(kits.map(|kit| &kit.plan.kit))));
+            }
             lines.push(
                 wrap(&format!("  {recipe}  "), &remarks.join("; "))
                     .trim_end()

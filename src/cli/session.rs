@@ -13,7 +13,7 @@ use crate::install::{Edit, Installer, Transaction, record};
 use crate::kit::{Environment, Kit, compilers};
 use crate::manifest::Catalog;
 use crate::model::{Name, Platform};
-use crate::plan::DEFAULT_KIT;
+use crate::plan::{DEFAULT_KIT, unknown_kit};
 use crate::project::Project;
 use crate::store::Store;
 use crate::toolchain::Toolchain;
@@ -25,13 +25,15 @@ pub struct Session {
     /// The user's shell is in this folder, which `-C` does not change.
     pub start: PathBuf,
     pub kit: Name,
+    /// `KITPIN_KIT` has chosen the kit, and no argument has.
+    pub kit_is_from_variable: bool,
     pub installer: Installer,
     pub console: Arc<Console>,
 }
 
 impl Session {
     /// Paths in the environment count from `start`, since they were written before `-C` moved anything.
-    pub fn new(global: Global) -> Result<Self> {
+    pub fn new(mut global: Global) -> Result<Self> {
         let start = current_folder()?;
         let home = host::home()?;
         let mut config = Config::load(&home)?;
@@ -66,12 +68,18 @@ impl Session {
             }
         }
 
+        let variable = kit_in_variable().filter(|_| global.kit.is_none());
+        if let Some(text) = &variable {
+            global.kit = Some(text.parse().context(|| "cannot use `KITPIN_KIT`")?);
+        }
+
         let console = Arc::new(Console::new(global.quiet, global.verbose));
         let store = Store::open(home, &config.shared_stores)?;
         let host = host::platform()?;
         Ok(Self {
             host,
             kit: global.kit.clone().unwrap_or(Name::known(DEFAULT_KIT)),
+            kit_is_from_variable: variable.is_some(),
             installer: Installer {
                 host,
                 build_cache: config.build_cache.clone().map(Cache::at),
@@ -92,8 +100,32 @@ impl Session {
         &self.installer.store
     }
 
+    /// Makes this the command's kit, whatever `--kit` and `KITPIN_KIT` say.
+    pub fn choose_kit(&mut self, kit: Name) {
+        (self.kit, self.kit_is_from_variable) = (kit, false);
+    }
+
     pub fn project(&self) -> Result<Project> {
-        Project::find(&self.cwd)?.ok_or_else(|| Project::not_found(&self.cwd))
+        let project = Project::find(&self.cwd)?.ok_or_else(|| Project::not_found(&self.cwd))?;
+        self.check_kit_variable(project)
+    }
+
+    /// Returns the project here, or a new one that is not saved yet.
+    pub fn project_or_new(&self) -> Result<Project> {
+        self.check_kit_variable(Project::find_or_new(&self.cwd)?)
+    }
+
+    /// `--kit` may name a kit that the command then makes. A variable is out of sight, so it may not.
+    fn check_kit_variable(&self, project: Project) -> Result<Project> {
+        let kit = &self.kit;
+        if self.kit_is_from_variable && *kit != *DEFAULT_KIT && !project.has_named_kit(kit) {
+            return Err(unknown_kit(kit, project.kit_requests().keys())
+                .cause("`KITPIN_KIT` names it")
+                .hint(format!(
+                    "correct or unset the variable, or make the kit with `kitpin kit add {kit}`"
+                )));
+        }
+        Ok(project)
     }
 
     /// Returns the catalog, with the manifests of the project here, if there is one.
@@ -136,6 +168,11 @@ impl Session {
         }
         Ok((kit, folder, environment))
     }
+}
+
+/// Returns the text of `KITPIN_KIT`, which counts as unset if it is blank.
+pub fn kit_in_variable() -> Option<String> {
+    host::var("KITPIN_KIT").filter(|text| !text.trim().is_empty())
 }
 
 fn current_folder() -> Result<PathBuf> {

@@ -13,13 +13,13 @@ use crate::model::Role;
 use crate::project::Project;
 use crate::report::count;
 
-pub fn dry_run(session: &Session, plan: &InstallPlan, lock_changes: &[String]) {
+pub fn dry_run(session: &Session, has_additions: bool, lock_changes: &[String]) {
     if !lock_changes.is_empty() {
         session.console.status(format_args!(
             "Dry run: nothing has changed. The lock would get: {}",
             lock_changes.join(", ")
         ));
-    } else if !plan.has_additions() {
+    } else if !has_additions {
         session.console.status("Everything is installed.");
     } else {
         session.console.status("Dry run: nothing has changed.");

@@ -17,6 +17,7 @@ mod library_uses;
 mod licences;
 mod locate;
 mod lookup;
+mod other_kits;
 mod plan;
 mod provenance;
 mod refresh;

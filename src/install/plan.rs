@@ -129,6 +129,19 @@ impl InstallPlan {
             .filter(|(member, _)| !self.kit.is_reduced(member))
     }
 
+    /// Lists the additions of several plans. One that they share comes once, with the first kit that has it.
+    pub fn joint_additions<'a>(plans: &[&'a Self]) -> Vec<(&'a Kit, &'a Member, &'a Action)> {
+        let mut joint: Vec<(&Kit, &Member, &Action)> = Vec::new();
+        for plan in plans {
+            for (member, action) in plan.additions() {
+                if joint.iter().all(|(_, other, _)| other.id != member.id) {
+                    joint.push((&plan.kit, member, action));
+                }
+            }
+        }
+        joint
+    }
+
     pub fn has_additions(&self) -> bool {
         self.additions().next().is_some()
     }

@@ -10,6 +10,7 @@ use super::installer::Installer;
 use super::kit_files::StaleFiles;
 use super::library_uses::{name_further_tools, read_sources, read_working_copies};
 use super::locate::locate;
+use super::other_kits::{name_missed_edits, name_stale_kits, stale_kits};
 use super::plan::InstallPlan;
 use super::roots::{is_recorded, record_or_warn};
 use super::usable_paths::{check_paths, check_store_for};
@@ -435,8 +436,9 @@ impl<'a> Transaction<'a> {
 
     fn finish(&self, kit: Option<&Kit>) {
         record_or_warn(self.installer, &self.project, &self.lock, kit);
-        if self.project.lock.as_ref() != Some(&self.lock) {
-            self.name_stale_kits();
+        name_missed_edits(self.installer, &self.project);
+        if self.project.lock.as_ref() != Some(&self.lock) && !self.edit.installs_all_kits {
+            name_stale_kits(self.installer, &self.project, &self.lock, self.kit);
         }
     }
 
@@ -445,32 +447,9 @@ impl<'a> Transaction<'a> {
         let Some((library, _)) = &self.edit.develop else {
             return Vec::new();
         };
-        let is_behind = |name: &&Name| {
-            let folder = self.project.kit_folder(name);
-            *name != self.kit
-                && self.lock.has(name, library)
-                && folder.join(TOOLCHAIN_FILE).exists()
-                && (self.installer.kit_in(&self.project, &self.lock, name))
-                    .is_ok_and(|kit| kit.check_installed(&folder).is_err())
-        };
-        self.lock.kits.keys().filter(is_behind).collect()
-    }
-
-    /// Warns of the other installed kits that a change to shared packages or settings has left behind.
-    fn name_stale_kits(&self) {
-        for name in self.lock.kits.keys().filter(|name| *name != self.kit) {
-            let folder = self.project.kit_folder(name);
-            if folder.join(TOOLCHAIN_FILE).exists()
-                && let Ok(kit) = self.installer.kit_in(&self.project, &self.lock, name)
-                && kit.check_installed(&folder).is_err()
-            {
-                let flag = kit.plan.kit_flag();
-                let warning = format!(
-                    "the kit `{name}` has changed too; run `kitpin install{flag}` before you build with it"
-                );
-                self.installer.report.warn(&warning);
-            }
-        }
+        let mut kits = stale_kits(self.installer, &self.project, &self.lock, self.kit);
+        kits.retain(|name| self.lock.has(name, library));
+        kits
     }
 }
 

@@ -36,13 +36,19 @@ word_enum!(BuildType, "a build type of source builds" {
 
 macro_rules! settings {
     ($($field:ident: $type:ty,)+) => {
-        /// A `[settings]` table, or a `[kits.NAME]` table, which may also hold `packages`.
+        /// A `[settings]` table, or a `[kits.NAME]` table, which may also hold `packages`, or `with` and `without`.
         #[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
         #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
         pub struct Settings {
             $(#[serde(skip_serializing_if = "Option::is_none")] pub $field: Option<$type>,)+
             #[serde(skip_serializing, deserialize_with = "super::unique_map")]
             pub packages: Option<std::collections::BTreeMap<Name, Request>>,
+            /// These lines are added to the project's packages, or replace those of the same name.
+            #[serde(skip_serializing, deserialize_with = "super::unique_map")]
+            pub with: std::collections::BTreeMap<Name, Request>,
+            /// The kit leaves these of the project's packages out.
+            #[serde(skip_serializing)]
+            pub without: List<Name>,
         }
 
         impl Settings {
@@ -53,7 +59,7 @@ macro_rules! settings {
 
             /// Fills what is not set from `base`, key by key.
             pub fn inheriting(self, base: &Self) -> Self {
-                Self { $($field: self.$field.or_else(|| base.$field.clone()),)+ packages: self.packages }
+                Self { $($field: self.$field.or_else(|| base.$field.clone()),)+ ..self }
             }
         }
     };
@@ -111,6 +117,8 @@ impl Settings {
             rpath: unless_default(self.rpath),
             sanitizers: unless_default(self.sanitizers.map(List::sorted)),
             packages: None,
+            with: std::collections::BTreeMap::new(),
+            without: List::default(),
             ..self
         }
     }

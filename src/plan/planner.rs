@@ -49,6 +49,8 @@ impl Planner<'_> {
                 .chain((old_kit.is_none() || !self.update.keeps_hosts).then_some(self.this_host))
                 .collect(),
         };
+        let inherited = self.old.kits.get(&Name::known(DEFAULT_KIT));
+        let old_kit = old_kit.or(inherited.filter(|_| request.inherits_packages));
         let labels = old_kit.into_iter().flat_map(|old| old.hosts.values());
         let mut locked = labels
             .flat_map(BTreeMap::values)

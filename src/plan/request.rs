@@ -16,9 +16,16 @@ pub struct KitRequest {
     pub packages: BTreeMap<Name, Request>,
     /// This holds the text of each file of the project that its libraries name, such as a patch.
     pub files: BTreeMap<String, String>,
+    /// The kit has the project's packages, perhaps with changes. While it is new, it also has the project's pins.
+    pub inherits_packages: bool,
 }
 
 impl KitRequest {
+    pub fn is_for(&self, host: Platform) -> bool {
+        let hosts = self.settings.hosts.as_ref();
+        hosts.is_none_or(|hosts| hosts.contains(&host))
+    }
+
     /// Returns the packages that it asks for on one host, with the one that the `glibc` setting stands for.
     pub(super) fn on(&self, host: Platform) -> BTreeMap<Name, Request> {
         let mut packages = self.packages.clone();

@@ -5,16 +5,17 @@ use toml_edit::{DocumentMut, Item, Table, TableLike, Value};
 
 use super::{FILE, Project, parse};
 use crate::error::{Error, Result};
-use crate::model::{Name, Request};
+use crate::model::{Name, Request, Settings};
 use crate::plan::DEFAULT_KIT;
 use crate::toml_file::TomlFile;
 
-#[expect(
-    clippy::large_enum_variant,
-    reason = "a change is made at once, and never stored"
-)]
 pub enum Change {
+    /// A kit that inherits this very request goes on inheriting it.
     Package(Name, Request),
+    /// The kit gets a line of its own, so that it keeps this request when the project's changes.
+    OwnPackage(Name, Request),
+    /// This takes a package out of the kit's `without`.
+    InheritPackage(Name),
     RemovePackage(Name),
     Setting(&'static str, Value),
     RemoveSetting(&'static str),
@@ -43,27 +44,39 @@ impl Project {
     /// A change that makes no difference leaves the text alone.
     pub fn change(&mut self, kit: &Name, change: Change) -> Result<()> {
         let named = *kit != *DEFAULT_KIT;
-        let (settings, packages): (&[&str], &[&str]) = if named {
-            (&["kits", kit], &["kits", kit, "packages"])
-        } else {
-            (&["settings"], &["packages"])
+        let own = self.content.kits.get(kit);
+        let inheriting = own.filter(|own| own.packages.is_none());
+        let (settings, packages): (&[&str], &[&str]) = match inheriting {
+            Some(_) => (&["kits", kit], &["kits", kit, "with"]),
+            None if named => (&["kits", kit], &["kits", kit, "packages"]),
+            None => (&["settings"], &["packages"]),
         };
         let mut draft = Draft::of(&self.file)?;
-        // A kit's list replaces the project's, so a kit that inherited it gets a copy to change.
-        if matches!(change, Change::Package(..) | Change::RemovePackage(_))
-            && self
-                .content
-                .kits
-                .get(kit)
-                .is_some_and(|own| own.packages.is_none())
-        {
-            for (name, request) in &self.content.packages {
-                draft.set(packages, name, to_value(request)?)?;
-            }
-        }
         match change {
-            Change::Package(name, request) => draft.set(packages, &name, to_value(&request)?)?,
-            Change::RemovePackage(name) => draft.remove(packages, &name)?,
+            Change::Package(name, request)
+                if inheriting.is_some_and(|own| !own.with.contains_key(&name))
+                    && self.content.packages.get(&name) == Some(&request) =>
+            {
+                draft.stop_leaving_out(kit, own, &name)?;
+            }
+            Change::Package(name, request) | Change::OwnPackage(name, request) => {
+                draft.stop_leaving_out(kit, own, &name)?;
+                draft.set(packages, &name, to_value(&request)?)?;
+            }
+            Change::InheritPackage(name) => draft.stop_leaving_out(kit, own, &name)?,
+            Change::RemovePackage(name) => match inheriting {
+                Some(own) => {
+                    let is_inherited = self.content.packages.contains_key(&name);
+                    draft.leave_out(kit, own, &name, is_inherited)?;
+                }
+                None => {
+                    draft.remove(packages, &name)?;
+                    // A `without` may name only what the project has.
+                    for (other, own) in self.content.kits.iter().filter(|_| !named) {
+                        draft.stop_leaving_out(other, Some(own), &name)?;
+                    }
+                }
+            },
             Change::Setting(key, value) => draft.set(settings, key, value)?,
             Change::RemoveSetting(key) => draft.remove(settings, key)?,
             Change::Kit => _ = table(&mut draft.document, settings)?,
@@ -122,6 +135,39 @@ impl Draft {
             _ => remove(&mut self.document, path, &key)?,
         }
         Ok(())
+    }
+
+    /// Takes a package out of a kit that inherits the project's. `own` is the kit's table.
+    fn leave_out(
+        &mut self,
+        kit: &Name,
+        own: &Settings,
+        name: &Name,
+        is_inherited: bool,
+    ) -> Result<()> {
+        match (own.with.contains_key(name), own.with.len()) {
+            (true, 1) => self.remove(&["kits", kit], "with")?,
+            (true, _) => self.remove(&["kits", kit, "with"], name)?,
+            (false, _) => {}
+        }
+        if !is_inherited || own.without.contains(name) {
+            return Ok(());
+        }
+        let without = Vec::from_iter(own.without.iter().chain([name]));
+        self.set(&["kits", kit], "without", to_value(&without)?)
+    }
+
+    /// Takes a package out of the kit's `without`, if it is there.
+    fn stop_leaving_out(&mut self, kit: &Name, own: Option<&Settings>, name: &Name) -> Result<()> {
+        let Some(own) = own.filter(|own| own.without.contains(name)) else {
+            return Ok(());
+        };
+        let rest = Vec::from_iter(own.without.iter().filter(|other| *other != name));
+        if rest.is_empty() {
+            self.remove(&["kits", kit], "without")
+        } else {
+            self.set(&["kits", kit], "without", to_value(&rest)?)
+        }
     }
 
     fn check(&self, text: &str) -> Result<()> {

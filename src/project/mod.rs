@@ -2,6 +2,7 @@
 
 mod edit;
 mod folders;
+mod kits;
 mod save;
 mod secret_addresses;
 
@@ -34,6 +35,8 @@ pub struct Project {
     content: Content,
     /// This is the text as it is on disk.
     saved_text: Option<String>,
+    /// This is `[packages]` as it is on disk.
+    saved_packages: BTreeMap<Name, Request>,
     /// This is the lock as it is on disk.
     pub lock: Option<Lock>,
     /// These files are saved with `kitpin.toml`, whose libraries name them. Each has its text.
@@ -81,12 +84,14 @@ impl Project {
         let Some(file) = TomlFile::read(&dir.join(FILE))? else {
             return Ok(None);
         };
+        let content = parse(&file)?;
         let working_copies = WorkingCopies::read(dir)?;
         Ok(Some(Self {
             saved_working_copies: working_copies.clone(),
             working_copies,
             dir: dir.to_owned(),
-            content: parse(&file)?,
+            saved_packages: content.packages.clone(),
+            content,
             saved_text: Some(file.text.clone()),
             file,
             lock: read_lock(dir)?,
@@ -105,6 +110,7 @@ impl Project {
             content: parse(&file)?,
             file,
             saved_text: None,
+            saved_packages: BTreeMap::new(),
             working_copies: WorkingCopies::read(dir)?,
             saved_working_copies: WorkingCopies::read(dir)?,
             lock: read_lock(dir)?,
@@ -188,33 +194,6 @@ impl Project {
         }
     }
 
-    /// Lists every kit, with what it inherits. Without packages, the top level only serves the named kits.
-    pub fn kit_requests(&self) -> BTreeMap<Name, KitRequest> {
-        let content = &self.content;
-        let mut base = content.settings.clone();
-        if base.hosts.is_none() {
-            base.hosts.clone_from(&content.hosts);
-        }
-        let request = |own: &Settings| KitRequest {
-            packages: own.packages.as_ref().unwrap_or(&content.packages).clone(),
-            settings: own.clone().inheriting(&base).normalised(),
-            files: BTreeMap::new(),
-        };
-        let mut requests = BTreeMap::new();
-        if !content.packages.is_empty() || content.kits.is_empty() {
-            requests.insert(Name::known(DEFAULT_KIT), request(&base));
-        }
-        for (name, own) in &content.kits {
-            requests.insert(name.clone(), request(own));
-        }
-        requests
-    }
-
-    /// Returns the request of one kit, which is empty if the project has no such kit.
-    pub fn kit_request(&self, kit: &Name) -> KitRequest {
-        self.kit_requests().remove(kit).unwrap_or_default()
-    }
-
     /// Returns the kit's plan in the saved lock, if that has the kit for this host.
     pub fn locked_plan(&self, kit: &Name, host: Platform) -> Option<plan::Plan> {
         self.lock.as_ref()?.plan(kit, host).ok()
@@ -224,6 +203,7 @@ impl Project {
     pub fn kit_requests_with_files(&self) -> Result<BTreeMap<Name, KitRequest>> {
         let mut kits = self.kit_requests();
         for (name, kit) in &mut kits {
+            self.check_left_out(name, kit)?;
             let requests = kit.packages.values();
             for library in requests.filter_map(|request| request.library.as_ref()) {
                 for file in library.patches.iter() {
@@ -274,9 +254,10 @@ impl Project {
             Some((_, own)) if own.packages.is_some() => &["kits", &kit, "packages"],
             _ => &["packages"],
         };
+        let with = &["kits", &kit, "with"];
         file.locate_below(
             error,
-            &[packages, &["kits", &kit], &["settings"], &["hosts"]],
+            &[with, packages, &["kits", &kit], &["settings"], &["hosts"]],
         )
     }
 }
@@ -301,20 +282,7 @@ fn parse(file: &TomlFile) -> Result<Content> {
             *folder = typed_path(folder)?;
         }
     }
-    if content.settings.packages.is_some() {
-        return Err(file.locate(
-            Error::new("`packages` is not a setting")
-                .about("settings")
-                .hint("make it a table of its own: `[packages]`"),
-        ));
-    }
-    if let Some(name) = content.kits.keys().find(|name| **name == *DEFAULT_KIT) {
-        return Err(file.locate(
-            Error::new(format!("a kit cannot be named `{name}`"))
-                .about(name)
-                .hint("choose another name"),
-        ));
-    }
+    content.check_kits(file)?;
     Ok(content)
 }
 

@@ -27,6 +27,7 @@ mod graph;
 mod host_flags;
 mod import;
 mod init;
+mod kits;
 mod layering;
 mod library_lines;
 mod limits;

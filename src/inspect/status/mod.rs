@@ -120,8 +120,7 @@ struct ProjectState<'a> {
 impl ProjectState<'_> {
     fn kit(&self, name: Name, request: KitRequest) -> Result<KitStatus> {
         let (host, install) = (self.installer.host, install_command(&name));
-        let hosts = request.settings.hosts.as_ref();
-        let is_for_this_host = hosts.is_none_or(|hosts| hosts.contains(&host));
+        let is_for_this_host = request.is_for(host);
         let mut checks = vec![self.lock(&name, is_for_this_host)];
         let mut packages = Vec::new();
         let mut corrections = Vec::new();

@@ -30,6 +30,8 @@ pub struct Edit {
     pub meant: Vec<Spec>,
     /// A name that is no package may be a component of one.
     pub add: Vec<Spec>,
+    /// The versions in `add` are answers to questions that proposed them, so a kit that inherits one goes on inheriting it.
+    pub has_proposed_versions: bool,
     pub libraries: Vec<LibraryEdit>,
     /// These are whole lines for `[packages]`, as an import gives them.
     pub requests: Vec<(Name, Request)>,
@@ -56,6 +58,8 @@ pub struct Edit {
     pub develop: Option<(Name, Option<PathBuf>)>,
     /// The edit fails if the lock would change.
     pub locked: bool,
+    /// The command installs the other kits too, so none is left behind.
+    pub installs_all_kits: bool,
 }
 
 /// Says what becomes of the kit itself.
@@ -111,6 +115,10 @@ impl Edit {
         }
         for component in &self.remove_components {
             editor.remove_component(component, &self.meant)?;
+        }
+        let libraries = self.libraries.iter().map(|library| &library.name);
+        for name in self.add.iter().map(|spec| &spec.name).chain(libraries) {
+            editor.change(Change::InheritPackage(name.clone()))?;
         }
         let (packages, components) = editor.packages_and_components()?;
         let unversioned = editor.add_packages(packages)?;
@@ -180,6 +188,7 @@ impl Editor<'_> {
             }
             // A package that is there already keeps its version, unless another is named.
             let moves = version.is_some() || old.is_none();
+            let is_chosen = version.is_some() && !edit.has_proposed_versions;
             if let Some(version) = version {
                 request.version = self.proper_version(&name, version)?;
                 let has_changed = old.is_some_and(|old| old.version != request.version);
@@ -190,7 +199,11 @@ impl Editor<'_> {
             if moves && request.version == VersionReq::Any && !request.external {
                 unversioned.push(name.clone());
             }
-            self.change(Change::Package(name, request))?;
+            self.change(if is_chosen {
+                Change::OwnPackage(name, request)
+            } else {
+                Change::Package(name, request)
+            })?;
         }
         Ok(unversioned)
     }
@@ -218,7 +231,7 @@ impl Editor<'_> {
             library: Some(library),
             ..Request::default()
         };
-        self.change(Change::Package(edit.name.clone(), request))
+        self.change(Change::OwnPackage(edit.name.clone(), request))
     }
 
     /// `NAME@latest` means the newest tag in the series of the one that the library is at. For a library at any other

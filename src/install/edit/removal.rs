@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::editor::Editor;
-use crate::error::{Error, Result, join};
+use crate::error::{Context, Error, Result, join};
 use crate::install::addition::Spec;
 use crate::model::{Library, Name, Recipe, Request};
-use crate::plan::{Lock, Update, unknown_kit};
+use crate::plan::{KitRequest, Lock, Update, unknown_kit};
 use crate::project::Change;
 
 impl Editor<'_> {
@@ -55,16 +55,40 @@ impl Editor<'_> {
                 None => error.suggest(name, "packages in it", request.packages.keys()),
             });
         }
-        // Unlike a package of the catalog, a library cannot stay without its line.
-        for (other, asked) in &request.packages {
+        self.check_unneeded(name, &request.packages)?;
+        self.close_gap_in_order(name, &request.packages)?;
+        let before = self.project.kit_requests();
+        self.change(Change::RemovePackage(name.clone()))?;
+        self.stop_building(name)?;
+
+        // The kits that inherited the package may name it in lines and settings of their own.
+        for (kit, KitRequest { packages, .. }) in &before {
+            let has_lost_it = packages.contains_key(name)
+                && !self.project.kit_request(kit).packages.contains_key(name);
+            if kit != self.kit && has_lost_it {
+                let mut editor = Editor {
+                    project: &mut *self.project,
+                    kit,
+                    ..*self
+                };
+                editor
+                    .check_unneeded(name, packages)
+                    .context(|| format!("the kit `{kit}` cannot do without `{name}`"))?;
+                editor.close_gap_in_order(name, packages)?;
+                editor.stop_building(name)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Unlike a package of the catalog, a library cannot stay without its line.
+    fn check_unneeded(&self, name: &Name, packages: &BTreeMap<Name, Request>) -> Result<()> {
+        for (other, asked) in packages {
             let needs_it = asked
                 .library
                 .as_ref()
                 .is_some_and(|own| own.needs.0.contains_key(name));
-            if needs_it
-                && request.packages[name].library.is_some()
-                && !self.edit.remove.contains(other)
-            {
+            if needs_it && packages[name].library.is_some() && !self.edit.remove.contains(other) {
                 return Err(Error::new(format!("`{other}` needs `{name}`"))
                     .hint(format!(
                         "remove both, or take `{name}` out of the `needs` of `{other}` in `kitpin.toml`"
@@ -72,9 +96,7 @@ impl Editor<'_> {
                     .hint("if those `needs` only record the order of an imported list, rename the key to `after`"));
             }
         }
-        self.close_gap_in_order(name, &request.packages)?;
-        self.change(Change::RemovePackage(name.clone()))?;
-        self.stop_building(name)
+        Ok(())
     }
 
     /// A library that came `after` the removed package now comes after all that it saw through that package.

@@ -1,0 +1,99 @@
+//! Installs every kit of this host, after one preview and one question.
+
+use super::install_steps::{self, Options, Planned};
+use super::output::print_json;
+use super::session::Session;
+use super::{json, summary};
+use crate::error::{Context, Error, Result, join};
+use crate::install::Edit;
+use crate::kit::Kit;
+use crate::model::Name;
+use crate::plan::DEFAULT_KIT;
+use crate::project::Project;
+use crate::report::count;
+
+/// `after_each` gets each kit as soon as it is installed.
+pub fn install(
+    session: &Session,
+    project: Project,
+    edit: &Edit,
+    options: &Options,
+    after_each: &dyn Fn(&Kit) -> Result<()>,
+) -> Result<()> {
+    let names = kits_of_host(session, &project)?;
+    let mut all = Vec::new();
+    for name in &names {
+        let planned = Planned::new(session, name, project.clone(), edit);
+        all.push(planned.context(|| cannot_install(name))?);
+    }
+    for planned in &all {
+        let name = &planned.plan.kit.plan.kit;
+        (planned.warn(session, edit, options)).context(|| cannot_install(name))?;
+    }
+    install_steps::preview_and_ask(session, &all, edit, options)?;
+
+    let mut reports = Vec::new();
+    if options.dry_run {
+        let has_additions = all.iter().any(|own| own.plan.has_additions());
+        summary::dry_run(session, has_additions, &all[0].transaction.lock_changes());
+    }
+    for (index, (name, mut planned)) in names.iter().zip(all).enumerate() {
+        if !options.dry_run {
+            session.console.status(format_args!("\nKit {name}"));
+        }
+        let mut install_one = || {
+            // The earlier kits may have saved the lock, and installed packages that this one has too.
+            if index > 0 && !options.dry_run {
+                planned = Planned::new(session, name, project.reloaded()?, edit)?;
+            }
+            let (cost, mut kit) = (planned.cost(session), planned.plan.kit.clone());
+            if !options.dry_run {
+                kit = planned.carry_out(session)?;
+                after_each(&kit)?;
+            }
+            if session.global.json {
+                reports.push(planned.json(session, &kit, &cost)?);
+            }
+            Ok(())
+        };
+        let outcome: Result<()> = install_one();
+        outcome.context(|| cannot_install(name))?;
+    }
+    if !options.dry_run {
+        let kits = count(names.len(), "kit");
+        let status = format!("\nInstalled {kits}: {}", join(&names));
+        session.console.status(status);
+    }
+    if session.global.json {
+        print_json(&json::all_kits(reports))?;
+    }
+    Ok(())
+}
+
+/// The default kit comes first. The list is never empty.
+fn kits_of_host(session: &Session, project: &Project) -> Result<Vec<Name>> {
+    let (mut names, mut others) = (Vec::new(), Vec::new());
+    for (name, request) in project.kit_requests() {
+        if request.is_for(session.host) {
+            names.push(name);
+        } else {
+            others.push(format!("`{name}`"));
+        }
+    }
+    let (host, others) = (session.host, join(others));
+    if names.is_empty() {
+        return Err(Error::new(format!("the project has no kit for {host}"))
+            .cause(format!("the `hosts` of {others} leave it out"))
+            .hint("add this host to them in `kitpin.toml`"));
+    }
+    if !others.is_empty() {
+        let note = format!("leaving out {others}, whose `hosts` lack {host}");
+        session.installer.report.note(&note);
+    }
+    names.sort_by_key(|name| *name != *DEFAULT_KIT);
+    Ok(names)
+}
+
+fn cannot_install(kit: &Name) -> String {
+    format!("cannot install the kit `{kit}`")
+}
