@@ -8,6 +8,7 @@ install.ps1 [--bin-dir DIR] --uninstall
 
 From a checkout it builds kitpin. With KITPIN_RELEASE set to a release's address or folder, it fetches the binary for
 this machine and checks its digest. With no arguments for kitpin, it starts the guided installer.
+In a project, or with -C DIR, it installs only a kitpin that the project's `requires-kitpin` admits.
 
 It runs in Windows PowerShell 5.1 and in PowerShell 7, also when piped into Invoke-Expression.
 #>
@@ -87,6 +88,25 @@ It runs in Windows PowerShell 5.1 and in PowerShell 7, also when piped into Invo
         Join-Path $Folder $program
     }
 
+    # A kitpin that is too old to know `requires-kitpin` does not know the command that checks it either.
+    function Assert-SuitsProject([string]$Binary, [string[]]$Arguments) {
+        $folder = '.'
+        for ($index = 0; $index -lt $Arguments.Count; $index++) {
+            if ($Arguments[$index] -cmatch '^-C=?(.*)$') { $folder = if ($Matches[1]) { $Matches[1] } else { $Arguments[++$index] } }
+        }
+        if ($folder) { $folder = $ExecutionContext.SessionState.Path.GetUnresolvedProviderPathFromPSPath($folder) }
+        while ($folder -and -not (Test-Path -LiteralPath (Join-Path $folder 'kitpin.toml'))) { $folder = [IO.Path]::GetDirectoryName($folder) }
+        if (-not $folder) { return }
+        $file = Join-Path $folder 'kitpin.toml'
+        $requirement = Get-Content -LiteralPath $file | Where-Object { $_ -cmatch '^[\s"'']*requires-kitpin' }
+        if (-not $requirement) { return }
+        $ErrorActionPreference = 'Continue'
+        & $Binary -C $folder check-version 2>$null
+        if ($LASTEXITCODE -ne 0) {
+            Fail "$(& $Binary --version) does not meet ``$requirement`` in $file" 'nothing was installed; take a release (KITPIN_RELEASE) or a checkout that does'
+        }
+    }
+
     # Through the registry, which keeps entries such as %USERPROFILE%\bin unexpanded.
     function Set-UserPath([string]$Folder, [bool]$Present) {
         if (-not $onWindows) {
@@ -135,6 +155,7 @@ It runs in Windows PowerShell 5.1 and in PowerShell 7, also when piped into Invo
             } else {
                 Fail 'there is neither a checkout to build nor a release to fetch' "run install.ps1 in a checkout, or set KITPIN_RELEASE to a release's address or folder"
             }
+            Assert-SuitsProject $binary $rest
             [void][IO.Directory]::CreateDirectory($bin)
             Copy-Item -LiteralPath $binary -Destination "$kitpin.new" -Force
             Move-Item -LiteralPath "$kitpin.new" -Destination $kitpin -Force

@@ -15,6 +15,7 @@ usage: install.sh [--bin-dir DIR] [--add-to-path] [--only-kitpin] [ARGUMENTS OF 
 
 From a checkout it builds kitpin. With KITPIN_RELEASE set to a release's address or folder, it fetches the binary
 for this machine and checks its digest. With no arguments for kitpin, it starts the guided installer.
+In a project, or with -C DIR, it installs only a kitpin that the project's `requires-kitpin` admits.
 TEXT
 }
 
@@ -81,6 +82,19 @@ fetch() {
   binary=$scratch/kitpin
 }
 
+# Succeeds unless the project at or above the folder $2 has a `requires-kitpin` that rules out the program $1. A kitpin
+# that is too old to know that key does not know the command either.
+suits_project() {
+  folder=$(CDPATH='' cd -P -- "$2" 2>/dev/null && pwd) || return 0
+  while [ ! -f "$folder/kitpin.toml" ]; do
+    [ -n "$folder" ] || return 0
+    folder=${folder%/*}
+  done
+  # The bytes that go are those of UTF-16 and of a byte order mark.
+  requirement=$(LC_ALL=C tr -d '\000\r\200-\377' <"$folder/kitpin.toml" | grep "^[[:space:]\"']*requires-kitpin") || return 0
+  "$1" -C "$folder/" check-version 2>/dev/null
+}
+
 mark='# added by the kitpin installer'
 fish_profile=${XDG_CONFIG_HOME:-${HOME-}/.config}/fish/conf.d/kitpin.fish
 
@@ -115,9 +129,14 @@ add_to_path() {
 
 main() {
   bin=${KITPIN_BIN_DIR:-${HOME:?set HOME or KITPIN_BIN_DIR}/.local/bin}
-  wants_path='' only_kitpin='' uninstall='' previous=''
+  wants_path='' only_kitpin='' uninstall='' previous='' project=. last=''
   for argument do
     shift
+    case $last,$argument in
+      -C,*) project=$argument ;;
+      *,-C?*) project=${argument#-C} project=${project#=} ;;
+    esac
+    last=$argument
     case $previous$argument in
       --bin-dir) previous=--bin-dir= ;;
       --bin-dir=*) bin=$previous$argument bin=${bin#--bin-dir=} previous='' ;;
@@ -147,8 +166,14 @@ main() {
     die "there is neither a checkout to build nor a release to fetch" "run ./install.sh in a checkout, or set KITPIN_RELEASE to a release's address or folder"
   fi
   # Through a rename, since a running kitpin cannot be overwritten.
-  { mkdir -p "$bin" && cp "$binary" "$bin/.kitpin.$$" && chmod 755 "$bin/.kitpin.$$" && mv -f "$bin/.kitpin.$$" "$bin/kitpin"; } ||
-    die "cannot write to $bin" "choose another folder with --bin-dir"
+  new=$bin/.kitpin.$$
+  { mkdir -p "$bin" && cp "$binary" "$new" && chmod 755 "$new"; } || die "cannot write to $bin" "choose another folder with --bin-dir"
+  if ! suits_project "$new" "$project"; then
+    version=$("$new" --version) || version='this kitpin'
+    rm -f "$new"
+    die "$version does not meet \`$requirement\` in $folder/kitpin.toml" "nothing was installed; take a release (KITPIN_RELEASE) or a checkout that does"
+  fi
+  mv -f "$new" "$bin/kitpin" || die "cannot write to $bin" "choose another folder with --bin-dir"
   say "Installed $("$bin/kitpin" --version) as $bin/kitpin"
   if [ -n "$wants_path" ]; then
     add_to_path

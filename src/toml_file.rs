@@ -161,6 +161,19 @@ impl TomlFile {
         }
     }
 
+    /// Points an error at the first line that starts with this key. The file need not be valid TOML.
+    pub fn at_top_key(&self, error: Error, key: &str) -> Error {
+        let starts_line = |start: &usize| {
+            let before = self.text[..*start].trim_end_matches([' ', '\t', '"', '\'']);
+            before.is_empty() || before.ends_with('\n')
+        };
+        let mut starts = self.text.match_indices(key).map(|(start, _)| start);
+        match starts.find(starts_line) {
+            Some(start) => error.at(self.place(start..start + key.len())),
+            None => error,
+        }
+    }
+
     fn place(&self, span: Range<usize>) -> FileSpan {
         FileSpan {
             path: self.path.clone(),

@@ -127,6 +127,9 @@ pub enum Command {
     /// For the toolchain file: fail if the kit is not installed as the project's files now ask
     #[command(hide = true)]
     CheckCurrent,
+    /// For the installers: fail if the project requires another kitpin
+    #[command(hide = true)]
+    CheckVersion,
     /// For the toolchain file: build the edits in the libraries' folders
     #[command(hide = true)]
     Refresh(refresh::Args),

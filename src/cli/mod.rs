@@ -44,13 +44,14 @@ mod summary;
 mod update;
 mod verify;
 
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
 use self::args::{Cli, Command};
 use self::flags::BadValue;
-use self::session::Session;
+use self::session::{Session, check_version_for};
 use crate::error::{Kind, Result};
 use crate::secret::blanked;
 use crate::toolchain::proxy;
@@ -81,6 +82,11 @@ pub fn main() -> ExitCode {
 
 /// clap would quote the arguments that it refuses, with any secret in them.
 fn refuse_arguments(error: clap::Error) -> Result<ExitCode> {
+    // The command or flag may be one of the later kitpin that the project requires.
+    if error.use_stderr() {
+        let mut from_flag = std::env::args_os().skip_while(|word| word != "-C");
+        check_version_for(from_flag.nth(1).as_deref().map(Path::new))?;
+    }
     let bad_value = std::error::Error::source(&error).and_then(|source| source.downcast_ref());
     if let Some(BadValue(refusal)) = bad_value
         && refusal.kind() == Kind::HoldsSecret
@@ -127,6 +133,7 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
             return manifest::run(&session()?, &command).map(verdict);
         }
         Some(Command::CheckCurrent) => check_current::run(&session()?)?,
+        Some(Command::CheckVersion) => check_version_for(cli.global.directory.as_deref())?,
         Some(Command::Refresh(args)) => refresh::run(&session()?, &args)?,
         Some(Command::Sbom) => sbom::run(&session()?)?,
         Some(Command::Bootstrap) => bootstrap::run(&session()?)?,

@@ -14,7 +14,7 @@ use crate::kit::{Environment, Kit, compilers};
 use crate::manifest::Catalog;
 use crate::model::{Name, Platform};
 use crate::plan::{DEFAULT_KIT, unknown_kit};
-use crate::project::Project;
+use crate::project::{Project, check_required_version};
 use crate::store::Store;
 use crate::toolchain::Toolchain;
 
@@ -35,6 +35,8 @@ impl Session {
     /// Paths in the environment count from `start`, since they were written before `-C` moved anything.
     pub fn new(mut global: Global) -> Result<Self> {
         let start = current_folder()?;
+        // The configuration and the store may be a later kitpin's too, so this comes before they are read.
+        check_version_for(global.directory.as_deref())?;
         let home = host::home()?;
         let mut config = Config::load(&home)?;
         if let Some(folder) = &global.directory {
@@ -173,6 +175,15 @@ impl Session {
 /// Returns the text of `KITPIN_KIT`, which counts as unset if it is blank.
 pub fn kit_in_variable() -> Option<String> {
     host::var("KITPIN_KIT").filter(|text| !text.trim().is_empty())
+}
+
+/// Fails if the project in which a command would work requires another kitpin. `folder` is the value of `-C`.
+pub fn check_version_for(folder: Option<&Path>) -> Result<()> {
+    let typed = folder.map_or(Ok(".".into()), typed_path);
+    match typed.and_then(|folder| files::real_path(&folder)) {
+        Ok(folder) => check_required_version(&folder),
+        Err(_) => Ok(()),
+    }
 }
 
 fn current_folder() -> Result<PathBuf> {

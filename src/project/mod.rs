@@ -3,6 +3,7 @@
 mod edit;
 mod folders;
 mod kits;
+mod required_version;
 mod save;
 mod secret_addresses;
 
@@ -12,6 +13,7 @@ use std::path::{Path, PathBuf};
 pub use edit::Change;
 use folders::WorkingCopies;
 pub use folders::check_library_folder;
+pub use required_version::check_required_version;
 use secret_addresses::without_secret_addresses;
 use serde::Deserialize;
 
@@ -50,6 +52,8 @@ pub struct Project {
 #[serde(default, deny_unknown_fields)]
 struct Content {
     schema: u32,
+    #[serde(rename = "requires-kitpin")]
+    requires_kitpin: Option<String>,
     hosts: Option<List<Platform>>,
     manifests: List<PathBuf>,
     presets: Option<bool>,
@@ -263,11 +267,17 @@ impl Project {
 }
 
 fn parse(file: &TomlFile) -> Result<Content> {
+    const TOP_HINT: &str =
+        "`requires-kitpin` belongs at the top of the file, above the first table";
+    required_version::check(file)?;
     let mut content: Content = file.parse(SCHEMA).map_err(|error| {
         let key = error.details().subject.as_deref();
         // The key may be a setting at the top, where a table's header was forgotten.
         if error.kind() == Kind::UnknownKey && key.is_some_and(Settings::has_key) {
             return error.hint("this key belongs under `[settings]`");
+        }
+        if error.kind() == Kind::UnknownKey && key == Some(required_version::KEY) {
+            return error.hint(TOP_HINT);
         }
         if error.kind() == Kind::UnknownKey && key == Some("build-cache") {
             return error.hint(
@@ -281,6 +291,10 @@ fn parse(file: &TomlFile) -> Result<Content> {
         if !file.path.with_file_name(&*folder).exists() {
             *folder = typed_path(folder)?;
         }
+    }
+    if (content.packages.keys()).any(|name| *name == *required_version::KEY) {
+        let error = Error::new("`requires-kitpin` is not a package").hint(TOP_HINT);
+        return Err(file.at_top_key(error, required_version::KEY));
     }
     content.check_kits(file)?;
     Ok(content)

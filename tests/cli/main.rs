@@ -42,6 +42,7 @@ mod presets;
 mod project;
 mod push;
 mod read_only;
+mod required_version;
 mod reuse;
 mod rewrite;
 mod roles;

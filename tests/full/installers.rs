@@ -1,7 +1,7 @@
 //! `install.sh`, `install.ps1`, and kitpin away from its checkout.
 
 use crate::support::server::{Response, Server};
-use crate::support::{CHECKOUT, KITPIN, Sandbox};
+use crate::support::{CHECKOUT, KITPIN, Outcome, Sandbox};
 use crate::{cached, real};
 
 const ARCHIVE: &str = "kitpin-x86_64-unknown-linux-musl.tar.gz";
@@ -129,6 +129,113 @@ fn install_ps1_does_the_same_also_through_a_proxy() {
             "echo >>../release/{ARCHIVE} && {pwsh} -File '{CHECKOUT}/install.ps1' --bin-dir other"
         ))
         .says("SHA256SUMS says");
+}
+
+#[test]
+fn neither_installer_puts_in_a_kitpin_that_the_project_rules_out() {
+    let (sandbox, _server) = with_release();
+    let pwsh = cached("tools/bin/pwsh").display().to_string();
+    sandbox.write("app/src/main.c", "");
+    for installer in [
+        format!("'{CHECKOUT}/install.sh'"),
+        format!("{pwsh} -NoProfile -File '{CHECKOUT}/install.ps1'"),
+    ] {
+        sandbox.script("../user/.local/bin/kitpin", "echo the old one");
+        sandbox.write("app/kitpin.toml", "\u{feff}requires-kitpin = '>=99'\r\n");
+        sandbox
+            .refused(&format!("{installer} --yes -C app/src"))
+            .says("does not meet `requires-kitpin = '>=99'`");
+        let left = sandbox.ok("ls -A ~/.local/bin && ~/.local/bin/kitpin");
+        assert_eq!(left.stdout, "kitpin\nthe old one\n");
+
+        sandbox.write("app/kitpin.toml", "requires-kitpin = '>=0.2'\n");
+        sandbox
+            .ok(&format!(
+                "cd app && {installer} --yes demo && ~/.local/bin/kitpin run demo"
+            ))
+            .says("demo 1");
+    }
+}
+
+/// Runs the shell steps of `action.yml` as a runner would, with these inputs. It prints their outputs and new variables.
+fn run_action(sandbox: &Sandbox, inputs: &[(&str, &str)]) -> Outcome {
+    let action = std::fs::read_to_string(format!("{CHECKOUT}/action.yml")).unwrap();
+    let runner = sandbox.root.join("runner").display().to_string();
+    let mut script = format!(
+        "export RUNNER_OS=Linux RUNNER_TEMP={runner} GITHUB_ACTION_PATH='{CHECKOUT}'
+        export GITHUB_OUTPUT={runner}/output GITHUB_ENV={runner}/env GITHUB_PATH={runner}/path
+        rm -rf {runner} && mkdir {runner}\n"
+    );
+    let value_of = |expression: &str| {
+        let (owner, name) = expression
+            .trim_matches(['$', '{', '}', ' '])
+            .rsplit_once('.')
+            .unwrap();
+        match inputs
+            .iter()
+            .find(|(input, _)| owner == "inputs" && *input == name)
+        {
+            Some((_, value)) => (*value).to_owned(),
+            None if owner == "inputs" => String::new(),
+            None => format!("$(sed -n 's/^{name}=//p' {runner}/output)"),
+        }
+    };
+    for step in action.split("\n    - name: ") {
+        let Some((keys, commands)) = step.split_once("      run: |\n") else {
+            continue;
+        };
+        script += "(\n";
+        for (key, value) in keys.lines().filter_map(|line| line.trim().split_once(": ")) {
+            if key == "working-directory" {
+                script += &format!("cd \"{}\"\n", value_of(value));
+            } else if key == key.to_uppercase() && value.starts_with("${{") {
+                script += &format!("export {key}=\"{}\"\n", value_of(value));
+            }
+        }
+        script += &format!("{commands}\n)\n");
+    }
+    sandbox.write(
+        "../action.sh",
+        format!("{script}cat {runner}/output {runner}/env"),
+    );
+    sandbox.sh("bash -eo pipefail ../action.sh")
+}
+
+#[test]
+fn the_action_serves_a_matrix_and_heeds_the_required_version() {
+    let (sandbox, server) = with_release();
+    let project = "[packages]\ndemo = '1'\n[kits.next]\n[kits.far]\nhosts = 'windows-x86_64'\n";
+    sandbox.write("repo/kitpin.toml", project);
+    sandbox.ok("mkdir repo/app && ../release/kitpin -C repo lock");
+    let action = |install: &str, kit: &str| {
+        let place = [("working-directory", "repo/app"), ("release", &server.url)];
+        run_action(
+            &sandbox,
+            &[place, [("install", install), ("kit", kit)]].concat(),
+        )
+    };
+    let is_installed = |file: &str| sandbox.project.join("repo/.kitpin").join(file).exists();
+
+    action("nothing", "")
+        .says(r#"kits=["default","next"]"#)
+        .omits("KITPIN_KIT=");
+    action("kit", "next")
+        .says("preset=kitpin-next ")
+        .says("KITPIN_KIT=next");
+    assert!(is_installed("next/toolchain.cmake") && !is_installed("toolchain.cmake"));
+    assert_eq!(action("all-kits", "").code, 0);
+    assert!(is_installed("toolchain.cmake"));
+
+    sandbox.write(
+        "repo/kitpin.toml",
+        format!("requires-kitpin = '>=99'\n{project}"),
+    );
+    assert_eq!(
+        action("kit", "")
+            .says("does not meet `requires-kitpin")
+            .code,
+        1
+    );
 }
 
 /// The packaged crate is built by its own `install.sh`, and then deleted.
