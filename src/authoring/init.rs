@@ -1,5 +1,6 @@
 //! A new project's `kitpin.toml`, from what its `CMakeLists.txt` asks for. An empty folder gets a first program too.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -21,12 +22,16 @@ const STARTER_SOURCE: &str = include_str!("../../starter/main.hip");
 const STAND_IN_GPU: &str = "gfx1100";
 
 /// Every field is promised.
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub struct Initialised {
+    /// This is the folder of `kitpin.toml`, which is one above the new folder if that shares its kit.
+    pub project: PathBuf,
     pub files: Vec<String>,
     /// As `NAME@VERSION`.
     pub packages: Vec<String>,
+    /// The folder asks for these packages of the catalog, and the kit that it shares lacks them.
+    pub to_add: Vec<Name>,
     pub components: Vec<Name>,
     /// This is `minimal` if ROCm is taken in parts.
     pub profile: Profile,
@@ -52,8 +57,7 @@ pub fn init(
         ))
         .hint("`kitpin add PKG` adds to it, and `kitpin status` shows what it has"));
     }
-    let is_hidden = |path: &PathBuf| files::name_of(path).starts_with('.');
-    let has_starter = !bare && files::children(folder)?.iter().all(is_hidden);
+    let has_starter = !bare && is_empty(folder)?;
     let (mut project, kit) = (Project::new(folder)?, Name::known(DEFAULT_KIT));
     // One that was left behind has no say.
     project.lock = None;
@@ -122,6 +126,8 @@ pub fn init(
     save_alone(installer, &project, &outputs)?;
     let requests = project.kit_request(&kit).packages;
     Ok(Initialised {
+        project: folder.to_owned(),
+        to_add: Vec::new(),
         files: outputs
             .iter()
             .map(|own| files::name_of(own.path()))
@@ -136,6 +142,63 @@ pub fn init(
         profile,
         needs_gpu_targets,
     })
+}
+
+/// Lets a folder below a project use that project's kits. It gets the presets of those that are installed, and
+/// `kitpin.toml` stays as it is.
+pub fn share_kits(
+    installer: &Installer,
+    project: &Project,
+    kit: &Name,
+    folder: &Path,
+) -> Result<Initialised> {
+    let mut files = BTreeSet::new();
+    let mut save = |outputs: &[Output]| {
+        files.extend(outputs.iter().map(|own| files::name_of(own.path())));
+        save_alone(installer, project, outputs)
+    };
+    if is_empty(folder)? {
+        save(&starter(folder))?;
+    }
+    let requests = project.kit_requests();
+    let kits = Vec::from_iter(requests.keys());
+    if project.wants_presets() && project.cmake_folders().iter().any(|own| own == folder) {
+        for name in &kits {
+            // The next install says why it leaves a file of presets alone.
+            if let Ok((kit, _)) = installer.installed_kit(project, name)
+                && let Ok(Some(output)) = presets::merged(&kit.plan, &project.dir, folder, &kits)
+            {
+                save(&[output])?;
+            }
+        }
+    }
+
+    let (lists, asked) = (CmakeLists::of(folder), project.kit_request(kit).packages);
+    let is_absent = |name: &Name| {
+        !asked.contains_key(name)
+            && asked.values().all(|own| !own.components.contains(name))
+            && !(project.lock.as_ref()).is_some_and(|lock| lock.has(kit, name))
+    };
+    let mut to_add = installer.catalog(Some(project)).names()?;
+    to_add
+        .retain(|name| lists.has_file() && lists.suggests(name, installer.host) && is_absent(name));
+    let others = lists
+        .optional_finds()
+        .filter(|name| !to_add.contains(*name));
+    Ok(Initialised {
+        project: project.dir.clone(),
+        files: Vec::from_iter(files),
+        not_found: others.filter(|name| is_absent(name)).cloned().collect(),
+        not_followed: lists.not_followed().to_vec(),
+        to_add: Vec::from_iter(to_add),
+        ..Initialised::default()
+    })
+}
+
+/// Hidden files do not count.
+fn is_empty(folder: &Path) -> Result<bool> {
+    let is_hidden = |path: &PathBuf| files::name_of(path).starts_with('.');
+    Ok(files::children(folder)?.iter().all(is_hidden))
 }
 
 /// As the guided installer would propose them. The first program is built with the kit's own CMake and Ninja.

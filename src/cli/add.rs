@@ -1,11 +1,11 @@
 use super::install;
 use super::install_steps::Manner;
+use super::next_step::NextStep;
 use super::output::print_json;
 use super::session::Session;
 use super::{json, summary};
 use crate::error::Result;
 use crate::install::{Edit, KitEdit};
-use crate::plan::kit_flag;
 use crate::project::Project;
 
 #[derive(clap::Args)]
@@ -33,10 +33,7 @@ pub fn only_lock(session: &Session, project: Project, edit: &Edit) -> Result<()>
     transaction.save_lock()?;
     let changes = transaction.lock_changes();
     summary::lock_changes(session, &changes);
-    let flag = kit_flag(&session.kit);
-    session
-        .console
-        .status(format_args!("Next: kitpin install{flag}"));
+    NextStep::after_edit(session, &transaction.project).say(session);
     if session.global.json {
         print_json(&json::changes(&changes))?;
     }

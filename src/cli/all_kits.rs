@@ -1,6 +1,7 @@
 //! Installs every kit of this host, after one preview and one question.
 
 use super::install_steps::{self, Options, Planned};
+use super::next_step::NextStep;
 use super::output::print_json;
 use super::session::Session;
 use super::{json, summary};
@@ -32,7 +33,7 @@ pub fn install(
     }
     install_steps::preview_and_ask(session, &all, edit, options)?;
 
-    let mut reports = Vec::new();
+    let (mut reports, mut next) = (Vec::new(), NextStep::default());
     if options.dry_run {
         let has_additions = all.iter().any(|own| own.plan.has_additions());
         summary::dry_run(session, has_additions, &all[0].transaction.lock_changes());
@@ -51,6 +52,9 @@ pub fn install(
                 kit = planned.carry_out(session)?;
                 after_each(&kit)?;
             }
+            if index == 0 {
+                next = planned.next_step(session, &kit, options);
+            }
             if session.global.json {
                 reports.push(planned.json(session, &kit, &cost)?);
             }
@@ -64,6 +68,7 @@ pub fn install(
         let status = format!("\nInstalled {kits}: {}", join(&names));
         session.console.status(status);
     }
+    next.say(session);
     if session.global.json {
         print_json(&json::all_kits(reports))?;
     }

@@ -18,7 +18,7 @@ use super::{
     max_term_width = 100,
     after_help = "Example:
   kitpin install rocm@6.3 protobuf@31.1 cmake ninja --gpu gfx90a,gfx1100
-  kitpin run -- cmake -S . -B build -G Ninja"
+  kitpin run -- cmake --preset kitpin-debug"
 )]
 pub struct Cli {
     #[command(subcommand)]
@@ -95,7 +95,7 @@ pub enum Command {
   kitpin env --shell powershell | Invoke-Expression")]
     Env(env::Args),
     /// Run a command in the kit's environment
-    #[command(after_help = "Example:\n  kitpin run -- cmake --build build")]
+    #[command(after_help = "Example:\n  kitpin run -- cmake --build --preset kitpin-debug")]
     Run(run::Args),
     /// Open your shell in the kit's environment
     #[command(after_help = "Example:\n  kitpin shell --kit mi300")]

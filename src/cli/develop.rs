@@ -58,5 +58,7 @@ pub fn run(session: &Session, args: &Args) -> Result<()> {
         manner: Manner::Develop,
         ..Options::default()
     };
-    install_steps::install(session, project, &edit, &options).map(drop)
+    let (_, next) = install_steps::install(session, project, &edit, &options)?;
+    next.say(session);
+    Ok(())
 }

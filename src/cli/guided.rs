@@ -1,4 +1,4 @@
-//! The guided installer asks for the same edit that `install`'s arguments make, and ends by printing those arguments.
+//! The guided installer asks for the same edit that `install`'s arguments make, and prints those arguments.
 
 use std::collections::BTreeSet;
 
@@ -19,7 +19,7 @@ pub fn run(session: &Session) -> Result<()> {
     };
     let list = list_in(&project.dir);
     say("");
-    let kit = install_steps::install(session, project, &edit, &Options::default())?;
+    let (kit, next) = install_steps::install(session, project, &edit, &Options::default())?;
 
     let mut flags = kit.plan.kit_flag();
     for folder in &session.global.manifests {
@@ -43,6 +43,7 @@ pub fn run(session: &Session) -> Result<()> {
         "  kitpin install{flags} {} --yes",
         join_with(words.iter().map(|word| Shell::word(word)), " ")
     ));
+    next.say(session);
     Ok(())
 }
 

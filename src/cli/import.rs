@@ -1,13 +1,13 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use super::next_step::NextStep;
 use super::output::print_json;
 use super::session::Session;
 use crate::authoring::import::{Import, Imported, LeftOut, Unread};
 use crate::error::{Error, Result, join};
 use crate::install::{Edit, Installer, save_alone};
 use crate::model::{Name, Request, VersionReq};
-use crate::plan::kit_flag;
 use crate::project::{Change, Project};
 use crate::report::{Report, count};
 
@@ -55,8 +55,8 @@ pub fn run(session: &Session, args: &Args) -> Result<()> {
                 .into(),
         );
     }
-    lines.push(format!("Next: kitpin install{}", kit_flag(&session.kit)));
     session.console.status(lines.join("\n"));
+    NextStep::after_edit(session, &project).say(session);
     if session.global.json {
         print_json(&imported)?;
     }

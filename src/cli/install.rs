@@ -22,7 +22,7 @@ pub struct Command {
     all_kits: bool,
 }
 
-/// These are the arguments that `install` shares with `add` and `kit add`.
+// `install` shares these with `add` and `kit add`. A doc comment here would become the help text of all three.
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Args {
@@ -208,7 +208,9 @@ impl Args {
         if edit.installs_all_kits {
             all_kits::install(session, project, edit, &options, &push)?;
         } else {
-            push(&install_steps::install(session, project, edit, &options)?)?;
+            let (kit, next) = install_steps::install(session, project, edit, &options)?;
+            push(&kit)?;
+            next.say(session);
         }
         Ok(())
     }

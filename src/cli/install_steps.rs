@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Instant;
 
+use super::next_step::NextStep;
 use super::output::print_json;
 use super::preview::{self, Tense};
 use super::session::Session;
@@ -40,8 +41,13 @@ pub enum Manner {
     Develop,
 }
 
-/// Returns the installed kit, or in a dry run the planned one.
-pub fn install(session: &Session, project: Project, edit: &Edit, options: &Options) -> Result<Kit> {
+/// Returns the installed kit, or in a dry run the planned one. The caller says the next step when it has said all else.
+pub fn install(
+    session: &Session,
+    project: Project,
+    edit: &Edit,
+    options: &Options,
+) -> Result<(Kit, NextStep)> {
     let name = &session.kit;
     let is_new_kit = *name != *DEFAULT_KIT && !project.has_named_kit(name);
     let mut planned = Planned::new(session, name, project, edit)?;
@@ -71,7 +77,8 @@ pub fn install(session: &Session, project: Project, edit: &Edit, options: &Optio
     if session.global.json {
         print_json(&planned.json(session, &kit, &cost)?)?;
     }
-    Ok(kit)
+    let next = planned.next_step(session, &kit, options);
+    Ok((kit, next))
 }
 
 /// The install of one kit, worked out but not begun.
@@ -131,6 +138,13 @@ impl<'a> Planned<'a> {
             self.plan = revised;
         }
         Ok(installed.kit)
+    }
+
+    pub fn next_step(&self, session: &Session, kit: &Kit, options: &Options) -> NextStep {
+        if options.dry_run || session.global.quiet {
+            return NextStep::default();
+        }
+        NextStep::after_install(session, &self.transaction, kit)
     }
 
     pub fn json(&self, session: &Session, kit: &Kit, cost: &Cost) -> Result<serde_json::Value> {
@@ -247,7 +261,6 @@ fn carry_out(
     }
     summary::show(
         session,
-        &transaction.project,
         &installed,
         installed.revised_plan.as_ref().unwrap_or(plan),
         started.elapsed(),

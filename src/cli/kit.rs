@@ -6,6 +6,7 @@ use super::output::{print, print_json, table};
 use super::session::Session;
 use super::{add, install, json};
 use crate::error::{Error, Result, join};
+use crate::host::slashed_in;
 use crate::install::{Edit, KitEdit};
 use crate::kit::presets::{self, Preset};
 use crate::model::Name;
@@ -126,11 +127,14 @@ fn remove(session: &Session) -> Result<()> {
     if !project.has_named_kit(name) && !has_leftovers {
         return Err(unknown_kit(name, kits.keys()));
     }
-    presets::check_unused(&project.dir, name)?;
     let mut build_folders = Vec::new();
-    for preset in Preset::all_of(name, &Vec::from_iter(kits.keys())) {
-        if project.dir.join(&preset.build_folder).exists() {
-            build_folders.push(format!("`{}`", preset.build_folder));
+    for folder in project.cmake_folders() {
+        presets::check_unused(&project.dir, &folder, name)?;
+        for preset in Preset::all_of(name, &Vec::from_iter(kits.keys())) {
+            let path = folder.join(&preset.build_folder);
+            if path.exists() {
+                build_folders.push(format!("`{}`", slashed_in(&project.dir, &path)));
+            }
         }
     }
 

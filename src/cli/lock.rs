@@ -2,6 +2,7 @@ use std::collections::BTreeSet;
 
 use super::flags::parse;
 use super::json;
+use super::next_step::NextStep;
 use super::output::{print, print_json};
 use super::session::Session;
 use crate::error::{Result, join};
@@ -58,10 +59,9 @@ pub fn run(session: &Session, args: Args) -> Result<()> {
     } else if args.dry_run {
         session.console.status("Dry run: nothing has changed.");
     } else {
-        session.console.status(format_args!(
-            "Locked for {}.\nNext: kitpin install",
-            join(hosts)
-        ));
+        let hosts = join(hosts);
+        session.console.status(format_args!("Locked for {hosts}."));
+        NextStep::after_edit(session, &transaction.project).say(session);
     }
     Ok(())
 }

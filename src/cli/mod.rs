@@ -27,6 +27,7 @@ mod library_flags;
 mod list;
 mod lock;
 mod manifest;
+mod next_step;
 mod outdated;
 mod output;
 mod path;

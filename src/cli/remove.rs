@@ -1,5 +1,6 @@
 use super::flags::parse;
 use super::json;
+use super::next_step::NextStep;
 use super::output::print_json;
 use super::session::Session;
 use crate::error::Result;
@@ -43,10 +44,14 @@ pub fn run(session: &Session, args: Args) -> Result<()> {
         session
             .console
             .note("run `kitpin install` to write the kit's toolchain file");
+        NextStep::after_edit(session, &transaction.project).say(session);
     } else {
         session
             .console
             .status("Removed from the project. `kitpin gc` frees the space.");
+        if let Ok((kit, _)) = session.installed_kit() {
+            NextStep::after_install(session, &transaction, &kit).say(session);
+        }
     }
     if session.global.json {
         print_json(&json::changes(&changes))?;

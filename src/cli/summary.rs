@@ -1,16 +1,12 @@
-//! Prints what an install has done, and the commands that come next.
+//! Prints what an install has done.
 
-use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::session::Session;
 use crate::error::join;
-use crate::host;
 use crate::install::{BuildOutcome, InstallPlan, Installed, Pushed};
-use crate::kit::presets::Preset;
-use crate::kit::{Kit, Shell, TOOLCHAIN_FILE};
+use crate::kit::Kit;
 use crate::model::Role;
-use crate::project::Project;
 use crate::report::count;
 
 pub fn dry_run(session: &Session, has_additions: bool, lock_changes: &[String]) {
@@ -37,13 +33,7 @@ pub fn lock_changes(session: &Session, changes: &[String]) {
     }
 }
 
-pub fn show(
-    session: &Session,
-    project: &Project,
-    installed: &Installed,
-    done: &InstallPlan,
-    took: Duration,
-) {
+pub fn show(session: &Session, installed: &Installed, done: &InstallPlan, took: Duration) {
     let kit = &installed.kit;
     let mut lines = vec![headline(kit, done.additions().count(), took)];
     for (member, action) in done.additions() {
@@ -100,8 +90,6 @@ pub fn show(
             plan.settings.msvc_runtime.unwrap_or_default()
         ));
     }
-    let [configure, build] = next_commands(session, project, kit);
-    lines.push(format!("Next: {configure}\n      {build}"));
     session.console.status(lines.join("\n"));
 }
 
@@ -129,60 +117,4 @@ fn headline(kit: &Kit, added: usize, took: Duration) -> String {
         "Everything is installed: {}",
         join(active.iter().map(|member| &member.recipe))
     )
-}
-
-/// Returns the commands that configure and build, as they work from where the user's shell is.
-fn next_commands(session: &Session, project: &Project, kit: &Kit) -> [String; 2] {
-    let plan = &kit.plan;
-    let word = |path: &Path| {
-        Shell::word(
-            &path
-                .strip_prefix(&session.start)
-                .unwrap_or(path)
-                .to_string_lossy(),
-        )
-    };
-    let elsewhere = |flag: &str| {
-        if project.dir == session.start {
-            String::new()
-        } else {
-            format!(" {flag} {}", word(&project.dir))
-        }
-    };
-    let generator = if plan.uses_ninja() { " -G Ninja" } else { "" };
-    let build = Preset::plain(&plan.kit).build_folder;
-    if plan.has(Role::Cmake) {
-        let cmake = format!(
-            "{}{} run{} -- cmake",
-            own_name(),
-            elsewhere("-C"),
-            plan.kit_flag()
-        );
-        return [
-            format!("{cmake} -S . -B {build}{generator}"),
-            format!("{cmake} --build {build}"),
-        ];
-    }
-    // CMake looks for a relative toolchain file in the source folder.
-    let toolchain = project.kit_folder(&plan.kit).join(TOOLCHAIN_FILE);
-    let toolchain = host::slashed_in(&project.dir, &toolchain);
-    let build = word(&project.dir.join(build));
-    [
-        format!(
-            "cmake{} -B {build}{generator} --toolchain {toolchain}",
-            elsewhere("-S")
-        ),
-        format!("cmake --build {build}"),
-    ]
-}
-
-/// Returns the command by which the user started kitpin: its name, or its path if it is not on `PATH`.
-fn own_name() -> String {
-    let started_as = PathBuf::from(std::env::args_os().next().unwrap_or_default());
-    if started_as.components().count() > 1
-        && host::process::find("kitpin").as_ref() != Some(&started_as)
-    {
-        return Shell::word(&started_as.to_string_lossy());
-    }
-    "kitpin".into()
 }

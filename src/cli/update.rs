@@ -37,6 +37,7 @@ pub fn run(session: &Session, args: Args) -> Result<()> {
         dry_run: args.dry_run,
         manner: Manner::Change,
     };
-    install_steps::install(session, session.project()?, &edit, &options)?;
+    let (_, next) = install_steps::install(session, session.project()?, &edit, &options)?;
+    next.say(session);
     Ok(())
 }

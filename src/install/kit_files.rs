@@ -1,5 +1,7 @@
 //! Works out which of a kit's files differ from what they should hold.
 
+use std::path::Path;
+
 use crate::error::{Error, Result};
 use crate::host::files;
 use crate::kit::{self, Kit, Output, presets, written};
@@ -10,8 +12,8 @@ use crate::project::Project;
 #[derive(Default)]
 pub struct StaleFiles {
     pub outputs: Vec<Output>,
-    /// This says why the presets are left as they are.
-    pub presets_error: Option<Error>,
+    /// These say why some files of presets are left as they are.
+    pub presets_errors: Vec<Error>,
 }
 
 impl StaleFiles {
@@ -34,11 +36,13 @@ impl StaleFiles {
         let is_writable = !outputs.is_empty() || !files::is_read_only(&project.dir);
         let mut stale = Self {
             outputs,
-            presets_error: None,
+            presets_errors: Vec::new(),
         };
-        if is_writable && project.wants_presets() {
+        if is_writable {
             let kits = Vec::from_iter(lock.kits.keys());
-            stale.add_presets(presets::merged(&kit.plan, &project.dir, &kits));
+            stale.add_presets(project, |folder| {
+                presets::merged(&kit.plan, &project.dir, folder, &kits)
+            });
         }
         Ok(stale)
     }
@@ -46,20 +50,32 @@ impl StaleFiles {
     /// Finds all that is left of a named kit that the lock no longer has.
     pub fn of_removed(project: &Project, lock: &Lock, kit: &Name) -> Result<Self> {
         let mut stale = Self::default();
-        if project.wants_presets() {
-            let kits = Vec::from_iter(lock.kits.keys());
-            stale.add_presets(presets::pruned(&project.dir, &kits));
-        }
+        let kits = Vec::from_iter(lock.kits.keys());
+        stale.add_presets(project, |folder| presets::pruned(folder, &kits));
         stale
             .outputs
             .extend(written::removal(&project.kit_folder(kit))?);
         Ok(stale)
     }
 
-    fn add_presets(&mut self, changed: Result<Option<Output>>) {
-        match changed {
-            Ok(changed) => self.outputs.extend(changed),
-            Err(error) => self.presets_error = Some(error),
+    /// `changed` returns the new presets of one CMake project.
+    fn add_presets(
+        &mut self,
+        project: &Project,
+        changed: impl Fn(&Path) -> Result<Option<Output>>,
+    ) {
+        if !project.wants_presets() {
+            return;
+        }
+        for folder in project.cmake_folders() {
+            // A link may lead to the file of another folder, whose paths start from there.
+            let is_closed =
+                || folder.join(presets::FILE).is_symlink() || files::refuses_new_files(&folder);
+            match changed(&folder) {
+                Ok(Some(_)) if folder != project.dir && is_closed() => {}
+                Ok(changed) => self.outputs.extend(changed),
+                Err(error) => self.presets_errors.push(error),
+            }
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Only a transaction changes a project. Its edit is worked out in memory, and saved when all else has succeeded.
 
+use std::path::Path;
 use std::rc::Rc;
 
 use super::current::out_of_step;
@@ -410,7 +411,7 @@ impl<'a> Transaction<'a> {
     }
 
     fn save(&self, changes: Changes) -> Result<()> {
-        if let Some(error) = &changes.of_kit.presets_error {
+        for error in &changes.of_kit.presets_errors {
             self.installer.report.warn(&format!(
                 "{error}; `presets = false` in `kitpin.toml` ends this warning"
             ));
@@ -422,10 +423,9 @@ impl<'a> Transaction<'a> {
         // The project's own files go first: from them a killed run can be finished.
         let outputs = [changes.of_project, changes.of_kit.outputs].concat();
         self.project.save(&outputs, self.installer.store.flush)?;
-        let has_presets = outputs
-            .iter()
-            .any(|output| output.path().ends_with(presets::FILE));
-        if has_presets && presets::is_unknown_to_git(&self.project.dir) {
+        let paths = outputs.iter().map(Output::path);
+        let files = paths.filter(|path| path.ends_with(presets::FILE));
+        if (files.filter_map(Path::parent)).any(presets::is_unknown_to_git) {
             self.installer.report.note(&format!(
                 "add `{}` to `.gitignore`: everyone's `kitpin install` writes their own",
                 presets::FILE

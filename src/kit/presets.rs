@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 
 use super::output::{MODULES_FOLDER, Output};
 use crate::error::{Error, Result, join};
-use crate::model::Name;
+use crate::host::slashed_in;
+use crate::model::{BuildType, Name};
 use crate::plan::{DEFAULT_KIT, Plan};
 use crate::toml_file::read_text;
 use crate::toolchain::TOOLCHAIN_FILE;
@@ -52,6 +53,14 @@ impl Preset {
         presets
     }
 
+    /// Returns the preset for one build type.
+    pub fn of_type(kit: &Name, kits: &[&Name], build_type: BuildType) -> Self {
+        let name = build_type.to_string();
+        let mut all = Self::all_of(kit, kits).into_iter();
+        all.find(|preset| preset.build_type == Some(&name))
+            .unwrap_or_else(|| Self::plain(kit))
+    }
+
     fn spellings(kit: &Name, build_type: &'static str) -> [Self; 2] {
         let plain = Self::plain(kit).name;
         let own = plain.trim_start_matches("kitpin");
@@ -88,10 +97,17 @@ impl Preset {
 }
 
 /// Returns the file with this kit's presets and without those of kits that are gone, or `None` if it is right already.
-pub fn merged(plan: &Plan, project: &Path, kits: &[&Name]) -> Result<Option<Output>> {
-    let path = project.join(FILE);
+/// The file is in `folder`, which is `project` or lies below it.
+pub fn merged(
+    plan: &Plan,
+    project: &Path,
+    folder: &Path,
+    kits: &[&Name],
+) -> Result<Option<Output>> {
+    let depth = folder.ancestors().take_while(|own| *own != project).count();
+    let path = folder.join(FILE);
     let old = read(&path)?;
-    let shared = read(&project.join("CMakePresets.json")).unwrap_or_default();
+    let shared = read(&folder.join("CMakePresets.json")).unwrap_or_default();
     // CMake refuses two presets of one name, and such a one is the user's to keep.
     let is_users = |preset: &Preset| {
         let mut files = old.iter().chain(&shared);
@@ -110,16 +126,17 @@ pub fn merged(plan: &Plan, project: &Path, kits: &[&Name]) -> Result<Option<Outp
         is_own || other["vendor"]["kitpin"]["kit"] != *plan.kit && has_kit(other, kits)
     });
     for preset in &own {
-        for (list, value) in LISTS
-            .into_iter()
-            .zip(values(&plan.kit, preset, plan.uses_ninja()))
+        for (list, value) in
+            LISTS
+                .into_iter()
+                .zip(values(&plan.kit, preset, plan.uses_ninja(), depth))
         {
             let mut all = new[list].as_array().cloned().unwrap_or_default();
             put(&mut all, value);
             new[list] = all.into();
         }
     }
-    if old.is_none() || uses_conan(project) {
+    if old.is_none() || uses_conan(folder) {
         admit_conan(&mut new);
     }
     Ok((old.as_ref() != Some(&new)).then(|| Output::Write(path, format!("{new:#}\n"))))
@@ -136,9 +153,16 @@ pub fn pruned(project: &Path, kits: &[&Name]) -> Result<Option<Output>> {
     Ok((old != new).then(|| Output::Write(path, format!("{new:#}\n"))))
 }
 
+/// Tells whether the folder has the preset that kitpin has written under this name, even if the user has edited it since.
+pub fn is_written(folder: &Path, preset: &Preset) -> bool {
+    let file = read(&folder.join(FILE)).ok().flatten().unwrap_or_default();
+    entries(&file).any(|entry| entry["name"] == preset.name && Preset::of_entry(entry).is_some())
+}
+
 /// Refuses to take a kit away while one of the user's presets builds on one of its presets.
-pub fn check_unused(project: &Path, kit: &Name) -> Result<()> {
-    let Ok(Some(file)) = read(&project.join(FILE)) else {
+pub fn check_unused(project: &Path, folder: &Path, kit: &Name) -> Result<()> {
+    let path = folder.join(FILE);
+    let Ok(Some(file)) = read(&path) else {
         return Ok(());
     };
     let of_kit =
@@ -155,28 +179,33 @@ pub fn check_unused(project: &Path, kit: &Name) -> Result<()> {
     }
     Err(Error::new(format!("cannot remove the kit `{kit}`"))
         .cause(format!(
-            "these presets of yours in `{FILE}` build on its presets: {}",
+            "these presets of yours in `{}` build on its presets: {}",
+            slashed_in(project, &path),
             join(users)
         ))
         .hint("delete them, or base them on another kit's presets; then run the command again"))
 }
 
-/// Tells whether the project is in a git repository whose own rules do not name the file.
-pub fn is_unknown_to_git(project: &Path) -> bool {
-    let Some(top) = project
-        .ancestors()
-        .find(|folder| folder.join(".git").exists())
-    else {
+/// Tells whether the folder is in a git repository whose own rules do not name its presets file.
+pub fn is_unknown_to_git(folder: &Path) -> bool {
+    let Some(top) = folder.ancestors().find(|own| own.join(".git").exists()) else {
         return false;
     };
-    let folders = project
-        .ancestors()
-        .take_while(|folder| folder.starts_with(top));
-    let mut rules = folders
-        .map(|folder| folder.join(".gitignore"))
-        .chain([top.join(".git/info/exclude")]);
-    !rules
-        .any(|path| read_text(&path).is_ok_and(|text| text.is_some_and(|text| text.contains(FILE))))
+    let bases = folder.ancestors().take_while(|own| own.starts_with(top));
+    let mut files = bases
+        .map(|base| (base, base.join(".gitignore")))
+        .chain([(top, top.join(".git/info/exclude"))]);
+    !files.any(|(base, rules)| {
+        let own_path = slashed_in(base, &folder.join(FILE));
+        // A rule with a slash is about one place, unless it has a wildcard.
+        let covers_it = |rule: &str| {
+            let rule = rule.trim();
+            rule == FILE
+                || rule.trim_start_matches('/') == own_path
+                || rule.contains('*') && rule.contains(FILE)
+        };
+        read_text(&rules).is_ok_and(|text| text.is_some_and(|text| text.lines().any(covers_it)))
+    })
 }
 
 fn has_kit(preset: &Value, kits: &[&Name]) -> bool {
@@ -249,7 +278,9 @@ fn admit_conan(file: &mut Value) {
 /// An entry is kitpin's while it holds nothing but what kitpin writes. Once the user has edited it, it is theirs.
 fn is_ours(entry: &Value) -> bool {
     Preset::of_entry(entry).is_some_and(|(kit, preset)| {
-        let written = values(&kit, &preset, true);
+        // The folder may have moved, or got a kit of its own, since the entry was written.
+        let toolchain = entry["toolchainFile"].as_str().unwrap_or_default();
+        let written = values(&kit, &preset, true, toolchain.matches("../").count());
         written.iter().any(|written| is_part_of(entry, written))
     })
 }
@@ -290,9 +321,9 @@ fn read(path: &Path) -> Result<Option<Value>> {
     Ok(Some(value))
 }
 
-/// The values hold no path of this machine.
-fn values(kit: &Name, preset: &Preset, uses_ninja: bool) -> [Value; 3] {
-    let own = &preset.name;
+/// The values hold no path of this machine. `depth` says how many folders below `kitpin.toml` the presets lie.
+fn values(kit: &Name, preset: &Preset, uses_ninja: bool, depth: usize) -> [Value; 3] {
+    let (own, up) = (&preset.name, "../".repeat(depth));
     let folder = if *kit == *DEFAULT_KIT {
         String::new()
     } else {
@@ -307,10 +338,10 @@ fn values(kit: &Name, preset: &Preset, uses_ninja: bool) -> [Value; 3] {
         "displayName": own,
         "description": "Written by `kitpin install`. To change it, inherit from it.",
         "binaryDir": format!("${{sourceDir}}/{}", preset.build_folder),
-        "toolchainFile": format!("${{sourceDir}}/.kitpin/{folder}{TOOLCHAIN_FILE}"),
+        "toolchainFile": format!("${{sourceDir}}/{up}.kitpin/{folder}{TOOLCHAIN_FILE}"),
         "cacheVariables": {
             "CMAKE_EXPORT_COMPILE_COMMANDS": "ON",
-            "CMAKE_PROJECT_INCLUDE_BEFORE": format!("${{sourceDir}}/.kitpin/{folder}{MODULES_FOLDER}/preset-check.cmake"),
+            "CMAKE_PROJECT_INCLUDE_BEFORE": format!("${{sourceDir}}/{up}.kitpin/{folder}{MODULES_FOLDER}/preset-check.cmake"),
         },
         "vendor": vendor,
     });

@@ -82,6 +82,11 @@ impl Project {
         self.working_copies.libraries.keys()
     }
 
+    pub(super) fn working_copy_folders(&self) -> impl Iterator<Item = PathBuf> {
+        let copies = self.working_copies.libraries.values();
+        copies.map(|copy| self.dir.join(&copy.path))
+    }
+
     /// Gives a library this working copy, or takes its own away.
     pub fn develop(&mut self, name: &Name, folder: Option<&PathBuf>) {
         let libraries = &mut self.working_copies.libraries;

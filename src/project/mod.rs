@@ -1,5 +1,6 @@
 //! Reads and writes `kitpin.toml`, `kitpin.lock` and `.kitpin/`.
 
+mod cmake_folders;
 mod edit;
 mod folders;
 mod kits;

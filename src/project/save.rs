@@ -191,7 +191,9 @@ impl Project {
     fn pending_files(&self) -> impl Iterator<Item = PathBuf> {
         let own = walkdir::WalkDir::new(self.kit_folder(&Name::known(DEFAULT_KIT)));
         let own = own.into_iter().flatten().map(walkdir::DirEntry::into_path);
-        let paths = own.chain(files::children(&self.dir).unwrap_or_default());
+        let folders = self.cmake_folders().into_iter().rev();
+        let beside = folders.flat_map(|folder| files::children(&folder).unwrap_or_default());
+        let paths = own.chain(beside);
         paths.filter(|path| pending::is_pending(path))
     }
 

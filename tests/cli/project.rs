@@ -18,7 +18,7 @@ fn install_makes_a_project_whose_programs_run() {
         .ok("kitpin install demo --yes")
         .says("+ demo 1.2.0")
         .says("not from the built-in catalog")
-        .says("Next: cmake -B build --toolchain .kitpin/toolchain.cmake");
+        .says("Next: kitpin run -- cmake --preset kitpin-debug");
     assert_eq!(
         sandbox.read("kitpin.toml"),
         "schema = 1\n\n[packages]\ndemo = \"1.2\"\n"

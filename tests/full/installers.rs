@@ -258,6 +258,6 @@ fn from_the_packaged_crate_the_readmes_command_builds_the_example() {
     let commands = log.split_once("Next: ").unwrap().1;
     sandbox.set("PATH", "/usr/bin:/bin");
     sandbox
-        .ok(&format!("set -e; rm -r src manifests toolchains data\n{commands}examples/hip-protobuf/build/saxpy"))
+        .ok(&format!("set -e; rm -r src manifests toolchains data\n{commands}examples/hip-protobuf/build-debug/saxpy"))
         .says("protobuf round trip");
 }

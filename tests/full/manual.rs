@@ -103,6 +103,48 @@ fn getting_started() {
 }
 
 #[test]
+fn several_projects() {
+    let mut sandbox = real();
+    sandbox.write(
+        "../user/.gitconfig",
+        "[user]\nname = test\nemail = test@example.org\n",
+    );
+    sandbox.ok(&format!(
+        "cp -r '{CHECKOUT}/examples/several-projects/.' . && rm -rf .kitpin kitpin.lock */build*"
+    ));
+    let page = fs::read_to_string(format!("{CHECKOUT}/docs/several-projects.md")).unwrap();
+    assert!(page.contains(&sandbox.read("server/CMakePresets.json")));
+    run(&sandbox, &commands_of("docs/several-projects.md"))
+        .says("Next: kitpin -C client run -- cmake --preset kitpin-debug")
+        .says("Hello from the client")
+        .says("trace: starting Hello from the server")
+        .omits("to `.gitignore`");
+    sandbox
+        .ok("git status --porcelain | (! grep .) && kitpin status --check")
+        .says("`client/build-debug`: in step");
+
+    // The kit loses a prefix, so the preset's folder has to start again.
+    let stale = sandbox
+        .ok("kitpin remove greeting && sed -i /greeting/d client/CMakeLists.txt && kitpin install");
+    stale.says("Next: kitpin -C client run -- cmake --fresh --preset kitpin-debug");
+    sandbox.ok("kitpin status | sed -n 's/^Next: //p' | grep -e '-S client --preset' | sh && kitpin status --check");
+
+    // The bootstrap installs the kit that a preset or the environment names, in a checkout that has none yet.
+    let oldest = cached("cmake-3.25/bin").display().to_string();
+    sandbox.set("PATH", format!("{}:{oldest}", sandbox.env["PATH"]));
+    sandbox.enter("checkout");
+    sandbox.ok(
+        "kitpin kit add more --no-install && kitpin bootstrap && git clean -dfXq && rm -rf .kitpin &&
+        sed -i '1a include(../bootstrap.cmake)' */CMakeLists.txt && sed -i 's,.kitpin/,&more/,' server/CMakePresets.json",
+    );
+    sandbox.ok("cd server && cmake --preset traced && test ! -e ../.kitpin/toolchain.cmake");
+    sandbox.ok("cd client && KITPIN_KIT=more cmake -B build && cmake -B build && test ! -e ../.kitpin/toolchain.cmake");
+    sandbox
+        .fails("cd client && KITPIN_KIT=mroe cmake -B build-other")
+        .says("did you mean `more`?");
+}
+
+#[test]
 fn manifests_by_example() {
     let mut sandbox = kit("cmake ninja");
     sandbox.enter("empty");

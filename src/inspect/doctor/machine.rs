@@ -35,6 +35,16 @@ pub fn usable_cmake(kit: &Kit) -> Option<PathBuf> {
     (Some(cmake_version(&cmake)?) >= oldest_cmake(Some(kit))).then_some(cmake)
 }
 
+/// Returns the version of the CMake that a build would use and the oldest that works, if the first is older.
+pub fn too_old_cmake(kit: &Kit) -> Option<(Version, Version)> {
+    let found = match kit.holder(Role::Cmake) {
+        Some(own) => own.recipe.version.clone(),
+        None => cmake_version(&find_cmake(None)?)?,
+    };
+    let oldest = oldest_cmake(Some(kit))?;
+    (found < oldest).then_some((found, oldest))
+}
+
 fn find_cmake(kit: Option<&Kit>) -> Option<PathBuf> {
     let own = kit.and_then(|kit| kit.facts().tool(Role::Cmake.tool()));
     own.or_else(|| process::find(Role::Cmake.tool()))

@@ -16,6 +16,7 @@ mod variables;
 use std::path::Path;
 
 pub use checks::{Check, Checks};
+pub use machine::too_old_cmake;
 
 use crate::error::{Result, join};
 use crate::fetch::describe_bucket;

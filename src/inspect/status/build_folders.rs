@@ -18,27 +18,40 @@ const DEPTH: usize = 3;
 pub struct BuildFolder {
     /// This path is relative to the project's folder.
     path: String,
+    /// This is the CMake project that it was found in, whose presets may build in it.
+    owner: PathBuf,
     cache: CmakeCache,
 }
 
 /// Finds the build folders, apart from those inside another, such as `ExternalProject`'s.
 pub fn find(project: &Project) -> Vec<BuildFolder> {
-    let mut found = Vec::new();
-    look_in(&project.dir, &project.dir, DEPTH, &mut found);
+    let (owners, mut found) = (project.cmake_folders(), Vec::new());
+    for owner in &owners {
+        let mut caches = Vec::new();
+        look_in(owner, DEPTH, &owners, &mut caches);
+        found.extend(caches.into_iter().map(|(path, cache)| BuildFolder {
+            path: slashed_in(&project.dir, &path),
+            owner: owner.clone(),
+            cache,
+        }));
+    }
     found
 }
 
-fn look_in(project: &Path, folder: &Path, depth: usize, found: &mut Vec<BuildFolder>) {
+/// `owners` have their own search.
+fn look_in(
+    folder: &Path,
+    depth: usize,
+    owners: &[PathBuf],
+    found: &mut Vec<(PathBuf, CmakeCache)>,
+) {
     for path in files::children(folder).unwrap_or_default() {
-        if files::name_of(&path).starts_with('.') || !path.is_dir() {
+        if files::name_of(&path).starts_with('.') || !path.is_dir() || owners.contains(&path) {
             continue;
         }
         match CmakeCache::read(&path) {
-            Ok(cache) => found.push(BuildFolder {
-                path: slashed_in(project, &path),
-                cache,
-            }),
-            Err(_) if depth > 1 => look_in(project, &path, depth - 1, found),
+            Ok(cache) => found.push((path, cache)),
+            Err(_) if depth > 1 => look_in(&path, depth - 1, owners, found),
             Err(_) => {}
         }
     }
@@ -48,9 +61,9 @@ impl BuildFolder {
     /// Returns `None` if the folder does not belong to this kit.
     pub fn check(&self, project: &Project, kit: &Kit, kits: &[&Name]) -> Result<Option<Check>> {
         let presets = Preset::all_of(&kit.plan.kit, kits);
-        let preset = presets.iter().find(|own| own.build_folder == self.path);
-        let toolchain = project.kit_folder(&kit.plan.kit).join(TOOLCHAIN_FILE);
         let folder = project.dir.join(&self.path);
+        let preset = (presets.iter()).find(|own| self.owner.join(&own.build_folder) == folder);
+        let toolchain = project.kit_folder(&kit.plan.kit).join(TOOLCHAIN_FILE);
         let has_moved =
             real_path(self.value("CMAKE_CACHEFILE_DIR").as_ref()).ok() != real_path(&folder).ok();
         let problem = if self.toolchain_files(project).any(|file| file == toolchain) {
@@ -90,7 +103,7 @@ impl BuildFolder {
     /// CMake looks for a relative toolchain file in the build folder first, and then in the sources.
     fn toolchain_files(&self, project: &Project) -> impl Iterator<Item = PathBuf> {
         let file = self.value("CMAKE_TOOLCHAIN_FILE");
-        let bases = [project.dir.join(&self.path), project.dir.clone()];
+        let bases = [project.dir.join(&self.path), self.owner.clone()];
         bases
             .into_iter()
             .filter_map(move |base| real_path(&base.join(file)).ok())
@@ -123,6 +136,12 @@ impl BuildFolder {
             .value("CMAKE_PROJECT_INCLUDE_BEFORE")
             .ends_with("preset-check.cmake");
         if let Some(preset) = preset.filter(|_| is_by_preset) {
+            if self.owner != project.dir {
+                command += &format!(
+                    " -S {}",
+                    Shell::word(&slashed_in(&project.dir, &self.owner))
+                );
+            }
             return format!("{command} --preset {}", preset.name);
         }
         let sources = Path::new(self.value("CMAKE_HOME_DIRECTORY"));

@@ -30,6 +30,19 @@ const ALWAYS_THERE: [&str; 10] = [
     "git",
 ];
 
+/// Tells whether the folder's `CMakeLists.txt` can be configured by itself, and is not only a part of another.
+pub fn is_whole_project(folder: &Path) -> bool {
+    let Ok(bytes) = files::read_start(&folder.join(FILE), 1 << 20) else {
+        return false;
+    };
+    let text = encoding_rs::UTF_8.decode(&bytes).0.replace("\r\n", "\n");
+    let calls = |name: &str| {
+        let mut commands = syntax::Commands::new(&text).flatten();
+        commands.any(|command| command.name == name)
+    };
+    calls("cmake_minimum_required") && calls("project")
+}
+
 #[derive(Debug, Default)]
 pub struct CmakeLists {
     has_file: bool,

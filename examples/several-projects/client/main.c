@@ -1,0 +1,4 @@
+#include <greeting.h>
+#include <stdio.h>
+
+int main(void) { puts(GREETING " from the client"); }
