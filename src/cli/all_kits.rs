@@ -6,7 +6,7 @@ use super::output::print_json;
 use super::session::Session;
 use super::{json, summary};
 use crate::error::{Context, Error, Result, join};
-use crate::install::Edit;
+use crate::install::{Edit, Transaction};
 use crate::kit::Kit;
 use crate::model::Name;
 use crate::plan::DEFAULT_KIT;
@@ -24,8 +24,9 @@ pub fn install(
     let names = kits_of_host(session, &project)?;
     let mut all = Vec::new();
     for name in &names {
-        let planned = Planned::new(session, name, project.clone(), edit);
-        all.push(planned.context(|| cannot_install(name))?);
+        // All kits are locked together, and an error of that names its own kit.
+        let transaction = Transaction::begin(&session.installer, project.clone(), name, edit)?;
+        all.push(Planned::new(transaction).context(|| cannot_install(name))?);
     }
     for planned in &all {
         let name = &planned.plan.kit.plan.kit;
@@ -38,18 +39,25 @@ pub fn install(
         let has_additions = all.iter().any(|own| own.plan.has_additions());
         summary::dry_run(session, has_additions, &all[0].transaction.lock_changes());
     }
+    let mut saved_lock = None;
     for (index, (name, mut planned)) in names.iter().zip(all).enumerate() {
         if !options.dry_run {
             session.console.status(format_args!("\nKit {name}"));
         }
         let mut install_one = || {
             // The earlier kits may have saved the lock, and installed packages that this one has too.
-            if index > 0 && !options.dry_run {
-                planned = Planned::new(session, name, project.reloaded()?, edit)?;
+            if let Some(saved) = &saved_lock {
+                let now = Transaction::begin(&session.installer, project.reloaded()?, name, edit)?;
+                // The user has agreed to this lock alone.
+                if now.lock != *saved {
+                    return Err(Project::changed_meanwhile());
+                }
+                planned = Planned::new(now)?;
             }
             let (cost, mut kit) = (planned.cost(session), planned.plan.kit.clone());
             if !options.dry_run {
                 kit = planned.carry_out(session)?;
+                saved_lock = Some(planned.transaction.lock.clone());
                 after_each(&kit)?;
             }
             if index == 0 {

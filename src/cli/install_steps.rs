@@ -50,7 +50,9 @@ pub fn install(
 ) -> Result<(Kit, NextStep)> {
     let name = &session.kit;
     let is_new_kit = *name != *DEFAULT_KIT && !project.has_named_kit(name);
-    let mut planned = Planned::new(session, name, project, edit)?;
+    let transaction = session.begin(project, edit)?;
+    transaction.lock.check_names(&edit.update)?;
+    let mut planned = Planned::new(transaction)?;
     if options.manner == Manner::Change && !options.dry_run {
         summary::lock_changes(session, &planned.transaction.lock_changes());
     }
@@ -88,14 +90,7 @@ pub struct Planned<'a> {
 }
 
 impl<'a> Planned<'a> {
-    pub fn new(
-        session: &'a Session,
-        kit: &'a Name,
-        project: Project,
-        edit: &'a Edit,
-    ) -> Result<Self> {
-        let transaction = Transaction::begin(&session.installer, project, kit, edit)?;
-        transaction.lock.check_names(&edit.update)?;
+    pub fn new(transaction: Transaction<'a>) -> Result<Self> {
         let plan = transaction.plan()?;
         Ok(Self { transaction, plan })
     }

@@ -90,7 +90,6 @@ base = { path = 'base', header-only = true }
 top = { path = 'top', header-only = true, needs = 'demo', after = 'base' }
 ";
 
-/// Headers need no compiler, but their install needs the catalog's build tools, so these projects are only locked.
 fn with_libraries() -> Sandbox {
     let sandbox = team();
     sandbox.write("base/base.h", "");
