@@ -2,7 +2,7 @@
 
 use crate::sealed_builds::workshop;
 use crate::support::Sandbox;
-use crate::{cached_rocm, hip_kit, kit};
+use crate::{cached_rocm, hip_kit, kit, matrix};
 
 /// It needs none of HIP's headers, without which a compile takes a tenth of the time. Each side leaves a text in the object.
 const KERNEL: &str = r#"__attribute__((device)) int keeps_the_device_code;
@@ -82,12 +82,13 @@ fn a_second_build_folder_compiles_nothing_and_still_follows_a_header_of_device_c
 fn no_setting_of_ccache_makes_it_give_a_stale_object() {
     let sandbox = hip_kit("ccache");
     sandbox.write("k.hip", KERNEL);
-    for (compiler, settings) in [
-        ("clang++", ""),
-        ("ccache hipcc", "direct_mode = false"),
-        ("clang++", CARELESS),
-        ("hipcc", CARELESS),
-    ] {
+    for (compiler, settings) in matrix(
+        [
+            ("clang++", CARELESS),
+            ("ccache hipcc", "direct_mode = false"),
+        ],
+        [("clang++", ""), ("hipcc", CARELESS)],
+    ) {
         sandbox.ok("kitpin install --gpu gfx90a --flags '' && rm -rf ../user/.cache/ccache");
         sandbox.write("../user/.config/ccache/ccache.conf", settings);
         write_header(&sandbox, "device-old");
