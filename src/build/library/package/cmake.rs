@@ -76,6 +76,10 @@ pub fn write(
         }
     }
 
+    // The file is then the same in every store, unless it names a need.
+    let quoted = cmake_word(&slashed(installed));
+    let usage = usage.replace(&quoted[1..quoted.len() - 1], "${prefix}");
+
     let folder = installed.join("lib/cmake").join(&**name);
     let version = &library.version;
     for (file, text) in [

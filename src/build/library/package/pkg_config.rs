@@ -72,9 +72,8 @@ pub fn write(
     }
 
     let text = format!(
-        "# Written by kitpin, since the library installs no such file.\nprefix={}\n\n\
+        "# Written by kitpin, since the library installs no such file.\nprefix=${{pcfiledir}}/../..\n\n\
         Name: {name}\nDescription: The library {name}\nVersion: {}\nRequires: {}\nCflags: {}\nLibs: {}\n",
-        slashed(installed),
         library.version,
         join_with(requires, ", "),
         cflags.join(" "),
