@@ -47,6 +47,7 @@ mod shells;
 mod shipped_data;
 mod source_builds;
 mod source_edits;
+mod team;
 mod windows;
 mod without_cmake;
 
