@@ -66,7 +66,8 @@ fn getting_started() {
             ("/github.com/jarro2783/cxxopts/archive", _) => "cxxopts_3.2.1.orig.tar.gz",
             (_, name) => name,
         };
-        fs::read(folder.join(name)).map_or(Response::status(404), |bytes| Response::whole(&bytes))
+        let file = folder.join(name.replace("%2B", "+"));
+        fs::read(file).map_or(Response::status(404), |bytes| Response::whole(&bytes))
     });
     let url = &server.url;
     let site = format!(
