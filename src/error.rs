@@ -36,6 +36,8 @@ pub enum Kind {
     NeedsUpstream,
     /// A file has a key that its format lacks. The error's subject is that key.
     UnknownKey,
+    /// A file holds git's conflict markers.
+    MergeConflict,
     /// A later kitpin has written the file.
     NewerFormat,
     /// An address was refused because it may hold a secret.

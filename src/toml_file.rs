@@ -188,10 +188,13 @@ impl TomlFile {
             std::iter::once(0).chain(self.text.match_indices('\n').map(|(at, _)| at + 1));
         if let Some(start) = starts.find(|start| self.text[*start..].starts_with("<<<<<<<")) {
             let error = Error::new(format!("`{name}` holds merge-conflict markers"))
+                .with_kind(Kind::MergeConflict)
                 .at(self.place(start..start + 7));
             return error.hint(match &*name {
-                "kitpin.lock" => {
-                    "keep either side (`git checkout --theirs kitpin.lock`), then run `kitpin lock`"
+                "kitpin.lock" => "run `kitpin lock`, which keeps the pins of both sides",
+                "kitpin.toml" => {
+                    "keep the lines that you want of each side, and delete the markers; then run `kitpin lock`, which \
+                     mends the lock"
                 }
                 _ => "finish the merge: keep one side and delete the markers",
             });

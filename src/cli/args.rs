@@ -70,8 +70,8 @@ pub enum Command {
     /// Add the libraries of a cget or rbuild list to `kitpin.toml`, with those that they require
     #[command(after_help = "Example:\n  kitpin import requirements.txt")]
     Import(import::Args),
-    /// Write the lock for every host of the project, installing nothing
-    #[command(after_help = "Example:\n  kitpin lock --update rocm")]
+    /// Write the lock for every host of the project, or mend it after a merge, installing nothing
+    #[command(after_help = "Examples:\n  kitpin lock --update rocm\n  kitpin lock --check")]
     Lock(lock::Args),
     /// Show the project's kits, and whether lock, store, files and build folders are in step
     #[command(after_help = "Example:\n  kitpin status")]

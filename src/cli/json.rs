@@ -108,8 +108,8 @@ pub fn changes(changes: &[String]) -> Value {
     json!({ "changes": changes })
 }
 
-pub fn lock(hosts: &BTreeSet<Platform>, changes: &[String]) -> Value {
-    json!({ "hosts": hosts, "changes": changes })
+pub fn lock(hosts: &BTreeSet<Platform>, changes: &[String], was_up_to_date: bool) -> Value {
+    json!({ "hosts": hosts, "changes": changes, "was-up-to-date": was_up_to_date })
 }
 
 pub fn outdated(packages: &[PackageVersions]) -> Value {

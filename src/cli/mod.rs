@@ -58,6 +58,8 @@ use crate::secret::blanked;
 use crate::toolchain::proxy;
 
 const WRONG_USAGE: u8 = 2;
+/// With `--check`, 1 is the answer. So a check that could not be made exits with this, as `diff` does.
+const NOT_CHECKED: u8 = 2;
 
 /// Runs the command line.
 pub fn main() -> ExitCode {
@@ -116,8 +118,14 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
         Some(Command::Develop(args)) => develop::run(&session()?, &args)?,
         Some(Command::Kit(command)) => kit::run(session()?, command)?,
         Some(Command::Import(args)) => import::run(&session()?, &args)?,
-        Some(Command::Lock(args)) => lock::run(&session()?, args)?,
+        Some(Command::Lock(args)) if args.check => {
+            return answer(session().and_then(|session| lock::check(&session, &args)));
+        }
+        Some(Command::Lock(args)) => lock::run(&session()?, &args)?,
         Some(Command::Status(args)) => return status::run(&session()?, &args).map(verdict),
+        Some(Command::Outdated(args)) if args.check => {
+            return answer(session().and_then(|session| outdated::check(&session, &args)));
+        }
         Some(Command::Outdated(args)) => return outdated::run(&session()?, &args).map(verdict),
         Some(Command::List(args)) => list::run(&session()?, &args)?,
         Some(Command::Info(args)) => info::run(&session()?, &args)?,
@@ -144,6 +152,17 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
         }
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// Keeps the answer of a `--check` apart from a failure to get one.
+fn answer(is_clean: Result<bool>) -> Result<ExitCode> {
+    match is_clean {
+        Err(error) if error.kind() != Kind::Interrupted => {
+            output::show_error(&error);
+            Ok(ExitCode::from(NOT_CHECKED))
+        }
+        outcome => outcome.map(verdict),
+    }
 }
 
 fn verdict(clean: bool) -> ExitCode {

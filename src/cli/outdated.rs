@@ -1,7 +1,7 @@
 use super::json;
 use super::output::{print, print_json, show_error, table, wrap};
 use super::session::Session;
-use crate::error::{Result, join};
+use crate::error::{Error, Result, join};
 use crate::inspect::outdated::{PackageVersions, outdated};
 use crate::model::Version;
 use crate::plan::DEFAULT_KIT;
@@ -12,10 +12,33 @@ pub struct Args {
     /// Also ask the vendors for releases that this kitpin's catalog lacks, and libraries' repositories for newer tags and commits
     #[arg(long)]
     upstream: bool,
+    /// Exit with 1 if something is newer, and with 2 if that cannot be told
+    #[arg(long)]
+    pub check: bool,
 }
 
 /// Returns false if a package could not be looked up.
 pub fn run(session: &Session, args: &Args) -> Result<bool> {
+    let packages = look(session, args)?;
+    Ok(packages.iter().all(|package| package.error.is_none()))
+}
+
+/// Returns false if something is newer, and fails if a package could not be looked up.
+pub fn check(session: &Session, args: &Args) -> Result<bool> {
+    let packages = look(session, args)?;
+    let has_failed =
+        |own: &&PackageVersions| own.error.is_some() || !own.checked && !own.is_library;
+    match join(packages.iter().filter(has_failed).map(title)) {
+        names if names.is_empty() => Ok(!packages.iter().any(PackageVersions::is_behind)),
+        names => Err(Error::new(format!(
+            "the check is not complete, since these packages could not be looked up: {names}"
+        ))
+        .hint("run it again when their servers can be asked")),
+    }
+}
+
+/// Shows what is newer, and what could not be looked at.
+fn look(session: &Session, args: &Args) -> Result<Vec<PackageVersions>> {
     let (project, kit) = (session.project()?, session.global.kit.as_ref());
     let packages = outdated(&session.installer, &project, kit, args.upstream)?;
     if session.global.json {
@@ -25,7 +48,7 @@ pub fn run(session: &Session, args: &Args) -> Result<bool> {
     }
     let unchecked = packages
         .iter()
-        .filter(|own| !own.checked && own.error.is_none());
+        .filter(|own| own.is_library && !own.checked && own.error.is_none());
     match join(unchecked.map(title)) {
         names if names.is_empty() => {}
         names if args.upstream => session.console.note(&format!(
@@ -42,12 +65,11 @@ pub fn run(session: &Session, args: &Args) -> Result<bool> {
             );
         }
     }
-    Ok(packages.iter().all(|package| package.error.is_none()))
+    Ok(packages)
 }
 
 fn show(session: &Session, args: &Args, packages: &[PackageVersions]) -> Result<()> {
-    let is_behind = |package: &&PackageVersions| package.moves || package.held_back_by.is_some();
-    let behind = Vec::from_iter(packages.iter().filter(is_behind));
+    let behind = Vec::from_iter(packages.iter().filter(|package| package.is_behind()));
     if behind.is_empty() {
         let which = if packages.iter().all(|package| package.checked) {
             "Every package"

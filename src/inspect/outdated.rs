@@ -31,13 +31,20 @@ pub struct PackageVersions {
     pub held_back_by: Option<String>,
     /// This command takes the newest version, if only `kitpin.toml` is in the way.
     pub command: Option<String>,
-    /// This is false for a library whose repository has not been asked, or that is not at a tag or branch.
+    /// This is false if its vendor or repository has not been asked, and for a library that is not at a tag or branch.
     pub checked: bool,
     /// This says why the package's vendor or repository could not be asked.
     #[serde(serialize_with = "on_one_line")]
     pub error: Option<Error>,
     #[serde(skip)]
     pub is_library: bool,
+}
+
+impl PackageVersions {
+    /// Tells whether anything is newer, whether or not `kitpin.toml` allows it.
+    pub fn is_behind(&self) -> bool {
+        self.moves || self.held_back_by.is_some()
+    }
 }
 
 fn on_one_line<S: Serializer>(error: &Option<Error>, serializer: S) -> Result<S::Ok, S::Error> {
@@ -117,7 +124,7 @@ impl KitCheck<'_> {
                 moves: allowed != Some(recipe),
                 held_back_by: None,
                 command: None,
-                checked: true,
+                checked: recipe.library.is_some() || moving.contains(&recipe.name),
                 error: failures.remove(&recipe.name),
                 is_library: recipe.library.is_some(),
             };

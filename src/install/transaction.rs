@@ -270,7 +270,7 @@ impl<'a> Transaction<'a> {
 
     /// Gives a lock that is saved without an install all that only a download can. A library whose digest is stated can be
     /// locked without its archive, and then counts as using everything.
-    fn complete_lock(&mut self) -> Result<()> {
+    pub fn complete_lock(&mut self) -> Result<()> {
         self.hash_first_downloads()?;
         let mut unread = self.unread_libraries(Vec::new());
         let names = self.lock.recipes.values().map(|recipe| &recipe.name);

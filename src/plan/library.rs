@@ -161,7 +161,10 @@ fn locked_pin(lookup: &Lookup, is_meant: impl Fn(&Origin) -> bool) -> Option<Pin
         let library = request.and_then(|request| request.library.as_ref());
         library.is_some_and(|library| is_meant(&library.origin))
     })?;
-    let label = kit.hosts.values().next()?.get(lookup.name)?;
+    let label = kit
+        .hosts
+        .values()
+        .find_map(|labels| labels.get(lookup.name))?;
     let recipe = lookup.old_lock.recipes.get(label)?;
     Some(Pin {
         artifact: recipe.artifact.first()?.clone(),

@@ -24,7 +24,7 @@ pub struct Lock {
     pub recipes: BTreeMap<String, Recipe>,
 }
 
-#[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct LockedKit {
     /// These packages come from the machine.
@@ -35,6 +35,70 @@ pub struct LockedKit {
     pub packages: BTreeMap<Name, Request>,
     /// For each host, this gives the label of each package's recipe.
     pub hosts: BTreeMap<Platform, BTreeMap<Name, String>>,
+    /// For each recipe from a manifest, this gives the [`conditions_hash`] under which it was chosen. Without it, git could
+    /// merge a package from one branch with settings from another, and the recipe would pass for one that fits them. A kit
+    /// in which everything is at its default lacks this table, as do older locks.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) chosen_for: Option<BTreeMap<Platform, BTreeMap<Name, String>>>,
+    /// Only the old lock that is made of a merge's two sides has these.
+    #[serde(skip)]
+    pub(super) merged: BTreeMap<Name, MergedPin>,
+}
+
+/// Says what the two sides of a merge come to for one package.
+#[derive(Clone, Debug)]
+pub(super) enum MergedPin {
+    /// This is the kit of the side whose pin stays, with that package alone.
+    Kept(Box<LockedKit>),
+    /// The user has to choose, unless the package leaves the kit or is updated.
+    Open(Error),
+}
+
+/// `chosen_for` follows from the rest, so an older lock is not written again for the lack of it.
+impl PartialEq for LockedKit {
+    fn eq(&self, other: &Self) -> bool {
+        self.not_pinned == other.not_pinned
+            && self.settings == other.settings
+            && self.packages == other.packages
+            && self.hosts == other.hosts
+    }
+}
+
+impl LockedKit {
+    /// Returns the kit whose settings and requests a package was pinned under, which after a merge is one side's.
+    pub(super) fn pinning(&self, package: &Name) -> &Self {
+        match self.merged.get(package) {
+            Some(MergedPin::Kept(own)) => own,
+            _ => self,
+        }
+    }
+
+    /// Tells whether a recipe was chosen for the settings and the request that stand in this kit.
+    pub(super) fn fits(&self, host: Platform, recipe: &Recipe) -> bool {
+        let Some(hosts) = self
+            .chosen_for
+            .as_ref()
+            .filter(|_| recipe.library.is_none())
+        else {
+            return true;
+        };
+        let recorded = hosts.get(&host).and_then(|own| own.get(&recipe.name));
+        recorded
+            == Some(&conditions_hash(
+                &self.settings,
+                self.packages.get(&recipe.name),
+            ))
+    }
+}
+
+/// Hashes all that chooses among a release's archives, apart from the host.
+pub(super) fn conditions_hash(settings: &Settings, request: Option<&Request>) -> String {
+    let settings = Settings {
+        hosts: None,
+        ..settings.clone()
+    };
+    let request = request.cloned().unwrap_or_default();
+    Digest::of(&(settings, request.components, request.profile)).short(8)
 }
 
 /// The schema does not count, so that a lock whose content has not changed is never written again.
@@ -69,15 +133,47 @@ impl Lock {
             }
         }
         for (label, recipe) in &self.recipes {
-            if *label != label_of(recipe) {
-                return Err(Error::new(format!("the recipe `{label}` is not whole"))
-                    .cause("its label ends in a hash of other content, so the lock was cut, merged or edited")
-                    .about(label));
-            }
-            recipe.validate()?;
-            if let Some(artifact) = recipe.unhashed().next() {
-                let error = Error::new(format!("`{}` has no digest", artifact.file_name()));
-                return Err(error.about(artifact.sha256));
+            Self::validate_recipe(label, recipe)?;
+        }
+        for kit in self.kits.values() {
+            self.validate_choices(kit)?;
+        }
+        Ok(())
+    }
+
+    pub fn validate_recipe(label: &str, recipe: &Recipe) -> Result<()> {
+        if label != label_of(recipe) {
+            return Err(Error::new(format!("the recipe `{label}` is not whole"))
+                .cause("its label ends in a hash of other content, so the lock was cut, merged or edited")
+                .about(label));
+        }
+        recipe.validate()?;
+        if let Some(artifact) = recipe.unhashed().next() {
+            let error = Error::new(format!("`{}` has no digest", artifact.file_name()));
+            return Err(error.about(artifact.sha256));
+        }
+        Ok(())
+    }
+
+    /// Refuses whole recipes that do not belong together, as git can leave them without a conflict.
+    fn validate_choices(&self, kit: &LockedKit) -> Result<()> {
+        let mut libraries = BTreeMap::new();
+        for (host, labels) in &kit.hosts {
+            for (label, recipe) in labels
+                .values()
+                .filter_map(|own| self.recipes.get_key_value(own))
+            {
+                let message = if !kit.fits(*host, recipe) {
+                    format!("{recipe} was locked for other settings than the lock has")
+                } else if recipe.library.is_some()
+                    && *libraries.entry(&recipe.name).or_insert(label) != label
+                {
+                    format!("the lock has two recipes for the library `{}`", recipe.name)
+                } else {
+                    continue;
+                };
+                let error = Error::new(message).cause("the lock was merged or edited");
+                return Err(error.about(label));
             }
         }
         Ok(())
@@ -88,16 +184,27 @@ impl Lock {
             not_pinned: Vec::from_iter(request.external().map(|(name, _)| name.clone())),
             settings: request.settings.clone(),
             packages: request.packages.clone(),
-            hosts: BTreeMap::new(),
+            ..LockedKit::default()
         };
+        let usual = conditions_hash(&Settings::default(), None);
+        let mut has_conditions = conditions_hash(&request.settings, None) != usual;
+        let mut chosen_for: BTreeMap<Platform, BTreeMap<Name, String>> = BTreeMap::new();
         for plan in plans {
             let labels = kit.hosts.entry(plan.host).or_default();
             for recipe in plan.recipes {
+                if recipe.library.is_none() {
+                    let hash =
+                        conditions_hash(&request.settings, request.packages.get(&recipe.name));
+                    has_conditions |= hash != usual;
+                    let hashes = chosen_for.entry(plan.host).or_default();
+                    hashes.insert(recipe.name.clone(), hash);
+                }
                 let label = label_of(&recipe);
                 labels.insert(recipe.name.clone(), label.clone());
                 self.recipes.insert(label, recipe);
             }
         }
+        kit.chosen_for = has_conditions.then_some(chosen_for);
         self.kits.insert(name.clone(), kit);
     }
 

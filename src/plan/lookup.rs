@@ -6,6 +6,7 @@ use super::candidate::Candidate;
 use super::families;
 use super::lock::{Lock, LockedKit};
 use super::releases::Releases;
+use super::request::DEFAULT_KIT;
 use super::templates::Templates;
 use crate::error::Result;
 use crate::manifest::{Conditions, Manifest, Misfit, refused_target};
@@ -47,6 +48,30 @@ enum Prefer {
 }
 
 impl<'a> Lookup<'a> {
+    /// A locked kit that lacks a package gets the version that another kit has for the same request. That is how a merge
+    /// leaves it when one branch has added the kit, and the other has added or moved the package.
+    pub fn or_in_another_kit(self) -> Self {
+        let has_pin = |lookup: &Self| lookup.should_stay() && lookup.locked_version().is_some();
+        if self.old_kit.is_none() || self.is_updated || has_pin(&self) {
+            return self;
+        }
+        let kits = &self.old_lock.kits;
+        let others = kits.get(DEFAULT_KIT).into_iter().chain(kits.values());
+        let mut lookups = others.map(|kit| Self {
+            old_kit: Some(kit.pinning(self.name)),
+            ..self
+        });
+        let serves = |other: &Self| {
+            let [old, new] =
+                [other.old_request(), self.request].map(|own| own.cloned().unwrap_or_default());
+            old.version == new.version
+                && other.locked_version() >= self.locked_version()
+                && has_pin(other)
+                && other.kept().is_ok_and(|kept| kept.is_some())
+        };
+        lookups.find(serves).unwrap_or(self)
+    }
+
     /// Returns what the lock has, if nothing asks the package to move and that still serves every host. A new host gets
     /// the version of the others.
     pub fn kept(&self) -> Result<Option<Candidate>> {
@@ -55,7 +80,8 @@ impl<'a> Lookup<'a> {
         };
         let mut recipes = BTreeMap::new();
         for &host in self.hosts {
-            let own = self.locked(host).filter(|recipe| self.is_wanted(recipe));
+            let own = self.locked(host);
+            let own = own.filter(|recipe| recipe.layout.tool_only && self.is_wanted(recipe));
             let version = own.map_or(usual, |recipe| &recipe.version);
             let Some(recipe) = self.recipe(host, version, Prefer::Lock)? else {
                 return Ok(None);
@@ -355,11 +381,16 @@ impl<'a> Lookup<'a> {
         recipe.library.is_none().then_some(recipe)
     }
 
-    /// Returns the version that any host has locked, if the request allows it.
+    /// Returns the version that any host has locked, if the request allows it. Only a merge leaves hosts with different
+    /// versions of a package that is no tool: one branch has added a host, and the other has updated the package.
     fn locked_version(&self) -> Option<&'a Version> {
-        let mut hosts = self.hosts.iter().chain(self.old_kit?.hosts.keys());
-        let recipe = hosts.find_map(|host| self.locked(*host))?;
-        self.is_wanted(recipe).then_some(&recipe.version)
+        let hosts = self.hosts.iter().chain(self.old_kit?.hosts.keys());
+        let mut recipes = hosts
+            .filter_map(|host| self.locked(*host))
+            .filter(|recipe| self.is_wanted(recipe));
+        let first = recipes.next()?;
+        let others = recipes.filter(|_| !first.layout.tool_only);
+        others.chain([first]).map(|recipe| &recipe.version).max()
     }
 
     fn is_wanted(&self, recipe: &Recipe) -> bool {
@@ -403,6 +434,7 @@ impl<'a> Lookup<'a> {
             || all_components.all(|name| *name != *Sanitizer::COMPONENT);
         old_components == conditions.components
             && has_same_runtimes
+            && old.fits(conditions.host, recipe)
             && !self.has_new_profile()
             && old.settings.target_on(conditions.host) == conditions.target
             && (old.settings.wants_source(self.name) || was_instrumented) == conditions.from_source

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use super::candidate::{Candidate, Limit, Terms};
 use super::host_flags::holds_protoc_prebuilt;
 use super::kit_plan::Plan;
-use super::lock::{Lock, LockedKit};
+use super::lock::{Lock, LockedKit, MergedPin};
 use super::lookup::{Lookup, Reach};
 use super::releases::Releases;
 use super::request::{DEFAULT_KIT, KitRequest, Moving, Update};
@@ -155,6 +155,9 @@ impl KitPlanner<'_> {
         let labels = labels.into_iter().flat_map(BTreeMap::values);
         let locked = Vec::from_iter(labels.filter_map(|own| self.planner.old.recipes.get(own)));
         if !self.moving.includes(name)
+            && self
+                .old_kit
+                .is_none_or(|old| !old.merged.contains_key(name))
             && locked.iter().all(|recipe| recipe.name != *name)
             && missing_tools(&locked).contains(&role)
         {
@@ -205,6 +208,11 @@ impl KitPlanner<'_> {
         // move.
         let mut holds_needs = breadth == Breadth::OnlyKept && *self.moving == Moving::Nothing;
         while let Some(name) = ahead.pop_front() {
+            if let Some(MergedPin::Open(error)) = self.old_kit.and_then(|old| old.merged.get(&name))
+                && !self.moving.includes(&name)
+            {
+                return Err(error.clone());
+            }
             let own_hosts = Vec::from_iter(hosts[&name].iter().copied());
             let lookup = self.lookup(&name, self.requests.get(&name), &own_hosts);
             unpublished::check_profile(&lookup)?;
@@ -295,10 +303,10 @@ impl KitPlanner<'_> {
         request: Option<&'a Request>,
         hosts: &'a [Platform],
     ) -> Lookup<'a> {
-        Lookup {
+        let own = Lookup {
             releases: self.planner.releases,
             old_lock: self.planner.old,
-            old_kit: self.old_kit,
+            old_kit: self.old_kit.map(|old| old.pinning(name)),
             settings: &self.request.settings,
             name,
             request,
@@ -308,7 +316,8 @@ impl KitPlanner<'_> {
             is_instrumented: self.request.settings.sanitizer_for_libraries().is_some()
                 && name == Role::Protoc.usual_package()
                 && !self.is_protoc_prebuilt,
-        }
+        };
+        own.or_in_another_kit()
     }
 
     /// A need that no release can meet, whatever else is in the kit, is told as a refusal of that package.

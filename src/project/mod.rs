@@ -4,6 +4,7 @@ mod cmake_folders;
 mod edit;
 mod folders;
 mod kits;
+mod merged_lock;
 mod required_version;
 mod save;
 mod secret_addresses;
@@ -42,6 +43,8 @@ pub struct Project {
     saved_packages: BTreeMap<Name, Request>,
     /// This is the lock as it is on disk.
     pub lock: Option<Lock>,
+    /// This is true if the file could not be read, and `lock` has the pins of the merge that has left it so.
+    pub has_merged_lock: bool,
     /// These files are saved with `kitpin.toml`, whose libraries name them. Each has its text.
     new_files: BTreeMap<String, String>,
     /// These include the edits so far.
@@ -65,11 +68,27 @@ struct Content {
     kits: BTreeMap<Name, Settings>,
 }
 
+/// Says what becomes of a lock that cannot be read as it stands.
+#[derive(Clone, Copy)]
+enum BrokenLock {
+    Refuse,
+    Mend,
+}
+
 impl Project {
     /// Finds the project at or above `start`.
     pub fn find(start: &Path) -> Result<Option<Self>> {
+        Self::find_with(start, BrokenLock::Refuse)
+    }
+
+    /// Does the same for `kitpin lock`, which also takes a lock that a merge has broken.
+    pub fn find_to_mend(start: &Path) -> Result<Option<Self>> {
+        Self::find_with(start, BrokenLock::Mend)
+    }
+
+    fn find_with(start: &Path, broken: BrokenLock) -> Result<Option<Self>> {
         for dir in start.ancestors() {
-            if let Some(project) = Self::open(dir)? {
+            if let Some(project) = Self::open(dir, broken)? {
                 return Ok(Some(project));
             }
         }
@@ -82,7 +101,7 @@ impl Project {
         folders.find(|dir| dir.join(FILE).exists()).unwrap_or(start)
     }
 
-    fn open(dir: &Path) -> Result<Option<Self>> {
+    fn open(dir: &Path, broken: BrokenLock) -> Result<Option<Self>> {
         for name in [FILE, LOCK_FILE, presets::FILE] {
             mounted::restore(&dir.join(name))?;
         }
@@ -91,7 +110,7 @@ impl Project {
         };
         let content = parse(&file)?;
         let working_copies = WorkingCopies::read(dir)?;
-        Ok(Some(Self {
+        let mut project = Self {
             saved_working_copies: working_copies.clone(),
             working_copies,
             dir: dir.to_owned(),
@@ -99,9 +118,19 @@ impl Project {
             content,
             saved_text: Some(file.text.clone()),
             file,
-            lock: read_lock(dir)?,
+            lock: None,
+            has_merged_lock: false,
             new_files: BTreeMap::new(),
-        }))
+        };
+        match (read_lock(dir), broken) {
+            (Err(fault), BrokenLock::Mend) => {
+                let requests = project.kit_requests_with_files()?;
+                project.lock = Some(merged_lock::pins_of_both_sides(dir, &requests, fault)?);
+                project.has_merged_lock = true;
+            }
+            (lock, _) => project.lock = lock?,
+        }
+        Ok(Some(project))
     }
 
     /// Makes a project that exists only in memory until it is saved.
@@ -119,6 +148,7 @@ impl Project {
             working_copies: WorkingCopies::read(dir)?,
             saved_working_copies: WorkingCopies::read(dir)?,
             lock: read_lock(dir)?,
+            has_merged_lock: false,
             new_files: BTreeMap::new(),
         })
     }
@@ -130,7 +160,12 @@ impl Project {
 
     /// Loads the project as it is on disk now, without any edits.
     pub fn reloaded(&self) -> Result<Self> {
-        match Self::open(&self.dir)? {
+        let broken = if self.has_merged_lock {
+            BrokenLock::Mend
+        } else {
+            BrokenLock::Refuse
+        };
+        match Self::open(&self.dir, broken)? {
             Some(now) => Ok(now),
             None if self.saved_text.is_some() => Err(Self::changed_meanwhile()),
             None => Self::new(&self.dir),
@@ -305,16 +340,21 @@ pub fn read_lock(dir: &Path) -> Result<Option<Lock>> {
     let Some(file) = TomlFile::read(&dir.join(LOCK_FILE))? else {
         return Ok(None);
     };
-    let outcome = parse_lock(&file).or_else(|error| match without_secret_addresses(&file) {
-        Some(rest) => parse_lock(&rest),
-        None => Err(error),
-    });
-    match outcome {
-        Err(error) if error.details().place.is_some() => {
-            Err(error.hint("kitpin writes this file; restore it from version control, or delete it and run `kitpin lock`"))
-        }
+    match parse_any_lock(&file) {
+        Err(error) if error.kind() == Kind::MergeConflict => Err(error),
+        Err(error) if error.details().place.is_some() => Err(error
+            .hint("if a merge has left it so, run `kitpin lock`, which keeps the pins of both sides")
+            .hint("kitpin writes this file; otherwise restore it from version control, or delete it and run `kitpin lock`")),
         outcome => outcome.map(Some),
     }
+}
+
+/// Also takes a lock of kitpin 0.1 that has an address with a secret.
+fn parse_any_lock(file: &TomlFile) -> Result<Lock> {
+    parse_lock(file).or_else(|error| match without_secret_addresses(file) {
+        Some(rest) => parse_lock(&rest),
+        None => Err(error),
+    })
 }
 
 fn parse_lock(file: &TomlFile) -> Result<Lock> {

@@ -51,9 +51,14 @@ impl Project {
         Ok(outputs)
     }
 
+    /// Tells whether `kitpin.lock` holds this lock already.
+    pub fn has_saved(&self, lock: &Lock) -> bool {
+        !self.has_merged_lock && self.lock.as_ref() == Some(lock)
+    }
+
     /// Returns `None` if the project has this lock already. One that is too large to be read again is refused.
     pub fn changed_lock_text(&self, lock: &Lock) -> Result<Option<String>> {
-        if self.lock.as_ref() == Some(lock) {
+        if self.has_saved(lock) {
             return Ok(None);
         }
         let text = toml::to_string(lock)

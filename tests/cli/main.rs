@@ -32,6 +32,7 @@ mod layering;
 mod library_lines;
 mod limits;
 mod machine;
+mod merges;
 mod mirrors;
 mod network;
 mod next_step;

@@ -32,6 +32,26 @@ fn it_tells_the_allowed_release_from_the_newest_and_its_commands_take_them() {
 }
 
 #[test]
+fn a_check_tells_something_newer_from_a_failure() {
+    let sandbox = with_old_demo();
+    sandbox
+        .refused("kitpin outdated --check")
+        .says("demo 1.0.0 1.0.1 2.0.0");
+    sandbox.ok("kitpin lock --update");
+    sandbox.refused("kitpin outdated --check").says("held back");
+    sandbox.ok("kitpin add demo@2 && kitpin outdated --check");
+
+    sandbox.commit("codec", "echo 1 >codec.h");
+    sandbox.ok("kitpin add --no-install ../repos/codec.git && kitpin outdated --check --upstream");
+    sandbox.commit("codec", "echo 2 >codec.h");
+    sandbox
+        .refused("kitpin outdated --check --upstream")
+        .says("Next: kitpin update --upstream");
+    let failed = sandbox.sh("rm -rf ../repos && kitpin outdated --check --upstream");
+    assert_eq!(failed.says("could not be looked up: codec").code, 2);
+}
+
+#[test]
 fn it_names_the_need_or_the_gpu_that_is_in_the_way() {
     let sandbox = with_chain();
     sandbox
@@ -64,4 +84,5 @@ fn what_is_locked_from_a_vendor_is_looked_up_there_or_left_out_aloud() {
     sandbox
         .ok("rm -r \"$KITPIN_HOME\" && kitpin outdated --offline")
         .says("has not been looked at");
+    assert_eq!(sandbox.sh("kitpin outdated --offline --check").code, 2);
 }

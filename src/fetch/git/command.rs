@@ -80,6 +80,14 @@ pub fn git(folder: Option<&Path>) -> Result<Command> {
     Ok(command)
 }
 
+/// Returns a command for the user's own repository, at or above `folder`. It fetches nothing, even in a partial clone.
+pub fn git_in(folder: &Path) -> Result<Command> {
+    let mut command = git(None)?;
+    command.env_remove("GIT_DIR").env("GIT_NO_LAZY_FETCH", "1");
+    command.current_dir(folder);
+    Ok(command)
+}
+
 /// Runs a command that prints a list or nothing.
 pub fn list(context: &Context, command: Command, prompts: Prompts) -> Result<Printed<Vec<u8>>> {
     let mut output = tempfile::tempfile()?;

@@ -15,6 +15,7 @@ use std::collections::BTreeMap;
 use std::io::{self, BufWriter, Write};
 
 pub use self::archive::commits_in;
+pub use self::command::git_in;
 pub use self::gitmodules::submodules_in;
 pub use self::lfs::LfsPointers;
 use self::remote::Remote;
