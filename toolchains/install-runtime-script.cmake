@@ -177,11 +177,12 @@ foreach(prefix IN LISTS KITPIN_PREFIXES)
       --shipped "${prefix}" "$ENV{DESTDIR}${destination}" COMMAND_ERROR_IS_FATAL ANY)
   endif()
 
+  # No file tells whether a static library or a header has gone into a program, so every package's licences ship.
   cmake_path(GET prefix FILENAME package)
   string(REGEX REPLACE "-[0-9a-f]+$" "" package "${package}")
   foreach(pattern IN LISTS KITPIN_LICENSES)
     cmake_path(IS_PREFIX prefix "${pattern}" inside)
-    if(used AND inside)
+    if(inside)
       _kitpin_glob(found GLOB "${prefix}" "${pattern}")
       foreach(item IN LISTS found)
         cmake_path(GET item PARENT_PATH folder)

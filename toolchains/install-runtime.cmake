@@ -1,6 +1,7 @@
 # kitpin_install_runtime(TARGETS <target>... [DESTINATION <dir>] [LICENSES <dir>] [COMPONENT <name>])
 #
-# Installs the kit's shared libraries or DLLs that the targets need, what those open by name, and their licences.
+# Installs the kit's shared libraries or DLLs that the targets need, and what those open by name. It also installs the
+# licences of every package that can be linked or included.
 # DESTINATION is `lib`, or `bin` for Windows; LICENSES is `share/licenses`. Both are relative to the install prefix.
 # The targets' search paths gain their own folder and `../<DESTINATION>`.
 
@@ -29,8 +30,10 @@ function(kitpin_install_runtime)
     get_property(type TARGET ${target} PROPERTY TYPE)
     if(type STREQUAL "EXECUTABLE")
       list(APPEND EXECUTABLES "$<TARGET_FILE:${target}>")
-    else()
+    elseif(type MATCHES "^(SHARED|MODULE)_LIBRARY$")
       list(APPEND LIBRARIES "$<TARGET_FILE:${target}>")
+    else()
+      continue()
     endif()
     get_property(own_gpus TARGET ${target} PROPERTY HIP_ARCHITECTURES)
     list(APPEND gpus ${own_gpus})

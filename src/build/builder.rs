@@ -9,13 +9,13 @@ use super::pass::Pass;
 use super::paths::{Findings, Paths};
 use super::run::Run;
 use super::site::BuildSite;
-use super::{build_types, library, system};
+use super::{build_types, library, licence_files, system};
 use crate::error::{Error, Kind, Result, join, join_with};
 use crate::fetch::git::submodules_in;
 use crate::host::{files, pending, slashed_in};
 use crate::kit::FOUND_PACKAGES_FILE;
 use crate::model::origin::SOURCES;
-use crate::model::{Builder, Layout, RelPath};
+use crate::model::{Builder, LICENCE_FOLDER, Layout, RelPath};
 use crate::scan;
 use crate::store::Relocation;
 
@@ -77,6 +77,13 @@ fn build_in(run: &mut Run, layout: &Layout) -> Result<Built> {
         (Some(content), [step]) => library::build(run, content, step)?,
         _ => run_passes(run, &mut findings)?,
     };
+    if layout.licenses.contains(&RelPath::known(LICENCE_FOLDER)) {
+        for step in &inputs.recipe.steps {
+            // The step's build file may lie below the top of its archive, where the licence is.
+            let top = step.dir.parts().next().unwrap_or_default();
+            licence_files::keep(&scratch.join(top), &main, &step.name)?;
+        }
+    }
     if !inputs.recipe.has_device_code {
         for pass in &passes {
             refuse_device_code(&pass.install_folder(scratch))?;

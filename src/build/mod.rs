@@ -9,6 +9,7 @@ mod direct_calls;
 mod environment;
 mod inputs;
 mod library;
+mod licence_files;
 mod live;
 mod log;
 mod ndebug;

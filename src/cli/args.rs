@@ -4,8 +4,8 @@ use clap::{Parser, Subcommand};
 
 use super::flags::Global;
 use super::{
-    add, audit, bundle, candidates, develop, env, gc, import, info, init, install, kit, list, lock,
-    manifest, outdated, path, refresh, remove, run, shell, status, update, verify,
+    add, audit, bundle, candidates, develop, env, gc, import, info, init, install, kit, licenses,
+    list, lock, manifest, outdated, path, refresh, remove, run, shell, status, update, verify,
 };
 
 /// Pinned ROCm, protobuf and clang-cl toolchains, and one CMake toolchain file in which they agree.
@@ -121,6 +121,9 @@ pub enum Command {
         after_help = "Example:\n  kitpin manifest pin manifests/demo/1.2.0.toml"
     )]
     Manifest(manifest::Command),
+    /// Show the licence of each package, or print their texts as a NOTICE file
+    #[command(after_help = "Example:\n  kitpin licenses --texts > NOTICE")]
+    Licenses(licenses::Args),
     /// Print a CycloneDX bill of materials from the lock
     #[command(after_help = "Example:\n  kitpin sbom > sbom.json")]
     Sbom,

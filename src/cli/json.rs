@@ -11,13 +11,14 @@ use crate::error::Result;
 use crate::fetch::upstream_address;
 use crate::inspect::audit::Finding;
 use crate::inspect::doctor::Checks;
+use crate::inspect::licences::PackageLicence;
 use crate::inspect::outdated::PackageVersions;
 use crate::inspect::verify::Verdict;
 use crate::install::{Bundled, Cost, InstallPlan, Installer, Transaction};
 use crate::kit::{Kit, Member, TOOLCHAIN_FILE};
 use crate::manifest::Manifest;
 use crate::model::{Artifact, Name, Platform, Target, Version};
-use crate::plan::KitRequest;
+use crate::plan::{KitRequest, Plan};
 use crate::scan::Unit;
 use crate::store::{Damage, Header, Item, Kept};
 
@@ -110,6 +111,10 @@ pub fn changes(changes: &[String]) -> Value {
 
 pub fn lock(hosts: &BTreeSet<Platform>, changes: &[String], was_up_to_date: bool) -> Value {
     json!({ "hosts": hosts, "changes": changes, "was-up-to-date": was_up_to_date })
+}
+
+pub fn licenses(plan: &Plan, packages: &[PackageLicence]) -> Value {
+    json!({ "kit": plan.kit, "host": plan.host, "packages": packages })
 }
 
 pub fn outdated(packages: &[PackageVersions]) -> Value {

@@ -6,7 +6,7 @@ use super::flags::parse;
 use crate::error::{Error, Kind, Result};
 use crate::host::{files, slashed};
 use crate::install::{Addition, Edit, LibraryEdit, LibraryKeys, Spec, counted_from};
-use crate::model::{Address, Builder, Definition, Digest, Name, RelPath};
+use crate::model::{Address, Builder, Definition, Digest, LicenseExpression, Name, RelPath};
 use crate::plan::KitRequest;
 
 #[derive(clap::Args)]
@@ -42,6 +42,9 @@ pub struct LibraryFlags {
     /// Let its build use this machine's headers, libraries and programs
     #[arg(long)]
     system: bool,
+    /// Its licence, as an SPDX expression such as `MIT`
+    #[arg(long, value_name = "EXPRESSION", value_parser = parse::<LicenseExpression>)]
+    license: Option<LicenseExpression>,
 }
 
 impl LibraryFlags {
@@ -128,6 +131,7 @@ impl LibraryFlags {
                 .or(self.header_only.then_some(Builder::Headers)),
             cmakelists: self.cmakelists.as_ref().map(in_project).transpose()?,
             system: self.system,
+            license: self.license.clone(),
         })
     }
 }

@@ -24,6 +24,7 @@ mod install_steps;
 mod json;
 mod kit;
 mod library_flags;
+mod licenses;
 mod list;
 mod lock;
 mod manifest;
@@ -144,6 +145,7 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
         Some(Command::CheckCurrent) => check_current::run(&session()?)?,
         Some(Command::CheckVersion) => check_version_for(cli.global.directory.as_deref())?,
         Some(Command::Refresh(args)) => refresh::run(&session()?, &args)?,
+        Some(Command::Licenses(args)) => licenses::run(&session()?, &args)?,
         Some(Command::Sbom) => sbom::run(&session()?)?,
         Some(Command::Bootstrap) => bootstrap::run(&session()?)?,
         Some(Command::Completions { shell }) => completions::run(shell, Cli::command())?,

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Value, json};
 
 use super::purl::Identity;
+use crate::error::join_with;
 use crate::model::{Artifact, Name, Recipe, Request};
 use crate::plan::{Lock, LockedKit};
 
@@ -12,17 +13,22 @@ use crate::plan::{Lock, LockedKit};
 pub fn cyclonedx(lock: &Lock, kits: &[&LockedKit]) -> Value {
     let mut components = BTreeMap::new();
     let mut owners: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
+    let mut licences: BTreeMap<String, BTreeSet<&str>> = BTreeMap::new();
     for kit in kits {
         let labels = kit.hosts.values().flat_map(BTreeMap::values);
         for recipe in labels.filter_map(|label| lock.recipes.get(label)) {
             if let Some(path) = recipe.folder() {
                 components.insert(folder_reference(recipe), folder_component(recipe, path));
+                let stated = licences.entry(folder_reference(recipe)).or_default();
+                stated.extend(recipe.license.as_deref());
             }
             for artifact in &recipe.artifact {
                 let component = components.entry(reference(artifact));
                 component.or_insert_with(|| archive_component(recipe, artifact));
                 let packages = owners.entry(reference(artifact)).or_default();
                 packages.insert(recipe.to_string());
+                let stated = licences.entry(reference(artifact)).or_default();
+                stated.extend(artifact.license.as_deref().or(recipe.license.as_deref()));
             }
         }
         for (name, request) in kit.packages.iter().filter(|(_, request)| request.external) {
@@ -37,6 +43,9 @@ pub fn cyclonedx(lock: &Lock, kits: &[&LockedKit]) -> Value {
         }
     }
     for (reference, component) in &mut components {
+        if let Some(stated) = licences.get(reference) {
+            component["licenses"] = json!([licence(stated)]);
+        }
         if let Some(packages) = owners.get(reference) {
             let property = |package| json!({ "name": "kitpin:package", "value": package });
             component["properties"] = packages.iter().map(property).collect();
@@ -110,12 +119,21 @@ fn folder_component(recipe: &Recipe, path: &str) -> Value {
     })
 }
 
+/// Several libraries may come from one archive, which then stands under all their licences.
+fn licence(stated: &BTreeSet<&str>) -> Value {
+    let text = match Vec::from_iter(stated)[..] {
+        [] => return json!({ "license": { "name": "NOASSERTION" } }),
+        [only] => (*only).to_owned(),
+        _ => join_with(stated.iter().map(|own| format!("({own})")), " AND "),
+    };
+    match spdx::Expression::parse(&text) {
+        Ok(_) => json!({ "expression": text }),
+        Err(_) => json!({ "license": { "name": text } }),
+    }
+}
+
 fn archive_component(recipe: &Recipe, artifact: &Artifact) -> Value {
     let identity = Identity::of(recipe, artifact);
-    let licence = match artifact.license.as_deref().or(recipe.license.as_deref()) {
-        Some(text) if spdx::Expression::parse(text).is_ok() => json!({ "expression": text }),
-        name => json!({ "license": { "name": name.unwrap_or("NOASSERTION") } }),
-    };
     let mut component = json!({
         "type": "library",
         "bom-ref": reference(artifact),
@@ -123,7 +141,6 @@ fn archive_component(recipe: &Recipe, artifact: &Artifact) -> Value {
         "version": identity.version,
         "description": artifact.file_name(),
         "hashes": [{ "alg": "SHA-256", "content": artifact.sha256 }],
-        "licenses": [licence],
         "purl": identity.purl,
     });
     if let Some(git) = artifact

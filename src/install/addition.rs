@@ -6,7 +6,8 @@ use std::str::FromStr;
 use crate::error::{Error, Result};
 use crate::host::{files, slashed, typed_path};
 use crate::model::{
-    Address, Builder, Definition, Digest, FolderPath, Library, Name, Origin, RelPath, VersionReq,
+    Address, Builder, Definition, Digest, FolderPath, Library, LicenseExpression, Name, Origin,
+    RelPath, VersionReq,
 };
 use crate::project::check_library_folder;
 
@@ -57,6 +58,7 @@ pub struct LibraryKeys {
     /// This path is relative to the project's folder.
     pub cmakelists: Option<String>,
     pub system: bool,
+    pub license: Option<LicenseExpression>,
 }
 
 impl LibraryEdit {
@@ -102,6 +104,7 @@ impl LibraryEdit {
             (library.builder, library.cmakelists) = (keys.builder, keys.cmakelists);
         }
         library.system |= keys.system;
+        library.license = keys.license.or(library.license);
         library.check()?;
         Ok(library)
     }

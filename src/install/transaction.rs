@@ -303,7 +303,7 @@ impl<'a> Transaction<'a> {
         let is_due = |recipe: &&Recipe| {
             self.edit.update.packages.includes(&recipe.name)
                 || to_build.contains(recipe)
-                || !old.recipes.values().any(|locked| locked == *recipe)
+                || !old.recipes.values().any(|own| own.is_same_build(recipe))
         };
         let recipes = self.lock.recipes.values();
         let unread = recipes.filter(|recipe| recipe.has_unread_sources() && !self.edit.locked);

@@ -71,6 +71,20 @@ impl GitAddress {
         is_path(self) || self.starts_with("file://")
     }
 
+    /// Returns the address as a URL, also if it is written as `HOST:PATH`. A folder of this machine has none.
+    pub fn as_url(&self) -> Option<Url> {
+        if self.is_local() {
+            return None;
+        }
+        let text = match self.split_once(':') {
+            Some((server, path)) if !path.starts_with("//") => {
+                format!("ssh://{server}/{}", path.trim_start_matches('/'))
+            }
+            _ => self.to_string(),
+        };
+        text.parse().ok()
+    }
+
     pub fn is_on_github(&self) -> bool {
         self.starts_with(GITHUB)
     }

@@ -9,6 +9,9 @@ use serde::{Deserialize, Serialize};
 use super::{Digest, List, Name, Platform, RelPath, is_default};
 use crate::error::{Error, Result};
 
+/// A source build keeps the licence files of its sources in this folder of its prefix.
+pub const LICENCE_FOLDER: &str = "share/licenses";
+
 /// File operations, and what the prefix offers. All layouts whose conditions hold are merged, in order.
 #[serde_with::apply(_ => #[serde(skip_serializing_if = "is_default")])]
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema, PartialEq, Serialize)]

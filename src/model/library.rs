@@ -8,7 +8,10 @@ use serde::de::{self, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::origin::{Address, Origin};
-use super::{Builder, FolderPath, List, Name, RelPath, Uses, VersionReq, is_default, unique_map};
+use super::{
+    Builder, FolderPath, LicenseExpression, List, Name, RelPath, Uses, VersionReq, is_default,
+    unique_map,
+};
 use crate::error::{Error, Result};
 
 /// A library that set one of these would differ from the kit, or miss its prefix.
@@ -57,6 +60,7 @@ pub struct Library {
     pub device_code: Option<bool>,
     /// Its build may use the headers, libraries and programs of the machine.
     pub system: bool,
+    pub license: Option<LicenseExpression>,
 }
 
 impl Library {
@@ -72,6 +76,7 @@ impl Library {
             cmakelists: None,
             device_code: None,
             system: false,
+            license: None,
         }
     }
 

@@ -23,7 +23,26 @@ impl PublicUrl {
         Self(format!("{GITHUB}{path}"))
     }
 
-    /// Does the same for GitHub's API. The path starts with a repository.
+    /// Returns the repository and the revision, if this is an archive of one on GitHub, or a file of one of its releases.
+    pub fn revision_on_github(&self) -> Option<(String, &str)> {
+        let path = self
+            .strip_prefix(GITHUB)
+            .or(self.strip_prefix(GITHUB_API))?;
+        let mut parts = path.split(['?', '#']).next()?.splitn(4, '/');
+        let repository = format!("{}/{}", parts.next()?, parts.next()?);
+        let rev = match (parts.next()?, parts.next()?) {
+            ("tarball" | "zipball", rev) => rev,
+            ("releases", rest) => rest.strip_prefix("download/")?.rsplit_once('/')?.0,
+            ("archive", file) => file.strip_suffix(".tar.gz").or(file.strip_suffix(".zip"))?,
+            _ => return None,
+        };
+        let short = rev
+            .strip_prefix("refs/tags/")
+            .or(rev.strip_prefix("refs/heads/"));
+        Some((repository, short.unwrap_or(rev)))
+    }
+
+    /// Makes an address in GitHub's API from such names. The path starts with a repository.
     pub(super) fn in_github_api(path: &str) -> Self {
         Self(format!("{GITHUB_API}{path}"))
     }

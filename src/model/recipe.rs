@@ -181,6 +181,15 @@ impl Recipe {
         uses
     }
 
+    /// Tells whether two recipes differ in nothing but the licence that they state.
+    pub fn is_same_build(&self, other: &Self) -> bool {
+        let license = other.license.clone();
+        Self {
+            license,
+            ..self.clone()
+        } == *other
+    }
+
     /// Tells whether this is a library whose sources have not been read for what they use.
     pub fn has_unread_sources(&self) -> bool {
         let library = self.library.as_ref();

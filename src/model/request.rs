@@ -8,7 +8,9 @@ use serde::{Deserialize, Deserializer, Serialize};
 use super::library::{Library, Needs, Options};
 use super::origin::{Address, DEFAULT_REV, Origin};
 use super::text::Text;
-use super::{Builder, Digest, Format, List, Name, RelPath, VersionReq, is_default};
+use super::{
+    Builder, Digest, Format, LicenseExpression, List, Name, RelPath, VersionReq, is_default,
+};
 use crate::error::{Error, Result};
 
 word_enum!(#[derive(Default)] Profile, "a profile" {
@@ -51,6 +53,7 @@ struct RequestTable {
     cmakelists: Option<String>,
     device_code: Option<bool>,
     system: bool,
+    license: Option<LicenseExpression>,
     needs: Needs,
     after: List<Name>,
     options: Options,
@@ -92,6 +95,7 @@ impl RequestTable {
             cmakelists: library.cmakelists,
             device_code: library.device_code,
             system: library.system,
+            license: library.license,
             needs: library.needs,
             after: library.after,
             options: library.options,
@@ -150,6 +154,7 @@ impl RequestTable {
             cmakelists: self.cmakelists,
             device_code: self.device_code,
             system: self.system,
+            license: self.license,
         };
         library.check()?;
         request.library = Some(library);
@@ -199,6 +204,7 @@ impl RequestTable {
             ("header-only", self.header_only),
             ("device-code", self.device_code.is_some()),
             ("system", self.system),
+            ("license", self.license.is_some()),
             ("needs", !self.needs.0.is_empty()),
             ("after", !self.after.is_empty()),
             ("options", !self.options.0.is_empty()),

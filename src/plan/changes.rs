@@ -150,6 +150,9 @@ fn difference(old: &Recipe, new: &Recipe, has_other_request: bool) -> String {
         None if old.library != new.library || old.build != new.build => {
             "its patches or build options have changed".into()
         }
+        None if new.library.is_some() && old.license != new.license => {
+            "its licence has changed".into()
+        }
         None => "its manifest has changed".into(),
     }
 }

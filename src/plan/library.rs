@@ -7,8 +7,8 @@ use super::lookup::Lookup;
 use crate::error::{Context, Error, Result};
 use crate::model::origin::SOURCES;
 use crate::model::{
-    Address, BuildStep, Layout, Library, List, LockedLibrary, Origin, Patch, Recipe, RelPath,
-    SuppliedLists, Uses, VersionReq,
+    Address, BuildStep, LICENCE_FOLDER, Layout, Library, List, LockedLibrary, Origin, Patch,
+    Recipe, RelPath, SuppliedLists, Uses, VersionReq,
 };
 use crate::upstream::Pin;
 
@@ -40,10 +40,11 @@ pub fn candidate(
         });
     }
     let layout = Layout {
-        licenses: List(vec![RelPath::known("share/licenses")]),
+        licenses: List(vec![RelPath::known(LICENCE_FOLDER)]),
         ..Layout::default()
     };
     let mut recipe = Recipe {
+        license: library.license.as_ref().map(ToString::to_string),
         needs: library.sees(),
         device_code: library.device_code,
         system: library.system,

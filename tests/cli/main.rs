@@ -30,6 +30,7 @@ mod init;
 mod kits;
 mod layering;
 mod library_lines;
+mod licenses;
 mod limits;
 mod machine;
 mod merges;

@@ -111,7 +111,7 @@ fn without_a_terminal_it_names_the_flag_and_wrong_usage_is_2() {
 fn every_command_has_an_example_in_its_help() {
     let sandbox = Sandbox::new();
     for command in
-        "init add update kit status outdated shell import install remove lock list info path env run verify audit doctor bundle gc manifest sbom bootstrap completions"
+        "init add update kit status outdated shell import install remove lock list info path env run verify audit doctor bundle gc manifest licenses sbom bootstrap completions"
             .split(' ')
     {
         sandbox.ok(&format!("kitpin {command} --help")).says("Example").says(&format!("kitpin {command}"));

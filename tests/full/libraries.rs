@@ -9,6 +9,7 @@ mod git;
 mod github;
 mod import;
 mod keys;
+mod licences;
 mod patches;
 mod real;
 mod relocation;

@@ -10,6 +10,7 @@ mod sources;
 mod uses;
 
 pub use self::prepare::{prepare, replaced_files};
+pub use self::sources::{has_ending, is_code};
 pub use self::uses::read_uses;
 
 use self::sources::Sources;
@@ -60,6 +61,5 @@ pub fn build(run: &mut Run, library: &LibraryContent, step: &BuildStep) -> Resul
     for pass in &passes {
         package::add_what_is_missing(run, library, &step.name, *pass)?;
     }
-    sources.install_licences(&installed.join("share/licenses").join(&*step.name))?;
     Ok(passes)
 }

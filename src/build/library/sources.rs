@@ -1,4 +1,4 @@
-//! Finds out what an unpacked library holds, and installs its headers and licences.
+//! Finds out what an unpacked library holds, and installs its headers.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -120,18 +120,6 @@ impl<'a> Sources<'a> {
         Ok(())
     }
 
-    /// Installs the licences at the top of the sources, which ship with the library.
-    pub fn install_licences(&self, folder: &Path) -> Result<()> {
-        for file in self.files.iter().filter(|file| !file.contains('/')) {
-            let name = file.to_lowercase();
-            let starts = ["license", "licence", "copying", "notice"];
-            if starts.iter().any(|start| name.starts_with(start)) {
-                pending::replace(&file.under(folder), &fs_err::read(file.under(self.top))?)?;
-            }
-        }
-        Ok(())
-    }
-
     /// Lists all that is in `include`, or every header if there is no such folder, each with its name in an `#include`.
     fn headers(&self) -> Vec<(RelPath, RelPath)> {
         let include = RelPath::known("include");
@@ -184,6 +172,10 @@ impl<'a> Sources<'a> {
 
 fn name_of(file: &RelPath) -> &str {
     file.parts().next_back().unwrap_or_default()
+}
+
+pub fn is_code(file: &str) -> bool {
+    is_compiled(file) || has_ending(file, &HEADERS)
 }
 
 pub fn is_compiled(file: &str) -> bool {

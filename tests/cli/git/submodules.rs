@@ -27,8 +27,7 @@ fn the_lock_and_the_sbom_have_the_commit_of_each_submodule() {
     assert_eq!(sandbox.read(header), "#define INNER 3\n");
     sandbox
         .ok("kitpin sbom")
-        .says("vcs_url=")
-        .says(&codec)
+        .says(&format!("pkg:git/127.0.0.1/team/codec@{codec}?vcs_url="))
         .says(&inner);
     sandbox
         .ok("kitpin install --locked --dry-run --offline --json")
