@@ -15,7 +15,7 @@ use crate::fetch::git::submodules_in;
 use crate::host::{files, pending, slashed_in};
 use crate::kit::FOUND_PACKAGES_FILE;
 use crate::model::origin::SOURCES;
-use crate::model::{Builder, LICENCE_FOLDER, Layout, RelPath};
+use crate::model::{BuildType, Builder, LICENCE_FOLDER, Layout, RelPath};
 use crate::scan;
 use crate::store::Relocation;
 
@@ -114,6 +114,9 @@ fn build_in(run: &mut Run, layout: &Layout) -> Result<Built> {
         build_types::write_targets_file(&main, &debug)?;
         collect(run, Pass::Debug, &RelPath::default(), &mut findings)?;
         layout = build_types::layout_with_debug(&layout, &main, &debug)?;
+    }
+    if inputs.only_build_type == Some(BuildType::Debug) {
+        build_types::link_names_without_postfix(&mut layout, &main)?;
     }
     warn(run, &findings)?;
     let built_from = run.site.live.map(|live| live.finish(&passes, &run.passes));

@@ -9,7 +9,7 @@ mod targets;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-pub use self::names::layout_with_debug;
+pub use self::names::{layout_with_debug, link_names_without_postfix};
 pub use self::targets::write_targets_file;
 use super::pass::Pass;
 use super::run::Run;

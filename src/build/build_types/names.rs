@@ -47,6 +47,32 @@ pub fn layout_with_debug(layout: &Layout, release: &Path, debug: &Path) -> Resul
     Ok(extended)
 }
 
+/// Where only Debug is built, a project may still put a `d` after a library's name, and leave it out of its pkg-config file.
+/// This adds a link for each such name.
+pub fn link_names_without_postfix(layout: &mut Layout, installed: &Path) -> Result<()> {
+    for file in files::children(&installed.join("lib/pkgconfig"))?
+        .iter()
+        .filter(|own| own.is_file())
+    {
+        let text = String::from_utf8_lossy(&fs_err::read(file)?).into_owned();
+        for name in text
+            .split_whitespace()
+            .filter_map(|word| word.strip_prefix("-l"))
+        {
+            for ending in ["a", "so"] {
+                let (usual, own) = (
+                    format!("lib/lib{name}.{ending}"),
+                    format!("lib{name}d.{ending}"),
+                );
+                if installed.join("lib").join(&own).is_file() && !installed.join(&usual).exists() {
+                    layout.links.entry(RelPath::posix(&usual)?).or_insert(own);
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
 /// Finds the library in `folder` whose name is that of `release` with the least added, such as `d` or `-debug`, anywhere.
 fn debug_name(release: &Path, folder: &Path) -> Result<Option<String>> {
     let usual = files::name_of(release);

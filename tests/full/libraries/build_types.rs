@@ -231,3 +231,20 @@ fn a_build_with_a_type_of_its_own_takes_the_files_of_the_build_that_links_it() {
         "-7"
     );
 }
+
+#[test]
+fn pkg_config_links_a_library_that_is_built_only_for_debug_under_another_name() {
+    let sandbox = workshop();
+    let lists = "set(CMAKE_DEBUG_POSTFIX d)
+        file(WRITE base.pc \"Name: base\\nDescription: base\\nVersion: 1\\nLibs: -lbase\")
+        install(FILES base.pc DESTINATION lib/pkgconfig)";
+    let url = sandbox.c_library("base", lists, &[], "int base(void) { return 0; }");
+    sandbox.packages(&format!(
+        "base.url = '{url}'\n[settings]\nbuild-types = ['Debug']"
+    ));
+    sandbox.write(
+        "main.c",
+        "int base(void);\nint main(void) { return base(); }\n",
+    );
+    sandbox.ok("kitpin install --yes && kitpin run -- sh -c 'cc main.c $(pkg-config --libs-only-l base)' && ./a.out");
+}
