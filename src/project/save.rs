@@ -95,9 +95,9 @@ impl Project {
                 );
             }
         }
-        let new_folder = topmost_new_folder(outputs);
+        let new_folders = missing_folders(outputs);
         let outcome = self.write(outputs, flush);
-        if let (Err(_), Some(folder)) = (&outcome, new_folder) {
+        for folder in new_folders.into_iter().filter(|_| outcome.is_err()) {
             // The first failure is the one to report.
             let _ = files::remove(folder);
         }
@@ -213,11 +213,10 @@ fn too_large(path: &Path) -> Error {
         .cause("it would be larger than the limit of 8 MiB, and kitpin could not read it again")
 }
 
-fn topmost_new_folder(outputs: &[Output]) -> Option<&Path> {
+/// Lists the folders that writing these files will make.
+fn missing_folders(outputs: &[Output]) -> BTreeSet<&Path> {
     let folders = outputs
         .iter()
         .flat_map(|output| output.path().ancestors().skip(1));
-    folders
-        .filter(|folder| !folder.exists())
-        .min_by_key(|folder| folder.iter().count())
+    folders.filter(|folder| !folder.exists()).collect()
 }
