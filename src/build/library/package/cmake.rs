@@ -48,12 +48,14 @@ struct Usage {
     links: Vec<String>,
 }
 
+/// `prefixes_folder` is the store's folder of prefixes, and `up` leads there from the package's files.
 pub fn write(
     inputs: &BuildInputs,
     library: &LibraryContent,
     name: &Name,
     pass: Pass,
     installed: &Path,
+    (prefixes_folder, up): (&str, &str),
 ) -> Result<()> {
     let needs = inputs.needs().iter().filter(|need| !need.layout.tool_only);
     let mut prefixes = vec![installed.to_owned()];
@@ -67,8 +69,7 @@ pub fn write(
     };
 
     let own = Vec::from_iter(pc_file::files_in(installed)?.into_keys());
-    let mut usage = "# Written by kitpin from the library's pkg-config files.\n".to_owned()
-        + &usage_of(&own, "")?;
+    let mut usage = usage_of(&own, "")?;
     for module in own.iter().filter(|_| own.len() > 1) {
         let flags = modules.read(module)?.unwrap_or_default().libs;
         if let Some(stem) = flags.iter().find_map(|flag| flag.strip_prefix("-l")) {
@@ -76,9 +77,17 @@ pub fn write(
         }
     }
 
-    // The file is then the same in every store, unless it names a need.
-    let quoted = cmake_word(&slashed(installed));
-    let usage = usage.replace(&quoted[1..quoted.len() - 1], "${prefix}");
+    for (path, variable) in [
+        (&*slashed(installed), "${prefix}"),
+        (prefixes_folder, "${prefixes}"),
+    ] {
+        let quoted = cmake_word(path);
+        usage = usage.replace(&quoted[1..quoted.len() - 1], variable);
+    }
+    let usage = format!(
+        "# Written by kitpin from the library's pkg-config files.\n\
+        get_filename_component(prefixes \"${{prefix}}/{up}\" ABSOLUTE)\n{usage}"
+    );
 
     let folder = installed.join("lib/cmake").join(&**name);
     let version = &library.version;

@@ -20,13 +20,14 @@ const REGISTERS_KERNELS: &[u8] = b"__hipRegisterFatBinary";
 const OF_THE_CXX_LIBRARY: [&[u8]; 5] =
     [b"_ZSt", b"_ZNSt", b"_Znwm", b"__cxa_", b"__gxx_personality"];
 
+/// Returns the path of the file.
 pub fn write(
     inputs: &BuildInputs,
     library: &LibraryContent,
     name: &Name,
     pass: Pass,
     installed: &Path,
-) -> Result<()> {
+) -> Result<PathBuf> {
     let (mut cflags, mut libs) = flags_for(installed, "${prefix}")?;
     let mut requires = Vec::new();
     for needed in &library.linked_needs {
@@ -79,10 +80,9 @@ pub fn write(
         cflags.join(" "),
         libs.join(" "),
     );
-    pending::replace(
-        &installed.join(format!("lib/pkgconfig/{name}.pc")),
-        text.as_bytes(),
-    )
+    let path = installed.join(format!("lib/pkgconfig/{name}.pc"));
+    pending::replace(&path, text.as_bytes())?;
+    Ok(path)
 }
 
 fn any_holds(archives: &[PathBuf], names: &[&[u8]]) -> Result<bool> {
