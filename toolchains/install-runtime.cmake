@@ -1,7 +1,7 @@
 # kitpin_install_runtime(TARGETS <target>... [DESTINATION <dir>] [LICENSES <dir>] [COMPONENT <name>])
 #
 # Installs the kit's shared libraries or DLLs that the targets need, and what those open by name. It also installs the
-# licences of every package that can be linked or included.
+# licences of every package that can be linked or included. `cmake --install --strip` strips the libraries too.
 # DESTINATION is `lib`, or `bin` for Windows; LICENSES is `share/licenses`. Both are relative to the install prefix.
 # The targets' search paths gain their own folder and `../<DESTINATION>`.
 
@@ -58,7 +58,7 @@ function(kitpin_install_runtime)
   endforeach()
   set(code "block(PROPAGATE CMAKE_INSTALL_MANIFEST_FILES)\n")
   foreach(name IN ITEMS EXECUTABLES LIBRARIES CHIPS arg_DESTINATION arg_LICENSES KITPIN_TARGET KITPIN_PREFIXES KITPIN_LICENSES
-      KITPIN_DEBUG_PREFIXES KITPIN_REPRODUCIBLE KITPIN_ROCM_PREFIX _KITPIN_HIP_DLLS CMAKE_OBJDUMP _KITPIN_MODULES ${data})
+      KITPIN_DEBUG_PREFIXES KITPIN_ROCM_PREFIX _KITPIN_HIP_DLLS CMAKE_OBJDUMP CMAKE_STRIP _KITPIN_LAUNCHER _KITPIN_MODULES ${data})
     string(APPEND code "set(${name} [==[${${name}}]==])\n")
   endforeach()
   install(CODE "${code}include(\"\${_KITPIN_MODULES}/install-runtime-script.cmake\")\nendblock()" ${component})

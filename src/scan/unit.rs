@@ -18,6 +18,9 @@ pub struct Unit {
     #[serde(serialize_with = "lossy")]
     pub file: PathBuf,
     pub member: Option<String>,
+    /// A member of a wheel has this many bytes once it is unpacked.
+    #[serde(skip)]
+    pub size_in_wheel: Option<u64>,
     pub kind: Kind,
     /// These are the targets of all its offload bundles together.
     pub gpu_targets: BTreeSet<String>,

@@ -52,6 +52,7 @@ fn unpack_binary(
     let entry = archive.by_index(index).map_err(damage)?;
     unit.member = Some(entry.name().map_err(damage)?.into_owned());
     let size = entry.size();
+    unit.size_in_wheel = Some(size);
     // One byte more lets the reader reach the end, where it checks the checksum.
     let mut content = entry.take(size.saturating_add(1));
 

@@ -221,8 +221,8 @@ impl Proxy {
         words.truncate(end.unwrap_or(words.len()));
         let options = Vec::from_iter(words.iter().map(|word| word.to_string_lossy()));
         match Vec::from_iter(options.iter().map(AsRef::as_ref))[..] {
-            ["--shipped", prefix, copies] => {
-                reproducible::take_store_out(prefix.as_ref(), copies.as_ref()).map(|()| 0)
+            ["--shipped", prefix] => {
+                reproducible::take_store_out(prefix.as_ref(), &launched).map(|()| 0)
             }
             ["--adapt-flags", kind, flags] => print(&self.adapted_flags(flags, kind == "device")),
             // The last way is `[TARGET [EPOCH] | --try-compile] -- COMMAND...`.

@@ -112,7 +112,7 @@ fn an_installed_folder_starts_after_the_store_is_gone() {
         .says("rpath = \"none\"");
     sandbox.settings("rpath = \"none\"");
     sandbox.build("");
-    sandbox.ok("kitpin run -- cmake --install build --prefix out && kitpin audit --portable out && mv out '../moved on' && rm -r '../own store' build");
+    sandbox.ok("kitpin run -- cmake --install build --prefix out --strip && kitpin audit --portable out && mv out '../moved on' && rm -r '../own store' build");
     sandbox
         .ok("cd '../moved on' && env -i bin/app && ls lib/blas share/licenses/*")
         .says("started")
@@ -121,6 +121,11 @@ fn an_installed_folder_starts_after_the_store_is_gone() {
         .says("libabseil");
     let shipped = sandbox.root.join("moved on/lib");
     assert!(shipped.join("libamdhip64.so.6").exists());
+    let unwanted = sandbox.ok(
+        "cd '../moved on/lib' && find . -type l -o -name 'libstdc++*' -size +5M -o -name 'libamdhip64.so.6.*' &&
+        { grep -rl 'own store' . || true; }",
+    );
+    assert_eq!(unwanted.stdout, "");
     for library in ["libc.so.6", "libclang-cpp.so.19.1"] {
         assert!(!shipped.join(library).exists(), "`{library}` is shipped");
     }

@@ -70,10 +70,11 @@ pub fn targets(kit: &Kit, unit: &Unit, build: Option<&BuildFolder>) -> Option<Fi
 
 /// Tells whether the kit's ROCm has a file of this size at the same place, as it does for what `kitpin_install_runtime` ships.
 fn is_copy_from_rocm(kit: &Kit, unit: &Unit) -> bool {
-    let (Some(rocm), Some(size)) = (kit.holder(Role::Hip), size_of(&unit.file)) else {
+    let size = unit.size_in_wheel.or_else(|| size_of(&unit.file));
+    let (Some(rocm), Some(size)) = (kit.holder(Role::Hip), size) else {
         return false;
     };
-    let parts = Vec::from_iter(unit.file.components());
+    let parts = Vec::from_iter(unit.path_in_wheel().unwrap_or(&unit.file).components());
     (0..parts.len()).any(|start| {
         let ending = PathBuf::from_iter(&parts[start..]);
         let has_it = |folder: &&str| size_of(&rocm.path.join(folder).join(&ending)) == Some(size);
