@@ -56,7 +56,7 @@ pub fn install(
             }
             let (cost, mut kit) = (planned.cost(session), planned.plan.kit.clone());
             if !options.dry_run {
-                kit = planned.carry_out(session)?;
+                kit = planned.carry_out(session, options)?;
                 saved_lock = Some(planned.transaction.lock.clone());
                 after_each(&kit)?;
             }

@@ -1,5 +1,6 @@
 use std::io::Write;
 
+use super::install_steps::install_before_command;
 use super::output::{print, print_json};
 use super::session::Session;
 use crate::error::{Error, Result};
@@ -8,12 +9,18 @@ use crate::kit::Shell;
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// First install what the lock has, as `kitpin install --locked --yes` would
+    #[arg(long)]
+    install: bool,
     /// The default is fish if that is your shell, PowerShell on Windows, and otherwise sh
     #[arg(long, value_name = "NAME", ignore_case = true)]
     shell: Option<Shell>,
 }
 
 pub fn run(session: &Session, args: &Args) -> Result<()> {
+    if args.install {
+        install_before_command(session)?;
+    }
     let (_, _, environment) = session.activation()?;
     if session.global.json {
         return print_json(&environment);

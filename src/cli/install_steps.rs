@@ -39,6 +39,29 @@ pub enum Manner {
     Change,
     /// The command asks for another working copy, which leaves the lock alone. It never asks.
     Develop,
+    /// The install comes before another command, which owns standard output. It never asks, and has no summary unless it
+    /// changes something.
+    BeforeCommand,
+}
+
+/// Installs what the lock has, as `install --locked --yes` would, for `run --install` and `env --install`.
+pub fn install_before_command(session: &Session) -> Result<()> {
+    let project = session.project()?;
+    // The errors of `--locked` would name a flag that the user has not given.
+    session.installer.locked_kit(&project, &session.kit)?;
+    let edit = Edit {
+        locked: true,
+        ..Edit::default()
+    };
+    let options = Options {
+        manner: Manner::BeforeCommand,
+        ..Options::default()
+    };
+    let mut planned = Planned::new(session.begin(project, &edit)?)?;
+    planned.warn(session, &edit, &options)?;
+    preview_and_ask(session, std::slice::from_ref(&planned), &edit, &options)?;
+    planned.carry_out(session, &options)?;
+    Ok(())
 }
 
 /// Returns the installed kit, or in a dry run the planned one. The caller says the next step when it has said all else.
@@ -74,7 +97,7 @@ pub fn install(
                 "the kit `{name}` is new{packages}; `kitpin kit remove {name}` takes it out again"
             ));
         }
-        planned.carry_out(session)?
+        planned.carry_out(session, options)?
     };
     if session.global.json {
         print_json(&planned.json(session, &kit, &cost)?)?;
@@ -127,8 +150,8 @@ impl<'a> Planned<'a> {
     }
 
     /// Installs the kit and prints the summary. The plan then says what was done.
-    pub fn carry_out(&mut self, session: &Session) -> Result<Kit> {
-        let installed = carry_out(session, &mut self.transaction, &self.plan)?;
+    pub fn carry_out(&mut self, session: &Session, options: &Options) -> Result<Kit> {
+        let installed = carry_out(session, &mut self.transaction, &self.plan, options.manner)?;
         if let Some(revised) = installed.revised_plan {
             self.plan = revised;
         }
@@ -163,7 +186,7 @@ pub fn preview_and_ask(
     let additions = InstallPlan::joint_additions(&plans);
     let agrees = session.global.yes
         || options.manner == Manner::Change && !prompt::has_terminal()
-        || options.manner == Manner::Develop
+        || matches!(options.manner, Manner::Develop | Manner::BeforeCommand)
         || plans.iter().all(|plan| plan.only_follows_edits());
 
     let recipes = additions.iter().map(|(_, member, _)| &member.recipe);
@@ -200,7 +223,14 @@ pub fn preview_and_ask(
     }
     if !options.dry_run {
         if !additions.is_empty() {
-            consent(agrees, &licences, &options.accept_license)?;
+            let answer = consent(agrees, &licences, &options.accept_license);
+            answer.map_err(|error| match options.manner {
+                Manner::BeforeCommand => error.hint(format!(
+                    "only `kitpin install{}` takes that flag, and it is needed once",
+                    kit_flag(&session.kit)
+                )),
+                _ => error,
+            })?;
         }
         accept_licences(&session.installer.store, &licences, &options.accept_license)?;
     }
@@ -211,6 +241,7 @@ fn carry_out(
     session: &Session,
     transaction: &mut Transaction,
     plan: &InstallPlan,
+    manner: Manner,
 ) -> Result<Installed> {
     if !plan.kit.is_ready() || plan.has_additions() {
         prompt::catch_interrupt();
@@ -225,6 +256,9 @@ fn carry_out(
         ));
     }
     let (kit, was_written) = (&installed.kit, installed.was_written);
+    if manner == Manner::BeforeCommand && !plan.has_additions() && !was_written {
+        return Ok(installed);
+    }
     if !plan.has_additions() && was_written {
         preview::disclose(session, &[kit])?;
     }

@@ -13,6 +13,7 @@ use crate::error::{Error, Result};
 pub use crate::host::process::has_terminal;
 
 static ASKING: AtomicBool = AtomicBool::new(false);
+static COMMAND_HAS_INTERRUPT: AtomicBool = AtomicBool::new(false);
 
 /// From here on, Ctrl-C lets the work tidy up before kitpin exits with 130.
 pub fn catch_interrupt() {
@@ -21,6 +22,9 @@ pub fn catch_interrupt() {
         let restore = crate::host::process::terminal_restorer();
         // Without a handler Ctrl-C still ends kitpin, and the next run clears the remains.
         let _ = ctrlc::set_handler(move || {
+            if COMMAND_HAS_INTERRUPT.load(Ordering::Relaxed) {
+                return;
+            }
             crate::report::interrupt();
             if ASKING.load(Ordering::Relaxed) {
                 restore();
@@ -32,6 +36,11 @@ pub fn catch_interrupt() {
             std::process::exit(130);
         });
     });
+}
+
+/// On Windows kitpin waits for the command that it starts, which gets Ctrl-C too and decides what that means.
+pub fn leave_interrupt_to_command() {
+    COMMAND_HAS_INTERRUPT.store(true, Ordering::Relaxed);
 }
 
 fn show_cursor() {

@@ -3,10 +3,12 @@ use std::io;
 use std::path::Path;
 use std::process::{Command, ExitCode};
 
+use super::install_steps::install_before_command;
+use super::prompt;
 use super::refresh::build_edits;
 use super::session::Session;
 use crate::error::{Context, Error, Result};
-use crate::host::process;
+use crate::host::{self, process};
 use crate::kit::integration::opt_rocm::show_as_opt_rocm;
 use crate::kit::{Environment, Kit, compilers};
 use crate::model::{BuildType, Role};
@@ -16,6 +18,9 @@ use crate::toolchain::Toolchain;
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// First install what the lock has, as `kitpin install --locked --yes` would
+    #[arg(long)]
+    install: bool,
     /// Let the command see the kit's ROCm as /opt/rocm, on Linux; the machine does not change
     #[arg(long)]
     opt_rocm: bool,
@@ -24,6 +29,12 @@ pub struct Args {
 }
 
 pub fn run(session: &Session, args: &Args) -> Result<ExitCode> {
+    if args.install {
+        install_before_command(session)?;
+        if args.opt_rocm {
+            return start_again_without_install(session);
+        }
+    }
     let (kit, folder, mut environment) = session.activation()?;
     let Some((program, arguments)) = args.command.split_first() else {
         return Ok(ExitCode::SUCCESS);
@@ -67,6 +78,18 @@ pub fn run(session: &Session, args: &Args) -> Result<ExitCode> {
     })
 }
 
+/// An install leaves threads behind, and Linux gives a user namespace only to a process that has a single one.
+fn start_again_without_install(session: &Session) -> Result<ExitCode> {
+    let mut words = Vec::from_iter(std::env::args_os().skip(1));
+    if let Some(place) = words.iter().position(|word| word == "--install") {
+        words.remove(place);
+    }
+    let mut command = Command::new(host::own_path());
+    let code = process::hand_over(command.args(words).current_dir(&session.start))
+        .context(|| "cannot start kitpin again after the install")?;
+    std::process::exit(code)
+}
+
 /// Becomes the command, with the kit active and held against `gc`. Returns only why it did not start.
 pub fn become_job(
     kit: &Kit,
@@ -80,6 +103,7 @@ pub fn become_job(
     }
     let members = kit.stored().take(process::spare_files());
     let _held = Vec::from_iter(members.filter_map(|member| jobs::hold(&member.path)));
+    prompt::leave_interrupt_to_command();
     // Windows has exit codes of 32 bits, which `ExitCode` cannot hold.
     match process::hand_over(command) {
         Ok(code) => std::process::exit(code),
