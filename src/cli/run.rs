@@ -49,7 +49,9 @@ pub fn run(session: &Session, args: &Args) -> Result<ExitCode> {
     // No variable names a machine file, as one names CMake's toolchain file. A cross kit needs `--cross-file` anyway.
     if stem == Role::Meson.tool() && kit.plan.target() == kit.plan.host {
         let mut variables = compilers::variables(&Toolchain::of(&kit.facts())?, &folder);
-        variables.retain(|(name, _)| std::env::var_os(name).is_none());
+        variables.retain(|(name, _)| {
+            std::env::var_os(name).is_none() || environment.unset.contains(name)
+        });
         environment.set.extend(variables);
     }
     if args.opt_rocm {

@@ -168,6 +168,7 @@ impl Session {
                 .set
                 .extend(compilers::variables(&toolchain, &folder));
         }
+        environment.replace_active_kit()?;
         Ok((kit, folder, environment))
     }
 }

@@ -24,9 +24,12 @@ pub fn run(session: &Session, args: Args) -> Result<()> {
     let project = files::name_of(&session.project()?.dir);
     let (kit, _, environment) = session.activation()?;
     let program = args.shell.unwrap_or_else(usual_shell);
+    // The shell starts without an earlier kit's folders, and keeps what its own settings then add to a search path.
+    let mut after_settings = environment.clone();
+    after_settings.remove.clear();
     let mut shell = Subshell::of(
         &program,
-        &environment,
+        &after_settings,
         &format!("{project}:{}", session.kit),
     )?;
     session.console.status(format_args!(

@@ -7,20 +7,26 @@ use std::process::Command;
 
 use serde::Serialize;
 
+use super::active_record::{self, ActiveRecord};
 use super::{compilers, pkg_config};
 use crate::error::{Error, Result};
 use crate::toolchain::entry_points::{HIP_COMPILER, programs_folder, usual_compilers_folder};
 use crate::toolchain::variables::{GPU_VARIABLES, MISLEADING_VARIABLES};
 use crate::toolchain::{DEBUG_FOLDER, Facts, Prefix, TOOLCHAIN_FILE, Toolchain};
 
+const SEARCH_PATHS: [&str; 2] = ["PATH", "PKG_CONFIG_PATH"];
+
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Environment {
     pub set: BTreeMap<String, String>,
-    /// This process has these variables, which would lead the kit's programs astray.
+    /// This process has these variables, which would lead the kit's programs astray or are an earlier kit's.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub unset: Vec<&'static str>,
+    pub unset: Vec<String>,
     /// These folders go first in a search path.
     pub prepend: BTreeMap<&'static str, Vec<String>>,
+    /// An earlier kit has put these folders into a search path of this process.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub remove: BTreeMap<&'static str, Vec<PathBuf>>,
 }
 
 impl Environment {
@@ -39,7 +45,8 @@ impl Environment {
                 environment.set_text(name, &toolchain.gpus.join(separator));
             }
             let is_set = |name: &&str| std::env::var_os(name).is_some();
-            environment.unset = MISLEADING_VARIABLES.into_iter().filter(is_set).collect();
+            let misleading = MISLEADING_VARIABLES.into_iter().filter(is_set);
+            environment.unset = misleading.map(String::from).collect();
         }
         if let Some(program) = toolchain.entry_point(folder, HIP_COMPILER) {
             environment.set_text("HIPCXX", &compilers::as_command(&program));
@@ -61,6 +68,42 @@ impl Environment {
             environment.add_folder("PKG_CONFIG_PATH", &files);
         }
         environment
+    }
+
+    /// Takes out what an earlier activation has added to this process and this kit lacks, and records what this one adds.
+    /// What the user had before is never recorded, so it stays: `/usr/bin` is such a folder, with the distribution's ROCm.
+    pub fn replace_active_kit(&mut self) -> Result<()> {
+        let (earlier, mut record) = (ActiveRecord::of_this_process()?, ActiveRecord::default());
+        for (name, value) in std::env::vars_os() {
+            let name = name.to_string_lossy().into_owned();
+            if earlier.has(&name, value)
+                && !self.set.contains_key(&name)
+                && !SEARCH_PATHS.contains(&&*name)
+            {
+                self.unset.push(name);
+            }
+        }
+        for (name, value) in &self.set {
+            if earlier.has(name, value) || std::env::var_os(name).is_none_or(|own| own != **value) {
+                record.add(name, value);
+            }
+        }
+        for name in SEARCH_PATHS {
+            let (own, present) = (self.folders(name), present_folders(name));
+            let (mut earlier_kits, users): (Vec<_>, Vec<_>) =
+                (present.into_iter()).partition(|folder| earlier.has(name, folder));
+            for folder in own.iter().filter(|folder| !users.contains(folder)) {
+                record.add(name, folder);
+            }
+            earlier_kits.retain(|folder| !own.contains(folder));
+            if own.is_empty() && users.is_empty() && !earlier_kits.is_empty() {
+                self.unset.push(name.into());
+            } else if !earlier_kits.is_empty() {
+                self.remove.insert(name, earlier_kits);
+            }
+        }
+        self.set_text(active_record::VARIABLE, &record.text());
+        Ok(())
     }
 
     fn add_prefix(&mut self, prefix: &Prefix) {
@@ -96,30 +139,34 @@ impl Environment {
             .collect()
     }
 
-    /// Returns a search path as it is in this process, with the kit's folders moved to its front.
+    /// Returns a search path as it is in this process, with the kit's folders moved to its front and an earlier kit's left out.
     pub fn search_path(&self, name: &str) -> Result<OsString> {
         let own = self.folders(name);
-        let mut present = std::env::var_os(name).filter(|value| !value.is_empty());
-        // Without any `PATH`, programs are looked for in the system's usual places.
-        if present.is_none() && name == "PATH" && cfg!(unix) {
-            present = Some("/usr/local/bin:/usr/bin:/bin".into());
-        }
-        let others = present
-            .iter()
-            .flat_map(std::env::split_paths)
-            .filter(|folder| !own.contains(folder));
+        let mut others = present_folders(name);
+        let earlier_kits = self.remove.get(name).map_or(&[][..], Vec::as_slice);
+        others.retain(|folder| !own.contains(folder) && !earlier_kits.contains(folder));
         std::env::join_paths(own.iter().cloned().chain(others))
             .map_err(|error| Error::new(format!("cannot extend `{name}`")).cause(error))
     }
 
     pub fn apply(&self, command: &mut Command) -> Result<()> {
-        command.envs(&self.set);
         for name in &self.unset {
             command.env_remove(name);
         }
-        for name in self.prepend.keys() {
+        command.envs(&self.set);
+        for name in self.prepend.keys().chain(self.remove.keys()) {
             command.env(name, self.search_path(name)?);
         }
         Ok(())
     }
+}
+
+/// Lists the folders of a search path of this process.
+fn present_folders(name: &str) -> Vec<PathBuf> {
+    let mut present = std::env::var_os(name).filter(|value| !value.is_empty());
+    // Without any `PATH`, programs are looked for in the system's usual places.
+    if present.is_none() && name == "PATH" && cfg!(unix) {
+        present = Some("/usr/local/bin:/usr/bin:/bin".into());
+    }
+    present.iter().flat_map(std::env::split_paths).collect()
 }

@@ -1,5 +1,6 @@
 //! Turns a plan and its prefixes into facts, and those into a kit's files. Each output has a module of its own.
 
+mod active_record;
 mod bazel;
 mod cmake;
 pub mod compilers;

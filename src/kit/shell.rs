@@ -45,6 +45,12 @@ impl Shell {
                 Self::Cmd | Self::Github => self.set(name, "")?,
             });
         }
+        for name in environment.remove.keys() {
+            // A job's `PATH` can only grow.
+            if self != Self::Github || *name != "PATH" {
+                lines.push(self.set(name, &environment.search_path(name)?.to_string_lossy())?);
+            }
+        }
         for (name, folders) in &environment.prepend {
             let line = match self {
                 Self::Sh | Self::Bash | Self::Zsh => posix_prepend(name, folders),

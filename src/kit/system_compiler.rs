@@ -5,6 +5,7 @@ use std::process::Command;
 
 use serde::{Deserialize, Serialize};
 
+use super::active_record::ActiveRecord;
 use crate::error::{Error, Result};
 use crate::host::{self, msvc, process};
 use crate::model::{Platform, Role, is_default};
@@ -57,7 +58,10 @@ fn stated_version(compiler: &Path, arguments: &[String]) -> Result<String> {
 
 /// Reads the variable as CMake does: as a program, or else as a program and its first arguments.
 fn find_command(variable: &str, usual: &str, host: Platform) -> Result<(PathBuf, Vec<String>)> {
-    let text = host::var(variable).unwrap_or_else(|| usual.into());
+    // A compiler that an active kit has exported is that kit's, and may be about to go.
+    let active = ActiveRecord::of_this_process()?;
+    let text = host::var(variable).filter(|text| !active.has(variable, text));
+    let text = text.unwrap_or_else(|| usual.into());
     let words =
         shlex::split(&text).filter(|words| words.len() > 1 && process::find(&text).is_none());
     let mut words = words.unwrap_or(vec![text]);

@@ -1,6 +1,7 @@
 //! `run` and `env` when the project has changed under them.
 
 use crate::support::Sandbox;
+use crate::support::archive::Tar;
 
 /// The project is locked at `demo` 1, and nothing is installed.
 fn locked() -> Sandbox {
@@ -58,4 +59,49 @@ fn the_flag_never_changes_the_lock_and_accepts_no_licence() {
     sandbox
         .refused("kitpin run --install --kit other true")
         .says("`other`");
+}
+
+#[test]
+fn nothing_of_the_earlier_kit_lingers_and_all_of_the_users_stays() {
+    let sandbox = locked();
+    let files = Tar::new()
+        .program("bin/extra", "#!/bin/sh\n")
+        .file("lib/pkgconfig/extra.pc", "Name: extra\n");
+    let layout = "[[layout]]\nenv = { GONE = 'kit', CHANGED = 'kit', HAD = 'kit' }";
+    sandbox.manifest(
+        "extra",
+        "1",
+        &(sandbox.artifact("extra.tar", &files.done()) + layout),
+    );
+    let switch = "export HAD=kit && kitpin add extra demo@1 >&2 && eval \"$(kitpin env)\" && eval \"$(kitpin env)\" &&
+        extra && CHANGED=mine && PATH=/mine:$PATH && kitpin remove extra >&2 && kitpin add demo@2 --no-install >&2";
+    for command in [
+        "eval \"$(kitpin env --install)\" && env",
+        "kitpin run --install env",
+    ] {
+        let shown = sandbox.ok(&format!("{switch} && {command}")).stdout;
+        let path = format!(
+            "{}/bin:/mine:{}",
+            sandbox.prefix("demo").display(),
+            sandbox.env["PATH"]
+        );
+        for line in [&*format!("PATH={path}"), "CHANGED=mine", "HAD=kit"] {
+            assert!(shown.lines().any(|own| own == line), "{line}\n{shown}");
+        }
+        assert!(
+            !shown.contains("GONE") && !shown.contains("PKG_CONFIG_PATH"),
+            "{shown}"
+        );
+    }
+
+    // This folder was on `PATH` before any kit was active.
+    let mine = format!("{}/bin", sandbox.prefix("demo").display());
+    sandbox
+        .ok(&format!(
+            "PATH={mine}:$PATH && eval \"$(kitpin env)\" && kitpin remove demo && eval \"$(kitpin env)\" && demo"
+        ))
+        .says("demo 2");
+    sandbox
+        .refused("KITPIN_ACTIVE=2-abc kitpin env")
+        .says("a newer kitpin has set `KITPIN_ACTIVE`");
 }
