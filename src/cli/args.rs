@@ -91,6 +91,7 @@ pub enum Command {
     /// Print the kit's environment for a shell
     #[command(after_help = "Examples:
   eval \"$(kitpin env)\"
+  eval \"$(kitpin env --install)\"    # also as the line in direnv's .envrc
   kitpin env --shell fish | source
   kitpin env --shell powershell | Invoke-Expression")]
     Env(env::Args),

@@ -1,11 +1,13 @@
 use std::io::Write;
 
+use super::direnv;
+use super::flags::Global;
 use super::install_steps::install_before_command;
 use super::output::{print, print_json};
 use super::session::Session;
 use crate::error::{Error, Result};
 use crate::host;
-use crate::kit::Shell;
+use crate::kit::{Shell, TOOLCHAIN_FILE};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -17,7 +19,25 @@ pub struct Args {
     shell: Option<Shell>,
 }
 
-pub fn run(session: &Session, args: &Args) -> Result<()> {
+pub fn run(global: Global, args: &Args) -> Result<()> {
+    let shell = match args.shell {
+        Some(shell) => shell,
+        None if direnv::is_loading() => Shell::Bash,
+        None => Shell::usual(),
+    };
+    // The watches come before all that can fail, so that direnv tries again when the cause is gone.
+    let tells_direnv =
+        direnv::is_loading() && !global.json && matches!(shell, Shell::Sh | Shell::Bash);
+    if tells_direnv {
+        direnv::watch_project(global.directory.as_deref())?;
+    }
+    let session = &Session::new(global)?;
+    if tells_direnv {
+        direnv::watch([session
+            .project()?
+            .kit_folder(&session.kit)
+            .join(TOOLCHAIN_FILE)])?;
+    }
     if args.install {
         install_before_command(session)?;
     }
@@ -25,7 +45,6 @@ pub fn run(session: &Session, args: &Args) -> Result<()> {
     if session.global.json {
         return print_json(&environment);
     }
-    let shell = args.shell.unwrap_or_else(Shell::usual);
     let script = shell.script(&environment)?;
     if shell != Shell::Github {
         return print(script);

@@ -11,6 +11,7 @@ mod check_current;
 mod completions;
 mod develop;
 mod dialogue;
+mod direnv;
 mod doctor;
 mod env;
 mod flags;
@@ -131,7 +132,7 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
         Some(Command::List(args)) => list::run(&session()?, &args)?,
         Some(Command::Info(args)) => info::run(&session()?, &args)?,
         Some(Command::Path(args)) => path::run(&session()?, &args)?,
-        Some(Command::Env(args)) => env::run(&session()?, &args)?,
+        Some(Command::Env(args)) => env::run(cli.global.clone(), &args)?,
         Some(Command::Run(args)) => return run::run(&session()?, &args),
         Some(Command::Shell(args)) => shell::run(&session()?, args)?,
         Some(Command::Verify(args)) => return verify::run(&session()?, &args).map(verdict),

@@ -14,6 +14,7 @@ mod compact_rocm;
 mod components;
 mod conventions;
 mod doctor;
+mod editors;
 mod entry_points;
 mod faults;
 mod formats;
