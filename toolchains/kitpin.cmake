@@ -21,7 +21,7 @@ endif()
 set(_KITPIN_MODULES "${CMAKE_CURRENT_LIST_DIR}")
 get_filename_component(_KITPIN_FOLDER "${_KITPIN_MODULES}" DIRECTORY)
 get_filename_component(KITPIN_PROJECT_DIR "${_KITPIN_FOLDER}/${KITPIN_PROJECT_UP}" ABSOLUTE)
-# A source build has no entry points in that folder, nor has a kit without a compiler.
+# A source build has no entry points in that folder, nor has a kit without a compiler, CMake or Ninja.
 set(_KITPIN_ENTRY_POINTS "")
 if(IS_DIRECTORY "${_KITPIN_FOLDER}/_tools/bin")
   set(_KITPIN_ENTRY_POINTS "${_KITPIN_FOLDER}/_tools/bin")

@@ -1,8 +1,8 @@
 # Puts the kit's prefixes first in CMake's searches, and keeps out what must not be found.
 #
-# Reads: _KITPIN_SEARCHED_PREFIXES, KITPIN_TOOL_ONLY_PREFIXES, KITPIN_PATH, KITPIN_TOOL_SYSROOT, KITPIN_DEFAULTS; in a sealed
-#        source build, KITPIN_SEARCH_ROOTS
-# Sets:  CMAKE_PREFIX_PATH, CMAKE_PROGRAM_PATH, CMAKE_IGNORE_PREFIX_PATH; with a sysroot, CMAKE_SYSROOT and
+# Reads: _KITPIN_SEARCHED_PREFIXES, KITPIN_TOOL_ONLY_PREFIXES, KITPIN_PATH, KITPIN_TOOL_NINJA, KITPIN_TOOL_SYSROOT, KITPIN_DEFAULTS;
+#        in a sealed source build, KITPIN_SEARCH_ROOTS
+# Sets:  CMAKE_PREFIX_PATH, CMAKE_PROGRAM_PATH, CMAKE_IGNORE_PREFIX_PATH, CMAKE_MAKE_PROGRAM; with a sysroot, CMAKE_SYSROOT and
 #        CMAKE_FIND_ROOT_PATH
 
 # find_program looks in each prefix itself, and in all prefixes before CMAKE_PROGRAM_PATH.
@@ -10,6 +10,10 @@ _kitpin_prepend(CMAKE_PREFIX_PATH ${_KITPIN_ENTRY_POINTS} ${_KITPIN_SEARCHED_PRE
 # For projects that overwrite the variable.
 _kitpin_environment_path(prepend CMAKE_PREFIX_PATH ${_KITPIN_ENTRY_POINTS} ${_KITPIN_SEARCHED_PREFIXES})
 _kitpin_prepend(CMAKE_PROGRAM_PATH ${KITPIN_PATH})
+# A search would find Ninja's entry point. The real one can still configure again when the kit's folder has gone.
+if(KITPIN_TOOL_NINJA AND CMAKE_GENERATOR MATCHES "Ninja" AND NOT DEFINED CMAKE_MAKE_PROGRAM)
+  set(CMAKE_MAKE_PROGRAM "${KITPIN_TOOL_NINJA}" CACHE FILEPATH "Program used to build from build.ninja files.")
+endif()
 # CMake searches its own prefix, where it would find the curl and zstd that it runs on.
 _kitpin_append(CMAKE_IGNORE_PREFIX_PATH ${KITPIN_TOOL_ONLY_PREFIXES})
 # FindPkgConfig would put the prefixes after the folders that this has already.

@@ -19,8 +19,12 @@ pub fn is_pending(path: &Path) -> bool {
 /// Removes those of the paths that a killed process left pending.
 pub fn clear_pending(paths: impl IntoIterator<Item = PathBuf>) -> Result<()> {
     for path in paths {
-        if is_pending(&path) {
-            remove(&path)?;
+        // Windows keeps a program that was moved aside for as long as it runs.
+        if is_pending(&path)
+            && let Err(error) = remove(&path)
+            && !cfg!(windows)
+        {
+            return Err(error);
         }
     }
     Ok(())
@@ -129,8 +133,25 @@ impl Pending {
             let old = Self::new(&self.destination, &fs_err::read(&self.destination)?)?;
             return mounted::rewrite(&self.destination, old.path(), self.path());
         }
+        move_aside_if_running(&self.destination)?;
         rename(&self.temporary, &self.destination)
     }
+}
+
+/// Windows lets a running program be renamed, but not replaced or removed, and an editor keeps `clangd` running all day.
+/// Such a file takes a pending name, under which a later run removes it.
+fn move_aside_if_running(path: &Path) -> Result<()> {
+    let is_program = cfg!(windows) && path.extension().is_some_and(|ending| ending == "exe");
+    if !is_program || !path.is_file() || File::options().write(true).open(path).is_ok() {
+        return Ok(());
+    }
+    let aside = tempfile::Builder::new()
+        .prefix(PENDING)
+        .make_in(path.parent().unwrap_or(path), |aside| {
+            std::fs::rename(path, aside)
+        })?;
+    drop(aside);
+    Ok(())
 }
 
 fn clear_abandoned(folder: &Path) -> Result<()> {
@@ -173,6 +194,7 @@ fn link_beside(original: &Path, destination: &Path) -> io::Result<Pending> {
 /// A folder takes a pending name first, so that it is whole or gone. What is left of it there is for a later run.
 pub fn remove_at_once(path: &Path) -> Result<()> {
     if !path.symlink_metadata().is_ok_and(|found| found.is_dir()) {
+        move_aside_if_running(path)?;
         return remove(path);
     }
     let aside = path.with_file_name(format!("{PENDING}old-{}", name_of(path)));

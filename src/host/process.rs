@@ -26,6 +26,16 @@ pub fn find(program: impl AsRef<OsStr>) -> Option<PathBuf> {
         .find(|path| !is_entry_point(path))
 }
 
+/// Lists the folders in a search path of this process, such as `PATH`.
+pub fn folders_in(name: &str) -> Vec<PathBuf> {
+    let mut present = std::env::var_os(name).filter(|value| !value.is_empty());
+    // Without any `PATH`, programs are looked for in the system's usual places.
+    if present.is_none() && name == "PATH" && cfg!(unix) {
+        present = Some("/usr/local/bin:/usr/bin:/bin".into());
+    }
+    present.iter().flat_map(std::env::split_paths).collect()
+}
+
 /// Returns `PATH`, without the folder in which an active kit has its entry points for the machine's compilers.
 pub fn path_without_usual_compilers() -> Option<OsString> {
     let path = std::env::var_os("PATH")?;

@@ -10,9 +10,10 @@ use serde::Serialize;
 use super::active_record::{self, ActiveRecord};
 use super::{compilers, pkg_config};
 use crate::error::{Error, Result};
+use crate::host::process;
 use crate::toolchain::entry_points::{HIP_COMPILER, programs_folder, usual_compilers_folder};
 use crate::toolchain::variables::{GPU_VARIABLES, MISLEADING_VARIABLES};
-use crate::toolchain::{DEBUG_FOLDER, Facts, Prefix, TOOLCHAIN_FILE, Toolchain};
+use crate::toolchain::{Facts, TOOLCHAIN_FILE, Toolchain};
 
 const SEARCH_PATHS: [&str; 2] = ["PATH", "PKG_CONFIG_PATH"];
 
@@ -54,15 +55,12 @@ impl Environment {
         environment.add_folder("PATH", &programs_folder(folder));
         environment.add_folder("PATH", &usual_compilers_folder(folder));
         for prefix in &facts.prefixes {
-            environment.add_prefix(prefix);
+            for (name, value) in &prefix.layout.env {
+                environment.set_text(name, &prefix.expand(value));
+            }
         }
-        // A DLL for Debug has a name of its own.
-        for prefix in facts
-            .debug_prefixes()
-            .iter()
-            .filter(|_| facts.target().is_windows())
-        {
-            environment.add_folder("PATH", &prefix.join(DEBUG_FOLDER).join("bin"));
+        for programs in facts.path_folders() {
+            environment.add_folder("PATH", &programs);
         }
         for files in pkg_config::search_path(facts, folder) {
             environment.add_folder("PKG_CONFIG_PATH", &files);
@@ -89,7 +87,7 @@ impl Environment {
             }
         }
         for name in SEARCH_PATHS {
-            let (own, present) = (self.folders(name), present_folders(name));
+            let (own, present) = (self.folders(name), process::folders_in(name));
             let (mut earlier_kits, users): (Vec<_>, Vec<_>) =
                 (present.into_iter()).partition(|folder| earlier.has(name, folder));
             for folder in own.iter().filter(|folder| !users.contains(folder)) {
@@ -104,15 +102,6 @@ impl Environment {
         }
         self.set_text(active_record::VARIABLE, &record.text());
         Ok(())
-    }
-
-    fn add_prefix(&mut self, prefix: &Prefix) {
-        for (name, value) in &prefix.layout.env {
-            self.set_text(name, &prefix.expand(value));
-        }
-        for folder in prefix.path_folders() {
-            self.add_folder("PATH", &folder);
-        }
     }
 
     fn set_text(&mut self, name: &str, value: &str) {
@@ -142,7 +131,7 @@ impl Environment {
     /// Returns a search path as it is in this process, with the kit's folders moved to its front and an earlier kit's left out.
     pub fn search_path(&self, name: &str) -> Result<OsString> {
         let own = self.folders(name);
-        let mut others = present_folders(name);
+        let mut others = process::folders_in(name);
         let earlier_kits = self.remove.get(name).map_or(&[][..], Vec::as_slice);
         others.retain(|folder| !own.contains(folder) && !earlier_kits.contains(folder));
         std::env::join_paths(own.iter().cloned().chain(others))
@@ -159,14 +148,4 @@ impl Environment {
         }
         Ok(())
     }
-}
-
-/// Lists the folders of a search path of this process.
-fn present_folders(name: &str) -> Vec<PathBuf> {
-    let mut present = std::env::var_os(name).filter(|value| !value.is_empty());
-    // Without any `PATH`, programs are looked for in the system's usual places.
-    if present.is_none() && name == "PATH" && cfg!(unix) {
-        present = Some("/usr/local/bin:/usr/bin:/bin".into());
-    }
-    present.iter().flat_map(std::env::split_paths).collect()
 }

@@ -10,7 +10,7 @@ use super::meson;
 use super::output::Output;
 use crate::error::Result;
 use crate::host::process::USUAL_COMPILERS_SCRIPT;
-use crate::host::{files, slashed};
+use crate::host::{files, pending, slashed};
 use crate::model::{Digest, Role};
 use crate::toolchain::entry_points;
 use crate::toolchain::flags::HIP_HEADERS_FOLDER;
@@ -110,6 +110,10 @@ fn script(proxy: &Path, toolchain: &Digest) -> String {
 fn leftovers(folder: &Path, wanted: &BTreeSet<PathBuf>) -> Result<Vec<Output>> {
     let mut removals = Vec::new();
     for path in files::children(folder)? {
+        // The project's sweep removes these, which on Windows may be entry points that still run.
+        if pending::is_pending(&path) {
+            continue;
+        }
         if !wanted.iter().any(|own| own.starts_with(&path)) {
             removals.push(Output::Remove(path));
         } else if !wanted.contains(&path) {

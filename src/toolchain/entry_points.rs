@@ -46,6 +46,8 @@ pub enum EntryPoint {
     Launcher,
     /// Starts ccache. If that is to start an entry point, the entry point comes first, so that ccache sees the real command.
     CompilerCache,
+    /// Starts a program that an editor is given by its path, such as CMake.
+    ForEditor(PathBuf),
 }
 
 impl EntryPoint {
@@ -164,10 +166,36 @@ pub(super) fn of(facts: &Facts) -> BTreeMap<String, EntryPoint> {
             ]);
         }
     }
+    if !is_source_build {
+        found.extend(for_editors(facts));
+    }
     let present = found.into_iter();
     present
         .filter_map(|(name, entry_point)| Some((name.to_owned(), entry_point?)))
         .collect()
+}
+
+/// A program's path in the store changes with its version, so an editor's settings name these in its place.
+fn for_editors(facts: &Facts) -> [(&'static str, Option<EntryPoint>); 5] {
+    let beside = |role: Role, name: &str| {
+        let path = facts
+            .tool(role.tool())?
+            .with_file_name(format!("{name}{EXE_SUFFIX}"));
+        path.is_file().then_some(EntryPoint::ForEditor(path))
+    };
+    let own = |role: Role| {
+        (
+            role.tool(),
+            facts.tool(role.tool()).map(EntryPoint::ForEditor),
+        )
+    };
+    [
+        own(Role::Cmake),
+        ("ctest", beside(Role::Cmake, "ctest")),
+        ("cpack", beside(Role::Cmake, "cpack")),
+        own(Role::Ninja),
+        ("clangd", beside(Role::Compiler, "clangd")),
+    ]
 }
 
 /// ROCm's programs lie in its `bin` or beside its clang.

@@ -183,6 +183,17 @@ impl Facts {
         self.prefixes.iter().filter(|own| !own.layout.tool_only)
     }
 
+    /// Lists the folders that activation puts on `PATH`, after those of the entry points.
+    pub fn path_folders(&self) -> Vec<PathBuf> {
+        let mut folders = Vec::from_iter(self.prefixes.iter().flat_map(Prefix::path_folders));
+        // A DLL for Debug has a name of its own.
+        if self.target().is_windows() {
+            let prefixes = self.debug_prefixes().into_iter();
+            folders.extend(prefixes.map(|prefix| prefix.join(DEBUG_FOLDER).join("bin")));
+        }
+        folders
+    }
+
     pub fn header_folders(&self) -> Vec<PathBuf> {
         self.folders_named("include")
     }

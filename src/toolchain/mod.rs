@@ -81,6 +81,8 @@ pub struct Toolchain {
     /// A source build has none, since it never uses ccache.
     cache: Option<CompilerCache>,
     pub variables: BTreeMap<String, String>,
+    /// What an editor starts gets these folders on `PATH`, as it would under activation.
+    path_folders: Vec<PathBuf>,
     pub entry_points: BTreeMap<String, EntryPoint>,
     /// Only a kit whose builds are reproducible has these.
     path_maps: Option<PathMaps>,
@@ -109,6 +111,7 @@ impl Toolchain {
             cache: facts.package.is_none().then(|| CompilerCache::of(facts)),
             sysroot,
             variables: variables::of(facts),
+            path_folders: facts.path_folders(),
             entry_points: entry_points::of(facts),
             path_maps: (facts.settings.is_reproducible()).then(|| PathMaps::of(facts)),
         })

@@ -123,6 +123,7 @@ impl Proxy {
                 self.compile(command)
             }
             EntryPoint::BuildCompiler(compiler) => self.compile_for_build(compiler, words),
+            EntryPoint::ForEditor(program) => self.start_for_editor(program, &words),
             EntryPoint::Launcher => self.launch(words),
             EntryPoint::CompilerCache => self.start_ccache(name, &words),
             EntryPoint::GpuList(None) if !is_in_cmake_build => Err(Error::new(
@@ -190,6 +191,30 @@ impl Proxy {
                 .extend_from_slice(&compiler.link_arguments);
         }
         self.finish(command, None, None)
+    }
+
+    /// An editor activates no kit. So the program gets the kit's programs, DLLs and variables here, for the tests and
+    /// commands that it runs. Where the kit is on `PATH` already, the caller's environment stays as it is.
+    fn start_for_editor(&self, program: &Path, words: &[OsString]) -> Result<i32> {
+        let own = entry_points::programs_folder(&self.kit_folder);
+        let present = process::folders_in("PATH");
+        let is_own = |folder: &PathBuf| files::real_path(folder).is_ok_and(|real| real == own);
+        if present.iter().any(is_own) {
+            return start(program.as_ref(), words, Vec::new());
+        }
+        let mut folders = [vec![own], self.toolchain.path_folders.clone(), present].concat();
+        // A project's path may hold the separator of a search path.
+        folders.retain(|folder| std::env::join_paths([folder]).is_ok());
+        let mut variables = vec![("PATH".into(), std::env::join_paths(folders).ok())];
+        for (name, value) in &self.toolchain.variables {
+            variables.push((name.clone(), Some(value.into())));
+        }
+        if let Some(rocm) = self.toolchain.variables.get("ROCM_PATH") {
+            variables.extend(self.rocm_variables());
+            // AMD's driver keeps a HIP runtime of its own in System32.
+            process::prefer_dlls_in(&Path::new(rocm).join("bin"))?;
+        }
+        start(program.as_ref(), words, variables)
     }
 
     fn start_ccache(&self, name: &str, words: &[OsString]) -> Result<i32> {

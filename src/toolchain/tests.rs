@@ -51,6 +51,7 @@ fn toolchain() -> Toolchain {
         gnu_flags: flags.clone(),
         cl_flags: Some(flags),
         variables: BTreeMap::new(),
+        path_folders: Vec::new(),
         entry_points: BTreeMap::new(),
         path_maps: None,
         host_flags: HostFlags::default(),

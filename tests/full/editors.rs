@@ -4,12 +4,74 @@ use std::fs;
 
 use crate::support::archive::Tar;
 use crate::support::{CHECKOUT, Sandbox};
+use crate::{hip_kit, kit};
 
 /// The text of the page's first block in this language.
 fn block(language: &str) -> String {
     let page = fs::read_to_string(format!("{CHECKOUT}/docs/editors.md")).unwrap();
     let (_, rest) = page.split_once(&format!("\n```{language}\n")).unwrap();
     rest.split_once("\n```").unwrap().0.to_owned()
+}
+
+#[test]
+fn the_pages_paths_build_test_and_understand_hip_without_activation() {
+    let sandbox = hip_kit("");
+    sandbox.lists(
+        r#"project(p LANGUAGES HIP)
+add_executable(app kernel.hip)
+enable_testing()
+add_test(NAME kit COMMAND sh -c [[test "$(hipconfig --rocmpath)" = "$ROCM_PATH" && ./app]])"#,
+    );
+    sandbox.write(
+        "../page.sh",
+        block("sh").replace("\n.kitpin", "\nenv -i .kitpin"),
+    );
+    sandbox.ok("sh -e ../page.sh").says("100% tests passed");
+    let ninja = sandbox.prefix("ninja").join("bin/ninja");
+    let cache = sandbox.read("build-debug/CMakeCache.txt");
+    assert!(cache.contains(&format!(
+        "CMAKE_MAKE_PROGRAM:FILEPATH={}\n",
+        ninja.display()
+    )));
+
+    let settings: serde_json::Value = serde_json::from_str(&block("json")).unwrap();
+    let program = |key: &str| {
+        settings[key]
+            .as_str()
+            .unwrap()
+            .replace("${workspaceFolder}", ".")
+    };
+    sandbox.ok(&format!(
+        "env -i {} -E capabilities",
+        program("cmake.cmakePath")
+    ));
+    let check = format!(
+        "env -i {} --check=kernel.hip --check-lines=5 --tweaks=",
+        program("clangd.path")
+    );
+    sandbox
+        .ok(&check)
+        .says("Compile command from CDB")
+        .says("0 errors");
+    // Only a compiler that knows HIP has this to say.
+    sandbox
+        .sh(&format!(
+            "echo 'void host() {{ kernel(nullptr); }}' >>kernel.hip && {check}"
+        ))
+        .says("call to global function 'kernel' not configured");
+}
+
+#[test]
+fn the_paths_outlast_an_upgrade_in_a_kit_without_a_compiler() {
+    let sandbox = kit("cmake@3.31.8 ninja");
+    sandbox.lists("project(p NONE)\nmessage(STATUS \"This is ${CMAKE_VERSION}\")");
+    let configure = "env -i .kitpin/_tools/bin/cmake --fresh -B build -G Ninja && env -i .kitpin/_tools/bin/ninja -C build";
+    sandbox.ok(configure).says("This is 3.31.8");
+    sandbox.ok("kitpin add cmake@4.4");
+    sandbox.ok(configure).says("This is 4.4.2");
+    // The machine's own must show through again.
+    let left = sandbox.ok("kitpin remove cmake >&2 && ls .kitpin/_tools/bin");
+    assert_eq!(left.stdout, "ninja\n");
 }
 
 #[test]

@@ -90,3 +90,42 @@ int main(int count, char **words) {
         .says("/clang:-cuid=");
     assert_eq!(compile.code, 3);
 }
+
+#[test]
+fn on_windows_an_editors_programs_start_and_an_install_replaces_one_that_runs() {
+    let (sandbox, kitpin) = for_kitpin_exe();
+    let wheel = "[[artifact]]\nhost = 'windows-x86_64'\nurl = 'http://127.0.0.1:9/cmake-4.1.2-py3-none-win_amd64.whl'\n\
+        strip = 2\ninclude = ['bin/{cmake,ctest}.exe', 'share/*/Modules/CMake.cmake']\n";
+    for (version, more) in [
+        ("4.1.2", ""),
+        ("4.1.99", "file = [{ path = 'new', text = '' }]"),
+    ] {
+        let layout = format!("[[layout]]\ntools = {{ cmake = 'bin/cmake.exe' }}\n{more}");
+        sandbox.manifest("cmake", version, &format!("{wheel}{layout}"));
+    }
+    let mirror = format!("Z:{}", cached("mirror").display());
+    sandbox.serve_from("http://127.0.0.1:9/", &mirror);
+    sandbox.ok(&format!(
+        "{kitpin} manifest pin \"$KITPIN_MANIFESTS\" && {kitpin} add cmake@4.1.2"
+    ));
+    sandbox
+        .ok("wine .kitpin/_tools/bin/ctest.exe --version")
+        .says("ctest version 4.1.2");
+
+    // The first CMake runs until the upgrade is over, as an editor's clangd would.
+    sandbox.write(
+        "wait.cmake",
+        "file(WRITE started \"\")\nwhile(NOT EXISTS ${CMAKE_CURRENT_LIST_DIR}/done)\n\
+        execute_process(COMMAND ${CMAKE_COMMAND} -E sleep 1)\nendwhile()\n",
+    );
+    sandbox.write("which.cmake", "message(${CMAKE_COMMAND})");
+    sandbox
+        .ok(&format!(
+            "wine .kitpin/_tools/bin/cmake.exe -P wait.cmake & until [ -e started ] || ! kill -0 $!; do sleep 0.1; done
+            {kitpin} add cmake@4.1.99 && {kitpin} install && {kitpin} status --check; code=$?; touch done; wait $! && exit $code"
+        ));
+    sandbox
+        .ok(&format!("wine .kitpin/_tools/bin/cmake.exe -P which.cmake && {kitpin} install && find . -name '.kitpin-new*'"))
+        .says("prefixes/cmake-4.1.99-")
+        .omits(".kitpin-new");
+}
