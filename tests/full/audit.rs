@@ -1,5 +1,6 @@
 //! Each finding, on a real file that was built wrongly on purpose.
 
+mod advice;
 mod gpu_code;
 mod kpack;
 mod linking;

@@ -1,5 +1,6 @@
 //! Checks what was compiled into a file: the MSVC runtime, and protobuf's generated code.
 
+use super::advice::Advice;
 use super::finding::Finding;
 use crate::error::join;
 use crate::kit::Kit;
@@ -17,7 +18,7 @@ pub fn broken(unit: &Unit) -> Option<Finding> {
     })
 }
 
-pub fn msvc_runtime(kit: &Kit, unit: &Unit) -> Option<Finding> {
+pub fn msvc_runtime(kit: &Kit, unit: &Unit, advice: &Advice) -> Option<Finding> {
     let runtime = kit.plan.settings.msvc_runtime.unwrap_or_default();
     if unit.runtimes.len() <= 1 && unit.runtimes.iter().all(|crt| crt.runtime == runtime) {
         return None;
@@ -29,8 +30,8 @@ pub fn msvc_runtime(kit: &Kit, unit: &Unit) -> Option<Finding> {
         has: format!("the MSVC runtime {}", join(&unit.runtimes)),
         wants: Crt { runtime, debug }.to_string(),
         fix: format!(
-            "rebuild it with the kit's toolchain file; if it is prebuilt, get its {runtime} build or change \
-             `msvc-runtime`"
+            "{}; if it is prebuilt, get its {runtime} build or change `msvc-runtime`",
+            advice.rebuild()
         ),
     })
 }
@@ -47,7 +48,7 @@ pub fn iterator_debug_level(unit: &Unit) -> Option<Finding> {
     })
 }
 
-pub fn protobuf_version(kit: &Kit, unit: &Unit) -> Option<Finding> {
+pub fn protobuf_version(kit: &Kit, unit: &Unit, advice: &Advice) -> Option<Finding> {
     let found = unit.protobuf.as_ref()?;
     let recipe = &kit.holder(Role::Protoc)?.recipe;
     // From 21 on, the C++ library's second and third numbers are the release.
@@ -65,6 +66,10 @@ pub fn protobuf_version(kit: &Kit, unit: &Unit) -> Option<Finding> {
         file: unit.name(),
         has,
         wants: recipe.to_string(),
-        fix: "generate it again with the kit's `protoc`: delete it and rebuild, or use `kitpin run -- protoc`".into(),
+        fix: format!(
+            "if the build generates it, {}; otherwise generate it again with `kitpin run{} -- protoc`",
+            advice.rebuild(),
+            kit.plan.kit_flag()
+        ),
     })
 }

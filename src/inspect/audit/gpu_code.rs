@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use super::advice::Advice;
 use super::build_folder::BuildFolder;
 use super::finding::Finding;
 use crate::error::join;
@@ -28,7 +29,12 @@ pub fn unreadable(unit: &Unit) -> Option<Finding> {
 }
 
 /// A build folder that was configured with `-DGPU_TARGETS` is held to that list, and all else to the kit's.
-pub fn targets(kit: &Kit, unit: &Unit, build: Option<&BuildFolder>) -> Option<Finding> {
+pub fn targets(
+    kit: &Kit,
+    unit: &Unit,
+    build: Option<&BuildFolder>,
+    advice: &Advice,
+) -> Option<Finding> {
     if unit.gpu_targets.is_empty() || unit.unreadable_gpu_code.is_some() {
         return None;
     }
@@ -52,8 +58,8 @@ pub fn targets(kit: &Kit, unit: &Unit, build: Option<&BuildFolder>) -> Option<Fi
         ),
     };
     let first_way = match unit.kpack {
-        Some(_) => "keep the `.kpack` archives of exactly these targets",
-        None => "rebuild it with the kit's toolchain file and no GPU list of its own",
+        Some(_) => "keep the `.kpack` archives of exactly these targets".into(),
+        None => advice.follow_gpu_targets(),
     };
     Some(Finding {
         check: "gpu-targets",
@@ -64,7 +70,7 @@ pub fn targets(kit: &Kit, unit: &Unit, build: Option<&BuildFolder>) -> Option<Fi
             differences.join("; ")
         ),
         wants,
-        fix: format!("{first_way}, or {other_way}"),
+        fix: format!("{first_way}; or else {other_way}"),
     })
 }
 

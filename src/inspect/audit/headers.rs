@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use super::advice::Advice;
 use super::build_folder::{BuildFolder, BuildFolders};
 use super::finding::Finding;
 use crate::error::Result;
@@ -97,7 +98,8 @@ impl Search<'_> {
             if !reported.contains(&header.folder)
                 && let Some(fault) = self.fault(&header, build, &in_use)
             {
-                findings.push(finding(&header, read, fault));
+                let advice = Advice::for_file(read.record, Some(self.kit), Some(self.project));
+                findings.push(finding(&header, read, fault, &advice));
                 reported.insert(header.folder);
             }
         }
@@ -235,7 +237,7 @@ fn found_at(record: &Path, input: &str) -> Option<PathBuf> {
     dependencies::locate(record, input)
 }
 
-fn finding(header: &Header, read: &Read, fault: Fault) -> Finding {
+fn finding(header: &Header, read: &Read, fault: Fault, advice: &Advice) -> Finding {
     let (folder, name) = (header.folder.display(), header.name.display());
     let example = format!("`{name}` for `{}`", files::name_of(Path::new(&read.output)));
     let kits = format!(
@@ -250,18 +252,22 @@ fn finding(header: &Header, read: &Read, fault: Fault) -> Finding {
             file,
             has: format!("headers read from `{folder}`, such as {example}"),
             wants: format!("those of {kits}"),
-            fix: "take that folder out of the project's flags and the environment (`kitpin doctor` names the \
-                  variable), then clean and rebuild with the kit's toolchain file"
-                .into(),
+            fix: format!(
+                "take that folder out of the project's flags and the environment (`kitpin doctor` names the variable); {}",
+                advice.rebuild()
+            ),
         },
         Fault::Mixed => Finding {
             check: "header-mix",
             file,
-            has: format!("the project's own copy in `{folder}`, such as {example}, in a build that also uses the kit's"),
+            has: format!(
+                "the project's own copy in `{folder}`, such as {example}, in a build that also uses the kit's"
+            ),
             wants: format!("one release: that copy, or {kits}"),
-            fix: "have the project use the kit's through `find_package`, or its own copy in every target; then \
-                  clean and rebuild"
-                .into(),
+            fix: format!(
+                "have every target use the kit's, or every target its own copy; {}",
+                advice.rebuild()
+            ),
         },
     }
 }

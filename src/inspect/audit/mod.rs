@@ -1,5 +1,6 @@
 //! Reads built files, without running them, and compares them with the kit.
 
+mod advice;
 mod build_folder;
 mod built_with;
 mod content;
@@ -14,6 +15,7 @@ mod python;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use advice::Advice;
 use build_folder::BuildFolders;
 pub use built_with::kit_of;
 pub use finding::Finding;
@@ -84,22 +86,24 @@ impl Audit<'_> {
         let in_wheels = units.iter().filter_map(paths::place_in_wheel).collect();
         let mut findings = Vec::new();
         for unit in units {
+            let advice = &Advice::for_unit(unit, self.kit, self.project);
             findings.extend(content::broken(unit));
             findings.extend(gpu_code::unreadable(unit));
             if self.portable {
-                findings.extend(paths::store_paths(&stores, unit));
+                findings.extend(paths::store_paths(&stores, unit, advice));
             }
             let Some(kit) = self.kit else { continue };
             let build = builds.around(&unit.file);
-            findings.extend(gpu_code::targets(kit, unit, build.as_deref()));
-            findings.extend(content::msvc_runtime(kit, unit));
+            findings.extend(gpu_code::targets(kit, unit, build.as_deref(), advice));
+            findings.extend(content::msvc_runtime(kit, unit, advice));
             findings.extend(content::iterator_debug_level(unit));
-            findings.extend(content::protobuf_version(kit, unit));
+            findings.extend(content::protobuf_version(kit, unit, advice));
             findings.extend(paths::cmake_cache(
                 kit,
                 self.entry_points.as_deref(),
                 unit,
                 build.as_deref(),
+                advice,
             ));
             if !self.portable {
                 findings.extend(paths::outside_libraries(
@@ -107,6 +111,7 @@ impl Audit<'_> {
                     unit,
                     build.as_deref(),
                     &in_wheels,
+                    advice,
                 ));
             }
         }

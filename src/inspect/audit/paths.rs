@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use super::advice::Advice;
 use super::build_folder::BuildFolder;
 use super::finding::Finding;
 use crate::error::join;
@@ -11,14 +12,12 @@ use crate::kit::integration::foreign_install;
 use crate::kit::{Kit, Member};
 use crate::scan::{CacheVariable, Kind, Unit};
 
-const RELINK: &str =
-    "relink it with the kit's toolchain file; audit files that ship with `--portable`";
-
 pub fn cmake_cache(
     kit: &Kit,
     entry_points: Option<&Path>,
     unit: &Unit,
     build: Option<&BuildFolder>,
+    advice: &Advice,
 ) -> Vec<Finding> {
     let mut findings = Vec::new();
     let Some(folder) = build.filter(|_| unit.kind == Kind::CmakeCache) else {
@@ -45,9 +44,15 @@ pub fn cmake_cache(
             findings.push(Finding {
                 check: "cmake-cache",
                 file: unit.name(),
-                has: format!("{name} pointing outside the kit, to `{}`", outside.display()),
-                wants: format!("a path in {}", join(members.iter().map(|member| member.path.display()))),
-                fix: "configure again with `cmake --fresh` and the kit's toolchain file, then rebuild".into(),
+                has: format!(
+                    "{name} pointing outside the kit, to `{}`",
+                    outside.display()
+                ),
+                wants: format!(
+                    "a path in {}",
+                    join(members.iter().map(|member| member.path.display()))
+                ),
+                fix: advice.rebuild(),
             });
         }
     }
@@ -60,6 +65,7 @@ pub fn outside_libraries(
     unit: &Unit,
     build: Option<&BuildFolder>,
     in_wheels: &BTreeSet<PathBuf>,
+    advice: &Advice,
 ) -> Vec<Finding> {
     let own = search_path(unit);
     let library_path = std::env::var_os("LD_LIBRARY_PATH");
@@ -98,8 +104,13 @@ pub fn outside_libraries(
             ),
         };
         let fix = match found {
-            Some(folder) if !own.contains(folder) => "take that folder out of `LD_LIBRARY_PATH`",
-            _ => RELINK,
+            Some(folder) if !own.contains(folder) => {
+                "take that folder out of `LD_LIBRARY_PATH`".into()
+            }
+            _ => format!(
+                "{}; audit files that ship with `--portable`",
+                advice.rebuild()
+            ),
         };
         let wants = match chosen.first() {
             Some(prefix) => format!(
@@ -117,7 +128,7 @@ pub fn outside_libraries(
             file: unit.name(),
             has,
             wants,
-            fix: fix.into(),
+            fix,
         });
     }
     findings
@@ -125,7 +136,7 @@ pub fn outside_libraries(
 
 /// Reports the paths into a store that a shipped file must not have: its search path, its loader, and a library that it
 /// names by path.
-pub fn store_paths(stores: &[PathBuf], unit: &Unit) -> Vec<Finding> {
+pub fn store_paths(stores: &[PathBuf], unit: &Unit, advice: &Advice) -> Vec<Finding> {
     let is_stored = |path: &Path| path.is_absolute() && is_in(path, stores);
     let stored_among = |paths: &[String]| {
         let stored = paths.iter().filter(|path| is_stored(Path::new(path)));
@@ -137,12 +148,12 @@ pub fn store_paths(stores: &[PathBuf], unit: &Unit) -> Vec<Finding> {
             folders.push(format!("`{text}`"));
         }
     }
+    let ship_libraries = advice.ship_libraries();
     let kinds = [
         (
             "a search path into the store",
             folders,
-            "set `rpath = \"none\"` in `kitpin.toml`, and install the kit's libraries beside it with \
-             `kitpin_install_runtime()`",
+            ship_libraries.as_str(),
         ),
         (
             "a loader (`PT_INTERP`) in the store",
