@@ -105,7 +105,7 @@ impl<'a> Route<'a> {
         let (name, rest) = command.split_at(command.find(' ').unwrap_or(command.len()));
         let has_ninja = (self.request().packages).contains_key(Role::Ninja.usual_package());
         let mut commands = vec![self.kitpin(name) + rest];
-        commands.extend(self.cmake(self.gets_presets, has_ninja, false));
+        commands.extend(self.build(self.gets_presets, has_ninja, false));
         self.finish(commands)
     }
 
@@ -121,7 +121,7 @@ impl<'a> Route<'a> {
             ));
         }
         let has_preset = self.gets_presets && presets::is_written(&self.sources, &self.preset());
-        commands.extend(self.cmake(has_preset, kit.plan.uses_ninja(), is_stale && has_preset));
+        commands.extend(self.build(has_preset, kit.plan.uses_ninja(), is_stale && has_preset));
         self.finish(commands)
     }
 
@@ -134,18 +134,22 @@ impl<'a> Route<'a> {
     }
 
     /// Returns the commands that configure and build.
-    fn cmake(&self, has_preset: bool, has_ninja: bool, is_stale: bool) -> [String; 2] {
+    fn build(&self, has_preset: bool, has_ninja: bool, is_stale: bool) -> Vec<String> {
+        let has = |file: &str| self.sources.join(file).exists();
+        if has("Cargo.toml") && !has(cmake_lists::FILE) {
+            return vec![format!("{} -- cargo build", self.kitpin("run"))];
+        }
         let cmake = format!("{} -- cmake", self.kitpin("run"));
         if has_preset {
             let (name, fresh) = (self.preset().name, if is_stale { " --fresh" } else { "" });
-            return [
+            return vec![
                 format!("{cmake}{fresh} --preset {name}"),
                 format!("{cmake} --build --preset {name}"),
             ];
         }
         let build = Preset::plain(&self.kit).build_folder;
         let generator = if has_ninja { " -G Ninja" } else { "" };
-        [
+        vec![
             format!("{cmake} -S . -B {build}{generator}"),
             format!("{cmake} --build {build}"),
         ]

@@ -8,6 +8,7 @@ mod audit;
 mod audit_headers;
 mod bucket;
 mod build_cache;
+mod cargo;
 mod catalog_tools;
 mod ccache;
 mod compact_rocm;

@@ -7,7 +7,7 @@ use crate::support::{CHECKOUT, KITPIN, Outcome, Sandbox};
 use crate::{cached, kit, real};
 
 /// The lines of a page's `sh` blocks.
-fn commands_of(page: &str) -> String {
+pub fn commands_of(page: &str) -> String {
     let text = fs::read_to_string(format!("{CHECKOUT}/{page}")).unwrap();
     let blocks = text.split("\n```sh\n").skip(1);
     let commands: String = blocks
@@ -19,7 +19,7 @@ fn commands_of(page: &str) -> String {
 
 /// In one shell, which stops at the first that fails.
 #[track_caller]
-fn run(sandbox: &Sandbox, commands: &str) -> Outcome {
+pub fn run(sandbox: &Sandbox, commands: &str) -> Outcome {
     let script = sandbox.write("../page.sh", commands.replace(" && ", "; "));
     sandbox.ok(&format!("sh -ex '{}'", script.display()))
 }
