@@ -24,6 +24,8 @@ fn run_installs_only_with_the_flag_and_leaves_both_streams_to_the_command() {
     assert_eq!(first.stdout, "demo 1\ninput\n");
     first.says("+ demo 1").omits("Next:");
     assert_eq!(sandbox.ok("kitpin run --install demo").stderr, "");
+    // Every file of the kit counts, and not only those that `run` itself looks at.
+    sandbox.ok("rm .kitpin/meson.ini && kitpin run --install -- test -f .kitpin/meson.ini");
 }
 
 #[test]

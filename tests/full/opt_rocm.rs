@@ -66,3 +66,13 @@ fn it_is_refused_without_namespaces_and_without_rocm() {
         .refused("kitpin run --opt-rocm -- true")
         .says("the kit has no ROCm");
 }
+
+#[test]
+fn it_works_in_the_command_that_installs_the_kit() {
+    let sandbox = hip_kit("");
+    sandbox.tool("demo", "1");
+    sandbox
+        .ok("kitpin add demo --no-install && cd .. &&
+        kitpin -C 'my prøject' --mirror ../mirror run --opt-rocm --install -- sh -c 'demo && echo $ROCM_PATH $0' --install")
+        .says("demo 1 /opt/rocm --install");
+}

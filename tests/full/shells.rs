@@ -6,6 +6,7 @@ use rexpect::session::{PtySession, spawn_with_options};
 
 use crate::cached;
 use crate::support::Sandbox;
+use crate::support::archive::Tar;
 
 /// Each shell's own settings set its prompt, and put another `demo` first on `PATH`.
 fn with_settings() -> Sandbox {
@@ -130,4 +131,59 @@ fn each_shell_completes_values_and_flags() {
         cached("tools/bin/pwsh").display()
     ));
     assert_eq!(found.text(), cases.map(|(_, word)| word).join(" "));
+}
+
+#[test]
+fn each_shell_drops_the_folders_of_an_earlier_kit() {
+    let sandbox = with_settings();
+    sandbox.tool("second", "1");
+    sandbox.ok("kitpin kit add second second --empty");
+    let powershell = format!(
+        "'{}' -NoProfile -Command",
+        cached("tools/bin/pwsh").display()
+    );
+    let wanted = format!(
+        "{}/bin:{}\n",
+        sandbox.prefix("second --kit second").display(),
+        sandbox.env["PATH"]
+    );
+    for (shell, activate) in [
+        ("zsh -fc", "eval \"$(kitpin env --kit second)\""),
+        ("fish -Nc", "kitpin env --kit second --shell fish | source"),
+        (
+            &powershell,
+            "kitpin env --kit second --shell powershell | Invoke-Expression",
+        ),
+    ] {
+        let path = sandbox
+            .ok(&format!(
+                "kitpin run -- {shell} '{activate}; printenv PATH'"
+            ))
+            .stdout;
+        // PowerShell puts its own folder first.
+        let folders = path.split(':').filter(|folder| !folder.contains("/tools/"));
+        assert_eq!(Vec::from_iter(folders).join(":"), wanted, "{shell}");
+    }
+}
+
+#[test]
+fn a_compiler_that_the_earlier_kit_exported_builds_no_library() {
+    let sandbox = crate::kit("cmake ninja");
+    let artifact = sandbox.artifact("old.tar", &Tar::new().file("a", "a").done());
+    sandbox.manifest(
+        "old",
+        "1",
+        &(artifact + "[[layout]]\nenv = { CC = '/gone/cc', CXX = '/gone/c++' }"),
+    );
+    sandbox.write(
+        "part/CMakeLists.txt",
+        "project(part C)\nadd_library(part a.c)\n",
+    );
+    sandbox.write("part/a.c", "int a;\n");
+    sandbox
+        .ok("kitpin add old --mirror ../mirror && eval \"$(kitpin env)\" && kitpin remove old && kitpin add ./part --dry-run")
+        .says("Dry run");
+    sandbox
+        .refused("CC=/gone/cc kitpin add ./part --dry-run")
+        .says("/gone/cc");
 }
