@@ -151,6 +151,6 @@ fn entry_points_follow_the_kit() {
     sandbox.ok(
         "chmod -x .kitpin/_tools/bin/hipcc && kitpin install && test -x .kitpin/_tools/bin/hipcc",
     );
-    sandbox.ok("kitpin remove rocm && test ! -e .kitpin/_tools");
+    sandbox.ok("kitpin remove rocm cmake ninja && test ! -e .kitpin/_tools");
     assert!(crate::cached_rocm().join("include/hip").exists());
 }
