@@ -86,9 +86,11 @@ pub fn read_start(path: &Path, most: u64) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
+/// Windows gives this error for a file that another program holds.
+pub(super) const SHARING_VIOLATION: i32 = 32;
+
 /// Renames, and on Windows waits for a virus scanner or indexer to let go of a file.
 pub fn rename(from: &Path, to: &Path) -> Result<()> {
-    const SHARING_VIOLATION: i32 = 32;
     let held = |error: &io::Error| {
         cfg!(windows)
             && (error.kind() == io::ErrorKind::PermissionDenied

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::files::{children, name_of, real_path, remove, rename};
+use super::files::{SHARING_VIOLATION, children, name_of, real_path, remove, rename};
 use super::mounted;
 use crate::error::{Error, Result, if_found};
 
@@ -19,12 +19,8 @@ pub fn is_pending(path: &Path) -> bool {
 /// Removes those of the paths that a killed process left pending.
 pub fn clear_pending(paths: impl IntoIterator<Item = PathBuf>) -> Result<()> {
     for path in paths {
-        // Windows keeps a program that was moved aside for as long as it runs.
-        if is_pending(&path)
-            && let Err(error) = remove(&path)
-            && !cfg!(windows)
-        {
-            return Err(error);
+        if is_pending(&path) {
+            remove(&path)?;
         }
     }
     Ok(())
@@ -138,11 +134,16 @@ impl Pending {
     }
 }
 
+/// Tells whether Windows holds this file because it is a program that runs. Other systems hold none.
+pub fn is_running(path: &Path) -> bool {
+    let refusal = || File::options().write(true).open(path).err()?.raw_os_error();
+    cfg!(windows) && refusal() == Some(SHARING_VIOLATION)
+}
+
 /// Windows lets a running program be renamed, but not replaced or removed, and an editor keeps `clangd` running all day.
 /// Such a file takes a pending name, under which a later run removes it.
 fn move_aside_if_running(path: &Path) -> Result<()> {
-    let is_program = cfg!(windows) && path.extension().is_some_and(|ending| ending == "exe");
-    if !is_program || !path.is_file() || File::options().write(true).open(path).is_ok() {
+    if path.extension().is_none_or(|ending| ending != "exe") || !is_running(path) {
         return Ok(());
     }
     let aside = tempfile::Builder::new()

@@ -199,7 +199,8 @@ impl Project {
         let folders = self.cmake_folders().into_iter().rev();
         let beside = folders.flat_map(|folder| files::children(&folder).unwrap_or_default());
         let paths = own.chain(beside);
-        paths.filter(|path| pending::is_pending(path))
+        // An entry point that was moved aside stays until a `save` after its end.
+        paths.filter(|path| pending::is_pending(path) && !pending::is_running(path))
     }
 
     /// Clears what a killed `save` left. The caller holds the project's lock.

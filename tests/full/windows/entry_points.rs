@@ -122,10 +122,10 @@ fn on_windows_an_editors_programs_start_and_an_install_replaces_one_that_runs() 
     sandbox
         .ok(&format!(
             "wine .kitpin/_tools/bin/cmake.exe -P wait.cmake & until [ -e started ] || ! kill -0 $!; do sleep 0.1; done
-            {kitpin} add cmake@4.1.99 && {kitpin} install && {kitpin} status --check; code=$?; touch done; wait $! && exit $code"
+            {kitpin} add cmake@4.1.99 && {kitpin} status --check && ! ls -A | grep kitpin-new; code=$?; touch done; wait $! && exit $code"
         ));
     sandbox
-        .ok(&format!("wine .kitpin/_tools/bin/cmake.exe -P which.cmake && {kitpin} install && find . -name '.kitpin-new*'"))
+        .ok(&format!("wine .kitpin/_tools/bin/cmake.exe -P which.cmake && {kitpin} add cmake@4.1.2 && find . -name '.kitpin-new*'"))
         .says("prefixes/cmake-4.1.99-")
         .omits(".kitpin-new");
 }
