@@ -58,9 +58,11 @@ endfunction()
 
 # Sets `out` to whether the path names GPUs, as `TensileLibrary_gfx942.dat` does, and none of them is in CHIPS. More may
 # follow a chip's name: MIOpen's `gfx90878.db` is for a gfx908 with 0x78 compute units. A family such as `gfx110X` stands for
-# the chips that start so, and a generic target for its whole generation.
+# the chips that start so, and a generic target for its whole generation. Kernels for one setting of xnack count as a chip
+# of their own, such as `gfx90a-xnack+`.
 function(_kitpin_is_for_other_gpus out path)
-  string(REGEX MATCHALL "gfx([6-9]|1[0-9])([0-9][0-9a-fX]|(-[0-9])?-generic)" named "${path}")
+  string(REGEX MATCHALL "gfx([6-9]|1[0-9])([0-9][0-9a-fX]([-:]xnack[-+])?|(-[0-9])?-generic)" named "${path}")
+  list(TRANSFORM named REPLACE "[-:]xnack(.)" "-xnack[\\1]")
   list(TRANSFORM named REPLACE "(-[0-9])?-generic" "XX")
   list(TRANSFORM named REPLACE "X" ".")
   list(JOIN named "|" named)

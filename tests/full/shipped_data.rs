@@ -110,6 +110,10 @@ fn what_libraries_open_by_name_ships_for_the_builds_targets_alone() {
     );
     sandbox.ok("out/lib/rocfft/1.0/rocfft_rtc_helper");
 
+    let without_xnack = shipped(&sandbox, "hipdnn_backend", "-DGPU_TARGETS=gfx90a:xnack-");
+    let for_xnack = ".kpack/blas_lib_gfx90a:xnack+.kpack";
+    assert_eq!(without_xnack, set_of(&WITH_HIPDNN.replace(for_xnack, "")));
+
     // The manifest has `blas_lib` for rocSPARSE too, but this one names its archives itself.
     assert_eq!(
         shipped(&sandbox, "rocsparse", "-DGPU_TARGETS=gfx942"),
