@@ -106,6 +106,9 @@ fn the_other_releases_bring_their_protobuf_and_ship() {
         sandbox
             .ok("kitpin run -- cmake --install build --prefix out && kitpin audit --portable out");
         exchanges_a_message(&sandbox, "out/bin/app");
+        sandbox
+            .ok("LD_PRELOAD=$(c++ -print-file-name=libstdc++.so.6) out/bin/app")
+            .says("hello world");
     }
 }
 
