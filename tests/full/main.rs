@@ -39,6 +39,7 @@ mod prebuilt_headers;
 mod protobuf;
 mod protobuf_routes;
 mod proxy;
+mod python;
 mod relay;
 mod reproducible;
 mod routes;
