@@ -45,7 +45,7 @@ pub fn provenance(recipe: &Recipe, plan: &Plan) -> Result<Provenance> {
         },
         ..built_in
     });
-    if built_in.as_ref() != Ok(recipe) {
+    if !built_in.is_ok_and(|built_in| with_symbols_as_in(recipe, built_in) == *recipe) {
         return Ok(Provenance::Own);
     }
     let mut recorded = manifest
@@ -63,4 +63,15 @@ pub fn provenance(recipe: &Recipe, plan: &Plan) -> Result<Provenance> {
     } else {
         Provenance::BuiltIn
     })
+}
+
+/// A lock from before the catalog left out an artifact's symbols has the same programs, and deserves the same trust.
+fn with_symbols_as_in(locked: &Recipe, mut built_in: Recipe) -> Recipe {
+    for (own, locked) in built_in.artifact.iter_mut().zip(&locked.artifact) {
+        if locked.strip_symbols.is_empty() && !own.strip_symbols.is_empty() {
+            own.strip_symbols = locked.strip_symbols.clone();
+            own.unpacked = locked.unpacked;
+        }
+    }
+    built_in
 }

@@ -64,6 +64,8 @@ pub struct Artifact {
     pub exclude: List<String>,
     /// Give the run bit to what these globs match.
     pub executable: List<String>,
+    /// Leave debug information and symbol tables out of the ELF programs and libraries that these globs match.
+    pub strip_symbols: List<String>,
     /// The folder of the prefix that receives the files, after `move`.
     pub into: RelPath,
     /// Renames files or folders: `{ "from" = "to" }`. The longest match wins.
@@ -124,7 +126,14 @@ impl Artifact {
 
     /// Returns all that decides which files the artifact yields. Its form is part of stored keys.
     pub(super) fn content(&self) -> impl Serialize {
-        (
+        /// An artifact without `strip-symbols` keeps the key under which it is stored.
+        #[derive(Serialize)]
+        #[serde(untagged)]
+        enum Content<'a, T> {
+            Plain(T),
+            Stripped(T, &'a List<String>),
+        }
+        let plain = (
             &self.sha256,
             self.archive_format().ok(),
             &self.stage,
@@ -135,7 +144,12 @@ impl Artifact {
             &self.into,
             &self.moves,
             &self.placeholder,
-        )
+        );
+        if self.strip_symbols.is_empty() {
+            Content::Plain(plain)
+        } else {
+            Content::Stripped(plain, &self.strip_symbols)
+        }
     }
 
     /// Two artifacts with one key yield the same files.

@@ -7,6 +7,7 @@ mod decode;
 mod links;
 pub mod relocate;
 mod select;
+mod strip_symbols;
 mod tar;
 mod tree;
 mod weak_symbols;
@@ -20,9 +21,10 @@ pub use select::{Selection, Wrapper};
 pub use tree::{Finished, ReusedArtifact, SourcePrefix, Tree};
 
 pub use self::decode::Compression;
+use self::strip_symbols::Stream;
 use crate::error::{Error, Kind, Result};
 use crate::host::files::SharedFile;
-use crate::model::{Artifact, Format};
+use crate::model::{Artifact, Format, RelPath};
 use crate::report::size;
 
 const MOST_BYTES: u64 = 256 << 30;
@@ -85,6 +87,32 @@ impl UnpackJob<'_> {
         };
         compression.pipe(self.input.stream(), |stream| {
             tar::unpack(self, stream, tar::Flavour::Plain)
+        })
+    }
+
+    /// Writes the file that the archive calls `name` to `path` in the tree, as the artifact asks.
+    fn add_file(
+        &self,
+        (name, path): (&RelPath, RelPath),
+        index: u32,
+        has_run_bit: bool,
+        stream: Stream,
+        buffer: &mut [u8],
+    ) -> Result<()> {
+        let executable = has_run_bit || self.selection.is_executable(name);
+        let write = |Stream { size, mut content }: Stream| {
+            let order = (self.precedence, index);
+            (self.tree).add_file(path, order, executable, size, &mut content, buffer)
+        };
+        if !self.selection.strips_symbols(name) {
+            return write(stream);
+        }
+        let written = strip_symbols::strip(stream).and_then(write);
+        written.map_err(|error| match error.kind() {
+            Kind::Failure => error
+                .context(format!("cannot write `{name}` without its symbols"))
+                .or_hint("leave it out of the manifest's `strip-symbols`"),
+            _ => error,
         })
     }
 

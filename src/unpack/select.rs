@@ -25,6 +25,7 @@ pub struct Selection {
     include: Option<GlobSet>,
     exclude: GlobSet,
     executable: GlobSet,
+    strip_symbols: GlobSet,
     placeholders: Vec<(GlobSet, String)>,
     /// The longest path comes first.
     moves: Vec<(RelPath, RelPath)>,
@@ -50,6 +51,7 @@ impl Selection {
                 .transpose()?,
             exclude: globs(&artifact.exclude)?,
             executable: globs(&artifact.executable)?,
+            strip_symbols: globs(&artifact.strip_symbols)?,
             placeholders: placeholders.collect::<Result<_>>()?,
             moves: artifact.moves.clone().into_iter().rev().collect(),
             into: artifact.into.clone(),
@@ -114,10 +116,18 @@ impl Selection {
     }
 
     pub(super) fn is_executable(&self, name: &RelPath) -> bool {
-        !self.executable.is_empty()
+        self.is_among(&self.executable, name)
+    }
+
+    pub(super) fn strips_symbols(&self, name: &RelPath) -> bool {
+        self.is_among(&self.strip_symbols, name)
+    }
+
+    fn is_among(&self, globs: &GlobSet, name: &RelPath) -> bool {
+        !globs.is_empty()
             && self
                 .stripped(name)
-                .is_some_and(|path| matches(&self.executable, &path))
+                .is_some_and(|path| matches(globs, &path))
     }
 
     pub(super) fn placeholder_text(&self, name: &RelPath) -> Option<&str> {

@@ -3,7 +3,7 @@ use std::io::{self, Read};
 
 use tar::EntryType;
 
-use super::{Budget, UnpackJob, read_up_to, text};
+use super::{Budget, Stream, UnpackJob, read_up_to, text};
 use crate::error::{Error, Result};
 use crate::model::RelPath;
 
@@ -90,10 +90,12 @@ fn add(
             ));
             return Err(error.hint("pack the archive without `--sparse`, or with `--format=gnu`"));
         }
-        let executable = entry.header().mode()? & 0o111 != 0 || job.selection.is_executable(&name);
-        return job
-            .tree
-            .add_file(path, order, executable, entry.size(), entry, buffer);
+        let has_run_bit = entry.header().mode()? & 0o111 != 0;
+        let stream = Stream {
+            size: entry.size(),
+            content: Box::new(entry),
+        };
+        return job.add_file((&name, path), index, has_run_bit, stream, buffer);
     }
     let target = text(&entry.link_name_bytes().unwrap_or_default())?.to_owned();
     match target.strip_prefix('/') {

@@ -2,7 +2,7 @@ use std::io::{self, Read, Seek, SeekFrom};
 
 use zip::ZipArchive;
 
-use super::{Budget, UnpackJob, read_up_to, text};
+use super::{Budget, Stream, UnpackJob, read_up_to, text};
 use crate::error::{Error, Result};
 use crate::host::files::SharedFile;
 use crate::model::RelPath;
@@ -34,7 +34,7 @@ pub fn unpack(job: &UnpackJob, percent_encoded: bool) -> Result<()> {
             Some(path) if is_folder => job
                 .tree
                 .add_listed_folder(path, (job.precedence, index as u32))?,
-            Some(path) => wanted.push((index, path, job.selection.is_executable(&name))),
+            Some(path) => wanted.push((index, path, name)),
             None => {}
         }
     }
@@ -44,10 +44,10 @@ pub fn unpack(job: &UnpackJob, percent_encoded: bool) -> Result<()> {
         &wanted,
         parallel::cores(),
         state,
-        |(archive, buffer), (index, path, made_executable)| {
+        |(archive, buffer), (index, path, name)| {
             const KIND: u32 = 0o170_000;
             job.tree.check_running()?;
-            let mut entry = archive.by_index(*index).map_err(io::Error::from)?;
+            let entry = archive.by_index(*index).map_err(io::Error::from)?;
             let (order, mode) = (
                 (job.precedence, *index as u32),
                 entry.unix_mode().unwrap_or(0),
@@ -60,14 +60,14 @@ pub fn unpack(job: &UnpackJob, percent_encoded: bool) -> Result<()> {
                 ),
                 0o040_000 => job.tree.add_listed_folder(path.clone(), order),
                 0o020_000 | 0o060_000 => Ok(()),
-                _ => job.tree.add_file(
-                    path.clone(),
-                    order,
-                    *made_executable || mode & 0o111 != 0,
-                    entry.size(),
-                    &mut entry,
-                    buffer,
-                ),
+                _ => {
+                    let stream = Stream {
+                        size: entry.size(),
+                        content: Box::new(entry),
+                    };
+                    let has_run_bit = mode & 0o111 != 0;
+                    job.add_file((name, path.clone()), order.1, has_run_bit, stream, buffer)
+                }
             }
         },
     )?;

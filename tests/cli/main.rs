@@ -56,6 +56,7 @@ mod small_by_default;
 mod source_graph;
 mod status;
 mod store;
+mod strip_symbols;
 mod typed_files;
 mod typed_input;
 mod unknown_releases;

@@ -215,3 +215,22 @@ fn hipcc_and_hipconfig_take_the_options_and_variables_of_amds() {
         "{said}"
     );
 }
+
+#[test]
+fn a_program_can_be_debugged_although_the_cxx_library_has_no_debug_information() {
+    let sandbox = hip_kit("");
+    let library = sandbox.prefix("rocm").join("lib/libstdc++.so.6");
+    let sections = in_kit(
+        &sandbox,
+        &format!("llvm-readelf -S '{}'", library.display()),
+    );
+    assert!(sections.contains(".dynsym") && !sections.contains(".debug_info"));
+
+    sandbox.write("main.cpp", "int main() {\n  throw 1;\n}\n");
+    for flags in ["", "-static-libstdc++ -static-libgcc"] {
+        let script = format!(
+            "clang++ -g main.cpp {flags}\ngdb -batch -ex 'catch throw' -ex run -ex backtrace a.out"
+        );
+        assert!(in_kit(&sandbox, &script).contains("main.cpp:2"), "{flags}");
+    }
+}

@@ -35,7 +35,9 @@ impl Released {
             cached("mirror").display()
         );
         let recorded = sandbox.stored("cache");
-        sandbox.ok(&install);
+        sandbox
+            .ok(&install)
+            .omits("ninja 1.13.2 is not from the built-in catalog");
         if sandbox.read("kitpin.toml").contains("[kits.windows]") {
             sandbox.ok(&format!(
                 "{install} --kit windows --winsysroot ../winsysroot"
