@@ -9,7 +9,7 @@ use crate::error::{Kind, Result, join};
 use crate::install::Edit;
 use crate::model::{Name, Platform};
 use crate::plan::{Lock, Moving, Update};
-use crate::project::Project;
+use crate::project::{AbsentFiles, Project};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -58,7 +58,10 @@ pub fn check(session: &Session, args: &Args) -> Result<bool> {
     let (project, edit) = (project(session)?, edit(session, args));
     let mut lock = None;
     if args.update.is_none() {
-        match session.installer.lock_without_network(&project) {
+        match session
+            .installer
+            .lock_without_network(&project, AbsentFiles::Refuse)
+        {
             Err(error) if error.kind() == Kind::NeedsUpstream => {
                 let old = project.lock.as_ref().unwrap_or(&Lock::EMPTY).clone();
                 let change = "~ `kitpin.toml` asks for something that the lock does not have yet";

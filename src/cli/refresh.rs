@@ -9,6 +9,7 @@ use crate::error::{Error, Result, join};
 use crate::install::{Compare, Edits, refresh, write_stamp};
 use crate::kit::Kit;
 use crate::model::BuildType;
+use crate::project::AbsentFiles;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -26,7 +27,7 @@ pub struct Args {
 pub fn run(session: &Session, args: &Args) -> Result<()> {
     let (installer, project) = (&session.installer, session.project()?);
     // The saved lock may be behind for other kits and hosts, which is no reason to stop this build.
-    let lock = installer.lock_without_network(&project)?;
+    let lock = installer.lock_without_network(&project, AbsentFiles::TakeFromLock)?;
     let kit = installer.kit_in(&project, &lock, &session.kit)?;
     installer.check_current(&project, &lock, &kit, Compare::Record)?;
     let Some(stamp) = &args.stamp else {

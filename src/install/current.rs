@@ -10,7 +10,7 @@ use crate::host::slashed_in;
 use crate::kit::{Kit, Local, Overrides, TOOLCHAIN_FILE};
 use crate::model::{Name, Platform};
 use crate::plan::{Lock, Planner, Releases, Update};
-use crate::project::Project;
+use crate::project::{AbsentFiles, Project};
 use crate::report::count;
 
 /// How much of a kit [`Installer::check_current`] compares with what `kitpin install` would write.
@@ -75,9 +75,16 @@ impl Installer {
     }
 
     /// Returns the lock that `kitpin install` would write, or fails if that would take the network.
-    pub fn lock_without_network(&self, project: &Project) -> Result<Lock> {
+    pub fn lock_without_network(&self, project: &Project, absent: AbsentFiles) -> Result<Lock> {
         let (catalog, old) = (self.catalog(Some(project)), project.lock.as_ref());
-        relock(project, &catalog, self.host, old, &Update::default())
+        relock(
+            project,
+            &catalog,
+            self.host,
+            old,
+            &Update::default(),
+            absent,
+        )
     }
 
     /// Returns a kit of this lock, with what it took from this machine when its folder was last written.
@@ -92,7 +99,8 @@ impl Installer {
             return Err(Error::new("the project has no `kitpin.lock`").hint(remedy));
         };
         let catalog = self.catalog(Some(project));
-        let fresh = relock(project, &catalog, self.host, Some(lock), update)?;
+        let absent = AbsentFiles::TakeFromLock;
+        let fresh = relock(project, &catalog, self.host, Some(lock), update, absent)?;
         if fresh != *lock {
             return Err(out_of_step(Some(lock), &fresh).hint(remedy));
         }
@@ -107,6 +115,7 @@ pub fn relock(
     this_host: Platform,
     old: Option<&Lock>,
     update: &Update,
+    absent: AbsentFiles,
 ) -> Result<Lock> {
     let empty = Lock::EMPTY;
     let planner = Planner {
@@ -116,7 +125,7 @@ pub fn relock(
         this_host,
     };
     planner
-        .lock(&project.kit_requests_with_files()?)
+        .lock(&project.kit_requests_with_files(absent)?)
         .map_err(|error| project.locate(error))
 }
 

@@ -316,6 +316,18 @@ impl Kit {
             return Some("it has no toolchain file yet".into());
         }
         let wanted = self.local_as_written();
+        for (name, written) in &self.local.prefixes {
+            let store = written.parent().and_then(Path::parent);
+            let here = wanted.prefixes.get(name).filter(|here| *here != written);
+            if let Some(store) = store
+                && here.is_some_and(|here| here.file_name() == written.file_name())
+            {
+                let store = store.display();
+                return Some(format!(
+                    "its files were written for another store, `{store}`"
+                ));
+            }
+        }
         if self.local.settings != wanted.settings || self.local.prefixes != wanted.prefixes {
             return Some("its toolchain file is for other packages or settings".into());
         }

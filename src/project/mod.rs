@@ -4,7 +4,9 @@ mod cmake_folders;
 mod edit;
 mod folders;
 mod kits;
+mod locate;
 mod merged_lock;
+mod named_files;
 mod required_version;
 mod save;
 mod secret_addresses;
@@ -15,6 +17,7 @@ use std::path::{Path, PathBuf};
 pub use edit::Change;
 use folders::WorkingCopies;
 pub use folders::check_library_folder;
+pub use named_files::AbsentFiles;
 pub use required_version::check_required_version;
 use secret_addresses::without_secret_addresses;
 use serde::Deserialize;
@@ -22,9 +25,9 @@ use serde::Deserialize;
 use crate::error::{Error, Kind, Result};
 use crate::host::{mounted, typed_path};
 use crate::kit::presets;
-use crate::model::{List, Name, Patch, Platform, Request, Settings, unique_map};
-use crate::plan::{self, DEFAULT_KIT, KitRequest, Lock};
-use crate::toml_file::{TomlFile, read_text};
+use crate::model::{List, Name, Platform, Request, Settings, unique_map};
+use crate::plan::{self, DEFAULT_KIT, Lock};
+use crate::toml_file::TomlFile;
 
 pub const FILE: &str = "kitpin.toml";
 pub const LOCK_FILE: &str = "kitpin.lock";
@@ -124,7 +127,7 @@ impl Project {
         };
         match (read_lock(dir), broken) {
             (Err(fault), BrokenLock::Mend) => {
-                let requests = project.kit_requests_with_files()?;
+                let requests = project.kit_requests_with_files(AbsentFiles::Refuse)?;
                 project.lock = Some(merged_lock::pins_of_both_sides(dir, &requests, fault)?);
                 project.has_merged_lock = true;
             }
@@ -237,68 +240,6 @@ impl Project {
     /// Returns the kit's plan in the saved lock, if that has the kit for this host.
     pub fn locked_plan(&self, kit: &Name, host: Platform) -> Option<plan::Plan> {
         self.lock.as_ref()?.plan(kit, host).ok()
-    }
-
-    /// Returns every kit's request, with the text of the files that their libraries name.
-    pub fn kit_requests_with_files(&self) -> Result<BTreeMap<Name, KitRequest>> {
-        let mut kits = self.kit_requests();
-        for (name, kit) in &mut kits {
-            self.check_left_out(name, kit)?;
-            let requests = kit.packages.values();
-            for library in requests.filter_map(|request| request.library.as_ref()) {
-                for file in library.patches.iter() {
-                    let text = self.read_named_file(file, "patch", name)?;
-                    kit.files.insert(file.clone(), Patch::locked_text(&text));
-                }
-                if let Some(file) = &library.cmakelists {
-                    let text = self.read_named_file(file, "CMake file", name)?;
-                    kit.files.insert(file.clone(), text.replace("\r\n", "\n"));
-                }
-            }
-        }
-        Ok(kits)
-    }
-
-    /// Adds a file that a library names, in memory. Its path counts from the project's folder.
-    pub fn add_file(&mut self, path: &str, text: &str) {
-        self.new_files.insert(path.to_owned(), text.to_owned());
-    }
-
-    fn read_named_file(&self, file: &str, kind: &str, kit: &Name) -> Result<String> {
-        if let Some(text) = self.new_files.get(file) {
-            return Ok(text.clone());
-        }
-        match read_text(&self.dir.join(file.replace('\\', "/")))? {
-            Some(text) => Ok(text),
-            None => Err(self.locate(
-                Error::new(format!("there is no {kind} `{file}`"))
-                    .about(file)
-                    .in_kit(kit)
-                    .hint(format!("its path counts from the folder of `{FILE}`")),
-            )),
-        }
-    }
-
-    /// Points an error at the line of `kitpin.toml` that caused it, if the user wrote that line.
-    pub fn locate(&self, error: Error) -> Error {
-        let Some(text) = &self.saved_text else {
-            return error;
-        };
-        let file = TomlFile::new(self.path(), text);
-        let Some(kit) = error.details().kit.clone() else {
-            return file.locate(error);
-        };
-        // Only the kit's own lines and those that it inherits count. Its own `packages` replace the project's.
-        let own = self.content.kits.iter().find(|(name, _)| ***name == *kit);
-        let packages: &[&str] = match own {
-            Some((_, own)) if own.packages.is_some() => &["kits", &kit, "packages"],
-            _ => &["packages"],
-        };
-        let with = &["kits", &kit, "with"];
-        file.locate_below(
-            error,
-            &[with, packages, &["kits", &kit], &["settings"], &["hosts"]],
-        )
     }
 }
 

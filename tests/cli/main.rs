@@ -14,6 +14,7 @@ mod builder_version;
 mod bundled;
 mod catalog;
 mod compare;
+mod copied_projects;
 mod corrections;
 mod debian_snapshots;
 mod dialogue;

@@ -116,7 +116,11 @@ fn an_edited_patch_stops_the_build_even_after_it_has_been_renamed() {
         sandbox.ok(&build);
 
         sandbox.ok("mv 'my fixes/first.diff' second.diff");
-        stops("there is no patch `my fixes/first.diff`");
+        // The lock has the text of the patch that is gone.
+        sandbox.ok(&build);
+        sandbox.ok(&build).omits("Configuring");
+        sandbox.write("my fixes/first.diff", patch(3));
+        stops("Run `kitpin install`, then build again");
         name_patch("second.diff");
         sandbox.ok(&build);
         sandbox.ok(&build).omits("Configuring");

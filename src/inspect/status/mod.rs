@@ -17,7 +17,7 @@ use crate::install::{Compare, Installer};
 use crate::kit::Kit;
 use crate::model::{Name, Settings};
 use crate::plan::{KitRequest, Lock, kit_flag, unknown_kit};
-use crate::project::Project;
+use crate::project::{AbsentFiles, Project};
 use crate::report::count;
 
 /// `status --json` prints this, so every field is a part of the public interface.
@@ -86,7 +86,7 @@ pub fn status(installer: &Installer, project: &Project, only: Option<&Name>) -> 
     let state = ProjectState {
         installer,
         project,
-        fresh: installer.lock_without_network(project),
+        fresh: installer.lock_without_network(project, AbsentFiles::Refuse),
         build_folders: build_folders::find(project),
     };
     let mut kits = Vec::new();

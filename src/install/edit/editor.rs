@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::install::current::relock;
 use crate::model::{Name, Platform};
 use crate::plan::{KitRequest, Lock, Releases, Update};
-use crate::project::{Change, Project};
+use crate::project::{AbsentFiles, Change, Project};
 
 /// Applies an edit to one kit.
 pub(super) struct Editor<'a> {
@@ -27,6 +27,11 @@ impl Editor<'_> {
     }
 
     pub fn relock(&self, old: Option<&Lock>, update: &Update) -> Result<Lock> {
-        relock(self.project, self.releases, self.host, old, update)
+        let absent = if self.edit.locked {
+            AbsentFiles::TakeFromLock
+        } else {
+            AbsentFiles::Refuse
+        };
+        relock(self.project, self.releases, self.host, old, update, absent)
     }
 }
