@@ -13,6 +13,7 @@ mod catalog_tools;
 mod ccache;
 mod compact_rocm;
 mod components;
+mod containers;
 mod conventions;
 mod doctor;
 mod editors;
