@@ -130,15 +130,22 @@ fn each_fault_of_the_built_in_catalog_is_named_until_the_lock_is_updated() {
     let windows = "clang-cl = '21'\n[settings]\ntarget = 'x86_64-pc-windows-msvc'";
     let from_source = "[settings]\nfrom-source = 'protobuf'";
     let (sanitizers, mutex) = ("`-fsanitize`", "`Mutex::Dtor`");
-    let cases: [(&str, &str, &str, &[&str]); 7] = [
+    let numpy = "`import numpy`";
+    let cases: [(&str, &str, &str, &[&str]); 8] = [
         ("protobuf", "'21.12'", "", &[sanitizers]),
         (
             "protobuf",
             "'29.3'",
             "",
-            &[mutex, sanitizers, "`MessageLite::New`"],
+            &[mutex, sanitizers, "`MessageLite::New`", numpy],
         ),
-        ("protobuf", "'33.5'", "", &[mutex, sanitizers, "`-msse4.2`"]),
+        (
+            "protobuf",
+            "'33.5'",
+            "",
+            &[mutex, sanitizers, "`-msse4.2`", numpy],
+        ),
+        ("grpc", "'1.83'", "", &[numpy]),
         (
             "protobuf",
             "'35.1'",
@@ -154,7 +161,7 @@ fn each_fault_of_the_built_in_catalog_is_named_until_the_lock_is_updated() {
             &[
                 "`hipcc` compiles C as C++",
                 "HIP 6.4",
-                "`import numpy`",
+                numpy,
                 "`hipify-perl`",
                 "asan_interface.h",
             ],
