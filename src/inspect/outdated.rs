@@ -5,10 +5,13 @@ use std::collections::BTreeMap;
 use serde::{Serialize, Serializer};
 
 use crate::error::{Error, Kind, Result};
-use crate::install::{Edit, Installer, Spec};
+use crate::install::{Edit, Installer, Spec, has_profile};
 use crate::manifest::{Catalog, Conditions};
-use crate::model::{Address, Name, Recipe, Version, VersionReq};
-use crate::plan::{Moving, Plan, Releases, Templates, Update, WithUpstream, kit_flag};
+use crate::model::{Address, Name, Profile, Recipe, Version, VersionReq};
+use crate::plan::{
+    DEFAULT_KIT, KitRequest, Lock, Moving, Plan, Planner, Releases, Templates, Update,
+    WithUpstream, kit_flag,
+};
 use crate::project::Project;
 use crate::upstream::Upstream;
 
@@ -72,6 +75,7 @@ pub fn outdated(
         installer.catalog(Some(project)),
         installer.upstream(Some(project))?,
     );
+    let mut requests = project.kit_requests_with_files()?;
     let mut packages = Vec::new();
     for (kit, locked) in &lock.kits {
         let mut hosts = locked.hosts.keys().copied();
@@ -86,6 +90,8 @@ pub fn outdated(
                 catalog: &catalog,
                 upstream: &upstream,
                 looks_upstream,
+                lock,
+                request: requests.remove(kit).unwrap_or_default(),
                 plan: lock.plan(kit, host)?,
             };
             packages.extend(check.packages()?);
@@ -101,6 +107,8 @@ struct KitCheck<'a> {
     catalog: &'a Catalog,
     upstream: &'a Upstream,
     looks_upstream: bool,
+    lock: &'a Lock,
+    request: KitRequest,
     plan: Plan,
 }
 
@@ -110,7 +118,7 @@ impl KitCheck<'_> {
             moving,
             plan,
             mut failures,
-        } = self.update()?;
+        } = self.update().map_err(|error| self.project.locate(error))?;
         let mut packages = Vec::new();
         for recipe in &self.plan.recipes {
             let allowed = plan.recipe(&recipe.name);
@@ -217,21 +225,42 @@ impl KitCheck<'_> {
         Some(address).filter(|address| address.in_git().is_some() && !is_fixed)
     }
 
+    /// Plans the kit with these packages moving, and with the version that is `asked` for, as `kitpin add` would.
     fn plan_with(&self, moving: &[Name], asked: Option<Spec>) -> Result<Plan> {
-        let edit = Edit {
-            add: Vec::from_iter(asked),
-            update: Update {
-                kit: Some(self.plan.kit.clone()),
-                packages: Moving::Named(moving.to_vec()),
-                looks_upstream: self.looks_upstream,
-                keeps_hosts: true,
-                only_compares_versions: true,
-            },
-            ..Edit::default()
+        let (kit, host, releases) = (&self.plan.kit, self.plan.host, self.releases());
+        let update = Update {
+            kit: Some(kit.clone()),
+            packages: Moving::Named(moving.to_vec()),
+            looks_upstream: self.looks_upstream,
+            keeps_hosts: true,
+            only_compares_versions: true,
         };
-        let (kit, host) = (&self.plan.kit, self.plan.host);
-        let lock = edit.apply(&mut self.project.clone(), kit, &self.releases(), host)?;
-        lock.plan(kit, host)
+        // The other kits inherit from the default one, so only a change to that has to be locked with all of them.
+        if asked.is_some() && *kit == *DEFAULT_KIT {
+            let edit = Edit {
+                add: Vec::from_iter(asked),
+                update,
+                ..Edit::default()
+            };
+            let lock = edit.apply(&mut self.project.clone(), kit, &releases, host)?;
+            return lock.plan(kit, host);
+        }
+        let mut request = self.request.clone();
+        if let Some(Spec { name, version }) = asked {
+            let own = request.packages.entry(name.clone()).or_default();
+            own.version = version.unwrap_or_default();
+            if !has_profile(&releases, &name, own)? {
+                own.profile = Profile::default();
+            }
+        }
+        let planner = Planner {
+            releases: &releases,
+            old: self.lock,
+            update: &update,
+            this_host: host,
+        };
+        let lock = planner.lock(&BTreeMap::from([(kit.clone(), request)]));
+        lock?.plan(kit, host)
     }
 
     fn releases(&self) -> WithUpstream<'_> {

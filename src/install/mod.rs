@@ -36,7 +36,7 @@ pub use builds::has_only_older_builds;
 pub use bundle::{Bundled, Hosts, bundle, bundle_builds};
 pub use cost::{Cost, Workload};
 pub use current::Compare;
-pub use edit::{Edit, KitEdit, TargetChoice};
+pub use edit::{Edit, KitEdit, TargetChoice, has_profile};
 pub use edits::{BOTH_TYPES, Edits};
 pub use execute::{BuildOutcome, repair, try_unpacking};
 pub use installer::Installer;

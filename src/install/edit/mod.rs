@@ -192,7 +192,7 @@ impl Editor<'_> {
             if let Some(version) = version {
                 request.version = self.proper_version(&name, version)?;
                 let has_changed = old.is_some_and(|old| old.version != request.version);
-                if has_changed && !self.has_profile(&name, &request)? {
+                if has_changed && !has_profile(self.releases, &name, &request)? {
                     request.profile = Profile::default();
                 }
             }
@@ -267,14 +267,6 @@ impl Editor<'_> {
             }
         }
         Ok(specs)
-    }
-
-    /// Tells whether the request's profile is one that its releases have. An older release may come in only one way.
-    fn has_profile(&self, name: &Name, request: &Request) -> Result<bool> {
-        Ok(self.releases.templates(name)?.iter().any(|template| {
-            template.upstream.profile == Some(request.profile)
-                && template.may_answer(&request.version)
-        }))
     }
 
     /// An alias is saved as the version proper, so that every spelling gives the same files.
@@ -408,6 +400,13 @@ impl Editor<'_> {
         }
         self.relock(Some(&lock), &Update::default())
     }
+}
+
+/// Tells whether the request's profile is one that its releases have. An older release may come in only one way.
+pub fn has_profile(releases: &dyn Releases, name: &Name, request: &Request) -> Result<bool> {
+    Ok(releases.templates(name)?.iter().any(|template| {
+        template.upstream.profile == Some(request.profile) && template.may_answer(&request.version)
+    }))
 }
 
 impl FromStr for TargetChoice {
