@@ -131,10 +131,10 @@ impl BuildInputs {
             targets: plan.settings.gpu_targets.clone(),
             flags: plan.settings.device_flags.clone(),
         });
-        let mut seen = plan.seen_by(&recipe.name);
         let runs_build_system = plan.runs_build_system(&recipe.name);
         // Headers that are only copied are the same in every kit.
-        seen.retain(|_| runs_build_system);
+        let seen = runs_build_system.then(|| plan.seen_by(&recipe.name));
+        let seen = seen.unwrap_or_default();
         let gpus = gpus.filter(|_| runs_build_system);
         let (mut needs, mut tools) = (Vec::new(), Vec::new());
         for member in kit.in_search_order(|name| seen.contains(name)) {

@@ -24,12 +24,21 @@ impl Graph {
             .insert(to.clone());
     }
 
+    /// Lists what a package needs directly.
+    pub fn needs_of(&self, package: &Name) -> impl Iterator<Item = &Name> + use<'_> {
+        self.edges.get(package).into_iter().flatten()
+    }
+
     /// Returns all that a package needs, directly or through others.
     pub fn below(&self, package: &Name) -> BTreeSet<&Name> {
+        self.below_any(vec![package])
+    }
+
+    /// Returns all that any of these packages needs, directly or through others.
+    pub fn below_any<'a: 'b, 'b>(&'a self, mut ahead: Vec<&'b Name>) -> BTreeSet<&'a Name> {
         let mut found = BTreeSet::new();
-        let mut ahead = vec![package];
         while let Some(next) = ahead.pop() {
-            for needed in self.edges.get(next).into_iter().flatten() {
+            for needed in self.needs_of(next) {
                 if found.insert(needed) {
                     ahead.push(needed);
                 }
@@ -40,24 +49,35 @@ impl Graph {
 
     /// Lists every package after all that it needs. A circle is an error.
     pub fn in_order(&self) -> Result<Vec<&Name>> {
-        let mut order = Vec::new();
-        let mut open: BTreeSet<&Name> = self.edges.keys().collect();
-        while let Some(first) = open.first() {
-            let is_free = |package: &&Name| {
-                self.edges[*package]
-                    .iter()
-                    .all(|needed| !open.contains(needed))
-            };
-            let free: Vec<&Name> = open.iter().copied().filter(is_free).collect();
-            if free.is_empty() {
-                return Err(self.circle(first, &open));
-            }
-            for package in free {
-                open.remove(package);
-                order.push(package);
+        let names = Vec::from_iter(self.edges.keys());
+        let mut dependents = vec![Vec::new(); names.len()];
+        for (index, needs) in self.edges.values().enumerate() {
+            for needed in needs.iter().flat_map(|name| names.binary_search(&name)) {
+                dependents[needed].push(index);
             }
         }
-        Ok(order)
+        // Each round takes the packages whose last need the round before has taken, in the order of their names.
+        let mut waits_for = Vec::from_iter(self.edges.values().map(BTreeSet::len));
+        let mut free = Vec::from_iter((0..names.len()).filter(|index| waits_for[*index] == 0));
+        let mut order = Vec::new();
+        while !free.is_empty() {
+            free.sort_unstable();
+            for index in std::mem::take(&mut free) {
+                order.push(names[index]);
+                for &dependent in &dependents[index] {
+                    waits_for[dependent] -= 1;
+                    if waits_for[dependent] == 0 {
+                        free.push(dependent);
+                    }
+                }
+            }
+        }
+        let open = (0..names.len()).filter(|index| waits_for[*index] > 0);
+        let open = BTreeSet::from_iter(open.map(|index| names[index]));
+        match open.first() {
+            Some(first) => Err(self.circle(first, &open)),
+            None => Ok(order),
+        }
     }
 
     /// Each of the `open` packages needs another of them, so a walk among them must come round.

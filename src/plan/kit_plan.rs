@@ -62,7 +62,7 @@ impl Plan {
         let mut plan = Self {
             kit: kit.clone(),
             host,
-            uses: uses(&recipes, &graph, roles.holder(Role::Hip)),
+            uses: uses(&recipes, &graph, roles.holder(Role::Hip))?,
             roles,
             settings: request.settings,
             packages: request.packages,
@@ -275,7 +275,7 @@ fn reasons(requested: Vec<Name>, recipes: &[Recipe], needs: &Graph) -> BTreeMap<
     for recipe in recipes {
         reasons.insert(recipe.name.clone(), Reason::BuildTool);
     }
-    for needed in requested.iter().flat_map(|name| needs.below(name)) {
+    for needed in needs.below_any(requested.iter().collect()) {
         reasons.insert(needed.clone(), Reason::Needed);
     }
     for name in requested {
@@ -285,7 +285,7 @@ fn reasons(requested: Vec<Name>, recipes: &[Recipe], needs: &Graph) -> BTreeMap<
 }
 
 /// A build that names the HIP package under `needs` gets all of it.
-fn uses(recipes: &[Recipe], needs: &Graph, hip: Option<&Name>) -> BTreeMap<Name, Uses> {
+fn uses(recipes: &[Recipe], needs: &Graph, hip: Option<&Name>) -> Result<BTreeMap<Name, Uses>> {
     let mut own = BTreeMap::new();
     for build in source_builds(recipes) {
         let mut uses = build.uses();
@@ -295,15 +295,16 @@ fn uses(recipes: &[Recipe], needs: &Graph, hip: Option<&Name>) -> BTreeMap<Name,
         }
         own.insert(&build.name, uses);
     }
-    let mut all = BTreeMap::new();
-    for (build, uses) in &own {
-        let below = needs.below(build).into_iter();
-        let inherited = below.filter_map(|need| own.get(need)).flatten();
-        let inherited = inherited.filter(|used| used.is_inherited());
-        all.insert(
-            (*build).clone(),
-            uses.iter().chain(inherited).copied().collect(),
-        );
+    let mut all: BTreeMap<Name, Uses> = BTreeMap::new();
+    for package in needs.in_order()? {
+        let mut uses = own.remove(package).unwrap_or_default();
+        let inherited = needs.needs_of(package).filter_map(|need| all.get(need));
+        uses.extend(inherited.flatten().filter(|used| used.is_inherited()));
+        all.insert(package.clone(), uses);
     }
-    all
+    // A prebuilt package only passes on what its needs use.
+    for recipe in recipes.iter().filter(|recipe| !recipe.is_source_build()) {
+        all.remove(&recipe.name);
+    }
+    Ok(all)
 }
