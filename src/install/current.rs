@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::installer::Installer;
-use super::kit_files::StaleFiles;
+use super::kit_files::{SavedPresets, StaleFiles};
 use super::locate::locate;
 use crate::error::{Error, Result};
 use crate::host::slashed_in;
@@ -14,14 +14,14 @@ use crate::project::{AbsentFiles, Project};
 use crate::report::count;
 
 /// How much of a kit [`Installer::check_current`] compares with what `kitpin install` would write.
-#[derive(Clone, Copy, Eq, PartialEq)]
-pub enum Compare {
+#[derive(Clone, Copy)]
+pub enum Compare<'a> {
     /// It compares only the settings and prefixes that `local.toml` records, which is quick enough for every command.
     Record,
     /// It looks at the machine again, and compares every file in the kit's folder.
     KitFolder,
     /// It also compares the files outside that folder, such as the presets.
-    AllFiles,
+    AllFiles(&'a SavedPresets),
 }
 
 impl Installer {
@@ -57,17 +57,26 @@ impl Installer {
         compare: Compare,
     ) -> Result<()> {
         let folder = project.kit_folder(&kit.plan.kit);
-        if compare == Compare::Record || !kit.is_ready() || !folder.join(TOOLCHAIN_FILE).exists() {
+        if matches!(compare, Compare::Record)
+            || !kit.is_ready()
+            || !folder.join(TOOLCHAIN_FILE).exists()
+        {
             return kit.check_installed(&folder);
         }
         let local = kit.local.probe(&kit.plan, &Overrides::default())?;
         let kit = locate(kit.plan.clone(), local, &self.store)?;
-        let mut stale = StaleFiles::of(project, lock, &kit)?.outputs;
-        stale.retain(|file| compare == Compare::AllFiles || file.path().starts_with(&folder));
+        let files = StaleFiles::of_folder(project, lock, &kit)?;
+        let mut stale = Vec::from_iter(files.outputs.iter().map(|file| file.path().to_owned()));
+        match compare {
+            Compare::AllFiles(presets) if files.may_change_presets(project) => {
+                stale.extend(presets.stale(project, lock, &kit.plan));
+            }
+            _ => stale.retain(|path| path.starts_with(&folder)),
+        }
         let Some(last) = stale.pop() else {
             return kit.check_installed(&folder);
         };
-        let last = slashed_in(&project.dir, last.path());
+        let last = slashed_in(&project.dir, &last);
         Err(Error::new(match stale.len() {
             0 => format!("`{last}` is out of date"),
             more => format!("`{last}` and {} are out of date", count(more, "other file")),

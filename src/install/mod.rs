@@ -40,6 +40,7 @@ pub use edit::{Edit, KitEdit, TargetChoice, has_profile};
 pub use edits::{BOTH_TYPES, Edits};
 pub use execute::{BuildOutcome, repair, try_unpacking};
 pub use installer::Installer;
+pub use kit_files::SavedPresets;
 pub use licences::{accept_licences, not_accepted, open_licences};
 pub use lookup::find_release;
 pub use plan::{Action, InstallPlan};

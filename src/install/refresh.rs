@@ -47,7 +47,7 @@ pub fn refresh(
     let folder = project.kit_folder(&kit.plan.kit);
     let empty = Lock::EMPTY;
     let lock = project.lock.as_ref().unwrap_or(&empty);
-    let mut stale = StaleFiles::of(project, lock, kit)?.outputs;
+    let mut stale = StaleFiles::of_folder(project, lock, kit)?.outputs;
     stale.retain(|file| file.path().starts_with(&folder));
     if !stale.is_empty() {
         save_alone(installer, project, &stale)?;

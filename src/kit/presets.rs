@@ -1,7 +1,7 @@
 //! Keeps each kit's CMake presets, in `CMakeUserPresets.json`. kitpin touches only the presets that are as it wrote them.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
@@ -47,7 +47,8 @@ impl Preset {
         for build_type in BUILD_TYPES {
             let [usual, with_dot] = Self::spellings(kit, build_type);
             // A kit may be named `debug`, but none has a dot in its name.
-            let is_taken = kits.iter().any(|kit| Self::plain(kit).name == usual.name);
+            let rival = usual.name.strip_prefix("kitpin-").unwrap_or_default();
+            let is_taken = kits.iter().any(|kit| **kit == *rival);
             presets.push(if is_taken { with_dot } else { usual });
         }
         presets
@@ -104,18 +105,90 @@ pub fn merged(
     folder: &Path,
     kits: &[&Name],
 ) -> Result<Option<Output>> {
-    let depth = folder.ancestors().take_while(|own| *own != project).count();
     let path = folder.join(FILE);
-    let old = read(&path)?;
-    let shared = read(&folder.join("CMakePresets.json")).unwrap_or_default();
+    let new = changed(
+        read(&path)?,
+        &read_shared(folder),
+        plan,
+        project,
+        folder,
+        kits,
+    );
+    Ok(new.map(|new| Output::Write(path, format!("{new:#}\n"))))
+}
+
+/// This is a folder's file of presets, read once and sorted by kit. The presets that kitpin has written for one kit have no
+/// bearing on another's, so each kit can be compared in a time that does not grow with the number of kits.
+pub struct SortedByKit {
+    pub folder: PathBuf,
+    shared: Option<Value>,
+    /// This is the file without the entries of `of_kits`.
+    rest: Option<Value>,
+    /// These have one item for each of the project's kits, in their order. Each entry stands with the name of its list.
+    of_kits: Vec<Vec<(&'static str, Value)>>,
+}
+
+impl SortedByKit {
+    /// `kits` are all of the project's, in ascending order.
+    pub fn read(folder: &Path, kits: &[&Name]) -> Result<Self> {
+        let (mut rest, mut of_kits) = (read(&folder.join(FILE))?, vec![Vec::new(); kits.len()]);
+        for list in LISTS {
+            let all = rest.as_mut().and_then(|file| file.get_mut(list));
+            let Some(all) = all.and_then(Value::as_array_mut) else {
+                continue;
+            };
+            for entry in std::mem::take(all) {
+                let owner = Preset::of_entry(&entry).filter(|_| is_ours(&entry));
+                match owner.and_then(|(kit, _)| kits.binary_search(&&kit).ok()) {
+                    Some(index) => of_kits[index].push((list, entry)),
+                    None => all.push(entry),
+                }
+            }
+        }
+        Ok(Self {
+            folder: folder.to_owned(),
+            shared: read_shared(folder),
+            rest,
+            of_kits,
+        })
+    }
+
+    /// Tells whether [`merged`] would change the file.
+    pub fn is_stale(&self, plan: &Plan, project: &Path, kits: &[&Name]) -> bool {
+        let mut file = self.rest.clone();
+        if let (Some(file), Ok(index)) = (&mut file, kits.binary_search(&&plan.kit)) {
+            for (list, entry) in &self.of_kits[index] {
+                if let Some(all) = file[list].as_array_mut() {
+                    all.push(entry.clone());
+                }
+            }
+        }
+        changed(file, &self.shared, plan, project, &self.folder, kits).is_some()
+    }
+}
+
+/// Reads the presets that the project's developers share, which kitpin never writes.
+fn read_shared(folder: &Path) -> Option<Value> {
+    read(&folder.join("CMakePresets.json")).unwrap_or_default()
+}
+
+fn changed(
+    old: Option<Value>,
+    shared: &Option<Value>,
+    plan: &Plan,
+    project: &Path,
+    folder: &Path,
+    kits: &[&Name],
+) -> Option<Value> {
+    let depth = folder.ancestors().take_while(|own| *own != project).count();
     // CMake refuses two presets of one name, and such a one is the user's to keep.
     let is_users = |preset: &Preset| {
-        let mut files = old.iter().chain(&shared);
+        let mut files = old.iter().chain(shared);
         files.any(|file| has_users_preset(file, &preset.name))
     };
     let mut own = Preset::all_of(&plan.kit, kits);
     if is_users(&own[0]) {
-        return Ok(None);
+        return None;
     }
     own.retain(|preset| !is_users(preset));
 
@@ -131,7 +204,10 @@ pub fn merged(
                 .into_iter()
                 .zip(values(&plan.kit, preset, plan.uses_ninja(), depth))
         {
-            let mut all = new[list].as_array().cloned().unwrap_or_default();
+            let mut all = match new[list].take() {
+                Value::Array(all) => all,
+                _ => Vec::new(),
+            };
             put(&mut all, value);
             new[list] = all.into();
         }
@@ -139,7 +215,7 @@ pub fn merged(
     if old.is_none() || uses_conan(folder) {
         admit_conan(&mut new);
     }
-    Ok((old.as_ref() != Some(&new)).then(|| Output::Write(path, format!("{new:#}\n"))))
+    Some(new).filter(|new| old.as_ref() != Some(new))
 }
 
 /// Returns the file without the presets of kits that are gone, or `None` if it has none.
@@ -209,8 +285,8 @@ pub fn is_unknown_to_git(folder: &Path) -> bool {
 }
 
 fn has_kit(preset: &Value, kits: &[&Name]) -> bool {
-    kits.iter()
-        .any(|kit| preset["vendor"]["kitpin"]["kit"] == ***kit)
+    let name = preset["vendor"]["kitpin"]["kit"].as_str();
+    name.is_some_and(|name| kits.iter().any(|kit| **kit == *name))
 }
 
 /// Drops only kitpin's own presets. One to which a user's preset refers stays too, since CMake would refuse the whole file.

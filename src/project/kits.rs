@@ -25,7 +25,10 @@ impl Project {
 
     /// Returns the request of one kit, which is empty if the project has no such kit.
     pub fn kit_request(&self, kit: &Name) -> KitRequest {
-        self.kit_requests().remove(kit).unwrap_or_default()
+        match self.content.kits.get(kit) {
+            Some(own) => self.content.request_of(own),
+            None => self.kit_requests().remove(kit).unwrap_or_default(),
+        }
     }
 
     /// Refuses a `without` that takes away what one of the kit's libraries is built with.

@@ -21,6 +21,8 @@ pub struct BuildFolder {
     /// This is the CMake project that it was found in, whose presets may build in it.
     owner: PathBuf,
     cache: CmakeCache,
+    /// Its toolchain file is one of these. CMake looks for a relative one in the build folder first, and then in the sources.
+    toolchain_files: Vec<PathBuf>,
 }
 
 /// Finds the build folders, apart from those inside another, such as `ExternalProject`'s.
@@ -29,11 +31,16 @@ pub fn find(project: &Project) -> Vec<BuildFolder> {
     for owner in &owners {
         let mut caches = Vec::new();
         look_in(owner, DEPTH, &owners, &mut caches);
-        found.extend(caches.into_iter().map(|(path, cache)| BuildFolder {
-            path: slashed_in(&project.dir, &path),
-            owner: owner.clone(),
-            cache,
-        }));
+        for (path, cache) in caches {
+            let file = cache.get("CMAKE_TOOLCHAIN_FILE").unwrap_or_default();
+            let files = [&path, owner].map(|base| real_path(&base.join(file)));
+            found.push(BuildFolder {
+                path: slashed_in(&project.dir, &path),
+                owner: owner.clone(),
+                toolchain_files: Vec::from_iter(files.into_iter().flatten()),
+                cache,
+            });
+        }
     }
     found
 }
@@ -60,13 +67,22 @@ fn look_in(
 impl BuildFolder {
     /// Returns `None` if the folder does not belong to this kit.
     pub fn check(&self, project: &Project, kit: &Kit, kits: &[&Name]) -> Result<Option<Check>> {
+        let toolchain = project.kit_folder(&kit.plan.kit).join(TOOLCHAIN_FILE);
+        let has_this_kit = self.toolchain_files.contains(&toolchain);
+        // The folders of all of a kit's presets start with the name of its plain one.
+        if !has_this_kit
+            && !self
+                .path
+                .contains(&Preset::plain(&kit.plan.kit).build_folder)
+        {
+            return Ok(None);
+        }
         let presets = Preset::all_of(&kit.plan.kit, kits);
         let folder = project.dir.join(&self.path);
         let preset = (presets.iter()).find(|own| self.owner.join(&own.build_folder) == folder);
-        let toolchain = project.kit_folder(&kit.plan.kit).join(TOOLCHAIN_FILE);
         let has_moved =
             real_path(self.value("CMAKE_CACHEFILE_DIR").as_ref()).ok() != real_path(&folder).ok();
-        let problem = if self.toolchain_files(project).any(|file| file == toolchain) {
+        let problem = if has_this_kit {
             self.why_stale(kit)?
         } else if preset.is_none() || !self.cache.is_configured() {
             return Ok(None);
@@ -98,15 +114,6 @@ impl BuildFolder {
 
     fn value(&self, name: &str) -> &str {
         self.cache.get(name).unwrap_or_default()
-    }
-
-    /// CMake looks for a relative toolchain file in the build folder first, and then in the sources.
-    fn toolchain_files(&self, project: &Project) -> impl Iterator<Item = PathBuf> {
-        let file = self.value("CMAKE_TOOLCHAIN_FILE");
-        let bases = [project.dir.join(&self.path), self.owner.clone()];
-        bases
-            .into_iter()
-            .filter_map(move |base| real_path(&base.join(file)).ok())
     }
 
     fn why_stale(&self, kit: &Kit) -> Result<Option<String>> {

@@ -13,7 +13,7 @@ use serde::Serialize;
 
 use crate::error::{Error, Kind, Result, join};
 use crate::host::slashed_in;
-use crate::install::{Compare, Installer};
+use crate::install::{Compare, Installer, SavedPresets};
 use crate::kit::Kit;
 use crate::model::{Name, Settings};
 use crate::plan::{KitRequest, Lock, kit_flag, unknown_kit};
@@ -88,6 +88,7 @@ pub fn status(installer: &Installer, project: &Project, only: Option<&Name>) -> 
         project,
         fresh: installer.lock_without_network(project, AbsentFiles::Refuse),
         build_folders: build_folders::find(project),
+        presets: SavedPresets::of(project),
     };
     let mut kits = Vec::new();
     for (name, request) in requests {
@@ -115,6 +116,7 @@ struct ProjectState<'a> {
     /// This is the result of locking `kitpin.toml` again.
     fresh: Result<Lock>,
     build_folders: Vec<build_folders::BuildFolder>,
+    presets: SavedPresets,
 }
 
 impl ProjectState<'_> {
@@ -185,9 +187,9 @@ impl ProjectState<'_> {
         if !kit.is_ready() {
             return Check::bad("files", "not checked until the kit is installed", fix);
         }
-        if let Err(error) = self
-            .installer
-            .check_current(project, lock, kit, Compare::AllFiles)
+        if let Err(error) =
+            self.installer
+                .check_current(project, lock, kit, Compare::AllFiles(&self.presets))
         {
             return Check::bad("files", error.on_one_line(), fix);
         }
