@@ -12,7 +12,7 @@ use crate::plan::{
     DEFAULT_KIT, KitRequest, Lock, Moving, Plan, Planner, Releases, Templates, Update,
     WithUpstream, kit_flag,
 };
-use crate::project::Project;
+use crate::project::{AbsentFiles, Project};
 use crate::upstream::Upstream;
 
 /// `outdated --json` prints this, so every field is a part of the public interface.
@@ -75,7 +75,7 @@ pub fn outdated(
         installer.catalog(Some(project)),
         installer.upstream(Some(project))?,
     );
-    let mut requests = project.kit_requests_with_files()?;
+    let mut requests = project.kit_requests_with_files(AbsentFiles::Refuse)?;
     let mut packages = Vec::new();
     for (kit, locked) in &lock.kits {
         let mut hosts = locked.hosts.keys().copied();
