@@ -40,15 +40,14 @@ fn the_readme() {
     let path = format!("{}/user/.local/bin:/usr/bin:/bin", sandbox.root.display());
     sandbox.set("PATH", path);
 
-    run(&sandbox, &commands.replace("\nscripts/test ", "\n"))
-        .says("ok build `build-debug`: in step");
-    sandbox
-        .ok("hello/build-debug/hello")
-        .says("Hello from the host");
+    run(&sandbox, &commands.replace("\nscripts/test ", "\n")).says("protobuf round trip");
+    let example = "examples/hip-protobuf";
     assert_eq!(
-        sandbox.gpus_in("hello/build-debug/hello"),
+        sandbox.gpus_in(&format!("{example}/build-debug/saxpy")),
         ["gfx1100", "gfx90a"]
     );
+    let readme = fs::read_to_string(format!("{CHECKOUT}/README.md")).unwrap();
+    assert!(readme.contains(&sandbox.read(format!("{example}/kitpin.toml"))));
 }
 
 #[test]
