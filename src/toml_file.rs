@@ -194,7 +194,7 @@ impl TomlFile {
                 "kitpin.lock" => "run `kitpin lock`, which keeps the pins of both sides",
                 "kitpin.toml" => {
                     "keep the lines that you want of each side, and delete the markers; then run `kitpin lock`, which \
-                     mends the lock"
+                     repairs the lock"
                 }
                 _ => "finish the merge: keep one side and delete the markers",
             });

@@ -6,7 +6,7 @@
 function(kitpin_add_audit_test)
   cmake_parse_arguments(PARSE_ARGV 0 arg "PORTABLE" "NAME" "TARGETS;PATHS")
   if(arg_UNPARSED_ARGUMENTS)
-    _kitpin_stop("call kitpin_add_audit_test([NAME <name>] [PORTABLE] [TARGETS <target>...] [PATHS <path>...]).")
+    _kitpin_stop("wrong arguments; call kitpin_add_audit_test([NAME <name>] [PORTABLE] [TARGETS <target>...] [PATHS <path>...]).")
   endif()
   if(NOT arg_NAME)
     set(arg_NAME kitpin-audit)

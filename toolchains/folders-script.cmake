@@ -9,7 +9,7 @@ get_filename_component(_KITPIN_FOLDER "${CMAKE_CURRENT_LIST_DIR}" DIRECTORY)
 
 _kitpin_find_kitpin(kitpin)
 if(NOT kitpin)
-  _kitpin_stop("this project has libraries in folders, and no kitpin is here to build their edits. Put it on PATH.")
+  _kitpin_stop("this project has libraries in folders, but kitpin, which builds their edits, was not found. Put it on PATH.")
 endif()
 set(before "")
 if(EXISTS "${STAMP}")
@@ -19,7 +19,7 @@ set(ENV{KITPIN_HOME} "${KITPIN_STORE}")
 execute_process(COMMAND "${kitpin}" -C "${KITPIN_PROJECT_DIR}" --kit "${KITPIN_KIT}" refresh "${TYPES}" --stamp "${STAMP}"
   RESULT_VARIABLE failure)
 if(failure)
-  _kitpin_stop("the build cannot go on with the libraries as they were.")
+  _kitpin_stop("an edited library could not be built; the reason is printed above.")
 endif()
 
 file(READ "${STAMP}" after)

@@ -24,7 +24,7 @@ function(_kitpin_build_folders_now)
   execute_process(COMMAND ${command} RESULT_VARIABLE failure)
   file(SHA256 "${_KITPIN_FOLDER}/toolchain.cmake" after)
   if(failure)
-    _kitpin_stop("a library could not be built from its folder; the reason stands above.")
+    _kitpin_stop("a library could not be built from its folder; the reason is printed above.")
   elseif(NOT before STREQUAL after)
     _kitpin_stop("an edited library has changed the toolchain file, which this run has read already. Run the same "
       "command again.")

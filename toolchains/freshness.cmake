@@ -140,8 +140,8 @@ function(_kitpin_ask_kitpin digests)
     string(REPLACE "\n" ";" patches "${patches}")
     set(KITPIN_USED_PATCHES "${patches}" CACHE INTERNAL "The patches of the kit that this folder was configured with")
   elseif("$CACHE{KITPIN_USED_FILES}" MATCHES "${toolchain}$" AND NOT digests STREQUAL "$CACHE{KITPIN_USED_FILES}")
-    message(WARNING " kitpin: kitpin.toml, kitpin.lock or a patch has changed, and no kitpin is here to tell whether "
-      "the kit has. Run `kitpin install${KITPIN_KIT_FLAG}`.")
+    message(WARNING " kitpin: kitpin.toml, kitpin.lock or a patch has changed, and kitpin was not found to check whether "
+      "the installed kit still matches. Run `kitpin install${KITPIN_KIT_FLAG}`.")
   endif()
 endfunction()
 

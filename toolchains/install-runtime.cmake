@@ -8,7 +8,7 @@
 function(kitpin_install_runtime)
   cmake_parse_arguments(PARSE_ARGV 0 arg "" "DESTINATION;LICENSES;COMPONENT" "TARGETS")
   if(NOT arg_TARGETS OR arg_UNPARSED_ARGUMENTS)
-    _kitpin_stop("call kitpin_install_runtime(TARGETS <target>... [DESTINATION <dir>] [LICENSES <dir>] [COMPONENT <name>]).")
+    _kitpin_stop("wrong arguments; call kitpin_install_runtime(TARGETS <target>... [DESTINATION <dir>] [LICENSES <dir>] [COMPONENT <name>]).")
   endif()
   if(NOT arg_DESTINATION AND WIN32)
     set(arg_DESTINATION bin)

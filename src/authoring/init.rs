@@ -55,7 +55,7 @@ pub fn init(
             folder.display(),
             project::FILE
         ))
-        .hint("`kitpin add PKG` adds to it, and `kitpin status` shows what it has"));
+        .hint("`kitpin add PKG` adds a package to the project, and `kitpin status` shows its packages"));
     }
     let has_starter = !bare && is_empty(folder)?;
     let (mut project, kit) = (Project::new(folder)?, Name::known(DEFAULT_KIT));

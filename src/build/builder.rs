@@ -166,14 +166,15 @@ fn warn(run: &Run, findings: &Findings) -> Result<()> {
     let quoted = |text: &str| format!("`{text}`");
     if !findings.named_scratch.is_empty() {
         report.warn(&format!(
-            "{label} wrote the folder in which it was built into {}; that folder is not kept, so the prefix's path stands there",
+            "{label} wrote the path of its temporary build folder into {}; kitpin has replaced it with the path of the \
+             installed package",
             join(findings.named_scratch.iter().map(|file| quoted(file)))
         ));
     }
     if !run.lacked_programs.is_empty() {
         report.warn(&format!(
             "{label} was built without {}, which it tried to start and this machine lacks, so it stays out of the build \
-             cache; install that, and delete the package's prefix to build it again",
+             cache; to build it again, install what is missing and delete the folder that `kitpin path NAME` prints",
             join(run.lacked_programs.iter().map(|name| quoted(name)))
         ));
     }
@@ -208,6 +209,6 @@ fn refuse_device_code(installed: &Path) -> Result<()> {
         return Ok(());
     };
     Err(Error::new(fault)
-    .cause("the package counts as having no device code, so it would not follow the kit's targets")
+    .cause("the package counts as having no device code, so it would not be built again when the kit's GPU targets change")
     .hint("write `device-code = true` in its line of `[packages]`; or in its manifest, and run `kitpin lock --update` for it"))
 }

@@ -35,7 +35,7 @@ impl Cores {
         if let Some(text) = host::var(VARIABLE) {
             let number: usize = text.trim().parse().map_err(|_| {
                 Error::new(format!(
-                    "`{VARIABLE}` is `{text}`, which is no number of jobs"
+                    "`{VARIABLE}` is `{text}`, which is not a number of jobs"
                 ))
                 .hint("set it to a number, or unset it")
             })?;

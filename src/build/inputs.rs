@@ -293,7 +293,7 @@ impl BuildInputs {
             let package = role.usual_package();
             error.hint(match self.live {
                 Some(_) => format!("run `kitpin lock` and `kitpin install`; a working copy may need `kitpin add {package}`"),
-                None => "run `kitpin lock --update NAME` for this package, which reads what it needs".into(),
+                None => "run `kitpin lock --update NAME` for this package, so that kitpin finds out which build tools it needs".into(),
             })
         })
     }

@@ -97,7 +97,7 @@ fn kits_of_host(session: &Session, project: &Project) -> Result<Vec<Name>> {
     if names.is_empty() {
         return Err(Error::new(format!("the project has no kit for {host}"))
             .cause(format!("the `hosts` of {others} leave it out"))
-            .hint("add this host to them in `kitpin.toml`"));
+            .hint("add this host to `hosts` in `kitpin.toml`"));
     }
     if !others.is_empty() {
         let note = format!("leaving out {others}, whose `hosts` lack {host}");

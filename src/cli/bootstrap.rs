@@ -9,8 +9,11 @@ pub fn run(session: &Session) -> Result<()> {
     let path = project.dir.join("bootstrap.cmake");
     // The first line marks the file as kitpin's, whichever release wrote it.
     if read_text(&path)?.is_some_and(|old| old.lines().next() != BOOTSTRAP.lines().next()) {
-        return Err(Error::new(format!("`{}` is not kitpin's", path.display()))
-            .hint("rename that file first"));
+        return Err(Error::new(format!(
+            "`{}` exists already, and kitpin did not write it",
+            path.display()
+        ))
+        .hint("rename that file first"));
     }
     save_alone(
         &session.installer,

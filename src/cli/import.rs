@@ -41,7 +41,7 @@ pub fn run(session: &Session, args: &Args) -> Result<()> {
     let mut lines = vec![format!("Imported {}", count(added.len(), "package"))];
     lines.extend(added.iter().map(|name| format!("  + {name}")));
     if !present.is_empty() {
-        lines.push(format!("The project had {}.", join(present)));
+        lines.push(format!("The project already had {}.", join(present)));
     }
     if !imported.files.is_empty() {
         let files = join(imported.files.keys());
@@ -51,7 +51,8 @@ pub fn run(session: &Session, args: &Args) -> Result<()> {
     }
     if added.len() > 1 {
         lines.push(
-            "As in cget, each build sees those before it. With fewer names under `after`, they run at once."
+            "As in cget, each library's build can use the libraries before it in the list.\nTo build them in parallel, \
+             shorten their `after` lists in `kitpin.toml`."
                 .into(),
         );
     }
@@ -146,12 +147,14 @@ fn report_unread(session: &Session, unread: &[Unread]) {
     if !installer.offline && installer.config.mirror.is_none() {
         for Unread { name, reason } in unread {
             session.console.warn(&format!(
-                "the sources of `{name}` could not be read, so what it requires itself may be missing; importing again adds that: {reason}"
+                "the sources of `{name}` could not be read, so its own requirements may be missing; import the list \
+                 again to add them: {reason}"
             ));
         }
     } else if !unread.is_empty() {
         session.console.note(&format!(
-            "the sources of {} are not at hand, so what they require themselves may be missing; importing again without `--offline` or a mirror adds that",
+            "the sources of {} are not at hand, so their own requirements may be missing; to add those, import the list \
+             again without `--offline` or a mirror",
             join(unread.iter().map(|own| &own.name))
         ));
     }

@@ -118,7 +118,7 @@ fn fields(
         fields.push((
             "GPU targets",
             match gpu.targets.as_slice() {
-                [] => "its compiler is asked, when it is installed".to_owned(),
+                [] => "not known until its compiler is installed".to_owned(),
                 targets => join(targets),
             },
         ));
@@ -197,7 +197,7 @@ fn more_upstream(
 
 fn in_words(evidence: Option<Evidence>) -> &'static str {
     match evidence {
-        Some(Evidence::Built) => "hashed, and built with",
+        Some(Evidence::Built) => "hashed, and tested in real builds",
         Some(Evidence::Hashed) => "hashed, but not yet run",
         Some(Evidence::Record) => "pinned from public records, not yet run",
         None => "the manifest does not say how it was tested",

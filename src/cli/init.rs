@@ -36,7 +36,7 @@ pub fn run(session: &Session, args: &Args) -> Result<()> {
         Some(project) => {
             let made = share_kits(&session.installer, &project, &session.kit, &folder)?;
             console.status(format_args!(
-                "This folder shares the kit of `{}`; `kitpin init --own-kit` gives it its own.",
+                "This folder shares the kit of `{}`; `kitpin init --own-kit` gives the folder its own kit.",
                 project.path().display()
             ));
             made
@@ -48,7 +48,7 @@ pub fn run(session: &Session, args: &Args) -> Result<()> {
     {
         let outer = outer.dir.display();
         console.note(&format!(
-            "this lies inside the project `{outer}`, whose kit no longer counts here"
+            "the new project lies inside the project `{outer}`, whose kit no longer applies in this folder"
         ));
     }
     if !made.files.is_empty() {

@@ -200,7 +200,7 @@ impl Args {
                 summary::pushed(
                     session,
                     &pushed
-                        .context(|| "the kit is installed, but not all is in the build cache")?,
+                        .context(|| "the kit is installed, but some of its builds could not be uploaded to the build cache")?,
                 );
             }
             Ok(())

@@ -226,7 +226,7 @@ pub fn preview_and_ask(
             let answer = consent(agrees, &licences, &options.accept_license);
             answer.map_err(|error| match options.manner {
                 Manner::BeforeCommand => error.hint(format!(
-                    "only `kitpin install{}` takes that flag, and it is needed once",
+                    "only `kitpin install{}` takes that flag; run it once, and kitpin remembers the answer",
                     kit_flag(&session.kit)
                 )),
                 _ => error,
@@ -275,7 +275,7 @@ fn carry_out(
         let folders = join(folders.map(|path| format!("`{path}`")));
         if !folders.is_empty() {
             session.console.note(&format!(
-                "{folders} must be configured afresh; `kitpin status` says why and how"
+                "{folders} must be configured again with `cmake --fresh`; `kitpin status` says why and how"
             ));
         }
     }

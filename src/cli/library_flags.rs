@@ -100,7 +100,7 @@ impl LibraryFlags {
         ) = (&edit.libraries[..], &edit.add[..])
         else {
             return Err(Error::new("the options of a library are for exactly one library")
-                .hint("name that one alone, as in `kitpin install example/codec@v2.1 -D CODEC_TOOLS=OFF`"));
+                .hint("name only that library, as in `kitpin install example/codec@v2.1 -D CODEC_TOOLS=OFF`"));
         };
         edit.libraries.push(LibraryEdit {
             name: name.clone(),
@@ -144,7 +144,7 @@ fn library_at(kit: &KitRequest, name: &Name, rev: &str) -> Result<Option<Address
     };
     let moved = library.origin.address.at_rev(rev).ok_or_else(|| {
         Error::new(format!(
-            "`{name}` is a library, whose address chooses its release"
+            "`{name}` is a library, so its address decides its version"
         ))
         .cause("only a library from `github` or `git` has tags")
         .hint(format!("give the new address: `{name}=ADDRESS`"))

@@ -73,7 +73,7 @@ fn catalog(session: &Session, looks_upstream: bool) -> Result<()> {
         .collect();
     match failures.into_iter().next() {
         Some((_, error)) => {
-            Err(error.context(format!("the list is not whole for {}", join(names))))
+            Err(error.context(format!("the list is incomplete for {}", join(names))))
         }
         None => Ok(()),
     }

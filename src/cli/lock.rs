@@ -44,7 +44,7 @@ pub fn run(session: &Session, args: &Args) -> Result<()> {
         session.console.status("Dry run: nothing has changed.");
     } else {
         session.console.status(if project.has_merged_lock {
-            format!("Mended the lock for {hosts}. It has the pins of both sides, and is ready for `git add`.")
+            format!("Repaired the lock for {hosts}. It has the pins of both sides, and is ready for `git add`.")
         } else {
             format!("Locked for {hosts}.")
         });
@@ -88,7 +88,7 @@ pub fn check(session: &Session, args: &Args) -> Result<bool> {
     session.console.status(if project.has_saved(&lock) {
         "The lock is up to date."
     } else if project.has_merged_lock {
-        "The lock has to be mended after a merge.\nNext: kitpin lock"
+        "The lock has to be repaired after a merge.\nNext: kitpin lock"
     } else if args.update.is_some() {
         "The lock would change.\nNext: the same command without `--check`"
     } else {

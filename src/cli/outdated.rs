@@ -33,7 +33,7 @@ pub fn check(session: &Session, args: &Args) -> Result<bool> {
         names => Err(Error::new(format!(
             "the check is not complete, since these packages could not be looked up: {names}"
         ))
-        .hint("run it again when their servers can be asked")),
+        .hint("run it again when their servers can be reached")),
     }
 }
 

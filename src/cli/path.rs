@@ -20,7 +20,7 @@ pub fn run(session: &Session, args: &Args) -> Result<()> {
             let known = kit.members.iter().map(|member| &member.recipe.name);
             return Err(Error::new(format!("`{name}` is not in the kit")).suggest(
                 name,
-                "packages in it",
+                "kit's packages",
                 known,
             ));
         };

@@ -42,10 +42,11 @@ pub fn disclose(session: &Session, kits: &[&Kit]) -> Result<()> {
             }
             Provenance::Recorded => "is pinned from public records, and has not yet been run",
             Provenance::Upstream => {
-                "is locked from upstream, not from the built-in catalog; this project's lock decides what it holds"
+                "is locked from upstream, not from the built-in catalog; this project's lock decides which files are installed"
             }
             Provenance::Own => {
-                "is not from the built-in catalog as this kitpin has it; this project's lock or manifests decide what it holds"
+                "is not from the built-in catalog of this kitpin; this project's lock or manifests decide which files \
+                 are installed"
             }
         };
         let note = format!("{recipe} {remark}");
@@ -93,7 +94,8 @@ pub fn name_savings(session: &Session, catalog: &Catalog, plan: &InstallPlan) ->
     for (Member { recipe, .. }, _) in plan.additions() {
         if let Some(Sizes { minimal, full }) = profiles::sizes(catalog, &plan.kit.plan, recipe)? {
             session.console.note(&format!(
-                "`--profile minimal` would download {minimal} of {recipe} in place of {full}, and libraries only as components"
+                "`--profile minimal` would download {minimal} of {recipe} in place of {full}; you then add the \
+                 libraries that you need as components"
             ));
         }
     }
@@ -186,7 +188,7 @@ fn note_if_gone(session: &Session, kit: &Kit, member: &Member) {
     {
         let (recipe, path) = (&member.recipe, path.display());
         session.console.note(&format!(
-            "the prefix of {recipe}, `{path}`, has gone, so it is installed again"
+            "the folder of {recipe}, `{path}`, has gone, so it is installed again"
         ));
     }
 }

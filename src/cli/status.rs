@@ -61,14 +61,14 @@ fn describe(kit: &KitStatus, program: &str) -> String {
 /// Returns several lines, without a last line break. `program` is how kitpin is called for this project.
 pub fn correction_in_words(correction: &Correction, program: &str) -> String {
     let mut text = format!(
-        "the locked recipe of {} {} has been corrected since; its faults are:\n",
+        "the manifest of {} {} has been corrected since it was locked; the locked copy has these faults:\n",
         correction.package, correction.version
     );
     for fault in &correction.faults {
         text += &format!("{}\n", wrap("  - ", fault));
     }
     let fix = correction.fix.replacen("kitpin", program, 1);
-    text + &format!("  run `{fix}` to get the corrected recipe")
+    text + &format!("  run `{fix}` to get the corrections")
 }
 
 /// Returns how to call kitpin from the user's current folder so that it acts on this project.

@@ -250,7 +250,9 @@ impl FromStr for Location {
             "s3" => Err(unusable(
                 "only the mirror and the build cache can be an `s3://` bucket".into(),
             )),
-            other => Err(unusable(format!("kitpin does not speak `{other}`"))),
+            other => Err(unusable(format!(
+                "kitpin does not support the protocol `{other}`"
+            ))),
         }
     }
 }

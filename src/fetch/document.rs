@@ -137,7 +137,7 @@ impl Context {
         {
             if may_be_stale {
                 self.report.note(&format!(
-                    "{address} is not asked; the store's copy of it may be out of date"
+                    "{address} is not asked because of `--offline` or a mirror; the store's copy of it may be out of date"
                 ));
             }
             return Ok(file);

@@ -47,7 +47,7 @@ pub enum Failure {
     #[error("the server redirects to {0}, which does not have or take the file")]
     Redirected(Box<Address>),
     /// This arises only for a first download, since a wrong digest explains every other case.
-    #[error("what came back is no `{0}` archive")]
+    #[error("what came back is not a `{0}` archive")]
     NoArchive(Format),
     #[error("it is larger than the limit of {} for this artifact", size(*.0))]
     TooLarge(u64),
@@ -126,7 +126,8 @@ impl Failure {
             Self::Redirected(_) => format!("if that is a login page, add credentials for the server to your netrc file, or to `[tokens]` in `{config}`"),
             Self::WebPage | Self::NoArchive(_) => "use the address that serves the files themselves, and log in to the network or proxy if it asks".into(),
             Self::Stalled(_) | Self::Cut(_) | Self::Unreachable(_) => {
-                "check the network and `HTTPS_PROXY`, then run the command again; it resumes (`KITPIN_HTTP_TIMEOUT` sets the wait)".into()
+                "check the network and `HTTPS_PROXY`, then run the command again; the download resumes \
+                 (`KITPIN_HTTP_TIMEOUT` sets the timeout in seconds)".into()
             }
             Self::Status(..) if self.is_transient() => "the server is in trouble; try again later".into(),
             _ => return None,
@@ -155,9 +156,8 @@ impl FailedAttempts {
             error = error.cause(format!("{place}: {failure}"));
             let hint = match failure.hint(context) {
                 _ if matches!(failure, Failure::Mirrored | Failure::Offline) && artifact.known_digest().is_none() => {
-                    "without a digest, only the archive's own address can say what it holds, and a mirror's file of that \
-                     name may be any other; give the library its `sha256`, or run `kitpin lock` without `--offline` and \
-                     without a mirror"
+                    "without a digest, kitpin cannot tell whether a mirror's file of that name is the right one; give \
+                     the library its `sha256`, or run `kitpin lock` without `--offline` and without a mirror"
                         .into()
                 }
                 Some(hint) => hint,

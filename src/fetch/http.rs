@@ -69,7 +69,7 @@ impl Http {
             .map(Duration::from_secs_f64);
         let timeout = timeout.ok_or_else(|| {
             Error::new(format!(
-                "`KITPIN_HTTP_TIMEOUT` is `{seconds}`, which is no time"
+                "`KITPIN_HTTP_TIMEOUT` is `{seconds}`, which is not a valid timeout"
             ))
             .hint("give a number of seconds, such as 30")
         })?;

@@ -27,7 +27,7 @@ pub fn typed_path(path: &Path) -> Result<PathBuf> {
     if expanded.starts_with(['~', '$']) || expanded.contains("${") {
         return Err(Error::new(format!("cannot tell which path `{text}` means"))
             .cause("it names a variable that is not set, or another user's home")
-            .hint("write the path out"));
+            .hint("write the path in full, without `~` or variables"));
     }
     Ok(PathBuf::from(&*expanded))
 }

@@ -180,7 +180,9 @@ impl KitCheck<'_> {
             }
             Err(error) if from_catalog != moving => {
                 let why = error.on_one_line();
-                let warning = format!("what is locked from upstream has not been looked at: {why}");
+                let warning = format!(
+                    "the packages that are locked from upstream have not been checked: {why}"
+                );
                 self.installer.report.warn(&warning);
                 moving = from_catalog;
                 self.plan_with(&moving, None)?
@@ -309,7 +311,7 @@ impl KitCheck<'_> {
                     (Some(own), Some(other)) if own != other => {
                         format!("the catalog has no archive of it for {own} alone")
                     }
-                    _ => "another package would have to stay behind".into(),
+                    _ => "another package would have to stay at an older version".into(),
                 });
             }
             Ok(_) => {

@@ -42,7 +42,7 @@ impl Verdict<'_> {
         match &self.member.presence {
             Presence::Absent if problems.is_empty() => {
                 problems.push(format!(
-                    "its prefix `{}` is missing",
+                    "its folder `{}` is missing",
                     self.member.path.display()
                 ));
             }

@@ -145,7 +145,7 @@ fn named(name: Option<Name>, address: Address) -> Result<(Name, Address)> {
     match name.or(address.name()) {
         Some(name) => Ok((name, address)),
         None => Err(Error::new("this address does not tell the library's name")
-            .hint("put one in front of it: `NAME=ADDRESS`")),
+            .hint("put a name in front of the address: `NAME=ADDRESS`")),
     }
 }
 
@@ -174,11 +174,10 @@ impl TypedFolder {
         if !is_path && !folder.is_dir() {
             if !self.text.contains('/') {
                 return Err(Error::new(format!("there is no folder `{}`", self.text))
-                    .hint("name a library's folder or address behind `=`; a version follows `@`, as in `rocm@6.3`"));
+                    .hint("name a library's folder or address after `=`; a version follows `@`, as in `rocm@6.3`"));
             }
-            let address = Address::typed(&self.text).map_err(|error| {
-                error.hint("a folder would do too, but there is none at that path")
-            })?;
+            let address = Address::typed(&self.text)
+                .map_err(|error| error.hint("if you meant a folder, there is none at that path"))?;
             return named(self.name.clone(), address);
         }
         check_library_folder(&folder, project)?;

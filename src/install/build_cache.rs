@@ -10,7 +10,8 @@ use crate::model::{Digest, Name};
 use crate::parallel;
 use crate::store::{Header, Store};
 
-const PRIVATE: &str = "it, or a need of it, is compiled for this machine's processor, was built without a program that this machine lacks, or names a shared store";
+const PRIVATE: &str = "it or one of its dependencies is compiled for this machine's processor, was built without a \
+    program that this machine lacks, or names a shared store";
 
 #[derive(Default)]
 pub struct Pushed {

@@ -47,7 +47,7 @@ pub fn finish_tree(
     let names = join(names.map(|name| format!("`{name}`")));
     let found = if top.is_empty() { "nothing" } else { &names };
     Err(Error::new(problem)
-        .cause(format!("the top of the prefix holds {found}"))
+        .cause(format!("the package's top folder holds {found}"))
         .hint("the manifest is wrong about the layout; correct its `strip`, `move` or paths in a copy, and pass that with `--manifests`"))
 }
 
@@ -59,7 +59,7 @@ pub fn warn_of_omitted_links(recipe: &Recipe, finished: &Finished, report: &dyn 
     }
     if !links.is_empty() {
         report.warn(&format!(
-            "the archives of {recipe} have links that lead outside the prefix, which are left out: {}",
+            "the archives of {recipe} have links that lead outside the package's folder, which are left out: {}",
             join_first(&links, MOST_NAMED)
         ));
     }

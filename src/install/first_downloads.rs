@@ -51,8 +51,8 @@ pub(super) fn name_trusted(
         BTreeMap::from_iter(artifacts.filter_map(|own| Some((own.first_download()?, own.sha256))));
     for (url, digest) in digests.iter().filter(|(url, _)| hashed.contains(url)) {
         installer.report.note(&format!(
-            "no record has a digest for {url}, so it is trusted on this first download, and every later install \
-             is held to its SHA-256, {digest}"
+            "no record has a digest for {url}, so it is trusted on this first download, and every later install must \
+             match its SHA-256, {digest}"
         ));
         if changed.contains(url) {
             installer.report.note(&format!(

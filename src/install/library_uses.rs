@@ -107,7 +107,7 @@ pub(super) fn name_further_tools(
     let further = join(added.filter(|recipe| previewed.kit.plan.recipe(&recipe.name).is_none()));
     if !further.is_empty() {
         installer.report.note(&format!(
-            "the sources show that their builds need {further} too"
+            "the libraries' sources show that their builds need {further} too"
         ));
     }
 }

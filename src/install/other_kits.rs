@@ -54,7 +54,8 @@ pub(super) fn name_missed_edits(installer: &Installer, project: &Project) {
             "packages"
         };
         installer.report.note(&format!(
-            "the change to {} does not reach the kit `{kit}`, whose own `{key}` decides; repeat it with `--kit {kit}` if it should",
+            "the change to {} does not reach the kit `{kit}`, whose own `{key}` overrides it; to change that kit too, \
+             repeat the command with `--kit {kit}`",
             join(packages)
         ));
     }

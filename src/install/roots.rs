@@ -76,8 +76,8 @@ pub fn record_or_warn(installer: &Installer, project: &Project, lock: &Lock, kit
         "the store's disk is too full to record what this project uses, so `gc` goes by the old record; free a \
              little space, and run `kitpin gc` here"
     } else {
-        "the store cannot record what this project uses, so its owner's `gc` may take these prefixes; ask for the \
-             right to write to its `roots` and `locks`, or keep a project of the owner's with the same lock"
+        "the store cannot record what this project uses, so its owner's `gc` may remove these packages; ask for the \
+         right to write to the store's folders `roots` and `locks`, or have the owner keep a project with the same lock"
     };
     installer
         .report

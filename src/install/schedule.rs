@@ -169,7 +169,7 @@ fn stage_reused_files(
             && reused.source.path.exists()
         {
             installer.report.warn(&format!(
-                "{}, so it is not reused; run `kitpin verify --repair` in the projects that use that prefix",
+                "{}, so it is not reused; run `kitpin verify --repair` in the projects that use that package",
                 error.on_one_line()
             ));
         }

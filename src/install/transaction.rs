@@ -278,7 +278,7 @@ impl<'a> Transaction<'a> {
         for library in &unread {
             match read_sources(self.installer, &self.project, library, &self.upstream) {
                 Err(error) if error.kind() == Kind::Failure && library.folder().is_none() => self.installer.report.note(&format!(
-                    "the sources of {library} could not be read, so it counts as using all of the kit until \
+                    "the sources of {library} could not be read, so kitpin assumes that it uses all of the kit until \
                      `kitpin update {}` reads them: {}",
                     library.name,
                     error.on_one_line()

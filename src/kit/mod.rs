@@ -307,7 +307,7 @@ impl Kit {
                     format!("{recipe} was installed in `{old}`, and its store has moved")
                 }
                 (_, Some(path)) => {
-                    format!("the prefix of {recipe}, `{}`, has gone", path.display())
+                    format!("the folder of {recipe}, `{}`, has gone", path.display())
                 }
                 (_, None) => format!("{recipe} is not in the store"),
             });

@@ -84,7 +84,7 @@ impl Manifest {
         {
             if !self.has_component(name) {
                 let error = Error::new(format!(
-                    "`[[absent]]` names `{name}`, which is no component"
+                    "`[[absent]]` names `{name}`, which is not a component"
                 ));
                 return Err(error
                     .about(name)

@@ -208,7 +208,7 @@ impl Artifact {
             None => Err(
                 Error::new(format!("cannot tell the format of `{name}` from its name")).hint(
                     format!(
-                        "set `file` to a name that tells, or `format` to one of {}",
+                        "set `file` to a name with an archive's extension, or `format` to one of {}",
                         join(Format::WORDS)
                     ),
                 ),
@@ -331,7 +331,7 @@ impl FromStr for Strip {
             return Ok(Self::Auto);
         }
         text.parse().map(Self::Count).map_err(|_| {
-            Error::new(format!("`{text}` is no value for `strip`"))
+            Error::new(format!("`{text}` is not a value for `strip`"))
                 .hint("write a number of folders, or \"auto\"")
         })
     }

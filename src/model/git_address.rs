@@ -192,7 +192,7 @@ impl FromStr for GitAddress {
         let leads_up = decoded.split(['/', '\\']).any(|part| part == "..");
         let has_place = scheme == "file" || url.has_host() && !leads_up;
         if is_option || !has_place || text.contains(['?', '#']) {
-            return Err(unusable().hint("a tag, branch or commit goes under `rev`, or behind `@`"));
+            return Err(unusable().hint("a tag, branch or commit goes under `rev`, or after `@`"));
         }
         Ok(Self(text.to_owned()))
     }

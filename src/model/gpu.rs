@@ -167,7 +167,7 @@ impl FromStr for GpuTarget {
                     "`{processor}` cannot take the feature `{feature}`"
                 ))
                 .hint(match has {
-                    "" => format!("`{processor}` has no features to switch; write it bare"),
+                    "" => format!("`{processor}` has no features to switch; write its name alone"),
                     _ => format!(
                         "it takes each of {} once, followed by `+` or `-`",
                         has.replace(',', " and ")

@@ -101,12 +101,12 @@ pub fn check_flag(flag: &str) -> Result<()> {
         )
     } else if sanitizers.split(',').any(is_runtime) {
         refusal(
-            "a sanitizer also decides which packages are built from source, and what a build's own programs get",
+            "kitpin must know of a sanitizer, because it may have to build packages from source with it",
             "name it under `sanitizers`, as in `sanitizers = [\"address\"]`",
         )
     } else if names_path {
         refusal(
-            "it names a file, folder or library, whose content no build's key would hold",
+            "it names a file, folder or library, and kitpin would not rebuild anything when that changes",
             "add a library to `[packages]`; give any other such flag to the project in its own build files",
         )
     } else if starts_with_any(flag, &OF_ONE_COMMAND)

@@ -103,7 +103,7 @@ impl Library {
     pub fn check(&self) -> Result<()> {
         if self.folder().is_some() && !self.patches.is_empty() {
             return Err(Error::new("a library from `path` has no `patches`")
-                .cause("a folder is built as it stands")
+                .cause("kitpin builds a folder without changing its files")
                 .hint("apply them in the folder, with `git apply`, and take them out of the library's line"));
         }
         match self.builder {
@@ -264,8 +264,9 @@ impl<'de> Deserialize<'de> for Options {
                 toml::Value::Boolean(false) => "OFF".into(),
                 _ => {
                     return Err(de::Error::custom(
-                        Error::new(format!("the option `{name}` is not text"))
-                            .hint("put its value in quotes; CMake parts a list with `;`"),
+                        Error::new(format!("the option `{name}` is not text")).hint(
+                            "put its value in quotes; CMake separates a list's items with `;`",
+                        ),
                     ));
                 }
             };

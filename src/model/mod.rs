@@ -60,7 +60,7 @@ pub fn check_schema(path: &Path, found: u64, newest: u32) -> Result<()> {
     let error = || Error::new(format!("cannot read `{}`", path.display()));
     match found {
         0 => Err(error()
-            .cause("its `schema` is no format version")
+            .cause("its `schema` is not a format version")
             .hint(format!("write `schema = {newest}`"))),
         _ if found > u64::from(newest) => Err(error()
             .cause(format!(

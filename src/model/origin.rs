@@ -185,8 +185,9 @@ impl Origin {
         }
         if self.sha256.is_some() || self.format.is_some() {
             return Err(
-                Error::new("a library from `path` has no `sha256` or `format`")
-                    .hint("leave them out; a folder is locked by its place, and may change"),
+                Error::new("a library from `path` has no `sha256` or `format`").hint(
+                    "leave them out; the lock has only a folder's path, and its files may change",
+                ),
             );
         }
         Ok(())

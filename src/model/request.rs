@@ -125,7 +125,7 @@ impl RequestTable {
         }
         if matches!(request.version, VersionReq::Range(_)) {
             return Err(Error::new("a library's `version` cannot be a range").hint(
-                "the address chooses the release; write its number, or leave `version` out",
+                "the library's address decides its version; write that exact number, or leave `version` out",
             ));
         }
         let origin = Origin {

@@ -60,7 +60,7 @@ pub fn bundled_copy(name: &Name, library: &Library, carriers: &[Recipe]) -> Opti
         Error::new(format!(
             "`{carrier}` brings its own {title} along, and works only with that"
         ))
-        .hint(format!("`{}` finds it", bundled.usage)),
+        .hint(format!("`{}` finds that copy", bundled.usage)),
     )
 }
 

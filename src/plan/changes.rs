@@ -142,7 +142,7 @@ fn difference(old: &Recipe, new: &Recipe, has_other_request: bool) -> String {
             && old.content() == new.content()
             && !has_other_request =>
         {
-            "the lock now says what its sources use".into()
+            "the lock now records which parts of the kit its build uses".into()
         }
         None if new.folder().is_some() && old.content() == new.content() && !has_other_request => {
             "its folder needs other build tools".into()

@@ -46,10 +46,10 @@ impl KitRequest {
             let request = self.packages.get(name);
             if request.is_some_and(|request| request.library.is_some()) {
                 return Err(Error::new(format!("a library cannot be named `{name}`"))
-                    .cause("the kit expects more of that package than a line can say")
+                    .cause("that package has a special job in a kit, which only a manifest can describe")
                     .about(name)
                     .hint(format!(
-                        "write `{name} = \"VERSION\"` for kitpin's own, or give this one another name"
+                        "write `{name} = \"VERSION\"` for the catalog's package, or give the library another name"
                     )));
             }
         }
@@ -182,14 +182,14 @@ impl Plan {
                     && !self.is_seen_by(role, &build.name)
                 {
                     return Err(Error::new(format!(
-                        "{build} is built from source, which takes `{}`",
+                        "{build} is built from source, which needs `{}`",
                         role.tool()
                     ))
                     .cause(format!(
-                        "that comes from `{holder}`, which cannot be installed before it"
+                        "that program comes from `{holder}`, which cannot be installed before this build"
                     ))
                     .hint(format!(
-                        "give `{holder}` prebuilt artifacts, and no need that is built from source"
+                        "give `{holder}` prebuilt artifacts, and no dependency that is built from source"
                     )));
                 }
             }
@@ -299,7 +299,8 @@ impl Plan {
                 .retain(|gpu| support.targets.is_empty() && Chip::named(gpu.processor()).is_none());
             if !unknown.is_empty() {
                 warnings.push(format!(
-                    "kitpin knows no GPU target {}; the compiler of {recipe} has the last word, once it is installed",
+                    "kitpin knows no GPU target {}; the compiler of {recipe} is asked whether it supports that, once it \
+                     is installed",
                     join(unknown)
                 ));
             }

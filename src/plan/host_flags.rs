@@ -6,7 +6,7 @@ use crate::model::host_flags::{check_flag, is_linker_flag};
 use crate::model::{Platform, Recipe, Role, Sanitizer, Settings, Target};
 
 const NAMED_KIT: &str =
-    "keep the setting to a named kit whose `hosts` and `target` leave Windows out";
+    "move the setting to a named kit whose `hosts` and `target` leave Windows out";
 
 pub(super) fn check_request(settings: &Settings, target: Platform) -> Result<()> {
     Sanitizer::check_together(settings.sanitizers())?;
@@ -21,7 +21,7 @@ pub(super) fn check_request(settings: &Settings, target: Platform) -> Result<()>
         return Err(Error::new(format!(
             "kitpin cannot build for `{target}` with the sanitizer `{sanitizer}`"
         ))
-        .cause("it has no runtime of the sanitizers for Windows")
+        .cause("kitpin has no runtime of the sanitizers for Windows")
         .about(sanitizer)
         .hint(NAMED_KIT));
     }
@@ -67,7 +67,7 @@ pub(super) fn warning(plan: &Plan) -> Option<String> {
         _ => "does not check the code inside them",
     };
     Some(format!(
-        "{owner} comes only prebuilt, and keeps `{}` so too; the sanitizer `{sanitizer}` {effect}",
+        "{owner} comes only prebuilt, and needs `{}` prebuilt too; the sanitizer `{sanitizer}` {effect}",
         Role::Protoc.usual_package()
     ))
 }

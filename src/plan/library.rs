@@ -126,7 +126,7 @@ fn pin(lookup: &Lookup, origin: &Origin, hashes_again: bool) -> Result<Pin> {
                     "the tag `{rev}` of `{repository}` has moved since it was locked"
                 ))
                 .cause(format!("it was {old}, and is now {new}"))
-                .hint("an install goes on taking the locked commit; write the one that you trust as `rev`"));
+                .hint("`kitpin install` keeps using the locked commit; write the commit that you trust as `rev`"));
             }
             return upstream()?.pin(origin);
         }

@@ -30,7 +30,7 @@ impl LibraryFolder {
         if self.is_developed {
             format!("`kitpin develop{flag} --end {name}` returns to the locked sources")
         } else {
-            "its `path` counts from the folder of `kitpin.toml`; a submodule needs `git submodule update --init`".into()
+            "its `path` is relative to the folder of `kitpin.toml`; a submodule needs `git submodule update --init`".into()
         }
     }
 }

@@ -127,7 +127,7 @@ impl Lock {
                 .is_none_or(|recipe| recipe.name != *name)
             {
                 return Err(
-                    Error::new(format!("the lock has no recipe `{label}` for `{name}`"))
+                    Error::new(format!("the lock has no entry `{label}` for `{name}`"))
                         .about(label),
                 );
             }
@@ -143,8 +143,8 @@ impl Lock {
 
     pub fn validate_recipe(label: &str, recipe: &Recipe) -> Result<()> {
         if label != label_of(recipe) {
-            return Err(Error::new(format!("the recipe `{label}` is not whole"))
-                .cause("its label ends in a hash of other content, so the lock was cut, merged or edited")
+            return Err(Error::new(format!("the lock's entry `{label}` is damaged"))
+                .cause("the hash at the end of its name does not match its content, so the lock was cut, merged or edited")
                 .about(label));
         }
         recipe.validate()?;
@@ -168,7 +168,7 @@ impl Lock {
                 } else if recipe.library.is_some()
                     && *libraries.entry(&recipe.name).or_insert(label) != label
                 {
-                    format!("the lock has two recipes for the library `{}`", recipe.name)
+                    format!("the lock has two entries for the library `{}`", recipe.name)
                 } else {
                     continue;
                 };
@@ -238,7 +238,7 @@ impl Lock {
                 .as_ref()
                 .map_or("the lock".into(), |kit| format!("the kit `{kit}`"));
             let error = Error::new(format!("`{name}` is not in {place}"));
-            return Err(error.suggest(name, "packages in it", known));
+            return Err(error.suggest(name, "locked packages", known));
         }
         Ok(())
     }

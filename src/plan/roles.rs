@@ -186,7 +186,9 @@ fn clash(role: Role, first: &RoleCandidate, second: &RoleCandidate) -> Error {
         Reason::Requested => {
             format!("take one of them out, as with `kitpin remove {other}`, or give it a named kit")
         }
-        _ => format!("ask for the one that should have it, as with `kitpin install {one}`"),
+        _ => format!(
+            "add the package that the kit should use to the project, as with `kitpin install {one}`"
+        ),
     };
     Error::new(format!(
         "`{one}` and `{other}` both offer `{}`, and a kit has only one",

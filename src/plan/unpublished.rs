@@ -36,7 +36,7 @@ pub fn check_profile(lookup: &Lookup) -> Result<()> {
             join(lookup.hosts)
         ))
         .cause(format!(
-            "its vendor publishes it in parts only for {}, to build for that; elsewhere it is one archive",
+            "its vendor publishes it in parts only for {}, and not for cross-compiling; elsewhere it is one archive",
             join(served)
         )),
     };
@@ -75,7 +75,7 @@ pub fn not_upstream(lookup: &Lookup) -> Result<Error> {
         join(lookup.hosts)
     ));
     if profile_of(lookup).is_none() && has_minimal(lookup, request) {
-        error = error.hint("it is there in parts: add `--profile minimal`");
+        error = error.hint("its vendor publishes that release in parts: add `--profile minimal`");
     }
     Ok(templates.with_nearest(error, &conditions))
 }

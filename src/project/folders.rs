@@ -124,7 +124,7 @@ impl Project {
 pub fn check_library_folder(folder: &Path, project: &Path) -> Result<()> {
     let shown = folder.display();
     if folder.is_file() {
-        return Err(Error::new(format!("`{shown}` is a file, and no folder"))
+        return Err(Error::new(format!("`{shown}` is a file, not a folder"))
             .hint("name the folder of the library's sources; an archive must be unpacked, or named by its `url`"));
     }
     if !folder.is_dir() {

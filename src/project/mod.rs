@@ -258,8 +258,8 @@ fn parse(file: &TomlFile) -> Result<Content> {
         }
         if error.kind() == Kind::UnknownKey && key == Some("build-cache") {
             return error.hint(
-                "what a build cache holds is run unchecked, so no project can name one; set it in your `config.toml`, \
-                 or in `KITPIN_BUILD_CACHE`",
+                "programs from a build cache are run unchecked, so a project cannot choose the cache; set it in your \
+                 `config.toml`, or in `KITPIN_BUILD_CACHE`",
             );
         }
         error
@@ -284,7 +284,7 @@ pub fn read_lock(dir: &Path) -> Result<Option<Lock>> {
     match parse_any_lock(&file) {
         Err(error) if error.kind() == Kind::MergeConflict => Err(error),
         Err(error) if error.details().place.is_some() => Err(error
-            .hint("if a merge has left it so, run `kitpin lock`, which keeps the pins of both sides")
+            .hint("if a merge has caused this, run `kitpin lock`, which keeps the pins of both sides")
             .hint("kitpin writes this file; otherwise restore it from version control, or delete it and run `kitpin lock`")),
         outcome => outcome.map(Some),
     }

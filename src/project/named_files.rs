@@ -69,7 +69,7 @@ impl Project {
         let error = Error::new(format!("there is no {kind} `{file}`"))
             .about(file)
             .in_kit(kit)
-            .hint(format!("its path counts from the folder of `{FILE}`"));
+            .hint(format!("its path is relative to the folder of `{FILE}`"));
         match (self.text_in_lock(file), absent) {
             (Some(text), AbsentFiles::TakeFromLock) => Ok(text.clone()),
             (Some(_), AbsentFiles::Refuse) => Err(self.locate(

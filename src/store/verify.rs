@@ -34,8 +34,8 @@ impl fmt::Display for Damage {
             Problem::Changed => "has changed",
             Problem::Missing => "is missing",
             Problem::Added => "was added",
-            Problem::Relinked => "links elsewhere than it did",
-            Problem::Mode => "has lost its run bit",
+            Problem::Relinked => "links to another target now",
+            Problem::Mode => "is no longer executable",
             Problem::Unreadable => "cannot be read",
         };
         write!(f, "`{}` {what}", self.path)

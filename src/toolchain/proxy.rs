@@ -52,8 +52,8 @@ pub fn run_if_entry_point() -> Option<Result<i32>> {
     let is_tools =
         |folder: &&Path| files::name_of(folder).eq_ignore_ascii_case(entry_points::FOLDER);
     let Some(tools) = real_path.ancestors().take(3).find(is_tools) else {
-        let error = Error::new("an entry point works only in its kit's folder");
-        return cfg!(unix).then(|| Err(error.hint("make a symbolic link to it, and no copy")));
+        let error = Error::new("this wrapper of kitpin's works only in its kit's folder");
+        return cfg!(unix).then(|| Err(error.hint("make a symbolic link to it instead of a copy")));
     };
     let name = name_of(&called_as);
     let outcome = Proxy::open(called_as, tools).and_then(|proxy| proxy.run(words.collect()));
@@ -102,7 +102,7 @@ impl Proxy {
             .filter_map(|name| self.toolchain.entry_points.get_key_value(name));
         let (name, entry_point) = known
             .next()
-            .ok_or_else(|| Error::new("the kit no longer has it"))?;
+            .ok_or_else(|| Error::new("the kit no longer has that program"))?;
         let is_in_cmake_build = host::var(BUILD_GPUS).is_some();
         let start_rocm_program =
             |program: &PathBuf| start(program.as_ref(), &words, self.rocm_variables());

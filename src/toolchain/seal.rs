@@ -151,7 +151,9 @@ impl Watch {
         if !is_check {
             self.note(&Event::ForeignFile(foreign))?;
         }
-        Err(error.hint("a source build may read only its own files and those of its needs"))
+        Err(error.hint(
+            "a source build may read only its own files and those of the packages in its `needs`",
+        ))
     }
 
     fn note_flags(&self, invocation: &Invocation, here: &Path) -> Result<()> {

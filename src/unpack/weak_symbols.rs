@@ -38,7 +38,7 @@ pub fn weaken(path: &Path, symbol: &str) -> Result<()> {
 
 fn changed_sections<'a>(data: impl ReadRef<'a>, symbol: &str) -> Result<Vec<Section>> {
     let file = ElfFile64::<LittleEndian, _>::parse(data)
-        .map_err(|_| Error::new("it is no 64-bit little-endian ELF file"))?;
+        .map_err(|_| Error::new("it is not a 64-bit little-endian ELF file"))?;
     let imported = file
         .dynamic_symbols()
         .find(|own| own.is_undefined() && own.name() == Ok(symbol))

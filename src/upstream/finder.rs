@@ -254,7 +254,7 @@ impl Upstream {
                 }
                 let (name, guess) = (&template.first.name, template.spelling(start));
                 self.report.warn(&format!(
-                    "of `{name}` {request} only {guess} can be looked for: {}",
+                    "the releases of `{name}` {request} cannot be listed, so kitpin looks only for {guess}: {}",
                     error.on_one_line()
                 ));
                 Ok(BTreeSet::new())
@@ -432,7 +432,8 @@ impl Upstream {
             }
             Err(error) if error.kind() == Kind::NotAsked => {
                 self.report.note(&format!(
-                    "{url} is not asked; the store's digest of this release may be out of date"
+                    "{url} is not asked because of `--offline` or a mirror; the store's digest of this release may be \
+                     out of date"
                 ));
                 true
             }

@@ -85,7 +85,7 @@ impl Records {
         if repository.shared || absence.may_be_refusal {
             let words = &absence.words;
             self.report.warn(&format!(
-                "a repository is passed over, with its releases: {words}"
+                "a repository is skipped, so its releases are not listed: {words}"
             ));
         }
         self.absences.borrow_mut().push(absence);

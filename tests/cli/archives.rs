@@ -324,7 +324,7 @@ fn an_archives_link_that_leads_outside_is_left_out_with_a_warning() {
     let sandbox = declare("a.tar", &tar, "");
     sandbox
         .ok("kitpin install demo --yes && kitpin verify")
-        .says("warning: the archives of demo 1 have links that lead outside the prefix")
+        .says("warning: the archives of demo 1 have links that lead outside the package's folder")
         .says("`lib/absolute.so` -> `/usr/lib/absolute.so`")
         .says("`up` -> `here/..`");
     assert_eq!(listing(&sandbox.prefix("demo")), ["here", "lib/ok"]);

@@ -92,7 +92,7 @@ fn info_discloses_what_a_release_is_and_how_far_it_is_tested() {
         .ok("kitpin info rocm@6.3")
         .says("not AMD's own build")
         .says("no math libraries")
-        .says("hashed, and built with");
+        .says("hashed, and tested in real builds");
     sandbox
         .ok("kitpin info rocm@7.14")
         .says("pinned from public records, not yet run");

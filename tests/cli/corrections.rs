@@ -34,7 +34,7 @@ fn the_lock_goes_on_working_and_the_named_command_clears_the_notice() {
     for _missing_then_installed in 0..2 {
         sandbox
             .ok("kitpin install --locked --yes")
-            .says("warning: the locked recipe of base 1.0 has been corrected since")
+            .says("warning: the manifest of base 1.0 has been corrected since")
             .says("- its program mumbles run `kitpin update base`");
     }
     assert_eq!(sandbox.read("kitpin.lock"), lock);
@@ -105,7 +105,7 @@ fn a_manifest_that_cannot_be_read_does_not_stop_a_lock() {
     sandbox.ok("kitpin install && kitpin status --check");
     sandbox
         .ok("kitpin install --verbose")
-        .says("cannot tell whether the recipe of base 1.0 has been corrected");
+        .says("cannot tell whether the manifest of base 1.0 has been corrected");
 }
 
 /// Copies a built-in package's manifests into the sandbox's manifest folder, without the layouts that correct a fault.

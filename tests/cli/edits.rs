@@ -74,7 +74,7 @@ fn a_library_with_a_weak_symbol_loads_without_it_and_still_uses_it() {
 
     for (entry, words) in [
         ("'libuser.so' = 'pick'", "it does not import `pick`"),
-        ("text = 'rare'", "no 64-bit little-endian ELF file"),
+        ("text = 'rare'", "not a 64-bit little-endian ELF file"),
         ("gone = 'rare'", "the archives have no such file"),
     ] {
         set_layout(&format!("weak-symbols = {{ {entry} }}"));

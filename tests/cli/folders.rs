@@ -226,7 +226,7 @@ fn a_working_copy_changes_no_committed_file_and_stays_out_of_the_cache() {
     sandbox
         .ok("kitpin install --push --build-cache ../cache")
         .says("Pushed 1 build: apart")
-        .says("top 1 stays out of the build cache: it, or a need of it, is built from a folder");
+        .says("top 1 stays out of the build cache: it or one of its dependencies is built from a folder");
 
     let record = sandbox.read(".kitpin/develop.toml");
     sandbox.write(

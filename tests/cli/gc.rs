@@ -76,7 +76,7 @@ fn a_user_who_cannot_record_a_project_is_warned() {
     let sandbox = with_two();
     sandbox
         .ok(&format!("cp -r . ../second && chmod a-w ../home/roots && {AS_A_USER} kitpin -C ../second install && chmod u+w ../home/roots"))
-        .says("its owner's `gc` may take these prefixes");
+        .says("its owner's `gc` may remove these packages");
 }
 
 #[test]

@@ -209,7 +209,7 @@ fn a_stated_digest_holds_the_commit_and_needs_no_git_with_a_mirror() {
     sandbox.codec(&format!("{keys}, rev = '{commit}', sha256 = '{digest}'"));
     sandbox
         .refused("kitpin lock")
-        .says("it takes `git`, which is not on `PATH`");
+        .says("kitpin needs `git`, which is not on `PATH`");
     sandbox.ok("kitpin lock --offline --mirror ../bundle");
     assert_eq!(sandbox.locked_codec()["git"], locked["git"]);
 }

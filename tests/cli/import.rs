@@ -45,7 +45,7 @@ zip = {{ url = "https://example.org/v1.2.tar.gz", dir = "build/cmake", after = [
     assert_eq!(sandbox.read("kitpin.toml"), expected);
     sandbox
         .ok("kitpin import requirements.txt --offline")
-        .says("Imported 0 packages The project had codec,");
+        .says("Imported 0 packages The project already had codec,");
     assert_eq!(sandbox.read("kitpin.toml"), expected);
     assert!(vendor.asked().is_empty() && !sandbox.project.join("kitpin.lock").exists());
 }
@@ -75,7 +75,7 @@ fn what_is_not_carried_over_is_listed_by_line() {
         ("Kitware/CMake@release", "in place of these sources"),
         ("a/third -X scons", "`-X scons` names no file"),
         ("a/fourth --test", "only for tests"),
-        ("a/fifth -H sha256:12", "is no SHA-256"),
+        ("a/fifth -H sha256:12", "is not a SHA-256"),
         ("a/sixth --frobnicate", "unexpected argument '--frobnicate'"),
         ("a/seventh -D 'A=1", "ends inside quotes"),
         ("../beside", "there is no file or folder"),
@@ -291,7 +291,7 @@ fn the_catalog_gives_the_lists_version_or_says_which_it_takes() {
     );
     sandbox
         .ok("kitpin import requirements.txt")
-        .says("the project has `protobuf` 30.2, and keeps it; `kitpin add protobuf@31.1` moves it");
+        .says("the project has `protobuf` 30.2, and keeps it; to change its version, run `kitpin add protobuf@31.1`");
     assert!(sandbox.read("kitpin.toml").contains("grpc = \"1.74.1\""));
 
     sandbox.write("CMakeLists.txt", "find_package(Protobuf)\n");

@@ -129,7 +129,7 @@ fn without_cmakelists_a_folder_with_files_gets_an_empty_project() {
     sandbox
         .ok("kitpin init && kitpin init bare --bare")
         .says("kitpin add PACKAGE")
-        .says("this lies inside the project");
+        .says("the new project lies inside the project");
     assert_eq!(
         listing(&sandbox.project),
         ["Makefile", "bare/kitpin.toml", "kitpin.toml"]

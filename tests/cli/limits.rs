@@ -74,7 +74,7 @@ fn the_limits_hold_at_their_stated_values() {
     with_path(4000);
     sandbox
         .refused("KITPIN_HOME=$KITPIN_HOME/$(printf %050d 0) kitpin install deep --yes")
-        .says("with its prefix's, a path is longer than the limit of 4096 bytes");
+        .says("together with the package's folder, a path is longer than the limit of 4096 bytes");
     with_path(3900);
     sandbox.ok("kitpin install deep --yes && kitpin verify");
 }

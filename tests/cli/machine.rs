@@ -132,7 +132,7 @@ fn doctor_names_what_is_out_of_step_or_does_not_start() {
     sandbox.ok("kitpin install && chmod -x \"$(kitpin path rocm)/bin/clang\"");
     sandbox
         .refused("kitpin doctor")
-        .says("lost its run bit")
+        .says("is no longer executable")
         .says("noexec");
     sandbox.ok("kitpin verify --repair");
     sandbox.script("../bin/cmake", "echo cmake version 3.16.3");

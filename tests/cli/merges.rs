@@ -104,7 +104,7 @@ fn both_sides_keep_their_pins_in_every_style_with_and_without_git() {
         }
         sandbox
             .refused("kitpin lock --check")
-            .says("has to be mended");
+            .says("has to be repaired");
         assert_eq!(sandbox.mend().says("pins of both sides").stdout, "");
         assert_eq!(sandbox.pins("default"), expected);
         locks.push(sandbox.read("kitpin.lock"));
@@ -297,7 +297,7 @@ fn a_pin_that_is_lost_is_not_replaced_without_a_word() {
     sandbox.write("kitpin.lock", format!("{lock}<<<<<<< HEAD\n"));
     sandbox
         .refused("kitpin lock")
-        .says("cannot mend")
+        .says("cannot repair")
         .says("cannot be told apart");
     let newer = lock.replace(
         "schema = 3",

@@ -83,6 +83,6 @@ fn what_is_locked_from_a_vendor_is_looked_up_there_or_left_out_aloud() {
     assert_eq!(found["packages"][0]["command"], "kitpin add rocm@10.9");
     sandbox
         .ok("rm -r \"$KITPIN_HOME\" && kitpin outdated --offline")
-        .says("has not been looked at");
+        .says("have not been checked");
     assert_eq!(sandbox.sh("kitpin outdated --offline --check").code, 2);
 }

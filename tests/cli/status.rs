@@ -25,7 +25,7 @@ fn it_shows_each_kit_with_its_settings_and_its_tree_of_needs() {
     Kit bare
       rpath = "none"
       base 2.0  24 B
-      ok lock   in step with `kitpin.toml`
+      ok lock   up to date with `kitpin.toml`
       ok store  it has the kit's 1 package
       !! files  `.kitpin/bare/local.toml` and 1 other file are out of date
     Next: kitpin install --kit bare
@@ -38,9 +38,9 @@ fn it_shows_each_kit_with_its_settings_and_its_tree_of_needs() {
          `- base 1.0  (above)
       top 1.0         23 B
       `- middle 1.0   (above)
-      ok lock   in step with `kitpin.toml`
+      ok lock   up to date with `kitpin.toml`
       ok store  it has the kit's 4 packages
-      ok files  `.kitpin` is in step
+      ok files  `.kitpin` is up to date
     "#);
     let status = sandbox
         .ok("kitpin status --kit default --check --json")
@@ -101,7 +101,7 @@ fn it_asks_no_server_for_what_the_lock_lacks() {
     ));
     sandbox
         .ok("env -u KITPIN_MIRROR kitpin status")
-        .says("asks for what neither it nor the catalog has")
+        .says("asks for something that neither the lock nor the catalog has")
         .says("base 2.0");
     listener.set_nonblocking(true).unwrap();
     assert!(listener.accept().is_err());

@@ -178,8 +178,8 @@ fn verify_finds_each_kind_of_damage_and_repairs_it_offline() {
         ("printf bbbc >lib/b", "`lib/b` has changed"),
         ("rm lib/b", "`lib/b` is missing"),
         ("touch lib/extra", "`lib/extra` was added"),
-        ("ln -sf ../bin/a lib/c", "`lib/c` links elsewhere"),
-        ("chmod -x bin/a", "`bin/a` has lost its run bit"),
+        ("ln -sf ../bin/a lib/c", "`lib/c` links to another target"),
+        ("chmod -x bin/a", "`bin/a` is no longer executable"),
         (
             "truncate -s -9 .kitpin-receipt",
             "`.kitpin-receipt` cannot be read",

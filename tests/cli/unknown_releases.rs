@@ -132,7 +132,9 @@ fn a_first_download_that_cannot_be_installed_is_not_held_to() {
     let vendor = Vendor::of(&mut sandbox);
     vendor.publish(NINJA, "Access denied by policy");
     sandbox.write("kitpin.toml", "[packages]\nninja = \"1.99.0\"\n");
-    sandbox.refused("kitpin lock").says("is no `zip` archive");
+    sandbox
+        .refused("kitpin lock")
+        .says("is not a `zip` archive");
 
     vendor.publish(NINJA, archive::zip([("moved/ninja", "")]));
     let install = "kitpin install ninja@1.99.0 --yes";
@@ -186,7 +188,7 @@ fn update_and_list_look_upstream_only_when_asked_to() {
     sandbox
         .fails("kitpin list --upstream")
         .says("upstream: 4.9.1")
-        .says("not whole for `clang-cl`, `ninja`, `protobuf`");
+        .says("incomplete for `clang-cl`, `ninja`, `protobuf`");
     for repository in [
         "llvm/llvm-project",
         "ninja-build/ninja",
@@ -262,7 +264,7 @@ fn new_releases_of_llvm_and_protobuf_lock_for_every_host() {
     );
     sandbox
         .ok("kitpin lock && cat kitpin.lock")
-        .says("only 24.1.0 can be looked for")
+        .says("looks only for 24.1.0")
         .says("lib/clang/24/include")
         .says("7.36.0")
         .says(&sha256(&sources))

@@ -22,7 +22,7 @@ fn a_lock_that_is_cut_anywhere_installs_nothing() {
     sandbox.write("kitpin.lock", without_last);
     sandbox
         .refused("kitpin install --yes")
-        .says("is not whole")
+        .says("is damaged")
         .says("restore it from version control");
     assert!(sandbox.stored("prefixes").is_empty());
 }

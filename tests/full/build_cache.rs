@@ -56,7 +56,7 @@ fn a_second_store_takes_what_the_first_has_pushed_to_nginx() {
     assert_eq!([nginx.count("GET 404"), nginx.count("PUT")], [2, 0]);
     sandbox
         .fails("kitpin install --push")
-        .says("the kit is installed, but not all is in the build cache")
+        .says("the kit is installed, but some of its builds could not be uploaded")
         .says("HTTP 401")
         .says("netrc");
     sandbox
@@ -261,5 +261,5 @@ fn a_build_with_an_input_that_no_key_holds_stays_out() {
     sandbox.write("kitpin.toml", "[settings]\nbuild-cache = '../cache'\n");
     sandbox
         .refused("kitpin install")
-        .says("no project can name one");
+        .says("a project cannot choose the cache");
 }

@@ -30,7 +30,7 @@ fn the_trial_programs_are_built_with_make_or_with_no_cmake_at_all() {
     let sandbox = kit("rocm@6.3 --gpu gfx90a");
     sandbox
         .ok("PATH=../bin kitpin doctor")
-        .says("a HIP program for gfx90a compiles and links; it takes CMake")
+        .says("a HIP program for gfx90a compiles and links; the toolchain file was not tried")
         .says("shared objects can load");
     sandbox
         .ok(&format!(

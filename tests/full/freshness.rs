@@ -198,7 +198,7 @@ fn status_judges_a_build_folder_as_cmake_will_and_its_command_mends_it() {
         sandbox.ok(status["kits"][0]["next"].as_str().unwrap());
         sandbox
             .ok("kitpin status")
-            .says(&format!("ok build `{folder}`: in step"));
+            .says(&format!("ok build `{folder}`: up to date"));
     };
     mend("build", "it was configured without the kit");
 

@@ -94,7 +94,7 @@ fn getting_started() {
         .says("Hello from the host")
         .says("A job of 4 threads is 2 bytes")
         .says("100% tests passed")
-        .says("`build-release` must be configured afresh")
+        .says("`build-release` must be configured again")
         .says("To take it: kitpin add protobuf@35.1")
         .says("!! build `build-release`: it was configured with `protobuf-31.1-")
         .says("Next: kitpin run -- cmake --fresh --preset kitpin-release")
@@ -121,7 +121,7 @@ fn several_projects() {
         .omits("to `.gitignore`");
     sandbox
         .ok("git status --porcelain | (! grep .) && kitpin status --check")
-        .says("`client/build-debug`: in step");
+        .says("`client/build-debug`: up to date");
 
     // The kit loses a prefix, so the preset's folder has to start again.
     let stale = sandbox

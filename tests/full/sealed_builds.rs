@@ -335,7 +335,7 @@ fn what_a_build_writes_of_its_own_folders_names_the_prefix() {
     };
     sandbox
         .ok("kitpin install header program caller --yes")
-        .says("header 1 wrote the folder in which it was built into `include/built.h`;");
+        .says("header 1 wrote the path of its temporary build folder into `include/built.h`;");
     check(&sandbox);
 
     // Text follows a store that has moved. A compiled path takes another build.
@@ -389,7 +389,7 @@ fn independent_builds_run_at_once_and_share_the_cores() {
     }
     sandbox
         .refused("CMAKE_BUILD_PARALLEL_LEVEL=many kitpin install left right --yes")
-        .says("no number of jobs");
+        .says("not a number of jobs");
     sandbox.ok("CMAKE_BUILD_PARALLEL_LEVEL=6 kitpin install left right --yes");
     for name in ["left", "right"] {
         let called = sandbox.read(sandbox.prefix(name).join("share/called"));

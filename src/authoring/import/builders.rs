@@ -104,7 +104,8 @@ impl Setup<'_> {
                     }
                     Translation::LeadsTo(name) => {
                         self.remarks.push(format!(
-                        "`{}` includes cget's `{name}.cmake`, so the library gets that builder, and the rest of the file does not run; `options` and `patches` can do its work",
+                        "`{}` includes cget's `{name}.cmake`, so the library gets that builder, and the rest of the \
+                         file does not run; use `options` and `patches` for what that file did",
                         place.shown(&path.to_string_lossy())
                     ));
                         name
@@ -126,8 +127,10 @@ impl Setup<'_> {
             "boost" => {}
             _ => {
                 return Err(
-                    Error::new(format!("`-X {name}` names no file beside the list"))
-                        .hint(format!("cget's own are {}", join(BUILT_IN_NAMES))),
+                    Error::new(format!("`-X {name}` names no file beside the list")).hint(format!(
+                        "the names that cget has built in are {}",
+                        join(BUILT_IN_NAMES)
+                    )),
                 );
             }
         }
@@ -242,7 +245,8 @@ impl Setup<'_> {
                 _ => {
                     if own.contains_key(&name) && !starts_with_any(&name, &NEEDLESS_WITHOUT_CMAKE) {
                         self.remarks.push(format!(
-                            "`-D{name}` is a CMake variable, and the library's builder is `{builder}`; `options` takes what that one reads"
+                            "`-D{name}` is a CMake variable, and the library's builder is `{builder}`; put that \
+                             builder's own options under `options`"
                         ));
                     }
                     Vec::new()

@@ -47,7 +47,8 @@ pub fn choose(package: &Package, catalog: &Catalog) -> Result<Option<Choice>> {
             };
             let missing = wanted.map_or("these sources".into(), |version| version.to_string());
             remarks.push(format!(
-                "kitpin takes `{name}` {taken} in place of {missing}, which its catalog does not have; it has options of its own, and `kitpin info {name}` lists the releases"
+                "kitpin takes `{name}` {taken} in place of {missing}, which its catalog does not have; the catalog's \
+                 package has its own build options, and `kitpin info {name}` lists the releases"
             ));
             VersionReq::Series(taken)
         }

@@ -37,7 +37,7 @@ impl Checksum {
         let lower = text.to_lowercase();
         let (name, digits) = lower.split_once(':').unwrap_or_default();
         if name == "sha256" {
-            let wrong = |_| Error::new(format!("`{text}` is no SHA-256"));
+            let wrong = |_| Error::new(format!("`{text}` is not a SHA-256"));
             return digits.parse().map(Self::Sha256).map_err(wrong);
         }
         let known = OTHER_ALGORITHMS.iter().find(|(own, _)| *own == name);

@@ -198,7 +198,10 @@ fn refusal(name: &Name, old: &Request, new: &Request) -> Error {
         "the project has `{name}` {}, and keeps it",
         old.version
     ))
-    .hint(format!("`kitpin add {name}@{}` moves it", new.version))
+    .hint(format!(
+        "to change its version, run `kitpin add {name}@{}`",
+        new.version
+    ))
 }
 
 /// Tells whether the build of `viewer` sees `other`, directly or through other libraries.

@@ -80,7 +80,7 @@ impl<'a> Import<'a> {
         }
         if self.rbuild_session.is_some() {
             return Err(Error::new(format!(
-                "`{}` has no sessions, since it is no `rbuild.ini`",
+                "`{}` has no sessions, since it is not an `rbuild.ini`",
                 self.file.display()
             ))
             .hint("leave out `--session`"));

@@ -102,5 +102,5 @@ fn only_names<S: serde::Serializer>(
 
 pub(super) fn name_is_taken(name: &Name) -> Error {
     Error::new(format!("the project has another `{name}`"))
-        .hint("`NAME,` in front gives a line another name")
+        .hint("to give this library another name, write `NAME,` in front of its line in the list")
 }

@@ -113,7 +113,9 @@ impl<'a> Downloads<'a> {
         };
         let server = server_of(&origin.address);
         if self.silent_servers.contains(&server) {
-            return Err(Error::new(format!("{server} did not answer before")));
+            return Err(Error::new(format!(
+                "{server} did not answer before, so kitpin does not ask it again"
+            )));
         }
         let start = Instant::now();
         let outcome = artifact().and_then(|artifact| {

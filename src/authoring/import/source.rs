@@ -130,7 +130,8 @@ impl Source {
             }
         };
         name.ok_or_else(|| {
-            Error::new("its address does not tell its name").hint("write `NAME,` in front")
+            Error::new("its address does not tell its name")
+                .hint("write `NAME,` in front of the address")
         })
     }
 
@@ -183,7 +184,7 @@ fn on_disk(written: &str, folder: &Path, place: &Place) -> Result<Option<Source>
         if written.starts_with(['.', '/', '~']) {
             return Err(
                 Error::new(format!("there is no file or folder `{written}`"))
-                    .hint("a path counts from the folder of its list"),
+                    .hint("a path is relative to the folder of its list"),
             );
         }
         return Ok(None);

@@ -93,7 +93,7 @@ impl<'a> Walk<'a> {
                     .parse()
                     .and_then(|address| self.downloads.get(&Origin::at(address), false))
                     .context(|| {
-                        format!("`{written}` is no folder, and its recipes cannot be downloaded")
+                        format!("`{written}` is not a folder, and its recipes cannot be downloaded")
                     })?;
                 (download.sources.top.clone(), Place::Download(download))
             }
@@ -455,11 +455,11 @@ impl Taken {
             Ok(())
         } else if is_same_source {
             Err(Error::new(format!(
-                "`{name}` came earlier with other definitions, and as in cget the first counts"
+                "`{name}` came earlier with other definitions; kitpin uses the first entry, as cget does"
             )))
         } else if self.name_in_cget == later.name_in_cget {
             Err(Error::new(format!(
-                "`{name}` came earlier as `{}`, and as in cget the first counts",
+                "`{name}` came earlier as `{}`; kitpin uses the first entry, as cget does",
                 self.source
             )))
         } else {

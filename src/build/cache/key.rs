@@ -10,10 +10,10 @@ use crate::model::host_flags::is_native_flag;
 pub fn shared_key(inputs: &BuildInputs) -> Result<Digest, String> {
     let abi = &inputs.abi;
     if inputs.live.is_some() {
-        return Err("it, or a need of it, is built from a folder of this machine".into());
+        return Err("it or one of its dependencies is built from a folder of this machine".into());
     }
     if inputs.sees_machine {
-        return Err("it, or a need of it, has `system = true`".into());
+        return Err("it or one of its dependencies has `system = true`".into());
     }
     if !inputs.runs_build_system {
         return Ok(inputs.key());

@@ -91,7 +91,7 @@ impl Cache {
             relocate::relocate(&mut index, staging.path(), &store.prefix(id), inputs)
         {
             let words = format!(
-                "`{}` is built here, since the cache's does not fit this store",
+                "`{}` is built here, since the build cache's copy does not fit this store",
                 id.name
             );
             return warn(error, &words, *report).map(|()| None);
@@ -160,7 +160,10 @@ impl Cache {
         }
         let damage = store::verify(path, true)?;
         let (Some(receipt), None) = (Receipt::read(path)?, damage.first()) else {
-            let error = Error::new(format!("`{}` is not as it was built", path.display()));
+            let error = Error::new(format!(
+                "`{}` has changed since it was built",
+                path.display()
+            ));
             return Err(error
                 .causes(damage.iter().take(3))
                 .hint("run `kitpin verify --repair`"));

@@ -91,7 +91,7 @@ impl CmakeProject<'_, '_> {
             blamed = blamed.hint(download.remedy(&self.step.name));
         }
         blamed.hint(
-            "it may also take an entry in `options`, to use an installed copy or to do without",
+            "the library may also need an entry in `options` that makes it use an installed copy, or skip the download",
         )
     }
 

@@ -53,7 +53,7 @@ pub fn builder(sources: &Sources, stated: Option<Builder>) -> Result<Builder> {
                     sources.place()
                 ))
                 .hint(format!(
-                    "choose with {} in its line, or with `--builder`",
+                    "choose with {} in the library's line of `kitpin.toml`, or with `--builder`",
                     join_with(keys, " or ")
                 )))
         }
@@ -89,7 +89,7 @@ fn has_no_build_system(sources: &Sources) -> Error {
         "to build it all the same, write a CMake file for it and name that under `cmakelists`",
     );
     if sources.have_headers() {
-        error = error.hint("if its headers are all that it takes, write `header-only = true`");
+        error = error.hint("if the library has only headers, write `header-only = true`");
     }
     error
 }
@@ -109,5 +109,5 @@ fn with_other_folders(error: Error, sources: &Sources, names: &[&str]) -> Error 
             "these folders have one: {}",
             join_first(&folders, MOST_NAMED)
         ))
-        .hint("name the library's own under `dir`")
+        .hint("set `dir` to the folder that has the library's own build file")
 }

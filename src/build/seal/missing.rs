@@ -8,10 +8,10 @@ use crate::error::{Error, Kind, join_first};
 use crate::host::files;
 
 const MOST_NAMED: usize = 3;
-const ADD_A_LINE: &str = "a source build finds another package only if it lists that under `needs`; give the package a line \
-    of its own in `[packages]` if it has none";
-const TAKE_THE_MACHINES: &str = "or write `system = true` in the line or manifest of this one, which lets it use what the \
-    machine has, and keeps it out of the build cache";
+const ADD_A_LINE: &str = "a source build finds another package only if it lists that under `needs`; also add the \
+    missing package to `[packages]` if it is not there yet";
+const TAKE_THE_MACHINES: &str = "or write `system = true` in the line or manifest of the package that failed, which \
+    lets it use what the machine has, and keeps it out of the build cache";
 
 const NO_DOWNLOAD_FOR_MESON: &str = "subproject downloading is disabled";
 /// Ninja, CMake, Meson and `configure` start the report of a failure with these words.
@@ -109,7 +109,8 @@ pub fn explain_failure(error: Error, output: &str, is_sealed: bool) -> Error {
 pub fn foreign_files(paths: &BTreeSet<PathBuf>) -> Error {
     let names = Vec::from_iter(paths.iter().map(|path| format!("`{}`", path.display())));
     Error::new(format!("its build uses {} of this machine", join_first(&names, MOST_NAMED)))
-        .cause("a source build may read only its own files and those of its needs, so that every machine gets the same result")
+        .cause("a source build may read only its own files and those of the packages in its `needs`, so that every \
+            machine gets the same result")
         .hint(ADD_A_LINE)
         .hint(TAKE_THE_MACHINES)
 }

@@ -61,7 +61,7 @@ pub type Printed<T> = Result<T, String>;
 /// Returns a command for the bare repository in `folder`, or for none.
 pub fn git(folder: Option<&Path>) -> Result<Command> {
     let program = process::find("git").ok_or_else(|| {
-        Error::new("it takes `git`, which is not on `PATH`").hint(
+        Error::new("kitpin needs `git`, which is not on `PATH`").hint(
             "install git; or on a machine that has it, run `kitpin lock` and `kitpin bundle DIR`, and here pass \
              `--mirror DIR`",
         )

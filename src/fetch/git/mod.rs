@@ -84,7 +84,7 @@ pub(super) fn make_archive(
     let mut scratch = Scratch::new(context, artifact.download_key())?;
     let snapshot = Snapshot::fetch(context, &mut scratch, source).map_err(|error| {
         if source.repository.is_on_github() && error.kind() == Kind::Failure {
-            error.hint("a `github` library takes git only if it has submodules that `exclude` does not name")
+            error.hint("kitpin uses git for a `github` library only if it has submodules that `exclude` does not name")
         } else {
             error
         }

@@ -104,7 +104,7 @@ fn base_address(context: &Context, feed: &Location) -> Result<Location, Failure>
             }
             Ok(Location::Web(base))
         }
-        _ => Err(Failure::Other("it is no NuGet v3 service index".into())),
+        _ => Err(Failure::Other("it is not a NuGet v3 service index".into())),
     }
 }
 

@@ -122,7 +122,7 @@ impl Refusal {
             "ExpiredToken" | "TokenRefreshRequired" | "InvalidToken" | "InvalidTokenId" => (
                 Reason::Other,
                 format!("the session token has expired or is wrong, in a request {sender}"),
-                Some(format!("get new keys, as with {EXPORT_KEYS}; with lasting keys, unset `AWS_SESSION_TOKEN`")),
+                Some(format!("get new keys, as with {EXPORT_KEYS}; with permanent keys, unset `AWS_SESSION_TOKEN`")),
             ),
             "AccessDenied" if status == StatusCode::FORBIDDEN && *method == Method::GET => (
                 Reason::MissingOrForbidden,

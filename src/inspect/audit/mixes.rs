@@ -80,7 +80,7 @@ pub fn debug_and_release(groups: &Groups) -> Vec<Finding> {
                 check: "runtime-mix",
                 file: unit.name(),
                 has: format!(
-                    "the MSVC runtime {}, mixed into one configuration with another",
+                    "the MSVC runtime {}, mixed with another runtime in one configuration",
                     join(&unit.runtimes)
                 ),
                 wants: format!("{}, as `{}` has", join(&example.runtimes), example.name()),

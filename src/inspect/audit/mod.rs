@@ -165,8 +165,9 @@ fn files_at(path: &Path) -> Result<Vec<PathBuf>> {
     let walk = walkdir::WalkDir::new(path).sort_by_file_name().into_iter();
     let mut files = Vec::new();
     for item in walk.filter_entry(|item| item.depth() == 0 || !is_passed_over(item)) {
-        let item = item
-            .map_err(|error| Error::new(error.to_string()).hint("name only what you can read"))?;
+        let item = item.map_err(|error| {
+            Error::new(error.to_string()).hint("check its permissions, or leave it out")
+        })?;
         // Links inside a folder would show each library several times.
         if item.file_type().is_file() {
             files.push(item.into_path());

@@ -104,9 +104,9 @@ pub fn likely(sides: &Sides) -> Vec<Cause> {
     if causes.is_empty() {
         causes.push(Cause {
             check: "differs",
-            evidence: "no path, time, CUID or compiler shows in them".into(),
-            fix: "check that the sources, options and `kitpin.lock` are the same; compare what it was made of, and \
-                unpack what is compressed",
+            evidence: "the difference is not a path, time, CUID or compiler version".into(),
+            fix: "check that the sources, options and `kitpin.lock` are the same; then compare the files that it was \
+                built from, and unpack compressed files first",
         });
     }
     causes

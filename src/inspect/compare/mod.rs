@@ -79,8 +79,9 @@ fn files_in(folder: &Path) -> Result<BTreeMap<PathBuf, PathBuf>> {
         .into_iter()
         .filter_entry(is_wanted)
     {
-        let item = item
-            .map_err(|error| Error::new(error.to_string()).hint("name only what you can read"))?;
+        let item = item.map_err(|error| {
+            Error::new(error.to_string()).hint("check its permissions, or leave it out")
+        })?;
         let (path, kind) = (item.path(), item.file_type());
         let counts = if is_build {
             kind.is_file() && scan::is_built(path)?
@@ -135,7 +136,7 @@ fn compare_files(one: &Path, other: &Path, in_folders: bool) -> Result<Vec<Findi
         return Ok(findings);
     }
     if own.0.max(others.0) > LARGEST_EXPLAINED {
-        let has = "other bytes; a file of over 2 GiB is not looked into".into();
+        let has = "other bytes; kitpin does not look for the cause in a file of over 2 GiB".into();
         findings.push(differs(has, "compare the objects that it was made of"));
         return Ok(findings);
     }

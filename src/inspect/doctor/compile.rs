@@ -80,7 +80,8 @@ fn try_all(
             Ok(Some(program)) => check_start(checks, facts, &what, &program),
             Ok(None) => checks.ok(
                 "compile",
-                format!("{what} compiles and links; it takes CMake, and Ninja or Make, to try the toolchain file"),
+                format!("{what} compiles and links; the toolchain file was not tried, since that needs CMake, and Ninja \
+                    or Make"),
             ),
             Err(error) => checks.failed("compile", &explain(error, facts).context(format!("{what} does not build"))),
         }
@@ -116,7 +117,7 @@ fn explain(error: Error, facts: &Facts) -> Error {
         })
     };
     let hint = if said.contains("CMake Error") {
-        "do as that message says; every project would meet it"
+        "follow that message; every project that uses this kit would get the same error"
     } else if facts.target().is_windows() {
         "check the sysroot, and that its MSVC toolset suits this clang (`kitpin info`)"
     } else if lacks(&["features.h", "stdlib.h", "math.h", "crt1.o", "Scrt1.o"]) {

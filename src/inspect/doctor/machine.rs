@@ -143,7 +143,7 @@ fn check_one_release(checks: &mut Checks, root: &Path, release: &Version) {
         checks.warning(
             "others",
             format!("`{}` mixes versions: {listed}", root.display()),
-            "install one release there, whole",
+            "reinstall that ROCm, with all its parts from one release",
         );
     }
 }

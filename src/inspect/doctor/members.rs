@@ -67,7 +67,7 @@ fn check_files(checks: &mut Checks, member: &Member) {
     } else if !flaws.is_empty() {
         checks.remark("files", format!("{listed}, as in its archives"));
     } else {
-        checks.ok("files", format!("{}: all there", member.recipe));
+        checks.ok("files", format!("{}: no file is missing", member.recipe));
     }
 }
 

@@ -76,7 +76,9 @@ fn examine_project(
         checks.failed("project", &error.or_hint(remedy));
     } else {
         let packages = join(kit.active().iter().map(|member| &member.recipe));
-        let message = format!("lock, prefixes and toolchain file are in step: {packages}");
+        let message = format!(
+            "the lock, the installed packages and the toolchain file are up to date: {packages}"
+        );
         checks.ok("project", message);
     }
     examine_kit(checks, &kit, &project.kit_folder(name));

@@ -87,7 +87,7 @@ impl BuildFolder {
         } else if preset.is_none() || !self.cache.is_configured() {
             return Ok(None);
         } else if has_moved {
-            Some("it was configured in another place".into())
+            Some("it has been moved or copied since it was configured".into())
         } else if self.cache.has_kit() {
             return Ok(None);
         } else {
@@ -102,7 +102,7 @@ impl BuildFolder {
                 self.fresh_command(project, kit, preset),
             ),
             None if self.value("KITPIN_USED_FILES").ends_with(&digest) => {
-                Check::good("build", "in step")
+                Check::good("build", "up to date")
             }
             None => Check::good("build", "its next build configures it again"),
         };

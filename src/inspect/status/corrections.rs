@@ -32,7 +32,7 @@ pub fn corrections(installer: &Installer, project: &Project, plan: &Plan) -> Vec
                 fix: format!("kitpin update {}{}", recipe.name, plan.kit_flag()),
             }),
             Err(error) => installer.report.detail(&format!(
-                "cannot tell whether the recipe of {recipe} has been corrected: {}",
+                "cannot tell whether the manifest of {recipe} has been corrected: {}",
                 error.on_one_line()
             )),
         }

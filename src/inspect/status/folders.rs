@@ -24,19 +24,21 @@ pub fn checks(store: &Store, kit: &Kit, install: &str) -> Result<Vec<Check>> {
         let behind = edits.behind(member, &BOTH_TYPES)?;
         let check = match (behind.len(), folder) {
             (0, None) => continue,
-            (0, Some(_)) => Check::good("folder", format!("`{name}` is built as it stands")),
+            (0, Some(_)) => {
+                Check::good("folder", format!("`{name}` is built with its latest edits"))
+            }
             // A build folder has caught up with the type that it uses, and one of the other type would do the same.
             (1, _) => Check::good(
                 "folder",
                 format!(
-                    "`{name}` is built as it stands, but not yet for {}",
+                    "`{name}` is built with its latest edits, but not yet for {}",
                     join(behind)
                 ),
             ),
             (_, Some(_)) => Check::bad(
                 "folder",
                 format!(
-                    "`{name}` has been edited since it was built, or a library that it needs has"
+                    "`{name}` has been edited since it was built, or one of the libraries that it needs has changed"
                 ),
                 install.into(),
             ),

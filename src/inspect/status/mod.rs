@@ -167,7 +167,8 @@ impl ProjectState<'_> {
         let problem = match (&self.project.lock, &self.fresh) {
             (_, Err(error)) if error.kind() != Kind::NeedsUpstream => return refusal(error),
             (Some(_), Err(_)) => {
-                "`kitpin.toml` asks for what neither it nor the catalog has".to_owned()
+                "`kitpin.toml` asks for something that neither the lock nor the catalog has"
+                    .to_owned()
             }
             (None, _) => "there is no `kitpin.lock` yet".to_owned(),
             (Some(old), Ok(fresh)) => match old.changes_in(name, fresh).as_slice() {
@@ -175,7 +176,7 @@ impl ProjectState<'_> {
                 [] if old.kits.keys().any(|kit| !fresh.kits.contains_key(kit)) => {
                     "it has a kit that `kitpin.toml` lacks".to_owned()
                 }
-                [] => return Check::good("lock", "in step with `kitpin.toml`"),
+                [] => return Check::good("lock", "up to date with `kitpin.toml`"),
                 changes => format!("`kitpin.toml` has changed: {}", join(changes)),
             },
         };
@@ -194,7 +195,7 @@ impl ProjectState<'_> {
             return Check::bad("files", error.on_one_line(), fix);
         }
         let folder = slashed_in(&project.dir, &project.kit_folder(&kit.plan.kit));
-        Check::good("files", format!("`{folder}` is in step"))
+        Check::good("files", format!("`{folder}` is up to date"))
     }
 }
 

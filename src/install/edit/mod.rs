@@ -175,10 +175,10 @@ impl Editor<'_> {
                     continue;
                 }
                 return Err(Error::new(format!(
-                    "`{name}` is a library, whose address chooses its release"
+                    "`{name}` is a library, so its address decides its version"
                 ))
                 .hint(format!(
-                    "give the new one: `{name}=OWNER/REPOSITORY@REV` or `{name}=URL`"
+                    "give the new address: `{name}=OWNER/REPOSITORY@REV` or `{name}=URL`"
                 )));
             }
             let mut request = old.cloned().unwrap_or_default();
@@ -375,7 +375,7 @@ impl Editor<'_> {
             Error::new(format!("no package of this kit has a profile `{profile}`"))
                 .cause(format!("its packages are {}", join(packages.keys())))
                 .hint(format!(
-                    "it is for kitpin's own `{}`; leave `--profile` out",
+                    "profiles are for the `{}` package that kitpin installs; leave `--profile` out",
                     Role::Hip.usual_package()
                 )),
         )

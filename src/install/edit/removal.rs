@@ -51,8 +51,8 @@ impl Editor<'_> {
             return Err(match dependent {
                 Some(dependent) => error
                     .cause(format!("it is in the kit because `{dependent}` needs it"))
-                    .hint("it leaves by itself when nothing needs it"),
-                None => error.suggest(name, "packages in it", request.packages.keys()),
+                    .hint("kitpin removes it when no other package needs it"),
+                None => error.suggest(name, "project's packages", request.packages.keys()),
             });
         }
         self.check_unneeded(name, &request.packages)?;

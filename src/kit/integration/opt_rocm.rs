@@ -28,7 +28,7 @@ pub fn show_as_opt_rocm(facts: &Facts, kit_folder: &Path) -> Result<Vec<(String,
         .find(|own| own.starts_with(&place))
     {
         return Err(Error::new(format!(
-            "`{}` lies in the folder that would be covered",
+            "`{}` lies in the folder that `--opt-rocm` would hide",
             inside.display()
         ))
         .hint("move it elsewhere"));

@@ -37,7 +37,7 @@ pub fn gaps(facts: &Facts, project: &Path) -> Vec<String> {
         if folder.contains('=') {
             not_covered(
                 &format!("the path `{folder}`"),
-                "compilers cannot map one with `=` in it, so use another folder",
+                "compilers cannot map a path with `=` in it, so use another folder",
             );
         }
     }

@@ -209,10 +209,10 @@ fn lost(name: &Name) -> Error {
     Error::new(format!(
         "`kitpin.lock` no longer says what `{name}` was pinned to"
     ))
-    .cause("its recipe is not whole, since the lock was cut, merged or edited")
+    .cause("its entry is damaged, since the lock was cut, merged or edited")
     .hint("restore the lock from version control, and run `kitpin lock`")
     .hint(format!(
-        "or run `kitpin lock --update {name}`, which pins it anew and keeps the other pins"
+        "or run `kitpin lock --update {name}`, which chooses its version again and keeps the other pins"
     ))
 }
 

@@ -185,7 +185,7 @@ impl<'a> Pin<'a> {
             ));
         }
         error.hint(format!(
-            "`kitpin lock --update {name}` pins it anew, at the newest that `kitpin.toml` allows, and keeps the other pins"
+            "`kitpin lock --update {name}` pins it at the newest version that `kitpin.toml` allows, and keeps the other pins"
         ))
     }
 

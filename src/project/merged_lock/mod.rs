@@ -98,7 +98,7 @@ fn from_text(file: &TomlFile) -> Result<Option<Merge>> {
 /// The error of any other command would send the user to `kitpin lock` again.
 fn unmendable(file: &TomlFile, fault: Error) -> Error {
     let details = fault.details();
-    let mut error = Error::new(format!("cannot mend `{LOCK_FILE}`"))
+    let mut error = Error::new(format!("cannot repair `{LOCK_FILE}`"))
         .cause(&details.message)
         .causes(&details.causes);
     if file.text.contains("\n<<<<<<<") {

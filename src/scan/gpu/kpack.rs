@@ -38,7 +38,7 @@ pub fn read_archive(window: Window, unit: &mut Unit) {
 fn read_table(window: Window) -> Result<Table, String> {
     let damaged = || "the table of the kpack archive is truncated or damaged".to_owned();
     if !starts(&window.head(8)) {
-        return Err("it is no kpack archive".into());
+        return Err("it is not a kpack archive".into());
     }
     let mut header = window.from(4);
     let version = number::<4>(&mut header).map_err(|_| damaged())?;

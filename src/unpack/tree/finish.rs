@@ -169,7 +169,7 @@ impl Tree {
     ) -> Result<()> {
         let record = *files.get(original).ok_or_else(|| {
             Error::new(format!(
-                "`{path}` is a hard link to `{original}`, which is no file"
+                "`{path}` is a hard link to `{original}`, which is not a file"
             ))
         })?;
         self.add_folder(&path.parent())?;

@@ -215,7 +215,7 @@ impl Tree {
             return Ok(());
         }
         Err(Error::new(format!(
-            "with its prefix's, a path is longer than the limit of {} bytes",
+            "together with the package's folder, a path is longer than the limit of {} bytes",
             RelPath::LONGEST
         )))
     }

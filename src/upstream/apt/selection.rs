@@ -182,8 +182,10 @@ fn address(repository: &AptRepository, package: &AptPackage) -> Result<PublicUrl
         Location::Web(address) => address.reveal().as_str().parse(),
         Location::Path(file) => match Url::from_file_path(&file) {
             Ok(url) => url.as_str().parse(),
-            Err(()) => Err(Error::new(format!("`{}` is no full path", repository.url))
-                .hint("give `[apt]` a whole address")),
+            Err(()) => Err(
+                Error::new(format!("`{}` is not a full path", repository.url))
+                    .hint("give `[apt]` a whole address"),
+            ),
         },
     }
 }

@@ -186,6 +186,6 @@ fn a_library_on_github_takes_git_only_for_its_submodules() {
         .says("-> 3.0");
     sandbox
         .refused("kitpin add --no-install codec@v2.1")
-        .says("it takes `git`")
+        .says("kitpin needs `git`")
         .says("has submodules");
 }

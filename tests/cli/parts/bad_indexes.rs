@@ -267,6 +267,6 @@ fn a_proxys_refusal_is_not_taken_for_a_missing_release() {
     std::fs::remove_dir_all(vendor.folder).unwrap();
     sandbox
         .ok("kitpin lock --update")
-        .says("a repository is passed over")
+        .says("a repository is skipped")
         .says("/Release: HTTP 404");
 }

@@ -29,7 +29,7 @@ fn sources_that_have_no_build_system_or_install_nothing_are_refused() {
     refusal(&sandbox, "elsewhere", &elsewhere)
         .says("there is no `CMakeLists.txt`, `meson.build`, `configure` or `Makefile` at the top of the sources")
         .says("these folders have one: `tests`, `build/cmake`")
-        .says("under `dir`");
+        .says("set `dir` to");
     refusal(
         &sandbox,
         "made",

@@ -120,7 +120,7 @@ fn planted_files_change_nothing_with_the_systems_compiler_unless_the_library_ask
     let sandbox = assert_planting_changes_nothing(workshop(), "");
     sandbox
         .ok("$ON_PLANTED_MACHINE kitpin install curious --system --yes --push --build-cache ../cache")
-        .says("curious 1 stays out of the build cache: it, or a need of it, has `system = true`");
+        .says("curious 1 stays out of the build cache: it or one of its dependencies has `system = true`");
     assert!(sandbox.read("kitpin.toml").contains("system = true"));
     let answers = sandbox.read(sandbox.prefix("curious").join("share/answers"));
     assert!(
@@ -170,7 +170,7 @@ fn what_only_the_machine_has_is_named_with_both_ways_out() {
         sandbox
             .refused(&format!("kitpin install --yes {kit} '{url}'"))
             .says(words)
-            .says("a line of its own in `[packages]`")
+            .says("add the missing package to `[packages]`")
             .says("`system = true`");
     }
 }

@@ -26,7 +26,7 @@ pub fn apply(patch: &Patch, sources: &Path) -> Result<()> {
     apply_text(&patch.text, sources).map_err(|error| {
         error
             .context(format!("the patch `{}` does not apply", patch.file))
-            .or_hint("make it again for this release, with `git diff` or `diff -ruN` from the top of the sources")
+            .or_hint("make the patch again for this release, with `git diff` or `diff -ruN` from the top of the sources")
     })
 }
 
