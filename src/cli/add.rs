@@ -11,7 +11,7 @@ use crate::project::Project;
 #[derive(clap::Args)]
 #[command(mut_arg("packages", |arg| arg.required_unless_present_any(["component", "gpu", "requirements"])))]
 pub struct Args {
-    /// Only write `kitpin.toml` and the lock
+    /// Write `kitpin.toml` and `kitpin.lock`, but install nothing
     #[arg(long, visible_alias = "no-sync", conflicts_with_all = ["dry_run", "push"])]
     no_install: bool,
     #[command(flatten)]

@@ -14,13 +14,13 @@ use crate::toolchain::entry_points;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Objects, archives, libraries, programs or whole build folders
+    /// The object files, libraries, programs, wheels or build folders to check
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
-    /// The files will be shipped: report paths into the store, not libraries from outside it
+    /// Check files that you will ship: report paths into kitpin's store, and allow libraries from outside the kit
     #[arg(long)]
     portable: bool,
-    /// Compare two files or folders, and tell where and why they differ
+    /// Compare two files or folders instead, and show where and why they differ
     #[arg(long, conflicts_with = "portable")]
     compare: bool,
 }

@@ -13,19 +13,20 @@ use crate::report::{count, size};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A folder, or `s3://BUCKET/PREFIX`
+    /// The folder to write to, or `s3://BUCKET/PREFIX`
     #[arg(value_name = "DIR")]
     folder: PathBuf,
-    /// Bundle for these hosts. The default is this one
+    /// Copy the archives for these hosts, such as `windows-x86_64`. The default is this machine's
     #[arg(long, value_name = "HOST", value_delimiter = ',', value_parser = parse::<Platform>)]
     host: Vec<Platform>,
-    /// Bundle for every host in the lock
+    /// Copy the archives for every host in `kitpin.lock`
     #[arg(long, visible_alias = "all", conflicts_with = "host")]
     all_hosts: bool,
-    /// Also put in what this machine has built from source, so that the folder is a build cache too
+    /// Also copy the packages that this machine has built from source, so that the folder works with `--build-cache`
+    /// too
     #[arg(long)]
     built: bool,
-    /// Accept the licences of this name. It is remembered
+    /// Accept the licences with this name, which `kitpin info PKG` shows. kitpin remembers this
     #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = parse::<Name>)]
     accept_license: Vec<Name>,
 }

@@ -12,13 +12,13 @@ use crate::report::Report;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A library of the project
+    /// The library's name in `kitpin.toml`
     #[arg(value_name = "NAME", value_parser = parse::<Name>)]
     library: Name,
-    /// The top of its working copy
+    /// The top folder of your working copy
     #[arg(value_name = "DIR", required_unless_present = "end")]
     folder: Option<PathBuf>,
-    /// Return to the locked sources
+    /// Stop using the working copy, and return to the sources in `kitpin.lock`
     #[arg(long, conflicts_with = "folder")]
     end: bool,
 }

@@ -11,10 +11,11 @@ use crate::kit::{Shell, TOOLCHAIN_FILE};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// First install what the lock has, as `kitpin install --locked --yes` would
+    /// First install what `kitpin.lock` lists, as `kitpin install --locked --yes` would
     #[arg(long)]
     install: bool,
-    /// The default is fish if that is your shell, PowerShell on Windows, and otherwise sh
+    /// The shell to print commands for. The default is fish if that is your shell, PowerShell on Windows, and otherwise
+    /// sh
     #[arg(long, value_name = "NAME", ignore_case = true)]
     shell: Option<Shell>,
 }

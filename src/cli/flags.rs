@@ -12,7 +12,7 @@ use crate::model::Name;
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Options of every command")]
 pub struct Global {
-    /// Do not ask. This does not accept licences
+    /// Do not ask for confirmation. This does not accept licences
     #[arg(short, long, global = true)]
     pub yes: bool,
     /// Work as if started in DIR
@@ -21,25 +21,25 @@ pub struct Global {
     /// Use this named kit of the project [env: KITPIN_KIT]
     #[arg(long, value_name = "NAME", global = true, value_parser = parse::<Name>)]
     pub kit: Option<Name>,
-    /// Use only the cache and folders
+    /// Use no network: read only earlier downloads and local folders
     #[arg(long, global = true)]
     pub offline: bool,
-    /// Get every archive from here and nowhere else [env: KITPIN_MIRROR]
+    /// Download every archive from this mirror and nowhere else [env: KITPIN_MIRROR]
     #[arg(long, value_name = "URL_OR_DIR", global = true)]
     pub mirror: Option<String>,
-    /// Take source builds from here, if it has them [env: KITPIN_BUILD_CACHE]
+    /// Look in this cache before building a package from source [env: KITPIN_BUILD_CACHE]
     #[arg(long, value_name = "URL_OR_DIR", global = true)]
     pub build_cache: Option<String>,
     /// Also read manifests from DIR/PACKAGE/VERSION.toml [env: KITPIN_MANIFESTS]
     #[arg(long, value_name = "DIR", global = true)]
     pub manifests: Vec<PathBuf>,
-    /// Print data as JSON
+    /// Print the result as JSON
     #[arg(long, global = true)]
     pub json: bool,
-    /// Print only data, warnings and errors
+    /// Print only results, warnings and errors
     #[arg(short, long, global = true, conflicts_with = "verbose")]
     pub quiet: bool,
-    /// Also say what is fetched from where
+    /// Also print what is downloaded, and from where
     #[arg(short, long, global = true)]
     pub verbose: bool,
 }

@@ -15,13 +15,13 @@ use crate::store::{Collection, Garbage, Item, Kept};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Say what would be removed, and remove nothing
+    /// Show what would be removed, and remove nothing
     #[arg(long)]
     dry_run: bool,
-    /// Say who holds each prefix that stays, and remove nothing
+    /// Show what still uses each package that stays, and remove nothing
     #[arg(long)]
     holders: bool,
-    /// Count the projects and installed files of these machines or containers as gone
+    /// Stop keeping packages for the projects and installed programs of these machines or containers
     #[arg(long, value_name = "MACHINE", value_delimiter = ',')]
     forget: Vec<String>,
 }

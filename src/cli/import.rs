@@ -16,10 +16,11 @@ pub struct Args {
     /// A `requirements.txt` of cget, or an `rbuild.ini`
     #[arg(value_name = "FILE")]
     file: PathBuf,
-    /// The section of `rbuild.ini` to take. The default is `main`, as in rbuild
+    /// The section of `rbuild.ini` to import. The default is `main`, as in rbuild
     #[arg(long = "session", value_name = "NAME")]
     rbuild_session: Option<String>,
-    /// A folder or `OWNER/REPOSITORY[@REV]` with recipes that the list uses, but does not install itself
+    /// Where to find cget recipes that the list uses but does not install itself: a folder, or `OWNER/REPOSITORY[@REV]`
+    /// on GitHub
     #[arg(long, value_name = "SOURCE")]
     recipes: Vec<String>,
 }

@@ -13,9 +13,10 @@ use crate::report::size;
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// The package to show, such as `rocm` or `rocm@6.3`
     #[arg(value_name = "PKG[@VERSION]", value_parser = parse::<Spec>)]
     package: Spec,
-    /// Show this profile of it, which is read from upstream
+    /// Show ROCm as AMD's separate packages (`minimal`) or as one archive (`full`). This may need the network
     #[arg(long, value_name = "minimal|full", value_parser = parse::<Profile>)]
     profile: Option<Profile>,
 }

@@ -15,16 +15,17 @@ use crate::report::Report;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The project's folder, which is made if need be
+    /// The project's folder, which is created if it does not exist
     #[arg(value_name = "DIR", default_value = ".")]
     folder: PathBuf,
-    /// GPU targets or product names. The default is this machine's GPUs
+    /// The GPUs to build for, such as `gfx90a,gfx1100` or `mi300x`. The default is this machine's GPUs
     #[arg(long, value_name = "LIST")]
     gpu: Vec<String>,
-    /// Write only `kitpin.toml`, also in an empty folder
+    /// Write only `kitpin.toml`, and no sample program in an empty folder
     #[arg(long)]
     bare: bool,
-    /// Write a `kitpin.toml` even though one above could serve this folder. `--gpu` and `--bare` do that too
+    /// Give this folder its own `kitpin.toml`, instead of sharing the one in a parent folder. `--gpu` and `--bare`
+    /// imply this
     #[arg(long)]
     own_kit: bool,
 }

@@ -15,75 +15,85 @@ use crate::project::Project;
 
 #[derive(clap::Args)]
 pub struct Command {
-    #[command(flatten)]
-    args: Args,
-    /// Install every kit that the project has for this host
+    /// Install all of the project's kits that are for this host
     #[arg(long, conflicts_with_all = arguments_that_edit())]
     all_kits: bool,
+    #[command(flatten)]
+    args: Args,
 }
 
 // `install` shares these with `add` and `kit add`. A doc comment here would become the help text of all three.
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Args {
-    /// Packages to add, or components such as `hipblas`. Without a version, the newest that fits; `@latest` moves one that is there already. A library is `OWNER/REPOSITORY[@REV]` on GitHub, `GIT-ADDRESS[@REV]`, an archive's address or a folder, with `NAME=` in front if need be; `NAME@TAG` moves one
+    /// The packages, components or libraries to add, such as `rocm@6.3`, `hipblas` or `fmtlib/fmt@11.1.4`
+    ///
+    /// A new package without a version gets the newest release that fits the project. A package that the project
+    /// already has keeps its version, unless you give one or write `@latest`.
+    ///
+    /// A library is built from source. Name it as `OWNER/REPOSITORY[@REV]` on GitHub, as `GIT-ADDRESS[@REV]`, by an
+    /// archive's URL or by its folder. Put `NAME=` in front to choose its name. `NAME@TAG` moves one of the project's
+    /// libraries to another tag.
     #[arg(value_name = "PKG[@VERSION]", value_parser = parse::<Addition>)]
     packages: Vec<Addition>,
     /// Also add the libraries of this cget or rbuild list, as `kitpin import` does
     #[arg(short, long, value_name = "FILE")]
     requirements: Option<PathBuf>,
-    /// GPU targets or product names, such as `gfx90a,gfx1100` or `mi300x`; `auto` takes this machine's
+    /// The GPUs to build for, such as `gfx90a,gfx1100` or `mi300x`. `auto` means this machine's GPUs
     #[arg(long, value_name = "LIST")]
     gpu: Vec<String>,
-    /// Take this GPU family's ROCm archive, on a machine that only compiles
+    /// Use AMD's ROCm archive for this GPU family, on a machine that only compiles
     #[arg(long, value_name = "FAMILY")]
     gpu_family: Option<String>,
     /// Add optional parts of a package, such as `hipblas,hipcub`
     #[arg(long, visible_alias = "components", value_name = "LIST", value_delimiter = ',', value_parser = parse::<Name>)]
     component: Vec<Name>,
-    /// `minimal` takes ROCm from AMD's packages, by part and GPU target; `full`, the default, takes its tarball
+    /// How to download AMD's ROCm: `minimal` gets only the parts and GPU targets that you ask for, and `full`, the
+    /// default, gets one whole archive
     #[arg(long, value_name = "minimal|full", conflicts_with = "rocm_path", value_parser = parse::<Profile>)]
     profile: Option<Profile>,
-    /// Build for this platform, such as `x86_64-pc-windows-msvc`; `host` undoes it
+    /// Build for this platform, such as `x86_64-pc-windows-msvc`. `host` returns to building for this machine
     #[arg(long, value_name = "TRIPLE", value_parser = parse::<TargetChoice>)]
     target: Option<TargetChoice>,
-    /// The MSVC runtime of every object
+    /// The MSVC runtime that everything is built with: `dynamic` (/MD) or `static` (/MT)
     #[arg(long, value_name = "dynamic|static", value_parser = parse::<Runtime>)]
     msvc_runtime: Option<Runtime>,
-    /// The style of compiler flags for Windows
+    /// The compiler's command-line style for Windows: `cl` (clang-cl) or `gnu` (clang++)
     #[arg(long, value_name = "cl|gnu", value_parser = parse::<Driver>)]
     driver: Option<Driver>,
-    /// Build the same bytes in every folder and store, on every day
+    /// Make builds reproducible, so that their bytes do not depend on the folder or the date
     #[arg(long, value_name = "true|false", num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true)]
     reproducible: Option<bool>,
-    /// Build the project and its libraries with these sanitizers: `address`, `leak`, `thread` or `undefined`; `none` undoes it
+    /// Build the project and its libraries with these sanitizers: `address`, `leak`, `thread` or `undefined`. `none`
+    /// turns them off
     #[arg(long, visible_alias = "sanitizer", value_name = "LIST", value_parser = sanitizer_list)]
     sanitizers: Vec<List<Sanitizer>>,
-    /// Compile and link their host code with these flags, such as `-march=x86-64-v3`; an empty text undoes it
+    /// Compile and link the host code of the project and its libraries with these flags, such as `-march=x86-64-v3`. An
+    /// empty value removes them
     #[arg(long, value_name = "FLAGS", allow_hyphen_values = true)]
     flags: Vec<String>,
-    /// Build this package from source
+    /// Build this package from source, instead of installing its prebuilt archives
     #[arg(long, value_name = "PKG", value_delimiter = ',', value_parser = parse::<Name>)]
     from_source: Vec<Name>,
-    /// Take Microsoft's headers and libraries from this folder
+    /// Use Microsoft's headers and libraries from this folder, which holds `VC` and `Windows Kits`
     #[arg(long, value_name = "DIR")]
     winsysroot: Option<PathBuf>,
-    /// Use the ROCm that is installed in this folder
+    /// Use the ROCm that is already installed in this folder, such as `/opt/rocm`
     #[arg(long, value_name = "DIR")]
     rocm_path: Option<PathBuf>,
-    /// Use kitpin's own ROCm again, after `--rocm-path`
+    /// Undo `--rocm-path`, and use a ROCm that kitpin installs
     #[arg(long, conflicts_with = "rocm_path")]
     pinned_rocm: bool,
-    /// Accept the licences of this name, which `kitpin info` shows. It is remembered
+    /// Accept the licences with this name, which `kitpin info PKG` shows. kitpin remembers this
     #[arg(long, visible_alias = "accept-licence", value_name = "NAME", value_delimiter = ',', value_parser = parse::<Name>)]
     accept_license: Vec<Name>,
-    /// Fail if the lock would change
+    /// Fail if `kitpin.lock` would have to change. Use this in CI
     #[arg(long)]
     locked: bool,
-    /// Then upload the kit's source builds that the build cache lacks
+    /// After the install, upload the packages that were built from source and that the build cache lacks
     #[arg(long, conflicts_with = "dry_run")]
     push: bool,
-    /// Say what would be done, and change nothing
+    /// Show what would be done, and change nothing
     #[arg(long)]
     dry_run: bool,
     #[command(flatten)]

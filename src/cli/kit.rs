@@ -16,33 +16,38 @@ use crate::report::Report;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Make a kit with the project's packages and settings, changed as the arguments say, and install it
+    /// Add a named kit, and install it
+    ///
+    /// The kit starts with the project's packages and settings. Change them with the same arguments that `kitpin
+    /// install` takes.
     #[command(
         visible_aliases = ["new", "create"],
         after_help = "Example:\n  kitpin kit add mi300 --gpu gfx942"
     )]
     Add {
+        /// The name of the new kit
         #[arg(value_name = "NAME", value_parser = parse::<Name>)]
         name: Name,
-        /// Give the kit a list of its own, which inherits none of the project's packages
+        /// Start without any of the project's packages
         #[arg(long, requires = "packages")]
         empty: bool,
-        /// Start without these of the project's packages
+        /// Leave these packages of the project out of the kit
         #[arg(long, value_name = "LIST", value_delimiter = ',', conflicts_with = "empty", value_parser = parse::<Name>)]
         without: Vec<Name>,
-        /// Only write `kitpin.toml` and the lock
+        /// Write `kitpin.toml` and `kitpin.lock`, but install nothing
         #[arg(long, visible_alias = "no-sync", conflicts_with_all = ["dry_run", "push"])]
         no_install: bool,
         #[command(flatten)]
         install: Box<install::Args>,
     },
-    /// Take a kit out of the project, with its presets and its folder in `.kitpin/`
+    /// Remove a named kit, with its presets and its folder in `.kitpin/`. Its build folders stay
     #[command(after_help = "Example:\n  kitpin kit remove mi300")]
     Remove {
+        /// The kit to remove
         #[arg(value_name = "NAME", value_parser = parse::<Name>)]
         name: Name,
     },
-    /// Name the project's kits, with their packages
+    /// List the project's kits, with their packages
     #[command(after_help = "Example:\n  kitpin kit list")]
     List,
 }

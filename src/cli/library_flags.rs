@@ -12,37 +12,37 @@ use crate::plan::KitRequest;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Options of a library")]
 pub struct LibraryFlags {
-    /// Set one of its build options
+    /// Set one of the library's build options, such as a CMake variable
     #[arg(short = 'D', long, value_name = "NAME=VALUE", value_parser = parse::<Definition>)]
     option: Vec<Definition>,
-    /// Let its build see these packages
+    /// The other packages that the library's build needs to find
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = parse::<Name>)]
     needs: Vec<Name>,
-    /// The folder of its build file, in its sources
+    /// The subfolder of the library's sources that has its build file, such as `CMakeLists.txt`
     #[arg(long, value_name = "DIR", value_parser = parse::<RelPath>)]
     dir: Option<RelPath>,
-    /// Apply this diff to its sources
+    /// Apply this patch to the library's sources. The file must be inside the project
     #[arg(long, value_name = "FILE")]
     patch: Vec<PathBuf>,
-    /// Leave these files, folders or submodules of its repository out
+    /// Leave out these files, folders or submodules of the library's repository
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = parse::<RelPath>)]
     exclude: Vec<RelPath>,
-    /// The digest that its archive must have
+    /// The SHA-256 that the library's archive must have
     #[arg(long, value_name = "DIGEST", value_parser = parse::<Digest>)]
     sha256: Option<Digest>,
-    /// Build it with cmake, meson, autotools or make, where its sources do not tell
+    /// Build the library with `cmake`, `meson`, `autotools` or `make`. By default, kitpin tells from its sources
     #[arg(long, value_name = "NAME", value_parser = parse::<Builder>)]
     builder: Option<Builder>,
-    /// Build it with this file as its `CMakeLists.txt`
+    /// Build the library with this file as its `CMakeLists.txt`. The file must be inside the project
     #[arg(long, value_name = "FILE")]
     cmakelists: Option<PathBuf>,
-    /// Install its headers, and build nothing
+    /// Install only the library's headers, and build nothing
     #[arg(long, conflicts_with_all = ["builder", "cmakelists"])]
     header_only: bool,
-    /// Let its build use this machine's headers, libraries and programs
+    /// Let the library's build use the headers, libraries and programs that are installed on this machine
     #[arg(long)]
     system: bool,
-    /// Its licence, as an SPDX expression such as `MIT`
+    /// The library's licence, as an SPDX expression such as `MIT`
     #[arg(long, value_name = "EXPRESSION", value_parser = parse::<LicenseExpression>)]
     license: Option<LicenseExpression>,
 }

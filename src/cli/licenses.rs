@@ -11,7 +11,8 @@ const NOT_STATED: &str = "not stated";
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Print a NOTICE file, with the licence texts of the packages that ship. The kit must be installed
+    /// Print a NOTICE file, with the licence texts of the packages that may ship with your program. The kit must be
+    /// installed
     #[arg(long)]
     texts: bool,
 }

@@ -13,10 +13,10 @@ use crate::store::shared_bytes;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Show the prefixes in the store, with their sizes
+    /// List the packages that are installed in the store, with their sizes
     #[arg(long)]
     installed: bool,
-    /// Also ask the vendors for releases that this kitpin's catalog lacks
+    /// Also ask the vendors for releases that are not in kitpin's built-in catalog
     #[arg(long, conflicts_with = "installed")]
     upstream: bool,
 }

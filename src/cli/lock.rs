@@ -13,16 +13,16 @@ use crate::project::{AbsentFiles, Project};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Move these packages, or all, to the newest release that `kitpin.toml` allows. `--kit` limits it to one kit
+    /// Update these packages, or all, to the newest releases that `kitpin.toml` allows. `--kit` limits this to one kit
     #[arg(long, value_name = "PKG", num_args = 0.., value_parser = parse::<Name>)]
     update: Option<Vec<Name>>,
-    /// With `--update`: also ask the vendors for releases that this kitpin's catalog lacks
+    /// With `--update`, also ask the vendors for releases that are not in kitpin's built-in catalog
     #[arg(long, requires = "update")]
     upstream: bool,
-    /// Say what would move, and change nothing
+    /// Show what would change in `kitpin.lock`, and change nothing
     #[arg(long)]
     dry_run: bool,
-    /// Change nothing, and exit with 1 if the lock would change, or with 2 if that cannot be told
+    /// Change nothing. Exit with 1 if `kitpin.lock` would change, and with 2 if the check itself fails
     #[arg(long, conflicts_with = "dry_run")]
     pub check: bool,
 }

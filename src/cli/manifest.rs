@@ -12,25 +12,33 @@ use crate::report::count;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Check manifests, and unpack those of their archives that the cache or the mirror has
+    /// Check manifests for mistakes
+    ///
+    /// kitpin also unpacks each archive that is in its cache or in the mirror, and checks the manifest's paths against
+    /// the files.
     #[command(after_help = "Example:\n  kitpin manifest check manifests --sources")]
     Check {
-        /// Manifests, or folders of them. The default is the added manifest folders, else the built-in catalog
+        /// The manifests to check, or folders of them. The default is the manifest folders that you have added, or else
+        /// the built-in catalog
         #[arg(value_name = "PATH")]
         paths: Vec<PathBuf>,
-        /// Ask each source whether it still has its file, even if a mirror is set
+        /// Check that each archive's address still answers, even if a mirror is set
         #[arg(long)]
         sources: bool,
-        /// Download the archives that are not at hand
+        /// Download the archives that are not in the cache, so that they are checked too
         #[arg(long)]
         download: bool,
     },
-    /// Fill in missing digests and sizes, and the artifacts of an `[apt]` repository
+    /// Fill in the digests and sizes that a manifest lacks
+    ///
+    /// kitpin downloads the archives to hash them. For a manifest with an `[apt]` table, it fills in the list of
+    /// archives from that repository.
     #[command(after_help = "Example:\n  kitpin manifest pin manifests/demo/1.2.0.toml")]
     Pin {
+        /// The manifests to complete, or folders of them
         #[arg(value_name = "PATH", required = true)]
         paths: Vec<PathBuf>,
-        /// Replace the digests that are there, too
+        /// Also replace the digests that the manifests already have
         #[arg(long)]
         all: bool,
     },

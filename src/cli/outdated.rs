@@ -9,10 +9,11 @@ use crate::report::Report;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Also ask the vendors for releases that this kitpin's catalog lacks, and libraries' repositories for newer tags and commits
+    /// Also ask the vendors for releases that are not in kitpin's built-in catalog, and check the libraries'
+    /// repositories for newer tags and commits
     #[arg(long)]
     upstream: bool,
-    /// Exit with 1 if something is newer, and with 2 if that cannot be told
+    /// Exit with 1 if a newer release exists, and with 2 if the check itself fails
     #[arg(long)]
     pub check: bool,
 }

@@ -8,6 +8,7 @@ use crate::model::Name;
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// Print this package's install prefix instead of the toolchain file
     #[arg(value_name = "PKG", value_parser = parse::<Name>)]
     package: Option<Name>,
 }

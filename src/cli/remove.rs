@@ -10,9 +10,10 @@ use crate::report::Report;
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// The packages or components to remove
     #[arg(value_name = "PKG", required_unless_present = "component", value_parser = parse::<Spec>)]
     packages: Vec<Spec>,
-    /// Take out only these components
+    /// Remove only these components, and keep their package
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = parse::<Name>)]
     component: Vec<Name>,
 }

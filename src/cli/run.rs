@@ -18,12 +18,13 @@ use crate::toolchain::Toolchain;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// First install what the lock has, as `kitpin install --locked --yes` would
+    /// First install what `kitpin.lock` lists, as `kitpin install --locked --yes` would
     #[arg(long)]
     install: bool,
-    /// Let the command see the kit's ROCm as /opt/rocm, on Linux; the machine does not change
+    /// On Linux, let the command see the kit's ROCm as `/opt/rocm`. Other programs see no change
     #[arg(long)]
     opt_rocm: bool,
+    /// The command to run, with its arguments. Write `--` before it
     #[arg(value_name = "CMD", required = true, trailing_var_arg = true)]
     command: Vec<OsString>,
 }

@@ -8,7 +8,7 @@ use crate::kit::subshell::{self, Subshell};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The shell's name or path. The default is `SHELL`, and without that PowerShell on Windows and sh elsewhere
+    /// The shell's name or path. The default is the variable `SHELL`, or else PowerShell on Windows and sh elsewhere
     #[arg(long, value_name = "PROGRAM")]
     shell: Option<PathBuf>,
 }

@@ -11,7 +11,7 @@ use crate::report::size;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Exit with 1 if anything is not in step
+    /// Exit with 1 if anything is out of date
     #[arg(long)]
     check: bool,
 }

@@ -8,16 +8,16 @@ use crate::plan::{Moving, Update};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The packages to move. The default is all
+    /// The packages to update. The default is all of them
     #[arg(value_name = "PKG", value_parser = parse::<Name>)]
     packages: Vec<Name>,
-    /// Also ask the vendors for releases that this kitpin's catalog lacks
+    /// Also ask the vendors for releases that are not in kitpin's built-in catalog
     #[arg(long)]
     upstream: bool,
-    /// Accept the licences of this name, which `kitpin info` shows. It is remembered
+    /// Accept the licences with this name, which `kitpin info PKG` shows. kitpin remembers this
     #[arg(long, visible_alias = "accept-licence", value_name = "NAME", value_delimiter = ',', value_parser = parse::<Name>)]
     accept_license: Vec<Name>,
-    /// Say what would be done, and change nothing
+    /// Show what would be done, and change nothing
     #[arg(long)]
     dry_run: bool,
 }

@@ -10,7 +10,7 @@ const MOST_LINES: usize = 50;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Install each damaged prefix again, from the cache where it has the archives
+    /// Install each damaged package again. Archives that are still in the cache are not downloaded again
     #[arg(long)]
     repair: bool,
 }

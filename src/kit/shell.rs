@@ -16,9 +16,9 @@ pub enum Shell {
     Fish,
     #[value(alias = "pwsh")]
     Powershell,
-    /// This is a batch file, for `call`.
+    /// Prints a batch file, which you run with `call`.
     Cmd,
-    /// Appends to the files in `GITHUB_ENV` and `GITHUB_PATH`.
+    /// For GitHub Actions: appends to the files in `GITHUB_ENV` and `GITHUB_PATH`.
     Github,
 }
 
