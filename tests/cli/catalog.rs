@@ -86,6 +86,18 @@ fn protobuf_is_known_by_both_of_its_numbers() {
 }
 
 #[test]
+fn info_calls_a_release_tested_only_on_the_hosts_where_it_has_run() {
+    let sandbox = Sandbox::new();
+    for package in ["meson@1.12", "protobuf@21.12"] {
+        sandbox
+            .ok(&format!("kitpin info {package}"))
+            .says("linux-x86_64: hashed, and tested")
+            .says("linux-aarch64: hashed, but not yet run")
+            .says("windows-x86_64: hashed, but not yet run");
+    }
+}
+
+#[test]
 fn info_discloses_what_a_release_is_and_how_far_it_is_tested() {
     let sandbox = Sandbox::new();
     sandbox
