@@ -88,8 +88,9 @@ pub fn check_flag(flag: &str) -> Result<()> {
         Err(error.cause(cause).about("flags").hint(hint))
     };
     let sanitizers = flag.strip_prefix("-fsanitize=").unwrap_or_default();
-    let is_runtime =
-        |name: &str| Sanitizer::of_word(name).is_some() || matches!(name, "hwaddress" | "memory");
+    let unsupported = sanitizers
+        .split(',')
+        .find(|name| matches!(*name, "hwaddress" | "memory"));
     let takes_next_word = matches!(flag, "-" | "--" | "--param" | "-D" | "-U" | "-mllvm" | "-z")
         || flag.starts_with("-X") && !flag.contains('=');
     let names_path =
@@ -99,7 +100,15 @@ pub fn check_flag(flag: &str) -> Result<()> {
             "each flag is one word that starts with `-`, as GCC and clang spell it",
             "join a flag and its value, as in `-DNAME=1`, `-mllvm=OPTION` or `-Wl,-z,now`",
         )
-    } else if sanitizers.split(',').any(is_runtime) {
+    } else if let Some(name) = unsupported {
+        refusal(
+            &format!("kitpin does not support the sanitizer `{name}`"),
+            "leave the flag out; `sanitizers` can have `address`, `leak`, `thread` and `undefined`",
+        )
+    } else if sanitizers
+        .split(',')
+        .any(|name| Sanitizer::of_word(name).is_some())
+    {
         refusal(
             "kitpin must know of a sanitizer, because it may have to build packages from source with it",
             "name it under `sanitizers`, as in `sanitizers = [\"address\"]`",

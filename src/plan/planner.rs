@@ -25,6 +25,9 @@ impl Planner<'_> {
     /// Reads manifests only for what the old lock cannot answer.
     pub fn lock(&self, kits: &BTreeMap<Name, KitRequest>) -> Result<Lock> {
         let mut lock = Lock::EMPTY;
+        // The default kit goes first, so that a mistake in what the others inherit is not blamed on one of them.
+        let mut kits = Vec::from_iter(kits);
+        kits.sort_by_key(|(name, _)| **name != *DEFAULT_KIT);
         for (name, request) in kits {
             let plans = self
                 .plans(name, request)

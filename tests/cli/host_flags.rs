@@ -71,6 +71,23 @@ fn a_bad_sanitizer_or_flag_is_refused_at_its_line() {
 }
 
 #[test]
+fn an_unsupported_sanitizer_in_flags_is_named_and_no_other_kit_is_blamed() {
+    let sandbox = Sandbox::new();
+    let text = "[packages]\nninja = '1.13'\n[kits.asan]\nsanitizers = ['address']\n";
+    sandbox.write("kitpin.toml", text);
+    for name in ["memory", "hwaddress"] {
+        sandbox
+            .refused(&format!("kitpin install --flags -fsanitize={name}"))
+            .says(&format!("does not support the sanitizer `{name}`"))
+            .omits("name it under")
+            .omits("the kit `asan`");
+    }
+    sandbox
+        .refused("kitpin install --kit asan --flags -fsanitize=memory")
+        .says("cannot lock the kit `asan`");
+}
+
+#[test]
 fn protobuf_is_built_from_source_while_a_sanitizer_needs_that() {
     let sandbox = Sandbox::new();
     let lock_with = |sanitizers: &str| {
