@@ -76,7 +76,9 @@ pub fn install(
     let transaction = session.begin(project, edit)?;
     transaction.lock.check_names(&edit.update)?;
     let mut planned = Planned::new(transaction)?;
-    if options.manner == Manner::Change && !options.dry_run {
+    // What is not settled yet is said after the install, by `carry_out`.
+    let is_settled = !planned.transaction.lock.has_unsettled_library();
+    if options.manner == Manner::Change && !options.dry_run && is_settled {
         summary::lock_changes(session, &planned.transaction.lock_changes());
     }
     planned.warn(session, edit, options)?;
@@ -248,7 +250,11 @@ fn carry_out(
     }
     let started = Instant::now();
     let other_kits = Vec::from_iter(transaction.other_kits_to_develop().into_iter().cloned());
+    let was_unsettled = transaction.lock.has_unsettled_library();
     let installed = transaction.install(plan)?;
+    if manner == Manner::Change && was_unsettled {
+        summary::lock_changes(session, &transaction.lock_changes());
+    }
     for name in other_kits {
         let flag = kit_flag(&name);
         session.console.warn(&format!(

@@ -102,8 +102,8 @@ impl InstallPlan {
         })
     }
 
-    /// Returns the plan as it stands once the sources of new libraries have told which tools they need. Each package that it
-    /// had keeps its action, so that what was downloaded meanwhile still counts as a download.
+    /// Returns the plan as it stands once all digests are known, and the sources of new libraries have told which tools they
+    /// need. A package that is still to be installed keeps its action, so that what was downloaded meanwhile counts as a download.
     pub(super) fn with_tools_of(&self, installer: &Installer, kit: Kit) -> Result<Self> {
         let mut revised = Self::for_types(installer, kit, self.damaged.clone(), &self.types)?;
         for (member, action) in revised.kit.with_reduced().zip(&mut revised.actions) {
@@ -111,7 +111,9 @@ impl InstallPlan {
                 old.recipe.name == member.recipe.name
                     && self.kit.is_reduced(old) == revised.kit.is_reduced(member)
             };
-            if let Some((_, old)) = self.packages().find(is_same) {
+            if let Some((_, old)) = self.packages().find(is_same)
+                && !matches!(action, Action::Ready)
+            {
                 action.clone_from(old);
             }
         }

@@ -43,7 +43,7 @@ pub struct Installed {
     /// This is false if the kit's folder and the presets were right already.
     pub was_written: bool,
     pub builds: BuildOutcomes,
-    /// This is what was done in place of the plan, if new libraries were read and may have asked for other tools.
+    /// This is what was done in place of the plan, if archives had to be hashed or libraries read first.
     pub revised_plan: Option<InstallPlan>,
 }
 
@@ -173,7 +173,7 @@ impl<'a> Transaction<'a> {
         let has_read_copies =
             read_working_copies(self.installer, &mut self.project, plan, self.edit)?;
         let mut revised_plan = None;
-        if !unread.is_empty() || has_read_copies {
+        if !hashed.is_empty() || !unread.is_empty() || has_read_copies {
             kit = self.kit()?;
             let revised = plan.with_tools_of(self.installer, kit.clone())?;
             name_further_tools(self.installer, plan, &revised);

@@ -190,6 +190,21 @@ impl Recipe {
         } == *other
     }
 
+    /// Tells whether this is the library `locked`, whose archive an update has yet to hash again.
+    pub fn awaits_new_digest_of(&self, locked: &Self) -> bool {
+        let ([own], [old]) = (&self.artifact[..], &locked.artifact[..]) else {
+            return false;
+        };
+        let with_old_digest = || Self {
+            artifact: locked.artifact.clone(),
+            ..self.clone()
+        };
+        self.library.is_some()
+            && own.known_digest().is_none()
+            && (&own.url, &own.git) == (&old.url, &old.git)
+            && with_old_digest().content() == locked.content()
+    }
+
     /// Tells whether this is a library whose sources have not been read for what they use.
     pub fn has_unread_sources(&self) -> bool {
         let library = self.library.as_ref();

@@ -136,6 +136,7 @@ fn difference(old: &Recipe, new: &Recipe, has_other_request: bool) -> String {
         Some(commit) => format!("the branch has a new commit ({commit:.7})"),
         None if !components.is_empty() => components.join(", and "),
         None if old.folder() != new.folder() => "its sources are in another place".into(),
+        None if new.awaits_new_digest_of(old) => "a new digest, if its archive has changed".into(),
         None if old.artifact != new.artifact => "its archives have changed".into(),
         None if old.needs != new.needs => "its dependencies have changed".into(),
         None if old.has_unread_sources()

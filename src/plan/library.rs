@@ -83,7 +83,10 @@ pub fn candidate(
 fn known_uses(lookup: &Lookup, recipe: &Recipe) -> Option<Uses> {
     let content = recipe.content();
     let mut locked = lookup.old_lock.recipes.values();
-    let same = locked.find(|old| old.name == recipe.name && old.content() == content);
+    // An archive that is hashed again most likely has the same bytes. If not, the next plan has its new digest.
+    let same = locked.find(|old| {
+        old.name == recipe.name && (old.content() == content || recipe.awaits_new_digest_of(old))
+    });
     let in_lock = same.and_then(|old| old.library.as_ref()?.uses.clone());
     let read_now = || lookup.releases.upstream().ok()?.uses_of(content);
     if recipe.folder().is_none() {

@@ -213,6 +213,14 @@ impl Lock {
         self.recipes.values().flat_map(Recipe::unhashed).collect()
     }
 
+    /// Tells whether a library has yet to be hashed or read, which may change its entry and the build tools.
+    pub fn has_unsettled_library(&self) -> bool {
+        self.recipes.values().any(|recipe| {
+            recipe.has_unread_sources()
+                || recipe.library.is_some() && recipe.unhashed().next().is_some()
+        })
+    }
+
     /// Returns the kit of this name, or every kit if there is no name.
     pub fn selected_kits(&self, name: Option<&Name>) -> Result<Vec<&LockedKit>> {
         match name {

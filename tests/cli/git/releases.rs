@@ -108,3 +108,28 @@ fn without_git_the_tags_on_github_come_from_its_api() {
         .ok("kitpin add --no-install codec@v1.10 && kitpin outdated --upstream")
         .says("Every package is at its newest release.");
 }
+
+#[test]
+fn add_and_update_report_only_what_the_lock_and_the_store_really_get() {
+    let sandbox = Sandbox::new();
+    sandbox.commit("h", "mkdir include && echo 1 >include/h.h");
+    sandbox.in_repository("h", "git tag v1.0");
+    sandbox
+        .ok("kitpin --offline add ../repos/h.git@v1.0")
+        .says("The lock gets: + h 1.0 Installed 1 package")
+        .omits("+ cmake");
+    let lock = sandbox.read("kitpin.lock");
+
+    sandbox
+        .ok("kitpin --offline update h --dry-run")
+        .says("h 1.0: a new digest, if its archive has changed")
+        .omits("ninja");
+    let update = sandbox.ok("kitpin --offline update h --json");
+    update
+        .says("The lock is up to date")
+        .says("Everything is installed: h 1.0")
+        .omits("ninja")
+        .omits("have changed");
+    assert_eq!(update.json()["packages"][0]["was-installed"], true);
+    assert_eq!(sandbox.read("kitpin.lock"), lock);
+}
