@@ -71,7 +71,7 @@ impl Content {
                 Err(_) => return Ok(None),
             }
         }
-        let Ok(mut lock) = rest.try_into::<Lock>() else {
+        let Ok(mut lock) = toml::from_str::<Lock>(&rest.to_string()) else {
             return Ok(None);
         };
         for (label, own) in &copies {
