@@ -1,6 +1,6 @@
 //! Threads. Where the system allows fewer than were wanted, the work goes on with those that there are.
 
-use std::panic::{self, AssertUnwindSafe};
+use std::panic;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
@@ -29,14 +29,6 @@ pub fn no_thread() -> Error {
         .hint("raise `ulimit -u`, or the container's limit on processes")
 }
 
-/// Turns a panic into an error, which reaches whoever waits for this work.
-pub fn caught<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
-    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| {
-        Err(Error::new("a thread of kitpin's has failed")
-            .hint("run the command again, and report the message above as a bug"))
-    })
-}
-
 /// Applies `work` to every item, on all cores. Results keep the items' order; the first error stops the rest.
 pub fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> Result<R> + Sync) -> Result<Vec<R>> {
     map_with_state(items, cores(), || (), |(), item| work(item))
@@ -61,7 +53,7 @@ pub fn map_with_state<T: Sync, State, R: Send>(
                 return Ok(results);
             }
             for (index, item) in items.iter().enumerate().skip(start).take(batch) {
-                let result = check_interrupt().and_then(|()| caught(|| work(&mut state, item)));
+                let result = check_interrupt().and_then(|()| work(&mut state, item));
                 results.push((
                     index,
                     result.inspect_err(|_| next.store(items.len(), Ordering::Relaxed))?,
@@ -85,14 +77,4 @@ pub fn map_with_state<T: Sync, State, R: Send>(
     })?;
     results.sort_unstable_by_key(|(index, _)| *index);
     Ok(results.into_iter().map(|(_, result)| result).collect())
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn a_panic_on_any_thread_is_an_error() {
-        let work = |(): &mut (), item: &u8| Ok(100 / item);
-        let error = super::map_with_state(&[4, 2, 0, 1], 4, || (), work).unwrap_err();
-        assert!(error.to_string().contains("has failed"));
-    }
 }

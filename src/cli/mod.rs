@@ -32,6 +32,7 @@ mod manifest;
 mod next_step;
 mod outdated;
 mod output;
+mod panics;
 mod path;
 mod preview;
 mod profiles;
@@ -65,6 +66,7 @@ const NOT_CHECKED: u8 = 2;
 
 /// Runs the command line.
 pub fn main() -> ExitCode {
+    panics::end_the_program();
     let outcome = match proxy::run_if_entry_point() {
         // Windows has exit codes of 32 bits, which `ExitCode` cannot hold.
         Some(outcome) => outcome.map(|code| std::process::exit(code)),

@@ -43,7 +43,7 @@ pub fn leave_interrupt_to_command() {
     COMMAND_HAS_INTERRUPT.store(true, Ordering::Relaxed);
 }
 
-fn show_cursor() {
+pub fn show_cursor() {
     if is_smart() {
         let _ = Term::stderr().show_cursor();
     }

@@ -107,7 +107,7 @@ impl Fetcher {
         let context = self.context.clone();
         let work = move || {
             while let Some((artifact, spool)) = { locked(&queue).pop_front() } {
-                spool.end(parallel::caught(|| context.obtain(&artifact, &spool)));
+                spool.end(context.obtain(&artifact, &spool));
             }
         };
         if (0..threads)

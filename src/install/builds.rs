@@ -71,7 +71,7 @@ pub(super) fn build_all(
                 let sender = sender.clone();
                 let has_started = parallel::start_in(scope, move || {
                     let name = &job.member.recipe.name;
-                    let outcome = parallel::caught(|| build(installer, plan, job, cores));
+                    let outcome = build(installer, plan, job, cores);
                     // Nobody listens after another build's failure.
                     let _ = sender.send((name, outcome));
                 });

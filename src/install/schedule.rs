@@ -192,8 +192,7 @@ fn run_tasks(
         let waiting = &waiting;
         let work = move || {
             while let Some(task) = next_task(waiting) {
-                let result =
-                    parallel::caught(|| task.run()).map_err(|error| task.set.failed(error));
+                let result = task.run().map_err(|error| task.set.failed(error));
                 // Nobody listens after another task's failure.
                 let _ = sender.send((task.id, result));
             }

@@ -69,10 +69,7 @@ impl Compression {
         let input = &Mutex::new(input);
         thread::scope(|scope| {
             let has_started = parallel::start_in(scope, move || {
-                let produce =
-                    || Ok(self.produce(&mut *locked(input), &full_sender, &empty_receiver));
-                if let Err(error) =
-                    parallel::caught(produce).unwrap_or_else(|error| Err(error.into()))
+                if let Err(error) = self.produce(&mut *locked(input), &full_sender, &empty_receiver)
                 {
                     let _ = full_sender.send(Err(error));
                 }
