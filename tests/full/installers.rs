@@ -239,19 +239,23 @@ fn the_action_serves_a_matrix_and_heeds_the_required_version() {
 }
 
 /// The packaged crate is built by its own `install.sh`, and then deleted.
-#[test]
-fn from_the_packaged_crate_the_readmes_command_builds_the_example() {
+/// A machine with Rust, whose project folder holds what `cargo package` makes of this checkout.
+fn with_the_packaged_crate() -> Sandbox {
     let mut sandbox = real();
     for (name, value) in std::env::vars().filter(|(name, _)| {
         name == "PATH" || name.starts_with("RUSTUP") || name == "CARGO_HOME" || name.contains("SSL")
     }) {
         sandbox.set(&name, value);
     }
-    // One folder across runs, and without optimisation: the dependencies take minutes otherwise.
-    sandbox.set("CARGO_TARGET_DIR", cached("").join("package-target"));
-    sandbox.set("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0");
-    sandbox.set("CARGO_PROFILE_RELEASE_LTO", "off");
-    sandbox.ok(&format!("cargo package --quiet --offline --allow-dirty --no-verify --manifest-path '{CHECKOUT}/Cargo.toml' && tar -xmf \"$CARGO_TARGET_DIR\"/package/kitpin-*.crate --strip-components 1"));
+    sandbox.ok(&format!(
+        "cargo package --quiet --offline --allow-dirty --no-verify --manifest-path '{CHECKOUT}/Cargo.toml' --target-dir ../packed &&
+        tar -xmf ../packed/package/kitpin-*.crate --strip-components 1"
+    ));
+    sandbox
+}
+
+/// Runs the README's first command, and then those that it prints, without Rust and without kitpin's sources.
+fn assert_the_readmes_command_builds_the_example(mut sandbox: Sandbox) {
     let log = sandbox
         .ok("./install.sh --yes -C examples/hip-protobuf")
         .stderr;
@@ -260,4 +264,32 @@ fn from_the_packaged_crate_the_readmes_command_builds_the_example() {
     sandbox
         .ok(&format!("set -e; rm -r src manifests toolchains data\n{commands}examples/hip-protobuf/build-debug/saxpy"))
         .says("protobuf round trip");
+}
+
+/// Compiling kitpin takes minutes, so here Cargo builds a program that only starts this build of it.
+#[test]
+fn the_packaged_crate_is_whole_and_install_sh_builds_its_profile() {
+    let sandbox = with_the_packaged_crate();
+    sandbox.ok(&format!(
+        "for name in build.rs data manifests src starter toolchains; do diff -r $name '{CHECKOUT}'/$name || exit; done"
+    ));
+
+    let mut manifest: toml::Table = sandbox.read("Cargo.toml.orig").parse().unwrap();
+    manifest.retain(|key, _| ["package", "profile"].contains(&key));
+    sandbox.write("Cargo.toml", manifest.to_string());
+    sandbox.ok("rm -r Cargo.lock benches build.rs src tests");
+    let main = format!(
+        "use std::os::unix::process::CommandExt;
+        fn main() {{ panic!(\"{{}}\", std::process::Command::new({KITPIN:?}).args(std::env::args_os().skip(1)).exec()) }}"
+    );
+    sandbox.write("src/main.rs", main);
+    sandbox.ok("cargo generate-lockfile --offline");
+    assert_the_readmes_command_builds_the_example(sandbox);
+}
+
+mod only_with_all {
+    #[test]
+    fn from_the_packaged_crate_the_readmes_command_builds_the_example() {
+        super::assert_the_readmes_command_builds_the_example(super::with_the_packaged_crate());
+    }
 }
