@@ -41,9 +41,9 @@ build() {
   found=$(cargo --version | cut -d. -f2)
   [ "$found" -ge "$needed" ] || die "building kitpin needs Rust 1.$needed, and this is 1.$found" "run \`rustup update\`"
   target=${CARGO_TARGET_DIR:-$1/target}
-  cargo build --release --locked --manifest-path "$1/Cargo.toml" --target-dir "$target" </dev/null ||
+  cargo build --profile checkout --locked --manifest-path "$1/Cargo.toml" --target-dir "$target" </dev/null ||
     die "kitpin did not build" "the compiler's message is above"
-  binary=$target/release/kitpin
+  binary=$target/checkout/kitpin
 }
 
 # Copies the release's file $1 into the scratch folder. The address may hold a password, so no message shows it.
