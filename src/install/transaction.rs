@@ -146,7 +146,9 @@ impl<'a> Transaction<'a> {
         }
         let _project_lock = lock_project(self.installer, &self.project)?;
         self.reapply_if_changed()?;
-        self.save(self.changes(KitFiles::Leave)?)
+        self.save(self.changes(KitFiles::Leave)?)?;
+        name_missed_edits(self.installer, &self.project);
+        Ok(())
     }
 
     /// Carries out the plan, then saves the project with the kit's files.

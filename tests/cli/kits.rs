@@ -57,6 +57,9 @@ fn a_new_kit_starts_from_the_projects_pins_and_keeps_a_version_that_was_named() 
     let versions =
         "kitpin install --all-kits && kitpin run --kit same demo && kitpin run --kit stable demo";
     assert_eq!(sandbox.ok(versions).stdout, "demo 2.0\ndemo 1.0\n");
+    sandbox
+        .ok("kitpin add demo@1.5 --no-install")
+        .says("the change to `demo` does not reach the kit `stable`");
 }
 
 #[test]
