@@ -1,13 +1,23 @@
 //! kitpin beside its peers, in the same run. `benches/run` prepares what this needs.
 
 #[cfg(target_os = "linux")]
+mod apt;
+#[cfg(target_os = "linux")]
+mod archives;
+#[cfg(target_os = "linux")]
 mod builds;
 #[cfg(target_os = "linux")]
 mod develop;
 #[cfg(target_os = "linux")]
+mod installed;
+#[cfg(target_os = "linux")]
 mod libraries;
 #[cfg(target_os = "linux")]
+mod packages;
+#[cfg(target_os = "linux")]
 mod rig;
+#[cfg(target_os = "linux")]
+mod rocm;
 #[cfg(target_os = "linux")]
 mod rows;
 
