@@ -1,5 +1,7 @@
 //! Manifests for the archives of the rows.
 
+use sha2::{Digest, Sha256};
+
 use crate::rig::Rig;
 
 pub fn manifest(rig: &Rig, name: &str, rest: &str) {
@@ -29,4 +31,21 @@ pub fn package(rig: &Rig, name: &str, place: &str, file: &str) -> (String, Strin
         digest,
         format!("kitpin install {name} --yes --mirror {}/{place}", rig.url),
     )
+}
+
+/// Packs files that hold only `name` into the mirror `small`, below one top folder. Returns the address and the digest.
+pub fn small_archive(rig: &Rig, name: &str, files: &[String]) -> (String, String) {
+    let mut archive = tar::Builder::new(Vec::new());
+    for file in files {
+        let mut header = tar::Header::new_gnu();
+        header.set_size(name.len() as u64);
+        header.set_mode(0o644);
+        let path = format!("top/{file}");
+        (archive.append_data(&mut header, path, name.as_bytes())).unwrap();
+    }
+    let bytes = archive.into_inner().unwrap();
+    let digest = Sha256::digest(&bytes);
+    let digest = String::from_iter(digest.iter().map(|byte| format!("{byte:02x}")));
+    rig.write(&format!("small/{name}.tar"), bytes);
+    (format!("{}/{name}.tar", rig.url), digest)
 }

@@ -1,7 +1,7 @@
 //! nginx on loopback, and commands that take turns being timed.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -29,6 +29,10 @@ impl Rig {
         );
         let folder = tempfile::tempdir_in(&cache).unwrap();
         let work = folder.path().to_owned();
+        let kitpin = std::env::var_os("KITPIN_BENCH_BINARY");
+        let kitpin = kitpin.unwrap_or(env!("CARGO_BIN_EXE_kitpin").into());
+        fs::create_dir(work.join("bin")).unwrap();
+        std::os::unix::fs::symlink(kitpin, work.join("bin/kitpin")).unwrap();
         let port = std::net::TcpListener::bind("127.0.0.1:0")
             .unwrap()
             .local_addr()
@@ -79,10 +83,9 @@ impl Rig {
         } else {
             line.split(' ').collect()
         };
-        let own = Path::new(env!("CARGO_BIN_EXE_kitpin"));
         let path = format!(
-            "{}:{}",
-            own.parent().unwrap().display(),
+            "{}/bin:{}",
+            self.work.display(),
             std::env::var("PATH").unwrap()
         );
         let mut command = Command::new(which::which_in(words.remove(0), Some(&path), ".").unwrap());

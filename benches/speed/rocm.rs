@@ -112,7 +112,7 @@ pub fn cold_rocm(rig: &Rig, archives: &[String]) {
         ],
     );
     let peers = [("micromamba", micromamba), ("pixi", pixi)];
-    row("cold `rocm` 6.3.3", flushed, &peers, 0.5);
+    row("cold `rocm` 6.3.3", flushed, &peers, 0.6);
     row("the same", flushed, &[("pixi, then `sync`", synced)], 0.0);
     row(
         "the same",
