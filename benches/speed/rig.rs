@@ -29,8 +29,7 @@ impl Rig {
         );
         let folder = tempfile::tempdir_in(&cache).unwrap();
         let work = folder.path().to_owned();
-        let kitpin = std::env::var_os("KITPIN_BENCH_BINARY");
-        let kitpin = kitpin.unwrap_or(env!("CARGO_BIN_EXE_kitpin").into());
+        let kitpin = std::env::var_os("KITPIN_BENCH_BINARY").expect("run this with benches/run");
         fs::create_dir(work.join("bin")).unwrap();
         std::os::unix::fs::symlink(kitpin, work.join("bin/kitpin")).unwrap();
         let port = std::net::TcpListener::bind("127.0.0.1:0")
