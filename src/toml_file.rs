@@ -9,6 +9,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use crate::error::{Error, FileSpan, Kind, Result, if_found};
+use crate::host::observed::{Question, note};
 use crate::model::check_schema;
 
 const LARGEST: u64 = 8 << 20;
@@ -25,7 +26,7 @@ pub struct TomlFile {
 
 /// Reads UTF-8, or UTF-16 with a byte order mark. It returns `None` if there is no such file.
 pub fn read_text(path: &Path) -> Result<Option<String>> {
-    let Some(file) = if_found(fs_err::File::open(path))? else {
+    let Some(file) = if_found(fs_err::File::open(note(Question::Content, path)))? else {
         return Ok(None);
     };
     let mut bytes = Vec::with_capacity(1 << 16);

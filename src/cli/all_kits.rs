@@ -4,7 +4,7 @@ use super::install_steps::{self, Options, Planned};
 use super::next_step::NextStep;
 use super::output::print_json;
 use super::session::Session;
-use super::{json, summary};
+use super::{json, stamps, summary};
 use crate::error::{Context, Error, Result, join};
 use crate::install::{Edit, Transaction};
 use crate::kit::Kit;
@@ -72,6 +72,10 @@ pub fn install(
         outcome.context(|| cannot_install(name))?;
     }
     if !options.dry_run {
+        // Each install changes files that all kits share, so their stamps come last.
+        for name in &names {
+            stamps::renew(session, name);
+        }
         let kits = count(names.len(), "kit");
         let status = format!("\nInstalled {kits}: {}", join(&names));
         session.console.status(status);

@@ -1,5 +1,7 @@
 //! The command line.
 
+use std::ffi::OsString;
+
 use clap::{Parser, Subcommand};
 
 use super::flags::Global;
@@ -29,6 +31,48 @@ pub struct Cli {
     pub command: Option<Command>,
     #[command(flatten)]
     pub global: Global,
+}
+
+impl Cli {
+    /// Parses this process's arguments.
+    pub fn of_process() -> Result<Self, clap::Error> {
+        let is_everyday = |word: OsString| word == "install" || word == "env" || word == "run";
+        if std::env::args_os().any(is_everyday)
+            && let Ok(Everyday { command, global }) = Everyday::try_parse()
+        {
+            let command = Some(match command {
+                EverydayCommand::Install { locked } => {
+                    Command::Install(Box::new(install::Command::plain(locked)))
+                }
+                EverydayCommand::Env(args) => Command::Env(args),
+                EverydayCommand::Run(args) => Command::Run(args),
+            });
+            return Ok(Self { command, global });
+        }
+        Self::try_parse()
+    }
+}
+
+// This is the part of the command line that a stamp can answer. It is much quicker to set up than the whole, to which
+// help and errors are left.
+#[derive(Parser)]
+#[command(disable_help_subcommand = true)]
+struct Everyday {
+    #[command(subcommand)]
+    command: EverydayCommand,
+    #[command(flatten)]
+    global: Global,
+}
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+enum EverydayCommand {
+    Install {
+        #[arg(long)]
+        locked: bool,
+    },
+    Env(env::Args),
+    Run(run::Args),
 }
 
 #[derive(Subcommand)]

@@ -3,6 +3,7 @@ use std::path::PathBuf;
 use super::flags::parse;
 use super::install_steps::{self, Manner, Options};
 use super::session::Session;
+use super::stamps;
 use crate::error::{Error, Result, join};
 use crate::host::{files, typed_path};
 use crate::install::Edit;
@@ -59,6 +60,7 @@ pub fn run(session: &Session, args: &Args) -> Result<()> {
         ..Options::default()
     };
     let (_, next) = install_steps::install(session, project, &edit, &options)?;
+    stamps::renew(session, &session.kit);
     next.say(session);
     Ok(())
 }

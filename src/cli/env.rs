@@ -1,10 +1,9 @@
 use std::io::Write;
 
-use super::direnv;
 use super::flags::Global;
-use super::install_steps::install_before_command;
 use super::output::{print, print_json};
 use super::session::Session;
+use super::{direnv, stamps};
 use crate::error::{Error, Result};
 use crate::host;
 use crate::kit::{Shell, TOOLCHAIN_FILE};
@@ -40,9 +39,12 @@ pub fn run(global: Global, args: &Args) -> Result<()> {
             .join(TOOLCHAIN_FILE)])?;
     }
     if args.install {
-        install_before_command(session)?;
+        stamps::install_before_command(session)?;
     }
-    let (_, _, environment) = session.activation()?;
+    let environment = match stamps::activation(session)? {
+        Some(activation) => activation.environment,
+        None => session.activation()?.2.environment,
+    };
     if session.global.json {
         return print_json(&environment);
     }

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::dialogue;
 use super::install_steps::{self, Options};
 use super::output::say;
 use super::session::Session;
+use super::{dialogue, stamps};
 use crate::authoring::import::list_in;
 use crate::error::{Result, join_with};
 use crate::install::{Edit, TargetChoice};
@@ -20,6 +20,7 @@ pub fn run(session: &Session) -> Result<()> {
     let list = list_in(&project.dir);
     say("");
     let (kit, next) = install_steps::install(session, project, &edit, &Options::default())?;
+    stamps::renew(session, &session.kit);
 
     let mut flags = kit.plan.kit_flag();
     for folder in &session.global.manifests {

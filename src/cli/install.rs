@@ -4,7 +4,7 @@ use super::flags::{BadValue, parse};
 use super::install_steps::{self, Manner, Options};
 use super::library_flags::LibraryFlags;
 use super::session::Session;
-use super::{all_kits, dialogue, import, prompt, summary};
+use super::{all_kits, dialogue, import, prompt, stamps, summary};
 use crate::error::{Context, Error, Kind, Result};
 use crate::host::typed_path;
 use crate::install::{Addition, Edit, KitEdit, TargetChoice, cache_to_fill, push_builds};
@@ -20,10 +20,27 @@ pub struct Command {
     all_kits: bool,
     #[command(flatten)]
     args: Args,
+    /// No argument asks for more than to install what the project's files say.
+    #[arg(skip)]
+    is_plain: bool,
+}
+
+impl Command {
+    /// Returns `kitpin install` with no argument of its own but perhaps `--locked`.
+    pub fn plain(locked: bool) -> Self {
+        Self {
+            args: Args {
+                locked,
+                ..Args::default()
+            },
+            all_kits: false,
+            is_plain: true,
+        }
+    }
 }
 
 // `install` shares these with `add` and `kit add`. A doc comment here would become the help text of all three.
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 #[group(skip)]
 pub struct Args {
     /// The packages, components or libraries to add, such as `rocm@6.3`, `hipblas` or `fmtlib/fmt@11.1.4`
@@ -110,8 +127,17 @@ fn arguments_that_edit() -> Vec<clap::Id> {
         .collect()
 }
 
-pub fn run(mut session: Session, Command { args, all_kits }: &Command) -> Result<()> {
-    if !all_kits {
+pub fn run(mut session: Session, command: &Command) -> Result<()> {
+    if command.is_plain
+        && let Some(messages) = stamps::idle_install(&session)?
+    {
+        for message in messages {
+            session.console.show(message);
+        }
+        return Ok(());
+    }
+    let args = &command.args;
+    if !command.all_kits {
         let (project, edit) = args.edit(&session, KitEdit::Keep)?;
         return args.carry_out(&session, project, &edit, Manner::Install);
     }
@@ -219,6 +245,9 @@ impl Args {
             all_kits::install(session, project, edit, &options, &push)?;
         } else {
             let (kit, next) = install_steps::install(session, project, edit, &options)?;
+            if !self.dry_run {
+                stamps::renew(session, &session.kit);
+            }
             push(&kit)?;
             next.say(session);
         }

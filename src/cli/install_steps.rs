@@ -64,6 +64,29 @@ pub fn install_before_command(session: &Session) -> Result<()> {
     Ok(())
 }
 
+/// Goes through a plain `kitpin install` for the sake of its stamp. Returns true if there was nothing to do.
+pub fn rehearse(session: &Session, project: Project, name: &Name) -> Result<bool> {
+    let (edit, options) = (Edit::default(), Options::default());
+    let mut planned = Planned::new(Transaction::begin(
+        &session.installer,
+        project,
+        name,
+        &edit,
+    )?)?;
+    let Planned { transaction, plan } = &planned;
+    if !transaction.project.has_saved(&transaction.lock)
+        || !plan.kit.is_ready()
+        || plan.has_additions()
+    {
+        return Ok(false);
+    }
+    planned.warn(session, &edit, &options)?;
+    preview_and_ask(session, std::slice::from_ref(&planned), &edit, &options)?;
+    let kit = planned.carry_out(session, &options)?;
+    NextStep::after_install(session, &planned.transaction, &kit).say(session);
+    Ok(true)
+}
+
 /// Returns the installed kit, or in a dry run the planned one. The caller says the next step when it has said all else.
 pub fn install(
     session: &Session,

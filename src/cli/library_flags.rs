@@ -9,7 +9,7 @@ use crate::install::{Addition, Edit, LibraryEdit, LibraryKeys, Spec, counted_fro
 use crate::model::{Address, Builder, Definition, Digest, LicenseExpression, Name, RelPath};
 use crate::plan::KitRequest;
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 #[command(next_help_heading = "Options of a library")]
 pub struct LibraryFlags {
     /// Set one of the library's build options, such as a CMake variable

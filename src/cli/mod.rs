@@ -43,6 +43,7 @@ mod run;
 mod sbom;
 mod session;
 mod shell;
+mod stamps;
 mod status;
 mod summary;
 mod update;
@@ -51,7 +52,7 @@ mod verify;
 use std::path::Path;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser};
+use clap::CommandFactory;
 
 use self::args::{Cli, Command};
 use self::flags::BadValue;
@@ -74,7 +75,7 @@ pub fn main() -> ExitCode {
             // An upgrade may replace this program's file while it runs, so its path is noted now.
             crate::host::own_path();
             crate::host::process::survive_file_size_limit();
-            Cli::try_parse().map_or_else(refuse_arguments, dispatch)
+            Cli::of_process().map_or_else(refuse_arguments, dispatch)
         }
     };
     outcome.unwrap_or_else(|error| {

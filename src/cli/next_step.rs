@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::session::{Session, kit_in_variable};
-use crate::host::{self, slashed_in};
+use crate::host::{self, Observed, slashed_in};
 use crate::inspect::doctor::too_old_cmake;
 use crate::inspect::status::stale_build_folders;
 use crate::install::Transaction;
@@ -26,7 +26,7 @@ impl NextStep {
         let route = Route::new(session, project, &kit.plan.kit);
         let build = route.sources.join(route.preset().build_folder);
         let path = Some(slashed_in(&project.dir, &build));
-        let is_stale = build.exists()
+        let is_stale = build.observed().exists()
             && stale_build_folders(project, &transaction.lock, kit)
                 .is_ok_and(|stale| stale.iter().any(|check| check.path == path));
         route.with_installed(kit, is_stale)
@@ -64,7 +64,7 @@ impl<'a> Route<'a> {
         let folders = project.cmake_folders();
         let mut real = folders
             .iter()
-            .filter(|own| own.join(cmake_lists::FILE).exists());
+            .filter(|own| own.join(cmake_lists::FILE).observed().exists());
         let around = |place: &Path| real.clone().rfind(|own| place.starts_with(own));
         let nearest = around(&session.cwd).or_else(|| around(&session.start));
         let sources = nearest.or_else(|| real.next()).unwrap_or(&project.dir);
@@ -135,7 +135,7 @@ impl<'a> Route<'a> {
 
     /// Returns the commands that configure and build.
     fn build(&self, has_preset: bool, has_ninja: bool, is_stale: bool) -> Vec<String> {
-        let has = |file: &str| self.sources.join(file).exists();
+        let has = |file: &str| self.sources.join(file).observed().exists();
         if has("Cargo.toml") && !has(cmake_lists::FILE) {
             return vec![format!("{} -- cargo build", self.kitpin("run"))];
         }

@@ -84,7 +84,8 @@ pub fn paint(text: &str, style: Style) -> String {
 }
 
 pub fn say(text: impl Display) {
-    let _ = writeln!(io::stderr(), "{}", masked(&text.to_string()));
+    let line = format!("{}\n", masked(&text.to_string()));
+    let _ = io::stderr().write_all(line.as_bytes());
 }
 
 pub fn show_error(error: &Error) {
@@ -140,6 +141,36 @@ pub struct Console {
     verbose: bool,
     bars: OnceLock<MultiProgress>,
     jobs: Mutex<HashMap<String, Job>>,
+    /// While this is set, the messages go here and are not shown.
+    captured: Mutex<Option<Vec<Message>>>,
+}
+
+pub enum Message {
+    Warning(String),
+    Note(String),
+    Status(String),
+}
+
+impl Message {
+    pub fn encode(&self) -> Vec<u8> {
+        let (letter, text) = match self {
+            Self::Warning(text) => ('w', text),
+            Self::Note(text) => ('n', text),
+            Self::Status(text) => ('s', text),
+        };
+        format!("{letter}{}", masked(text)).into_bytes()
+    }
+
+    pub fn decode(encoded: &[u8]) -> Option<Self> {
+        let (letter, text) = encoded.split_first()?;
+        let text = String::from_utf8_lossy(text).into_owned();
+        match letter {
+            b'w' => Some(Self::Warning(text)),
+            b'n' => Some(Self::Note(text)),
+            b's' => Some(Self::Status(text)),
+            _ => None,
+        }
+    }
 }
 
 struct Job {
@@ -154,14 +185,40 @@ impl Console {
             verbose,
             bars: OnceLock::new(),
             jobs: Mutex::default(),
+            captured: Mutex::default(),
         }
     }
 
     /// A line for the user that `--quiet` drops.
     pub fn status(&self, text: impl Display) {
-        if !self.quiet {
-            self.line(text);
+        self.show(Message::Status(text.to_string()));
+    }
+
+    pub fn show(&self, message: Message) {
+        if let Some(captured) = &mut *locked(&self.captured) {
+            return captured.push(message);
         }
+        match message {
+            Message::Warning(text) => {
+                let label = paint("warning", Style::new().yellow().bold());
+                self.line(format_args!("{label}: {text}"));
+            }
+            _ if self.quiet => {}
+            Message::Note(text) => {
+                self.line(format_args!(
+                    "{}: {text}",
+                    paint("note", Style::new().bold())
+                ));
+            }
+            Message::Status(text) => self.line(text),
+        }
+    }
+
+    /// Returns the messages of `work` and shows none of them. It has those that `--quiet` drops, and none of `--verbose`.
+    pub fn capture(&self, work: &mut dyn FnMut()) -> Vec<Message> {
+        *locked(&self.captured) = Some(Vec::new());
+        work();
+        locked(&self.captured).take().unwrap_or_default()
     }
 
     fn line(&self, text: impl Display) {
@@ -189,21 +246,15 @@ impl Console {
 
 impl Report for Console {
     fn warn(&self, message: &str) {
-        self.line(format_args!(
-            "{}: {message}",
-            paint("warning", Style::new().yellow().bold())
-        ));
+        self.show(Message::Warning(message.to_owned()));
     }
 
     fn note(&self, message: &str) {
-        self.status(format_args!(
-            "{}: {message}",
-            paint("note", Style::new().bold())
-        ));
+        self.show(Message::Note(message.to_owned()));
     }
 
     fn detail(&self, message: &str) {
-        if self.verbose {
+        if self.verbose && locked(&self.captured).is_none() {
             self.line(message);
         }
     }

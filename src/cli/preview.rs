@@ -7,6 +7,7 @@ use super::profiles::{self, Sizes};
 use super::prompt;
 use super::session::Session;
 use crate::error::{Result, join};
+use crate::host::Observed;
 use crate::install::{Action, Cost, InstallPlan, Provenance, has_only_older_builds, provenance};
 use crate::kit::{Kit, Member};
 use crate::manifest::Catalog;
@@ -184,7 +185,7 @@ fn in_words(cost: &Cost) -> String {
 fn note_if_gone(session: &Session, kit: &Kit, member: &Member) {
     if let Some(path) = kit.local.prefixes.get(&member.recipe.name)
         && path.ends_with(member.id.to_string())
-        && !path.exists()
+        && !path.observed().exists()
     {
         let (recipe, path) = (&member.recipe, path.display());
         session.console.note(&format!(

@@ -3,6 +3,7 @@ use super::json;
 use super::next_step::NextStep;
 use super::output::print_json;
 use super::session::Session;
+use super::stamps;
 use crate::error::Result;
 use crate::install::{Edit, Spec};
 use crate::model::Name;
@@ -51,6 +52,7 @@ pub fn run(session: &Session, args: Args) -> Result<()> {
             .console
             .status("Removed from the project. `kitpin gc` frees the space.");
         if let Ok((kit, _)) = session.installed_kit() {
+            stamps::renew(session, &session.kit);
             NextStep::after_install(session, &transaction, &kit).say(session);
         }
     }

@@ -1,16 +1,15 @@
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::Path;
 use std::process::{Command, ExitCode};
 
-use super::install_steps::install_before_command;
-use super::prompt;
 use super::refresh::build_edits;
-use super::session::Session;
+use super::session::{Activation, Session};
+use super::{prompt, stamps};
 use crate::error::{Context, Error, Result};
 use crate::host::{self, process};
+use crate::kit::compilers;
 use crate::kit::integration::opt_rocm::show_as_opt_rocm;
-use crate::kit::{Environment, Kit, compilers};
 use crate::model::{BuildType, Role};
 use crate::scan::CmakeCache;
 use crate::store::jobs;
@@ -31,22 +30,53 @@ pub struct Args {
 
 pub fn run(session: &Session, args: &Args) -> Result<ExitCode> {
     if args.install {
-        install_before_command(session)?;
+        stamps::install_before_command(session)?;
         if args.opt_rocm {
             return start_again_without_install(session);
         }
     }
-    let (kit, folder, mut environment) = session.activation()?;
     let Some((program, arguments)) = args.command.split_first() else {
         return Ok(ExitCode::SUCCESS);
     };
     let stem = Path::new(program).file_stem().unwrap_or_default();
+    let activation = activation_for(session, args, stem)?;
     if stem == Role::Cmake.tool() {
         check_build_folder(arguments)?;
-    } else if stem != "ctest" {
-        // CMake does this itself, for its own build type. Every other build gets Release.
+    }
+    let failure = become_job(&activation, Command::new(program).args(arguments))?;
+    let name = program.to_string_lossy();
+    let build_tool = Role::BUILD_TOOLS
+        .into_iter()
+        .find(|role| role.tool() == name);
+    let error = Error::new(format!("cannot run `{name}`"));
+    Err(match (failure.kind(), build_tool) {
+        (io::ErrorKind::NotFound, Some(role)) => error
+            .cause("it is neither in the kit nor on `PATH`")
+            .hint(format!(
+                "add it: {}",
+                session.installed_kit()?.0.plan.command_to_add(role)
+            )),
+        (io::ErrorKind::NotFound, None) => error
+            .cause("it was not found in the kit or on `PATH`")
+            .hint("check its name; `kitpin env` shows the kit's folders"),
+        _ => error
+            .cause(failure)
+            .hint("`kitpin doctor` checks that the kit's programs start"),
+    })
+}
+
+/// `stem` is the name of the program that is to run.
+fn activation_for(session: &Session, args: &Args, stem: &OsStr) -> Result<Activation> {
+    let needs_whole_kit = args.opt_rocm || stem == Role::Meson.tool();
+    if !needs_whole_kit && let Some(activation) = stamps::activation(session)? {
+        return Ok(activation);
+    }
+    let (kit, folder, mut activation) = session.activation()?;
+    // CMake does this itself, for its own build type. Every other build gets Release.
+    if stem != Role::Cmake.tool() && stem != "ctest" {
         build_edits(session, &kit, &[BuildType::Release])?;
     }
+    let environment = &mut activation.environment;
     // No variable names a machine file, as one names CMake's toolchain file. A cross kit needs `--cross-file` anyway.
     if stem == Role::Meson.tool() && kit.plan.target() == kit.plan.host {
         let mut variables = compilers::variables(&Toolchain::of(&kit.facts())?, &folder);
@@ -61,24 +91,7 @@ pub fn run(session: &Session, args: &Args) -> Result<ExitCode> {
             .set
             .extend(variables.context(|| "cannot use `--opt-rocm`")?);
     }
-    let mut command = Command::new(program);
-    let failure = become_job(&kit, &environment, command.args(arguments))?;
-    let name = program.to_string_lossy();
-    let build_tool = Role::BUILD_TOOLS
-        .into_iter()
-        .find(|role| role.tool() == name);
-    let error = Error::new(format!("cannot run `{name}`"));
-    Err(match (failure.kind(), build_tool) {
-        (io::ErrorKind::NotFound, Some(role)) => error
-            .cause("it is neither in the kit nor on `PATH`")
-            .hint(format!("add it: {}", kit.plan.command_to_add(role))),
-        (io::ErrorKind::NotFound, None) => error
-            .cause("it was not found in the kit or on `PATH`")
-            .hint("check its name; `kitpin env` shows the kit's folders"),
-        _ => error
-            .cause(failure)
-            .hint("`kitpin doctor` checks that the kit's programs start"),
-    })
+    Ok(activation)
 }
 
 /// An install leaves threads behind, and Linux gives a user namespace only to a process that has a single one.
@@ -94,18 +107,13 @@ fn start_again_without_install(session: &Session) -> Result<ExitCode> {
 }
 
 /// Becomes the command, with the kit active and held against `gc`. Returns only why it did not start.
-pub fn become_job(
-    kit: &Kit,
-    environment: &Environment,
-    command: &mut Command,
-) -> Result<io::Error> {
-    environment.apply(command)?;
-    // AMD's driver keeps a HIP runtime of its own in System32.
-    if let Some(rocm) = kit.holder(Role::Hip) {
-        process::prefer_dlls_in(&rocm.path.join("bin"))?;
+pub fn become_job(activation: &Activation, command: &mut Command) -> Result<io::Error> {
+    activation.environment.apply(command)?;
+    if let Some(folder) = &activation.dll_folder {
+        process::prefer_dlls_in(folder)?;
     }
-    let members = kit.stored().take(process::spare_files());
-    let _held = Vec::from_iter(members.filter_map(|member| jobs::hold(&member.path)));
+    let prefixes = activation.prefixes.iter().take(process::spare_files());
+    let _held = Vec::from_iter(prefixes.filter_map(|prefix| jobs::hold(prefix)));
     prompt::leave_interrupt_to_command();
     // Windows has exit codes of 32 bits, which `ExitCode` cannot hold.
     match process::hand_over(command) {

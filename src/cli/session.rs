@@ -12,7 +12,7 @@ use crate::host::{self, files, typed_path};
 use crate::install::{Edit, Installer, Transaction, record};
 use crate::kit::{Environment, Kit, compilers};
 use crate::manifest::Catalog;
-use crate::model::{Name, Platform};
+use crate::model::{Name, Platform, Role};
 use crate::plan::{DEFAULT_KIT, unknown_kit};
 use crate::project::{Project, check_required_version};
 use crate::store::Store;
@@ -29,6 +29,15 @@ pub struct Session {
     pub kit_is_from_variable: bool,
     pub installer: Installer,
     pub console: Arc<Console>,
+}
+
+/// This is what a command needs in order to run with a kit.
+pub struct Activation {
+    pub environment: Environment,
+    /// The command holds these against `gc`.
+    pub prefixes: Vec<PathBuf>,
+    /// On Windows this folder goes ahead of System32, in which AMD's driver keeps a HIP runtime of its own.
+    pub dll_folder: Option<PathBuf>,
 }
 
 impl Session {
@@ -141,12 +150,12 @@ impl Session {
 
     /// Returns the kit and its folder, or fails if the kit is not installed.
     pub fn installed_kit(&self) -> Result<(Kit, PathBuf)> {
-        self.kit_in_use(&self.project()?)
+        self.kit_in_use(&self.project()?, &self.kit)
     }
 
     /// Returns the same, and records the use so that `gc` keeps the kit of a project that has moved.
-    fn kit_in_use(&self, project: &Project) -> Result<(Kit, PathBuf)> {
-        let (kit, folder) = self.installer.installed_kit(project, &self.kit)?;
+    fn kit_in_use(&self, project: &Project, name: &Name) -> Result<(Kit, PathBuf)> {
+        let (kit, folder) = self.installer.installed_kit(project, name)?;
         if let Some(lock) = &project.lock
             && let Err(error) = record(&self.installer, project, lock, Some(&kit))
         {
@@ -156,20 +165,34 @@ impl Session {
         Ok((kit, folder))
     }
 
-    /// Returns the installed kit, its folder, and the variables that activate it.
-    pub fn activation(&self) -> Result<(Kit, PathBuf, Environment)> {
-        let project = self.project()?;
-        let (kit, folder) = self.kit_in_use(&project)?;
+    /// Returns the installed kit, its folder, and what activates it in this process.
+    pub fn activation(&self) -> Result<(Kit, PathBuf, Activation)> {
+        let (kit, folder, mut activation) = self.activation_in(&self.project()?, &self.kit)?;
+        activation.environment.replace_active_kit()?;
+        Ok((kit, folder, activation))
+    }
+
+    /// Returns the same for any kit, without regard to one that is active already.
+    pub fn activation_in(
+        &self,
+        project: &Project,
+        name: &Name,
+    ) -> Result<(Kit, PathBuf, Activation)> {
+        let (kit, folder) = self.kit_in_use(project, name)?;
         let facts = kit.facts();
         let toolchain = Toolchain::of(&facts)?;
         let mut environment = Environment::of(&facts, &toolchain, &folder);
-        if project.exports_compilers(&self.kit) {
+        if project.exports_compilers(name) {
             environment
                 .set
                 .extend(compilers::variables(&toolchain, &folder));
         }
-        environment.replace_active_kit()?;
-        Ok((kit, folder, environment))
+        let activation = Activation {
+            environment,
+            prefixes: kit.stored().map(|member| member.path.clone()).collect(),
+            dll_folder: kit.holder(Role::Hip).map(|rocm| rocm.path.join("bin")),
+        };
+        Ok((kit, folder, activation))
     }
 }
 

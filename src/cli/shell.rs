@@ -22,10 +22,10 @@ pub fn run(session: &Session, args: Args) -> Result<()> {
         );
     }
     let project = files::name_of(&session.project()?.dir);
-    let (kit, _, environment) = session.activation()?;
+    let (_, _, activation) = session.activation()?;
     let program = args.shell.unwrap_or_else(usual_shell);
     // The shell starts without an earlier kit's folders, and keeps what its own settings then add to a search path.
-    let mut after_settings = environment.clone();
+    let mut after_settings = activation.environment.clone();
     after_settings.remove.clear();
     let mut shell = Subshell::of(
         &program,
@@ -36,7 +36,7 @@ pub fn run(session: &Session, args: Args) -> Result<()> {
         "The kit `{}` is active; `exit` leaves it.",
         session.kit
     ));
-    let failure = become_job(&kit, &environment, &mut shell.command)?;
+    let failure = become_job(&activation, &mut shell.command)?;
     Err(
         Error::new(format!("cannot start the shell `{}`", program.display()))
             .cause(failure)

@@ -1,6 +1,7 @@
 use super::flags::parse;
 use super::install_steps::{self, Manner, Options};
 use super::session::Session;
+use super::stamps;
 use crate::error::Result;
 use crate::install::Edit;
 use crate::model::Name;
@@ -38,6 +39,9 @@ pub fn run(session: &Session, args: Args) -> Result<()> {
         manner: Manner::Change,
     };
     let (_, next) = install_steps::install(session, session.project()?, &edit, &options)?;
+    if !args.dry_run {
+        stamps::renew(session, &session.kit);
+    }
     next.say(session);
     Ok(())
 }

@@ -5,6 +5,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use super::observed::{self, Question, note};
 use crate::error::{Error, Result, if_found};
 
 /// Returns the absolute path with links resolved, as far as it exists.
@@ -12,7 +13,7 @@ pub fn real_path(path: &Path) -> Result<PathBuf> {
     let path = std::path::absolute(path)?;
     let found = path.ancestors().find_map(|start| {
         Some((
-            dunce::canonicalize(start).ok()?,
+            dunce::canonicalize(note(Question::RealPath, start)).ok()?,
             path.strip_prefix(start).ok()?,
         ))
     });
@@ -24,7 +25,9 @@ pub fn real_path(path: &Path) -> Result<PathBuf> {
 
 /// Lists the entries of a folder, sorted. A missing folder has none.
 pub fn children(folder: &Path) -> Result<Vec<PathBuf>> {
-    let entries = if_found(fs_err::read_dir(folder))?.into_iter().flatten();
+    let entries = if_found(fs_err::read_dir(note(Question::Listing, folder)))?
+        .into_iter()
+        .flatten();
     let mut paths = entries
         .map(|entry| Ok(entry?.path()))
         .collect::<Result<Vec<_>>>()?;
@@ -34,8 +37,14 @@ pub fn children(folder: &Path) -> Result<Vec<PathBuf>> {
 
 /// Walks a folder, and yields all in it that is not itself a folder. What cannot be read is left out.
 pub fn walk(folder: &Path) -> impl Iterator<Item = walkdir::DirEntry> + use<> {
-    let items = walkdir::WalkDir::new(folder).into_iter().flatten();
-    items.filter(|item| !item.file_type().is_dir())
+    let items = walkdir::WalkDir::new(note(Question::Listing, folder)).into_iter();
+    items.flatten().filter(|item| {
+        let is_folder = item.file_type().is_dir();
+        if is_folder {
+            note(Question::Listing, item.path());
+        }
+        !is_folder
+    })
 }
 
 pub fn name_of(path: &Path) -> String {
@@ -80,7 +89,7 @@ pub fn open_to_change(path: &Path) -> io::Result<File> {
 /// Reads up to `most` bytes from the start of a file.
 pub fn read_start(path: &Path, most: u64) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    fs_err::File::open(path)?
+    fs_err::File::open(note(Question::Content, path))?
         .take(most)
         .read_to_end(&mut bytes)?;
     Ok(bytes)
@@ -118,6 +127,7 @@ pub fn rename(from: &Path, to: &Path) -> Result<()> {
 }
 
 pub fn remove(path: &Path) -> Result<()> {
+    observed::forbid_while_recording()?;
     let remove = || match if_found(fs_err::symlink_metadata(path))? {
         Some(found) if found.is_dir() => if_found(fs_err::remove_dir_all(path)),
         _ => if_found(fs_err::remove_file(path)),
@@ -140,6 +150,9 @@ pub fn remove(path: &Path) -> Result<()> {
 
 /// Whether this user may make no file in the folder, or in the nearest one above it that exists.
 pub fn refuses_new_files(folder: &Path) -> bool {
+    if observed::forbid_while_recording().is_err() {
+        return true;
+    }
     let attempt = folder
         .ancestors()
         .find(|own| own.is_dir())
@@ -153,18 +166,25 @@ pub fn refuses_new_files(folder: &Path) -> bool {
 
 /// Finds out whether a symbolic link can be made in the folder, by making one for a moment.
 pub fn can_link_in(folder: &Path) -> bool {
+    if observed::forbid_while_recording().is_err() {
+        return false;
+    }
     let make = |path: &Path| replace_link(path, folder).map_err(io::Error::other);
     let trial = tempfile::Builder::new().make_in(folder, make);
     trial.is_ok_and(|link| link.path().is_symlink())
 }
 
+/// Returns what a path leads to, of which the caller may use the mode, and a file's size, inode and time of modification.
+pub fn metadata(path: &Path) -> io::Result<Metadata> {
+    note(Question::Metadata, path).metadata()
+}
+
 pub fn size_of(path: &Path) -> Option<u64> {
-    Some(path.metadata().ok()?.len())
+    Some(metadata(path).ok()?.len())
 }
 
 pub fn is_read_only(path: &Path) -> bool {
-    path.metadata()
-        .is_ok_and(|found| found.permissions().readonly())
+    metadata(path).is_ok_and(|found| found.permissions().readonly())
 }
 
 /// Takes everyone's right to write away. A file system that has no such rights is left as it is.
@@ -198,8 +218,7 @@ pub fn make_writable(path: &Path) -> io::Result<()> {
 
 /// Tells whether a file has its run bit, where files have one.
 pub fn may_run(path: &Path) -> bool {
-    path.metadata()
-        .is_ok_and(|found| is_executable(&found) != Some(false))
+    metadata(path).is_ok_and(|found| is_executable(&found) != Some(false))
 }
 
 /// Makes a symbolic link that can be done without, as it must be on Windows and on some file systems.

@@ -7,6 +7,7 @@ pub mod gpu;
 pub mod mounted;
 pub mod msvc;
 pub mod nuget;
+pub mod observed;
 pub mod pending;
 pub mod pending_folder;
 pub mod private_opt;
@@ -17,7 +18,9 @@ mod typed_path;
 use std::env;
 use std::path::{Path, PathBuf};
 
-pub use change_stamp::{ChangeStamp, change_stamp};
+pub use change_stamp::{ChangeStamp, change_stamp, file_state};
+pub use observed::Observed;
+use observed::Question;
 pub use typed_path::typed_path;
 
 use crate::error::{Context, Error, Result};
@@ -56,9 +59,22 @@ pub fn machine_name() -> String {
 
 /// Reads an environment variable. An empty one counts as unset.
 pub fn var(name: &str) -> Option<String> {
-    env::var_os(name)
+    var_os(name)
         .filter(|value| !value.is_empty())
         .map(|value| value.to_string_lossy().into_owned())
+}
+
+/// Reads an environment variable as it is.
+pub fn var_os(name: &str) -> Option<std::ffi::OsString> {
+    env::var_os(observed::note(Question::Variable, name.as_ref()))
+}
+
+/// Returns the number of the user whose rights this process has. It is 0 on Windows.
+pub fn user() -> u32 {
+    #[cfg(unix)]
+    return rustix::process::geteuid().as_raw();
+    #[cfg(not(unix))]
+    return 0;
 }
 
 pub fn switch(name: &str) -> bool {
@@ -68,6 +84,7 @@ pub fn switch(name: &str) -> bool {
 
 /// Describes this machine's processor, as far as `-march=native` goes by it. Outside Linux, the text may be empty.
 pub fn processor() -> String {
+    let _ = observed::forbid_while_recording();
     let text = fs_err::read_to_string("/proc/cpuinfo").unwrap_or_default();
     let starts = ["CPU part", "Features", "flags", "model"];
     let first = text.lines().take_while(|line| !line.is_empty());
@@ -101,7 +118,7 @@ pub fn site_config() -> PathBuf {
 
 /// Tells whether a compiler will find the C library's headers here. Only Linux keeps them in a package of their own.
 pub fn has_libc_headers() -> bool {
-    !cfg!(target_os = "linux") || system_path("usr/include/stdio.h").exists()
+    !cfg!(target_os = "linux") || system_path("usr/include/stdio.h").observed().exists()
 }
 
 /// Returns a path under `/` from which kitpin learns about the machine. `KITPIN_SYSTEM_ROOT` names another root.

@@ -8,6 +8,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::files::{flush, name_of, real_path, remove, rename, write_all_at};
+use super::observed::Observed;
 use crate::error::{Context, Result, if_found};
 
 /// TOML and JSON both ignore it at the end of a file.
@@ -47,13 +48,13 @@ pub(super) fn rewrite(path: &Path, old: &Path, new: &Path) -> Result<()> {
 
 /// Repairs a file whose rewriting was cut short. One that a person has edited since stays as it is.
 pub fn restore(path: &Path) -> Result<()> {
-    let path = if path.is_symlink() {
+    let path = if path.observed().is_symlink() {
         real_path(path)?
     } else {
         path.to_owned()
     };
     let [old_copy, _] = copies_of(&path);
-    if !old_copy.exists() || !path.exists() {
+    if !old_copy.observed().exists() || !path.observed().exists() {
         return Ok(());
     }
     let restore = || settle(&open_locked(&path)?, &path);

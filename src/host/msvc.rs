@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::files::{children, name_of};
+use super::observed::Observed;
 use crate::error::{Error, Result};
 use crate::model::{Arch, Version};
 
@@ -146,7 +147,7 @@ fn newest_sdk(sdk: &Path) -> Result<Option<Version>> {
         let names = ["Windows.h", "windows.h"];
         names
             .iter()
-            .any(|name| folder.join("um").join(name).exists())
+            .any(|name| folder.join("um").join(name).observed().exists())
     };
     let whole = found.iter().find(|(_, folder)| has_headers(folder));
     Ok(whole.or(found.first()).map(|(version, _)| version.clone()))

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::files::{SHARING_VIOLATION, children, name_of, real_path, remove, rename};
-use super::mounted;
+use super::{mounted, observed};
 use crate::error::{Error, Result, if_found};
 
 /// A file that is about to replace another has a name that starts with this.
@@ -36,6 +36,7 @@ pub struct Pending {
 
 impl Pending {
     pub fn new(path: &Path, content: &[u8]) -> Result<Self> {
+        observed::forbid_while_recording()?;
         // Through a link, as an editor would save.
         let destination = real_path(path)?;
         let folder = destination.parent().unwrap_or(&destination);

@@ -6,6 +6,7 @@ use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use super::observed::{self, Question, note};
 use crate::error::{Error, Result};
 
 /// In a kit's folder, this one has the entry points called `cc`, `c++` and so on.
@@ -17,8 +18,14 @@ pub const USUAL_COMPILERS_SCRIPT: &str = "ccache-passes-this-over";
 
 /// Looks a program up on `PATH`, with `PATHEXT` on Windows. For a name such as `cc`, it finds the machine's own program.
 pub fn find(program: impl AsRef<OsStr>) -> Option<PathBuf> {
+    if observed::is_recording() {
+        for folder in folders_in("PATH") {
+            note(Question::Metadata, &folder.join(program.as_ref()));
+        }
+    }
     let is_entry_point = |path: &PathBuf| {
-        path.canonicalize()
+        note(Question::RealPath, path)
+            .canonicalize()
             .is_ok_and(|real| real.ends_with(USUAL_COMPILERS_SCRIPT))
     };
     which::which_all(program)
@@ -28,7 +35,7 @@ pub fn find(program: impl AsRef<OsStr>) -> Option<PathBuf> {
 
 /// Lists the folders in a search path of this process, such as `PATH`.
 pub fn folders_in(name: &str) -> Vec<PathBuf> {
-    let mut present = std::env::var_os(name).filter(|value| !value.is_empty());
+    let mut present = super::var_os(name).filter(|value| !value.is_empty());
     // Without any `PATH`, programs are looked for in the system's usual places.
     if present.is_none() && name == "PATH" && cfg!(unix) {
         present = Some("/usr/local/bin:/usr/bin:/bin".into());
@@ -38,7 +45,7 @@ pub fn folders_in(name: &str) -> Vec<PathBuf> {
 
 /// Returns `PATH`, without the folder in which an active kit has its entry points for the machine's compilers.
 pub fn path_without_usual_compilers() -> Option<OsString> {
-    let path = std::env::var_os("PATH")?;
+    let path = super::var_os("PATH")?;
     let folders =
         std::env::split_paths(&path).filter(|folder| !folder.ends_with(USUAL_COMPILERS_FOLDER));
     std::env::join_paths(folders).ok()
@@ -89,6 +96,7 @@ pub fn output(command: &mut Command) -> Result<String> {
 
 /// Does the same, but `cause` picks a failure's cause out of what was printed.
 pub fn output_with_cause(command: &mut Command, cause: fn(&str) -> String) -> Result<String> {
+    observed::forbid_while_recording()?;
     let program = Path::new(command.get_program()).display().to_string();
     let output = command
         .stdin(Stdio::null())

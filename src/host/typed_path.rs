@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::observed::{Observed, Question, note};
 use crate::error::{Error, Result};
 
 /// Takes the path's quotes off, and expands `~` and variables. A path that exists as it is typed stays so.
@@ -9,7 +10,7 @@ pub fn typed_path(path: &Path) -> Result<PathBuf> {
     let text = path
         .to_str()
         .filter(|text| text.contains(['~', '$', '%', '"', '\'']));
-    let Some(mut text) = text.filter(|_| !path.exists()) else {
+    let Some(mut text) = text.filter(|_| !path.observed().exists()) else {
         return Ok(path.to_owned());
     };
     for quote in ['"', '\''] {
@@ -20,9 +21,15 @@ pub fn typed_path(path: &Path) -> Result<PathBuf> {
     }
     let for_cmd = text.strip_prefix('%').and_then(|rest| rest.split_once('%'));
     let for_sh = for_cmd.map_or(text.to_owned(), |(name, rest)| format!("${{{name}}}{rest}"));
-    let home = || Some(std::env::home_dir()?.to_str()?.to_owned());
+    let home = || {
+        note(Question::Variable, "HOME".as_ref());
+        Some(std::env::home_dir()?.to_str()?.to_owned())
+    };
     let expanded = shellexpand::full_with_context_no_errors(&for_sh, home, |name| {
-        std::env::var(name).ok().filter(|value| !value.is_empty())
+        super::var_os(name)?
+            .into_string()
+            .ok()
+            .filter(|value| !value.is_empty())
     });
     if expanded.starts_with(['~', '$']) || expanded.contains("${") {
         return Err(Error::new(format!("cannot tell which path `{text}` means"))

@@ -6,7 +6,7 @@ use super::installer::Installer;
 use super::kit_files::{SavedPresets, StaleFiles};
 use super::locate::locate;
 use crate::error::{Error, Result};
-use crate::host::slashed_in;
+use crate::host::{Observed, slashed_in};
 use crate::kit::{Kit, Local, Overrides, TOOLCHAIN_FILE};
 use crate::model::{Name, Platform};
 use crate::plan::{Lock, Planner, Releases, Update};
@@ -59,7 +59,7 @@ impl Installer {
         let folder = project.kit_folder(&kit.plan.kit);
         if matches!(compare, Compare::Record)
             || !kit.is_ready()
-            || !folder.join(TOOLCHAIN_FILE).exists()
+            || !folder.join(TOOLCHAIN_FILE).observed().exists()
         {
             return kit.check_installed(&folder);
         }

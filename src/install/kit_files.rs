@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
-use crate::host::files;
+use crate::host::{Observed, files};
 use crate::kit::{self, Kit, Output, presets, written};
 use crate::model::Name;
 use crate::plan::{DEFAULT_KIT, Lock, Plan};
@@ -43,7 +43,7 @@ impl StaleFiles {
             });
         }
         let mut outputs = written::still_to_do(outputs, &folder)?;
-        if !project.gitignore_path().exists() {
+        if !project.gitignore_path().observed().exists() {
             outputs.insert(0, Output::Write(project.gitignore_path(), "*\n".into()));
         }
         Ok(Self {
@@ -120,5 +120,5 @@ impl SavedPresets {
 /// another folder, whose paths start from there.
 fn is_closed(project: &Project, folder: &Path) -> bool {
     folder != project.dir
-        && (folder.join(presets::FILE).is_symlink() || files::refuses_new_files(folder))
+        && (folder.join(presets::FILE).observed().is_symlink() || files::refuses_new_files(folder))
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::installer::Installer;
 use crate::error::join;
+use crate::host::Observed;
 use crate::kit::TOOLCHAIN_FILE;
 use crate::model::Name;
 use crate::plan::{Lock, kit_flag};
@@ -19,7 +20,7 @@ pub(super) fn stale_kits<'a>(
     let is_stale = |name: &&Name| {
         let folder = project.kit_folder(name);
         *name != changed
-            && folder.join(TOOLCHAIN_FILE).exists()
+            && folder.join(TOOLCHAIN_FILE).observed().exists()
             && (installer.kit_in(project, lock, name))
                 .is_ok_and(|kit| kit.check_installed(&folder).is_err())
     };

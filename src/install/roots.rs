@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::installer::Installer;
 use crate::error::{Kind, Result};
+use crate::host::Observed;
 use crate::kit::Kit;
 use crate::model::Name;
 use crate::plan::Lock;
@@ -124,7 +125,7 @@ fn bring_up_to_date(
     for name in lock.kits.keys() {
         let (folder, is_new) = (project.kit_folder(name), !kits.contains_key(name));
         if (is_new || kit.is_none())
-            && folder.exists()
+            && folder.observed().exists()
             && let Ok(other) = installer.kit_in(project, lock, name)
             && (is_new && !other.local.prefixes.is_empty()
                 || other.check_installed(&folder).is_ok())

@@ -16,7 +16,7 @@ use super::plan::InstallPlan;
 use super::roots::{is_recorded, record_or_warn};
 use super::usable_paths::{check_paths, check_store_for};
 use crate::error::{Error, Kind, Result};
-use crate::host::files;
+use crate::host::{Observed, files};
 use crate::kit::integration::{hip_targets, msvc};
 use crate::kit::{Kit, Local, Output, TOOLCHAIN_FILE, presets, written};
 use crate::model::{Name, Recipe, Role};
@@ -58,6 +58,7 @@ enum KitFiles<'k> {
 }
 
 /// Holds the files that differ from what is on disk.
+#[derive(Default)]
 struct Changes {
     of_project: Vec<Output>,
     of_kit: StaleFiles,
@@ -199,9 +200,18 @@ impl<'a> Transaction<'a> {
         }
 
         kit.take_proxy(&self.installer.store)?;
-        let mut changes = self.changes(KitFiles::Write(&kit))?;
-        let mut project_lock = None;
-        if !changes.is_empty() || self.project.has_pending_files() {
+        // A kit without its toolchain file is written in any case, so it is compared only once, under the lock.
+        let is_new = !self
+            .project
+            .kit_folder(self.kit)
+            .join(TOOLCHAIN_FILE)
+            .observed()
+            .exists();
+        let (mut changes, mut project_lock) = (Changes::default(), None);
+        if !is_new {
+            changes = self.changes(KitFiles::Write(&kit))?;
+        }
+        if is_new || !changes.is_empty() || self.project.has_pending_files() {
             if let Some(rocm) = kit.holder(Role::Hip) {
                 hip_targets::check(rocm, kit.plan.settings.gpus(), &*self.installer.report)?;
             }

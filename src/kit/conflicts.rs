@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use super::member::Member;
 use super::shadowing::cmake_packages;
 use crate::error::{Error, Result};
+use crate::host::Observed;
 use crate::plan::{Plan, is_projects_library};
 use crate::toml_file::read_text;
 
@@ -17,7 +18,7 @@ pub fn check(plan: &Plan, members: &[Member]) -> Result<()> {
     plan.check_bundled(|recipe, library| {
         let member = members.iter().find(|own| own.recipe.name == recipe.name);
         let mut files = library.files.iter();
-        member.is_some_and(|member| files.any(|file| file.under(&member.path).exists()))
+        member.is_some_and(|member| files.any(|file| file.under(&member.path).observed().exists()))
     })?;
     check_needs(plan, members)
 }

@@ -10,7 +10,8 @@ use serde::Serialize;
 use super::active_record::{self, ActiveRecord};
 use super::{compilers, pkg_config};
 use crate::error::{Error, Result};
-use crate::host::process;
+use crate::host::{self, Observed, process};
+use crate::model::fields::{self, Fields};
 use crate::toolchain::entry_points::{HIP_COMPILER, programs_folder, usual_compilers_folder};
 use crate::toolchain::variables::{GPU_VARIABLES, MISLEADING_VARIABLES};
 use crate::toolchain::{Facts, TOOLCHAIN_FILE, Toolchain};
@@ -45,7 +46,7 @@ impl Environment {
             for (name, separator) in GPU_VARIABLES {
                 environment.set_text(name, &toolchain.gpus.join(separator));
             }
-            let is_set = |name: &&str| std::env::var_os(name).is_some();
+            let is_set = |name: &&str| host::var_os(name).is_some();
             let misleading = MISLEADING_VARIABLES.into_iter().filter(is_set);
             environment.unset = misleading.map(String::from).collect();
         }
@@ -104,13 +105,45 @@ impl Environment {
         Ok(())
     }
 
+    /// Returns the variables in the form that a stamp holds, which is from before `replace_active_kit`.
+    pub fn encode(&self) -> Vec<u8> {
+        let list = |texts: &mut dyn Iterator<Item = &String>| {
+            fields::join(&Vec::from_iter(texts.map(String::as_bytes)))
+        };
+        let mut lists = vec![
+            list(&mut self.set.iter().flat_map(|(name, value)| [name, value])),
+            list(&mut self.unset.iter()),
+        ];
+        for name in SEARCH_PATHS {
+            lists.push(list(&mut self.prepend.get(name).into_iter().flatten()));
+        }
+        fields::join(&Vec::from_iter(lists.iter().map(Vec::as_slice)))
+    }
+
+    pub fn decode(encoded: &[u8]) -> Option<Self> {
+        let text = |field| String::from_utf8_lossy(field).into_owned();
+        let mut lists = Fields(encoded).map(|list| Vec::from_iter(Fields(list).map(text)));
+        let mut environment = Self::default();
+        for [name, value] in lists.next()?.as_chunks().0 {
+            environment.set_text(name, value);
+        }
+        environment.unset = lists.next()?;
+        for name in SEARCH_PATHS {
+            let folders = lists.next()?;
+            if !folders.is_empty() {
+                environment.prepend.insert(name, folders);
+            }
+        }
+        Some(environment)
+    }
+
     fn set_text(&mut self, name: &str, value: &str) {
         self.set.insert(name.to_owned(), value.to_owned());
     }
 
     fn add_folder(&mut self, search_path: &'static str, folder: &Path) {
         // A project's path may hold the separator of a search path.
-        if folder.is_dir() && std::env::join_paths([folder]).is_ok() {
+        if folder.observed().is_dir() && std::env::join_paths([folder]).is_ok() {
             self.prepend
                 .entry(search_path)
                 .or_default()

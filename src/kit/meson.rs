@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::{compilers, pkg_config};
 use crate::error::join;
-use crate::host::slashed;
+use crate::host::{Observed, slashed};
 use crate::model::{Driver, Role, Runtime, Target};
 use crate::toolchain::flags::in_kit_folder;
 use crate::toolchain::{Facts, Prefix};
@@ -175,7 +175,8 @@ fn resource_compiler(
 fn llvm_tool(facts: &Facts, name: &str) -> Option<PathBuf> {
     facts.tool(name).or_else(|| {
         let clang = facts.tool(Role::Compiler.tool())?;
-        Some(clang.with_file_name(format!("{name}{EXE_SUFFIX}"))).filter(|path| path.is_file())
+        Some(clang.with_file_name(format!("{name}{EXE_SUFFIX}")))
+            .filter(|path| path.observed().is_file())
     })
 }
 

@@ -42,7 +42,7 @@ pub use shell::Shell;
 pub use system_compiler::SystemCompiler;
 
 use crate::error::{Error, Result};
-use crate::host::files;
+use crate::host::{Observed, files};
 use crate::model::{Digest, Name, Role, Settings};
 use crate::plan::{Plan, is_projects_library};
 use crate::store::{Presence, Store, Uses};
@@ -285,7 +285,7 @@ impl Kit {
         );
         let mut entry_points = toolchain.entry_points_in(folder);
         // These are links, which not every file system has.
-        entry_points.retain(|(path, kind)| !kind.hides_a_program() || path.is_symlink());
+        entry_points.retain(|(path, kind)| !kind.hides_a_program() || path.observed().is_symlink());
         let mut programs =
             std::iter::once(proxy).chain(entry_points.into_iter().map(|(path, _)| path));
         programs
@@ -301,7 +301,7 @@ impl Kit {
                 .local
                 .prefixes
                 .get(&recipe.name)
-                .filter(|path| !path.exists());
+                .filter(|path| !path.observed().exists());
             return Some(match (presence, gone) {
                 (Presence::Moved(old), _) => {
                     format!("{recipe} was installed in `{old}`, and its store has moved")
@@ -312,7 +312,7 @@ impl Kit {
                 (_, None) => format!("{recipe} is not in the store"),
             });
         }
-        if !folder.join(TOOLCHAIN_FILE).exists() {
+        if !folder.join(TOOLCHAIN_FILE).observed().exists() {
             return Some("it has no toolchain file yet".into());
         }
         let wanted = self.local_as_written();

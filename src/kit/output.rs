@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::error::Result;
 use crate::host::files;
+use crate::host::observed::{Observed, Question, note};
 use crate::host::pending::{self, Pending};
 use crate::host::pending_folder::PendingFolder;
 
@@ -66,7 +67,8 @@ impl Output {
     /// Tells whether the disk has something else.
     pub fn is_stale(&self) -> bool {
         let differs = |path: &Path, text: &str| {
-            !std::fs::read(path).is_ok_and(|bytes| bytes == text.as_bytes())
+            !std::fs::read(note(Question::Content, path))
+                .is_ok_and(|bytes| bytes == text.as_bytes())
         };
         match self {
             Self::Write(path, text) => differs(path, text),
@@ -74,9 +76,11 @@ impl Output {
                 .iter()
                 .any(|(name, text)| differs(&path.join(name), text)),
             Self::Script(path, text) => differs(path, text) || !files::may_run(path),
-            Self::Link(path, target) => !path.read_link().is_ok_and(|found| found == *target),
+            Self::Link(path, target) => !note(Question::LinkTarget, path)
+                .read_link()
+                .is_ok_and(|found| found == *target),
             Self::Copies(..) => true,
-            Self::Remove(path) => path.symlink_metadata().is_ok(),
+            Self::Remove(path) => path.observed().symlink_metadata().is_ok(),
         }
     }
 

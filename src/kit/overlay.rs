@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::error::Result;
 use crate::host::files::{children, name_of};
-use crate::host::msvc::Sysroot;
+use crate::host::{Observed, msvc::Sysroot};
 use crate::model::Platform;
 
 /// Returns an LLVM virtual file system, which has one root for each folder and lists every file.
@@ -20,9 +20,9 @@ pub fn render(sysroot: &Sysroot, target: Platform) -> Result<String> {
     while let Some(folder) = ahead.pop() {
         let mut contents = Vec::new();
         for path in children(&folder)? {
-            if !path.is_dir() {
+            if !path.observed().is_dir() {
                 contents.extend(entries(&path));
-            } else if !path.is_symlink() {
+            } else if !path.observed().is_symlink() {
                 ahead.push(path);
             }
         }

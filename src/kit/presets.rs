@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::output::{MODULES_FOLDER, Output};
 use crate::error::{Error, Result, join};
-use crate::host::slashed_in;
+use crate::host::{Observed, slashed_in};
 use crate::model::{BuildType, Name};
 use crate::plan::{DEFAULT_KIT, Plan};
 use crate::toml_file::read_text;
@@ -264,7 +264,10 @@ pub fn check_unused(project: &Path, folder: &Path, kit: &Name) -> Result<()> {
 
 /// Tells whether the folder is in a git repository whose own rules do not name its presets file.
 pub fn is_unknown_to_git(folder: &Path) -> bool {
-    let Some(top) = folder.ancestors().find(|own| own.join(".git").exists()) else {
+    let Some(top) = folder
+        .ancestors()
+        .find(|own| own.join(".git").observed().exists())
+    else {
         return false;
     };
     let bases = folder.ancestors().take_while(|own| own.starts_with(top));
@@ -340,7 +343,9 @@ fn put(all: &mut Vec<Value>, preset: Value) {
 
 fn uses_conan(project: &Path) -> bool {
     let names = ["conanfile.txt", "conanfile.py"];
-    names.iter().any(|name| project.join(name).exists())
+    names
+        .iter()
+        .any(|name| project.join(name).observed().exists())
 }
 
 /// Conan adds its presets only to a file with its marker. One that holds the user's own stays closed to it.

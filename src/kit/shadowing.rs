@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::variables::Variables;
 use crate::host::files::{children, name_of};
-use crate::host::slashed;
+use crate::host::{Observed, slashed};
 use crate::toolchain::{Facts, Prefix};
 
 /// Sets the variables that `toolchains/pinned-libraries.cmake` reads.
@@ -47,9 +47,9 @@ pub fn folders_ahead_of(facts: &Facts, other: &Prefix, folder: &str) -> Vec<Path
             let mut files = ["a", "so", "lib", "dylib"]
                 .map(|end| name.with_extension(end))
                 .into_iter();
-            path.is_file() && files.any(|file| theirs.join(file).exists())
+            path.observed().is_file() && files.any(|file| theirs.join(file).observed().exists())
         }
-        _ => theirs.join(name_of(path)).exists(),
+        _ => theirs.join(name_of(path)).observed().exists(),
     };
     let (libraries, _) = libraries_and_others(facts);
     let folders = libraries.iter().map(|library| library.path.join(folder));
@@ -64,7 +64,7 @@ pub fn cmake_packages(prefix: &Path) -> BTreeMap<String, PathBuf> {
     folders.extend(entries(&prefix.join("cmake")));
     for base in ["lib", "lib64", "share"] {
         for child in entries(&prefix.join(base)) {
-            if child.is_dir() {
+            if child.observed().is_dir() {
                 folders.extend(entries(&child.join("cmake")));
                 if child.ends_with("cmake") {
                     folders.extend(entries(&child));

@@ -10,7 +10,7 @@ use super::meson;
 use super::output::Output;
 use crate::error::Result;
 use crate::host::process::USUAL_COMPILERS_SCRIPT;
-use crate::host::{files, pending, slashed};
+use crate::host::{Observed, files, pending, slashed};
 use crate::model::{Digest, Role};
 use crate::toolchain::entry_points;
 use crate::toolchain::flags::HIP_HEADERS_FOLDER;
@@ -47,7 +47,7 @@ pub fn outputs(facts: &Facts, toolchain: &Toolchain, kit_folder: &Path) -> Resul
     for part in PARTS_OF_ROCM.iter().filter(|_| !facts.host.is_windows()) {
         let target = rocm
             .map(|rocm| rocm.path.join(part))
-            .filter(|path| path.exists());
+            .filter(|path| path.observed().exists());
         links.extend(target.map(|target| Output::Link(folder.join(part), target)));
     }
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::folder::{PROGRAM_NOTE, program_note};
 use super::output::Output;
 use crate::error::{Error, Result};
-use crate::host::{pending, slashed_in};
+use crate::host::{observed, pending, slashed_in};
 use crate::model::{Name, check_schema};
 use crate::toml_file::read_text;
 use crate::toolchain::flags::OVERLAY_FILE;
@@ -70,6 +70,7 @@ pub fn still_to_do(mut outputs: Vec<Output>, folder: &Path) -> Result<Vec<Output
     if outputs.is_empty() {
         return Ok(outputs);
     }
+    observed::forbid_while_recording()?;
     let mut written = Written::read(folder)?;
     let mut to_do = Vec::new();
     for output in outputs {

@@ -10,6 +10,7 @@ use super::recipe::Conditions;
 use super::schema::{Estimate, Manifest};
 use super::template::Template;
 use crate::error::{Error, Result};
+use crate::host::Observed;
 use crate::host::files::{children, name_of};
 use crate::model::{Artifact, Digest, Licence, Name, Profile, Recipe, Version};
 use crate::report::locked;
@@ -210,7 +211,7 @@ impl Catalog {
     fn list_folders(&self) -> Result<BTreeMap<String, Vec<PathBuf>>> {
         let mut found: BTreeMap<String, Vec<PathBuf>> = BTreeMap::new();
         for folder in &self.folders {
-            if !folder.is_dir() {
+            if !folder.observed().is_dir() {
                 return Err(Error::new(format!(
                     "there is no manifest folder `{}`",
                     folder.display()
@@ -219,7 +220,10 @@ impl Catalog {
                     "check `--manifests`, `KITPIN_MANIFESTS`, and `manifests` in `kitpin.toml`",
                 ));
             }
-            for path in children(folder)?.into_iter().filter(|path| path.is_dir()) {
+            for path in children(folder)?
+                .into_iter()
+                .filter(|path| path.observed().is_dir())
+            {
                 found
                     .entry(name_of(&path).to_lowercase())
                     .or_default()

@@ -8,6 +8,7 @@ mod builder;
 mod component_parts;
 mod digest;
 mod extras;
+pub mod fields;
 mod folder_path;
 mod git_address;
 pub mod gpu;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::error::{Error, Kind, Result};
+use crate::host::observed;
 use crate::manifest::{Catalog, Manifest, Template};
 use crate::model::Name;
 use crate::upstream::Upstream;
@@ -58,6 +59,7 @@ impl Releases for WithUpstream<'_> {
     }
 
     fn upstream(&self) -> Result<&Upstream> {
+        observed::forbid_while_recording()?;
         Ok(self.1)
     }
 }

@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::{FILE, Project};
+use crate::host::Observed;
 use crate::host::files::{self, real_path};
+use crate::host::observed::{Question, note};
 use crate::kit::integration::cmake_lists::is_whole_project;
 
 /// The search goes as deep as `software/gpu/tools/viewer`.
@@ -47,9 +49,11 @@ impl Project {
 
     /// Returns the project whose kit a folder without a `kitpin.toml` would share, unless it is in another repository.
     pub fn folder_that_shares_with(folder: &Path) -> Option<&Path> {
-        let ends_search = |own: &&Path| own.join(FILE).exists() || own.join(".git").exists();
+        let ends_search = |own: &&Path| {
+            own.join(FILE).observed().exists() || own.join(".git").observed().exists()
+        };
         let top = folder.ancestors().find(ends_search)?;
-        (top != folder && top.join(FILE).exists()).then_some(top)
+        (top != folder && top.join(FILE).observed().exists()).then_some(top)
     }
 
     /// kitpin writes nothing into a folder from which some kit builds a library.
@@ -66,7 +70,10 @@ impl Project {
 
 /// No link is followed.
 fn look_in(folder: &Path, depth: usize, libraries: &[PathBuf], found: &mut Vec<PathBuf>) {
-    let items = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    let items = std::fs::read_dir(note(Question::Listing, folder))
+        .into_iter()
+        .flatten()
+        .flatten();
     let folders = items.filter(|item| item.file_type().is_ok_and(|kind| kind.is_dir()));
     let mut folders = Vec::from_iter(folders.map(|item| item.path()));
     folders.sort();
@@ -75,7 +82,9 @@ fn look_in(folder: &Path, depth: usize, libraries: &[PathBuf], found: &mut Vec<P
         if name.starts_with('.')
             || FOREIGN_NAMES.contains(&&*name)
             || libraries.contains(&path)
-            || FOREIGN_MARKS.iter().any(|mark| path.join(mark).exists())
+            || FOREIGN_MARKS
+                .iter()
+                .any(|mark| path.join(mark).observed().exists())
         {
             continue;
         }

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{OWN_FOLDER, Project};
 use crate::error::{Error, Result};
-use crate::host::files::real_path;
 use crate::host::slashed_in;
+use crate::host::{Observed, files::real_path};
 use crate::kit::Output;
 use crate::model::{Name, Platform, Recipe, Uses};
 use crate::plan::{LibraryFolder, Lock, Plan};
@@ -123,11 +123,11 @@ impl Project {
 /// Refuses a path that cannot be the folder of a library's sources.
 pub fn check_library_folder(folder: &Path, project: &Path) -> Result<()> {
     let shown = folder.display();
-    if folder.is_file() {
+    if folder.observed().is_file() {
         return Err(Error::new(format!("`{shown}` is a file, not a folder"))
             .hint("name the folder of the library's sources; an archive must be unpacked, or named by its `url`"));
     }
-    if !folder.is_dir() {
+    if !folder.observed().is_dir() {
         return Err(Error::new(format!("there is no folder `{shown}`"))
             .hint("put the library's sources there, or correct the path"));
     }

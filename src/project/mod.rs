@@ -23,7 +23,7 @@ use secret_addresses::without_secret_addresses;
 use serde::Deserialize;
 
 use crate::error::{Error, Kind, Result};
-use crate::host::{mounted, typed_path};
+use crate::host::{Observed, mounted, typed_path};
 use crate::kit::presets;
 use crate::model::{List, Name, Platform, Request, Settings, unique_map};
 use crate::plan::{self, DEFAULT_KIT, Lock};
@@ -101,7 +101,9 @@ impl Project {
     /// Returns the folder of the project that `find_or_new` would give, without reading its files.
     pub fn folder_around(start: &Path) -> &Path {
         let mut folders = start.ancestors();
-        folders.find(|dir| dir.join(FILE).exists()).unwrap_or(start)
+        folders
+            .find(|dir| dir.join(FILE).observed().exists())
+            .unwrap_or(start)
     }
 
     fn open(dir: &Path, broken: BrokenLock) -> Result<Option<Self>> {
@@ -265,7 +267,7 @@ fn parse(file: &TomlFile) -> Result<Content> {
         error
     })?;
     for folder in content.manifests.iter_mut() {
-        if !file.path.with_file_name(&*folder).exists() {
+        if !file.path.with_file_name(&*folder).observed().exists() {
             *folder = typed_path(folder)?;
         }
     }

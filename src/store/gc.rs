@@ -255,7 +255,7 @@ impl Store {
                     continue;
                 };
                 if root.machine != host::machine_name() && gone.contains(&root.machine) {
-                    dead.extend([anchor(&path), path]);
+                    dead.extend([self.stamps_of(&path), anchor(&path), path]);
                     continue;
                 }
                 // If the project cannot be looked at, it may well be there.
@@ -280,7 +280,7 @@ impl Store {
                 live.push(root);
             } else {
                 dead.extend(self.lock_file_of(&project_lock_name(root.folder())));
-                dead.extend([anchor(&path), path]);
+                dead.extend([self.stamps_of(&path), anchor(&path), path]);
             }
         }
         Ok((live, dead))

@@ -13,6 +13,7 @@ mod proxy;
 mod receipt;
 mod roots;
 mod staging;
+pub mod stamps;
 mod usage;
 mod verify;
 
@@ -93,6 +94,7 @@ impl Store {
 
     /// Makes the store's folders. Nothing calls this when all is installed.
     pub fn create(&self) -> Result<()> {
+        host::observed::forbid_while_recording()?;
         let create = || -> Result<()> {
             for folder in ["prefixes", "cache", "locks", "roots"] {
                 fs_err::create_dir_all(self.root.join(folder))?;

@@ -21,7 +21,7 @@ impl Store {
         let stamp = |found: Metadata| Some((found.len(), found.modified().ok()?));
         let own_stamp = stamp(fs_err::metadata(own)?);
         let is_copy = |path: &PathBuf| {
-            path.metadata().ok().and_then(stamp) == own_stamp && is_named_as_proxy(path)
+            files::metadata(path).ok().and_then(stamp) == own_stamp && is_named_as_proxy(path)
         };
         let path = match files::children(&folder)?.into_iter().find(is_copy) {
             Some(copy) if files::may_run(&copy) => return Ok(copy),

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{PrefixId, SCHEMA};
 use crate::error::{Error, Result, if_found};
+use crate::host::observed::{self, Question, note};
 use crate::host::pending;
 use crate::model::{BuildType, Digest, Name, RelPath, Version, check_schema, is_default};
 
@@ -117,7 +118,7 @@ impl Header {
     }
 
     fn open(path: &Path) -> Result<Option<(Self, impl BufRead + use<>)>> {
-        match if_found(fs_err::File::open(path))? {
+        match if_found(fs_err::File::open(note(Question::FirstLine, path)))? {
             Some(file) => read_first_line(file),
             None => Ok(None),
         }
@@ -170,7 +171,7 @@ impl Receipt {
     }
 
     pub fn read_from(file: &Path) -> Result<Option<Self>> {
-        let Some((header, mut reader)) = Header::open(file)? else {
+        let Some((header, mut reader)) = Header::open(note(Question::Content, file))? else {
             return Ok(None);
         };
         let mut rest = Vec::new();
@@ -214,6 +215,7 @@ fn write_line(file: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
 /// Returns a file's size and hash, as a receipt has them.
 pub fn hash_file(path: &Path) -> io::Result<(u64, Digest)> {
     let mut hasher = blake3::Hasher::new();
+    observed::forbid_while_recording()?;
     hasher.update_reader(fs_err::File::open(path)?)?;
     Ok((hasher.count(), Digest(hasher.finalize().into())))
 }

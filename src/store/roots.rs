@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{SCHEMA, Store};
 use crate::error::{Error, Result, if_found};
-use crate::host::{self, files};
+use crate::host::observed::{Question, note};
+use crate::host::{self, Observed, files};
 use crate::model::{Digest, Name, check_schema};
 use crate::report::Report;
 
@@ -45,7 +46,7 @@ impl Root {
     }
 
     pub fn read(path: &Path) -> Result<Option<Self>> {
-        let Some(bytes) = if_found(fs_err::read(path))? else {
+        let Some(bytes) = if_found(fs_err::read(note(Question::Content, path)))? else {
             return Ok(None);
         };
         let broken = |error| Error::new(format!("cannot read `{}`", path.display())).cause(error);
@@ -57,7 +58,7 @@ impl Root {
 
 /// Returns a file's inode, and how many hard links it has.
 pub(super) fn inode_and_links(path: &Path) -> Option<(u64, u64)> {
-    files::identity(&path.metadata().ok()?)
+    files::identity(&files::metadata(path).ok()?)
 }
 
 fn inode(path: &Path) -> Option<u64> {
@@ -70,7 +71,7 @@ pub(super) fn anchor(root_file: &Path) -> PathBuf {
 }
 
 impl Store {
-    fn root_file(&self, project: &Path) -> PathBuf {
+    pub(super) fn root_file(&self, project: &Path) -> PathBuf {
         let id = Digest::of(&(host::machine_name(), project.to_string_lossy()));
         self.root
             .join("roots")
@@ -91,7 +92,8 @@ impl Store {
         let is_other =
             inode(&anchor(&path)).is_some_and(|old| inode(gitignore).is_some_and(|new| new != old));
         is_other
-            || gitignore.exists() && matches!(Root::read(&path), Ok(Some(root)) if !root.settled)
+            || gitignore.observed().exists()
+                && matches!(Root::read(&path), Ok(Some(root)) if !root.settled)
     }
 
     /// Another project may have stood at this path, and have moved on. Its root then stays, under another name.
@@ -138,7 +140,7 @@ impl Store {
             machine: host::machine_name(),
             project: project.to_owned(),
             kits,
-            settled: gitignore.exists(),
+            settled: gitignore.observed().exists(),
         };
         root.write(self, &path)
     }

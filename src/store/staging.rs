@@ -73,6 +73,10 @@ impl Store {
 
     /// Clears what killed commands left of any prefix. If that is nothing, it writes nothing.
     pub fn sweep(&self, report: &dyn Report) -> Result<()> {
+        // Every install sweeps, even one that a stamp answers. So no stamp depends on other projects' prefixes.
+        if host::observed::is_recording() {
+            return Ok(());
+        }
         let leftovers = self.leftovers()?;
         if leftovers.is_empty() || !self.is_writable() {
             return Ok(());

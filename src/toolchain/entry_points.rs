@@ -10,6 +10,7 @@ use super::compiler_cache::{self, CCACHE};
 use super::facts::Facts;
 use super::invocation::Tool;
 use super::seal::MachineCompiler;
+use crate::host::Observed;
 use crate::model::{Driver, Role};
 
 /// This folder lies beside the toolchain file. To a project it looks like ROCm's root.
@@ -181,7 +182,9 @@ fn for_editors(facts: &Facts) -> [(&'static str, Option<EntryPoint>); 5] {
         let path = facts
             .tool(role.tool())?
             .with_file_name(format!("{name}{EXE_SUFFIX}"));
-        path.is_file().then_some(EntryPoint::ForEditor(path))
+        path.observed()
+            .is_file()
+            .then_some(EntryPoint::ForEditor(path))
     };
     let own = |role: Role| {
         (
@@ -204,5 +207,8 @@ fn rocm_program(facts: &Facts, name: &str) -> Option<PathBuf> {
     let file = format!("{name}{EXE_SUFFIX}");
     let beside_clang = rocm.tool("clang").map(|clang| clang.with_file_name(&file));
     let places = [Some(rocm.path.join("bin").join(&file)), beside_clang];
-    places.into_iter().flatten().find(|path| path.is_file())
+    places
+        .into_iter()
+        .flatten()
+        .find(|path| path.observed().is_file())
 }

@@ -9,7 +9,7 @@ use super::direct_calls::DirectCalls;
 use super::seal::{MachineCompiler, Seal, Watch};
 use crate::error::Result;
 use crate::host::msvc::Sysroot;
-use crate::host::{self, files, slashed};
+use crate::host::{self, Observed, files, slashed};
 use crate::model::{
     BuildType, Digest, HostCompiler, Layout, List, Name, Platform, RelPath, Role, Rpath, Settings,
     Version,
@@ -171,7 +171,7 @@ impl Facts {
         };
         let folder = prefix.tool(Role::MsvcLibraries.tool());
         let folder = folder.as_ref().unwrap_or(&prefix.path);
-        Ok(if folder.exists() {
+        Ok(if folder.observed().exists() {
             Sysroot::in_folder(folder)?.into_iter().next()
         } else {
             None
@@ -225,7 +225,7 @@ impl Facts {
         let mut folders = Vec::new();
         for prefix in self.linked_prefixes() {
             let folder = prefix.path.join(name);
-            if prefix.path != Path::new("/usr") && folder.is_dir() {
+            if prefix.path != Path::new("/usr") && folder.observed().is_dir() {
                 folders.push(folder);
             }
         }
@@ -246,7 +246,11 @@ impl Prefix {
     /// Returns `None` if the files at the top serve Debug too.
     pub fn debug_folder(&self) -> Option<PathBuf> {
         let folder = self.from_source.then(|| self.path.join(DEBUG_FOLDER))?;
-        folder.join(DEBUG_TARGETS_FILE).exists().then_some(folder)
+        folder
+            .join(DEBUG_TARGETS_FILE)
+            .observed()
+            .exists()
+            .then_some(folder)
     }
 
     pub fn path_folders(&self) -> Vec<PathBuf> {

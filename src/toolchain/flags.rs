@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::facts::Facts;
 use crate::error::join_with;
 use crate::host::msvc::Sysroot;
-use crate::host::{files, slashed};
+use crate::host::{Observed, files, slashed};
 use crate::model::host_flags::is_linker_flag;
 use crate::model::{Driver, Role, Rpath, Runtime, Sanitizer, Target};
 
@@ -130,7 +130,7 @@ impl Flags {
             }
             flags.headers.extend(words);
             // LLVM's `omp.h` must not hide GCC's, because their locks differ in size.
-            let option = if folder.join("omp.h").exists() {
+            let option = if folder.join("omp.h").observed().exists() {
                 "-idirafter"
             } else {
                 "-isystem"
@@ -307,5 +307,5 @@ fn clangs_builtins(facts: &Facts, library_folders: &[PathBuf]) -> Option<PathBuf
         places.push(release.join("lib/windows").join(&name));
     }
     places.extend(library_folders.iter().map(|folder| folder.join(&name)));
-    places.into_iter().find(|path| path.is_file())
+    places.into_iter().find(|path| path.observed().is_file())
 }

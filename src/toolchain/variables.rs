@@ -8,6 +8,7 @@ use super::facts::Facts;
 use super::flags::sysroot_flag;
 use super::quote::posix_word;
 use crate::error::join_with;
+use crate::host::Observed;
 use crate::model::Role;
 
 /// hipcc reads its GPU targets from this variable.
@@ -48,7 +49,7 @@ pub fn of(facts: &Facts) -> BTreeMap<String, String> {
             variables.push(("HIP_DEVICE_LIB_PATH", text(&bitcode)));
         }
         // onnxruntime reads this one.
-        if rocm.path.join("lib/cmake/migraphx").exists() {
+        if rocm.path.join("lib/cmake/migraphx").observed().exists() {
             variables.push(("MIGRAPHX_HOME", text(&rocm.path)));
         }
         variables.extend(flags_for_hipcc(facts));

@@ -412,7 +412,7 @@ fn no_sequence_of_entries_writes_or_links_outside() {
                 sandbox
                     .stored("")
                     .into_iter()
-                    .filter(|name| name != "inventories")
+                    .filter(|name| name != "inventories" && name != "stamps")
                     .collect::<Vec<_>>(),
                 ["cache", "locks", "prefixes", "roots", "store.toml"]
             );

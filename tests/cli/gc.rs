@@ -130,9 +130,15 @@ fn only_what_kitpin_has_made_goes() {
         sandbox.write(sandbox.home.join("locks").join(name), "");
     }
     sandbox.ok("cp -r \"$(kitpin path aa)\" ../home/prefixes/aa-1-202612302300");
-    let before = snapshot(&sandbox.home);
+    // A stamp holds the times of the project's files.
+    let without_stamps = || {
+        let mut files = snapshot(&sandbox.home);
+        files.retain(|path, _| !path.starts_with("stamps/"));
+        files
+    };
+    let before = without_stamps();
 
     sandbox.ok("kitpin install bb --yes && kitpin remove bb");
     sandbox.ok("kitpin gc --yes").says("in 2 items");
-    assert_eq!(snapshot(&sandbox.home), before);
+    assert_eq!(without_stamps(), before);
 }

@@ -55,6 +55,7 @@ mod secrets;
 mod several_projects;
 mod small_by_default;
 mod source_graph;
+mod stamps;
 mod status;
 mod store;
 mod strip_symbols;

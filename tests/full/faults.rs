@@ -45,11 +45,14 @@ fn installed() -> Sandbox {
     sandbox
 }
 
-/// Less what differs between two good runs: the files of locks, logs, and which names a project's record has.
+/// Less what differs between two good runs: the files of locks, logs, stamps, and which names a project's record has.
 fn state(sandbox: &Sandbox) -> BTreeMap<String, String> {
     let mut files = snapshot(&sandbox.root.join("state"));
     files.retain(|path, _| {
-        !path.starts_with("home/locks/") && !path.ends_with(".log") && !path.ends_with(".anchor")
+        !path.starts_with("home/locks/")
+            && !path.starts_with("home/stamps/")
+            && !path.ends_with(".log")
+            && !path.ends_with(".anchor")
     });
     files
 }

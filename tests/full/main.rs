@@ -51,6 +51,7 @@ mod shells;
 mod shipped_data;
 mod source_builds;
 mod source_edits;
+mod stamps;
 mod team;
 mod windows;
 mod without_cmake;

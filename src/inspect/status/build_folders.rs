@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use super::Check;
 use crate::error::{Result, join};
 use crate::host::files::{self, real_path};
-use crate::host::{slashed, slashed_in};
+use crate::host::observed::{Question, note};
+use crate::host::{Observed, slashed, slashed_in};
 use crate::kit::presets::Preset;
 use crate::kit::{Kit, Shell, TOOLCHAIN_FILE, compiler_id};
 use crate::model::{Digest, Name};
@@ -53,7 +54,10 @@ fn look_in(
     found: &mut Vec<(PathBuf, CmakeCache)>,
 ) {
     for path in files::children(folder).unwrap_or_default() {
-        if files::name_of(&path).starts_with('.') || !path.is_dir() || owners.contains(&path) {
+        if files::name_of(&path).starts_with('.')
+            || !path.observed().is_dir()
+            || owners.contains(&path)
+        {
             continue;
         }
         match CmakeCache::read(&path) {
@@ -94,7 +98,7 @@ impl BuildFolder {
             Some("it was configured without the kit".into())
         };
 
-        let digest = Digest::sha256(fs_err::read(&toolchain)?).to_string();
+        let digest = Digest::sha256(fs_err::read(note(Question::Content, &toolchain))?).to_string();
         let check = match problem {
             Some(problem) => Check::bad(
                 "build",

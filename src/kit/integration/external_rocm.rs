@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use super::hip_targets;
 use crate::error::{Error, Result, join};
-use crate::host::{self, files, process};
+use crate::host::observed::{Question, note};
+use crate::host::{self, Observed, files, process};
 use crate::kit::member::Member;
 use crate::manifest;
 use crate::model::{Digest, Layout, List, Name, Recipe, RelPath, Request, Role, Version};
@@ -29,7 +30,7 @@ pub struct Rocm {
 /// Returns the release that a folder holds. The Windows HIP SDK states it only in its folder's name.
 pub fn release_in(folder: &Path) -> Result<Version> {
     let mut text = read_text(&folder.join(".info").join("version"))?.unwrap_or_default();
-    if text.is_empty() && folder.join("bin").join("hipcc.exe").exists() {
+    if text.is_empty() && folder.join("bin").join("hipcc.exe").observed().exists() {
         text = files::name_of(folder);
     }
     // A build number follows the release: 6.4.1-83.
@@ -44,7 +45,8 @@ pub fn release_in(folder: &Path) -> Result<Version> {
 /// AMD's newer packages install into `core-X.Y`. The folder above has a link `core`, and links to only some of its parts.
 fn root_of(folder: &Path) -> Result<PathBuf> {
     let core = folder.join("core");
-    let is_above_core = !folder.join(".info").exists() && core.join(".info").exists();
+    let is_above_core =
+        !folder.join(".info").observed().exists() && core.join(".info").observed().exists();
     files::real_path(if is_above_core { &core } else { folder })
 }
 
@@ -178,7 +180,7 @@ impl Rocm {
             licenses: paths(&["share/doc/*/LICENSE*", "share/licenses"]),
             ..Layout::default()
         };
-        if self.path.join("lib/libstdc++.so").exists() {
+        if self.path.join("lib/libstdc++.so").observed().exists() {
             layout.link_dirs = paths(&["lib"]);
         }
         // It may have come in any of AMD's forms, and a path that it lacks does no harm.
@@ -210,7 +212,7 @@ fn find_in(root: &Path, folders: &[&str], name: &str) -> Option<RelPath> {
     let mut candidates = folders
         .iter()
         .filter_map(|folder| format!("{folder}/{name}").parse::<RelPath>().ok());
-    candidates.find(|candidate| candidate.under(root).exists())
+    candidates.find(|candidate| candidate.under(root).observed().exists())
 }
 
 fn paths(texts: &[&str]) -> List<RelPath> {
@@ -224,8 +226,11 @@ pub fn hip_versions(root: &Path, release: &Version) -> BTreeSet<(&'static str, S
     if (release.number(0), release.number(1)) <= (7, 2) {
         versions.insert(("release", release.series().to_string()));
     }
-    let header =
-        std::fs::read_to_string(root.join("include/hip/hip_version.h")).unwrap_or_default();
+    let header = std::fs::read_to_string(note(
+        Question::Content,
+        &root.join("include/hip/hip_version.h"),
+    ))
+    .unwrap_or_default();
     if let (Some(major), Some(minor)) = (
         defined(&header, "HIP_VERSION_MAJOR"),
         defined(&header, "HIP_VERSION_MINOR"),

@@ -10,6 +10,7 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 
 use crate::error::join_with;
+use crate::host::Observed;
 use crate::kit::variables::Variables;
 use crate::model::Role;
 
@@ -98,7 +99,9 @@ pub fn is_tool_component(name: &str) -> bool {
 /// Tells whether a prefix holds HIP itself, and not only a library on top of it.
 pub fn is_rocm(prefix: &Path) -> bool {
     let markers = &TABLE.rocm_parts.prefix_markers;
-    markers.iter().any(|marker| prefix.join(marker).exists())
+    markers
+        .iter()
+        .any(|marker| prefix.join(marker).observed().exists())
 }
 
 /// Tells whether `find_package` takes the place of ROCm or protobuf from an environment variable of this name.

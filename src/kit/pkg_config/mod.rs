@@ -10,7 +10,8 @@ use std::path::{Path, PathBuf};
 use super::output::Output;
 use super::shadowing;
 use crate::error::Result;
-use crate::host::{files, slashed};
+use crate::host::observed::{Question, note};
+use crate::host::{Observed, files, slashed};
 use crate::model::Digest;
 use crate::toolchain::{DEBUG_FOLDER, Facts, Prefix};
 
@@ -94,7 +95,11 @@ fn copies(facts: &Facts, rpaths: &[PathBuf]) -> Result<BTreeMap<String, String>>
             for path in files::children(&folder)? {
                 if let Some(name) = files::name_of(&path).strip_suffix(".pc") {
                     found.entry(name.to_owned()).or_insert(Original {
-                        text: String::from_utf8_lossy(&fs_err::read(&path)?).into_owned(),
+                        text: String::from_utf8_lossy(&fs_err::read(note(
+                            Question::Content,
+                            &path,
+                        ))?)
+                        .into_owned(),
                         folder: folder.clone(),
                         prefix,
                     });
@@ -137,7 +142,10 @@ fn originals(prefix: &Prefix) -> Vec<PathBuf> {
 /// Lists the folders of a prefix that hold pkg-config files.
 pub fn folders_in(prefix: &Path) -> Vec<PathBuf> {
     let folders = ["lib", "share"].map(|above| prefix.join(above).join("pkgconfig"));
-    folders.into_iter().filter(|own| own.is_dir()).collect()
+    folders
+        .into_iter()
+        .filter(|own| own.observed().is_dir())
+        .collect()
 }
 
 /// Returns what a prefix's `Cflags` and `Libs` must start with, so that its folders do not hide a library of the project.
@@ -189,7 +197,7 @@ fn requires_a_neighbour(text: &str, folder: &Path) -> bool {
         .filter_map(|line| line.strip_prefix("Requires:"));
     lists
         .flat_map(|list| list.split([' ', ',']))
-        .any(|name| !name.is_empty() && folder.join(format!("{name}.pc")).exists())
+        .any(|name| !name.is_empty() && folder.join(format!("{name}.pc")).observed().exists())
 }
 
 /// Spells a path as one word of a pkg-config file.
