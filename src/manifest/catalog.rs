@@ -168,10 +168,20 @@ impl Catalog {
 
     /// The manifest that ships with kitpin, whatever the folders hold.
     pub fn built_in(name: &Name, version: &Version) -> Result<Option<Manifest>> {
-        match built_in::manifest(name, version) {
-            Some(file) => Manifest::parse(&file, Origin::BuiltIn).map(Some),
-            None => Ok(None),
+        // Each kit of a project asks for the same few.
+        static PARSED: std::sync::Mutex<Vec<Manifest>> = std::sync::Mutex::new(Vec::new());
+        let Some(file) = built_in::manifest(name, version) else {
+            return Ok(None);
+        };
+        let mut parsed = crate::report::locked(&PARSED);
+        if let Some(known) = parsed
+            .iter()
+            .find(|own| own.name == *name && own.version == *version)
+        {
+            return Ok(Some(known.clone()));
         }
+        parsed.push(Manifest::parse(&file, Origin::BuiltIn)?);
+        Ok(parsed.last().cloned())
     }
 
     pub fn built_in_files() -> impl Iterator<Item = TomlFile> {

@@ -13,6 +13,7 @@ mod secret_addresses;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 pub use edit::Change;
 use folders::WorkingCopies;
@@ -27,6 +28,7 @@ use crate::host::{Observed, mounted, typed_path};
 use crate::kit::presets;
 use crate::model::{List, Name, Platform, Request, Settings, unique_map};
 use crate::plan::{self, DEFAULT_KIT, Lock};
+use crate::report::locked;
 use crate::toml_file::TomlFile;
 
 pub const FILE: &str = "kitpin.toml";
@@ -300,8 +302,16 @@ fn parse_any_lock(file: &TomlFile) -> Result<Lock> {
     })
 }
 
+/// An install reads the lock again before each step that another kitpin could have come before. So the last text that was
+/// parsed is kept with its result.
 fn parse_lock(file: &TomlFile) -> Result<Lock> {
+    static LAST: Mutex<Option<(String, Lock)>> = Mutex::new(None);
+    let mut last = locked(&LAST);
+    if let Some((_, lock)) = last.as_ref().filter(|(text, _)| *text == file.text) {
+        return Ok(lock.clone());
+    }
     let lock: Lock = file.parse(plan::SCHEMA)?;
     lock.validate().map_err(|error| file.locate(error))?;
+    *last = Some((file.text.clone(), lock.clone()));
     Ok(lock)
 }

@@ -170,7 +170,8 @@ fn flush(root: &Path, entries: &[ReceiptEntry]) -> Result<()> {
 
 /// The disk merges the flushes that wait at the same time.
 pub fn flush_all(paths: &[impl AsRef<Path> + Sync]) -> Result<()> {
-    let threads = host::process::spare_files().min(32);
+    // For the few files of a kit, more than eight threads cost more to start than they save.
+    let threads = host::process::spare_files().min((paths.len() / 8).clamp(8, 32));
     parallel::map_with_state(
         paths,
         threads,
