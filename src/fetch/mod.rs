@@ -38,7 +38,7 @@ use self::transfer::Chunking;
 use crate::config::{Address, Config, Location};
 use crate::error::{Error, Kind, Result, if_found};
 use crate::host::files::SharedFile;
-use crate::model::{Artifact, Digest, DigestFrom, Source};
+use crate::model::{Artifact, Digest, DigestFrom, GitSource, Source};
 use crate::parallel;
 use crate::report::{Progress, Reporter, check_interrupt, locked, size};
 use crate::store::Store;
@@ -255,14 +255,7 @@ impl Context {
         spool.open_partial()?;
         let is_in_mirror = self.config.mirror.is_some() && artifact.known_digest().is_some();
         if let Some(source) = artifact.git.as_ref().filter(|_| !is_in_mirror) {
-            spool.restart()?;
-            if let Err(error) = git::make_archive(self, artifact, source, spool) {
-                // A part of this archive is not worth keeping, since it cannot be resumed.
-                let _ = spool.restart();
-                spool.abandon();
-                return Err(error);
-            }
-            return self.keep(artifact, spool);
+            return self.pack_commit(artifact, source, spool);
         }
         let patience = match self.config.mirror {
             Some(_) => retry::PATIENCE,
@@ -295,8 +288,33 @@ impl Context {
                 break;
             }
         }
-        spool.abandon();
-        Err(tried.into_error(artifact, self))
+        // A repository on this machine was read to lock the library, with or without a mirror.
+        match &artifact.git {
+            Some(source) if source.repository.is_local() => {
+                let packed = self.pack_commit(artifact, source, spool);
+                packed.map_err(|error| tried.into_error(artifact, self).cause(error.on_one_line()))
+            }
+            _ => {
+                spool.abandon();
+                Err(tried.into_error(artifact, self))
+            }
+        }
+    }
+
+    fn pack_commit(
+        self: &Arc<Self>,
+        artifact: &Artifact,
+        source: &GitSource,
+        spool: &Arc<Spool>,
+    ) -> Result<()> {
+        spool.restart()?;
+        if let Err(error) = git::make_archive(self, artifact, source, spool) {
+            // A part of this archive is not worth keeping, since it cannot be resumed.
+            let _ = spool.restart();
+            spool.abandon();
+            return Err(error);
+        }
+        self.keep(artifact, spool)
     }
 
     /// Tells whether another kitpin has made this first download while this one waited for it.

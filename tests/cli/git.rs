@@ -186,6 +186,23 @@ fn a_commit_that_is_gone_is_named_and_a_bundle_still_has_it() {
 }
 
 #[test]
+fn a_repository_on_this_machine_serves_where_the_mirror_lacks_it() {
+    let sandbox = Sandbox::new();
+    sandbox.write("../near/include/near.h", "");
+    sandbox.ok("cd ../near && git init -q && git add . && git -c user.name=a -c user.email=a@b.test commit -qm one && git tag v1.0");
+    sandbox.ok("mkdir ../empty && kitpin add ../near@v1.0 --mirror ../empty");
+    let install_afresh =
+        "rm -rf \"$KITPIN_HOME\" && kitpin install --locked --yes --mirror ../empty";
+    sandbox.ok(&format!(
+        "{install_afresh} && test -f \"$(kitpin path near)/include/near.h\""
+    ));
+    sandbox
+        .fails(&format!("mv ../near ../gone && {install_afresh}"))
+        .says("no such file")
+        .says("it is not there");
+}
+
+#[test]
 fn a_stated_digest_holds_the_commit_and_needs_no_git_with_a_mirror() {
     let mut sandbox = Sandbox::new();
     let keys = format!("git = '{}/team/codec.git'", sandbox.git_daemon());
