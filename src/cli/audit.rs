@@ -5,11 +5,12 @@ use super::json;
 use super::output::{print, print_json};
 use super::session::Session;
 use crate::error::{Error, Result, join};
+use crate::host::files;
 use crate::inspect::audit::{Audit, Finding, Outcome, kit_of};
 use crate::inspect::compare::{Comparison, compare};
 use crate::project::Project;
-use crate::report::{Report, count};
-use crate::scan::{Kind, Unit};
+use crate::report::count;
+use crate::scan::{CmakeCache, Kind, Unit};
 use crate::toolchain::entry_points;
 
 #[derive(clap::Args)]
@@ -57,6 +58,9 @@ pub fn run(session: &Session, args: &Args) -> Result<bool> {
         findings,
         notes,
     } = audit.run(&args.paths)?;
+    if units.is_empty() && findings.is_empty() {
+        return Err(nothing_to_audit(project.as_ref()));
+    }
 
     if session.global.json {
         print_json(&json::audit(&findings, &notes, &units))?;
@@ -78,10 +82,6 @@ pub fn run(session: &Session, args: &Args) -> Result<bool> {
         }
         print(text)?;
     }
-    if units.is_empty() && findings.is_empty() {
-        session.console.warn("nothing was audited: these paths hold no object, library or program; build first, or unpack what is in an archive");
-        return Ok(true);
-    }
     let files: BTreeSet<&PathBuf> = units.iter().map(|unit| &unit.file).collect();
     let files = count(files.len(), "file");
     session.console.status(match (&kit, findings.len()) {
@@ -90,6 +90,26 @@ pub fn run(session: &Session, args: &Args) -> Result<bool> {
         (_, number) => format!("Audited {files}: {}.", count(number, "finding")),
     });
     Ok(findings.is_empty())
+}
+
+/// A job that names the wrong folder must not pass. That is easy to do, since the presets do not build in `build`.
+fn nothing_to_audit(project: Option<&Project>) -> Error {
+    let error = Error::new("there is nothing to audit")
+        .cause("these paths hold no object, library or program")
+        .hint("build first, or unpack what is in an archive");
+    let folders = project.and_then(|project| files::children(&project.dir).ok());
+    let mut folders = folders.unwrap_or_default();
+    folders.retain(|folder| CmakeCache::read(folder).is_ok_and(|cache| cache.is_configured()));
+    if folders.is_empty() {
+        return error;
+    }
+    let names = folders
+        .iter()
+        .map(|folder| format!("`{}`", files::name_of(folder)));
+    error.hint(format!(
+        "or name one of the project's build folders: {}",
+        join(names)
+    ))
 }
 
 fn compare_two(session: &Session, paths: &[PathBuf]) -> Result<bool> {

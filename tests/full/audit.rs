@@ -82,8 +82,8 @@ fn gpu_targets_are_read_from_every_kind_of_file() {
         .says("it is empty")
         .says("1 finding");
     sandbox
-        .ok("kitpin audit empty.txt")
-        .says("nothing was audited")
+        .fails("kitpin audit empty.txt")
+        .says("there is nothing to audit")
         .omits("no findings");
     sandbox
         .fails("head -c 3000 right >cut && kitpin audit cut")

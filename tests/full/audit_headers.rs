@@ -48,7 +48,10 @@ fn a_header_from_outside_the_kit_is_found_with_either_generator() {
     for length in 0..log.len() {
         sandbox.write(format!("cut/{length}/.ninja_deps"), &log[..length]);
     }
-    sandbox.ok("kitpin audit cut").says("nothing was audited");
+    sandbox
+        .fails("kitpin audit cut")
+        .says("there is nothing to audit")
+        .says("`ninja`");
 }
 
 #[test]
