@@ -4,6 +4,7 @@ use std::path::Path;
 
 use crate::host::files::real_path;
 use crate::kit::Kit;
+use crate::model::Rpath;
 use crate::scan::Unit;
 
 #[derive(Clone, Copy, Eq, PartialEq)]
@@ -31,6 +32,8 @@ pub struct Advice {
     tool: BuildTool,
     /// This is `kitpin run --`, with the flag of a named kit.
     run: String,
+    /// The kit has `rpath = "none"` already.
+    has_no_rpath: bool,
 }
 
 impl Advice {
@@ -51,6 +54,7 @@ impl Advice {
         Self {
             tool: tool_around(&file, project),
             run: format!("kitpin run{flag} --"),
+            has_no_rpath: kit.is_some_and(|kit| kit.plan.settings.rpath == Some(Rpath::None)),
         }
     }
 
@@ -79,6 +83,13 @@ impl Advice {
                 "; the project must have no GPU list of its own"
             }
         };
+        if self.tool == BuildTool::Cmake {
+            // CMake compiles the GPU code again by itself when the kit's targets have changed.
+            return format!(
+                "run `cmake --build` again; if the finding stays, {}{place}",
+                self.rebuild()
+            );
+        }
         self.rebuild() + place
     }
 
@@ -98,6 +109,11 @@ impl Advice {
                 "and install the kit's libraries beside it with `kitpin_install_runtime()`".into()
             }
         };
+        if self.has_no_rpath {
+            return format!(
+                "build it again, since it may be older than the kit's `rpath = \"none\"`, {then}"
+            );
+        }
         format!("set `rpath = \"none\"` in `kitpin.toml`, {then}")
     }
 }
