@@ -22,14 +22,16 @@ pub struct Catalog {
     folders: Vec<PathBuf>,
     /// The folders in those, by their names in lower case.
     package_folders: OnceLock<Result<BTreeMap<String, Vec<PathBuf>>>>,
-    parsed: Mutex<BTreeMap<Name, ParsedPackage>>,
+    parsed: Mutex<BTreeMap<Name, Arc<ParsedPackage>>>,
 }
 
-/// Each list has the newest first.
-#[derive(Clone)]
 struct ParsedPackage {
+    /// The newest comes first.
     releases: Arc<[Manifest]>,
-    templates: Arc<[Template]>,
+    /// These are the templates in the added folders.
+    own_templates: Vec<Template>,
+    /// This has the built-in templates too. They take as long to parse as all the releases, and few commands need them.
+    all_templates: OnceLock<Result<Arc<[Template]>>>,
 }
 
 impl Catalog {
@@ -61,12 +63,14 @@ impl Catalog {
 
     /// A package's manifests, newest first. None, if there is no such package.
     pub fn releases(&self, name: &Name) -> Result<Arc<[Manifest]>> {
-        Ok(self.read(name)?.releases)
+        Ok(self.read(name)?.releases.clone())
     }
 
     /// A package's templates, those for the newest releases first.
     pub fn templates(&self, name: &Name) -> Result<Arc<[Template]>> {
-        Ok(self.read(name)?.templates)
+        let package = self.read(name)?;
+        let all = || with_built_in_templates(name, &package.own_templates);
+        package.all_templates.get_or_init(all).clone()
     }
 
     /// Returns the template from which a release comes in parts, for the host and target of these conditions.
@@ -90,32 +94,24 @@ impl Catalog {
         if recipe.library.is_some() {
             return None;
         }
-        let ParsedPackage {
-            releases,
-            templates,
-        } = self.read(&recipe.name).ok()?;
+        let releases = self.releases(&recipe.name).ok()?;
         if let Some(own) = releases.iter().find(|own| own.version == recipe.version) {
             return own.estimate_for(artifact);
         }
+        let templates = self.templates(&recipe.name).ok()?;
         let mut covering = templates.iter().filter(|own| own.covers(&recipe.version));
         covering.find_map(|template| template.first.estimate_for(artifact))
     }
 
-    fn read(&self, name: &Name) -> Result<ParsedPackage> {
+    fn read(&self, name: &Name) -> Result<Arc<ParsedPackage>> {
         if let Some(parsed) = locked(&self.parsed).get(name) {
             return Ok(parsed.clone());
         }
-        let (mut manifests, mut templates) = (Vec::new(), Vec::<Template>::new());
+        let (mut manifests, mut own_templates) = (Vec::new(), Vec::new());
         for (file, origin) in self.files_of(name)? {
             if let Some(template) = Template::parse(&file, origin)? {
                 check_name(name, &template.first, &file)?;
-                let hides_it = |other: &Template| {
-                    other.first.version == template.first.version
-                        && other.upstream.profile == template.upstream.profile
-                };
-                if !templates.iter().any(hides_it) {
-                    templates.push(template);
-                }
+                own_templates.push(template);
             } else {
                 let manifest = Manifest::parse(&file, origin)?;
                 check_name(name, &manifest, &file)?;
@@ -124,16 +120,16 @@ impl Catalog {
         }
         manifests.sort_by(|a, b| b.version.cmp(&a.version));
         manifests.dedup_by(|later, earlier| later.version == earlier.version);
-        templates.sort_by(|a, b| b.first.version.cmp(&a.first.version));
-        let package = ParsedPackage {
+        let package = Arc::new(ParsedPackage {
             releases: manifests.into(),
-            templates: templates.into(),
-        };
+            own_templates,
+            all_templates: OnceLock::new(),
+        });
         locked(&self.parsed).insert(name.clone(), package.clone());
         Ok(package)
     }
 
-    /// Those that hide others come first.
+    /// Lists a package's files apart from its built-in templates. Those that hide others come first.
     fn files_of(&self, name: &Name) -> Result<Vec<(TomlFile, Origin)>> {
         let mut files = Vec::new();
         for folder in self.package_folders()?.get(&**name).into_iter().flatten() {
@@ -141,7 +137,9 @@ impl Catalog {
                 files.extend(TomlFile::read(&path)?.map(|file| (file, Origin::Folder)));
             }
         }
-        for entry in built_in::manifests().filter(|entry| *name == *entry.package) {
+        for entry in built_in::manifests()
+            .filter(|entry| *name == *entry.package && !is_template(entry.text))
+        {
             files.push((entry.file(), Origin::BuiltIn));
         }
         Ok(files)
@@ -242,6 +240,33 @@ impl Catalog {
         }
         Ok(found)
     }
+}
+
+/// A built-in template is written with this header, so it need not be parsed to be known.
+fn is_template(built_in_text: &str) -> bool {
+    built_in_text.contains("\n[upstream]\n")
+}
+
+/// An earlier template hides a later one for the same releases and profile.
+fn with_built_in_templates(name: &Name, own: &[Template]) -> Result<Arc<[Template]>> {
+    let mut found = own.to_vec();
+    for entry in
+        built_in::manifests().filter(|entry| *name == *entry.package && is_template(entry.text))
+    {
+        found.extend(Template::parse(&entry.file(), Origin::BuiltIn)?);
+    }
+    let mut templates = Vec::<Template>::new();
+    for template in found {
+        let hides_it = |other: &Template| {
+            other.first.version == template.first.version
+                && other.upstream.profile == template.upstream.profile
+        };
+        if !templates.iter().any(hides_it) {
+            templates.push(template);
+        }
+    }
+    templates.sort_by(|a, b| b.first.version.cmp(&a.first.version));
+    Ok(templates.into())
 }
 
 fn manifest_files(folder: &Path) -> Result<Vec<PathBuf>> {
