@@ -63,10 +63,15 @@ impl TomlFile {
     }
 
     pub fn new(path: impl Into<PathBuf>, text: &str) -> Self {
+        let crlf = text.contains("\r\n");
         Self {
             path: path.into(),
-            text: text.replace("\r\n", "\n"),
-            crlf: text.contains("\r\n"),
+            text: if crlf {
+                text.replace("\r\n", "\n")
+            } else {
+                text.to_owned()
+            },
+            crlf,
         }
     }
 

@@ -204,6 +204,8 @@ impl Question {
             }
             Self::Metadata => answer = properties(&path.metadata()?),
             Self::Content => {
+                // Most files then take one read, where an empty vector would start with 32 bytes.
+                answer.reserve(1 << 16);
                 _ = File::open(path)?
                     .take(LARGEST + 1)
                     .read_to_end(&mut answer)?
