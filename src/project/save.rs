@@ -216,8 +216,8 @@ fn too_large(path: &Path) -> Error {
 
 /// Lists the folders that writing these files will make.
 fn missing_folders(outputs: &[Output]) -> BTreeSet<&Path> {
-    let folders = outputs
-        .iter()
-        .flat_map(|output| output.path().ancestors().skip(1));
-    folders.filter(|folder| !folder.exists()).collect()
+    let paths = outputs.iter().map(Output::path);
+    let mut folders = BTreeSet::from_iter(paths.flat_map(|path| path.ancestors().skip(1)));
+    folders.retain(|folder| !folder.exists());
+    folders
 }
