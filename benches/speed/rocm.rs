@@ -86,7 +86,7 @@ pub fn cold_rocm(rig: &Rig, archives: &[String]) {
         "ls -S {} | xargs -P $(nproc) -I@ sh -c 'unzip -p @ pkg-* | zstd -dq >/dev/null'",
         archives.join(" ")
     );
-    let write = "dd if=/dev/zero of=file bs=1M count=497 conv=fsync";
+    let write = "dd if=/dev/zero of=file bs=1M count=404 conv=fsync";
     let pixi_flushed = format!("{PIXI} && sync");
     let [
         flushed,
