@@ -5,7 +5,7 @@ mod packages;
 mod windows;
 
 use crate::support::{CHECKOUT, Outcome, Sandbox};
-use crate::{real, shared_store};
+use crate::{matrix, real, shared_store};
 
 const HIP: &str = "rocm@6.3 cmake@4.4 ninja --gpu gfx90a";
 
@@ -181,10 +181,8 @@ fn every_way_of_compiling_gives_the_same_bytes() {
     let twins = Twins::new();
     write_every_kind(&twins);
     twins.install(HIP);
-    for arguments in [
-        "-DCMAKE_BUILD_TYPE=Debug",
-        "-DCMAKE_BUILD_TYPE=Release -G 'Unix Makefiles'",
-    ] {
+    let with_make = "-DCMAKE_BUILD_TYPE=Release -G 'Unix Makefiles'";
+    for arguments in matrix(["-DCMAKE_BUILD_TYPE=Debug"], [with_make]) {
         twins.build(&format!("-S src {arguments}"));
         twins.assert_same("\"$BUILD\"");
         twins.assert_same("out");
