@@ -60,7 +60,7 @@ fn with_libraries(kit: &str) -> Twins {
 
 #[test]
 fn two_stores_bundle_the_same_builds() {
-    for kit in ["", "rocm@6.3 --gpu gfx90a"] {
+    for kit in crate::matrix([""], ["rocm@6.3 --gpu gfx90a"]) {
         let mut twins = with_libraries(kit);
         twins.ok("kitpin bundle bundle --built && ls bundle/top-*.tar.zst");
         twins.assert_same("bundle");
