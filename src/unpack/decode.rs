@@ -44,6 +44,7 @@ impl Compression {
         let input = BufReader::with_capacity(128 << 10, input);
         Ok(match self {
             Self::None => Box::new(input),
+            // Inflating on several cores would take the processor time that hashing and writing need.
             Self::Gzip => Box::new(flate2::bufread::MultiGzDecoder::new(input)),
             Self::Bzip2 => Box::new(bzip2::bufread::MultiBzDecoder::new(input)),
             Self::Xz => Box::new(Windowed(XzStreams {
@@ -180,6 +181,7 @@ impl<R: BufRead> Read for XzStreams<R> {
                 if available.is_empty() {
                     return Ok(0);
                 } else if padding == 0 {
+                    // One thread would save 90 MB of memory, and take a third longer on AMD's packages.
                     let threads = cores().min(8) as u32;
                     let mut builder = MtStreamBuilder::new();
                     // Each thread holds a block's input and output, and a dictionary.

@@ -26,6 +26,8 @@ pub fn unpack(job: &UnpackJob, stream: &mut dyn Read, mut flavour: Flavour) -> R
     });
     let budget = Budget::default();
     let mut buffer = vec![0; 256 << 10];
+    // The archive is read to its end. Stopping after the last wanted file would need a list of files, and a wrong one
+    // would lose files unnoticed.
     for (index, entry) in archive.entries()?.enumerate() {
         let mut entry = entry?;
         job.tree.check_running()?;

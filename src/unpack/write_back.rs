@@ -16,6 +16,7 @@ const SMALL: u64 = 256 << 10;
 /// Beyond this many small files, a flush of the whole file system writes them better.
 const MOST_SMALL_FILES: usize = 2000;
 /// A disk keeps what it is given in a cache of its own, and writes that out only when it is asked to.
+/// With 256 MiB here, a large archive takes a fifth longer.
 const EMPTY_CACHE_EVERY: u64 = 32 << 20;
 
 /// One thread serves all trees, because starting write-back blocks while the disk's queue is full.
