@@ -1,4 +1,4 @@
-//! Works out what a project has, and whether its lock, the store, its kits' files and its build folders are in step.
+//! Works out what a project has, and whether its lock, the store, its kits' files and its build folders are up to date.
 
 mod build_folders;
 mod corrections;
