@@ -111,7 +111,6 @@ pub fn with_tarball(sandbox: &mut Sandbox) {
     });
 }
 
-#[test]
 fn a_hip_program_builds_through_the_tarballs_layout() {
     let mut sandbox = real();
     with_tarball(&mut sandbox);
@@ -166,5 +165,12 @@ fn a_hip_program_builds_through_the_debs_layout() {
     sandbox.ok(&format!("'{}/bin/amdclang++' --version", prefix.display()));
     for folder in ["usr", "opt"] {
         assert!(!prefix.join(folder).exists(), "the prefix has `{folder}`");
+    }
+}
+
+mod only_with_all {
+    #[test]
+    fn a_hip_program_builds_through_the_tarballs_layout() {
+        super::a_hip_program_builds_through_the_tarballs_layout();
     }
 }

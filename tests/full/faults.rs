@@ -272,7 +272,6 @@ fn with_library() -> Sandbox {
     sandbox
 }
 
-#[test]
 fn a_first_download_and_its_build() {
     let sandbox = with_library();
     sweep(&sandbox, "install --yes");
@@ -292,4 +291,11 @@ fn a_build_from_the_cache() {
         "kitpin install --yes --push --build-cache ../../cache && rm -r ../home/prefixes/part-*",
     );
     sweep(&sandbox, "install --yes --build-cache ../../cache");
+}
+
+mod only_with_all {
+    #[test]
+    fn a_first_download_and_its_build() {
+        super::a_first_download_and_its_build();
+    }
 }

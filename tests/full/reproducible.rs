@@ -258,7 +258,6 @@ fn the_systems_compiler_gets_the_maps_and_the_epoch() {
     twins.assert_same("out");
 }
 
-#[test]
 fn ccache_hits_from_another_store_and_folder() {
     let mut twins = Twins::new();
     let cache = twins.first.root.join("ccache");
@@ -279,4 +278,11 @@ fn ccache_hits_from_another_store_and_folder() {
 
     twins.first.ok("rm -r build && kitpin run -- cmake -B build -G Ninja -DCMAKE_BUILD_TYPE=Debug && kitpin run -- ninja -C build");
     twins.assert_same("\"$BUILD\"");
+}
+
+mod only_with_all {
+    #[test]
+    fn ccache_hits_from_another_store_and_folder() {
+        super::ccache_hits_from_another_store_and_folder();
+    }
 }

@@ -64,7 +64,6 @@ int main() {
 }
 "#;
 
-#[test]
 fn a_real_library_of_each_builder_links_into_one_program_with_a_kernel() {
     let sandbox = workshop();
     sandbox.serve_from("https://example.org/", "mirror");
@@ -127,6 +126,11 @@ mod only_with_all {
         let [built, ran] = build_and_run(&sandbox);
         built.says("debug/lib/libspdlogd.a");
         ran.says("[info] 0xff");
+    }
+
+    #[test]
+    fn a_real_library_of_each_builder_links_into_one_program_with_a_kernel() {
+        super::a_real_library_of_each_builder_links_into_one_program_with_a_kernel();
     }
 }
 
