@@ -7,6 +7,8 @@ mod archives;
 #[cfg(target_os = "linux")]
 mod builds;
 #[cfg(target_os = "linux")]
+mod conan_server;
+#[cfg(target_os = "linux")]
 mod develop;
 #[cfg(target_os = "linux")]
 mod installed;
