@@ -100,26 +100,31 @@ impl Error {
         }
     }
 
-    /// Hints at the candidate that was probably meant, or else lists them all as `what`.
+    /// Hints at the candidates that were probably meant, or else lists them all as `what`.
     pub fn suggest<S: AsRef<str>>(
         self,
         typed: &str,
         what: &str,
         known: impl IntoIterator<Item = S>,
     ) -> Self {
+        const MOST_GUESSES: usize = 10;
         const MOST_LISTED: usize = 60;
         const NEAREST: usize = 5;
         let known: Vec<S> = known.into_iter().collect();
-        match closest(typed, known.iter().map(AsRef::as_ref)) {
-            Some(meant) => self.hint(format!("did you mean `{meant}`?")),
-            None if known.is_empty() => self.hint(format!("there are no {what}")),
-            None if known.len() > MOST_LISTED => {
+        match equally_close(typed, known.iter().map(AsRef::as_ref))[..] {
+            [meant] => self.hint(format!("did you mean `{meant}`?")),
+            [ref others @ .., last] if others.len() < MOST_GUESSES => {
+                let others = join_with(others, "`, `");
+                self.hint(format!("did you mean `{others}` or `{last}`?"))
+            }
+            _ if known.is_empty() => self.hint(format!("there are no {what}")),
+            _ if known.len() > MOST_LISTED => {
                 let mut names = Vec::from_iter(known.iter().map(AsRef::as_ref));
                 names.sort_by_cached_key(|name| strsim::damerau_levenshtein(typed, name));
                 let (count, nearest) = (names.len(), join(&names[..NEAREST]));
                 self.hint(format!("of the {count} {what}, the nearest are {nearest}"))
             }
-            None => self.hint(format!(
+            _ => self.hint(format!(
                 "the {what} are {}",
                 join(known.iter().map(AsRef::as_ref))
             )),
@@ -241,21 +246,30 @@ pub fn if_found<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     }
 }
 
-/// The candidate that `typed` is a likely misspelling of.
+/// Returns the candidate that `typed` is a likely misspelling of.
 pub fn closest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    equally_close(typed, known).first().copied()
+}
+
+/// Returns all the candidates that tie for that, each once and in their order.
+fn equally_close<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
     let typed = typed.to_lowercase();
-    known
-        .into_iter()
-        .map(|name| {
-            let lower = name.to_lowercase();
-            let starts = typed.len() >= 3 && lower.starts_with(&typed);
-            (strsim::damerau_levenshtein(&typed, &lower), !starts, name)
-        })
-        .filter(|(distance, other_start, _)| {
-            !other_start || *distance <= typed.len().div_ceil(4).min(3)
-        })
-        .min_by_key(|(distance, other_start, _)| (*distance, *other_start))
-        .map(|(.., name)| name)
+    let (mut best, mut names) = ((usize::MAX, true), Vec::new());
+    for name in known {
+        let lower = name.to_lowercase();
+        let starts = typed.len() >= 3 && lower.starts_with(&typed);
+        let distance = strsim::damerau_levenshtein(&typed, &lower);
+        if !starts && distance > typed.len().div_ceil(4).min(3) {
+            continue;
+        }
+        let rank = (distance, !starts);
+        if rank < best {
+            (best, names) = (rank, vec![name]);
+        } else if rank == best && !names.contains(&name) {
+            names.push(name);
+        }
+    }
+    names
 }
 
 /// `a, b, c`

@@ -293,7 +293,7 @@ fn what_cannot_be_had_is_named_before_any_download() {
             "rocm@10.2 --gpu gfx1100 --component clang-tidy",
             "has no component `clang-tidy`",
         ),
-        ("rocm@10.2 --gpu gfx110", "did you mean `gfx1100`?"),
+        ("rocm@10.2 --gpu gfx110", "did you mean `gfx1100`, "),
         (
             "rocm@10.5 --gpu gfx1100",
             "the nearest releases are 10.2.0 and 10.9.0",

@@ -71,7 +71,7 @@ fn a_mistake_in_the_project_file_is_pointed_at() {
     5 | gpu-targets = ["gfx90a", "gfx110"]
       |                          ^^^^^^^^
 
-    hint: did you mean `gfx1100`?
+    hint: did you mean `gfx1100`, `gfx1101`, `gfx1102` or `gfx1103`?
     "#);
     for (text, words) in [
         (
