@@ -154,7 +154,7 @@ impl Audit<'_> {
 }
 
 fn files_at(path: &Path) -> Result<Vec<PathBuf>> {
-    let found = fs_err::metadata(path).map_err(|error| {
+    let found = path.metadata().map_err(|error| {
         Error::from(error)
             .context(format!("cannot audit `{}`", path.display()))
             .or_hint("name files or folders that exist")

@@ -58,7 +58,7 @@ pub fn compare(first: &Path, second: &Path) -> Result<Comparison> {
 }
 
 fn is_folder(path: &Path) -> Result<bool> {
-    let found = fs_err::metadata(path).map_err(|error| {
+    let found = path.metadata().map_err(|error| {
         Error::from(error)
             .context(format!("cannot compare `{}`", path.display()))
             .or_hint("name files or folders that exist")
