@@ -140,6 +140,10 @@ fn each_kind_of_revision_is_locked_at_its_commit() {
         .refused(&format!("kitpin add --no-install {server}/nothing.git"))
         .says("cannot read the repository")
         .says("not exported");
+    sandbox
+        .refused("kitpin add --no-install codec=../repos/nothing.git@main")
+        .says("there is no git repository at that path")
+        .omits("login");
 
     sandbox.in_repository(
         "wide",

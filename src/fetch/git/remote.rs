@@ -198,6 +198,10 @@ impl<'a> Remote<'a> {
                 "the server cannot be reached",
                 "check the address and the network; git has its own settings for proxies and certificates",
             ),
+            Trouble::NoRepository if self.address.is_local() => (
+                "there is no git repository at that path",
+                "check the path; one that starts with `./` or `../` counts from the folder of `kitpin.toml`",
+            ),
             Trouble::NoRepository => (
                 "it is not there, or you may not read it",
                 "check the address, and that your key or login has access to that repository",
