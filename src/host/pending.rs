@@ -38,13 +38,22 @@ impl Pending {
     pub fn new(path: &Path, content: &[u8]) -> Result<Self> {
         observed::forbid_while_recording()?;
         // Through a link, as an editor would save.
-        let destination = real_path(path)?;
+        let destination = if path.is_symlink() {
+            real_path(path)?
+        } else {
+            std::path::absolute(path)?
+        };
         let folder = destination.parent().unwrap_or(&destination);
-        let write = || -> io::Result<tempfile::TempPath> {
-            fs_err::create_dir_all(folder)?;
-            let mut file = tempfile::Builder::new()
+        let create = || {
+            tempfile::Builder::new()
                 .prefix(PENDING)
-                .make_in(folder, |path| File::create_new(path))?;
+                .make_in(folder, |path| File::create_new(path))
+        };
+        let write = || -> io::Result<tempfile::TempPath> {
+            let mut file = match if_found(create())? {
+                Some(file) => file,
+                None => fs_err::create_dir_all(folder).and_then(|()| create())?,
+            };
             if let Ok(old) = destination.metadata() {
                 file.as_file().set_permissions(old.permissions())?;
             }

@@ -34,7 +34,7 @@ impl PendingFolder {
         let temporary = builder.prefix(PENDING).tempdir_in(parent)?;
         let place_for = |name: &Path| -> io::Result<PathBuf> {
             let path = temporary.path().join(name);
-            if let Some(folder) = path.parent().filter(|folder| !folder.exists()) {
+            if let Some(folder) = path.parent().filter(|own| *own != temporary.path()) {
                 fs_err::create_dir_all(folder)?;
             }
             Ok(path)

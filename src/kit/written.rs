@@ -1,6 +1,6 @@
 //! Keeps the list of the files that kitpin has written into a kit's folder. It deletes no others there.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -92,14 +92,7 @@ pub fn still_to_do(mut outputs: Vec<Output>, folder: &Path) -> Result<Vec<Output
     }
     // Alone, the note is no reason to write to a project that may be read-only.
     to_do.splice(..0, Some(program_note(folder)).filter(Output::is_stale));
-    for output in to_do
-        .iter()
-        .filter(|output| !matches!(output, Output::Remove(_)))
-    {
-        for path in &output.paths() {
-            check_no_link_in_the_way(output, path, folder)?;
-        }
-    }
+    check_no_link_in_the_way(&to_do, folder)?;
     wanted.push(folder.join(PROGRAM_NOTE));
     written
         .files
@@ -107,7 +100,7 @@ pub fn still_to_do(mut outputs: Vec<Output>, folder: &Path) -> Result<Vec<Output
     let text = serde_json::to_string_pretty(&written).map_err(std::io::Error::from)?;
     let list = Output::Write(folder.join(FILE), text + "\n");
     if list.is_stale() {
-        check_no_link_in_the_way(&list, list.path(), folder)?;
+        check_no_link_in_the_way(std::slice::from_ref(&list), folder)?;
         to_do.insert(0, list);
     }
     Ok(to_do)
@@ -190,22 +183,27 @@ fn files_at(path: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 }
 
 /// A write through a link would change a file elsewhere, and a new link would take the place of a folder's files.
-fn check_no_link_in_the_way(output: &Output, path: &Path, folder: &Path) -> Result<()> {
-    let is_in_the_way = |part: &&Path| match output {
-        Output::Link(..) if *part == path => !part.is_symlink() && part.exists(),
-        _ => part.is_symlink(),
-    };
-    match path
-        .ancestors()
-        .take_while(|part| *part != folder)
-        .find(is_in_the_way)
-    {
-        None => Ok(()),
-        Some(obstacle) => Err(Error::new(format!("cannot write `{}`", path.display()))
-            .cause(format!(
-                "`{}` is in the way, and kitpin did not put it there",
-                obstacle.display()
-            ))
-            .hint("move it out of `.kitpin/`, and run the command again")),
+fn check_no_link_in_the_way(outputs: &[Output], folder: &Path) -> Result<()> {
+    let mut checked = HashSet::new();
+    let writes = outputs
+        .iter()
+        .filter(|output| !matches!(output, Output::Remove(_)));
+    for output in writes {
+        for path in output.paths() {
+            let is_in_the_way = |part: &&Path| match output {
+                Output::Link(..) if *part == path => !part.is_symlink() && part.exists(),
+                _ => checked.insert(part.to_path_buf()) && part.is_symlink(),
+            };
+            let mut parts = path.ancestors().take_while(|part| *part != folder);
+            if let Some(obstacle) = parts.find(is_in_the_way) {
+                return Err(Error::new(format!("cannot write `{}`", path.display()))
+                    .cause(format!(
+                        "`{}` is in the way, and kitpin did not put it there",
+                        obstacle.display()
+                    ))
+                    .hint("move it out of `.kitpin/`, and run the command again"));
+            }
+        }
     }
+    Ok(())
 }
