@@ -78,6 +78,17 @@ pub fn note(question: Question, path: &Path) -> &Path {
     path
 }
 
+/// Tells whether a file has exactly this content. A recording needs to read the file only once for that.
+pub fn has_content(path: &Path, content: &[u8]) -> bool {
+    if is_recording()
+        && let Some(recording) = &mut *locked(&RECORDING)
+        && let Some(answer) = recording.add(Question::Content, path)
+    {
+        return answer == *blake3::hash(content).as_bytes();
+    }
+    fs::read(path).is_ok_and(|found| found == content)
+}
+
 pub fn is_recording() -> bool {
     IS_RECORDING.load(Ordering::Relaxed)
 }
@@ -136,7 +147,7 @@ pub fn check(encoded: &[u8]) -> Verdict {
         let mut group = Fields(group);
         while let (Some([number, path @ ..]), Some(answer)) = (group.next(), group.next()) {
             match Question::ALL.get(usize::from(*number)) {
-                Some(question) if question.ask(&path_of(path)) == answer => {}
+                Some(question) if hash_of(question.answer(&path_of(path))) == answer => {}
                 Some(Question::Variable) => verdict = Verdict::OtherVariables,
                 _ => return Verdict::Changed,
             }
@@ -146,10 +157,11 @@ pub fn check(encoded: &[u8]) -> Verdict {
 }
 
 impl Recording {
-    fn add(&mut self, question: Question, path: &Path) {
+    /// Returns the hash of the answer, unless the question has been asked before.
+    fn add(&mut self, question: Question, path: &Path) -> Option<[u8; 32]> {
         let key = [&[question as u8], path.as_os_str().as_encoded_bytes()].concat();
         if self.asked.contains(&key) {
-            return;
+            return None;
         }
         // The witness is looked at first, so a change from here on makes it differ.
         let mut witness = Vec::new();
@@ -158,12 +170,15 @@ impl Recording {
         {
             witness = fields::join(&[path.as_os_str().as_encoded_bytes(), &file_state(&found)]);
         }
-        if question == Question::Content && path.metadata().is_ok_and(|own| own.len() > LARGEST) {
+        let answer = question.answer(path);
+        if answer.as_ref().is_ok_and(|own| own.len() as u64 > LARGEST) {
             self.is_complete = false;
         }
-        let observation = fields::join(&[&key, &question.ask(path)]);
-        self.observations.push((witness, observation));
+        let hash = hash_of(answer);
+        self.observations
+            .push((witness, fields::join(&[&key, &hash])));
         self.asked.insert(key);
+        Some(hash)
     }
 }
 
@@ -179,14 +194,6 @@ impl Question {
         Self::RealPath,
         Self::Variable,
     ];
-
-    /// Only a hash is kept, so a record holds no file's text and no variable's value.
-    fn ask(self, path: &Path) -> [u8; 32] {
-        match self.answer(path) {
-            Ok(answer) => *blake3::hash(&answer).as_bytes(),
-            Err(error) => [error.kind() as u8; 32],
-        }
-    }
 
     fn answer(self, path: &Path) -> io::Result<Vec<u8>> {
         let bytes_of = |path: PathBuf| path.into_os_string().into_encoded_bytes();
@@ -258,6 +265,14 @@ impl Question {
             return Some((witness, witness.metadata().ok()?));
         }
         None
+    }
+}
+
+/// Only a hash is kept, so a record holds no file's text and no variable's value.
+fn hash_of(answer: io::Result<Vec<u8>>) -> [u8; 32] {
+    match answer {
+        Ok(answer) => *blake3::hash(&answer).as_bytes(),
+        Err(error) => [error.kind() as u8; 32],
     }
 }
 

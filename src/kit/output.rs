@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::error::Result;
 use crate::host::files;
-use crate::host::observed::{Observed, Question, note};
+use crate::host::observed::{Observed, Question, has_content, note};
 use crate::host::pending::{self, Pending};
 use crate::host::pending_folder::PendingFolder;
 
@@ -66,10 +66,7 @@ impl Output {
 
     /// Tells whether the disk has something else.
     pub fn is_stale(&self) -> bool {
-        let differs = |path: &Path, text: &str| {
-            !std::fs::read(note(Question::Content, path))
-                .is_ok_and(|bytes| bytes == text.as_bytes())
-        };
+        let differs = |path: &Path, text: &str| !has_content(path, text.as_bytes());
         match self {
             Self::Write(path, text) => differs(path, text),
             Self::Folder(path, texts) => texts
