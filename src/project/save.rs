@@ -134,13 +134,16 @@ impl Project {
         };
 
         let in_folders = new_folders.iter().flat_map(|folder| &folder.files);
-        flush_all(
-            new_files
-                .iter()
-                .map(Pending::path)
-                .chain(in_folders.map(PathBuf::as_path))
-                .collect(),
-        )?;
+        let mut written = Vec::from_iter(new_files.iter().map(Pending::path));
+        written.extend(in_folders.map(PathBuf::as_path));
+        // With all the data on its way before the first flush, the disk can take many files in one write.
+        for path in written
+            .iter()
+            .filter(|_| flush && cfg!(target_os = "linux"))
+        {
+            files::start_write_back(fs_err::File::open(path)?.file());
+        }
+        flush_all(written)?;
         let mut swapped = Vec::new();
         // Links are made only while some file is still old, and a removal cannot be taken back.
         let outcome = (links.into_iter().try_for_each(Output::apply))
