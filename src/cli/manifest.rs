@@ -7,7 +7,7 @@ use crate::authoring::check::{Checked, Checker, Reach, read_all};
 use crate::authoring::pin;
 use crate::error::Result;
 use crate::host::pending::Pending;
-use crate::manifest::Manifest;
+use crate::manifest::JSON_SCHEMA;
 use crate::report::count;
 
 #[derive(clap::Subcommand)]
@@ -56,7 +56,7 @@ pub fn run(session: &Session, command: &Command) -> Result<bool> {
             download,
         } => return check(session, paths, Reach { sources, download }),
         Command::Pin { ref paths, all } => pin(session, paths, all)?,
-        Command::Schema => print_json(schemars::schema_for!(Manifest).as_value())?,
+        Command::Schema => print(JSON_SCHEMA)?,
     }
     Ok(true)
 }

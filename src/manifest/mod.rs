@@ -14,5 +14,5 @@ pub use built_in::is_built_in;
 pub use catalog::Catalog;
 pub use read::{FRAGMENTS_FOLDER, Origin, layouts_of_fragment};
 pub use recipe::{Conditions, Misfit, refused_target};
-pub use schema::{AptRepository, Estimate, Manifest, SCHEMA};
+pub use schema::{AptRepository, Estimate, JSON_SCHEMA, Manifest, SCHEMA};
 pub use template::Template;

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::model::{
@@ -11,10 +10,13 @@ use crate::model::{
 };
 
 pub const SCHEMA: u32 = 1;
+/// A test keeps this file equal to what the types below come to, so the program need not be able to work it out.
+pub const JSON_SCHEMA: &str = include_str!("../../docs/manifest.schema.json");
 
 /// One version of one package, for every host. Data only.
 #[serde_with::apply(_ => #[serde(default)])]
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Manifest {
     /// The version of this format: 1.
@@ -75,7 +77,8 @@ pub struct Manifest {
 }
 
 /// What similar archives weigh. It serves the preview and the check of free space, and is no part of the lock.
-#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Estimate {
     /// The size of such an archive, in bytes.
@@ -85,7 +88,8 @@ pub struct Estimate {
 }
 
 /// Where the releases of a template appear.
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Publication {
     /// The first release that the template does not fit.
@@ -104,7 +108,8 @@ pub struct Publication {
     pub checksums: Option<String>,
 }
 
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Component {
     #[serde(default)]
@@ -124,7 +129,8 @@ pub struct Component {
 }
 
 /// Components that a range of releases does not have.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Absent {
     /// Names from `components` or `includes`.
@@ -140,7 +146,8 @@ pub struct Absent {
     pub reason: String,
 }
 
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct AptRepository {
     /// The address above `dists/` and `pool/`.
@@ -254,5 +261,21 @@ impl Manifest {
             })
         };
         self.families.iter().filter(move |(name, _)| has(name))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_published_json_schema_is_current() {
+        let schema = schemars::schema_for!(Manifest);
+        let current = serde_json::to_string_pretty(schema.as_value()).unwrap() + "\n";
+        if JSON_SCHEMA != current {
+            let path = std::env::temp_dir().join("manifest.schema.json");
+            std::fs::write(&path, current).unwrap();
+            panic!("the types have changed; copy {path:?} into `docs/`");
+        }
     }
 }

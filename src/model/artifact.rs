@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::{fmt, str::FromStr};
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -13,7 +12,8 @@ use crate::error::{Error, Result, join};
 
 /// One archive, identified by its SHA-256.
 #[serde_with::apply(_ => #[serde(default, skip_serializing_if = "is_default")])]
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Artifact {
     /// Use it only on these hosts.
@@ -36,13 +36,13 @@ pub struct Artifact {
     /// One or more full addresses of the same bytes.
     pub url: List<PublicUrl>,
     /// The commit from which kitpin makes the archive of a library. Only a lock has this.
-    #[schemars(skip)]
+    #[cfg_attr(test, schemars(skip))]
     pub git: Option<GitSource>,
     /// The file's name, if the first source does not end in it. Mirrors are asked for this name.
     pub file: Option<String>,
     /// The format, if the file's name does not tell.
     pub format: Option<Format>,
-    #[schemars(with = "Digest")]
+    #[cfg_attr(test, schemars(with = "Digest"))]
     #[serde_with(skip_apply)]
     pub sha256: ArchiveDigest,
     /// Where kitpin took the digest from, when it locked a release from upstream.
@@ -352,7 +352,8 @@ impl<'de> Deserialize<'de> for Strip {
     }
 }
 
-impl JsonSchema for Strip {
+#[cfg(test)]
+impl schemars::JsonSchema for Strip {
     fn schema_name() -> std::borrow::Cow<'static, str> {
         "Strip".into()
     }

@@ -1,9 +1,8 @@
 //! Reads collections as people write them in TOML.
 
 use std::collections::BTreeMap;
-use std::{borrow::Cow, fmt, marker::PhantomData, ops::Deref, ops::DerefMut};
+use std::{fmt, marker::PhantomData, ops::Deref, ops::DerefMut};
 
-use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::{self, IntoDeserializer};
 use serde::{Deserialize, Deserializer, Serialize};
 
@@ -81,14 +80,15 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for List<T> {
     }
 }
 
-impl<T: JsonSchema> JsonSchema for List<T> {
-    fn schema_name() -> Cow<'static, str> {
+#[cfg(test)]
+impl<T: schemars::JsonSchema> schemars::JsonSchema for List<T> {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
         format!("{}List", T::schema_name()).into()
     }
 
-    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+    fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
         let item = generator.subschema_for::<T>();
-        json_schema!({ "anyOf": [item, { "type": "array", "items": item }] })
+        schemars::json_schema!({ "anyOf": [item, { "type": "array", "items": item }] })
     }
 }
 

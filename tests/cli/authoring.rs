@@ -179,13 +179,10 @@ fn pin_takes_a_release_with_its_dependencies_from_an_apt_repository() {
 }
 
 #[test]
-fn the_published_schema_is_current() {
+fn the_schema_that_is_printed_is_the_published_one() {
     let published =
         std::fs::read_to_string(format!("{CHECKOUT}/docs/manifest.schema.json")).unwrap();
-    assert!(
-        Sandbox::new().ok("kitpin manifest schema").stdout == published,
-        "run `kitpin manifest schema > docs/manifest.schema.json`"
-    );
+    assert!(Sandbox::new().ok("kitpin manifest schema").stdout == published);
 }
 
 #[test]
