@@ -32,7 +32,8 @@ It runs in Windows PowerShell 5.1 and in PowerShell 7, also when piped into Invo
         $target = if ($env:CARGO_TARGET_DIR) { $env:CARGO_TARGET_DIR } else { Join-Path $Checkout 'target' }
         # 5.1 turns what a program writes to a redirected stderr into errors.
         $ErrorActionPreference = 'Continue'
-        cargo build --profile checkout --locked --manifest-path (Join-Path $Checkout 'Cargo.toml') --target-dir $target | Out-Host
+        $settings = Join-Path (Join-Path $Checkout '.cargo') 'checkout.toml'
+        cargo build --config $settings --profile checkout --locked --manifest-path (Join-Path $Checkout 'Cargo.toml') --target-dir $target | Out-Host
         if ($LASTEXITCODE -ne 0) { Fail 'kitpin did not build' 'the message is above; it needs a C compiler, as in the Visual Studio Build Tools' }
         Join-Path (Join-Path $target 'checkout') $program
     }

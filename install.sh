@@ -41,7 +41,8 @@ build() {
   found=$(cargo --version | cut -d. -f2)
   [ "$found" -ge "$needed" ] || die "building kitpin needs Rust 1.$needed, and this is 1.$found" "run \`rustup update\`"
   target=${CARGO_TARGET_DIR:-$1/target}
-  cargo build --profile checkout --locked --manifest-path "$1/Cargo.toml" --target-dir "$target" </dev/null ||
+  cargo build --config "$1/.cargo/checkout.toml" --profile checkout --locked \
+    --manifest-path "$1/Cargo.toml" --target-dir "$target" </dev/null ||
     die "kitpin did not build" "the compiler's message is above"
   binary=$target/checkout/kitpin
 }

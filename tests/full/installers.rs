@@ -238,7 +238,6 @@ fn the_action_serves_a_matrix_and_heeds_the_required_version() {
     );
 }
 
-/// The packaged crate is built by its own `install.sh`, and then deleted.
 /// A machine with Rust, whose project folder holds what `cargo package` makes of this checkout.
 fn with_the_packaged_crate() -> Sandbox {
     let mut sandbox = real();
@@ -259,6 +258,11 @@ fn assert_the_readmes_command_builds_the_example(mut sandbox: Sandbox) {
     let log = sandbox
         .ok("./install.sh --yes -C examples/hip-protobuf")
         .stderr;
+    // The two together are full RELRO, which the build's flags must not cost.
+    sandbox
+        .ok("readelf --dynamic --segments target/checkout/kitpin")
+        .says("GNU_RELRO")
+        .says("BIND_NOW");
     let commands = log.split_once("Next: ").unwrap().1;
     sandbox.set("PATH", "/usr/bin:/bin");
     sandbox
@@ -271,7 +275,7 @@ fn assert_the_readmes_command_builds_the_example(mut sandbox: Sandbox) {
 fn the_packaged_crate_is_whole_and_install_sh_builds_its_profile() {
     let sandbox = with_the_packaged_crate();
     sandbox.ok(&format!(
-        "for name in build.rs data manifests src starter toolchains; do diff -r $name '{CHECKOUT}'/$name || exit; done"
+        "for name in .cargo build.rs data docs manifests src starter toolchains; do diff -r $name '{CHECKOUT}'/$name || exit; done"
     ));
 
     let mut manifest: toml::Table = sandbox.read("Cargo.toml.orig").parse().unwrap();
