@@ -167,6 +167,30 @@ fn a_released_store_serves_offline_and_its_library_is_built_again_once() {
 }
 
 #[test]
+fn a_lock_of_schema_3_with_each_kind_of_library_installs_offline_and_builds() {
+    let released = Released::restore("3-store");
+    let sandbox = &released.sandbox;
+    let files = ["kitpin.toml", "kitpin.lock", "CMakeUserPresets.json"];
+    let before = files.map(|file| sandbox.read(file));
+    for kit in ["default", "small"] {
+        sandbox.ok(&format!(
+            "kitpin install --kit {kit} --locked --offline --yes && kitpin verify --kit {kit}"
+        ));
+    }
+    let build = "kitpin run -- cmake --build build && build/app";
+    let built = sandbox.ok(&format!(
+        "kitpin run -- cmake --fresh --preset kitpin && {build}"
+    ));
+    // The digits come from `flags`, the folder, the commit, and the patched archive.
+    assert!(built.stdout.ends_with("\n11142\n"), "{built}");
+    let edited = sandbox.ok(&format!(
+        "sed -i s/1000/2000/ libs/near/include/near.h && {build}"
+    ));
+    assert!(edited.stdout.ends_with("\n12142\n"), "{edited}");
+    assert_eq!(files.map(|file| sandbox.read(file)), before);
+}
+
+#[test]
 fn a_released_inventory_makes_a_smaller_prefix_without_any_archive() {
     let released = Released::restore("2-store");
     let sandbox = &released.sandbox;

@@ -1,0 +1,7 @@
+cmake_minimum_required(VERSION 3.25)
+project(app C)
+find_package(far REQUIRED)
+find_package(near REQUIRED)
+find_package(part REQUIRED)
+add_executable(app main.c)
+target_link_libraries(app far::far near::near part::part)
