@@ -159,6 +159,9 @@ function(_kitpin_copy file copy)
   endif()
 endfunction()
 
+# A kit for Linux has this program, which takes the store's path out of the copies.
+cmake_path(REPLACE_FILENAME _KITPIN_MODULES _tools/kitpin-ship OUTPUT_VARIABLE shipper)
+
 # A library that is opened by name needs libraries of its own, and those may open more.
 set(shipped "")
 set(visited "")
@@ -253,8 +256,8 @@ foreach(prefix IN LISTS KITPIN_PREFIXES)
     endif()
   endforeach()
 
-  if(originals_and_copies AND EXISTS "${_KITPIN_LAUNCHER}" AND KITPIN_TARGET MATCHES "linux")
-    execute_process(COMMAND "${_KITPIN_LAUNCHER}" --shipped "${prefix}" -- ${originals_and_copies} COMMAND_ERROR_IS_FATAL ANY)
+  if(originals_and_copies AND EXISTS "${shipper}")
+    execute_process(COMMAND "${shipper}" "${prefix}" ${originals_and_copies} COMMAND_ERROR_IS_FATAL ANY)
   endif()
 
   # No file tells whether a static library or a header has gone into a program, so every package's licences ship.

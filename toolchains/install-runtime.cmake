@@ -65,7 +65,7 @@ function(kitpin_install_runtime)
   endforeach()
   set(code "block(PROPAGATE CMAKE_INSTALL_MANIFEST_FILES)\n")
   foreach(name IN ITEMS EXECUTABLES LIBRARIES CHIPS arg_DESTINATION arg_LICENSES KITPIN_TARGET KITPIN_PREFIXES KITPIN_LICENSES
-      KITPIN_DEBUG_PREFIXES KITPIN_ROCM_PREFIX _KITPIN_HIP_DLLS CMAKE_OBJDUMP CMAKE_STRIP _KITPIN_LAUNCHER _KITPIN_MODULES ${data})
+      KITPIN_DEBUG_PREFIXES KITPIN_ROCM_PREFIX _KITPIN_HIP_DLLS CMAKE_OBJDUMP CMAKE_STRIP _KITPIN_MODULES ${data})
     string(APPEND code "set(${name} [==[${${name}}]==])\n")
   endforeach()
   install(CODE "${code}include(\"\${_KITPIN_MODULES}/install-runtime-script.cmake\")\nendblock()" ${component})

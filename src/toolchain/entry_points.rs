@@ -11,7 +11,7 @@ use super::facts::Facts;
 use super::invocation::Tool;
 use super::seal::MachineCompiler;
 use crate::host::Observed;
-use crate::model::{Driver, Role};
+use crate::model::{Driver, Os, Role};
 
 /// This folder lies beside the toolchain file. To a project it looks like ROCm's root.
 pub const FOLDER: &str = "_tools";
@@ -19,6 +19,8 @@ pub const FOLDER: &str = "_tools";
 pub const HIP_COMPILER: &str = "hip-clang++";
 /// The entry point that CMake puts in front of its compile commands.
 pub const LAUNCHER: &str = "kitpin-launch";
+/// The entry point that `kitpin_install_runtime` runs on the libraries that it has copied.
+const SHIPPER: &str = "kitpin-ship";
 /// Make, autotools and Cargo look for a compiler by these names. Each stands with the kit's tool for that language.
 const USUAL_COMPILERS: [(&str, &str); 4] = [
     ("cc", "clang"),
@@ -45,6 +47,8 @@ pub enum EntryPoint {
     GpuList(Option<PathBuf>),
     /// Starts the command that follows `--`, which has the kit's flags already.
     Launcher,
+    /// Takes the store's path out of the copies of a prefix's libraries.
+    Shipper,
     /// Starts ccache. If that is to start an entry point, the entry point comes first, so that ccache sees the real command.
     CompilerCache,
     /// Starts a program that an editor is given by its path, such as CMake.
@@ -70,7 +74,7 @@ pub fn usual_compilers_folder(kit_folder: &Path) -> PathBuf {
 
 /// Where the entry point of this name is. A source build has all its compilers where CMake does not find them.
 pub(super) fn path(kit_folder: &Path, name: &str, is_source_build: bool) -> PathBuf {
-    let folder = if name == LAUNCHER {
+    let folder = if name == LAUNCHER || name == SHIPPER {
         kit_folder.join(FOLDER)
     } else if is_source_build
         || name == CCACHE
@@ -95,6 +99,9 @@ pub(super) fn of(facts: &Facts) -> BTreeMap<String, EntryPoint> {
         facts.settings.has_host_flags() || compiler_cache::program_of(facts).is_some();
     if facts.settings.is_reproducible() || has_hardening || changes_every_compile {
         found.push((LAUNCHER, Some(EntryPoint::Launcher)));
+    }
+    if facts.target().os == Os::Linux && !facts.library_folders().is_empty() {
+        found.push((SHIPPER, Some(EntryPoint::Shipper)));
     }
     // The machine's ccache would pass over `cc`, and with it the kit's flags.
     if changes_every_compile && !is_source_build && !is_for_windows {

@@ -125,6 +125,7 @@ impl Proxy {
             EntryPoint::BuildCompiler(compiler) => self.compile_for_build(compiler, words),
             EntryPoint::ForEditor(program) => self.start_for_editor(program, &words),
             EntryPoint::Launcher => self.launch(words),
+            EntryPoint::Shipper => reproducible::take_store_out(&words).map(|()| 0),
             EntryPoint::CompilerCache => self.start_ccache(name, &words),
             EntryPoint::GpuList(None) if !is_in_cmake_build => Err(Error::new(
                 "the kit's ROCm has no program that lists this machine's GPUs",
@@ -239,18 +240,15 @@ impl Proxy {
         }
     }
 
-    /// Serves CMake, which calls `kitpin-launch` in one of three ways.
+    /// Serves CMake, which calls `kitpin-launch` in one of two ways.
     fn launch(&self, mut words: Vec<OsString>) -> Result<i32> {
         let end = words.iter().position(|word| word == "--");
         let launched = words.split_off(end.map_or(words.len(), |end| end + 1));
         words.truncate(end.unwrap_or(words.len()));
         let options = Vec::from_iter(words.iter().map(|word| word.to_string_lossy()));
         match Vec::from_iter(options.iter().map(AsRef::as_ref))[..] {
-            ["--shipped", prefix] => {
-                reproducible::take_store_out(prefix.as_ref(), &launched).map(|()| 0)
-            }
             ["--adapt-flags", kind, flags] => print(&self.adapted_flags(flags, kind == "device")),
-            // The last way is `[TARGET [EPOCH] | --try-compile] -- COMMAND...`.
+            // The other way is `[TARGET [EPOCH] | --try-compile] -- COMMAND...`.
             // In a source build, CMake's compiler may be an entry point, which does all that there is to do.
             _ if launched
                 .first()

@@ -106,6 +106,10 @@ fn the_other_releases_bring_their_protobuf_and_ship() {
         sandbox
             .ok("kitpin run -- cmake --install build --prefix out && kitpin audit --portable out");
         exchanges_a_message(&sandbox, "out/bin/app");
+        // In the store, gRPC and OpenSSL hold the path of their certificates.
+        let search = "grep -rlF \"$KITPIN_HOME\"";
+        sandbox.ok(&format!("{search} \"$(kitpin path grpc)\"/lib/libgrpc.so*"));
+        assert_eq!(sandbox.sh(&format!("{search} out/lib")).stdout, "");
         sandbox
             .ok("LD_PRELOAD=$(c++ -print-file-name=libstdc++.so.6) out/bin/app")
             .says("hello world");

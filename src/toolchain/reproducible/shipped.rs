@@ -5,16 +5,20 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use super::path_maps::{name_of_prefix, names};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::host::files::real_path;
 use crate::host::slashed;
 use crate::store::{Receipt, ReceiptEntry, Relocation};
 use crate::unpack::relocate::replace_in_file;
 
-/// Where the install wrote the path of `prefix` into a library, its copy gets the prefix's name in place of that path.
+/// Where the install wrote the path of a prefix into a library, its copy gets the prefix's name in place of that path.
 ///
-/// `pairs` has the real path of each library, followed by the path of its copy.
-pub fn take_store_out(prefix: &Path, pairs: &[OsString]) -> Result<()> {
+/// The first word is the prefix. Then comes the real path of each library, followed by the path of its copy.
+pub fn take_store_out(words: &[OsString]) -> Result<()> {
+    let [prefix, pairs @ ..] = words else {
+        return Err(Error::new("only `kitpin_install_runtime` can use it"));
+    };
+    let prefix = Path::new(prefix);
     let Some(receipt) = Receipt::read(prefix)? else {
         return Ok(());
     };
