@@ -226,13 +226,16 @@ pub fn preview_and_ask(
     } else {
         workload.cost_to_start()?
     };
+    // A dry run is how a user looks at a stranger's project, whose prefixes the store may have already.
+    if options.dry_run || !additions.is_empty() {
+        preview::disclose(session, &kits)?;
+    }
     if !additions.is_empty() {
         let tense = match (options.dry_run, agrees) {
             (true, _) => Tense::Would,
             (false, true) => Tense::Doing,
             (false, false) => Tense::Asking,
         };
-        preview::disclose(session, &kits)?;
         for plan in &plans {
             preview::name_outdated_builds(session, project.lock.as_ref(), plan);
             if edit.profile.is_none() {

@@ -12,6 +12,15 @@ pub fn with_demo() -> Sandbox {
 }
 
 #[test]
+fn a_dry_run_names_a_recipe_of_the_projects_own_even_if_the_store_has_its_prefix() {
+    let sandbox = with_demo();
+    sandbox.ok("kitpin install demo --yes && rm -r .kitpin");
+    sandbox
+        .ok("kitpin install --dry-run")
+        .says("demo 1.2.0 is not from the built-in catalog");
+}
+
+#[test]
 fn install_makes_a_project_whose_programs_run() {
     let sandbox = with_demo();
     sandbox
