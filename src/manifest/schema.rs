@@ -231,6 +231,7 @@ impl Manifest {
             self.artifact
                 .iter()
                 .filter(|artifact| self.serves(host) && artifact.host.admits(&host))
+                .filter(|artifact| artifact.component.is_empty())
         };
         let prebuilt = for_host().any(|artifact| artifact.stage == Stage::Prebuilt);
         for_host()

@@ -95,6 +95,10 @@ fn info_calls_a_release_tested_only_on_the_hosts_where_it_has_run() {
             .says("linux-aarch64: hashed, but not yet run")
             .says("windows-x86_64: hashed, but not yet run");
     }
+    // Only the archives of its optional component have not been run.
+    sandbox
+        .ok("kitpin info clang-cl@21")
+        .says("linux-x86_64: hashed, and tested");
 }
 
 #[test]
