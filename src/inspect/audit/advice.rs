@@ -95,7 +95,7 @@ impl Advice {
 
     /// Says how a file that ships can find the kit's libraries without the store.
     pub fn ship_libraries(&self) -> String {
-        let copy = "copy the kit's libraries that it loads to `lib` beside it";
+        let copy = "copy the kit's libraries that it loads to `lib` beside it, with any files that they open by name, such as comgr and kernels";
         let then = match self.tool {
             BuildTool::Cargo => format!(
                 "have `build.rs` print `cargo::rustc-link-arg=-Wl,-rpath,$ORIGIN/lib`, and {copy}"
