@@ -308,7 +308,7 @@ impl Plan {
             unsupported.retain(|gpu| !support.supported.admits(&gpu.processor().to_owned()));
             if !unsupported.is_empty() {
                 warnings.push(format!(
-                    "{recipe} compiles for {}, but AMD does not support that in this release",
+                    "{recipe} compiles for {}, but AMD does not support that in this release, as far as kitpin knows",
                     join(unsupported)
                 ));
             }
