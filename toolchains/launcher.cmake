@@ -1,5 +1,6 @@
-# Sends every compile through the compiler proxy, and every link too for Windows, in a source build, and with `sanitizers` or
-# `flags`. The proxy keeps those and hardening flags from device code, starts the kit's ccache, and makes a build reproducible.
+# Sends every compile through the compiler proxy. Every link goes through it too in a reproducible build for Windows, in a source
+# build, and with `sanitizers` or `flags`. The proxy keeps those and hardening flags from device code, completes the dependency
+# files of HIP sources, starts the kit's ccache, and makes a build reproducible.
 #
 # Reads: _KITPIN_LAUNCHER, KITPIN_REPRODUCIBLE, KITPIN_USED_EPOCH
 # Sets:  at the end of the configure, each target's RULE_LAUNCH_COMPILE and RULE_LAUNCH_LINK
@@ -50,7 +51,7 @@ function(_kitpin_launch_targets)
   endforeach()
   foreach(target IN LISTS _KITPIN_TARGETS)
     _kitpin_launch(${target} RULE_LAUNCH_COMPILE)
-    if(KITPIN_TARGET MATCHES "windows" OR KITPIN_IS_SOURCE_BUILD OR _KITPIN_HAS_HOST_FLAGS)
+    if((KITPIN_TARGET MATCHES "windows" AND KITPIN_REPRODUCIBLE) OR KITPIN_IS_SOURCE_BUILD OR _KITPIN_HAS_HOST_FLAGS)
       _kitpin_launch(${target} RULE_LAUNCH_LINK)
     endif()
   endforeach()

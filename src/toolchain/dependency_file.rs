@@ -8,6 +8,7 @@ use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 use super::compiler_command::CompilerCommand;
+use super::flags::for_clang;
 use super::invocation::{Invocation, Tool};
 use crate::error::Result;
 use crate::host::{self, pending, slashed};
@@ -25,7 +26,8 @@ pub(super) fn run(
     let list = tempfile::NamedTempFile::new()?;
     if has_hip {
         // With this option, each of clang's passes lists its headers among its messages, which ccache keeps and repeats.
-        command.invocation.leading.push("-H".into());
+        let option = for_clang(command.invocation.driver(), &["-H".into()]);
+        command.invocation.leading.extend(option);
         command.header_list = Some(list.path().to_owned());
         // clang no longer sees the terminal.
         let has_colours = host::var("TERM").is_some_and(|kind| kind != "dumb");
@@ -54,12 +56,15 @@ fn path(invocation: &Invocation) -> Option<PathBuf> {
     let [(source, _)] = Vec::from_iter(invocation.sources())[..] else {
         return None;
     };
-    let writes_rule = invocation.tool != Tool::ClangCl && invocation.has(&["-MD", "-MMD"]);
-    if !writes_rule || !invocation.makes_objects() {
+    if !invocation.has(&["-MD", "-MMD"]) || !invocation.makes_objects() {
         return None;
     }
     if let Some(file) = invocation.values("-MF").pop() {
         return Some(file.into());
+    }
+    // CMake gives clang-cl both options, behind `-clang:`. Without `-MF`, `-MD` most likely names Microsoft's runtime.
+    if invocation.tool == Tool::ClangCl {
+        return None;
     }
     let object = match invocation.values("-o").pop() {
         Some(object) => Path::new(object),

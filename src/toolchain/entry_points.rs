@@ -93,11 +93,11 @@ pub(super) fn of(facts: &Facts) -> BTreeMap<String, EntryPoint> {
     let compiler = |tool, name| Some(EntryPoint::Compiler(tool, facts.tool(name)?));
     let mut found = Vec::new();
 
-    // For Windows there are no hardening flags for the launcher to keep from device code.
-    let has_hardening = facts.holder(Role::Hip).is_some() && !is_for_windows;
+    // The launcher keeps hardening flags from device code, and completes the dependency file of a HIP source.
+    let has_hip = facts.holder(Role::Hip).is_some();
     let changes_every_compile =
         facts.settings.has_host_flags() || compiler_cache::program_of(facts).is_some();
-    if facts.settings.is_reproducible() || has_hardening || changes_every_compile {
+    if facts.settings.is_reproducible() || has_hip || changes_every_compile {
         found.push((LAUNCHER, Some(EntryPoint::Launcher)));
     }
     if facts.target().os == Os::Linux && !facts.library_folders().is_empty() {
@@ -151,7 +151,7 @@ pub(super) fn of(facts: &Facts) -> BTreeMap<String, EntryPoint> {
         if facts.host.is_windows() || facts.settings.driver_on(facts.host) == Driver::Gnu {
             found.extend([("clang", clang.clone()), ("clang++", clang_cxx.clone())]);
         }
-        if facts.holder(Role::Hip).is_some() {
+        if has_hip {
             let program = |name| rocm_program(facts, name);
             let gpu_list = |name| {
                 Some(EntryPoint::GpuList(

@@ -250,6 +250,9 @@ kitpin_install_runtime(TARGETS main)",
     sandbox.write(
         "main.hip",
         "#include <hip/hip_runtime.h>
+#ifdef __HIP_DEVICE_COMPILE__
+#include \"of_device.h\"
+#endif
 __global__ void k(int *a) { *a = 1; }
 int main(int count, char **) {
   volatile _Float16 half = static_cast<_Float16>(count * 2.0f);
@@ -257,6 +260,7 @@ int main(int count, char **) {
 }
 ",
     );
+    sandbox.write("of_device.h", "");
     for (driver, runtime, library) in [("cl", "static", "libcmtd"), ("gnu", "dynamic", "msvcrtd")] {
         sandbox.ok(&format!(
             "kitpin install rocm@7.14 msvc cmake ninja --gpu gfx1151 {TARGET} --driver {driver} --msvc-runtime {runtime} \
@@ -265,6 +269,9 @@ int main(int count, char **) {
         sandbox
             .build("-DCMAKE_BUILD_TYPE=Debug")
             .omits("argument unused");
+        sandbox
+            .ok("kitpin run -- ninja -C build -t deps")
+            .says("of_device.h");
         let compiler = if driver == "cl" {
             "clang-cl /EHsc"
         } else {
