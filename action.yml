@@ -59,7 +59,7 @@ runs:
           echo "kit=${KIT:-${KITPIN_KIT:-default}}"
           echo "bin=$RUNNER_TEMP/kitpin-bin"
           echo "lock=$(digest <kitpin.lock)"
-          echo "source=$(cd "$GITHUB_ACTION_PATH" && find Cargo.* build.rs data manifests src starter toolchains -type f | sort | xargs cat | digest)"
+          echo "source=$(cd "$GITHUB_ACTION_PATH" && find .cargo Cargo.* build.rs data docs/*.json manifests src starter toolchains -type f | sort | xargs cat | digest)"
         } >>"$GITHUB_OUTPUT"
 
     - name: Cache the kitpin that is built here
