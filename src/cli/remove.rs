@@ -7,6 +7,7 @@ use super::stamps;
 use crate::error::Result;
 use crate::install::{Edit, Spec};
 use crate::model::Name;
+use crate::plan::kit_flag;
 use crate::report::Report;
 
 #[derive(clap::Args)]
@@ -43,9 +44,10 @@ pub fn run(session: &Session, args: Args) -> Result<()> {
         }
     }
     if !is_whole && transaction.lock.kits.contains_key(&session.kit) {
-        session
-            .console
-            .note("run `kitpin install` to write the kit's toolchain file");
+        session.console.note(&format!(
+            "run `kitpin install{}` to write the kit's toolchain file",
+            kit_flag(&session.kit)
+        ));
         NextStep::after_edit(session, &transaction.project).say(session);
     } else {
         session
