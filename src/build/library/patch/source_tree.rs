@@ -38,10 +38,10 @@ impl FromStr for Mode {
     fn from_str(text: &str) -> Result<Self> {
         match u32::from_str_radix(text.trim(), 8) {
             Ok(0o120000) => Ok(Self::Link),
-            Ok(0o160000) => Err(
-                Error::new("it changes a submodule, and kitpin fetches none")
-                    .hint("leave the submodule out of the patch"),
-            ),
+            Ok(0o160000) => Err(Error::new(
+                "it changes the commit of a submodule, which a patch cannot do",
+            )
+            .hint("leave the submodule out of the patch")),
             Ok(mode @ (0..=0o777 | 0o100000..=0o107777)) if mode & 0o100 == 0 => Ok(Self::Regular),
             Ok(0..=0o777 | 0o100000..=0o107777) => Ok(Self::Executable),
             _ => Err(Error::new(format!("`{text}` is not the mode of a file"))),
