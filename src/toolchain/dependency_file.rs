@@ -8,7 +8,6 @@ use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 use super::compiler_command::CompilerCommand;
-use super::flags::for_clang;
 use super::invocation::{Invocation, Tool};
 use crate::error::Result;
 use crate::host::{self, pending, slashed};
@@ -26,8 +25,9 @@ pub(super) fn run(
     let list = tempfile::NamedTempFile::new()?;
     if has_hip {
         // With this option, each of clang's passes lists its headers among its messages, which ccache keeps and repeats.
-        let option = for_clang(command.invocation.driver(), &["-H".into()]);
-        command.invocation.leading.extend(option);
+        let is_cl = command.invocation.tool == Tool::ClangCl;
+        let option = if is_cl { "/clang:-H" } else { "-H" };
+        command.invocation.leading.push(option.into());
         command.header_list = Some(list.path().to_owned());
         // clang no longer sees the terminal.
         let has_colours = host::var("TERM").is_some_and(|kind| kind != "dumb");
