@@ -68,7 +68,7 @@ fn what_cannot_be_compared_is_refused() {
     sandbox.ok("mkdir empty && head -c 200 b/part.a >cut.a");
     for (paths, words) in [
         ("a", "takes two paths"),
-        ("a gone", "cannot compare `gone`\n  cause: No such file"),
+        ("a gone", "cannot compare `gone` cause: No such file"),
         ("a b/part.a", "name two files, or two folders"),
         ("empty empty", "nothing to compare"),
     ] {

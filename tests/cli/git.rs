@@ -203,7 +203,7 @@ fn a_repository_on_this_machine_serves_where_the_mirror_lacks_it() {
     sandbox
         .fails(&format!("mv ../near ../gone && {install_afresh}"))
         .says("no such file")
-        .says("it is not there");
+        .says("there is no git repository at that path");
 }
 
 #[test]
