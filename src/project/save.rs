@@ -137,11 +137,10 @@ impl Project {
         let mut written = Vec::from_iter(new_files.iter().map(Pending::path));
         written.extend(in_folders.map(PathBuf::as_path));
         // With all the data on its way before the first flush, the disk can take many files in one write.
-        for path in written
-            .iter()
-            .filter(|_| flush && cfg!(target_os = "linux"))
-        {
-            files::start_write_back(fs_err::File::open(path)?.file());
+        if flush && cfg!(target_os = "linux") {
+            for path in &written {
+                files::start_write_back(fs_err::File::open(path)?.file());
+            }
         }
         flush_all(written)?;
         let mut swapped = Vec::new();
