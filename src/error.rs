@@ -251,7 +251,7 @@ pub fn closest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Opt
     equally_close(typed, known).first().copied()
 }
 
-/// Returns all the candidates that tie for that, each once and in their order.
+/// Returns the likeliest candidates for a misspelt word. There are several if they are equally close to it.
 fn equally_close<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
     let typed = typed.to_lowercase();
     let (mut best, mut names) = ((usize::MAX, true), Vec::new());

@@ -78,7 +78,7 @@ pub fn note(question: Question, path: &Path) -> &Path {
     path
 }
 
-/// Tells whether a file has exactly this content. A recording needs to read the file only once for that.
+/// Tells whether a file has exactly this content. During a recording, one read serves both the record and this answer.
 pub fn has_content(path: &Path, content: &[u8]) -> bool {
     if is_recording()
         && let Some(recording) = &mut *locked(&RECORDING)

@@ -62,7 +62,7 @@ fn path(invocation: &Invocation) -> Option<PathBuf> {
     if let Some(file) = invocation.values("-MF").pop() {
         return Some(file.into());
     }
-    // CMake gives clang-cl both options, behind `-clang:`. Without `-MF`, `-MD` most likely names Microsoft's runtime.
+    // CMake gives clang-cl `-clang:-MD` together with `-clang:-MF`. An `-MD` on its own chooses Microsoft's runtime.
     if invocation.tool == Tool::ClangCl {
         return None;
     }

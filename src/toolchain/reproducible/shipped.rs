@@ -16,7 +16,8 @@ use crate::unpack::relocate::replace_in_file;
 /// The first word is the prefix. Then comes the real path of each library, followed by the path of its copy.
 pub fn take_store_out(words: &[OsString]) -> Result<()> {
     let [prefix, pairs @ ..] = words else {
-        return Err(Error::new("only `kitpin_install_runtime` can use it"));
+        return Err(Error::new("no prefix is given")
+            .hint("`kitpin_install_runtime` calls this program by itself"));
     };
     let prefix = Path::new(prefix);
     let Some(receipt) = Receipt::read(prefix)? else {
